@@ -1,0 +1,1 @@
+"""Nestwise: design document-database schemas."""

@@ -1,0 +1,250 @@
+"""A design with its names resolved and its unstated figures filled in."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+from designer.design.fields import Field, follow
+from designer.design.model import Design, Entity, Relationship
+from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.values import OnDelete, Path, Toward, opposite
+
+ASSUMED_COUNT = 10_000
+ASSUMED_MANY = 10
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Hop:
+    """A relationship, followed in one direction: from `source` to `other`."""
+
+    relationship: Relationship
+    toward: Toward
+    name: str
+    source: str
+    other: str
+    many: bool
+    least: int
+    most: int | None
+
+
+class Graph:
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.entities = {entity.name: entity for entity in design.entities}
+        self.relationships = {link.name: link for link in design.relationships}
+        self.shapes = {shape.name: shape for shape in design.shapes}
+        self._hops: dict[tuple[str, Toward], Hop] = {}
+        self._counts: dict[str, float] = {}
+
+    def hop(self, relationship: str, toward: Toward) -> Hop:
+        """Always the same object for the same arguments, so hops work as keys."""
+        if (relationship, toward) not in self._hops:
+            link = self.relationships[relationship]
+            self._hops[relationship, toward] = Hop(
+                link,
+                toward,
+                relationship,
+                link.entity(opposite(toward)),
+                link.entity(toward),
+                link.is_many(toward),
+                link.side(toward).min,
+                link.most(toward),
+            )
+        return self._hops[relationship, toward]
+
+    def back(self, hop: Hop) -> Hop:
+        return self.hop(hop.name, opposite(hop.toward))
+
+    def hop_of(self, entity: str, item: Criterion | Include) -> Hop:
+        """The hop that a `where`, `sort` or `with` item takes from `entity`.
+
+        On a self-relationship without `to`, "belonging to one" looks toward the parents and
+        everything else toward the children.
+        """
+        link = self.relationships[item.relationship or ""]
+        if link.parent != link.child:
+            return self.hop(link.name, "children" if link.parent == entity else "parents")
+        default: Toward = "parents" if isinstance(item, Condition) else "children"
+        return self.hop(link.name, item.to or default)
+
+    @cached_property
+    def hops_from(self) -> dict[str, list[Hop]]:
+        hops: dict[str, list[Hop]] = {name: [] for name in self.entities}
+        for link in self.design.relationships:
+            hops[link.parent].append(self.hop(link.name, "children"))
+            hops[link.child].append(self.hop(link.name, "parents"))
+        return hops
+
+    @cached_property
+    def owners(self) -> dict[str, list[Hop]]:
+        """For each entity, the hops to its parents."""
+        return {
+            name: [hop for hop in hops if hop.toward == "parents"]
+            for name, hops in self.hops_from.items()
+        }
+
+    def fields(self, entity: str) -> tuple[Field, ...]:
+        """The fields that every instance may have, the variants' discriminator included."""
+        declared = self.entities[entity]
+        if declared.variants is None:
+            return declared.fields
+        name = declared.variants.discriminator
+        rules = {"required": True, "nullable": False, "enum": variant_names(declared)}
+        if all(field.name != name for field in declared.fields):
+            return (Field(name=name, type="string").replace(**rules), *declared.fields)
+        return tuple(f.replace(**rules) if f.name == name else f for f in declared.fields)
+
+    def every_field(self, entity: str) -> tuple[Field, ...]:
+        """`fields`, then those of each variant."""
+        variants = self.entities[entity].variants
+        cases = variants.cases if variants else ()
+        return self.fields(entity) + tuple(field for case in cases for field in case.fields)
+
+    def identity(self, entity: str) -> tuple[Field, ...]:
+        """The fields that identify an entity; none when its id is generated."""
+        declared = self.entities[entity]
+        by_name = {field.name: field for field in self.fields(entity)}
+        if declared.key:
+            return tuple(by_name[name] for name in declared.key)
+        return next(((by_name[name],) for name in ("_id", "id") if name in by_name), ())
+
+    def is_identity(self, entity: str, path: Path) -> bool:
+        """Whether an operation's path means the identity: `id`, or the one field of the key."""
+        return path == ("id",) or [path] == [(field.name,) for field in self.identity(entity)]
+
+    def field_at(self, entity: str, path: Path) -> Field | None:
+        found = follow(self.every_field(entity), path, self.shapes)
+        return found[-1] if found and len(found) == len(path) else None
+
+    def count(self, entity: str) -> float:
+        """How many exist: as stated, else what its parents imply, else an assumption."""
+        chain: list[Hop] = []
+        name = entity
+        seen = {name}
+        while name not in self._counts:
+            stated = self.entities[name].count
+            hop = next((h for h in self.owners[name] if not h.many and h.other not in seen), None)
+            if stated is not None or hop is None:
+                self._counts[name] = ASSUMED_COUNT if stated is None else stated
+            else:
+                chain.append(hop)
+                seen.add(name := hop.other)
+        for hop in reversed(chain):
+            each = self._stated_average(self.back(hop))
+            self._counts[hop.source] = min(self._counts[hop.other] * each, 1e12)
+        return self._counts[entity]
+
+    def average(self, hop: Hop) -> float:
+        """How many one typically has: as stated, else what the counts imply, else assumed."""
+        link = hop.relationship
+        if hop.many and link.side(hop.toward).avg is None:
+            back = self.back(hop)
+            source, other = self.entities[hop.source].count, self.entities[hop.other].count
+            if link.side(back.toward).avg is not None and back.many:
+                pairs = self.count(hop.other) * self._stated_average(back)
+                return _within(hop, pairs / max(self.count(hop.source), 1))
+            if source and other is not None and not back.many:
+                return _within(hop, other * self._stated_average(back) / source)
+        return self._stated_average(hop)
+
+    def _stated_average(self, hop: Hop) -> float:
+        stated = hop.relationship.side(hop.toward).avg
+        guess = min(ASSUMED_MANY, (1 + (hop.most or inf)) / 2)
+        return _within(hop, guess if stated is None else stated)
+
+    def pairs(self, relationship: str) -> float:
+        """How many links exist."""
+        hop = self.hop(relationship, "children")
+        return self.count(hop.source) * self.average(hop)
+
+    def may_lack_parent(self, link: Relationship) -> bool:
+        """Whether the design says that some children have no parent."""
+        return link.parents.min == 0 and link.parents.avg is not None and link.parents.avg < 1
+
+    @cached_property
+    def operations_on(self) -> dict[str, list[Operation]]:
+        found: dict[str, list[Operation]] = defaultdict(list)
+        for operation in self.design.operations:
+            if operation.entity is not None:
+                found[operation.entity].append(operation)
+        return found
+
+    @cached_property
+    def addressed(self) -> frozenset[str]:
+        """Entities that operations name one by one, which therefore always need their id."""
+        names: set[str] = set()
+        for operation in self.design.operations:
+            if operation.entity is not None:
+                names.add(operation.entity)
+            else:
+                link = self.relationships[operation.relationship or ""]
+                names |= {link.parent, link.child}
+            for entity, item in self.items(operation):
+                if isinstance(item, Include):
+                    if "id" in item.fields:
+                        names.add(self.hop_of(entity, item).other)
+                elif item.field == "id":
+                    names.add(entity)
+                elif isinstance(item, Condition) and item.relationship and not item.where:
+                    names.add(self.hop_of(entity, item).other)
+        return frozenset(names)
+
+    def items(self, operation: Operation) -> Iterator[tuple[str, Criterion | Include]]:
+        """Every `where`, `sort` and `with` item at any depth, with the entity it starts from."""
+        top: tuple[Criterion | Include, ...]
+        top = (*operation.conditions, *operation.sort, *operation.with_)
+        pending = [(operation.entity or "", item) for item in reversed(top)]
+        while pending:
+            entity, item = pending.pop()
+            yield entity, item
+            nested: tuple[Criterion | Include, ...] = ()
+            if isinstance(item, Include):
+                nested = (*item.sort, *item.with_)
+            elif isinstance(item, Condition):
+                nested = item.where
+            pending += [(self.hop_of(entity, item).other, inner) for inner in reversed(nested)]
+
+    def read_apart_from(self, link: Relationship) -> list[Operation]:
+        """The reads that find the child without going through this parent."""
+        return [
+            operation
+            for operation in self.operations_on.get(link.child, ())
+            if operation.kind == "read"
+            and all(condition.relationship != link.name for condition in operation.where)
+        ]
+
+    def on_delete(self, link: Relationship) -> OnDelete:
+        """What deleting the parent does to its children, the same under every strategy.
+
+        Unless the design says, only an owner takes its children along; a child that needs its
+        parent blocks the delete, and any other just loses the link.
+        """
+        if link.on_delete is not None:
+            return link.on_delete
+        if self._owner(link.child) is link:
+            return "cascade"
+        return "restrict" if link.parents.min else "set_null"
+
+    def _owner(self, entity: str) -> Relationship | None:
+        candidates = [
+            hop.relationship
+            for hop in self.owners[entity]
+            if not hop.many
+            and hop.other != entity
+            and hop.relationship.most("children") is not None
+            and not self.may_lack_parent(hop.relationship)
+            and not self.read_apart_from(hop.relationship)
+        ]
+        if self.entities[entity].standalone or not candidates:
+            return None
+        return min(candidates, key=lambda link: (not link.atomic, link.most("children")))
+
+
+def variant_names(entity: Entity) -> tuple[str, ...]:
+    return tuple(case.name for case in entity.variants.cases) if entity.variants else ()
+
+
+def _within(hop: Hop, average: float) -> float:
+    return max(hop.least, min(average, hop.most or inf))

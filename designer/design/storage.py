@@ -1,0 +1,77 @@
+"""What a design says about storage: choices, overrides, locks and prices."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+from pydantic import Field as Key
+
+from designer.design.values import Amount, Flag, Name, Part, Positive, Strategy
+
+
+class Choice(Part):
+    """How one relationship is stored.
+
+    `copies` and `snapshots` are (entity, field) pairs; every snapshot is also in `copies`.
+    `partitioned`: the children are partitioned by their parent's id, where the target has
+    partitions. `time_series`: the database does the bucketing itself.
+    """
+
+    strategy: Strategy
+    size: Positive | None = None
+    copies: tuple[tuple[Name, Name], ...] = ()
+    snapshots: tuple[tuple[Name, Name], ...] = ()
+    counted: Flag = False
+    partitioned: Flag = False
+    time_series: Flag = False
+
+
+# A key may be written as one path or a list of them.
+StoredPaths = Annotated[
+    tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
+
+
+class ExtraIndex(Part):
+    """Stored paths such as "address.city"; a leading "-" means descending."""
+
+    fields: Annotated[StoredPaths, Key(min_length=1, max_length=32)]
+    unique: Flag = False
+
+
+class TimeToLive(Part):
+    """Documents expire this long after the date in `field` (Cosmos DB: after their last write)."""
+
+    seconds: Annotated[Positive, Key(le=2_147_483_647)]
+    field: Name | None = None
+
+
+class Override(Part):
+    """The user's say about one entity's collection on one target. Keys name stored fields."""
+
+    collection: Name | None = None
+    partition_key: Annotated[StoredPaths, Key(max_length=3)] = ()
+    shard_key: StoredPaths = ()
+    hashed: Flag = False
+    indexes: tuple[ExtraIndex, ...] = ()
+    ttl: TimeToLive | None = None
+
+
+class LockedCollection(Part):
+    name: Name
+    key: StoredPaths = ()
+    hashed: Flag = False
+
+
+class Lock(Part):
+    """The advisor's decisions for one target: by relationship name, and by entity name."""
+
+    relationships: dict[Name, Choice] = {}
+    collections: dict[Name, LockedCollection] = {}
+
+
+class Prices(Part):
+    """US dollars. The defaults are the examples in Microsoft's documentation."""
+
+    per_100_ru_hour: Amount = 0.008
+    per_gb_month: Amount = 0.25
+    regions: Positive = 1

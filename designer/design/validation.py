@@ -1,0 +1,184 @@
+"""Checks that the elements of a design fit together."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from designer import limits
+from designer.design.fields import Field, follow, members, walk
+from designer.design.graph import Graph
+from designer.design.model import Design, Entity, Relationship
+from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.pins import copied_field, obstacle, pinned_choice
+from designer.design.storage import Choice
+from designer.design.values import KEY_TYPES, Path, as_path
+from designer.errors import DesignError
+from designer.text import plural, quoted, suggestion
+
+
+class _Named(Protocol):
+    @property
+    def id(self) -> str | None: ...
+    @property
+    def name(self) -> str: ...
+
+
+def validate(design: Design) -> Design:
+    """The design itself, or a DesignError for its first fault."""
+    _check_distinct("shape", design.shapes)
+    _check_distinct("entity", design.entities)
+    _check_distinct("relationship", design.relationships)
+    _check_distinct("operation", design.operations)
+    graph = Graph(design)
+    for shape in design.shapes:
+        if shape.shape is not None or not shape.name:
+            raise DesignError("a shape needs a name and cannot be another shape.", "shapes", "name")
+        _check_fields(graph, [shape], "shapes")
+    for link in design.relationships:
+        _check_relationship(graph, link)
+    for entity in design.entities:
+        _check_entity(graph, entity)
+    for operation in design.operations:
+        _check_operation(graph, operation)
+    for target, overrides in design.overrides.items():
+        for name in overrides:
+            _require(name, graph.entities, "entity", f"overrides for {target}", "overrides")
+    _check_pins(graph)
+    return design
+
+
+def _require(name: str, known: Iterable[str], noun: str, place: str, key: str) -> None:
+    if name not in known:
+        problem = f"there is no {noun} named {quoted(name)}.{suggestion(name, known)}"
+        raise DesignError(problem, place, key)
+
+
+def _check_distinct(noun: str, elements: Iterable[_Named]) -> None:
+    names: set[str] = set()
+    ids: set[str | None] = set()
+    for element in elements:
+        if element.name in names:
+            problem = f"two {plural(noun)} have this name. Rename one."
+            raise DesignError(problem, f"{noun} {quoted(element.name)}", "name")
+        if element.id is not None and element.id in ids:
+            problem = f"another {noun} has the id {quoted(element.id)}. Remove it from the copy."
+            raise DesignError(problem, f"{noun} {quoted(element.name)}", "id")
+        names.add(element.name)
+        ids.add(element.id)
+
+
+def _check_fields(graph: Graph, fields: Iterable[Field], owner: str) -> None:
+    nested = [field for field in fields if field.shape or field.fields or field.items]
+    for path, field in walk(nested):
+        place = f"{owner}, field {quoted('.'.join(path))}"
+        if len(path) > limits.FIELD_NESTING:
+            raise DesignError(f"fields nest at most {limits.FIELD_NESTING} deep.", place, "type")
+        if field.shape is not None:
+            _require(field.shape, graph.shapes, "shape", place, "shape")
+
+
+def _check_entity(graph: Graph, entity: Entity) -> None:
+    place = f"entity {quoted(entity.name)}"
+    _check_fields(graph, graph.every_field(entity.name), place)
+    names = [field.name for field in graph.fields(entity.name)]
+    for name in entity.key:
+        _require(name, names, "field", f"{place}, key", "key")
+    for field in graph.identity(entity.name):
+        if not KEY_TYPES.issuperset(field.types) and (entity.key or "array" in field.types):
+            problem = f"{quoted(field.name)} identifies it, so it must hold one plain value."
+            raise DesignError(problem, place, "key" if entity.key else "type")
+    if entity.unique:
+        names += [hop.name for hop in graph.hops_from[entity.name] if not hop.many]
+    for group in entity.unique:
+        for name in group:
+            _require(name, names, "field", f"{place}, unique", "unique")
+
+
+def _check_relationship(graph: Graph, link: Relationship) -> None:
+    place = f"relationship {quoted(link.name)}"
+    _require(link.parent, graph.entities, "entity", place, "parent")
+    _require(link.child, graph.entities, "entity", place, "child")
+    _check_fields(graph, link.fields, place)
+    for key in ("copies", "snapshots"):
+        for text in getattr(link, key):
+            if copied_field(graph, link, text) is None:
+                ends = (link.parent, link.child)
+                known = [f"{end}.{field.name}" for end in ends for field in graph.fields(end)]
+                _require(text, known, "field", f"{place}, {key}", key)
+
+
+def _check_pins(graph: Graph) -> None:
+    choices: dict[str, Choice] = {}
+    for link in graph.design.relationships:
+        if choice := pinned_choice(graph, link):
+            if why := obstacle(graph, choices, link, choice):
+                problem = f"the pinned strategy “{choice.strategy}” cannot be built. {why}"
+                raise DesignError(problem, f"relationship {quoted(link.name)}", "strategy")
+            choices[link.name] = choice
+        elif link.counted and link.kind == "one-to-one":
+            problem = "a one-to-one relationship has nothing to count."
+            raise DesignError(problem, f"relationship {quoted(link.name)}", "counted")
+
+
+def _check_operation(graph: Graph, operation: Operation) -> None:
+    place = f"operation {quoted(operation.name)}"
+    if operation.entity is None:
+        name = operation.relationship or ""
+        _require(name, graph.relationships, "relationship", place, "relationship")
+        return
+    _require(operation.entity, graph.entities, "entity", place, "entity")
+    for field in operation.fields:
+        _check_path(graph, operation.entity, as_path(field), (), place, "fields")
+        if operation.kind == "update" and _is_key_part(graph, operation.entity, as_path(field)):
+            raise DesignError("an update cannot change what identifies it.", place, "fields")
+    items: tuple[Criterion | Include, ...] = (*operation.where, *operation.sort, *operation.with_)
+    for item in items:
+        _check_item(graph, operation.entity, item, (), place, 1)
+
+
+def _is_key_part(graph: Graph, entity: str, path: Path) -> bool:
+    return path == ("id",) or any(field.name == path[0] for field in graph.identity(entity))
+
+
+def _check_item(
+    graph: Graph,
+    entity: str,
+    item: Criterion | Include,
+    link_fields: tuple[Field, ...],
+    place: str,
+    depth: int,
+) -> None:
+    key = (
+        "with" if isinstance(item, Include) else "where" if isinstance(item, Condition) else "sort"
+    )
+    if depth > limits.OPERATION_NESTING:
+        raise DesignError(f"“{key}” nests at most {limits.OPERATION_NESTING} deep.", place, key)
+    if isinstance(item, Criterion) and item.field is not None:
+        _check_path(graph, entity, item.path, link_fields, place, key)
+        return
+    _require(item.relationship or "", graph.relationships, "relationship", place, key)
+    hop = graph.hop_of(entity, item)
+    if hop.source != entity:
+        raise DesignError(f"{quoted(hop.name)} does not involve {entity}.", place, key)
+    nested: tuple[Criterion | Include, ...] = ()
+    reached = hop.relationship.fields
+    if isinstance(item, Include):
+        nested = (*item.sort, *item.with_)
+        for field in item.fields:
+            _check_path(graph, hop.other, as_path(field), reached, place, key)
+    elif isinstance(item, Condition):
+        nested, reached = item.where, ()
+    for inner in nested:
+        _check_item(graph, hop.other, inner, reached, place, depth + 1)
+
+
+def _check_path(
+    graph: Graph, entity: str, path: Path, link_fields: tuple[Field, ...], place: str, key: str
+) -> None:
+    if path == ("id",):
+        return
+    fields = graph.every_field(entity) + link_fields
+    found = follow(fields, path, graph.shapes)
+    if len(found) < len(path):
+        known = [field.name for field in (members(found[-1], graph.shapes) if found else fields)]
+        hint = suggestion(path[len(found)], known)
+        raise DesignError(f"{entity} has no field {quoted('.'.join(path))}.{hint}", place, key)

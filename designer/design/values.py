@@ -1,0 +1,106 @@
+"""The kinds of value that a design file holds, each with its own checks."""
+
+import math
+import unicodedata
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StrictBool,
+    StringConstraints,
+)
+from pydantic import Field as Constraint
+
+from designer import limits
+
+FieldType = Literal[
+    "string", "int", "long", "double", "decimal", "bool", "date", "objectId", "uuid", "binary",
+    "geoPoint", "any", "object", "array", "map",
+]  # fmt: skip
+Strategy = Literal["embed", "child_refs", "parent_ref", "two_way", "link", "subset", "bucket"]
+TargetName = Literal["mongodb", "cosmos"]
+Kind = Literal["one-to-one", "one-to-many", "many-to-many"]
+Toward = Literal["children", "parents"]
+OnDelete = Literal["cascade", "restrict", "set_null"]
+OperationKind = Literal["read", "insert", "update", "delete", "link", "unlink"]
+
+NUMBER_TYPES = frozenset({"int", "long", "double", "decimal"})
+CONTAINER_TYPES = frozenset({"object", "array", "map"})
+KEY_TYPES = frozenset({"string", "date", "objectId", "uuid", "bool", "binary"}) | NUMBER_TYPES
+
+
+class KeyFault(ValueError):
+    """Raised by an element's own checks to blame one of its keys."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
+class Part(BaseModel):
+    """Base of everything in a design: immutable, and strict about unknown keys."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True
+    )
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some keys changed, checked again."""
+        return self.model_validate(self.__dict__ | changes)
+
+
+def _printable(name: str) -> str:
+    if not name.strip():
+        raise ValueError("must not be blank")
+    if not name.isprintable() and any(
+        unicodedata.category(character) in ("Cc", "Zl", "Zp") for character in name
+    ):
+        raise ValueError("must not contain line breaks or control characters")
+    return name
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError("must be a number")
+    return value
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("must be a finite number")
+    if not (value is None or isinstance(value, str | int | float)):
+        raise ValueError("must be a text, a number, true or false")
+    return value
+
+
+def _path(value: object) -> object:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple) and value and all(isinstance(part, str) for part in value):
+        return value[0] if len(value) == 1 else tuple(value)
+    raise ValueError("must be a field's name, or a list of names for a nested field")
+
+
+Flag = StrictBool
+Name = Annotated[
+    str, StringConstraints(strict=True, max_length=limits.NAME_LENGTH), AfterValidator(_printable)
+]
+Text = Annotated[str, StringConstraints(strict=True, max_length=limits.TEXT_LENGTH)]
+ElementId = Annotated[str, StringConstraints(strict=True, min_length=1, max_length=64)]
+Count = Annotated[int, Constraint(ge=0, le=limits.LARGEST_FIGURE), BeforeValidator(_number)]
+Positive = Annotated[int, Constraint(ge=1, le=limits.LARGEST_FIGURE), BeforeValidator(_number)]
+Amount = Annotated[float, Constraint(ge=0, le=limits.LARGEST_FIGURE), BeforeValidator(_number)]
+Scalar = Annotated[StrictBool | int | float | str | None, BeforeValidator(_scalar)]
+FieldPath = Annotated[str | tuple[str, ...], BeforeValidator(_path)]
+Path = tuple[str, ...]
+
+
+def as_path(field: str | Path) -> Path:
+    return (field,) if isinstance(field, str) else field
+
+
+def opposite(toward: Toward) -> Toward:
+    return "parents" if toward == "children" else "children"

@@ -1,0 +1,80 @@
+"""Figures and names as Nestwise writes them in sentences."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import inflection
+from charset_normalizer import from_bytes
+
+from designer.errors import InputError
+
+
+def decode(data: bytes) -> str:
+    """The text of a user's file, whichever way it was saved."""
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1.0)
+    if (best := match.best()) is None:
+        raise InputError("This is not a text file. Save it as UTF-8 and try again.")
+    return str(best)
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """["a", "b", "c"] → "a, b and c"."""
+    *rest, last = list(words) or [""]
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """ " Did you mean “name”?", or nothing when no known word is close."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
+
+
+def plural(name: str) -> str:
+    """ "Order line" → "Order lines". Names that do not end in a Latin letter stay as they are."""
+    return inflection.pluralize(name) if name[-1:].isascii() and name[-1:].isalpha() else name
+
+
+def indefinite(name: str) -> str:
+    """ "Order" → "an Order"; "User" → "a User"."""
+    folded = name.casefold()
+    vowel_sound = folded.startswith(tuple("aeiou")) and not folded.startswith(("us", "uni", "ur"))
+    return f"{'an' if vowel_sound else 'a'} {name}"
+
+
+def figure(value: float) -> str:
+    """1234.5 → "1,234"; 0.0123 → "0.012"; 2.0 → "2"."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    if abs(value) >= 1:
+        return f"{value:.3g}"
+    return f"{float(f'{value:.2g}'):.12f}".rstrip("0").rstrip(".")
+
+
+def counted(number: float, noun: str) -> str:
+    """(1, "index") → "1 index"; (2, "index") → "2 indexes"."""
+    many = "indexes" if noun == "index" else plural(noun)
+    return f"{figure(number)} {noun if figure(number) == '1' else many}"
+
+
+def _scaled(value: float, units: tuple[str, ...]) -> str:
+    for unit in units:
+        if value < 999.5 or unit == units[-1]:
+            break
+        value /= 1000
+    digits = f"{value:.1f}" if value < 9.95 and unit != units[0] else f"{value:,.0f}"
+    return f"{digits} {unit}".rstrip()
+
+
+def compact(count: float) -> str:
+    """2_000_000 → "2.0 M"."""
+    return _scaled(count, ("", "k", "M", "G", "T"))
+
+
+def byte_size(size: float) -> str:
+    """6100 → "6.1 kB"."""
+    return _scaled(size, ("B", "kB", "MB", "GB", "TB", "PB"))

@@ -1,0 +1,86 @@
+"""A real MongoDB for tests: one replica set per run, one fresh database per test."""
+
+import os
+import secrets
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from pymongo import MongoClient
+
+from tests.support.programs import free_port, program, server
+
+
+@contextmanager
+def replica_set(folder):
+    """Starts a one-node replica set and yields its URI, which names no database."""
+    port = free_port()
+    command = [
+        program("mongod"), "--dbpath", str(folder), "--port", str(port), "--bind_ip", "127.0.0.1",
+        "--nounixsocket", "--replSet", "rs0", "--wiredTigerCacheSizeGB", "1",
+        "--setParameter", "diagnosticDataCollectionEnabled=false",
+    ]  # fmt: skip
+    with server(command, port, folder / "mongod.log"):
+        with MongoClient("127.0.0.1", port, directConnection=True) as client:
+            members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
+            client.admin.command("replSetInitiate", {"_id": "rs0", "members": members})
+            deadline = time.monotonic() + 120
+            while not client.admin.command("hello")["isWritablePrimary"]:
+                assert time.monotonic() < deadline, "the replica set elected no primary"
+                time.sleep(0.2)
+        yield f"mongodb://127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="session")
+def mongo_uri(tmp_path_factory):
+    """NESTWISE_TEST_MONGO names a running replica set, to save starting one each time."""
+    if uri := os.environ.get("NESTWISE_TEST_MONGO"):
+        yield uri
+        return
+    with replica_set(tmp_path_factory.mktemp("mongodb")) as uri:
+        yield uri
+
+
+@pytest.fixture(scope="session")
+def mongo(mongo_uri):
+    with MongoClient(mongo_uri, tz_aware=True, uuidRepresentation="standard") as client:
+        yield client
+
+
+@contextmanager
+def fresh_database(client):
+    name = f"test_{secrets.token_hex(6)}"
+    try:
+        yield client[name]
+    finally:
+        client.drop_database(name)
+
+
+@pytest.fixture
+def mongo_database(mongo):
+    with fresh_database(mongo) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def mongosh(mongo_uri, tmp_path_factory):
+    """mongosh(database, *scripts) runs them, and returns what they printed."""
+    executable = program("mongosh")
+    home = tmp_path_factory.mktemp("mongosh")
+    (home / ".mongodb" / "mongosh").mkdir(parents=True)
+    quiet = '{"enableTelemetry": false, "updateURL": "", "snippetAutoload": false}'
+    (home / ".mongodb" / "mongosh" / "config").write_text(quiet)
+
+    def run(database, *scripts):
+        done = subprocess.run(
+            [executable, "--quiet", f"{mongo_uri}/{database.name}", *map(str, scripts)],
+            capture_output=True,
+            text=True,
+            timeout=600,
+            env=os.environ | {"HOME": str(home)},
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
