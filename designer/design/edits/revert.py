@@ -1,0 +1,61 @@
+"""Takes back one edit while keeping those made since."""
+
+from typing import Any
+
+from designer.design.model import Design
+from designer.design.values import Part
+from designer.errors import DesignError
+from designer.text import quoted
+
+
+def revert(now: Design, before: Design, after: Design) -> Design:
+    """`now` without the step from `before` to `after`; a DesignError if a later one overlaps."""
+    reverted: Design = _merge(after, before, now, "The design")
+    return reverted
+
+
+def _merge(base: Any, wanted: Any, now: Any, place: str) -> Any:
+    """Three-way merge: by key in elements and tables, and by id in lists of elements."""
+    if wanted in (base, now):
+        return now
+    if now is base or now == base:
+        return wanted
+    versions = (base, wanted, now)
+    if all(isinstance(version, Part) for version in versions):
+        place = quoted(now.name) if getattr(now, "name", "") else place
+        try:
+            return now.replace(**_merge_tables(*map(vars, versions), place=place))
+        except ValueError:
+            pass
+    elif all(isinstance(version, dict) for version in versions):
+        merged = _merge_tables(*versions, place=place)
+        return {key: value for key, value in merged.items() if value is not None}
+    elif all(map(_lists_elements, versions)):
+        return _merge_lists(*({e.id: e for e in version} for version in versions), place=place)
+    name = getattr(now, "name", "") or getattr(base, "name", "")
+    raise DesignError(f"{quoted(name) if name else place} has been changed since.")
+
+
+def _lists_elements(value: Any) -> bool:
+    return isinstance(value, tuple) and all(getattr(item, "id", None) for item in value)
+
+
+def _merge_tables(*tables: dict[str, Any], place: str) -> dict[str, Any]:
+    base, wanted, now = tables
+    return {
+        key: _merge(base.get(key), wanted.get(key), now.get(key), place) for key in now | wanted
+    }
+
+
+def _merge_lists(*tables: dict[str, Any], place: str) -> tuple[Any, ...]:
+    base, wanted, now = tables
+    merged = _merge_tables(*tables, place=place)
+    reordered = [key for key in base if key in wanted] != [key for key in wanted if key in base]
+    leading, following = (wanted, now) if reordered else (now, wanted)
+    order = list(leading)
+    previous = None
+    for key in following:
+        if key not in leading:
+            order.insert(0 if previous is None else order.index(previous) + 1, key)
+        previous = key
+    return tuple(merged[key] for key in order if merged[key] is not None)

@@ -1,0 +1,45 @@
+"""What every response has in common: its security headers, and refusals that say why."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from designer.errors import InputError
+from designer.web.responses import is_htmx, refusal
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def security_headers(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", settings.CONTENT_SECURITY_POLICY)
+        response.setdefault("Cache-Control", "private, no-store")
+        return response
+
+    return middleware
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    """A redirect would swap the sign-in page over what was typed, so htmx gets a 401."""
+
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if is_htmx(request):
+            return refusal(request, "You are signed out. Sign in again in another tab.", 401)
+        return super().handle_no_permission(request, view_func)
+
+
+class ExplainRefusals(MiddlewareMixin):
+    """Any view may raise InputError: the user sees its message."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return refusal(request, str(error)) if isinstance(error, InputError) else None
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "Your sign-in has expired or changed. Sign in again in another tab, then retry."
+    return refusal(request, message, 403)

@@ -1,0 +1,122 @@
+"""Adds revisions: edits, and the undoing and redoing of one's own."""
+
+from collections.abc import Callable
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from designer.design.edits.revert import revert
+from designer.design.identifiers import with_ids
+from designer.design.model import Design
+from designer.design.validation import validate
+from designer.errors import InputError
+from designer.models import Project, Revision
+from designer.web.store.deltas import BLANK, GROUPS, changed_elements, difference, pack
+from designer.web.store.reading import SNAPSHOT_EVERY, design_at, designs
+
+# From the newest design to the next one, and a sentence that says what was done.
+Change = Callable[[Design], tuple[Design, str]]
+
+
+@transaction.atomic
+def create(owner: User, design: Design, summary: str = "Created the design") -> Project:
+    project = Project.objects.create(owner=owner)
+    _append(project, owner, BLANK, validate(with_ids(design)), summary, Revision.Kind.EDIT)
+    return project
+
+
+def edit(
+    project: Project, author: User, change: Change, kind: str = Revision.Kind.EDIT
+) -> Revision | None:
+    """The new revision, or None when nothing changed. An InputError leaves all as it was."""
+    with transaction.atomic():
+        _lock(project)
+        old = design_at(project)
+        new, summary = change(old)
+        if new is old:
+            return None
+        return _append(project, author, old, validate(_identified(old, new)), summary, kind)
+
+
+def _lock(project: Project) -> None:
+    """PostgreSQL locks the row; on SQLite the IMMEDIATE transaction already holds the lock."""
+    project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+
+
+def _identified(old: Design, new: Design) -> Design:
+    """`with_ids`, without walking the whole design when the changed elements have theirs."""
+    changed = {group: changed_elements(old, new, group) for group in GROUPS}
+    checked = with_ids(BLANK.model_copy(update=changed))
+    complete = all(getattr(checked, group) is changed[group] for group in GROUPS)
+    return new if complete else with_ids(new)
+
+
+def _append(
+    project: Project, author: User, old: Design, new: Design, summary: str, kind: str
+) -> Revision | None:
+    delta = difference(old, new)
+    if project.head and not delta:
+        return None
+    is_snapshot = project.head % SNAPSHOT_EVERY == 0
+    project.head += 1
+    project.name, project.target, project.entity_count = new.name, new.target, len(new.entities)
+    project.changed_at = timezone.now()
+    project.save(update_fields=["head", "name", "target", "entity_count", "changed_at"])
+    revision = project.revisions.create(
+        number=project.head,
+        author=author,
+        summary=summary,
+        kind=kind,
+        is_snapshot=is_snapshot,
+        content=pack(difference(BLANK, new) if is_snapshot else delta),
+    )
+    designs.keep(revision.id, new)
+    return revision
+
+
+def _own(project: Project, author: User) -> QuerySet[Revision]:
+    return project.revisions.filter(author=author, number__gt=1).defer("content")
+
+
+def next_undo(project: Project, author: User) -> Revision | None:
+    return _own(project, author).filter(spent=False).exclude(kind=Revision.Kind.UNDO).last()
+
+
+def next_redo(project: Project, author: User) -> Revision | None:
+    """The last undo, unless its author has made a fresh edit since."""
+    own = _own(project, author)
+    last = (own.filter(kind=Revision.Kind.EDIT) | own.filter(kind="undo", spent=False)).last()
+    return last if last and last.kind == Revision.Kind.UNDO else None
+
+
+def undo(project: Project, author: User) -> Revision | None:
+    return _take_back(project, author, next_undo, Revision.Kind.UNDO)
+
+
+def redo(project: Project, author: User) -> Revision | None:
+    return _take_back(project, author, next_redo, Revision.Kind.REDO)
+
+
+def _take_back(
+    project: Project, author: User, find: Callable[[Project, User], Revision | None], kind: str
+) -> Revision | None:
+    with transaction.atomic():
+        _lock(project)
+        if (last := find(project, author)) is None:
+            raise InputError(f"You have nothing to {kind}.")
+        # Spent even if it cannot be reverted, or it would block the edits before it for good.
+        last.spent = True
+        last.save(update_fields=["spent"])
+        before, after = design_at(project, last.number - 1), design_at(project, last.number)
+        try:
+            return edit(
+                project, author, lambda now: (revert(now, before, after), last.summary), kind
+            )
+        except InputError as error:
+            obstacle = error
+    raise InputError(
+        f"Cannot {kind} “{last.summary}”, because a later edit builds on it. {obstacle} "
+        f"The next {kind} passes over it."
+    )

@@ -1,0 +1,83 @@
+// What every page needs: requests that report their faults, menus, dialogs and copy buttons.
+import { rememberSent } from "./morph.js";
+import { clearFaults, notify } from "./notices.js";
+
+const dialog = document.getElementById("dialog");
+const on = (name, listener) => document.addEventListener(name, listener);
+
+on("htmx:configRequest", ({ detail }) => {
+  // The cookie is newer than the page after signing in again in another tab.
+  const token = document.cookie.match(/(?:^|; )nestwise_csrf=([^;]+)/)?.[1] ?? document.body.dataset.csrf;
+  detail.headers["X-CSRFToken"] = token;
+  delete detail.parameters.csrfmiddlewaretoken;
+  const form = detail.elt.closest("form");
+  if (form) rememberSent(form);
+});
+
+// 422 is a form that comes back with its faults marked.
+on("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status === 422) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
+function explain(xhr) {
+  if (!xhr.status) return "Nestwise cannot be reached. Check the connection, and that the server is running.";
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  if (xhr.status === 404) return "This no longer exists, or is no longer shared with you.";
+  return `The server ran into a fault (${xhr.status}).`;
+}
+
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+  on(name, ({ detail: { xhr, elt, requestConfig } }) => {
+    if (elt.matches("[data-quiet]")) return;
+    for (const file of elt.querySelectorAll("input[type=file]")) if (xhr.status === 400) file.value = "";
+    const canRetry = requestConfig.verb !== "get" && elt.matches("form") && xhr.status !== 400;
+    if (!canRetry) return notify(explain(xhr), { fault: true });
+    elt.dataset.unsaved = "";
+    const retry = () => document.querySelectorAll("form[data-unsaved]").forEach((form) => form.requestSubmit());
+    notify(`Not saved. ${explain(xhr)} What you typed is still here.`, { fault: true, retry });
+  });
+}
+
+on("htmx:beforeRequest", ({ detail }) => {
+  if (detail.requestConfig.verb !== "get") clearFaults();
+});
+
+on("design-changed", ({ detail }) => {
+  if (detail?.revision) document.body.dataset.revision = detail.revision;
+  if (detail?.notice) notify(detail.notice);
+});
+
+// Anything swapped into #dialog opens it; an empty answer (204) from inside closes it.
+on("htmx:afterSwap", ({ target }) => {
+  if (target === dialog && !dialog.open) dialog.showModal();
+});
+on("htmx:afterRequest", ({ detail }) => {
+  if (detail.xhr.status === 204 && dialog.contains(detail.elt)) dialog.close();
+});
+dialog.addEventListener("close", () => document.body.append(dialog.querySelector("#notices") ?? ""));
+
+on("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(target) || target.closest(".menu-items :is(a, button):not(.menu-form *)")) menu.open = false;
+  }
+  if (target.closest("[data-close]")) dialog.close();
+  const copy = target.closest("[data-copy]");
+  if (copy) {
+    const source = document.getElementById(copy.dataset.copy);
+    try {
+      await navigator.clipboard.writeText(source.value ?? source.textContent);
+      notify("Copied.");
+    } catch {
+      if (source.select) source.select();
+      else getSelection().selectAllChildren(source);
+      notify("The browser does not allow copying here. The text is selected: press Ctrl+C.");
+    }
+  }
+});
+
+on("keydown", ({ key }) => {
+  const menu = key === "Escape" && document.querySelector(".menu[open]");
+  if (!menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});

@@ -1,0 +1,57 @@
+// hx-swap="morph": updates the target in place, keeping focus, scroll, open sections and typing.
+const INPUTS = "input:not([type=hidden]), select, textarea";
+
+// What each control held when its form was last sent.
+const sent = new WeakMap();
+
+const stateOf = (input) => (input.type === "checkbox" || input.type === "radio" ? input.checked : input.value);
+
+function servedStateOf(input) {
+  if (input.type === "checkbox" || input.type === "radio") return input.defaultChecked;
+  if (input.tagName !== "SELECT") return input.defaultValue;
+  return ([...input.options].find((option) => option.defaultSelected) ?? input.options[0])?.value ?? "";
+}
+
+const read = (control, how) => JSON.stringify([...control.querySelectorAll(INPUTS)].map(how));
+
+export const isEdited = (control) => read(control, stateOf) !== read(control, servedStateOf);
+
+export function rememberSent(form) {
+  for (const control of form.querySelectorAll(".control")) {
+    sent.set(control, { state: read(control, stateOf), edited: isEdited(control) });
+  }
+}
+
+// `answered` is the form whose own answer this is. All other unsaved input is left alone.
+function mayMorph(old, fresh, answered) {
+  if (old.nodeType !== Node.ELEMENT_NODE) return true;
+  if (old.matches("form[data-unsaved]") && old !== answered) return false;
+  if (old.matches("[data-keep]") && old.id === fresh.id && old.hasChildNodes()) return false;
+  if (old.matches(".control") && answered?.contains(old) && sent.has(old)) {
+    if (read(old, stateOf) === sent.get(old).state) return true;
+    // Typed into while the save was under way: keep the text, and base it on what was saved.
+    const [was, saved] = [old, fresh].map((control) => control.querySelector("input[type=hidden]"));
+    if (was && saved && sent.get(old).edited) was.value = saved.value;
+    return false;
+  }
+  if (old.matches(".control")) return !isEdited(old);
+  return !(old.matches(INPUTS) && !old.closest(".control") && !answered && stateOf(old) !== servedStateOf(old));
+}
+
+htmx.defineExtension("morph", {
+  isInlineSwap: (style) => style === "morph",
+  handleSwap(style, target, fragment) {
+    if (style !== "morph") return false;
+    const answered = target.matches("form") ? target : null;
+    const focused = document.activeElement;
+    const allSelected = focused?.selectionEnd > 0 && focused.selectionEnd - focused.selectionStart === focused.value.length;
+    const morphed = Idiomorph.morph(target, fragment.firstElementChild, {
+      callbacks: {
+        beforeNodeMorphed: (old, fresh) => mayMorph(old, fresh, answered),
+        beforeAttributeUpdated: (name, node, change) => !(name === "open" && (change === "remove" || !node.matches("[data-reveal]"))),
+      },
+    });
+    if (allSelected && focused === document.activeElement) focused.select();
+    return morphed;
+  },
+});

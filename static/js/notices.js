@@ -1,0 +1,32 @@
+// Short messages at the foot of the page. A fault stays until it is dismissed or mended.
+const tray = document.getElementById("notices");
+const LINGER_MS = 6000;
+
+function addButton(notice, label, action) {
+  const button = Object.assign(document.createElement("button"), { textContent: label, className: "small" });
+  button.addEventListener("click", () => {
+    notice.remove();
+    action?.();
+  });
+  notice.append(button);
+}
+
+export function notify(text, { fault = false, retry = null } = {}) {
+  const notice = Object.assign(document.createElement("div"), { className: fault ? "notice error" : "notice" });
+  notice.append(Object.assign(document.createElement("span"), { textContent: text }));
+  if (retry) addButton(notice, "Try again", retry);
+  if (fault) addButton(notice, "Dismiss");
+  else setTimeout(() => notice.remove(), LINGER_MS);
+  // An open dialog makes the rest of the page inert, so the tray moves into it.
+  (document.querySelector("dialog[open]") ?? document.body).append(tray);
+  tray.replaceChildren(notice);
+}
+
+export function clearFaults() {
+  tray.querySelector(".error")?.remove();
+}
+
+for (const notice of tray.children) {
+  if (notice.matches(".error")) addButton(notice, "Dismiss");
+  else setTimeout(() => notice.remove(), LINGER_MS);
+}
