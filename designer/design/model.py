@@ -84,11 +84,15 @@ class Entity(Part):
 
 
 class Side(Part):
-    """How many children one parent has, or parents one child."""
+    """How many children one parent has, or parents one child.
+
+    `seen` is the most that an import found: evidence for the advice, never a limit on documents.
+    """
 
     min: Count = 0
     avg: Amount | None = None
     max: Positive | None = None
+    seen: Count | None = None
     field: Name | None = None
 
     @model_validator(mode="after")

@@ -119,7 +119,8 @@ def own_obstacle(graph: Graph, link: Relationship, choice: Choice) -> str | None
                 f"{quoted(other.name)} would have no single {link.child} to refer to."
             )
     if choice.time_series:
-        if not any(f.type == "date" and f.required for f in graph.fields(link.child)):
+        dates = (field for field in graph.fields(link.child) if field.type == "date")
+        if not any(field.required and not field.nullable for field in dates):
             return f"A time series needs a required date field on {link.child}."
         if len(graph.hops_from[link.child]) > 1:
             return f"{link.child} has other relationships, which a time series cannot keep."

@@ -1,8 +1,9 @@
 """What a design says about storage: choices, overrides, locks and prices."""
 
+import re
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 from pydantic import Field as Key
 
 from designer.design.values import Amount, Flag, Name, Part, Positive, Strategy
@@ -31,6 +32,27 @@ StoredPaths = Annotated[
 ]
 
 
+# Windows refuses these as file names, whatever follows the first dot.
+DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def _usable_collection_name(name: str) -> str:
+    if not re.fullmatch(r"\w([^\\/?#$*<>:\"|]*[^\\/?#$*<>:\"|. ])?", name):
+        raise ValueError(
+            "must start with a letter or digit, not end in a dot or space, "
+            'and hold none of \\/?#$*<>:"|'
+        )
+    if "system" in name.split(".")[:-1] or DEVICE_NAME.match(name):
+        raise ValueError("is a reserved name")
+    if len(name.encode()) > 160:
+        raise ValueError("may be at most 160 bytes long")
+    return name
+
+
+# Valid in both databases and as a file name.
+CollectionName = Annotated[Name, AfterValidator(_usable_collection_name)]
+
+
 class ExtraIndex(Part):
     """Stored paths such as "address.city"; a leading "-" means descending."""
 
@@ -48,7 +70,7 @@ class TimeToLive(Part):
 class Override(Part):
     """The user's say about one entity's collection on one target. Keys name stored fields."""
 
-    collection: Name | None = None
+    collection: CollectionName | None = None
     partition_key: Annotated[StoredPaths, Key(max_length=3)] = ()
     shard_key: StoredPaths = ()
     hashed: Flag = False
@@ -57,7 +79,7 @@ class Override(Part):
 
 
 class LockedCollection(Part):
-    name: Name
+    name: CollectionName
     key: StoredPaths = ()
     hashed: Flag = False
 

@@ -86,11 +86,26 @@ def _check_entity(graph: Graph, entity: Entity) -> None:
         if not KEY_TYPES.issuperset(field.types) and (entity.key or "array" in field.types):
             problem = f"{quoted(field.name)} identifies it, so it must hold one plain value."
             raise DesignError(problem, place, "key" if entity.key else "type")
+    _check_stored_names(graph, entity)
     if entity.unique:
         names += [hop.name for hop in graph.hops_from[entity.name] if not hop.many]
     for group in entity.unique:
         for name in group:
             _require(name, names, "field", f"{place}, unique", "unique")
+
+
+def _check_stored_names(graph: Graph, entity: Entity) -> None:
+    hops = [hop for hop in graph.hops_from[entity.name] if hop.relationship.side(hop.toward).field]
+    taken = {field.name for field in graph.every_field(entity.name)} if hops else set()
+    for hop in hops:
+        name = hop.relationship.side(hop.toward).field or ""
+        if name in taken:
+            problem = (
+                f"{entity.name} already has something named {quoted(name)}. The relationship "
+                "stores that field itself, so remove the other or choose another name."
+            )
+            raise DesignError(problem, f"relationship {quoted(hop.name)}, {hop.toward}", hop.toward)
+        taken.add(name)
 
 
 def _check_relationship(graph: Graph, link: Relationship) -> None:

@@ -1,0 +1,158 @@
+"""The advice for one design on one target. Everything but the choices is worked out on demand."""
+
+from functools import cached_property
+from threading import RLock
+
+from designer.advice import checks, key_ranking, rivals
+from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
+from designer.advice.explain import Explainer
+from designer.advice.model import Comparison, KeyOption, OperationCost, PricedStep, Recommendation
+from designer.advice.problem import Problem
+from designer.advice.search import search
+from designer.advice.wording import step_sentence, step_working
+from designer.design.model import Design
+from designer.design.storage import Choice, Lock, LockedCollection
+from designer.design.values import TargetName
+from designer.findings import SEVERITIES, Finding
+from designer.layout.build import build_layout
+from designer.layout.catalog import Catalog
+from designer.layout.model import Collection, Layout
+from designer.targets import get_target
+from designer.targets.base import Figure
+
+
+def advise(design: Design, target: TargetName | None = None) -> "Advice":
+    """`design` must have passed validation."""
+    if target is not None and target != design.target:
+        design = design.model_copy(update={"target": target})
+    problem = Problem(Catalog(design, get_target(design.target)))
+    search(problem)
+    return Advice(problem)
+
+
+class Advice:
+    """Safe to share between threads. Costs are in `target.cost_unit`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.design = problem.catalog.design
+        self.target = problem.catalog.target
+        self.choices: dict[str, Choice] = {
+            link.name: problem.documents.choices[link.name] for link in self.design.relationships
+        }
+        # The whole workload, a second; on Cosmos DB with storage at its price in RU/s.
+        self.cost = sum(problem.ledger.costs)
+        self.rules_cost = problem.rules_cost
+        self.layout: Layout = build_layout(problem.documents.copy())
+        self._problem = problem
+        # Pricing an alternative changes the problem for a moment.
+        self._turn = RLock()
+        self._recommendations: dict[str, Recommendation] = {}
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self._problem, self.layout)
+
+    def recommendation(self, relationship: str) -> Recommendation:
+        with self._turn:
+            if relationship not in self._recommendations:
+                self._recommendations[relationship] = self._explainer.recommendation(relationship)
+            return self._recommendations[relationship]
+
+    @property
+    def recommendations(self) -> list[Recommendation]:
+        return [self.recommendation(name) for name in self.choices]
+
+    def allowed(self, relationship: str) -> list[Choice]:
+        """What the rules allow for it, taken alone; `pins.conflict` says which go together."""
+        return [option.choice for option in self._problem.menus[relationship].allowed]
+
+    @cached_property
+    def operations(self) -> dict[str, OperationCost]:
+        layout, priced = self.layout, {}
+        for operation in self.design.operations:
+            priced[operation.name] = tuple(
+                PricedStep(
+                    step_sentence(layout, step),
+                    self.target.price(step, layout.documents),
+                    step_working(step),
+                    step.purpose not in ("main", "related"),
+                )
+                for step in layout.steps[operation.name]
+            )
+        costs = {name: sum(step.cost for step in steps) for name, steps in priced.items()}
+        total = sum(o.per_second * costs[o.name] for o in self.design.operations) or 1
+        return {
+            o.name: OperationCost(
+                o.name,
+                priced[o.name],
+                costs[o.name],
+                o.per_second,
+                o.per_second * costs[o.name] / total,
+            )
+            for o in self.design.operations
+        }
+
+    @cached_property
+    def estimate(self) -> list[Figure]:
+        return self.target.estimate(self.layout)
+
+    def keys(self, collection: Collection) -> list[KeyOption]:
+        """The keys that one of `layout.collections` could have, best first."""
+        with self._turn:
+            return key_ranking.ranked_keys(self._problem, self.layout, collection)
+
+    @cached_property
+    def suggestions(self) -> list[AttributeSuggestion]:
+        return attribute_suggestions(self.layout.documents.catalog)
+
+    @cached_property
+    def unlocked(self) -> "Advice":
+        """Today's advice, with the pins but without the lock."""
+        return (
+            advise(self.design.model_copy(update={"decisions": {}}))
+            if self.design.decisions
+            else self
+        )
+
+    @cached_property
+    def unconstrained(self) -> "Advice":
+        """The advice with no pin and no lock."""
+        design = rivals.without_pins(self.design)
+        return self if design == self.design else advise(design)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """The layout in use, beside the advisor's own if pins differ, and everything referenced."""
+        named = {"Recommended": self.unconstrained}
+        if self.unconstrained is not self:
+            named[
+                "With your pins"
+                if any(r.strategy for r in self.design.relationships)
+                else "As locked"
+            ] = self
+        named["Everything referenced"] = advise(rivals.all_referenced(self.design))
+        return [rivals.compare(name, other, self) for name, other in named.items()]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Errors first."""
+        with self._turn:
+            found = [*checks.findings(self, self._problem), *self.target.findings(self.layout)]
+        return sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(finding.severity))
+
+    def locked(self) -> Design:
+        """The design with these decisions written into it, so that later releases keep them."""
+        collections = {
+            store: LockedCollection(
+                name=collection.name,
+                key=tuple("/" + "/".join(path) for path in collection.key),
+                hashed=collection.hashed,
+            )
+            for collection in self.layout.collections
+            for store in collection.stores
+            if isinstance(store, str)
+        }
+        lock = Lock(relationships=self.choices, collections=collections)
+        return self.design.model_copy(
+            update={"decisions": {**self.design.decisions, self.target.name: lock}}
+        )

@@ -1,0 +1,196 @@
+"""The attribute pattern: like fields such as sizeSmall and sizeLarge become one array."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from designer.design.fields import Field
+from designer.design.graph import Graph
+from designer.design.model import Design
+from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.pins import copied_field
+from designer.design.values import CONTAINER_TYPES, Path, as_path
+from designer.errors import DesignError
+from designer.layout.catalog import Catalog
+from designer.layout.names import styled, unused, words
+from designer.text import listed, plural, quoted
+
+FEWEST_SIBLINGS = 3
+# Fields that only share a word of grammar, such as isActive and isAdmin, are not one family.
+_GRAMMAR = frozenset({"is", "has", "can", "last", "first", "at", "on", "by", "id", "date", "name"})
+
+
+@dataclass(frozen=True)
+class AttributeSuggestion:
+    """`fields` become the items of `array`: {"name": label, "value": …}."""
+
+    entity: str
+    fields: tuple[str, ...]
+    labels: tuple[str, ...]
+    array: str
+    query_before: str
+    query_after: str
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{listed(self.fields)} are one kind of value. As an array {quoted(self.array)} of "
+            "name and value, one query and one index serve them all, and a new one needs no "
+            "change of schema."
+        )
+
+
+def attribute_suggestions(catalog: Catalog) -> list[AttributeSuggestion]:
+    suggestions = []
+    for entity in catalog.graph.entities:
+        taken = None
+        for stem, members in _families(catalog.graph, entity).items():
+            taken = taken or catalog.names.taken(entity)
+            array = unused(styled((*stem[:-1], plural(stem[-1])), catalog.design.naming), taken)
+            labels = tuple(" ".join(words(field.name)[len(stem) :]) for field in members)
+            names = tuple(field.name for field in members)
+            example = {"string": "x", "bool": True, "date": "2024-01-31"}.get(
+                members[0].types[0], 10
+            )
+            before, after = catalog.target.attribute_queries(names, array, example)
+            suggestions.append(AttributeSuggestion(entity, names, labels, array, before, after))
+    return suggestions
+
+
+def _families(graph: Graph, entity: str) -> dict[tuple[str, ...], list[Field]]:
+    """Fields of one type that differ only in their last word, and that nothing else hangs on."""
+    families: dict[tuple[tuple[str, ...], object], list[Field]] = defaultdict(list)
+    for field in graph.entities[entity].fields:
+        *stem, last = words(field.name)
+        digits = len(last) - len(last.rstrip("0123456789"))
+        plain = CONTAINER_TYPES.isdisjoint(field.types) and not field.unique
+        if stem and plain and not digits and stem[-1] not in _GRAMMAR and last not in _GRAMMAR:
+            families[tuple(stem), (field.type, field.format, field.pattern, field.enum)].append(
+                field
+            )
+    found = {
+        stem: members for (stem, _), members in families.items() if len(members) >= FEWEST_SIBLINGS
+    }
+    if not found:
+        return {}
+    fixed = _fixed_fields(graph, entity)
+    return {
+        stem: members
+        for stem, members in found.items()
+        if fixed.isdisjoint(field.name for field in members)
+        and len({words(field.name) for field in members}) == len(members)
+        and not _are_parts(members)
+    }
+
+
+def _are_parts(members: list[Field]) -> bool:
+    """billingStreet, billingCity and billingZip are parts of one thing, not values of one kind."""
+    parts = {
+        "street",
+        "city",
+        "state",
+        "zip",
+        "country",
+        "address",
+        "region",
+        "code",
+        "type",
+        "url",
+        "description",
+    }
+    return any(words(field.name)[-1] in parts for field in members)
+
+
+def _fixed_fields(graph: Graph, entity: str) -> set[str]:
+    declared = graph.entities[entity]
+    fixed = {*declared.key, *(name for group in declared.unique for name in group)}
+    if declared.variants:
+        fixed.add(declared.variants.discriminator)
+    for hop in graph.hops_from[entity]:
+        link = hop.relationship
+        copies = filter(
+            None, (copied_field(graph, link, text) for text in link.copies + link.snapshots)
+        )
+        fixed |= {field for owner, field in copies if owner == entity}
+    for operation in graph.design.operations:
+        for owner, item in graph.items(operation):
+            if owner == entity and isinstance(item, Criterion) and not isinstance(item, Condition):
+                fixed.update(item.path[:1])
+    return fixed
+
+
+def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
+    """The design with the array in the fields' place, and the operations using it."""
+    graph = Graph(design)
+    entity = graph.entities.get(suggestion.entity)
+    members = (
+        [field for field in entity.fields if field.name in suggestion.fields] if entity else []
+    )
+    if entity is None or len(members) < len(suggestion.fields):
+        raise DesignError("Those fields have changed since this was suggested.")
+    value = members[0].replace(id=None, name="value", description="", required=True, default=None)
+    for key in ("min", "max", "min_length", "max_length", "nullable"):
+        if len({getattr(field, key) for field in members}) > 1:
+            value = value.replace(**{key: True if key == "nullable" else None})
+    name = Field(name="name", type="string", required=True, unique=True, enum=suggestion.labels)
+    array = Field(
+        name=suggestion.array,
+        type="array",
+        required=any(field.required for field in members),
+        items=Field(type="object", fields=(name, value)),
+        avg_items=len(members),
+        max_items=len(members),
+    )
+    fields = [array if f is members[0] else f for f in entity.fields if f not in members[1:]]
+    changed = entity.replace(fields=tuple(fields))
+    rewriter = _Rewriter(graph, suggestion)
+    return design.replace(
+        entities=tuple(changed if other is entity else other for other in design.entities),
+        operations=tuple(map(rewriter.operation, design.operations)),
+    )
+
+
+class _Rewriter:
+    def __init__(self, graph: Graph, suggestion: AttributeSuggestion) -> None:
+        self.graph, self.suggestion = graph, suggestion
+
+    def _moved(self, entity: str, path: Path) -> bool:
+        return entity == self.suggestion.entity and bool(path) and path[0] in self.suggestion.fields
+
+    def _fields(self, entity: str, fields: tuple[str | Path, ...]) -> tuple[str | Path, ...]:
+        moved = (self.suggestion.array if self._moved(entity, as_path(f)) else f for f in fields)
+        return tuple(dict.fromkeys(moved))
+
+    def _where(self, entity: str, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        result: list[Condition] = []
+        for condition in conditions:
+            if self._moved(entity, condition.path):
+                array = self.suggestion.array
+                result += [
+                    Condition(field=(array, "name")),
+                    condition.replace(field=(array, "value")),
+                ]
+            elif condition.where:
+                other = self.graph.hop_of(entity, condition).other
+                result.append(condition.replace(where=self._where(other, condition.where)))
+            else:
+                result.append(condition)
+        return tuple(dict.fromkeys(result))
+
+    def _includes(self, entity: str, includes: tuple[Include, ...]) -> tuple[Include, ...]:
+        return tuple(
+            include.replace(
+                fields=self._fields(other, include.fields),
+                with_=self._includes(other, include.with_),
+            )
+            for include in includes
+            for other in [self.graph.hop_of(entity, include).other]
+        )
+
+    def operation(self, operation: Operation) -> Operation:
+        if (entity := operation.entity) is None:
+            return operation
+        return operation.replace(
+            where=self._where(entity, operation.where),
+            fields=self._fields(entity, operation.fields),
+            with_=self._includes(entity, operation.with_),
+        )

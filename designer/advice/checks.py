@@ -1,0 +1,315 @@
+"""The findings that hold on every target."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from designer.advice.problem import Problem
+from designer.advice.rules import bound
+from designer.advice.wording import copy_names, label
+from designer.design.fields import walk
+from designer.design.graph import Graph
+from designer.design.pins import ID_SIDES
+from designer.findings import Finding, Subject
+from designer.layout.lookups import locate_stored
+from designer.layout.model import Layout
+from designer.layout.selectivity import matches
+from designer.layout.slots import Role
+from designer.text import byte_size, figure, indefinite, listed, plural, quoted
+
+if TYPE_CHECKING:
+    from designer.advice.advisor import Advice
+
+# Nestwise's own thresholds.
+NEAR_LIMIT = 0.5
+LARGE_DOCUMENT = 1e6
+DISAGREEMENT = 2
+MANY_DOCUMENTS = 10_000
+COSTLY_SHARE = 0.1
+MANY_COPIES = 10_000
+MOST_QUESTIONS = 5
+
+
+def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
+    layout = advice.layout
+    yield from _risky_pins(advice, problem)
+    yield from _document_sizes(layout)
+    yield from _unbounded_fields(layout.graph)
+    yield from _disagreeing_figures(layout.graph)
+    yield from _scans(layout)
+    yield from _costly_copies(advice)
+    yield from _unused_overrides(layout)
+    yield from _questions(layout, problem)
+    yield from _stale_lock(advice, problem)
+    for suggestion in advice.suggestions:
+        fix = f"Replace them with {quoted(suggestion.array)}."
+        yield Finding(
+            "note",
+            "attribute-array",
+            Subject("entity", suggestion.entity),
+            suggestion.sentence,
+            fix,
+        )
+
+
+def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
+    """A pin or lock is honoured, whatever speaks against it."""
+    layout = advice.layout
+    for name, entry in problem.menus.items():
+        choice, place = advice.choices[name], Subject("relationship", name)
+        growing = [
+            slot.hop
+            for _, slot in layout.holders(name)
+            if slot.hop and slot.many and slot.role in (Role.EMBEDDED, Role.REFERENCE)
+        ]
+        for hop in (hop for hop in growing if bound(problem.catalog, hop) is None):
+            yield Finding(
+                "error",
+                "unbounded-array",
+                place,
+                f"Nothing limits the {plural(hop.other)} held by one {hop.source}, so its document "
+                f"can grow past {layout.target.document_limit_text}.",
+                "Give the relationship a maximum, or remove the pin.",
+            )
+        if not entry.pinned or choice.time_series:
+            continue
+        best = entry.allowed[0].choice
+        risks = [o for o in entry.against[choice.strategy] if o not in entry.against[best.strategy]]
+        for risk in risks:
+            if "without bound" not in risk.text:
+                fix = f"Remove the pin, or accept this. The rules prefer {quoted(label(entry.link, best))}."
+                yield Finding(
+                    "warning", "risky-pin", place, f"Pinned as {choice.strategy}. {risk.text}", fix
+                )
+
+
+def _document_sizes(layout: Layout) -> Iterator[Finding]:
+    target = layout.target
+    fix = "Lower a maximum, move a large field to its own entity, or reference what is embedded."
+    for collection in layout.collections:
+        for root in collection.roots:
+            size, name = root.size, f"A document in {collection.name}"
+            place = Subject("entity", root.entity) if root.entity else layout.subject(collection)
+            limit = f"{target.label} allows {target.document_limit_text}"
+            if size.worst > target.document_limit:
+                sure = (
+                    size.typical > target.document_limit
+                    or any(s.node for s in root.slots)
+                    or not size.unbounded
+                )
+                message = f"{name} can reach {byte_size(size.worst)}; {limit}."
+                yield Finding(
+                    "error" if sure else "warning", "document-too-large", place, message, fix
+                )
+            elif size.worst > NEAR_LIMIT * target.document_limit:
+                message = f"{name} can reach {byte_size(size.worst)}, near the limit: {limit}."
+                yield Finding("warning", "document-near-limit", place, message, fix)
+            elif size.typical > LARGE_DOCUMENT:
+                message = (
+                    f"{name} is typically {byte_size(size.typical)}, and is read and written whole."
+                )
+                yield Finding("warning", "large-document", place, message, fix)
+            if size.depth > target.depth_limit:
+                message = (
+                    f"{name} nests {size.depth} deep; {target.label} allows {target.depth_limit}."
+                )
+                yield Finding(
+                    "error",
+                    "document-too-deep",
+                    place,
+                    message,
+                    "Reference one of the embedded levels.",
+                )
+
+
+def _unbounded_fields(graph: Graph) -> Iterator[Finding]:
+    for entity in graph.entities:
+        nested = [
+            field for field in graph.every_field(entity) if field.type not in ("string", "int")
+        ]
+        for path, field in walk(nested):
+            if field.max_items is None and ("array" in field.types or "map" in field.types):
+                yield Finding(
+                    "warning",
+                    "unbounded-array",
+                    Subject("entity", entity, path),
+                    "It has no limit on its items, so the document can grow without bound.",
+                    "Set its maximum number of items, or make the items an entity.",
+                )
+
+
+def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:
+    for link in graph.design.relationships:
+        place = Subject("relationship", link.name)
+        for toward in ("children", "parents"):
+            side, most = link.side(toward), link.most(toward)
+            if side.avg is not None and not side.min <= side.avg <= (most or side.avg):
+                message = f"It typically has {figure(side.avg)} {toward}, outside its own minimum and maximum."
+                yield Finding("warning", "figures-disagree", place, message, "Correct one of them.")
+        parents, children = graph.entities[link.parent].count, graph.entities[link.child].count
+        each_child = (
+            link.parents.avg
+            if link.kind == "many-to-many"
+            else graph.average(graph.hop(link.name, "parents"))
+        )
+        if not (parents and children and link.children.avg and each_child):
+            continue
+        down, up = parents * link.children.avg, children * each_child
+        # With one parent each, fewer links than children only means that some have none.
+        spare = link.kind != "many-to-many" and link.parent == link.child and down < up
+        if max(down / up, up / down) > DISAGREEMENT and not spare:
+            yield Finding(
+                "warning",
+                "figures-disagree",
+                place,
+                f"{figure(parents)} {plural(link.parent)} with {figure(link.children.avg)} each make "
+                f"{figure(down)} links, but {figure(children)} {plural(link.child)} make {figure(up)}.",
+                "Correct a count or a typical number; sizes and costs rest on them.",
+            )
+
+
+def _scans(layout: Layout) -> Iterator[Finding]:
+    for operation in layout.design.operations:
+        place = Subject("operation", operation.name)
+        largest = max(
+            layout.steps[operation.name],
+            key=lambda step: max(step.documents, step.keys),
+            default=None,
+        )
+        if (
+            largest is None
+            or max(largest.documents, largest.keys) < MANY_DOCUMENTS
+            or largest.purpose == "copies"
+        ):
+            continue
+        name = layout.collection_of(largest.store).name
+        touched = figure(max(largest.documents, largest.keys))
+        everything = largest.scan or (
+            operation.entity and matches(layout.graph, operation.entity, ()) == largest.keys
+        )
+        message = f"It scans all of {name}" if everything else f"It goes through much of {name}"
+        fix = "Narrow its conditions or give it a limit. To sort by a count, store the count."
+        yield Finding(
+            "warning", "scan", place, f"{message}: about {touched} entries each time.", fix
+        )
+
+
+def _costly_copies(advice: "Advice") -> Iterator[Finding]:
+    layout, graph = advice.layout, advice.layout.graph
+    upkeep: dict[str, float] = {}
+    for operation in advice.design.operations:
+        for step in layout.steps[operation.name]:
+            if step.purpose == "copies" and step.writes and step.hop:
+                cost = operation.per_second * layout.target.price(step, layout.documents)
+                upkeep[step.hop.name] = upkeep.get(step.hop.name, 0) + cost
+    for name, choice in advice.choices.items():
+        fresh = {
+            entity for entity, field in choice.copies if (entity, field) not in choice.snapshots
+        }
+        hops = [graph.hop(name, toward) for toward in ID_SIDES[choice.strategy]]
+        holders = max(
+            (graph.average(graph.back(hop)) for hop in hops if hop.other in fresh), default=0
+        )
+        share = upkeep.get(name, 0) / (advice.cost or 1)
+        if share > COSTLY_SHARE or holders > MANY_COPIES:
+            part = f", {share:.0%} of the whole workload" if share > COSTLY_SHARE else ""
+            yield Finding(
+                "warning",
+                "costly-copy",
+                Subject("relationship", name),
+                f"Each change to {listed(copy_names(choice), 'or')} rewrites about {figure(holders)} documents{part}.",
+                "Drop the copy, or make it a snapshot if it may stay as it was.",
+            )
+
+
+def _unused_overrides(layout: Layout) -> Iterator[Finding]:
+    for entity, override in layout.design.overrides.get(layout.target.name, {}).items():
+        place, home = Subject("entity", entity), layout.home(entity)
+        if home.root.entity != entity:
+            if override.replace(collection=None) != type(override)():
+                message = f"It is embedded in {home.collection.name}, so its key, indexes and time to live are not used."
+                yield Finding(
+                    "warning",
+                    "unused-override",
+                    place,
+                    message,
+                    f"Set them on {home.root.entity}, or pin a reference.",
+                )
+            continue
+        for index in override.indexes:
+            keys = [locate_stored(layout.documents, home.root, text) for text in index.fields]
+            unknown = [text for text, key in zip(index.fields, keys, strict=True) if key is None]
+            if (
+                unknown
+                or len({key.path[: key.arrays[0]] for key in keys if key and key.arrays}) > 1
+            ):
+                cause = (
+                    f"{home.collection.name} has no {quoted(unknown[0])}"
+                    if unknown
+                    else "it spans two arrays"
+                )
+                message = f"The index on {listed(index.fields)} is left out: {cause}."
+                yield Finding(
+                    "error",
+                    "bad-override",
+                    place,
+                    message,
+                    "Name stored fields, of one array at most.",
+                )
+
+
+def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
+    """The assumed figures that matter most: those whose answer could get a child embedded."""
+    graph = layout.graph
+    deciding = []
+    for name, entry in problem.menus.items():
+        link, down = entry.link, graph.hop(name, "children")
+        unknown = down.most is None and (link.assumed or link.children.seen is not None)
+        growth = ["without bound" in objection.text for objection in entry.against["embed"]]
+        if unknown and not entry.pinned and all(growth) and link.kind == "one-to-many":
+            deciding.append(link)
+    deciding.sort(
+        key=lambda link: (
+            link.on_delete != "cascade",
+            len(graph.hops_from[link.child]),
+            -graph.count(link.child),
+        )
+    )
+    for link in deciding[:MOST_QUESTIONS]:
+        embedded = layout.choices[link.name].strategy == "embed"
+        so = (
+            "They are embedded on the evidence of the data."
+            if embedded
+            else "With a couple of hundred or fewer, they would be embedded."
+        )
+        yield Finding(
+            "note",
+            "assumed-figure",
+            Subject("relationship", link.name),
+            f"How many {plural(link.child)} can {indefinite(link.parent)} have at most? {so}",
+            "Enter the maximum, if there is one.",
+        )
+
+
+def _stale_lock(advice: "Advice", problem: Problem) -> Iterator[Finding]:
+    lock = advice.design.decisions.get(advice.target.name)
+    if lock is None:
+        return
+    today = advice.unlocked
+    fix = "Run “nestwise advise --lock” to take today's advice, or keep the lock."
+    for link in advice.design.relationships:
+        locked, now = lock.relationships.get(link.name), today.choices[link.name]
+        place = Subject("relationship", link.name)
+        if locked is not None and link.name not in problem.locked:
+            message = f"The locked {quoted(label(link, locked))} no longer fits the design, so it is not used."
+            yield Finding("warning", "lock-differs", place, message, fix)
+        elif locked is not None and locked.replace(partitioned=False) != now.replace(
+            partitioned=False
+        ):
+            message = f"It is locked as {quoted(label(link, locked))}; today's advice is {quoted(label(link, now))}."
+            yield Finding("warning", "lock-differs", place, message, fix)
+    for entity in (name for name in advice.layout.graph.entities if name in lock.collections):
+        key, now_key = (one.layout.home(entity).collection.key for one in (advice, today))
+        if key != now_key:
+            paths = ", ".join("/" + "/".join(path) for path in now_key) or "none"
+            message = f"Its {advice.target.key_noun} is locked; today's advice is {paths}."
+            yield Finding("warning", "lock-differs", Subject("entity", entity), message, fix)

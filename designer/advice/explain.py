@@ -1,0 +1,255 @@
+"""Puts together the recommendation for one relationship."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from designer.advice import reasons
+from designer.advice.model import Alternative, Deciding, Recommendation
+from designer.advice.options import Option, plain_choice
+from designer.advice.problem import Problem
+from designer.advice.trials import Trial, flips, trials
+from designer.advice.wording import headline, label
+from designer.design.pins import obstacle
+from designer.design.storage import Choice
+from designer.design.values import Strategy
+from designer.layout.model import Layout
+from designer.text import figure, plural, quoted
+
+
+class Explainer:
+    def __init__(self, problem: Problem, layout: Layout) -> None:
+        self.problem, self.layout = problem, layout
+        self.total = problem.ledger.total
+        self.rates = {
+            operation.name: operation.per_second for operation in layout.design.operations
+        }
+        self.costs = problem.ledger.by_operation()
+        self.pins = {
+            name: entry.pinned[0].choice.replace(partitioned=False)
+            for name, entry in problem.menus.items()
+            if entry.pinned
+        }
+
+    def recommendation(self, name: str) -> Recommendation:
+        problem, entry = self.problem, self.problem.menus[name]
+        link, choice = entry.link, self.layout.choices[name]
+        tried = trials(problem, name)
+        possible = sorted(
+            (trial for trial in tried if not trial.obstacle), key=lambda trial: trial.score
+        )
+        current = Alternative(choice, label(link, choice), 1.0 if self.total else None)
+        own = next((t for t in tried if t.option.choice == choice), Trial(Option(choice, 0, 0, 0)))
+        shown = _best_of_each_kind(
+            [trial for trial in possible if not _alike(trial.option.choice, choice)], choice
+        )
+        alternatives = [self._allowed(name, trial, own) for trial in shown]
+        alternatives += self._excluded(
+            name, tried, {choice.strategy, *(a.choice.strategy for a in alternatives)}
+        )
+        source = self._source(name)
+        advised = current
+        if source in ("pin", "lock") and possible and not _alike(possible[0].option.choice, choice):
+            advised = self._allowed(name, possible[0], own)
+        rival, deciding = None, []
+        if shown and self.total:
+            default = problem.defaults[name].choice
+            against = next(
+                (t for t in shown if source == "workload" and _alike(t.option.choice, default)),
+                shown[0],
+            )
+            rival, deciding = alternatives[shown.index(against)], self._deciding(against)
+        others = [trial for trial in possible if not _alike(trial.option.choice, choice)]
+        return Recommendation(
+            name,
+            current,
+            headline(problem.catalog, link, choice),
+            source,
+            tuple(self._reasons(name, source, alternatives, advised, rival, deciding)),
+            tuple(alternatives),
+            advised,
+            rival,
+            tuple(deciding),
+            tuple(flips(problem, name, own, others, self.rates))
+            if source in ("rules", "workload")
+            else (),
+            tuple(reasons.owed_writes(self.layout, link)),
+            tuple(self._offers(name)),
+        )
+
+    def _source(self, name: str) -> Literal["rules", "workload", "pin", "lock"]:
+        if name in self.pins:
+            return "pin"
+        if name in self.problem.locked:
+            return "lock"
+        return (
+            "rules"
+            if self.layout.choices[name] == self.problem.defaults[name].choice
+            else "workload"
+        )
+
+    def _can_pin(self, name: str, choice: Choice) -> bool:
+        link = self.problem.menus[name].link
+        return (
+            obstacle(self.problem.graph, self.pins, link, choice.replace(partitioned=False)) is None
+        )
+
+    def _allowed(self, name: str, trial: Trial, own: Trial) -> Alternative:
+        link, choice = self.problem.menus[name].link, trial.option.choice
+        cost = 1 + trial.change / self.total if self.total else None
+        return Alternative(
+            choice,
+            label(link, choice),
+            cost,
+            None,
+            self._why_not(name, trial, own),
+            self._can_pin(name, choice),
+        )
+
+    def _why_not(self, name: str, trial: Trial, own: Trial) -> str:
+        entry, choice = self.problem.menus[name], trial.option.choice
+        if self._source(name) in ("pin", "lock") and trial.score < own.score:
+            return f"It would be chosen but for the {self._source(name)}."
+        against_own = entry.against[own.option.choice.strategy]
+        objections = [o.text for o in entry.against[choice.strategy] if o not in against_own]
+        stake = self.problem.stakes[name]
+        if stake and trial.change > 0.005 * stake:
+            worst = max(trial.changes, key=lambda operation: trial.changes[operation], default=None)
+            if worst is None or trial.changes[worst] < trial.change / 10:
+                return "It takes more storage."
+            ratio = 1 + trial.changes[worst] / max(self.costs[worst], 1e-12)
+            return f"{quoted(worst)} would cost {ratio:.2f}× as much."
+        if objections:
+            return objections[0]
+        if stake and trial.change < -0.005 * stake:
+            return f"It saves {figure(-100 * trial.change / stake)}% here: too little for what it adds."
+        return _plain_drawback(entry.link.parent, entry.link.child, choice, own.option.choice)
+
+    def _excluded(
+        self, name: str, tried: list[Trial], listed: set[Strategy]
+    ) -> Iterator[Alternative]:
+        entry = self.problem.menus[name]
+        for strategy in entry.against:
+            if strategy in listed:
+                continue
+            blocked = (
+                trial.obstacle for trial in tried if trial.option.choice.strategy == strategy
+            )
+            why = (
+                entry.ruled_out(strategy)
+                or next(blocked, None)
+                or "It does not hold the partition key that you chose."
+            )
+            kept = tuple(entry.allowed[0].choice.snapshots)
+            choice = plain_choice(self.problem.catalog, entry.link, strategy, kept)
+            yield Alternative(
+                choice, label(entry.link, choice), None, why, why, self._can_pin(name, choice)
+            )
+
+    def _deciding(self, rival: Trial) -> list[Deciding]:
+        names = sorted(rival.changes, key=lambda name: -abs(rival.changes[name]))
+        return [
+            Deciding(
+                name, rate, self.costs[name] / rate, (self.costs[name] + rival.changes[name]) / rate
+            )
+            for name in names[:5]
+            if (rate := self.rates[name]) and abs(rival.changes[name]) > 0.002 * self.costs[name]
+        ]
+
+    def _reasons(
+        self,
+        name: str,
+        source: str,
+        alternatives: list[Alternative],
+        advised: Alternative,
+        rival: Alternative | None,
+        deciding: list[Deciding],
+    ) -> Iterator[str]:
+        link, choice = self.problem.menus[name].link, self.layout.choices[name]
+        structure = list(reasons.from_structure(self.layout, link))
+        if source in ("pin", "lock"):
+            yield f"It is {'pinned' if source == 'pin' else 'locked'}. {link.reason}".strip()
+            if not _alike(advised.choice, choice):
+                yield f"Otherwise the advice would be {quoted(advised.label)}."
+            yield from structure
+            return
+        by_strategy = {a.choice.strategy: a.why_not for a in reversed(alternatives)}
+        priced = (
+            list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
+            if rival
+            else []
+        )
+        if priced and priced[0].startswith("The price") and source == "rules":
+            priced = []
+        embedding = self.problem.menus[name].against["embed"]
+        not_embedded = (
+            []
+            if choice.strategy == "embed"
+            else [embedding[0].text if embedding else by_strategy["embed"]]
+        )
+        because = by_strategy.get(link.stored_as or choice.strategy, "")
+        if choice.strategy == "embed" or not because:
+            because = next(iter(priced + structure))
+        yield from reasons.today(link, choice.strategy, because)
+        ordered = (
+            priced + not_embedded + structure
+            if source == "workload"
+            else not_embedded + structure + priced
+        )
+        yield from (
+            text
+            for text in dict.fromkeys(ordered)
+            if not (link.stored_as not in (None, choice.strategy) and text == because)
+        )
+
+    def _offers(self, name: str) -> Iterator[Alternative]:
+        link, choice = self.problem.menus[name].link, self.layout.choices[name]
+        native = (
+            choice.replace(time_series=True, counted=False) if choice.strategy == "bucket" else None
+        )
+        appended_only = not self.problem.catalog.demand.operations(link.child, "update", "delete")
+        if native and native != choice and appended_only and self.layout.target.has_time_series:  # noqa: SIM102
+            if self._can_pin(name, native):
+                why = (
+                    f"{plural(link.child)} are timestamped and only ever added, so the database can "
+                    "do the bucketing. It gives up validators, unique indexes and transactions."
+                )
+                yield replace(Alternative(native, label(link, native)), why_not=why)
+
+
+def _alike(one: Choice, other: Choice) -> bool:
+    """The same but for the partition key, which is not a relationship's to show."""
+    return one.__dict__ | {"partitioned": False} == other.__dict__ | {"partitioned": False}
+
+
+def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:
+    """One per strategy; and for the one in use, one with and one without copies and a count."""
+    best: dict[object, Trial] = {}
+    for trial in ranked:
+        choice = trial.option.choice
+        extras = (
+            (bool(choice.copies), choice.counted) if choice.strategy == current.strategy else ()
+        )
+        best.setdefault((choice.strategy, extras), trial)
+    return list(best.values())
+
+
+def _plain_drawback(parent: str, child: str, choice: Choice, current: Choice) -> str:
+    """Why an allowed choice loses when cost does not tell."""
+    if current.strategy == "embed":
+        return (
+            f"It takes a second request to read a {parent} with its {plural(child)}, for no gain."
+        )
+    if choice.strategy == current.strategy:
+        return "It costs about the same, and is no simpler."
+    if current.strategy == "two_way" and choice.strategy != "link":
+        return "Both lists are short, and with only one of them the other direction needs a search."
+    return {
+        "embed": "It costs about the same.",
+        "child_refs": f"Every change would also write the {parent}, for no gain.",
+        "parent_ref": f"The ids belong on the side that is followed most or has fewer: the {parent}.",
+        "two_way": "Every link would be written twice and could fall out of step, for no gain.",
+        "link": "It adds a collection, and a request to every read across it.",
+        "subset": "Its copies need upkeep that the reads do not repay.",
+        "bucket": "Buckets complicate every query, for no gain.",
+    }[choice.strategy]

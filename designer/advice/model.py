@@ -1,0 +1,106 @@
+"""The parts of the advice. Every text is plain, and may hold the user's own names."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from designer.design.storage import Choice
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """One way to store a relationship, the others staying as they are.
+
+    `cost` is the whole workload's, relative to the layout in use; None without a workload or
+    when `ruled_out`. `why_not` says why an allowed one lost. Whatever `can_pin` can be built,
+    even if it is ruled out.
+    """
+
+    choice: Choice
+    label: str
+    cost: float | None = None
+    ruled_out: str | None = None
+    why_not: str = ""
+    can_pin: bool = True
+
+
+class Deciding(NamedTuple):
+    """An operation's cost, once, under the choice in use and under its nearest rival."""
+
+    operation: str
+    per_second: float
+    cost: float
+    rival_cost: float
+
+
+class Flip(NamedTuple):
+    """The rate of one operation past which another choice wins."""
+
+    operation: str
+    per_second: float
+    choice: Choice
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """`current` is the choice in use. Under a pin or lock, `advised` is what would be chosen."""
+
+    relationship: str
+    current: Alternative
+    headline: str
+    source: Literal["rules", "workload", "pin", "lock"]
+    reasons: tuple[str, ...]
+    alternatives: tuple[Alternative, ...]
+    advised: Alternative
+    rival: Alternative | None = None
+    deciding: tuple[Deciding, ...] = ()
+    flips: tuple[Flip, ...] = ()
+    # The writes that the application owes to keep ids, copies, counts and subsets right.
+    owes: tuple[str, ...] = ()
+    # Choices to consider that are not priced, such as a native time series.
+    offers: tuple[Alternative, ...] = ()
+
+    @property
+    def choice(self) -> Choice:
+        return self.current.choice
+
+
+class PricedStep(NamedTuple):
+    """`working` lists the quantities that the cost comes from."""
+
+    sentence: str
+    cost: float
+    working: str
+    is_upkeep: bool
+
+
+@dataclass(frozen=True)
+class OperationCost:
+    """`cost` is for one run, in the target's unit; `share` is of the whole workload, 0 to 1."""
+
+    operation: str
+    steps: tuple[PricedStep, ...]
+    cost: float
+    per_second: float
+    share: float
+
+
+class Comparison(NamedTuple):
+    """A whole layout. `cost` is relative to the one in use, None without a workload."""
+
+    name: str
+    cost: float | None
+    in_use: bool
+    collections: int
+    size: float
+    differences: tuple[str, ...]
+
+
+class KeyOption(NamedTuple):
+    """A partition or shard key, best first. `paths` can be written into an override."""
+
+    paths: tuple[str, ...]
+    in_use: bool
+    cost: float | None
+    reasons: tuple[str, ...]
+    ruled_out: str | None = None

@@ -1,0 +1,181 @@
+"""Every choice that the search may make for one relationship."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+from designer.advice.partitioning import partition_settings
+from designer.advice.rules import Objection, objections, own_bytes, preference
+from designer.design.graph import Hop
+from designer.design.model import Relationship
+from designer.design.pins import ID_SIDES, own_obstacle, pinned_choice, pinned_copies
+from designer.design.storage import Choice
+from designer.design.values import Strategy, as_path
+from designer.layout.catalog import Catalog
+from designer.layout.demand import DEFAULT_BUCKET
+
+# How much a strategy asks of the application. Copies and a count each add one.
+COMPLEXITY: dict[Strategy, int] = {
+    "embed": 0, "parent_ref": 1, "child_refs": 1, "two_way": 2, "link": 2, "subset": 3, "bucket": 3,
+}  # fmt: skip
+MOST_COPIED_BYTES = 512
+MOST_COPY_SETS = 3
+BUCKET_BYTES = 16_000
+BUCKET_SIZES = (10, 20, 50, 100, 200)
+
+Copies = tuple[tuple[str, str], ...]
+
+
+class Option(NamedTuple):
+    """`weight` adds up the soft objections; `rank` is the rules' order of preference."""
+
+    choice: Choice
+    weight: int
+    complexity: int
+    rank: int
+
+
+@dataclass(frozen=True)
+class Menu:
+    """`allowed` ignores any pin, and starts with what the rules like best."""
+
+    link: Relationship
+    against: dict[Strategy, list[Objection]]
+    allowed: tuple[Option, ...]
+    pinned: tuple[Option, ...]
+
+    def ruled_out(self, strategy: Strategy) -> str | None:
+        return next(
+            (objection.text for objection in self.against[strategy] if objection.hard), None
+        )
+
+
+def menu(catalog: Catalog, link: Relationship) -> Menu:
+    against: dict[Strategy, list[Objection]] = {}
+    ranked: list[tuple[int, list[Choice]]] = []
+    required = pinned_copies(
+        catalog.graph, link, link.snapshots + (() if link.strategy else link.copies)
+    )
+    for strategy in preference(catalog, link):
+        plain = plain_choice(catalog, link, strategy, required)
+        obstacle = own_obstacle(catalog.graph, link, plain)
+        found = (
+            [Objection(obstacle, hard=True)] if obstacle else objections(catalog, link, strategy)
+        )
+        against[strategy] = found
+        if not any(objection.hard for objection in found):
+            ranked.append((sum(o.weight for o in found), list(_variants(catalog, link, plain))))
+    if not ranked:
+        # Only copies that the user asked for can rule everything out; they then decide.
+        last_resort = (
+            plain_choice(catalog, link, s, required)
+            for s in ("child_refs", "parent_ref", "two_way")
+        )
+        ranked = [(0, [next(c for c in last_resort if not own_obstacle(catalog.graph, link, c))])]
+    ranked.sort(key=lambda entry: entry[0])
+    flat = [(weight, choice) for weight, choices in ranked for choice in choices]
+    allowed = tuple(
+        Option(c, weight, complexity(link, c), rank) for rank, (weight, c) in enumerate(flat)
+    )
+    return Menu(link, against, allowed, _pinned(catalog, link))
+
+
+def complexity(link: Relationship, choice: Choice) -> int:
+    # With one parent each, a list of children is a second place to write for every child.
+    listing = choice.strategy == "child_refs" and link.kind != "many-to-many"
+    return COMPLEXITY[choice.strategy] + listing + bool(choice.copies) + choice.counted
+
+
+def plain_choice(
+    catalog: Catalog, link: Relationship, strategy: Strategy, copies: Copies = ()
+) -> Choice:
+    """A strategy with no more than the user asked for."""
+    return Choice(
+        strategy=strategy,
+        size=default_size(catalog, link, strategy),
+        copies=copies,
+        snapshots=pinned_copies(catalog.graph, link, link.snapshots) if copies else (),
+        counted=link.counted and link.strategy is None,
+    )
+
+
+def default_size(catalog: Catalog, link: Relationship, strategy: Strategy) -> int | None:
+    down = catalog.graph.hop(link.name, "children")
+    if strategy == "subset":
+        return min(catalog.demand.subset_size(down), 100_000)
+    if strategy != "bucket":
+        return None
+    room = min(BUCKET_BYTES / max(own_bytes(catalog, link.child), 1), catalog.graph.average(down))
+    return max(
+        (size for size in BUCKET_SIZES if size <= min(room, DEFAULT_BUCKET)),
+        default=BUCKET_SIZES[0],
+    )
+
+
+def _pinned(catalog: Catalog, link: Relationship) -> tuple[Option, ...]:
+    """A pin is exact, but leaves the partition key to the advisor."""
+    choice = pinned_choice(catalog.graph, link)
+    if choice is None:
+        return ()
+    choice = choice.replace(size=choice.size or default_size(catalog, link, choice.strategy))
+    settings = partition_settings(catalog, link, choice.strategy) or (False,)
+    return tuple(
+        Option(choice.replace(partitioned=setting), 0, 0, rank)
+        for rank, setting in enumerate(settings)
+    )
+
+
+def _variants(catalog: Catalog, link: Relationship, plain: Choice) -> Iterator[Choice]:
+    graph, demand = catalog.graph, catalog.demand
+    hops = [graph.hop(link.name, toward) for toward in ID_SIDES[plain.strategy]]
+    copy_sets = dict.fromkeys(
+        tuple(dict.fromkeys(sum(sets, plain.copies)))
+        for sets in product(*(_copy_sets(catalog, hop) for hop in hops))
+    )
+    down = graph.hop(link.name, "children")
+    worth_counting = any(
+        hop.many
+        and (
+            hop in demand.sorted_by_count
+            or (hop in demand.counted and hop not in hops and plain.strategy != "embed")
+        )
+        for hop in (down, graph.back(down))
+    )
+    counts = dict.fromkeys((plain.counted, plain.counted or worth_counting))
+    sizes = [plain.size]
+    if plain.strategy == "bucket":
+        page = min(demand.subset_size(down), BUCKET_SIZES[-1]) if demand.top_reads(down) else None
+        sizes += [
+            size for size in (page,) if size and size >= BUCKET_SIZES[0] and size != plain.size
+        ]
+    settings = partition_settings(catalog, link, plain.strategy)
+    for copies, counted, size, partitioned in product(copy_sets, counts, sizes, settings):
+        changes = {"copies": copies, "counted": counted, "size": size, "partitioned": partitioned}
+        yield plain.model_copy(update=changes)
+
+
+def _copy_sets(catalog: Catalog, hop: Hop) -> list[Copies]:
+    """No copies, then each set of fields that would save some read its request, then all of them."""
+    if hop.relationship.separate_permissions:
+        return [()]
+    graph = catalog.graph
+    sizes = {slot.name: slot.size.typical for slot in catalog.fields(hop.other) if not slot.variant}
+    given = {field.name for field in hop.relationship.fields}
+    wanted: list[frozenset[str]] = []
+    for _, include in sorted(
+        catalog.demand.includes.get(hop, ()), key=lambda use: -use.operation.per_second
+    ):
+        paths = [*map(as_path, include.fields), *(key.path for key in include.sort)]
+        if include.fields and not include.with_ and all(paths):
+            names = {path[0] for path in paths if not graph.is_identity(hop.other, path)}
+            wanted.append(frozenset(names - (given - sizes.keys())))
+
+    def small(names: frozenset[str]) -> bool:
+        return names <= sizes.keys() and sum(sizes[name] for name in names) <= MOST_COPIED_BYTES
+
+    sets = list(dict.fromkeys(filter(small, filter(None, wanted))))
+    sets = [*sets[: MOST_COPY_SETS - 1], *filter(small, [frozenset().union(*sets)])]
+    return list(
+        dict.fromkeys([(), *(tuple((hop.other, n) for n in sizes if n in names) for names in sets)])
+    )

@@ -1,0 +1,258 @@
+"""What the search minimises, and over what: the options, the rules' own layout, and the hurdles.
+
+The objective is the workload's cost plus, for each relationship that leaves the rules' choice, a
+hurdle: a share of what is at stake in it. So a near-tie stays with the simpler layout, and the
+result never costs more than the rules alone.
+"""
+
+from designer.advice.ledger import Ledger
+from designer.advice.options import Menu, Option, complexity, menu
+from designer.advice.partitioning import given_key, own_keys
+from designer.advice.rules import bound
+from designer.design.model import Relationship
+from designer.design.pins import HOUSING, conflict, obstacle
+from designer.design.storage import Choice
+from designer.layout.catalog import Catalog
+from designer.layout.documents import Documents
+from designer.layout.keys import OWN_ID
+from designer.layout.slots import Node, Role
+from designer.text import byte_size, indefinite
+
+# Shares of the stake that a choice must save: to differ at all, for each step of complexity,
+# and for each soft objection that it overrides.
+NEAR_TIE = 0.02
+PER_COMPLEXITY = 0.02
+PER_OBJECTION = 0.2
+TIE_BREAK = 1e-6
+
+
+class Problem:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self.graph = catalog, catalog.graph
+        self.documents = Documents(catalog)
+        links = sorted(catalog.design.relationships, key=self._claim)
+        self.menus: dict[str, Menu] = {link.name: menu(catalog, link) for link in links}
+        self.locked = self._usable_locks()
+        self.options = {link.name: self._options(link) for link in links}
+        # The relationships whose strategy is the advisor's to change.
+        self.free = {
+            n
+            for n, options in self.options.items()
+            if len({o.choice.strategy for o in options}) > 1
+        }
+        self._start()
+        self.ledger = Ledger(self.documents)
+        self.choose_keys()
+        self.defaults = self._apply_rules()
+        self.baseline = self.ledger.by_operation()
+        self.rules_cost = self.ledger.total
+        self._storage = {
+            line.subject: cost
+            for line, cost in zip(self.ledger.lines, self.ledger.costs, strict=True)
+            if line.operation is None
+        }
+        self.stakes = {link.name: self._stake(link) for link in links}
+        for link in links:
+            self.options[link.name] = self._supported(link)
+
+    def _claim(self, link: Relationship) -> tuple[object, ...]:
+        """Where two parents want one child, the closer bond goes first."""
+        down = self.graph.hop(link.name, "children")
+        most = bound(self.catalog, down)
+        traffic = self.catalog.demand.traffic.get(down, 0)
+        bond = (not link.atomic, link.on_delete != "cascade", link.stored_as != "embed", -traffic)
+        return (*bond, most is None, most or 0, self.graph.average(down))
+
+    def _usable_locks(self) -> dict[str, Choice]:
+        """Locked choices that no pin, or later edit, contradicts."""
+        lock = self.catalog.design.decisions.get(self.catalog.target.name)
+        if lock is None:
+            return {}
+        unpartitioned = {"partitioned": False}
+        chosen = {
+            n: m.pinned[0].choice.replace(**unpartitioned)
+            for n, m in self.menus.items()
+            if m.pinned
+        }
+        locked = {}
+        for name, choice in lock.relationships.items():
+            if name not in self.menus or not self._still_fits(self.menus[name], choice):
+                continue
+            if obstacle(self.graph, chosen, self.menus[name].link, choice) is None:
+                chosen[name] = locked[name] = choice
+        return locked
+
+    def _still_fits(self, entry: Menu, choice: Choice) -> bool:
+        if entry.pinned:
+            return any(option.choice == choice for option in entry.pinned)
+        link = entry.link
+        fields = {
+            (end, f.name) for end in (link.parent, link.child) for f in self.graph.fields(end)
+        }
+        asked = entry.allowed[0].choice
+        can_partition = self.catalog.target.partitioned and link.kind != "many-to-many"
+        holds_id = (
+            choice.strategy in ("parent_ref", "two_way", "subset") and link.parent != link.child
+        )
+        return (
+            fields.issuperset(choice.copies)
+            and set(asked.snapshots) == set(choice.snapshots)
+            and (choice.size is not None) == (choice.strategy in ("subset", "bucket"))
+            and (not choice.partitioned or (can_partition and holds_id))
+        )
+
+    def _options(self, link: Relationship) -> tuple[Option, ...]:
+        if choice := self.locked.get(link.name):
+            return (Option(choice, 0, complexity(link, choice), 0),)
+        return self.menus[link.name].pinned or self.menus[link.name].allowed
+
+    def _start(self) -> None:
+        """Pins and locks, then for the rest what is surest to fit: nothing that grows."""
+        documents = self.documents
+        for entity in self.graph.entities:
+            if key := given_key(self.catalog, entity):
+                documents.set_key(entity, key)
+        caution = {"parent_ref": 1, "link": 0}
+
+        def risk(option: Option) -> tuple[bool, int]:
+            return option.choice.partitioned, caution.get(option.choice.strategy, 2)
+
+        fixed = {name for name, entry in self.menus.items() if entry.pinned or name in self.locked}
+        # A key that the user asked for gives way to a pin that it cannot be built with.
+        for name in sorted(self.options, key=lambda name: name not in fixed):
+            choice = min(self.options[name], key=risk).choice
+            documents.choose(name, choice.model_copy(update={"partitioned": False}))
+        for name, options in self.options.items():
+            option = min(options, key=risk)
+            if option.choice.partitioned and not self.conflict(name, option.choice):
+                documents.choose(name, option.choice)
+            elif option.choice.partitioned:
+                self.options[name] = (option._replace(choice=documents.choices[name]),)
+
+    def _apply_rules(self) -> dict[str, Option]:
+        """Strategies first, then partitions, so that a key never stands in the way of embedding."""
+        documents, stale = self.documents, set()
+        for keys_too in (False, True) if self.catalog.target.partitioned else (False,):
+            for name, options in self.options.items():
+                current = documents.choices[name]
+                if keys_too:
+                    options = tuple(o for o in options if o.choice.strategy == current.strategy)
+                for option in options:
+                    choice = option.choice
+                    if choice == current:
+                        break
+                    if (choice.partitioned and not keys_too) or self.conflict(name, choice):
+                        continue
+                    stale |= documents.choose(name, choice)
+                    if self.overflow(name) is None:
+                        break
+                    documents.choose(name, current)
+        self.ledger.reprice(stale)
+        return {name: self.option(name) for name in self.options}
+
+    def option(self, name: str) -> Option:
+        """The option in use."""
+        current = self.documents.choices[name]
+        return next(o for o in self.options[name] if o.choice is current or o.choice == current)
+
+    def staked(self, link: Relationship) -> set[str]:
+        """The operations that cross a relationship or start at either end."""
+        direct = (self.graph.operations_on.get(end, ()) for end in (link.parent, link.child))
+        return {
+            *self.catalog.demand.crossing.get(link.name, ()),
+            *(o.name for ops in direct for o in ops),
+        }
+
+    def _stake(self, link: Relationship) -> float:
+        operations = sum(self.baseline[name] for name in sorted(self.staked(link)))
+        return operations and operations + sum(
+            self._storage.get(end, 0) for end in (link.parent, link.child)
+        )
+
+    def _supported(self, link: Relationship) -> tuple[Option, ...]:
+        """It takes a workload to leave the rules, and one that crosses the link to override them."""
+        default = self.defaults[link.name]
+        if not self.stakes[link.name]:
+            return (default,)
+        crossed = link.name in self.catalog.demand.crossing
+        return tuple(o for o in self.options[link.name] if crossed or o.weight <= default.weight)
+
+    def margin(self, name: str, option: Option, default: Option | None = None) -> float:
+        """The share of the stake that an option must save to be chosen over the rules' choice."""
+        default = default or self.defaults[name]
+        if option.choice is default.choice:
+            return 0
+        harder = option.complexity - default.complexity
+        margin = PER_OBJECTION * max(0, option.weight - default.weight) + TIE_BREAK * (
+            1 + option.rank
+        )
+        return margin + (NEAR_TIE + PER_COMPLEXITY * harder if harder >= 0 else 0)
+
+    def hurdle(self, name: str, option: Option) -> float:
+        return self.margin(name, option) * self.stakes[name]
+
+    def objective(self) -> float:
+        return self.ledger.total + sum(
+            self.hurdle(name, self.option(name)) for name in self.options
+        )
+
+    def conflict(self, name: str, choice: Choice) -> str | None:
+        if (
+            choice.strategy not in HOUSING
+            and choice.strategy != "subset"
+            and not choice.partitioned
+        ):
+            return None
+        return conflict(self.graph, self.documents.choices, self.graph.relationships[name], choice)
+
+    def overflow(self, name: str, *, even_if_fixed: bool = False) -> str | None:
+        """Why the documents that this relationship's present choice shows in do not fit."""
+        documents, target, link = (
+            self.documents,
+            self.catalog.target,
+            self.graph.relationships[name],
+        )
+        repeating = (
+            hop.other
+            for hop in self.graph.owners[link.child]
+            if hop.name in documents.choices and documents.choices[hop.name].strategy == "subset"
+        )
+        for entity in (link.parent, link.child, *repeating):
+            store = documents.store(entity)
+            document = documents.document(store)
+            size = document.size
+            fits = size.worst <= target.document_limit and size.depth <= target.depth_limit
+            if fits or not self._grows_by_choice(document, name if even_if_fixed else None):
+                continue
+            if size.depth > target.depth_limit:
+                return f"Documents would nest {size.depth} deep; {target.label} allows {target.depth_limit}."
+            return (
+                f"At worst {indefinite(store)} document would be {byte_size(size.worst)}; "
+                f"{target.label} allows {target.document_limit_text}."
+            )
+        return None
+
+    def _grows_by_choice(self, document: Node, also: str | None) -> bool:
+        return any(
+            slot.hop is not None
+            and (slot.hop.name in self.free or slot.hop.name == also)
+            and (slot.many or slot.role is Role.EMBEDDED)
+            for _, node in document.walk()
+            for slot in node.slots
+        )
+
+    def choose_keys(self) -> bool:
+        """Gives each entity its cheapest key of its own. Returns whether any changed."""
+        changed = False
+        for entity in self.graph.operations_on if self.catalog.target.partitioned else ():
+            if given_key(self.catalog, entity):
+                continue
+            for key, ruled_out in own_keys(self.catalog, entity).items():
+                if ruled_out or key == self.documents.own_keys.get(entity, OWN_ID):
+                    continue
+                receipt = self.ledger.set_key(entity, key)
+                if self.ledger.change(receipt) < -NEAR_TIE * sum(receipt.costs.values()):
+                    changed = True
+                else:
+                    self.ledger.undo(receipt)
+        return changed

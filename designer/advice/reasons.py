@@ -1,0 +1,146 @@
+"""Why a choice was made, and what it leaves the application to do."""
+
+from collections.abc import Iterator
+
+from designer.advice.model import Alternative, Deciding
+from designer.advice.rules import bound, own_bytes
+from designer.advice.wording import copy_names, first_few
+from designer.design.graph import Hop
+from designer.design.model import Relationship
+from designer.design.pins import ID_SIDES
+from designer.design.values import Strategy
+from designer.layout.model import Layout
+from designer.layout.slots import Role
+from designer.text import byte_size, counted, figure, indefinite, listed, plural, quoted
+
+_STORED: dict[Strategy, str] = {
+    "embed": "embedded",
+    "child_refs": "referenced from the parent",
+    "parent_ref": "referenced from the child",
+    "two_way": "referenced both ways",
+    "link": "kept as pairs",
+    "subset": "partly embedded",
+    "bucket": "bucketed",
+}
+
+
+def today(link: Relationship, strategy: Strategy, because: str) -> Iterator[str]:
+    if link.stored_as == strategy:
+        yield f"It is {_STORED[strategy]} today, and can stay so."
+    elif link.stored_as is not None:
+        yield f"Today {_STORED[link.stored_as]}, better {_STORED[strategy]}, because: {because}"
+
+
+def from_workload(deciding: list[Deciding], rival: Alternative, unit: str) -> Iterator[str]:
+    def rated(item: Deciding) -> str:
+        return f"{quoted(item.operation)} ({figure(item.per_second)}/s) costs {figure(item.cost)} {unit}"
+
+    visible = [item for item in deciding if figure(item.cost) != figure(item.rival_cost)]
+    for item in [item for item in visible if item.cost < item.rival_cost][:2]:
+        yield f"{rated(item)}, against {figure(item.rival_cost)} with {quoted(rival.label)}."
+    for item in [item for item in visible if item.cost > item.rival_cost][:1]:
+        yield f"The price: {rated(item)} instead of {figure(item.rival_cost)}."
+
+
+def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
+    """What the choice means for these two entities."""
+    catalog, choice = layout.documents.catalog, layout.choices[link.name]
+    down = layout.graph.hop(link.name, "children")
+    up = layout.graph.back(down)
+    parent, child, children = link.parent, link.child, plural(link.child)
+    if choice.strategy == "embed":
+        yield from _embedding(layout, down)
+    elif choice.strategy == "subset":
+        few = first_few(catalog, link, choice.size or 1)
+        yield f"The {parent} carries copies of its {few} {children}, so one read brings both."
+    elif choice.time_series:
+        yield f"{layout.target.label} buckets and compresses them itself; each is priced as a plain document."
+    elif choice.strategy == "bucket":
+        total = layout.documents.count(child)
+        yield (
+            f"{figure(layout.graph.count(child))} {children} make {counted(total, 'bucket')}: fewer "
+            "documents and index entries to keep, and to read for a page."
+        )
+    elif choice.strategy == "link":
+        yield f"Pairs can grow without end on both sides. Both ids are indexed; delete the pairs with their {parent} or {child}."
+    if link.kind == "many-to-many" and choice.strategy in ("child_refs", "parent_ref", "two_way"):
+        yield f"{_how_many(layout, down)}, and {_how_many(layout, up, 'each')}."
+    if "children" in ID_SIDES[choice.strategy]:
+        yield (
+            f"A forward link reads fast, by id, but every change to it writes the {parent}, a "
+            f"point of conflict, and an id dangles if its {child} is deleted."
+        )
+    if "parents" in ID_SIDES[choice.strategy]:
+        yield _backward(layout, up)
+    if choice.copies:
+        yield f"Keeping {listed(copy_names(choice))} beside the id saves fetching it."
+    if choice.partitioned:
+        shared = layout.home(child).collection is layout.home(parent).collection
+        beside = f", beside their {parent}" if shared else ""
+        yield f"{children} are partitioned by {quoted(catalog.names.side(up).ids)}{beside}, so one partition answers for each {parent}."
+
+
+def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
+    most = bound(layout.documents.catalog, hop)
+    typical = counted(layout.graph.average(hop), hop.other)
+    limit = "no limit" if most is None else f"at most {most:,}"
+    if hop.most is None and most is not None:
+        limit = f"{hop.relationship.side(hop.toward).seen:,} at most in the data"
+    return f"{article} {hop.source} has about {typical} ({limit})"
+
+
+def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
+    link, root = down.relationship, layout.home(down.source).root
+    each = byte_size(own_bytes(layout.documents.catalog, down.other))
+    if link.atomic:
+        yield "They must change together, and a write to one document is atomic."
+    having = (
+        f"{_how_many(layout, down)} of {each} each"
+        if down.many
+        else f"Its {down.other} adds about {each}"
+    )
+    if root.size.worst <= layout.target.document_limit and bound(layout.documents.catalog, down):
+        yield f"{having}, so the document is {byte_size(root.size.worst)} at worst, within {layout.target.document_limit_text}."
+    else:
+        yield f"{having}."
+    if link.kind == "many-to-many":
+        yield f"Each {down.other} is repeated wherever it is used, which suits small values that never change."
+    elif not layout.graph.entities[down.other].standalone and not layout.graph.read_apart_from(
+        link
+    ):
+        yield f"Nothing needs {indefinite(down.other)} without its {down.source}, and one read brings both."
+
+
+def _backward(layout: Layout, up: Hop) -> str:
+    place = layout.home(up.source)
+    slot = place.node.across(up, Role.REFERENCE)
+    path = ".".join((*place.path, slot.name if slot else ""))
+    if not layout.documents.holding(up).indexed:
+        return f"The backward link, {place.collection.name}.{path}, must be kept in step with it."
+    return (
+        f"A backward link needs an index, exported on {place.collection.name}.{path}, and leaves "
+        f"orphans unless deleting {indefinite(up.other)} also deals with its {plural(up.source)}."
+    )
+
+
+def owed_writes(layout: Layout, link: Relationship) -> Iterator[str]:
+    """Whether or not the workload lists them."""
+    choice, graph = layout.choices[link.name], layout.graph
+    parent, child = link.parent, link.child
+    if choice.strategy == "two_way":
+        yield f"When a link is made or removed, write both the {parent} and the {child}."
+    if choice.strategy == "subset":
+        yield f"When {indefinite(child)} is added, changed or deleted, rewrite the subset in its {parent}."
+    if choice.strategy == "bucket" and not choice.time_series:
+        yield f"Add each {child} to its {parent}'s open bucket, and start a new one at {choice.size:,}."
+    for toward in ID_SIDES[choice.strategy]:
+        hop = graph.hop(link.name, toward)
+        held = layout.documents.holding(hop)
+        if fresh := [f"{hop.other}.{name}" for name in held.copies if name not in held.snapshots]:
+            holders = counted(graph.average(graph.back(hop)), hop.source)
+            yield f"When {listed(fresh, 'or')} changes, update the copy in about {holders}."
+    for toward in ("children", "parents"):
+        hop = graph.hop(link.name, toward)
+        if layout.documents.holding(hop).counted:
+            name = layout.documents.catalog.names.side(hop).counter
+            yield f"When {indefinite(hop.other)} is added or removed, adjust {quoted(name)} in its {hop.source}."

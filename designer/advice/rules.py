@@ -1,0 +1,268 @@
+"""What speaks against each strategy. Hard objections rule it out; a workload may outweigh the rest."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from designer.design.graph import Hop
+from designer.design.model import Relationship
+from designer.design.pins import ID_SIDES
+from designer.design.values import Strategy
+from designer.layout.catalog import NO_OVERRIDE, Catalog
+from designer.text import byte_size, figure, indefinite, plural, quoted
+
+# From MongoDB's published rules of thumb: "a couple of hundred", "a few thousand", 200 kB.
+FEW = 200
+MOST_IDS = 5000
+BULKY_BYTES = 200_000
+# The rest are Nestwise's own.
+TINY_BYTES = 128
+SHARED_VALUE_BYTES = 256
+SYNCED_BYTES = 10_000
+BUCKET_ITEM_BYTES = 2000
+FEWEST_TO_BUCKET = 20
+# An imported maximum is evidence, not a limit: allow for this much growth.
+GROWTH = 10
+
+
+class Objection(NamedTuple):
+    text: str
+    hard: bool = False
+    weight: int = 1
+
+
+Rule = Callable[[Catalog, Hop, Strategy], Iterator[Objection]]
+
+
+def objections(catalog: Catalog, link: Relationship, strategy: Strategy) -> list[Objection]:
+    """Hard ones first. Size limits are not here: they depend on the other relationships."""
+    down = catalog.graph.hop(link.name, "children")
+    found = [objection for rule in RULES[strategy] for objection in rule(catalog, down, strategy)]
+    return sorted(found, key=lambda objection: not objection.hard)
+
+
+def bound(catalog: Catalog, hop: Hop) -> int | None:
+    """The most there will be: as stated, or going by an import unless they pile up over time."""
+    seen = hop.relationship.side(hop.toward).seen
+    if hop.most is not None or seen is None:
+        return hop.most
+    held_today = hop.relationship.stored_as in ("embed", "child_refs", "two_way")
+    piles_up = catalog.demand.time_field(hop.other) is not None and not catalog.graph.back(hop).many
+    return None if piles_up and not held_today else max(seen, 1) * GROWTH
+
+
+def own_bytes(catalog: Catalog, entity: str) -> float:
+    return catalog.own(entity, top=False, needs_id=False).size.typical
+
+
+def _one(hop: Hop) -> str:
+    return indefinite(hop.source).capitalize()[:2] + indefinite(hop.source)[2:]
+
+
+def _limit_growth(catalog: Catalog, hop: Hop, what: str) -> Iterator[Objection]:
+    most = bound(catalog, hop)
+    if most is None:
+        text = (
+            f"{_one(hop)} has no limit on its {plural(hop.other)}, so {what} grows without bound."
+        )
+        yield Objection(text, hard=True)
+    elif most > MOST_IDS:
+        text = f"{_one(hop)} can have {most:,} {plural(hop.other)}: too many for {what}."
+        yield Objection(text, hard=True)
+
+
+def limit_embedded_children(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    yield from _limit_growth(catalog, down, "one document")
+    most, each = bound(catalog, down) or 0, own_bytes(catalog, down.other)
+    if FEW < most <= MOST_IDS and each > TINY_BYTES:
+        yield Objection(
+            f"{_one(down)} can have {most:,} {plural(down.other)} of {byte_size(each)}: more than "
+            f"the {FEW} or so that embed well."
+        )
+    elif (typical := each * catalog.graph.average(down)) > BULKY_BYTES:
+        yield Objection(
+            f"Every read and write of {indefinite(down.source)} would carry {byte_size(typical)} more."
+        )
+
+
+def limit_id_arrays(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
+    for toward in ID_SIDES[strategy]:
+        if (hop := catalog.graph.hop(down.name, toward)).many:
+            yield from _limit_growth(catalog, hop, "an array of their ids")
+
+
+def keep_permissions_apart(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
+    if not down.relationship.separate_permissions:
+        return
+    text = f"{plural(down.other)} have their own permissions"
+    if strategy in ("child_refs", "two_way"):
+        yield Objection(f"{text}, yet adding one would write to the {down.source}.")
+    else:
+        yield Objection(f"{text}, and access is granted to whole documents.", hard=True)
+
+
+def avoid_write_conflicts(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
+    if down.relationship.concurrent_writers:
+        shared = "bucket" if strategy == "bucket" else down.source
+        yield Objection(
+            f"Different clients write {plural(down.other)} at once, and would contend for one {shared}."
+        )
+
+
+def keep_synced_documents_small(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if not down.relationship.synced:
+        return
+    size = own_bytes(catalog, down.source) + own_bytes(catalog, down.other) * catalog.graph.average(
+        down
+    )
+    writes = catalog.demand.operations(down.other, "insert", "update", "delete")
+    writes += catalog.demand.operations(down.source, "update")
+    if size > SYNCED_BYTES and (writes or not catalog.design.operations):
+        yield Objection(
+            f"Documents sync whole, so each change would send {byte_size(size)} to every device."
+        )
+
+
+def let_children_stand_alone(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    graph, children = catalog.graph, plural(down.other)
+    if graph.entities[down.other].standalone:
+        yield Objection(f"{children} are needed on their own.", hard=graph.back(down).many)
+    elif reads := graph.read_apart_from(down.relationship):
+        read = max(reads, key=lambda operation: operation.per_second)
+        yield Objection(
+            f"{quoted(read.name)} ({figure(read.per_second)}/s) reads {children} without their {down.source}.",
+            hard=graph.back(down).many,
+        )
+    elif pointer := _pointed_at(catalog, down):
+        yield Objection(
+            f"{children} have a life of their own: {plural(pointer.other)} refer to them through "
+            f"{quoted(pointer.name)}."
+        )
+    if catalog.override(down.other) != NO_OVERRIDE and down.relationship.stored_as != "embed":
+        override = catalog.override(down.other)
+        if override.ttl or override.partition_key or override.shard_key:
+            text = f"You gave {children} a key or time to live, which needs documents of their own."
+            yield Objection(text, hard=True)
+
+
+def _pointed_at(catalog: Catalog, down: Hop) -> Hop | None:
+    """A relationship that has to store the child's id somewhere else, whatever is chosen for it."""
+    for hop in catalog.graph.hops_from[down.other]:
+        if hop.name == down.name:
+            continue
+        if catalog.graph.back(hop).many and hop.many:
+            if hop.toward == "parents" or bound(catalog, hop) is None:
+                return hop
+        elif hop.toward == "children":
+            most = bound(catalog, hop)
+            if most is None or most > FEW or catalog.graph.entities[hop.other].standalone:
+                return hop
+    return None
+
+
+def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    link, demand, children = down.relationship, catalog.demand, plural(down.other)
+    if catalog.graph.may_lack_parent(link):
+        yield Objection(f"Some {children} have no {down.source} to live in.", hard=True)
+    elif link.kind != "many-to-many":
+        for operation in demand.relinking.get(link.name, ())[:1]:
+            text = f"{quoted(operation.name)} changes which {down.source} {indefinite(down.other)} belongs to."
+            yield Objection(text, hard=True)
+        outlive = down.source in demand.deleted or link.on_delete is not None
+        if outlive and catalog.graph.on_delete(link) == "set_null":
+            yield Objection(f"{children} must stay when their {down.source} is deleted.", hard=True)
+
+
+def repeat_only_small_constants(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if not catalog.graph.back(down).many:
+        return
+    text = f"{plural(down.other)} are shared by several {plural(down.source)}"
+    size = own_bytes(catalog, down.other)
+    if writes := catalog.demand.operations(down.other, "insert", "update", "delete"):
+        yield Objection(
+            f"{text}, and {quoted(writes[0].name)} needs one place to write.", hard=True
+        )
+    elif size > SHARED_VALUE_BYTES:
+        yield Objection(
+            f"{text}, and at {byte_size(size)} are too large to repeat in each.", hard=True
+        )
+    elif any(field.unique for field in catalog.graph.fields(down.other)):
+        yield Objection(f"{text}, and a unique field needs one list of them all.", hard=True)
+    else:
+        yield Objection(f"{text}, so each would be repeated, with no one list of them all.")
+
+
+def keep_atomic_data_together(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if down.relationship.atomic:
+        text = f"{_one(down)} and its {plural(down.other)} must change together, which across documents takes a transaction."
+        yield Objection(text, weight=2)
+
+
+def link_only_many_to_many(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if not catalog.graph.back(down).many:
+        text = f"Each {down.other} has one {down.source}, so a collection of pairs only adds a request."
+        yield Objection(text, hard=True)
+
+
+def require_top_reads(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if not catalog.demand.top_reads(down):
+        text = f"No operation reads {indefinite(down.source)} with just its first few {plural(down.other)}."
+        yield Objection(text, hard=True)
+
+
+def bucket_only_long_series(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    children, size = plural(down.other), own_bytes(catalog, down.other)
+    average = catalog.graph.average(down)
+    if average < FEWEST_TO_BUCKET:
+        text = f"{_one(down)} typically has {figure(average)} {children}: too few to fill buckets."
+        yield Objection(text, hard=True)
+    elif size > BUCKET_ITEM_BYTES:
+        yield Objection(
+            f"At {byte_size(size)}, {children} are too large to gain from sharing a document.",
+            hard=True,
+        )
+    elif down not in catalog.demand.traffic:
+        yield Objection(
+            f"No operation reads {indefinite(down.source)}'s {children} as a series.", hard=True
+        )
+    for change in catalog.demand.operations(down.other, "update", "delete")[:1]:
+        yield Objection(
+            f"Buckets suit data that is only added to, but there is {quoted(change.name)}."
+        )
+
+
+_REFERENCING: tuple[Rule, ...] = (limit_id_arrays, keep_atomic_data_together)
+_WRITING_THE_PARENT: tuple[Rule, ...] = (keep_permissions_apart, avoid_write_conflicts)
+_HOUSING: tuple[Rule, ...] = (keep_children_without_parent, let_children_stand_alone)
+
+RULES: dict[Strategy, tuple[Rule, ...]] = {
+    "embed": (
+        limit_embedded_children,
+        *_WRITING_THE_PARENT,
+        repeat_only_small_constants,
+        *_HOUSING,
+        keep_synced_documents_small,
+    ),
+    "parent_ref": _REFERENCING,
+    "child_refs": (*_REFERENCING, *_WRITING_THE_PARENT),
+    "two_way": (*_REFERENCING, *_WRITING_THE_PARENT),
+    "link": (link_only_many_to_many, keep_atomic_data_together),
+    "subset": (require_top_reads, *_WRITING_THE_PARENT, keep_atomic_data_together),
+    "bucket": (bucket_only_long_series, *_WRITING_THE_PARENT, *_HOUSING, keep_atomic_data_together),
+}
+
+
+def preference(catalog: Catalog, link: Relationship) -> tuple[Strategy, ...]:
+    """The order in which the rules try strategies that nothing speaks against."""
+    down = catalog.graph.hop(link.name, "children")
+    up = catalog.graph.back(down)
+    if not up.many:
+        return ("embed", "parent_ref", "child_refs", "two_way", "link", "subset", "bucket")
+    forward, backward = (catalog.demand.traffic.get(hop, 0) for hop in (down, up))
+    children, parents = (bound(catalog, hop) or MOST_IDS + 1 for hop in (down, up))
+    # Ids go on the side that is followed most; failing a workload, where the list is short.
+    parent_holds = forward > backward if forward != backward else children <= max(parents, FEW)
+    one_side: tuple[Strategy, ...] = ("child_refs", "parent_ref")
+    one_side = one_side if parent_holds else one_side[::-1]
+    if max(children, parents) <= FEW and bool(forward) == bool(backward):
+        return ("embed", "two_way", *one_side, "link", "subset", "bucket")
+    return ("embed", *one_side, "two_way", "link", "subset", "bucket")

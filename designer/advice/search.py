@@ -1,0 +1,176 @@
+"""Finds the cheapest allowed layout.
+
+Relationships are improved one at a time, then in the pairs that interact most. Each connected
+group of up to `EXACT` open relationships is then solved exactly, by branch and bound.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from designer.advice.options import Option
+from designer.advice.problem import Problem
+from designer.design.operations import Include
+from designer.design.pins import HOUSING
+from designer.layout.documents import Store
+
+EXACT = 6
+# Gains smaller than this share of the stake are rounding errors.
+NOISE = 1e-9
+
+
+def search(problem: Problem) -> None:
+    """Leaves the result in `problem.documents`."""
+    _search_once(problem)
+    if problem.choose_keys():
+        _search_once(problem)
+
+
+def _search_once(problem: Problem) -> None:
+    for group in _connected(problem):
+        _descend(problem, group)
+        if len(group) <= EXACT:
+            _solve(problem, group)
+            continue
+        for pair in _pairs(problem, group):
+            if _solve(problem, pair):
+                _descend(problem, _neighbours(problem, pair))
+
+
+def _is_open(problem: Problem, name: str) -> bool:
+    return len(problem.options[name]) > 1
+
+
+def _connected(problem: Problem) -> Iterator[list[str]]:
+    """The open relationships of each connected part of the design, highest stake first."""
+    seen: set[str] = set()
+    for start in problem.graph.entities:
+        entities = [] if start in seen else [start]
+        seen.add(start)
+        names: dict[str, None] = {}
+        for entity in entities:
+            for hop in problem.graph.hops_from[entity]:
+                names[hop.name] = None
+                if hop.other not in seen:
+                    seen.add(hop.other)
+                    entities.append(hop.other)
+        if group := [name for name in names if _is_open(problem, name)]:
+            yield sorted(group, key=lambda name: -problem.stakes[name])
+
+
+def _neighbours(problem: Problem, names: Sequence[str]) -> list[str]:
+    """The open relationships that a change to these is likely to make worth another look."""
+    graph = problem.graph
+    found: dict[str, None] = {}
+    for link in (graph.relationships[name] for name in names):
+        found |= dict.fromkeys(hop.name for hop in graph.hops_from[link.child])
+        found |= dict.fromkeys(hop.name for hop in graph.owners[link.parent])
+        for operation in problem.catalog.demand.crossing.get(link.name, {}).values():
+            found |= dict.fromkeys(
+                item.relationship for _, item in graph.items(operation) if item.relationship
+            )
+    return [name for name in found if _is_open(problem, name)]
+
+
+def _descend(problem: Problem, names: Sequence[str]) -> None:
+    pending, waiting = deque(names), set(names)
+    while pending:
+        name = pending.popleft()
+        if _improve(problem, name):
+            more = [other for other in _neighbours(problem, [name]) if other not in waiting]
+            pending += more
+            waiting.update(more)
+        waiting.discard(name)
+
+
+def _improve(problem: Problem, name: str) -> bool:
+    ledger, current = problem.ledger, problem.option(name)
+    best, lowest = current, problem.hurdle(name, current) - NOISE * problem.stakes[name]
+    for option in problem.options[name]:
+        if option is current or problem.conflict(name, option.choice):
+            continue
+        receipt = ledger.choose(name, option.choice)
+        score = ledger.change(receipt) + problem.hurdle(name, option)
+        if score < lowest and problem.overflow(name) is None:
+            best, lowest = option, score
+        ledger.undo(receipt)
+    if best is not current:
+        ledger.choose(name, best.choice)
+    return best is not current
+
+
+def _claims_child(option: Option) -> bool:
+    return option.choice.strategy in HOUSING or option.choice.partitioned
+
+
+def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
+    """Where one change blocks or pays for another, so that neither would be made alone."""
+    graph = problem.graph
+    pairs: dict[tuple[str, str], None] = {}
+    claimants: dict[str, list[str]] = {}
+    for name in group:
+        link = graph.relationships[name]
+        if any(map(_claims_child, problem.options[name])):
+            claimants.setdefault(link.child, []).append(name)
+        if all(option.choice.strategy != "subset" for option in problem.options[name]):
+            continue
+        for _, include in problem.catalog.demand.top_reads(graph.hop(name, "children")):
+            nested: tuple[Include, ...] = include.with_
+            pairs |= dict.fromkeys((name, inner.relationship) for inner in nested)
+        pairs |= dict.fromkeys((name, hop.name) for hop in graph.owners[link.parent])
+    for names in claimants.values():
+        pairs |= dict.fromkeys(combinations(names[:EXACT], 2))
+    return (pair for pair in pairs if pair[0] != pair[1] and _is_open(problem, pair[1]))
+
+
+def _solve(problem: Problem, names: Sequence[str]) -> bool:
+    """Makes the best choices for these relationships together. Returns whether any changed."""
+    if len(names) < 2:
+        return False
+    ledger, graph = problem.ledger, problem.graph
+    start = [problem.option(name) for name in names]
+    best = list(start)
+    lowest = sum(problem.hurdle(name, option) for name, option in zip(names, start, strict=True))
+    lowest -= NOISE * sum(problem.stakes[name] for name in names)
+
+    # What is not yet settled once the first `depth` relationships have their choice.
+    undecided: list[set[Store]] = [set() for _ in range(len(names) + 1)]
+    for position, name in enumerate(names):
+        keys: set[Store] = {graph.hop(name, "children")}
+        if any(map(_claims_child, problem.options[name])):
+            keys.add(graph.relationships[name].child)
+        for depth in range(position + 1):
+            undecided[depth] |= keys
+
+    def extend(chosen: list[Option], score: float) -> None:
+        nonlocal best, lowest
+        depth = len(chosen)
+        if depth == len(names):
+            best, lowest = chosen, score
+            return
+        name = names[depth]
+        for option in problem.options[name]:
+            hurdle = problem.hurdle(name, option)
+            if score + hurdle >= lowest or problem.conflict(name, option.choice):
+                continue
+            ledger.undecided = undecided[depth + 1]
+            receipt = ledger.choose(name, option.choice, undecided[depth] - ledger.undecided)
+            bound = score + hurdle + ledger.change(receipt)
+            if bound < lowest and problem.overflow(name) is None:
+                extend([*chosen, option], bound)
+            ledger.undo(receipt)
+
+    ledger.undecided = undecided[0]
+    cleared, score = [], 0.0
+    for name in names:
+        cleared.append(ledger.choose(name, None, undecided[0] if name == names[-1] else ()))
+        score += ledger.change(cleared[-1])
+    extend([], score)
+    ledger.undecided = set()
+    if best == start:
+        for receipt in reversed(cleared):
+            ledger.undo(receipt)
+        return False
+    for name, option in zip(names, best, strict=True):
+        ledger.choose(name, option.choice, undecided[0] if name == names[-1] else ())
+    return True

@@ -1,0 +1,132 @@
+"""What choices and steps are called, in the user's own names."""
+
+from designer.design.graph import Graph
+from designer.design.model import Relationship
+from designer.design.storage import Choice
+from designer.layout.catalog import Catalog
+from designer.layout.model import Layout
+from designer.layout.steps import Step
+from designer.text import byte_size, counted, figure, listed, plural
+
+
+def first_few(catalog: Catalog, link: Relationship, size: int) -> str:
+    """ "latest 10" when they are sorted by a date, newest first; otherwise "first 10"."""
+    order = catalog.demand.subset(catalog.graph.hop(link.name, "children"), size).order
+    field = catalog.graph.field_at(link.child, order[0].path) if order else None
+    descending = bool(order) and order[0].descending
+    word = (
+        "latest"
+        if field and field.type == "date" and descending
+        else "top"
+        if descending
+        else "first"
+    )
+    return f"{word} {size:,}"
+
+
+def label(link: Relationship, choice: Choice) -> str:
+    """A short name for a list of alternatives."""
+    shared = link.kind == "many-to-many"
+    name = {
+        "embed": "Embed",
+        "child_refs": f"{link.parent} {'holds the id' if link.kind == 'one-to-one' else 'lists the ids'}",
+        "parent_ref": f"{link.child} lists the ids"
+        if shared
+        else f"{link.child} points to {link.parent}",
+        "two_way": "Ids on both sides",
+        "link": "Collection of pairs",
+        "subset": f"Subset of {choice.size or 0:,}",
+        "bucket": "Time series" if choice.time_series else f"Buckets of {choice.size or 0:,}",
+    }[choice.strategy]
+    if link.parent == link.child and choice.strategy in ("child_refs", "parent_ref"):
+        name = (
+            "Parent lists its children"
+            if choice.strategy == "child_refs"
+            else "Child points to its parent"
+        )
+    extras = ["copies"] * bool(choice.copies) + ["a count"] * choice.counted
+    return f"{name}, with {listed(extras)}" if extras else name
+
+
+def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:
+    parent, child = link.parent, link.child
+    children = child if link.kind == "one-to-one" else plural(child)
+    ids = "id" if link.kind == "one-to-one" else "ids"
+    parents = (
+        f"ids of its {plural(parent)}" if link.kind == "many-to-many" else f"id of its {parent}"
+    )
+    text = {
+        "embed": f"Embed the {children} in the {parent}",
+        "child_refs": f"Keep the {ids} of its {children} in the {parent}",
+        "parent_ref": f"Give each {child} the {parents}",
+        "two_way": f"Keep ids in both the {parent} and the {child}",
+        "link": f"Store each {parent}–{child} pair as a document",
+        "subset": f"Embed the {first_few(catalog, link, choice.size or 1)}, reference the rest",
+        "bucket": f"Group each {parent}'s {children} in buckets of {choice.size or 0:,}",
+    }[choice.strategy]
+    if choice.time_series:
+        text = f"Store {children} in a time-series collection"
+    extras = [f"a copy of {listed(copy_names(choice))}"] * bool(choice.copies) + [
+        "a stored count"
+    ] * choice.counted
+    return f"{text}, with {listed(extras)}" if extras else text
+
+
+def copy_names(choice: Choice) -> list[str]:
+    return [".".join(copy) for copy in choice.copies]
+
+
+def _records(graph: Graph, step: Step) -> str:
+    if not step.entity:
+        return counted(step.documents or step.keys, "pair")
+    return (
+        counted(step.documents, step.entity) if step.store == step.entity else plural(step.entity)
+    )
+
+
+def step_sentence(layout: Layout, step: Step) -> str:
+    collection = layout.collection_of(step.store)
+    where, records = f"in {collection.name}", _records(layout.graph, step)
+    if step.entity and layout.documents.home(step.entity) is not None:
+        kind = "bucket" if layout.documents.document(step.store).kind == "bucket" else "document"
+        records, where = (
+            plural(step.entity),
+            f"in {counted(step.documents, kind)} of {collection.name}",
+        )
+    upkeep = {
+        "ids": "the ids kept by",
+        "copies": "the copies kept by",
+        "count": "the count kept by",
+        "subset": "the subset kept by",
+    }.get(step.purpose)
+    if step.action == "count":
+        text = f"Count {plural(step.entity) if step.entity else 'pairs'} in {collection.name}"
+    elif not step.writes:
+        by_id = step.lookup is not None and any(not t.path and not t.hop for t in step.lookup.equal)
+        verb = "Scan" if step.scan else "Fetch" if by_id else "Find"
+        why = {
+            "copies": ", to copy from",
+            "subset": ", to refill the subset",
+            "cleanup": ", to see if any is left",
+        }
+        text = f"{verb} {records}{' by id' * by_id} {where}{why.get(step.purpose, '')}"
+    elif upkeep:
+        text = f"Update {upkeep} {records} {where}"
+    elif step.action == "update" and step.purpose == "cleanup":
+        text = f"Clean up {records} {where}"
+    else:
+        verb = "Write" if step.store != step.entity and step.entity else step.action.capitalize()
+        text = f"{verb} {records} {where}"
+    fans_out = layout.target.partitioned and not step.routed
+    return f"{text}, asking every partition" if fans_out else text
+
+
+def step_working(step: Step) -> str:
+    """The quantities that a step's price comes from."""
+    parts = [counted(step.requests, "request")]
+    parts.append(f"{counted(step.documents, 'document')} of {byte_size(step.size)}")
+    parts.append(f"{figure(step.keys)} index entries")
+    parts.append(
+        f"{figure(step.values)} values" if step.writes else f"{byte_size(step.returned)} returned"
+    )
+    return " · ".join(parts)

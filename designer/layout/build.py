@@ -1,0 +1,114 @@
+"""Gathers documents into named collections and has the target key and index them."""
+
+from collections import defaultdict
+
+from designer.design.graph import Hop
+from designer.design.storage import DEVICE_NAME
+from designer.layout.documents import Documents, Store
+from designer.layout.lookups import Need, link_needs, need_of
+from designer.layout.model import Collection, Layout, TimeSeries
+from designer.layout.names import plural_words, unused, words
+from designer.layout.slots import Role
+from designer.layout.writes import plan
+
+
+def build_layout(documents: Documents) -> Layout:
+    """`documents` must not be changed afterwards."""
+    catalog = documents.catalog
+    steps = {operation.name: plan(documents, operation) for operation in catalog.design.operations}
+    needs: dict[Store, list[Need]] = defaultdict(list)
+    for operation in catalog.design.operations:
+        for step in steps[operation.name]:
+            if step.lookup is not None:
+                need = need_of(documents, step, step.lookup, operation.name, operation.per_second)
+                needs[step.store].append(need)
+    groups = containers(documents)
+    collections = []
+    for group, name in zip(groups, _names(documents, groups), strict=True):
+        wanted = [
+            need for store in group for need in (*needs[store], *link_needs(documents, store))
+        ]
+        collections.append(
+            catalog.target.finish(_collection(documents, name, group), wanted, documents)
+        )
+    return Layout(documents, tuple(collections), steps)
+
+
+def stores(documents: Documents) -> list[Store]:
+    graph = documents.graph
+    hops = (graph.hop(name, "children") for name in graph.relationships)
+    entities = (name for name in graph.entities if documents.store(name) == name)
+    return [*entities, *(hop for hop in hops if documents.is_linked(hop))]
+
+
+def containers(documents: Documents) -> list[list[Store]]:
+    """The kinds of document that share each collection, the host first."""
+    groups: dict[object, list[Store]] = {}
+    for store in stores(documents):
+        host = documents.host(store)
+        group: object = host
+        if isinstance(host, str) and documents.home(host) is None:
+            key, override = documents.key(host), documents.catalog.override(host)
+            if host in documents.catalog.housemates and not _time_series(documents, host):
+                group = (override.collection, key.kind == "constant", key.path)
+            elif key.kind == "constant" and not override.collection and not override.ttl:
+                group = key
+        members = groups.setdefault(group, [])
+        members.insert(0 if store == host == group else len(members), store)
+    return list(groups.values())
+
+
+def _names(documents: Documents, groups: list[list[Store]]) -> list[str]:
+    """Names that the user chose, or that are locked, go first; the derived ones give way."""
+    catalog = documents.catalog
+    lock = catalog.design.decisions.get(catalog.target.name)
+    given = {}
+    for position, (first, *_) in enumerate(groups):
+        if isinstance(first, str):
+            locked = lock.collections.get(first) if lock else None
+            if name := catalog.override(first).collection or (locked and locked.name):
+                given[position] = name
+    taken: set[str] = set()
+    given = {position: unused(name, taken, fold=True) for position, name in given.items()}
+    return [
+        given.get(position) or unused(_derived_name(documents, group), taken, fold=True)
+        for position, group in enumerate(groups)
+    ]
+
+
+def _derived_name(documents: Documents, group: list[Store]) -> str:
+    first = group[0]
+    if isinstance(first, Hop):
+        parts = words(first.source) + plural_words(first.other)
+    elif documents.is_bucketed(first):
+        parts = (*words(first), "buckets")
+    elif len(group) > 1 and documents.key(first).kind == "constant":
+        parts = ("lookups",)
+    else:
+        parts = plural_words(first)
+    name = documents.catalog.names.style(parts)
+    return f"{name}_" if DEVICE_NAME.match(name) else name
+
+
+def _time_series(documents: Documents, store: Store) -> TimeSeries | None:
+    if isinstance(store, str) and documents.catalog.target.has_time_series:
+        for hop in documents.graph.owners[store]:
+            time = documents.catalog.demand.time_field(store)
+            if documents.choices[hop.name].time_series and time:
+                return TimeSeries(time, documents.catalog.names.side(hop).ids)
+    return None
+
+
+def _collection(documents: Documents, name: str, members: list[Store]) -> Collection:
+    roots = tuple(documents.document(store) for store in members)
+    counts = [documents.count(store) for store in members]
+    type_slot = roots[0].with_role(Role.TYPE)
+    return Collection(
+        name,
+        tuple(members),
+        roots,
+        sum(counts),
+        sum(count * root.size.typical for count, root in zip(counts, roots, strict=True)),
+        type_slot.name if type_slot else None,
+        time_series=_time_series(documents, members[0]),
+    )

@@ -1,0 +1,298 @@
+"""Builds the slots that do not depend on other relationships, once each."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from designer.design.fields import Field
+from designer.design.graph import Graph, Hop
+from designer.design.model import Design
+from designer.design.storage import Override
+from designer.layout.demand import Demand
+from designer.layout.holdings import Holding
+from designer.layout.names import Names, unused, words
+from designer.layout.sizes import Sizer, add, presence
+from designer.layout.slots import Node, NodeKind, Role, Size, Slot
+
+if TYPE_CHECKING:
+    from designer.targets.base import Target
+
+COUNTER = Field(type="int", min=0)
+NO_OVERRIDE = Override()
+
+
+class Part(NamedTuple):
+    """Some slots of a node, with their sizes added up."""
+
+    slots: tuple[Slot, ...]
+    size: Size
+    identity: Slot | None = None
+
+
+def part(slots: Iterable[Slot], identity: Slot | None = None) -> Part:
+    slots = tuple(slots)
+    return Part(slots, add(slot.size for slot in slots), identity)
+
+
+class Catalog:
+    """Everything about one design on one target that no choice of strategy changes."""
+
+    def __init__(self, design: Design, target: "Target") -> None:
+        self.design = design
+        self.target = target
+        self.graph = Graph(design)
+        self.demand = Demand(self.graph)
+        self.names = Names(self.graph, target.reserved_fields)
+        self.sizer = Sizer(target.encoding, self.graph.shapes)
+        self._own: dict[tuple[str, bool, bool], Part] = {}
+        self._fields: dict[str, tuple[Slot, ...]] = {}
+        self._references: dict[str, tuple[Field, bool]] = {}
+        self._guests: dict[str, list[Hop]] = {}
+        self._held: dict[tuple[Hop, Holding], Part] = {}
+
+    def override(self, entity: str) -> Override:
+        return self.design.overrides.get(self.target.name, {}).get(entity, NO_OVERRIDE)
+
+    def slot(self, name: str, role: Role, share: float = 1, **details: Any) -> Slot:
+        slot = Slot(name, role, **details)
+        slot.size = self.sizer.slot(slot, share)
+        return slot
+
+    def node(self, kind: NodeKind, entity: str, *parts: Part) -> Node:
+        slots = tuple(slot for one in parts for slot in one.slots)
+        identity = next((one.identity for one in parts if one.identity), None)
+        return Node(kind, entity, slots, self.sizer.object(one.size for one in parts), identity)
+
+    def reference_type(self, entity: str) -> tuple[Field, bool]:
+        """The type of a reference to this entity, and whether it is the identity as text."""
+        if entity not in self._references:
+            self._references[entity] = self.target.reference_type(self.graph.identity(entity))
+        return self._references[entity]
+
+    def id_slot(self, name: str, entity: str, source: str = "") -> Slot:
+        field, as_text = self.reference_type(entity)
+        return self.slot(name, Role.ID, field=field, as_text=as_text, source=source)
+
+    def field_slot(
+        self, name: str, role: Role, field: Field, share: float = 1, **more: Any
+    ) -> Slot:
+        details = {"required": field.required, "nullable": field.nullable, **more}
+        share *= 1 if details["required"] else presence(field)
+        return self.slot(name, role, share, field=field, source=field.name, **details)
+
+    def fields(self, entity: str) -> tuple[Slot, ...]:
+        """A slot for each declared field, under its own name."""
+        if entity not in self._fields:
+            keys = {field.name for field in self.graph.identity(entity)}
+            slots = [
+                self.field_slot(field.name, Role.FIELD, field, required=True, nullable=False)
+                if field.name in keys
+                else self.field_slot(field.name, Role.FIELD, field)
+                for field in self.graph.fields(entity)
+            ]
+            variants = self.graph.entities[entity].variants
+            cases = variants.cases if variants else ()
+            slots += [
+                self.field_slot(field.name, Role.FIELD, field, 1 / len(cases), variant=case.name)
+                for case in cases
+                for field in case.fields
+            ]
+            self._fields[entity] = tuple(slots)
+        return self._fields[entity]
+
+    def own(self, entity: str, *, top: bool, needs_id: bool) -> Part:
+        """The entity's identity and fields, at the top of a document or further in."""
+        if (entity, top, needs_id) not in self._own:
+            built = self._top(entity) if top else self._inner(entity, needs_id)
+            self._own[entity, top, needs_id] = built
+        return self._own[entity, top, needs_id]
+
+    def _top(self, entity: str) -> Part:
+        id_name, identity = self.target.id_field, self.graph.identity(entity)
+        single = identity[0].name if len(identity) == 1 else None
+        absorbed = single if single in ("id", "_id") else None
+        fields = list(self.fields(entity))
+        if self.target.keeps_declared_id and single != id_name:
+            declared = next((slot for slot in fields if slot.name == id_name), None)
+            if declared is not None:
+                inner = self._inner(entity, needs_id=True)
+                rest = (slot for slot in inner.slots if slot is not declared)
+                return part([replace(declared, required=True), *rest], inner.identity)
+        taken = self.names.taken(entity)
+        slots = [self._renamed(entity, slot, taken) for slot in fields if slot.name != absorbed]
+        field, as_text = self.target.document_id_type(identity)
+        if (field, as_text) == self.reference_type(entity):
+            document_id = self.id_slot(id_name, entity, absorbed or "")
+            return part([document_id, *slots], document_id)
+        key = next(slot for slot in slots if slot.source == single)
+        slots[slots.index(key)] = key = self.id_slot(key.name, entity, key.source)
+        return part([self.slot(id_name, Role.ID, field=field, as_text=as_text), *slots], key)
+
+    def _renamed(self, entity: str, slot: Slot, taken: set[str]) -> Slot:
+        if slot.name not in self.target.reserved_fields or slot.field is None:
+            return slot
+        name = unused(self.names.style((*words(entity), *words(slot.name))), taken)
+        details = {"required": slot.required, "nullable": slot.nullable, "variant": slot.variant}
+        return self.field_slot(name, slot.role, slot.field, 1, **details)
+
+    def _inner(self, entity: str, needs_id: bool) -> Part:
+        identity, slots = self.graph.identity(entity), list(self.fields(entity))
+        if len(identity) == 1:
+            key = next(slot for slot in slots if slot.name == identity[0].name)
+            id_slot = replace(key, role=Role.ID)
+            if needs_id:
+                id_slot = self.id_slot(key.name, entity, key.source)
+            slots[slots.index(key)] = id_slot
+            return part(slots, id_slot)
+        if not needs_id:
+            return part(slots)
+        name = self.target.id_field
+        if any(slot.name == name for slot in slots):
+            name = unused("key", self.names.taken(entity))
+        id_slot = self.id_slot(name, entity)
+        return part([id_slot, *slots], id_slot)
+
+    def link_fields(self, hop: Hop, taken: set[str], *, flat: bool = False) -> list[Slot]:
+        """The relationship's own fields: inside the object for one link, or `flat` beside an id."""
+        slots = []
+        for field in hop.relationship.fields:
+            name = field.name
+            if name in taken:
+                name = self.names.style((*words(hop.name), *words(name)))
+            details: dict[str, Any] = {}
+            if flat:
+                details = {"hop": hop, "required": field.required and hop.least > 0}
+            slots.append(self.field_slot(unused(name, taken), Role.LINK_FIELD, field, 1, **details))
+        return slots
+
+    def across(self, hop: Hop, name: str, role: Role, **details: Any) -> Slot:
+        """A slot with what is on the other side of a hop, as many as the design says."""
+        average = self.graph.average(hop)
+        shape = {
+            "required": hop.least > 0,
+            "nullable": not hop.many and hop.least == 0,
+            "many": hop.many,
+            "least": hop.least,
+            "average": average,
+            "most": hop.most,
+        }
+        share = 1 if hop.many else min(1, average)
+        return self.slot(name, role, share, hop=hop, **shape | details)
+
+    def reference(self, hop: Hop, name: str, **details: Any) -> Slot:
+        field, as_text = self.reference_type(hop.other)
+        return self.across(hop, name, Role.REFERENCE, field=field, as_text=as_text, **details)
+
+    def held(self, hop: Hop, holding: Holding) -> Part:
+        """The ids, copies, link fields and count that an entity keeps for one hop."""
+        if (hop, holding) not in self._held:
+            slots = []
+            if holding.kind == "ids":
+                slots = self._id_array(hop, holding) if hop.many else self._one_id(hop, holding)
+            if holding.counted:
+                name = self.names.side(hop).counter
+                slots.append(self.slot(name, Role.COUNT, field=COUNTER, hop=hop))
+            self._held[hop, holding] = part(slots)
+        return self._held[hop, holding]
+
+    def _copied(self, hop: Hop, holding: Holding) -> list[Field]:
+        return [field for field in self.graph.fields(hop.other) if field.name in holding.copies]
+
+    def _id_array(self, hop: Hop, holding: Holding) -> list[Slot]:
+        names = self.names.side(hop)
+        if not holding.copies and not hop.relationship.fields:
+            return [self.reference(hop, names.ids)]
+        id_slot = self.id_slot(self.target.id_field, hop.other)
+        taken = {id_slot.name}
+        slots = [id_slot]
+        for field in self._copied(hop, holding):
+            snapshot = field.name in holding.snapshots
+            slots.append(
+                self.field_slot(unused(field.name, taken), Role.COPY, field, snapshot=snapshot)
+            )
+        slots += self.link_fields(hop, taken)
+        node = self.node("reference", hop.other, part(slots, id_slot))
+        return [self.across(hop, names.objects, Role.REFERENCE, node=node)]
+
+    def _one_id(self, hop: Hop, holding: Holding) -> list[Slot]:
+        names = self.names.side(hop)
+        always = {"required": True, "nullable": False} if holding.partitioned else {}
+        slots = [self.reference(hop, names.ids, **always)]
+        taken = self._taken_beside(hop)
+        for field in self._copied(hop, holding):
+            name = unused(self.names.style((*names.stem, *words(field.name))), taken)
+            required = field.required and slots[0].required
+            copy = self.field_slot(name, Role.COPY, field, hop=hop)
+            slots.append(replace(copy, required=required, snapshot=field.name in holding.snapshots))
+        return slots + self.link_fields(hop, taken, flat=True)
+
+    def _taken_beside(self, hop: Hop) -> set[str]:
+        """The names that this hop's copies and link fields must avoid, other hops' included."""
+        taken = self.names.taken(hop.source)
+        stem = self.names.side(hop).stem
+        for other in self.graph.hops_from[hop.source]:
+            if other is hop or other.many:
+                continue
+            taken |= {field.name for field in other.relationship.fields}
+            other_stem = self.names.side(other).stem
+            if other_stem[0] == stem[0] and (other.name, other.toward) < (hop.name, hop.toward):
+                copies = (words(field.name) for field in self.graph.fields(other.other))
+                taken |= {self.names.style(other_stem + copy) for copy in copies}
+        return taken
+
+    @cached_property
+    def housemates(self) -> dict[str, list[str]]:
+        """For each entity that the user put in one collection with others, all of them."""
+        groups = defaultdict(list)
+        for entity, override in self.design.overrides.get(self.target.name, {}).items():
+            if override.collection is not None:
+                groups[override.collection].append(entity)
+        return {entity: group for group in groups.values() if len(group) > 1 for entity in group}
+
+    def declared_type(self, entity: str) -> Slot | None:
+        """The field that already tells housemates apart: required, with one value for each."""
+
+        def constants(name: str) -> dict[str, object]:
+            fields = self.graph.fields(name)
+            return {f.name: f.enum[0] for f in fields if f.required and len(f.enum) == 1}
+
+        mates = [constants(mate) for mate in self.housemates.get(entity, ())]
+        for slot in self.fields(entity) if mates else ():
+            values = {mate.get(slot.name) for mate in mates}
+            if len(values) == len(mates) and all(isinstance(value, str) for value in values):
+                return slot
+        return None
+
+    def possible_guests(self, entity: str) -> list[Hop]:
+        """The children that join this entity's container once they are partitioned by its id.
+
+        They are used together with it, call its id by one name, and cannot take its id.
+        """
+        if entity not in self._guests:
+            hops = [hop for hop in self.graph.hops_from[entity] if self._may_be_guest(hop)]
+            names = [self.names.side(self.graph.back(hop)).ids for hop in hops]
+            keys = [field.name for field in self.graph.identity(entity)]
+            taken = self.names.taken(entity)
+            name = next((name for name in names if name not in taken or [name] == keys), None)
+            self._guests[entity] = [h for h, own in zip(hops, names, strict=True) if own == name]
+        return self._guests[entity]
+
+    def _may_be_guest(self, hop: Hop) -> bool:
+        link = hop.relationship
+        if hop.toward != "children" or link.kind == "many-to-many" or hop.other == hop.source:
+            return False
+        if link.separate_permissions or hop.source in self.housemates:
+            return False
+        guest, host = self.override(hop.other), self.override(hop.source)
+        if guest.collection or guest.ttl != host.ttl:
+            return False
+        identity = self.graph.identity(hop.other)
+        random_id = all(field.type in ("uuid", "objectId") for field in identity)
+        if not random_id and self.target.document_id_type(identity) == self.reference_type(
+            hop.other
+        ):
+            return False
+        together = hop in self.demand.includes or hop in self.demand.counted
+        return together or link.atomic or link.counted

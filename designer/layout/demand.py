@@ -1,0 +1,149 @@
+"""What the workload asks of each relationship, whatever the layout."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from designer.design.graph import Graph, Hop
+from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.values import as_path
+
+DEFAULT_SUBSET = 10
+DEFAULT_BUCKET = 50
+
+
+class Use(NamedTuple):
+    operation: Operation
+    include: Include
+
+
+class SubsetShape(NamedTuple):
+    """What a subset keeps of each child. `fields` is None for all of them."""
+
+    order: tuple[Ordering, ...]
+    fields: frozenset[str] | None
+    carried: tuple[Hop, ...]
+
+
+class Demand:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.includes: dict[Hop, list[Use]] = defaultdict(list)
+        # How often each hop is followed, per second.
+        self.traffic: dict[Hop, float] = defaultdict(float)
+        self.counted: set[Hop] = set()
+        self.sorted_by_count: set[Hop] = set()
+        self.crossing: dict[str, dict[str, Operation]] = defaultdict(dict)
+        self.relinking: dict[str, list[Operation]] = defaultdict(list)
+        self._searches: dict[str, set[frozenset[str]]] = {}
+        self._subsets: dict[tuple[Hop, int], SubsetShape] = {}
+        for operation in graph.design.operations:
+            self._note(operation)
+        self.deleted = self._deleted_entities()
+
+    def _note(self, operation: Operation) -> None:
+        if operation.relationship is not None:
+            self.relinking[operation.relationship].append(operation)
+            self.crossing[operation.relationship][operation.name] = operation
+            return
+        for entity, item in self.graph.items(operation):
+            if item.relationship is None:
+                continue
+            hop = self.graph.hop_of(entity, item)
+            self.crossing[hop.name][operation.name] = operation
+            if isinstance(item, Condition):
+                hop = self.graph.back(hop)
+            elif isinstance(item, Ordering):
+                self.counted.add(hop)
+                self.sorted_by_count.add(hop)
+            elif isinstance(item, Include) and item.count:
+                self.counted.add(hop)
+            elif isinstance(item, Include) and operation.kind == "read":
+                self.includes[hop].append(Use(operation, item))
+            self.traffic[hop] += operation.per_second
+
+    def _deleted_entities(self) -> dict[str, Operation]:
+        """Entities that some operation deletes, directly or along with their parent."""
+        pending = [(o.entity or "", o) for o in self.graph.design.operations if o.kind == "delete"]
+        deleted: dict[str, Operation] = {}
+        while pending:
+            entity, operation = pending.pop()
+            if entity not in deleted:
+                deleted[entity] = operation
+                pending += [
+                    (hop.other, operation)
+                    for hop in self.graph.hops_from[entity]
+                    if hop.toward == "children"
+                    and hop.relationship.kind != "many-to-many"
+                    and self.graph.on_delete(hop.relationship) == "cascade"
+                ]
+        return deleted
+
+    def operations(self, entity: str, *kinds: str) -> list[Operation]:
+        return [o for o in self.graph.operations_on.get(entity, ()) if o.kind in kinds]
+
+    def top_reads(self, hop: Hop) -> list[Use]:
+        """The reads of the first few children, in the order that the busiest of them wants."""
+        limited = [
+            use
+            for use in self.includes.get(hop, ())
+            if use.include.limit and all(len(key.path) == 1 for key in use.include.sort)
+        ]
+        if not limited:
+            return []
+        busiest = max(limited, key=lambda use: use.operation.per_second)
+        return [use for use in limited if use.include.sort == busiest.include.sort]
+
+    def subset_size(self, hop: Hop) -> int:
+        limits = [use.include.limit or 0 for use in self.top_reads(hop)]
+        return max(limits, default=DEFAULT_SUBSET)
+
+    def subset(self, hop: Hop, size: int) -> SubsetShape:
+        if (hop, size) not in self._subsets:
+            served = [u.include for u in self.top_reads(hop) if (u.include.limit or 0) <= size]
+            order = served[0].sort if served else ()
+            if not order and (time := self.time_field(hop.other)):
+                order = (Ordering(field=time, descending=True),)
+            fields = None
+            if served and all(include.fields for include in served):
+                wanted = [as_path(field) for include in served for field in include.fields]
+                fields = frozenset(path[0] for path in (*wanted, *(key.path for key in order)))
+            nested = (self.graph.hop_of(hop.other, i) for read in served for i in read.with_)
+            carried = tuple(dict.fromkeys(inner for inner in nested if not inner.many))
+            self._subsets[hop, size] = SubsetShape(order, fields, carried)
+        return self._subsets[hop, size]
+
+    def time_field(self, entity: str) -> str | None:
+        """The required date that orders an entity: one that reads sort by, else the first."""
+        dates = [
+            field.name
+            for field in self.graph.fields(entity)
+            if field.type == "date" and field.required and not field.nullable
+        ]
+        if len(dates) > 1:
+            sorts = [key for read in self.operations(entity, "read") for key in read.sort]
+            for hop in self.graph.owners[entity]:
+                uses = self.includes.get(self.graph.back(hop), ())
+                sorts += [key for use in uses for key in use.include.sort]
+            dates.sort(key=lambda name: all(key.field != name for key in sorts))
+        return dates[0] if dates else None
+
+    def changes(self, entity: str, field: str) -> list[Operation]:
+        """The updates that change that field."""
+        return [
+            update
+            for update in self.operations(entity, "update")
+            if not update.fields or any(as_path(path)[0] == field for path in update.fields)
+        ]
+
+    def searches(self, entity: str) -> set[frozenset[str]]:
+        """The sets of its own fields that an entity needs an index on, to price index upkeep."""
+        if entity not in self._searches:
+            found = {frozenset({f.name}) for f in self.graph.fields(entity) if f.unique}
+            found |= {frozenset(group) for group in self.graph.entities[entity].unique}
+            for operation in self.graph.operations_on.get(entity, ()):
+                paths = [item.path for item in (*operation.where, *operation.sort)]
+                if all(item.path for item in operation.where):
+                    keys = (p[0] for p in paths if p and not self.graph.is_identity(entity, p))
+                    found.add(frozenset(keys))
+            self._searches[entity] = found - {frozenset()}
+        return self._searches[entity]

@@ -1,0 +1,325 @@
+"""The documents that a set of choices gives, worked out as they are asked for.
+
+The search changes one choice at a time, so this keeps track of what a change touches: whoever
+reads something leaves its key in `touched`, and `choose` returns the keys that it made stale.
+"""
+
+from dataclasses import replace
+
+from designer.design.fields import Field
+from designer.design.graph import Hop
+from designer.design.storage import Choice
+from designer.layout.catalog import COUNTER, Catalog, Part, part
+from designer.layout.holdings import NOTHING, Holding, holding
+from designer.layout.keys import OWN_ID, Key
+from designer.layout.names import unused, words
+from designer.layout.slots import Node, Role, Slot
+
+# What stands at the top of a kind of document: an entity, or the hop to the children of a
+# relationship that is stored as pairs. The same values key `touched`.
+Store = str | Hop
+
+
+class Documents:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.graph = catalog.graph
+        self.choices: dict[str, Choice] = {}
+        self.own_keys: dict[str, Key] = {}
+        self.touched: set[Store] = set()
+        self._holdings: dict[Hop, Holding] = {}
+        # The same, by entity, without those that change nothing in its documents.
+        self._active: dict[str, dict[Hop, Holding]] = {name: {} for name in self.graph.entities}
+        self._homes: dict[str, Hop] = {}
+        self._partitions: dict[str, Hop] = {}
+        self._named: dict[str, int] = dict.fromkeys(self.graph.entities, 0)
+        self._nodes: dict[Store, Node] = {}
+        self._ranks = {name: rank for rank, name in enumerate(self.graph.relationships)}
+
+    def copy(self) -> "Documents":
+        twin = Documents(self.catalog)
+        twin.own_keys = dict(self.own_keys)
+        for name in self.graph.relationships:
+            twin.choose(name, self.choices[name])
+        return twin
+
+    def choose(self, relationship: str, choice: Choice | None) -> set[Store]:
+        down = self.graph.hop(relationship, "children")
+        stale: set[Store] = {down}
+        self._nodes.pop(down, None)
+        if choice is None:
+            self.choices.pop(relationship, None)
+        else:
+            self.choices[relationship] = choice
+        for hop in (down, self.graph.back(down)):
+            new = NOTHING if choice is None else holding(self.catalog.demand, hop, choice)
+            old = self._holdings.get(hop, NOTHING)
+            if new != old:
+                self._hold(hop, old, new, stale)
+        return stale
+
+    def set_key(self, entity: str, key: Key) -> set[Store]:
+        """The key to use while no parent partitions the entity."""
+        stale: set[Store] = set()
+        self._spoil(entity, stale)
+        self.own_keys[entity] = key
+        return stale
+
+    def _hold(self, hop: Hop, old: Holding, new: Holding, stale: set[Store]) -> None:
+        entity = hop.source
+        self._holdings[hop] = new
+        named_before = self._named[entity] > 0
+        self._named[entity] += new.named - old.named
+        if old._replace(named=False) == new._replace(named=False):
+            if named_before != (self._named[entity] > 0) and entity in self._homes:
+                self._spoil(entity, stale)
+            return
+        self._spoil(entity, stale)
+        if new._replace(named=False) == NOTHING:
+            self._active[entity].pop(hop, None)
+        else:
+            self._active[entity][hop] = new
+        for claims, claimed in (
+            (self._homes, new.kind in ("inside", "bucketed")),
+            (self._partitions, new.partitioned),
+        ):
+            if claimed:
+                claims[entity] = hop
+            elif claims.get(entity) is hop:
+                del claims[entity]
+        if old.partitioned != new.partitioned:
+            self._spoil(hop.other, stale)
+
+    def _spoil(self, entity: str, stale: set[Store]) -> None:
+        """Forgets the nodes of an entity, of those that contain or repeat it, and of guests."""
+        spoiled = [entity]
+        for name in spoiled:
+            for hop in self.graph.owners[name]:
+                kind = self._holdings.get(self.graph.back(hop), NOTHING).kind
+                if kind in ("embed", "subset") and hop.other not in spoiled:
+                    spoiled.append(hop.other)
+        if self.catalog.target.partitioned:
+            spoiled += [guest.other for guest in self._guest_hops(entity)]
+        for name in spoiled:
+            self._nodes.pop(name, None)
+        stale.update(spoiled)
+
+    def holding(self, hop: Hop) -> Holding:
+        self.touched.add(self.graph.hop(hop.name, "children"))
+        return self._holdings.get(hop, NOTHING)
+
+    def holdings(self, entity: str) -> dict[Hop, Holding]:
+        """The holdings that show in the entity's documents."""
+        self.touched.add(entity)
+        return self._active[entity]
+
+    def is_linked(self, hop: Hop) -> bool:
+        """Whether the relationship is stored as a collection of pairs."""
+        self.touched.add(self.graph.hop(hop.name, "children"))
+        return hop.name in self.choices and self.choices[hop.name].strategy == "link"
+
+    def home(self, entity: str) -> Hop | None:
+        """The hop to the parent that the entity is stored in, or in the buckets of."""
+        self.touched.add(entity)
+        return self._homes.get(entity)
+
+    def is_bucketed(self, entity: str) -> bool:
+        home = self.home(entity)
+        return home is not None and self._holdings[home].kind == "bucketed"
+
+    def store(self, entity: str) -> str:
+        """The entity at the top of the documents that this one is stored in."""
+        while (home := self.home(entity)) and self._holdings[home].kind == "inside":
+            entity = home.other
+        return entity
+
+    def count(self, store: Store) -> float:
+        """How many documents there are."""
+        if isinstance(store, Hop):
+            return self.graph.pairs(store.name)
+        home = self.home(store)
+        if home is None:
+            return self.graph.count(store)
+        each = self.graph.average(self.graph.back(home))
+        return self.graph.count(store) / max(self._bucket_fill(home), min(each, 1), 1e-9)
+
+    def _bucket_fill(self, home: Hop) -> float:
+        """Children per bucket: all of a parent's buckets are full but the last."""
+        each, size = self.graph.average(self.graph.back(home)), self._holdings[home].size
+        return each / max(1, each / size + (size - 1) / (2 * size))
+
+    def key(self, store: Store) -> Key:
+        if isinstance(store, Hop):
+            return self._parent_key(self.graph.back(store), self.pair_names(store)[0])
+        if home := self.home(store):
+            return self._parent_key(home, self.bucket_parent_name(home))
+        if hop := self._partitions.get(store):
+            return Key("parent", (self.catalog.names.side(hop).ids,), hop)
+        return self.own_keys.get(store, OWN_ID)
+
+    def _parent_key(self, hop: Hop, name: str) -> Key:
+        usable = self.catalog.target.can_partition_by(
+            name, self.catalog.reference_type(hop.other)[0]
+        )
+        return Key("parent", (name,), hop) if usable else OWN_ID
+
+    def _guest_hops(self, entity: str) -> list[Hop]:
+        shareable = self.catalog.possible_guests(entity)
+        return [h for h in shareable if self._partitions.get(h.other) is self.graph.back(h)]
+
+    def guests(self, entity: str) -> list[Hop]:
+        """The hops to the children that share this entity's container and partition."""
+        if not self.catalog.target.partitioned or self.home(entity) or self.key(entity) != OWN_ID:
+            return []
+        return self._guest_hops(entity)
+
+    def host(self, store: Store) -> Store:
+        """The store whose container this one is in: its parent's if it is a guest, else its own."""
+        if isinstance(store, str):
+            self.touched.add(store)
+            if (hop := self._partitions.get(store)) and self.graph.back(hop) in self.guests(
+                hop.other
+            ):
+                return hop.other
+        return store
+
+    def document(self, store: Store) -> Node:
+        self.touched.add(store)
+        if store not in self._nodes:
+            touched, self.touched = self.touched, set()
+            self._nodes[store] = self._pair(store) if isinstance(store, Hop) else self._node(store)
+            self.touched = touched
+        return self._nodes[store]
+
+    def record(self, entity: str) -> Node:
+        """The node where an entity lives, at whatever depth."""
+        node = self.document(entity)
+        return node if node.kind == "entity" else node.slots[-1].node or node
+
+    def _node(self, entity: str) -> Node:
+        catalog, home = self.catalog, self._homes.get(entity)
+        needs_id = home is None or self._named[entity] > 0 or entity in self.graph.addressed
+        own = catalog.own(entity, top=home is None, needs_id=needs_id)
+        parts = [own if home else self._top(entity, own)]
+        if home is not None and home.relationship.fields:
+            taken = catalog.names.taken(entity) | {
+                field.name
+                for hop in self.graph.hops_from[entity]
+                if hop is not home
+                for field in hop.relationship.fields
+            }
+            parts.append(part(catalog.link_fields(home, taken)))
+        held = self._active[entity]
+        hops = sorted(held, key=lambda hop: (self._ranks[hop.name], hop.toward))
+        parts += [catalog.held(hop, held[hop]) for hop in hops]
+        parts += [
+            part([self._nested(hop, held[hop])])
+            for hop in hops
+            if held[hop].kind in ("embed", "subset")
+        ]
+        node = catalog.node("entity", entity, *parts)
+        return self._bucket(home, node) if home and held[home].kind == "bucketed" else node
+
+    def _top(self, entity: str, own: Part) -> Part:
+        """Adds what a shared container needs: a type, the common key, and ids that cannot clash."""
+        catalog = self.catalog
+        guests, is_guest = self.guests(entity), self.host(entity) != entity
+        shares = guests or is_guest or entity in catalog.housemates
+        if not shares and self.key(entity).kind != "constant":
+            return own
+        slots = list(own.slots)
+        label = catalog.names.labels[entity]
+        if is_guest and slots[0] is not own.identity:
+            slots[0] = replace(slots[0], value=f"{label}:")
+        declared = catalog.declared_type(entity)
+        if declared is not None and declared.field is not None and declared in slots:
+            value = str(declared.field.enum[0])
+            slots[slots.index(declared)] = replace(declared, role=Role.TYPE, value=value)
+        else:
+            field = Field(type="string", enum=(label,))
+            slots.insert(1, catalog.slot(catalog.names.type, Role.TYPE, field=field, value=label))
+        if guests:
+            name = catalog.names.side(self.graph.back(guests[0])).ids
+            if all(slot.name != name for slot in slots):
+                slots.insert(2, catalog.id_slot(name, entity))
+        return part(slots, own.identity)
+
+    def _nested(self, hop: Hop, held: Holding) -> Slot:
+        catalog, name = self.catalog, self.catalog.names.side(hop).objects
+        if held.kind == "embed":
+            return catalog.across(hop, name, Role.EMBEDDED, node=self.document(hop.other))
+        shape = catalog.demand.subset(hop, held.size)
+        variants = self.graph.entities[hop.other].variants
+        own = catalog.own(hop.other, top=False, needs_id=True)
+        slots = [
+            slot if slot.role is Role.ID else replace(slot, role=Role.COPY)
+            for slot in own.slots
+            if shape.fields is None
+            or slot.role is Role.ID
+            or slot.source in shape.fields
+            or (variants is not None and slot.source == variants.discriminator)
+        ]
+        parts = [part(slots, own.identity)]
+        for carried in shape.carried:
+            if (inner := self._holdings.get(carried, NOTHING)).kind == "ids":
+                parts.append(catalog.held(carried, inner))
+        taken = catalog.names.taken(hop.other) | {s.name for one in parts for s in one.slots}
+        parts.append(part(catalog.link_fields(hop, taken)))
+        return catalog.across(
+            hop,
+            name,
+            Role.SUBSET,
+            node=catalog.node("subset", hop.other, *parts),
+            order=shape.order,
+            least=min(hop.least, held.size),
+            average=min(self.graph.average(hop), held.size),
+            most=min(hop.most or held.size, held.size),
+        )
+
+    def _document_id(self) -> Slot:
+        field, _ = self.catalog.target.document_id_type(())
+        return self.catalog.slot(self.catalog.target.id_field, Role.DOCUMENT_ID, field=field)
+
+    def _end(self, hop: Hop, name: str) -> Slot:
+        one = {"many": False, "least": 1, "most": 1, "required": True, "nullable": False}
+        field, as_text = self.catalog.reference_type(hop.other)
+        return self.catalog.slot(
+            name, Role.REFERENCE, 1, field=field, as_text=as_text, hop=hop, **one
+        )
+
+    def bucket_parent_name(self, home: Hop) -> str:
+        return self.catalog.names.side(home).ids
+
+    def _bucket(self, home: Hop, item: Node) -> Node:
+        catalog, down = self.catalog, self.graph.back(home)
+        slots = [self._document_id(), self._end(home, self.bucket_parent_name(home))]
+        taken = {slot.name for slot in slots} | catalog.target.reserved_fields
+        slots.append(catalog.slot(unused("count", taken), Role.BUCKET_COUNT, field=COUNTER))
+        if time := catalog.demand.time_field(home.source):
+            for word, role in (("first", Role.BUCKET_FIRST), ("last", Role.BUCKET_LAST)):
+                name = unused(catalog.names.style((word, *words(time))), taken)
+                slots.append(catalog.slot(name, role, field=Field(type="date"), source=time))
+        name = unused(catalog.names.side(down).objects, taken)
+        shape = {"average": self._bucket_fill(home), "most": self._holdings[home].size}
+        slots.append(
+            catalog.across(down, name, Role.BUCKET, node=item, required=True, least=0, **shape)
+        )
+        return catalog.node("bucket", home.source, part(slots))
+
+    def pair_names(self, down: Hop) -> tuple[str, str]:
+        """What a link document calls its parent and its child."""
+        style = self.catalog.names.style
+        names = [style((*words(entity), "id")) for entity in (down.source, down.other)]
+        if names[0] == names[1]:
+            names = [style(("parent", "id")), style(("child", "id"))]
+        return names[0], names[1]
+
+    def _pair(self, down: Hop) -> Node:
+        parent, child = self.pair_names(down)
+        slots = [
+            self._document_id(),
+            self._end(self.graph.back(down), parent),
+            self._end(down, child),
+        ]
+        taken = {slot.name for slot in slots} | self.catalog.target.reserved_fields
+        return self.catalog.node("link", "", part(slots + self.catalog.link_fields(down, taken)))

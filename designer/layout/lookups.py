@@ -1,0 +1,212 @@
+"""Turns what the steps look up, and what must be unique, into stored paths."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from designer.design.fields import Field, follow, resolve
+from designer.design.graph import Hop
+from designer.design.values import FieldType, Path
+from designer.layout.documents import Documents, Store
+from designer.layout.model import IndexKey
+from designer.layout.slots import Node, Role, Slot
+from designer.layout.steps import Lookup, Step, Term
+
+
+class Need(NamedTuple):
+    """A search that an index should serve: for an operation, or for a `reason` of the layout's."""
+
+    store: Store
+    equal: tuple[IndexKey, ...] = ()
+    among: tuple[IndexKey, ...] = ()
+    sort: tuple[IndexKey, ...] = ()
+    range: tuple[IndexKey, ...] = ()
+    operation: str | None = None
+    per_second: float = 0
+    reason: str = ""
+
+
+class Uniqueness(NamedTuple):
+    """Values that must not repeat. `keys` is None where no one document holds them all."""
+
+    entity: str
+    names: tuple[str, ...]
+    keys: tuple[IndexKey, ...] | None
+    optional: bool = False
+    # The types of each key that may be null.
+    nullable: tuple[tuple[Path, tuple[FieldType, ...]], ...] = ()
+
+
+def key_of(slots: tuple[Slot, ...], descending: bool = False) -> IndexKey:
+    arrays = tuple(depth for depth, slot in enumerate(slots, 1) if slot.many)
+    return IndexKey(tuple(slot.name for slot in slots), descending, arrays)
+
+
+def _nodes_of(root: Node, entity: str) -> Iterator[tuple[tuple[Slot, ...], Node]]:
+    """Where the entity shows in a document, its home first."""
+    found = [(slots, node) for slots, node in root.walk() if node.entity == entity]
+    yield from sorted(found, key=lambda place: place[1].kind != "entity")
+
+
+def _id_across(above: tuple[Slot, ...], node: Node, hop: Hop) -> tuple[Slot, ...] | None:
+    slot = node.across(hop, Role.REFERENCE, Role.EMBEDDED)
+    if slot is None:
+        return None
+    if slot.node is None:
+        return (*above, slot)
+    return (*above, slot, slot.node.identity) if slot.node.identity else None
+
+
+def locate(
+    documents: Documents, store: Store, term: Term, *, sorting: bool = False
+) -> IndexKey | None:
+    """Where a term is stored in this kind of document; None if it is not."""
+    root = documents.document(store)
+    if sorting and root.kind == "bucket":
+        last = root.with_role(Role.BUCKET_LAST)
+        return key_of((last,), term.descending) if last and (last.source,) == term.path else None
+    for above, node in _nodes_of(root, term.entity):
+        slots: tuple[Slot, ...] | None
+        if term.hop is not None and not term.counting:
+            slots = _id_across(above, node, term.hop)
+        else:
+            slot = node.holding(term.path[0]) if term.path else node.identity
+            slot = node.across(term.hop, Role.COUNT) if term.hop else slot
+            slots = (*above, slot) if slot else None
+        if slots is not None:
+            return _into_field(
+                documents, key_of(slots, term.descending), slots[-1].field, term.path
+            )
+    return None
+
+
+def _into_field(documents: Documents, key: IndexKey, field: Field | None, path: Path) -> IndexKey:
+    if field is None or not path:
+        return key
+    fields = follow([field], (field.name, *path[1:]), documents.graph.shapes)
+    start = len(key.path)
+    arrays = (depth for depth, inner in enumerate(fields, start) if "array" in inner.types)
+    return IndexKey(key.path + path[1:], key.descending, (*key.arrays, *arrays))
+
+
+def locate_stored(documents: Documents, root: Node, text: str) -> IndexKey | None:
+    """A path as users write it in overrides: "address.city", "/address/city", "-createdAt"."""
+    descending = text.startswith("-")
+    text = text.removeprefix("-")
+    path = tuple(text[1:].split("/") if text.startswith("/") else text.split("."))
+    slots: tuple[Slot, ...] = ()
+    node: Node | None = root
+    while node is not None and len(slots) < len(path):
+        slot = next((slot for slot in node.slots if slot.name == path[len(slots)]), None)
+        if slot is None:
+            return None
+        slots, node = (*slots, slot), slot.node
+    rest, field = path[len(slots) - 1 :], slots[-1].field
+    if field and len(follow([field], (field.name, *rest[1:]), documents.graph.shapes)) < len(rest):
+        return None
+    return _into_field(documents, key_of(slots, descending), field, rest)
+
+
+def need_of(documents: Documents, step: Step, lookup: Lookup, operation: str, rate: float) -> Need:
+    def keys(terms: tuple[Term, ...]) -> tuple[IndexKey, ...]:
+        return tuple(dict.fromkeys(filter(None, (locate(documents, step.store, t) for t in terms))))
+
+    sort = []
+    for term in lookup.sort:
+        key = locate(documents, step.store, term, sorting=True)
+        if key is None or key.arrays:
+            break
+        sort.append(key)
+    equal, among, ranges = keys(lookup.equal), keys(lookup.among), keys(lookup.range)
+    return Need(step.store, equal, among, tuple(sort), ranges, operation, rate)
+
+
+def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
+    """The indexes that keep every link usable, whether or not an operation follows it yet."""
+    graph, root = documents.graph, documents.document(store)
+    for above, node in root.walk():
+        if node.kind in ("reference", "subset"):
+            continue
+        if node.kind == "entity" and node.identity is not None:
+            hops = graph.hops_from[node.entity]
+            if above and any(documents.holding(hop).named for hop in hops):
+                reason = f"Finds the {node.entity} that an id points at"
+                yield Need(store, (key_of((*above, node.identity)),), reason=reason)
+        for slot in node.slots:
+            if slot.role is not Role.REFERENCE or slot.hop is None:
+                continue
+            backward = slot.hop.toward == "parents" and documents.holding(slot.hop).indexed
+            if (backward or node.kind != "entity") and (ids := _id_across(above, node, slot.hop)):
+                reason = f"Follows “{slot.hop.name}” from {slot.hop.other}"
+                yield Need(store, (key_of(ids),), reason=reason)
+
+
+def uniqueness(documents: Documents, store: Store) -> Iterator[Uniqueness]:
+    """Everything that the design says is unique in this kind of document, its own id aside."""
+    graph, root = documents.graph, documents.document(store)
+    if isinstance(store, Hop):
+        parent, child = (key_of((slot,)) for slot in root.slots if slot.role is Role.REFERENCE)
+        groups = [(parent, child)] if graph.back(store).many else [(child,)]
+        for keys in groups + ([] if store.many else [(parent,)]):
+            yield Uniqueness("", (store.name,), keys)
+        return
+    for above, node in root.walk():
+        if node.kind == "entity":
+            yield from _unique_in(documents, store, above, node)
+
+
+def _unique_in(
+    documents: Documents, store: str, above: tuple[Slot, ...], node: Node
+) -> Iterator[Uniqueness]:
+    graph, entity = documents.graph, node.entity
+    if any(slot.hop and graph.back(slot.hop).many for slot in above):
+        return
+    groups: list[list[Term]] = []
+    fields = {field.name: field for field in graph.every_field(entity)}
+    for field in fields.values():
+        groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
+    declared = graph.entities[entity]
+    hops = {hop.name: hop for hop in graph.hops_from[entity] if not hop.many}
+    for group in declared.unique:
+        groups.append(
+            [Term(entity, (n,)) if n in fields else Term(entity, hop=hops[n]) for n in group]
+        )
+    groups = [
+        group for group in groups if not any(graph.is_identity(entity, t.path) for t in group)
+    ]
+    if declared.key and (above or node.identity is not node.slots[0]):
+        groups.append([Term(entity, (name,)) for name in declared.key])
+    for hop in hops.values():
+        if not graph.back(hop).many and documents.holding(hop).kind == "ids":
+            groups.append([Term(entity, hop=hop)])
+    for terms in dict.fromkeys(map(tuple, groups)):
+        yield _uniqueness(documents, store, above, node, terms)
+
+
+def _uniqueness(
+    documents: Documents, store: str, above: tuple[Slot, ...], node: Node, terms: tuple[Term, ...]
+) -> Uniqueness:
+    names = tuple(term.hop.name if term.hop else ".".join(term.path) for term in terms)
+    keys, nullable, optional = [], [], bool(above)
+    for term in terms:
+        key = locate(documents, store, term)
+        slot = node.across(term.hop, Role.REFERENCE) if term.hop else node.holding(term.path[0])
+        if key is None or slot is None or slot.field is None:
+            return Uniqueness(node.entity, names, None)
+        chain = follow([slot.field], (slot.field.name, *term.path[1:]), documents.graph.shapes)
+        keys.append(key)
+        optional |= not slot.required or slot.variant is not None or bool(key.arrays)
+        optional |= any(not field.required for field in chain[1:])
+        optional |= any(field.nullable for field in chain[:-1])
+        if chain[-1].nullable if len(chain) > 1 else slot.nullable:
+            nullable.append((key.path, chain[-1].types))
+    return Uniqueness(node.entity, names, tuple(keys), optional, tuple(nullable))
+
+
+def _unique_paths(documents: Documents, field: Field, seen: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Unique fields at any depth of objects. Inside an array, unique means within that array."""
+    if field.unique:
+        yield (field.name,)
+    if (field.fields or field.shape) and field.shape not in seen and len(seen) < 4:
+        deeper = (*seen, field.shape) if field.shape else seen
+        for inner in resolve(field, documents.graph.shapes).fields:
+            yield from ((field.name, *path) for path in _unique_paths(documents, inner, deeper))

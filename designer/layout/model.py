@@ -1,0 +1,183 @@
+"""The finished layout, which every exporter, the documents diagram and the samples read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from designer.design.graph import Graph, Hop
+from designer.design.model import Design
+from designer.design.operations import Include
+from designer.design.storage import Choice
+from designer.design.values import FieldType, Path
+from designer.findings import Subject
+from designer.layout.documents import Documents, Store
+from designer.layout.routes import Route, route, route_from_id
+from designer.layout.slots import Node, Role, Slot
+from designer.layout.steps import Step
+
+if TYPE_CHECKING:
+    from designer.targets.base import Target
+
+
+class IndexKey(NamedTuple):
+    """A stored path. `arrays`: the lengths of its prefixes that are arrays."""
+
+    path: Path
+    descending: bool = False
+    arrays: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Index:
+    """On Cosmos DB: a composite index or, if `unique`, a unique key.
+
+    A unique index skips documents where a path in `if_present` is missing, or where one in
+    `if_typed` (which may be null) is not of those types. `only_type`: it covers only the
+    documents with that value in the collection's type field.
+    """
+
+    keys: tuple[IndexKey, ...]
+    reason: str
+    operations: tuple[str, ...] = ()
+    unique: bool = False
+    if_present: tuple[Path, ...] = ()
+    if_typed: tuple[tuple[Path, tuple[FieldType, ...]], ...] = ()
+    only_type: str | None = None
+    expire_seconds: int | None = None
+    size: float = 0
+
+
+class TimeSeries(NamedTuple):
+    time_field: str
+    meta_field: str
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    """A collection or container, with one root node for each kind of document in it.
+
+    `key`: the partition key's levels, or the shard key (empty when unsharded); `hashed`: its last
+    path is hashed. `type_field`: what tells the roots apart. `unindexed`: paths that an
+    index-everything database should leave out. `size` and `index_size` are totals, in bytes.
+    """
+
+    name: str
+    stores: tuple[Store, ...]
+    roots: tuple[Node, ...]
+    count: float
+    size: float
+    type_field: str | None = None
+    key: tuple[Path, ...] = ()
+    hashed: bool = False
+    key_reason: str = ""
+    indexes: tuple[Index, ...] = ()
+    unindexed: tuple[IndexKey, ...] = ()
+    index_size: float = 0
+    ttl_seconds: int | None = None
+    time_series: TimeSeries | None = None
+
+    @property
+    def entities(self) -> list[str]:
+        """Those that live here, embedded ones included."""
+        nodes = (node for root in self.roots for _, node in root.walk())
+        return [node.entity for node in nodes if node.kind == "entity"]
+
+
+class Place(NamedTuple):
+    """Where a node is: in which documents, and through which slots from their top."""
+
+    collection: Collection
+    root: Node
+    slots: tuple[Slot, ...]
+    node: Node
+
+    @property
+    def path(self) -> Path:
+        return tuple(slot.name for slot in self.slots)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    documents: Documents
+    collections: tuple[Collection, ...]
+    steps: dict[str, list[Step]]
+
+    @property
+    def design(self) -> Design:
+        return self.documents.catalog.design
+
+    @property
+    def graph(self) -> Graph:
+        return self.documents.graph
+
+    @property
+    def target(self) -> "Target":
+        return self.documents.catalog.target
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        return self.documents.choices
+
+    def places(self) -> Iterator[Place]:
+        """Every node of every document."""
+        for collection in self.collections:
+            for root in collection.roots:
+                for slots, node in root.walk():
+                    yield Place(collection, root, slots, node)
+
+    @cached_property
+    def _homes(self) -> dict[str, Place]:
+        return {place.node.entity: place for place in self.places() if place.node.kind == "entity"}
+
+    @cached_property
+    def _by_store(self) -> dict[Store, Collection]:
+        return {store: collection for collection in self.collections for store in collection.stores}
+
+    @cached_property
+    def _holders(self) -> dict[str, list[tuple[Place, Slot]]]:
+        holders: dict[str, list[tuple[Place, Slot]]] = {name: [] for name in self.choices}
+        for place in self.places():
+            for slot in place.node.slots:
+                if slot.hop is not None:
+                    holders[slot.hop.name].append((place, slot))
+        return holders
+
+    def home(self, entity: str) -> Place:
+        """Where the entity lives. Under an embedded many-to-many, once in each parent."""
+        return self._homes[entity]
+
+    def collection_of(self, store: Store) -> Collection:
+        return self._by_store[store]
+
+    def pairs(self, relationship: str) -> Place | None:
+        """The relationship's collection of pairs, if it has one."""
+        collection = self._by_store.get(self.graph.hop(relationship, "children"))
+        if collection is None:
+            return None
+        return Place(collection, collection.roots[0], (), collection.roots[0])
+
+    def holders(self, relationship: str) -> list[tuple[Place, Slot]]:
+        """Every slot that exists because of this relationship, those inside subsets included."""
+        return self._holders[relationship]
+
+    def subject(self, collection: Collection) -> Subject:
+        """The element to point at for a collection."""
+        first = collection.stores[0]
+        return (
+            Subject("entity", first)
+            if isinstance(first, str)
+            else Subject("relationship", first.name)
+        )
+
+    def route(self, hop: Hop, include: Include | None = None) -> Route:
+        return route(self.documents, hop, include)
+
+    def route_from_id(self, hop: Hop) -> Route:
+        return route_from_id(self.documents, hop)
+
+
+def type_value(root: Node) -> str | None:
+    """The value that marks this kind of document in its collection."""
+    slot = root.with_role(Role.TYPE)
+    return slot.value if slot else None

@@ -1,0 +1,324 @@
+"""The steps of a read."""
+
+from collections.abc import Sequence
+from math import inf
+
+from designer.design.graph import Hop
+from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.values import Path, as_path
+from designer.layout.documents import Documents, Store
+from designer.layout.routes import IN_HAND, Route, route, route_from_id
+from designer.layout.selectivity import matches, share
+from designer.layout.steps import Lookup, Purpose, Step, Term
+
+ID_BYTES = 20
+ANYTHING = Lookup()
+
+
+class Reads:
+    """Collects steps in `steps`. Each method returns the step that brings in the records."""
+
+    def __init__(self, documents: Documents) -> None:
+        self.documents = documents
+        self.graph = documents.graph
+        self.steps: list[Step] = []
+
+    def read(self, operation: Operation) -> None:
+        entity = operation.entity or ""
+        rows = min(matches(self.graph, entity, operation.where), operation.limit or inf)
+        step = self.select(entity, operation.where, operation.sort, operation.limit)
+        step.returned += rows * self._width(entity, operation.fields)
+        for include in operation.with_:
+            self._include(entity, rows, include, step)
+
+    def _width(self, entity: str, fields: Sequence[str | Path]) -> float:
+        slots = self.documents.catalog.fields(entity)
+        if fields:
+            wanted = {as_path(field)[0] for field in fields}
+            return ID_BYTES + sum(slot.size.typical for slot in slots if slot.name in wanted)
+        return self.documents.catalog.own(entity, top=True, needs_id=True).size.typical
+
+    def _include(self, entity: str, rows: float, include: Include, in_hand: Step) -> None:
+        hop = self.graph.hop_of(entity, include)
+        way = route(self.documents, hop, include)
+        if include.count:
+            if way not in IN_HAND and hop.many:
+                self._count(hop, rows, way)
+            return
+        found = rows * min(self.graph.average(hop), include.limit or inf)
+        if way not in IN_HAND:
+            order = self._terms(hop.other, (), include.sort)
+            in_hand = self.reach(hop, rows, way, order, include.limit)
+        in_hand.returned += found * self._width(hop.other, include.fields)
+        self._count_for_sort(hop.other, include.sort, rows * self.graph.average(hop))
+        for nested in include.with_:
+            self._include(hop.other, found, nested, in_hand)
+
+    def select(
+        self,
+        entity: str,
+        conditions: Sequence[Condition],
+        sort: Sequence[Ordering] = (),
+        limit: int | None = None,
+    ) -> Step:
+        graph = self.graph
+        total = matches(graph, entity, conditions)
+        if self._count_for_sort(entity, sort, total):
+            limit = None
+        lookup = self._terms(entity, conditions, sort)
+        related = [c for c in conditions if c.relationship and not self._is_inline(entity, c)]
+        if Term(entity) in lookup.equal + lookup.among and not related:
+            return self.fetch(
+                entity, total, known=self._is_routed(self.documents.store(entity), lookup)
+            )
+        if not related:
+            return self.find(entity, lookup, total, limit)
+        driver = min(related, key=lambda condition: share(graph, entity, [condition]))
+        for condition in related:
+            hop = graph.back(graph.hop_of(entity, condition))
+            others = matches(graph, hop.source, condition.where) if condition.where else 1
+            way = route_from_id(self.documents, hop)
+            source = None
+            if condition.where:
+                source = self.select(hop.source, condition.where)
+            elif way not in (Route.SEARCH, Route.LINK, Route.BUCKETS):
+                source = self.fetch(hop.source, 1)
+            if source is not None:
+                source.returned += others * ID_BYTES
+                way = route(self.documents, hop) if condition.where else way
+            if condition is driver:
+                narrowing = share(graph, entity, (c for c in conditions if c not in related))
+                plan = (hop, others, way, source)
+            elif way in (Route.LINK, Route.BUCKETS):
+                self.reach(hop, others, way)
+        hop, others, way, source = plan
+        if source is not None and way in IN_HAND:
+            return source
+        return self.reach(hop, others, way, lookup, limit, narrowing, together=True)
+
+    def _is_inline(self, entity: str, condition: Condition) -> bool:
+        """Whether the entity's own documents can answer a condition on a relationship."""
+        held = self.documents.holding(self.graph.hop_of(entity, condition))
+        if held.kind == "embed":
+            return all(inner.path for inner in condition.where)
+        by_id_only = not condition.where
+        ids_here_too = self.documents.holding(self.graph.back(self.graph.hop_of(entity, condition)))
+        return (
+            by_id_only
+            and held.kind == "ids"
+            and (ids_here_too.kind != "ids" or not self._fans_out(entity))
+        )
+
+    def _fans_out(self, entity: str) -> bool:
+        """Whether a search of this entity by a link would visit every partition."""
+        documents = self.documents
+        return (
+            documents.catalog.target.partitioned
+            and documents.key(documents.store(entity)).kind == "id"
+        )
+
+    def _terms(
+        self, entity: str, conditions: Sequence[Condition], sort: Sequence[Ordering]
+    ) -> Lookup:
+        if not conditions and not sort:
+            return ANYTHING
+        terms: dict[str, list[Term]] = {"eq": [], "in": [], "range": []}
+        for condition in conditions:
+            if condition.relationship is None:
+                terms[condition.op].append(self._term(entity, condition.path))
+            elif self._is_inline(entity, condition):
+                hop = self.graph.hop_of(entity, condition)
+                for inner in condition.where:
+                    terms[inner.op].append(self._term(hop.other, inner.path))
+                if not condition.where:
+                    terms["eq"].append(Term(entity, hop=hop))
+        order = [
+            self._term(entity, key.path)._replace(descending=key.descending)
+            if key.path
+            else Term(entity, (), self.graph.hop_of(entity, key), True, key.descending)
+            for key in sort
+        ]
+        return Lookup(tuple(terms["eq"]), tuple(terms["in"]), tuple(order), tuple(terms["range"]))
+
+    def _term(self, entity: str, path: Path) -> Term:
+        return Term(entity) if self.graph.is_identity(entity, path) else Term(entity, path)
+
+    def _count_for_sort(self, entity: str, sort: Sequence[Ordering], rows: float) -> bool:
+        """Sorting by a count that is not stored means counting for every record first."""
+        unstored = False
+        for key in sort:
+            if key.relationship is not None:
+                hop = self.graph.hop_of(entity, key)
+                way = route(self.documents, hop, Include(relationship=hop.name, count=True))
+                unstored = unstored or way is not Route.COUNT
+                if way not in IN_HAND:
+                    self._count(hop, rows, way)
+        return unstored
+
+    def _is_routed(self, store: Store, lookup: Lookup) -> bool:
+        key = self.documents.key(store)
+        if key.kind == "constant":
+            return True
+        home = self.documents.home(store) if isinstance(store, str) else None
+        for term in lookup.equal + lookup.among:
+            if key.kind == "parent":
+                if term.hop is key.hop:
+                    return True
+            elif term.entity == store and term.hop is None and term.path == key.path and not home:
+                return True
+        return False
+
+    def _add(self, step: Step) -> Step:
+        self.steps.append(step)
+        return step
+
+    def fetch(
+        self, entity: str, rows: float, hop: Hop | None = None, *, known: bool = False
+    ) -> Step:
+        """Records by their id. `known`: so is their partition."""
+        documents = self.documents
+        store = documents.store(entity)
+        lookup = Lookup(equal=(Term(entity),))
+        routed = known or self._is_routed(store, lookup)
+        whole = store == entity and documents.home(entity) is None
+        return self._add(
+            Step(
+                "get" if whole and routed else "find",
+                store,
+                entity,
+                min(rows, max(documents.count(store), 1)),
+                documents.document(store).size.typical,
+                "related" if hop else "main",
+                hop,
+                keys=rows,
+                routed=routed,
+                lookup=lookup,
+            )
+        )
+
+    def find(
+        self,
+        entity: str,
+        lookup: Lookup,
+        total: float,
+        limit: int | None = None,
+        hop: Hop | None = None,
+        lookups: float = 1,
+        *,
+        together: bool = False,
+    ) -> Step:
+        """`total` records over all `lookups`; `limit` applies to each, or to all `together`."""
+        documents = self.documents
+        store = documents.store(entity)
+        at_top = store == entity and documents.home(entity) is None
+        # An index orders documents, not what is embedded in them.
+        limited = limit is not None and (at_top or not lookup.sort)
+        if limit is not None and limited:
+            total = min(total, limit * (1 if together else lookups))
+        return self._add(
+            Step(
+                "find",
+                store,
+                entity,
+                min(total, max(documents.count(store), 1)),
+                documents.document(store).size.typical,
+                "related" if hop else "main",
+                hop,
+                lookups=lookups,
+                requests=max(lookups, 1) if limited and not together else 1,
+                keys=total,
+                routed=self._is_routed(store, lookup),
+                scan=lookup == ANYTHING and limit is None,
+                limited=limited and bool(lookup.sort),
+                lookup=lookup,
+            )
+        )
+
+    def reach(
+        self,
+        hop: Hop,
+        rows: float,
+        way: Route,
+        lookup: Lookup = ANYTHING,
+        limit: int | None = None,
+        narrowing: float = 1,
+        *,
+        together: bool = False,
+    ) -> Step:
+        """What is across `hop` from `rows` records, of which `lookup` leaves `narrowing`."""
+        back, each = self.graph.back(hop), self.graph.average(hop)
+        if way is Route.SEARCH:
+            lookup = lookup._replace(equal=(Term(hop.other, hop=back), *lookup.equal))
+            total = rows * each * narrowing
+            return self.find(hop.other, lookup, total, limit, hop, rows, together=together)
+        if way is Route.BUCKETS:
+            return self._buckets(hop, rows, lookup, limit, narrowing)
+        if lookup == ANYTHING and limit is not None:
+            each = min(each, limit)
+        if way is Route.LINK:
+            self._pairs("find", hop, rows, rows * each).returned = rows * each * 3 * ID_BYTES
+        known = self.documents.key(self.documents.store(hop.other)).hop is back
+        return self.fetch(hop.other, rows * each, hop, known=known)
+
+    def _pairs(self, action: str, hop: Hop, rows: float, total: float) -> Step:
+        store = self.graph.hop(hop.name, "children")
+        lookup = Lookup(equal=(Term("", hop=self.graph.back(hop)),))
+        counting = action == "count"
+        purpose: Purpose = "related"
+        return self._add(
+            Step(
+                "count" if counting else "find",
+                store,
+                "",
+                0 if counting else total,
+                self.documents.document(store).size.typical,
+                purpose,
+                hop,
+                lookups=rows,
+                keys=total,
+                routed=self._is_routed(store, lookup),
+                lookup=lookup,
+            )
+        )
+
+    def _buckets(
+        self, hop: Hop, rows: float, lookup: Lookup, limit: int | None, narrowing: float
+    ) -> Step:
+        """Buckets are kept in time order, so only a search by time can skip any."""
+        documents, back = self.documents, self.graph.back(hop)
+        size, each = documents.holding(back).size, self.graph.average(hop)
+        time = documents.catalog.demand.time_field(hop.other)
+        by_time = all(term.path == (time,) for terms in lookup for term in terms)
+        wanted = min(each * narrowing, limit or inf) if by_time else each
+        buckets = max(wanted / size + (size - 1) / (2 * size), min(each, 1))
+        if wanted < each:
+            buckets = wanted / size + (size - 1) / size
+        order = (Term(hop.other, (time,), descending=True),) if time and wanted < each else ()
+        lookup = Lookup(equal=(Term(hop.other, hop=back),), sort=order)
+        return self._add(
+            Step(
+                "find",
+                hop.other,
+                hop.other,
+                rows * buckets,
+                documents.document(hop.other).size.typical,
+                "related",
+                hop,
+                lookups=rows,
+                requests=max(rows, 1) if wanted < each else 1,
+                keys=rows * buckets,
+                routed=self._is_routed(hop.other, lookup),
+                lookup=lookup,
+            )
+        )
+
+    def _count(self, hop: Hop, rows: float, way: Route) -> None:
+        total = rows * self.graph.average(hop)
+        if way is Route.LINK:
+            step = self._pairs("count", hop, rows, total)
+        else:
+            step = self.reach(hop, rows, way)
+            if way is Route.SEARCH and step.store == hop.other and not self.graph.back(hop).many:
+                step.documents = 0
+        step.action = "count"
+        step.returned = rows * ID_BYTES

@@ -1,0 +1,51 @@
+"""How many records a `where` matches. The design holds no statistics, so these are assumptions."""
+
+from collections.abc import Iterable
+
+from designer.design.graph import Graph
+from designer.design.operations import Condition
+
+EQUAL_MATCHES = 10
+VALUES_IN_LIST = 5
+RANGE_SHARE = 0.1
+
+
+def matches(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:
+    conditions = tuple(conditions)
+    total = graph.count(entity)
+    found = total * share(graph, entity, conditions)
+    exact = {c.relationship or c.field for c in conditions if c.op == "eq" and not c.where}
+    declared = graph.entities[entity]
+    if any(group and exact.issuperset(group) for group in (declared.key, *declared.unique)):
+        return min(total, 1)
+    return max(found, min(total, 1))
+
+
+def share(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:
+    """Conditions are taken to be independent."""
+    total = max(graph.count(entity), 1)
+    result = 1.0
+    for condition in conditions:
+        if condition.relationship is not None:
+            hop = graph.hop_of(entity, condition)
+            others = matches(graph, hop.other, condition.where) if condition.where else 1
+            result *= min(1, others * graph.average(graph.back(hop)) / total)
+        elif condition.op == "range":
+            result *= RANGE_SHARE
+        else:
+            values = VALUES_IN_LIST if condition.op == "in" else 1
+            result *= min(1, values / distinct_values(graph, entity, condition.path))
+    return result
+
+
+def distinct_values(graph: Graph, entity: str, path: tuple[str, ...]) -> float:
+    total = max(graph.count(entity), 1)
+    field = graph.field_at(entity, path)
+    if field is None or field.unique or graph.is_identity(entity, path):
+        return total
+    field = field.items or field
+    if field.enum or field.type == "bool":
+        return len(field.enum) or 2
+    if field.type in ("int", "long") and isinstance(field.min, int) and isinstance(field.max, int):
+        return min(field.max - field.min + 1, max(total / EQUAL_MATCHES, 1))
+    return max(total / EQUAL_MATCHES, 1)

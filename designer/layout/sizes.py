@@ -1,0 +1,133 @@
+"""How many bytes a value takes, typically and at worst."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+from designer.design.fields import Field, resolve
+from designer.design.typical import NULL_SHARE, PRESENT_SHARE, typical_items, typical_length
+from designer.design.values import FieldType
+from designer.layout.slots import Size, Slot
+
+# Where nothing bounds an array, its worst case is taken to be this many times its typical length.
+UNBOUNDED_FACTOR = 10
+MAP_KEY = "k" * 8
+ANY_VALUE = Field(type="string")
+
+
+class Encoding(Protocol):
+    """The bytes that a target spends on each part of a document."""
+
+    empty_object: int
+    null: int
+
+    def member(self, name: str) -> float: ...
+    def array(self, items: float, each: float) -> float: ...
+    def scalar(self, type_name: FieldType, field: Field, length: float) -> float: ...
+
+
+class Sizer:
+    def __init__(self, encoding: Encoding, shapes: Mapping[str, Field]) -> None:
+        self.encoding = encoding
+        self.shapes = shapes
+        self._shape_sizes: dict[str, Size] = {}
+
+    def slot(self, slot: Slot, share: float) -> Size:
+        """A slot with its name, when it is present in that share of documents."""
+        one = slot.node.size if slot.node else self.value(slot.field or ANY_VALUE)
+        if slot.many:
+            one = self._array(one, slot.average, slot.most)
+        return self._member(slot.name, one, share, slot.nullable and slot.hop is None)
+
+    def object(self, members: Iterable[Size]) -> Size:
+        total = add(members)
+        frame = self.encoding.empty_object
+        return Size(
+            total.typical + frame,
+            total.worst + frame,
+            total.values,
+            total.depth + 1,
+            total.unbounded,
+        )
+
+    def value(self, field: Field) -> Size:
+        if field.shape is not None:
+            if field.shape not in self._shape_sizes:
+                # A shape met again inside itself counts as an empty object.
+                self._shape_sizes[field.shape] = self.object(())
+                self._shape_sizes[field.shape] = self.value(resolve(field, self.shapes))
+            return self._shape_sizes[field.shape]
+        if isinstance(field.type, str):
+            return self._typed(field, field.type)
+        sizes = [self._typed(field, name) for name in field.type]
+        total = add(sizes)
+        worst = max(size.worst for size in sizes)
+        return total._replace(
+            typical=total.typical / len(sizes), worst=worst, values=total.values / len(sizes)
+        )
+
+    def _typed(self, field: Field, type_name: FieldType) -> Size:
+        if type_name == "object" and (field.fields or field.avg_size is None):
+            return self.object(
+                self._member(inner.name, self.value(inner), presence(inner), inner.nullable)
+                for inner in field.fields
+            )
+        if type_name in ("array", "map"):
+            return self._repeated(field, type_name)
+        if type_name in ("any", "object"):
+            type_name = "string"
+            field = ANY_VALUE.model_copy(update={"avg_size": field.avg_size, "enum": field.enum})
+        length = typical_length(field) if type_name in ("string", "binary") else 0
+        longest = length if field.enum or field.max_length is None else field.max_length
+        scalar = self.encoding.scalar
+        return Size(scalar(type_name, field, length), scalar(type_name, field, longest), 1)
+
+    def _repeated(self, field: Field, type_name: FieldType) -> Size:
+        one, items = self.value(field.items or ANY_VALUE), typical_items(field)
+        if type_name == "array":
+            return self._array(one, items, field.max_items)
+        entry = self._member(MAP_KEY, one, 1, False)
+        most = items * UNBOUNDED_FACTOR if field.max_items is None else field.max_items
+        unbounded = one.unbounded or field.max_items is None
+        entries = Size(
+            entry.typical * items, entry.worst * most, one.values * items, one.depth, unbounded
+        )
+        return self.object([entries])
+
+    def _array(self, one: Size, average: float, most: int | None) -> Size:
+        worst = self.encoding.array(average * UNBOUNDED_FACTOR if most is None else most, one.worst)
+        return Size(
+            self.encoding.array(average, one.typical),
+            worst,
+            one.values * average,
+            one.depth + 1,
+            one.unbounded or most is None,
+        )
+
+    def _member(self, name: str, value: Size, share: float, nullable: bool) -> Size:
+        label = self.encoding.member(name)
+        typical = value.typical
+        if nullable:
+            typical += NULL_SHARE * (self.encoding.null - typical)
+        return Size(
+            share * (label + typical),
+            label + value.worst,
+            share * value.values,
+            value.depth,
+            value.unbounded,
+        )
+
+
+def presence(field: Field) -> float:
+    return 1 if field.required else PRESENT_SHARE
+
+
+def add(sizes: Iterable[Size]) -> Size:
+    typical = worst = values = 0.0
+    depth, unbounded = 0, False
+    for size in sizes:
+        typical += size.typical
+        worst += size.worst
+        values += size.values
+        depth = max(depth, size.depth)
+        unbounded = unbounded or size.unbounded
+    return Size(typical, worst, values, depth, unbounded)

@@ -1,0 +1,94 @@
+"""What the rest of Nestwise needs to know about a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from designer.design.fields import Field
+from designer.design.values import TargetName
+from designer.layout.sizes import Encoding
+
+if TYPE_CHECKING:
+    from designer.findings import Finding
+    from designer.layout.documents import Documents, Store
+    from designer.layout.lookups import Need
+    from designer.layout.model import Collection, Layout
+    from designer.layout.steps import Step
+
+
+class Figure(NamedTuple):
+    """One line of an estimate: "Throughput to provision", "1,200 RU/s", and how it was reached."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+class Target(ABC):
+    name: TargetName
+    label: str
+    collection_noun: str
+    key_noun: str
+    cost_unit: str
+    id_field: str
+    # Top-level names that mean something to the database; a declared field gives way.
+    reserved_fields: frozenset[str]
+    # Whether a declared field called `id_field` may stay, though another field is the key.
+    keeps_declared_id: bool
+    document_limit: int
+    document_limit_text: str
+    depth_limit: int
+    # Whether every collection is partitioned, so that keys are part of the search.
+    partitioned: bool
+    has_time_series: bool
+    charges_for_storage: bool
+    encoding: Encoding
+
+    @abstractmethod
+    def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
+        """The type of a reference to an entity with these key fields, and whether it is text."""
+
+    def document_id_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
+        """The same for `id_field`."""
+        return self.reference_type(identity)
+
+    def id_text(self, identity: object) -> str:
+        """An identity as text. A composite one comes as a dict, in the key's order."""
+        raise NotImplementedError(f"{self.label} stores no identity as text")
+
+    def can_partition_by(self, name: str, field: Field) -> bool:
+        return False
+
+    @abstractmethod
+    def price(self, step: "Step", documents: "Documents") -> float:
+        """What one step costs, in `cost_unit`."""
+
+    def price_of_keeping(self, store: "Store", documents: "Documents") -> float:
+        """What storing these documents costs, in `cost_unit` a second."""
+        return 0
+
+    @abstractmethod
+    def finish(
+        self, collection: "Collection", needs: "list[Need]", documents: "Documents"
+    ) -> "Collection":
+        """The collection with its key and its indexes."""
+
+    @abstractmethod
+    def findings(self, layout: "Layout") -> "Iterator[Finding]":
+        """What is wrong or risky about the layout on this database in particular."""
+
+    @abstractmethod
+    def attribute_queries(
+        self, fields: tuple[str, ...], array: str, value: object
+    ) -> tuple[str, str]:
+        """A search for `value` in any of these fields, and the same once they are one array."""
+
+    def estimate(self, layout: "Layout") -> list[Figure]:
+        """What running the workload takes."""
+        return []
+
+
+def bare(field: Field) -> Field:
+    """A key field as the type of a reference: its constraints, without what is about the field."""
+    about = {"id": None, "description": "", "unique": False, "default": None, "nullable": False}
+    return field.model_copy(update=about | {"required": True})

@@ -1,0 +1,190 @@
+"""A container's partition key, unique keys and indexing policy."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from designer.design.values import Path
+from designer.layout.documents import Documents
+from designer.layout.lookups import Need, Uniqueness, key_of, locate_stored, uniqueness
+from designer.layout.model import Collection, Index, IndexKey
+from designer.layout.slots import Role
+from designer.layout.spread import spread
+from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
+from designer.text import byte_size, figure, listed, quoted
+
+ID: Path = ("id",)
+# concepts-limits and unique-keys.
+MOST_UNIQUE_KEYS = 10
+MOST_UNIQUE_PATHS = 16
+MOST_COMPOSITE_PATHS = 8
+# Values this long are left out of the index unless an operation searches them.
+LARGE_VALUE_BYTES = 200
+
+
+def finish(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+    key, reason = _partition_key(collection, needs, documents)
+    collection = replace(collection, key=key, key_reason=reason)
+    ttl = documents.catalog.override(collection.roots[0].entity).ttl
+    searched = {
+        key.path for need in needs for key in need.equal + need.among + need.sort + need.range
+    }
+    indexes = (*_unique_keys(collection, documents), *_composites(collection, needs, documents))
+    searched |= {key.path for index in indexes for key in index.keys} | set(key)
+    return replace(
+        collection,
+        indexes=indexes,
+        unindexed=tuple(dict.fromkeys(_unindexed(collection, searched))),
+        index_size=collection.size * INDEX_SHARE,
+        ttl_seconds=ttl.seconds if ttl else None,
+    )
+
+
+def first_level(collection: Collection, documents: Documents) -> Path:
+    host = collection.stores[0]
+    key = documents.key(host)
+    if key.kind == "constant":
+        return (collection.type_field or "",)
+    if isinstance(host, str) and (guests := documents.guests(host)):
+        return documents.key(guests[0].other).path
+    if key.kind == "field":
+        slot = collection.roots[0].holding(key.path[0])
+        return (slot.name if slot else key.path[0], *key.path[1:])
+    return key.path or ID
+
+
+def busiest_partition(collection: Collection, documents: Documents) -> tuple[float, float]:
+    """The bytes, and the RU/s of writes, that the largest value of the first level comes to."""
+    size = load = 0.0
+    for store, root in zip(collection.stores, collection.roots, strict=True):
+        share = spread(documents, store, documents.key(store)).largest_share
+        size += share * documents.count(store) * root.size.typical * (1 + INDEX_SHARE)
+        writes = documents.catalog.demand.operations(root.entity, "insert", "update", "delete")
+        load += (
+            share * sum(write.per_second for write in writes) * by_size(WRITE_RU, root.size.typical)
+        )
+    return size, load
+
+
+def _partition_key(
+    collection: Collection, needs: list[Need], documents: Documents
+) -> tuple[tuple[Path, ...], str]:
+    root, catalog = collection.roots[0], documents.catalog
+    first = first_level(collection, documents)
+    lock = catalog.design.decisions.get(catalog.target.name)
+    locked = lock.collections.get(root.entity) if lock else None
+    chosen = catalog.override(root.entity).partition_key
+    for given, reason in (
+        (chosen, "You chose it."),
+        (locked.key if locked else (), "It is locked."),
+    ):
+        located = [
+            [locate_stored(documents, one, text) for text in given] for one in collection.roots
+        ]
+        if given and all(key and not key.arrays for keys in located for key in keys):
+            paths = tuple(dict.fromkeys(key.path for key in located[0] if key))
+            if paths[0] == first:
+                return paths, reason
+    size, load = busiest_partition(collection, documents)
+    if first == ID or (size <= LOGICAL_BYTES and load <= LOGICAL_RU):
+        return (first,), ""
+    second = _second_level(collection, first, needs, documents)
+    excess = f"{figure(load)} RU/s, past the 10,000"
+    if size > LOGICAL_BYTES:
+        excess = f"{byte_size(size)}, past the 20 GB"
+    reason = (
+        f"The largest {quoted(first[-1])} may reach {excess} of one logical partition, "
+        "so the key has another level."
+    )
+    return (first, *second), reason
+
+
+def _second_level(
+    collection: Collection, first: Path, needs: list[Need], documents: Documents
+) -> tuple[Path, ...]:
+    """Another parent's id that operations name, if all items have it; else the item's own."""
+    root, graph = collection.roots[0], documents.graph
+    traffic: Counter[Path] = Counter(
+        key.path for need in needs if need.operation for key in need.equal
+    )
+    candidates = [
+        slot
+        for slot in root.slots
+        if len(collection.roots) == 1
+        and slot.role is Role.REFERENCE
+        and slot.hop is not None
+        and slot.field is not None
+        and not slot.many
+        and not graph.may_lack_parent(slot.hop.relationship)
+        and slot.hop.name not in documents.catalog.demand.relinking
+        and (slot.name,) != first
+        and traffic[slot.name,]
+        and documents.catalog.target.can_partition_by(slot.name, slot.field)
+    ]
+    best = max(candidates, key=lambda slot: traffic[slot.name,], default=None)
+    if best is None or best.hop is None:
+        return (ID,)
+    down = graph.back(best.hop)
+    largest = (down.most or 10 * graph.average(down)) * root.size.typical
+    return ((best.name,), ID) if largest > LOGICAL_BYTES else ((best.name,),)
+
+
+def is_enforceable(collection: Collection, rule: Uniqueness, documents: Documents) -> bool:
+    """A unique key holds within a logical partition only, and counts a missing value as null."""
+    if rule.keys is None or rule.optional or rule.nullable or len(collection.roots) > 1:
+        return False
+    covered = {key.path for key in rule.keys} | {(collection.type_field,)}
+    return covered.issuperset(collection.key)
+
+
+def _unique_keys(collection: Collection, documents: Documents) -> Iterator[Index]:
+    rules = [
+        r
+        for r in uniqueness(documents, collection.stores[0])
+        if is_enforceable(collection, r, documents)
+    ]
+    paths = 0
+    for rule in rules[:MOST_UNIQUE_KEYS]:
+        keys = rule.keys or ()
+        keys = tuple(key for key in keys if key.path not in collection.key) or keys
+        paths += len(keys)
+        if paths <= MOST_UNIQUE_PATHS:
+            yield Index(keys, f"Keeps {listed(rule.names)} unique", unique=True)
+
+
+def _composites(collection: Collection, needs: list[Need], documents: Documents) -> Iterator[Index]:
+    """Equality paths, then the sort or one range. A query must order by the same paths."""
+    found: dict[tuple[IndexKey, ...], dict[str, None]] = {}
+    for need in needs:
+        equal = [key for key in need.equal if not key.arrays and key.path not in collection.key]
+        tail = need.sort or tuple(key for key in need.range if not key.arrays)[:1]
+        wanted = [need.sort, (*(key for key in equal if key not in tail), *tail)] if tail else []
+        for keys in wanted:
+            if 1 < len(keys) <= MOST_COMPOSITE_PATHS and need.operation:
+                reverse = tuple(key._replace(descending=not key.descending) for key in keys)
+                found.setdefault(reverse if reverse in found else keys, {})[need.operation] = None
+    for keys, operations in found.items():
+        yield Index(keys, "Serves the workload", tuple(operations))
+    for root in collection.roots:
+        for extra in documents.catalog.override(root.entity).indexes:
+            located = [locate_stored(documents, root, text) for text in extra.fields]
+            keys = tuple(key for key in located if key and not key.arrays)
+            fits = len(keys) == len(located) and len(keys) <= MOST_COMPOSITE_PATHS
+            if fits and (extra.unique or (len(keys) > 1 and keys not in found)):
+                yield Index(keys, "Added by hand", unique=extra.unique)
+
+
+def _unindexed(collection: Collection, searched: set[Path]) -> Iterator[IndexKey]:
+    """Every path is indexed, so that new queries work, but for bulk that nothing searches."""
+    for root in collection.roots:
+        for above, node in root.walk():
+            if any(slot.role is Role.SUBSET for slot in above):
+                continue
+            for slot in node.slots:
+                key = key_of((*above, slot))
+                text = slot.field is not None and slot.field.type in ("string", "binary")
+                bulky = slot.role is Role.SUBSET or (
+                    text and slot.size.typical > LARGE_VALUE_BYTES and not slot.many
+                )
+                if bulky and all(path[: len(key.path)] != key.path for path in searched):
+                    yield key._replace(arrays=tuple(n for n in key.arrays if n < len(key.path)))

@@ -1,0 +1,102 @@
+"""What a step costs on Cosmos DB, in request units. docs/cost-model.md explains.
+
+Sources are pages of Microsoft's Cosmos DB documentation, named as in its repository.
+"""
+
+from bisect import bisect_left
+from math import ceil
+
+from designer.layout.documents import Documents, Store
+from designer.layout.steps import Step
+
+# understand-request-unit-consumption: RU by item size, before indexing.
+KB = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)
+READ_RU = (1.0, 1.04, 1.14, 1.33, 1.67, 2.19, 4.76, 9.95, 20.28, 40.95, 145.9, 291.8)
+WRITE_RU = (4.95, 6.29, 6.67, 7.04, 9.52, 11.23, 22.67, 48.19, 98.29, 184.57, 625.0, 1250.0)
+INDEXED_VALUE_RU = 0.2  # same page: per term created or deleted
+CHANGED_VALUE_RU = 0.4  # same page: per term replaced, on top of twice the write
+QUERY_RU = 2.5  # how-to-query-container: per physical partition visited
+LOADED_ITEM_RU = 0.07  # plan-manage-costs: about 10 RU for 100 results, less QUERY_RU
+LOADED_KB_RU = 0.06  # optimize-cost-reads-writes: 3.19 RU for one item of 10 KB
+INDEX_ENTRY_RU = 0.01  # assumed: a count that the index answers
+SYSTEM_BYTES = 205  # the REST reference's sample item: _rid, _self, _etag, _attachments, _ts
+INDEX_SHARE = 0.15  # optimize-cost-storage: 10-20% of the data
+PHYSICAL_BYTES = 50e9  # partitioning
+PHYSICAL_RU = 6000  # scaling-provisioned-throughput-best-practices: one partition per 6,000 RU/s
+LOGICAL_BYTES = 20e9  # partitioning
+LOGICAL_RU = 10_000  # partitioning
+HOURS_A_MONTH = 730  # throughput-serverless
+# Assumed. A key cannot be changed later, so even a small container is priced as if it had split.
+FEWEST_PARTITIONS = 2
+# Assumed: what an operation takes before its layout is known, to estimate partitions from load.
+NOMINAL_RU = {"read": 3, "insert": 8, "update": 12, "delete": 8}
+
+
+def by_size(table: tuple[float, ...], size: float) -> float:
+    """The table's figure for an item of that many bytes, interpolated."""
+    kb = (size + SYSTEM_BYTES) / 1024
+    if kb <= KB[0]:
+        return table[0]
+    above = min(bisect_left(KB, kb), len(KB) - 1)
+    slope = (table[above] - table[above - 1]) / (KB[above] - KB[above - 1])
+    return table[above - 1] + slope * (kb - KB[above - 1])
+
+
+def stored_bytes(store: Store, documents: Documents) -> float:
+    size = documents.document(store).size.typical
+    return documents.count(store) * (size * (1 + INDEX_SHARE) + SYSTEM_BYTES)
+
+
+def physical_partitions(store: Store, documents: Documents) -> int:
+    host = documents.host(store)
+    members = (
+        [host, *(hop.other for hop in documents.guests(host))] if isinstance(host, str) else [host]
+    )
+    size = sum(stored_bytes(member, documents) for member in members)
+    load = sum(
+        operation.per_second * NOMINAL_RU[operation.kind]
+        for member in members
+        if isinstance(member, str)
+        for operation in documents.graph.operations_on.get(member, ())
+    )
+    return max(FEWEST_PARTITIONS, ceil(size / PHYSICAL_BYTES), ceil(load / PHYSICAL_RU))
+
+
+def price(step: Step, documents: Documents) -> float:
+    partitions = 1 if step.routed else physical_partitions(step.store, documents)
+    return request_units(step, partitions)
+
+
+def request_units(step: Step, partitions: int) -> float:
+    if step.action == "get":
+        return step.documents * by_size(READ_RU, step.size)
+    loading = LOADED_ITEM_RU + LOADED_KB_RU * (step.size + SYSTEM_BYTES) / 1024
+    if not step.writes:
+        # Routed lookups go one to a partition; unrouted ones share a query if they can.
+        queries = max(step.lookups, 1) if step.routed else step.requests * partitions
+        # To find the first few in order, every partition offers its own first few.
+        loaded = step.documents * (partitions if step.limited and step.hop is None else 1)
+        return queries * QUERY_RU + (loaded * loading or step.keys * INDEX_ENTRY_RU)
+    write = step.documents * by_size(WRITE_RU, step.size)
+    if step.action == "update":
+        write = 2 * write + step.values * CHANGED_VALUE_RU
+    else:
+        write += step.values * INDEXED_VALUE_RU
+    return (
+        write if _is_addressed(step) else write + partitions * QUERY_RU + step.documents * loading
+    )
+
+
+def _is_addressed(step: Step) -> bool:
+    """Whether a write knows its item's id and partition. Any other must query for them first."""
+    if step.lookup is None:
+        return True
+    by_id = any(t.entity == step.store and not t.path and not t.hop for t in step.lookup.equal)
+    return step.routed and by_id
+
+
+def price_of_keeping(store: Store, documents: Documents) -> float:
+    """Storage as the throughput that the same money would buy."""
+    prices = documents.catalog.design.prices
+    ru_month = prices.per_100_ru_hour * HOURS_A_MONTH / 100
+    return stored_bytes(store, documents) / 1e9 * prices.per_gb_month / ru_month if ru_month else 0

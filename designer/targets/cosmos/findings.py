@@ -1,0 +1,185 @@
+"""What is wrong or risky on Cosmos DB in particular."""
+
+from collections.abc import Iterator
+
+from designer.design.operations import Condition, Include, Ordering
+from designer.findings import Finding, Subject
+from designer.layout.lookups import locate_stored, uniqueness
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Role
+from designer.layout.spread import spread
+from designer.targets.cosmos import costs
+from designer.targets.cosmos.containers import ID, busiest_partition, is_enforceable
+from designer.targets.cosmos.values import is_stored_as_text
+from designer.text import byte_size, figure, listed, plural, quoted
+
+# A cross-partition query is worth a warning from this many a second.
+FREQUENT = 10
+MOST_CONTAINERS = 500  # concepts-limits, per account
+
+
+def key_text(collection: Collection) -> str:
+    return ", ".join("/" + "/".join(path) for path in collection.key)
+
+
+def findings(layout: Layout) -> Iterator[Finding]:
+    yield from _hot_partitions(layout)
+    for container in layout.collections:
+        yield from _partitions(layout, container)
+        yield from _uniqueness(layout, container)
+        yield from _overrides(layout, container)
+    yield from _atomicity(layout)
+    yield from _cross_partition(layout)
+    yield from _numbers_as_text(layout)
+    if len(layout.collections) > MOST_CONTAINERS:
+        yield Finding(
+            "warning",
+            "too-many-containers",
+            Subject("design"),
+            f"{len(layout.collections):,} containers are more than the 500 of one account.",
+            "Embed more, put small entities in one container, or use several accounts.",
+        )
+
+
+def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
+    size, _ = busiest_partition(container, layout.documents)
+    if len(container.key) == 1 and size > costs.LOGICAL_BYTES:
+        yield Finding(
+            "error",
+            "oversized-partition",
+            layout.subject(container),
+            f"The largest partition of {container.name} by {key_text(container)} may reach "
+            f"{byte_size(size)}. Writes fail at 20 GB.",
+            "Add a second level to the key, such as /id, or choose a key with more values.",
+        )
+
+
+def _hot_partitions(layout: Layout) -> Iterator[Finding]:
+    documents = layout.documents
+    hottest: dict[Collection, float] = {}
+    for operation in layout.design.operations:
+        for step in layout.steps[operation.name]:
+            container = layout.collection_of(step.store)
+            if step.routed and len(container.key) == 1:
+                share = spread(documents, step.store, documents.key(step.store)).largest_share
+                load = share * operation.per_second * costs.price(step, documents)
+                hottest[container] = hottest.get(container, 0) + load
+    for container, load in hottest.items():
+        if load > costs.LOGICAL_RU:
+            yield Finding(
+                "error",
+                "hot-partition",
+                layout.subject(container),
+                f"The busiest partition of {container.name} by {key_text(container)} may need "
+                f"{figure(load)} RU/s. One partition serves 10,000 at most.",
+                "Choose a key with more values, or add a level to it.",
+            )
+
+
+def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
+    for store in container.stores:
+        for rule in uniqueness(layout.documents, store):
+            if not rule.entity or is_enforceable(container, rule, layout.documents):
+                continue
+            key = layout.graph.entities[rule.entity].key
+            if rule.names == key and store == rule.entity and container.key == (ID,):
+                continue
+            yield Finding(
+                "warning",
+                "unique-not-enforced",
+                Subject("entity", rule.entity),
+                f"Cosmos DB cannot keep {listed(map(quoted, rule.names))} unique under the key "
+                f"{key_text(container)}: a unique key holds within one partition only, for values "
+                "that every item has.",
+                "Make it required and the partition key, or check it in the application.",
+            )
+
+
+def _overrides(layout: Layout, container: Collection) -> Iterator[Finding]:
+    for root in container.roots:
+        override = layout.documents.catalog.override(root.entity)
+        wanted = [locate_stored(layout.documents, root, text) for text in override.partition_key]
+        if wanted and tuple(key.path if key else () for key in wanted) != container.key:
+            yield Finding(
+                "error",
+                "bad-override",
+                Subject("entity", root.entity),
+                f"The partition key {', '.join(override.partition_key)} cannot be used, so "
+                f"{container.name} uses {key_text(container)}.",
+                "Name stored fields that hold one text or number, are outside any array, and "
+                "have only letters, digits and _ in their names.",
+            )
+        if override.ttl and override.ttl.field:
+            yield Finding(
+                "note",
+                "ttl-from-last-write",
+                Subject("entity", root.entity),
+                f"Cosmos DB counts time to live from an item's last write, "
+                f"not from {quoted(override.ttl.field)}.",
+                "Set each item's ttl in the application if the date matters.",
+            )
+        for slot in root.slots:
+            if slot.role is Role.FIELD and slot.name != slot.source:
+                yield Finding(
+                    "note",
+                    "renamed-field",
+                    Subject("entity", root.entity, (slot.source,)),
+                    f"Cosmos DB reserves {quoted(slot.source)}, "
+                    f"so it is stored as {quoted(slot.name)}.",
+                    "Rename the field to choose the name yourself.",
+                )
+
+
+def _atomicity(layout: Layout) -> Iterator[Finding]:
+    for link in layout.design.relationships:
+        parent, child = layout.home(link.parent), layout.home(link.child)
+        if not link.atomic or layout.choices[link.name].strategy == "embed":
+            continue
+        together = parent.collection is child.collection and layout.choices[link.name].partitioned
+        if not together or len(child.collection.key) > 1:
+            yield Finding(
+                "warning",
+                "atomic-not-enforced",
+                Subject("relationship", link.name),
+                f"{link.parent} and its {plural(link.child)} must change together, but they are in "
+                "different partitions, and a transaction cannot leave one.",
+                f"Embed them, or partition {plural(link.child)} by their {link.parent} "
+                "in its container.",
+            )
+
+
+def _cross_partition(layout: Layout) -> Iterator[Finding]:
+    for operation in layout.design.operations:
+        step = next((step for step in layout.steps[operation.name] if not step.routed), None)
+        if step is not None and operation.per_second >= FREQUENT:
+            container = layout.collection_of(step.store)
+            yield Finding(
+                "warning",
+                "cross-partition",
+                Subject("operation", operation.name),
+                f"{figure(operation.per_second)} times a second it asks every partition of "
+                f"{container.name}, because it does not name {key_text(container)}.",
+                "Add the key to its conditions, or keep a second container keyed for this query.",
+            )
+
+
+def _numbers_as_text(layout: Layout) -> Iterator[Finding]:
+    graph = layout.graph
+    for operation in layout.design.operations:
+        for entity, item in graph.items(operation):
+            ordered = isinstance(item, Ordering) or (
+                isinstance(item, Condition) and item.op == "range"
+            )
+            if not ordered or isinstance(item, Include) or not item.path:
+                continue
+            field = graph.field_at(entity, item.path)
+            if field and any(is_stored_as_text(field, name) for name in field.types):
+                yield Finding(
+                    "warning",
+                    "number-as-text",
+                    Subject("operation", operation.name),
+                    f"{entity}.{'.'.join(item.path)} is stored as a string to stay exact, so it "
+                    "sorts and compares as text: “10” comes before “9”.",
+                    "Store a whole number of the smallest unit with a min and max, "
+                    "or use a double.",
+                )

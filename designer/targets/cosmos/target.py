@@ -1,0 +1,110 @@
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from math import ceil
+
+from designer.design.fields import Field
+from designer.design.values import FieldType
+from designer.findings import Finding
+from designer.layout.documents import Documents, Store
+from designer.layout.lookups import Need
+from designer.layout.model import Collection, Layout
+from designer.layout.steps import Step
+from designer.targets.base import Figure, Target, bare
+from designer.targets.cosmos import containers, costs, findings, throughput
+from designer.targets.cosmos.values import id_text, is_stored_as_text
+
+# Typical bytes of JSON. Numbers without a range are taken to be as long as the samples'.
+_BYTES = {
+    "bool": 4.5, "int": 3, "long": 8, "double": 6, "decimal": 8, "date": 30, "objectId": 26,
+    "uuid": 38, "geoPoint": 52, "string": 2,
+}  # fmt: skip
+_UUID = Field(type="uuid", required=True)
+
+
+class Json:
+    # Each member and item is counted with a comma, and the last has none.
+    empty_object = 1
+    null = 4
+
+    def member(self, name: str) -> float:
+        return 4 + len(name.encode())
+
+    def array(self, items: float, each: float) -> float:
+        return max(2, 1 + items * (each + 1))
+
+    def scalar(self, type_name: FieldType, field: Field, length: float) -> float:
+        if type_name == "binary":
+            return 2 + 4 * ceil(length / 3)
+        if type_name in ("int", "long") and isinstance(field.max, int | float):
+            return len(str(int(field.max) // 2)) + 2 * is_stored_as_text(field, type_name)
+        return _BYTES[type_name] + length
+
+
+class Cosmos(Target):
+    name = "cosmos"
+    label = "Cosmos DB"
+    collection_noun = "container"
+    key_noun = "partition key"
+    cost_unit = "RU"
+    id_field = "id"
+    reserved_fields = frozenset(
+        {"id", "ttl", "_rid", "_self", "_etag", "_ts", "_attachments", "_lsn"}
+    )
+    keeps_declared_id = False
+    # The documentation says "2 MB"; the smaller reading is the safe one.
+    document_limit = 2_000_000
+    document_limit_text = "2 MB"
+    depth_limit = 128
+    partitioned = True
+    has_time_series = False
+    charges_for_storage = True
+    encoding = Json()
+
+    def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
+        if len(identity) == 1 and identity[0].name not in ("id", "_id"):
+            return bare(identity[0]), False
+        return self.document_id_type(identity)
+
+    def document_id_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
+        if not identity:
+            return _UUID, False
+        if len(identity) == 1 and identity[0].type in ("uuid", "objectId"):
+            declared = identity[0].name in ("id", "_id")
+            return bare(identity[0]), not declared
+        length = sum(field.avg_size or (20 if "string" in field.types else 4) for field in identity)
+        return Field(type="string", required=True, avg_size=length), True
+
+    def id_text(self, identity: object) -> str:
+        return id_text(identity)
+
+    def can_partition_by(self, name: str, field: Field) -> bool:
+        plain = field.type in ("string", "int", "long", "uuid", "objectId", "date")
+        return plain and re.fullmatch("[A-Za-z0-9_]+", name) is not None
+
+    def price(self, step: Step, documents: Documents) -> float:
+        return costs.price(step, documents)
+
+    def price_of_keeping(self, store: Store, documents: Documents) -> float:
+        return costs.price_of_keeping(store, documents)
+
+    def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+        return containers.finish(collection, needs, documents)
+
+    def findings(self, layout: Layout) -> Iterator[Finding]:
+        return findings.findings(layout)
+
+    def attribute_queries(
+        self, fields: tuple[str, ...], array: str, value: object
+    ) -> tuple[str, str]:
+        text = partial(json.dumps, ensure_ascii=False)
+        any_field = " OR ".join(f"c[{text(field)}] = {text(value)}" for field in fields)
+        joined = f'JOIN a IN c[{text(array)}] WHERE a["value"] = {text(value)}'
+        return f"SELECT * FROM c WHERE {any_field}", f"SELECT DISTINCT VALUE c FROM c {joined}"
+
+    def estimate(self, layout: Layout) -> list[Figure]:
+        return throughput.estimate(layout)
+
+
+TARGET = Cosmos()

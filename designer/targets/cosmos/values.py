@@ -1,0 +1,39 @@
+"""How Cosmos DB, which has only JSON, stores the other types."""
+
+import re
+from base64 import b64encode
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from designer.design.fields import Field
+from designer.design.values import FieldType
+
+EXACT_INTEGER = 2**53 - 1
+# What an id may not hold, the two signs that this escaping needs, and a trailing space.
+_NOT_IN_ID = re.compile(r"[/\\?#%|\t\r\n]| $")
+
+
+def is_stored_as_text(field: Field, type_name: FieldType) -> bool:
+    """Whether a number is stored as a string, because a double might not hold it exactly."""
+    if type_name != "long":
+        return type_name == "decimal"
+    bounds = field.enum or (field.min, field.max)
+    return not all(isinstance(n, int | float) and abs(n) <= EXACT_INTEGER for n in bounds)
+
+
+def date_text(moment: datetime) -> str:
+    """UTC with seven decimals, so that dates sort as text."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "0Z"
+
+
+def id_text(identity: object) -> str:
+    """ "a/b" → "a%2Fb"; {"shop": 7, "sku": "x"} → "7|x"."""
+    if isinstance(identity, dict):
+        return "|".join(map(id_text, identity.values()))
+    if isinstance(identity, datetime):
+        identity = date_text(identity)
+    elif isinstance(identity, bytes):
+        identity = b64encode(identity).decode()
+    elif isinstance(identity, bool):
+        identity = str(identity).lower()
+    return _NOT_IN_ID.sub(lambda match: quote(match[0], safe=""), str(identity))

@@ -1,0 +1,130 @@
+"""What is wrong or risky on MongoDB in particular."""
+
+from collections.abc import Iterator
+
+from designer.design.fields import walk
+from designer.findings import Finding, Subject
+from designer.layout.keys import Key
+from designer.layout.lookups import locate_stored, uniqueness
+from designer.layout.model import Collection, IndexKey, Layout
+from designer.layout.spread import spread
+from designer.targets.mongodb.indexes import is_enforceable, is_indexable
+from designer.targets.mongodb.sharding import FEWEST_VALUES
+from designer.text import figure, listed, quoted
+
+MOST_INDEXES = 63  # beside _id
+MANY_INDEXES = 15  # Nestwise's own threshold
+
+
+def findings(layout: Layout) -> Iterator[Finding]:
+    for collection in layout.collections:
+        yield from _index_count(layout, collection)
+        yield from _uniqueness(layout, collection)
+        yield from _overrides(layout, collection)
+        yield from _shard_key(layout, collection)
+    for entity in layout.graph.entities:
+        for path in dict(walk(layout.graph.every_field(entity))):
+            if not is_indexable(IndexKey(path[-1:])):
+                yield Finding(
+                    "warning",
+                    "awkward-name",
+                    Subject("entity", entity, path),
+                    "MongoDB cannot index or require a field whose name has a dot or "
+                    "starts with $.",
+                    "Rename it.",
+                )
+
+
+def _index_count(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    count = len(collection.indexes)
+    if count > MANY_INDEXES:
+        limit = (
+            "MongoDB allows 63 beside _id" if count > MOST_INDEXES else "every write pays for them"
+        )
+        yield Finding(
+            "error" if count > MOST_INDEXES else "warning",
+            "too-many-indexes",
+            layout.subject(collection),
+            f"{collection.name} needs {count} indexes; {limit}.",
+            "Let operations share conditions and sort orders, "
+            "or move like fields into an attribute array.",
+        )
+
+
+def _uniqueness(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    for store in collection.stores:
+        for rule in uniqueness(layout.documents, store):
+            if not rule.entity:
+                continue
+            names = listed(map(quoted, rule.names))
+            if not is_enforceable(collection, rule.keys):
+                cause = "no one index can cover it as it is stored"
+                if collection.time_series or (collection.key and rule.keys):
+                    cause = (
+                        "a time series has none"
+                        if collection.time_series
+                        else "it would have to start with the shard key"
+                    )
+                yield Finding(
+                    "warning",
+                    "unique-not-enforced",
+                    Subject("entity", rule.entity),
+                    f"No unique index keeps {names} unique: {cause}.",
+                    "Check it in the application, or store the entity another way.",
+                )
+            elif any(key.arrays for key in rule.keys or ()):
+                yield Finding(
+                    "note",
+                    "unique-in-array",
+                    Subject("entity", rule.entity),
+                    f"The unique index on {names} stops two documents from sharing a value, but "
+                    "not one document's array from repeating it.",
+                    "Add to the array only when the value is not in it yet.",
+                )
+
+
+def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    for root in collection.roots:
+        override = layout.documents.catalog.override(root.entity)
+        place = Subject("entity", root.entity)
+        keys = [locate_stored(layout.documents, root, text) for text in override.shard_key]
+        if not all(key and not key.arrays for key in keys):
+            yield Finding(
+                "error",
+                "bad-override",
+                place,
+                f"The shard key {', '.join(override.shard_key)} cannot be used.",
+                "Name stored fields that are outside any array.",
+            )
+        expires = collection.ttl_seconds or any(
+            index.expire_seconds for index in collection.indexes
+        )
+        if override.ttl and not expires:
+            yield Finding(
+                "error",
+                "bad-override",
+                place,
+                "The time to live has no date to count from, so nothing will expire.",
+                "Name a stored date field that is outside any array.",
+            )
+
+
+def _shard_key(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    root = collection.roots[0]
+    if len(collection.key) != 1 or not layout.documents.catalog.override(root.entity).shard_key:
+        return
+    slot = next(slot for slot in root.slots if slot.name == collection.key[0][0])
+    key = Key("field", (slot.source or "id", *collection.key[0][1:]), slot.hop)
+    values = spread(layout.documents, collection.stores[0], key).values
+    rising = slot.field is not None and slot.field.type in ("date", "objectId") and not slot.hop
+    if values < min(FEWEST_VALUES, collection.count) or (rising and not collection.hashed):
+        problem = "only rises, so every insert goes to one shard"
+        if not rising:
+            problem = f"has about {figure(values)} values, which caps the number of chunks"
+        yield Finding(
+            "warning",
+            "hot-partition",
+            layout.subject(collection),
+            f"The shard key {quoted(slot.name)} {problem}.",
+            "Hash it." if rising else "Add _id to the key.",
+        )

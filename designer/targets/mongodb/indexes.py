@@ -1,0 +1,221 @@
+"""The fewest indexes that serve the operations, each in equality-sort-range order."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from designer.design.values import Path
+from designer.layout.documents import Documents, Store
+from designer.layout.lookups import Need, locate_stored, uniqueness
+from designer.layout.model import Collection, Index, IndexKey, type_value
+from designer.text import listed
+
+MOST_KEYS = 32
+# Bytes per entry and per key in it: Nestwise's assumption, before compression.
+ENTRY_BYTES = 12
+KEY_BYTES = 14
+ID = IndexKey(("_id",))
+
+
+@dataclass
+class _Draft:
+    """An index whose key order is still open within each of its `groups`."""
+
+    groups: list[list[IndexKey]]
+    index: Index
+    operations: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def keys(self) -> tuple[IndexKey, ...]:
+        return tuple(key for group in self.groups for key in group)
+
+
+def is_indexable(key: IndexKey) -> bool:
+    return not any(name.startswith("$") or "." in name for name in key.path)
+
+
+def indexed(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+    drafts = list(_declared(collection, documents))
+    if collection.key and not collection.hashed and collection.key != (ID.path,):
+        keys = tuple(IndexKey(path) for path in collection.key)
+        needs = [
+            Need(collection.stores[0], keys[:1], sort=keys[1:], reason="The shard key"),
+            *needs,
+        ]
+    shaped = [_shape(collection, need, documents) for need in needs]
+    popularity = Counter(key for equal, _, _, _ in shaped for key in equal)
+    for equal, sort, ranges, need in sorted(shaped, key=lambda s: -len(s[0] + s[1] + s[2])):
+        if ID in equal or (*equal, *(key._replace(descending=False) for key in sort + ranges)) in (
+            (),
+            (ID,),
+        ):
+            continue
+        draft = next((draft for draft in drafts if _serves(draft, equal, sort, ranges)), None)
+        if draft is None:
+            equal.sort(key=lambda key: -popularity[key])
+            groups = [equal, *([key] for key in sort + ranges)]
+            draft = _Draft([group for group in groups if group], Index((), need.reason))
+            drafts.append(draft)
+        if need.operation is not None:
+            draft.operations[need.operation] = None
+    indexes = tuple(_finished(draft, collection, documents) for draft in drafts)
+    id_index = 0 if collection.time_series else collection.count * (ENTRY_BYTES + KEY_BYTES)
+    total = id_index + sum(index.size for index in indexes)
+    return replace(
+        collection,
+        indexes=indexes,
+        index_size=total,
+        ttl_seconds=_series_ttl(collection, documents),
+    )
+
+
+def _series_ttl(collection: Collection, documents: Documents) -> int | None:
+    ttl = documents.catalog.override(collection.roots[0].entity).ttl
+    return ttl.seconds if ttl and collection.time_series else None
+
+
+def _shape(
+    collection: Collection, need: Need, documents: Documents
+) -> tuple[list[IndexKey], list[IndexKey], list[IndexKey], Need]:
+    """A need's keys, without those that one index cannot hold together."""
+    arrays: list[Path] = []
+    seen: set[Path] = set()
+
+    def usable(keys: Iterable[IndexKey]) -> Iterator[IndexKey]:
+        for key in keys:
+            deepest = key.path[: key.arrays[-1]] if key.arrays else ()
+            # Parallel arrays: an index may go into one array, and those inside it, only.
+            nested = all(a[: len(deepest)] == deepest or deepest[: len(a)] == a for a in arrays)
+            if is_indexable(key) and key.path not in seen and nested and len(seen) < MOST_KEYS:
+                arrays.append(deepest)
+                seen.add(key.path)
+                yield key
+
+    equal = need.equal + need.among
+    if len(collection.stores) > 1 and collection.type_field and not equal:
+        equal = (IndexKey((collection.type_field,)),)
+    return list(usable(equal)), list(usable(need.sort)), list(usable(need.range)), need
+
+
+def _serves(
+    draft: _Draft, equal: list[IndexKey], sort: list[IndexKey], ranges: list[IndexKey]
+) -> bool:
+    """Whether the draft can serve a need. If so, its key order is fixed as far as that takes."""
+    index = draft.index
+    wanted = {key.path for key in equal}
+    if index.if_typed or not wanted.issuperset(index.if_present):
+        return False
+    groups = [list(group) for group in draft.groups]
+    fixed: list[list[IndexKey]] = []
+    for paths in (wanted, *({key.path} for key in sort + ranges)):
+        remaining = set(paths)
+        while remaining and groups:
+            hits = [key for key in groups[0] if key.path in remaining]
+            remaining -= {key.path for key in hits}
+            rest = [key for key in groups.pop(0) if key not in hits]
+            if not hits or (rest and remaining):
+                return False
+            fixed.append(hits)
+            groups[:0] = [rest] if rest else []
+        if remaining:
+            # Past a whole unique key there is one document at most: nothing is left to narrow.
+            return index.unique and wanted.issuperset(key.path for key in draft.keys)
+    stored = [key for group in fixed for key in group][len(wanted) :]
+    if (
+        len({have.descending == want.descending for have, want in zip(stored, sort, strict=False)})
+        > 1
+    ):
+        return False
+    draft.groups = fixed + groups
+    return True
+
+
+def _declared(collection: Collection, documents: Documents) -> Iterator[_Draft]:
+    """The indexes that exist whatever the workload, each key pattern once."""
+    seen: set[tuple[tuple[IndexKey, ...], str | None]] = {((ID,), None)}
+    for store, root in zip(collection.stores, collection.roots, strict=True):
+        only = type_value(root) if len(collection.stores) > 1 else None
+        unique = list(_unique(collection, store, documents))
+        for index in (*unique, *_added(collection, store, documents)):
+            # The order of a unique key is free, unless it must start with the shard key.
+            free = index in unique and not collection.key
+            index = replace(index, only_type=only if index.unique else None)
+            if (index.keys, index.only_type) not in seen and all(map(is_indexable, index.keys)):
+                seen.add((index.keys, index.only_type))
+                yield _Draft([list(index.keys)] if free else [[key] for key in index.keys], index)
+
+
+def is_enforceable(collection: Collection, keys: tuple[IndexKey, ...] | None) -> bool:
+    """A sharded collection enforces only keys that start with its shard key; a time series none."""
+    if keys is None or collection.time_series or not all(map(is_indexable, keys)):
+        return False
+    if len({key.path[: key.arrays[0]] for key in keys if key.arrays}) > 1:
+        return False
+    return set(collection.key) <= {key.path for key in keys}
+
+
+def _unique(collection: Collection, store: Store, documents: Documents) -> Iterator[Index]:
+    for rule in uniqueness(documents, store):
+        if rule.keys is None or not is_enforceable(collection, rule.keys):
+            continue
+        keys = tuple(sorted(rule.keys, key=lambda key: key.path not in collection.key))
+        typed = {path for path, _ in rule.nullable}
+        what = (
+            f"{rule.entity} {listed(rule.names)}"
+            if rule.entity
+            else f"each pair of “{rule.names[0]}”"
+        )
+        yield Index(
+            keys,
+            f"Keeps {what} unique",
+            unique=True,
+            if_present=tuple(key.path for key in keys if rule.optional and key.path not in typed),
+            if_typed=rule.nullable,
+        )
+
+
+def _added(collection: Collection, store: Store, documents: Documents) -> Iterator[Index]:
+    root = documents.document(store)
+    override = documents.catalog.override(root.entity)
+    if override.ttl and override.ttl.field and not collection.time_series:
+        key = locate_stored(documents, root, override.ttl.field)
+        if key and expires_by(documents, store, key):
+            yield Index((key,), "Added to expire documents", expire_seconds=override.ttl.seconds)
+    for extra in override.indexes:
+        keys = [locate_stored(documents, root, text) for text in extra.fields]
+        found = tuple(dict.fromkeys(filter(None, keys)))
+        parallel = len({key.path[: key.arrays[0]] for key in found if key.arrays}) > 1
+        if all(keys) and not parallel:
+            yield Index(
+                found, "Added by hand", unique=extra.unique and is_enforceable(collection, found)
+            )
+
+
+def expires_by(documents: Documents, store: Store, key: IndexKey) -> bool:
+    """Only a date outside any array: with several, the earliest would expire the whole document."""
+    slot = next(slot for slot in documents.document(store).slots if slot.name == key.path[0])
+    if slot.field is None or key.arrays:
+        return False
+    field = documents.graph.field_at(documents.document(store).entity, (slot.source, *key.path[1:]))
+    return "date" in (field or slot.field).types
+
+
+def _finished(draft: _Draft, collection: Collection, documents: Documents) -> Index:
+    entries = 0.0
+    for store, root in zip(collection.stores, collection.roots, strict=True):
+        each = 1.0
+        for slots, _ in root.walk():
+            names = tuple(slot.name for slot in slots)
+            if slots and any(key.path[: len(names)] == names for key in draft.keys):
+                each *= max(slots[-1].average, 1)
+        arrays = (
+            s
+            for s in root.slots
+            if s.many and not s.node and any(k.path == (s.name,) for k in draft.keys)
+        )
+        entries += documents.count(store) * max([each, *(slot.average for slot in arrays)])
+    size = entries * (ENTRY_BYTES + KEY_BYTES * len(draft.keys))
+    reason = draft.index.reason or "Serves the workload"
+    return replace(
+        draft.index, keys=draft.keys, operations=tuple(draft.operations), reason=reason, size=size
+    )

@@ -1,0 +1,75 @@
+"""A shard key, once a collection is large enough to need one."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from designer.design.graph import Hop
+from designer.design.values import Path
+from designer.layout.documents import Documents
+from designer.layout.lookups import Need, locate_stored, uniqueness
+from designer.layout.model import Collection
+from designer.layout.selectivity import distinct_values
+from designer.layout.sizes import UNBOUNDED_FACTOR
+from designer.layout.slots import Role, Slot
+from designer.targets.mongodb.indexes import ID, is_indexable
+from designer.text import byte_size, quoted
+
+# Nestwise's own threshold: past this, one replica set is slow to back up and resync.
+SHARD_BYTES = 1e12
+# MongoDB's default chunk size. One key value cannot be split across chunks.
+CHUNK_BYTES = 128 * 2**20
+FEWEST_VALUES = 1000
+
+
+def sharded(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+    root, catalog = collection.roots[0], documents.catalog
+    override = catalog.override(root.entity)
+    lock = catalog.design.decisions.get(catalog.target.name)
+    locked = lock.collections.get(root.entity) if lock else None
+    given, hashed, reason = override.shard_key, override.hashed, "You chose it."
+    if not given and locked is not None:
+        given, hashed, reason = locked.key, locked.hashed, "It is locked."
+    keys = [locate_stored(documents, root, text) for text in given]
+    if all(key and not key.arrays for key in keys) and (given or locked):
+        paths = tuple(key.path for key in keys if key)
+        return replace(collection, key=paths, hashed=hashed, key_reason=reason if paths else "")
+    if collection.size < SHARD_BYTES:
+        return collection
+    key, hashed, why = _choose(collection, needs, documents)
+    reason = f"At {byte_size(collection.size)} it needs several shards. {why}"
+    return replace(collection, key=key, hashed=hashed, key_reason=reason)
+
+
+def _choose(
+    collection: Collection, needs: list[Need], documents: Documents
+) -> tuple[tuple[Path, ...], bool, str]:
+    if collection.time_series:
+        return ((collection.time_series.meta_field,),), True, "Each series stays on one shard."
+    traffic: dict[Path, float] = defaultdict(float)
+    for need in needs:
+        for key in need.equal:
+            if not key.arrays and len(key.path) == 1 and is_indexable(key):
+                traffic[key.path] += need.per_second
+    slots = {slot.name: slot for slot in collection.roots[0].slots if slot.required or slot.hop}
+    unique = [rule.keys for rule in uniqueness(documents, collection.stores[0]) if rule.keys]
+    for path in sorted(traffic, key=lambda path: -traffic[path]):
+        if path == ID.path:
+            break
+        slot = slots.get(path[0])
+        values = _values(slot, collection, documents) if slot else 0
+        if values < FEWEST_VALUES:
+            continue
+        why = f"Most searches name one {quoted(path[0])}, so they go to one shard."
+        is_unique = any(path in (key.path for key in keys) for keys in unique)
+        if collection.size / values * UNBOUNDED_FACTOR < CHUNK_BYTES or is_unique:
+            return (path,), True, f"{why} Hashing spreads new values."
+        return (path, ID.path), True, f"{why} A hash of _id lets a busy one be split."
+    return (ID.path,), True, "Hashing _id spreads the inserts, which a rising id would not."
+
+
+def _values(slot: Slot, collection: Collection, documents: Documents) -> float:
+    if slot.role is Role.REFERENCE and isinstance(slot.hop, Hop):
+        return documents.graph.count(slot.hop.other)
+    if slot.field is None or "date" in slot.field.types:
+        return 0
+    return distinct_values(documents.graph, collection.roots[0].entity, (slot.source,))

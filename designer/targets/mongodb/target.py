@@ -1,0 +1,83 @@
+import json
+from collections.abc import Iterator
+
+from designer.design.fields import Field
+from designer.design.values import FieldType
+from designer.findings import Finding
+from designer.layout.documents import Documents
+from designer.layout.lookups import Need
+from designer.layout.model import Collection, Layout
+from designer.layout.steps import Step
+from designer.targets.base import Target, bare
+from designer.targets.mongodb import costs, findings, indexes, sharding
+
+# Bytes of each value in BSON 1.1. A geoPoint is {type: "Point", coordinates: [x, y]}.
+_BYTES = {
+    "bool": 1, "int": 4, "long": 8, "double": 8, "date": 8, "objectId": 12, "decimal": 16,
+    "uuid": 21, "geoPoint": 61, "string": 5, "binary": 5,
+}  # fmt: skip
+_OBJECT_ID = Field(type="objectId", required=True)
+
+
+class Bson:
+    empty_object = 5
+    null = 0
+
+    def member(self, name: str) -> float:
+        return 2 + len(name.encode())
+
+    def array(self, items: float, each: float) -> float:
+        """An array is a document whose names are "0", "1", …"""
+        digits, threshold = items, 10
+        while threshold < items:
+            digits += items - threshold
+            threshold *= 10
+        return self.empty_object + digits + items * (2 + each)
+
+    def scalar(self, type_name: FieldType, field: Field, length: float) -> float:
+        return _BYTES[type_name] + length
+
+
+class MongoDB(Target):
+    name = "mongodb"
+    label = "MongoDB"
+    collection_noun = "collection"
+    key_noun = "shard key"
+    cost_unit = "trips"
+    id_field = "_id"
+    reserved_fields = frozenset({"_id"})
+    keeps_declared_id = True
+    document_limit = 16 * 2**20
+    document_limit_text = "16 MiB"
+    depth_limit = 100
+    partitioned = False
+    has_time_series = True
+    charges_for_storage = False
+    encoding = Bson()
+
+    def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
+        if len(identity) > 1:
+            return Field(type="object", required=True, fields=tuple(map(bare, identity))), False
+        return (bare(identity[0]) if identity else _OBJECT_ID), False
+
+    def price(self, step: Step, documents: Documents) -> float:
+        return costs.price(step, documents)
+
+    def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+        return indexes.indexed(sharding.sharded(collection, needs, documents), needs, documents)
+
+    def findings(self, layout: Layout) -> Iterator[Finding]:
+        return findings.findings(layout)
+
+    def attribute_queries(
+        self, fields: tuple[str, ...], array: str, value: object
+    ) -> tuple[str, str]:
+        before = {"$or": [{field: value} for field in fields]}
+        after = {array: {"$elemMatch": {"value": value}}}
+        return (
+            f"find({json.dumps(before, ensure_ascii=False)})",
+            f"find({json.dumps(after, ensure_ascii=False)})",
+        )
+
+
+TARGET = MongoDB()
