@@ -4,17 +4,29 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 import inflection
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from designer.errors import InputError
 
 
+def _best_reading(data: bytes) -> CharsetMatch | None:
+    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+    readings = from_bytes(data, cp_isolation=encodings, threshold=1.0)
+    # Rare characters make valid UTF-8 score worse than its garbled twin ("Ã©" for "é").
+    return min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+
+
 def decode(data: bytes) -> str:
     """The text of a user's file, whichever way it was saved."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1.0)
-    if (best := match.best()) is None:
+    if (best := _best_reading(data)) is None:
         raise InputError("This is not a text file. Save it as UTF-8 and try again.")
     return str(best)
+
+
+def encoding_of(start: bytes) -> str | None:
+    """The encoding that `decode` would use, for a file too long to hold in memory."""
+    best = _best_reading(start)
+    return None if best is None else best.encoding
 
 
 def quoted(name: str) -> str:

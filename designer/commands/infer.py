@@ -1,0 +1,198 @@
+"""`nestwise infer`: a design from SQL, documents, JSON Schema or a running MongoDB."""
+
+import argparse
+import gc
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from designer.design.file import load_design, write_design
+from designer.errors import InputError
+from designer.importers.choosing import add_to
+from designer.importers.reading import PASTED, Options, Reading
+from designer.importers.recognising import KINDS
+from designer.importers.report import Imported
+from designer.importers.sources import Source
+from designer.importers.sql.dialects import DIALECTS
+from designer.text import counted
+
+_SUFFIXES = (".sql", ".ddl", ".json", ".jsonl", ".ndjson")
+_LONG_INPUT_BYTES = 5_000_000
+_NOTES_SHOWN = {"skipped": 50, "guessed": 5, "ignored": 0}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", nargs="+", metavar="SOURCE", help="a file, a folder, - or a mongodb:// URI")
+    add("--out", required=True, type=Path, metavar="DESIGN", help="the design file to write")
+    exists = parser.add_mutually_exclusive_group().add_argument
+    exists("--add", action="store_true", help="add to DESIGN, removing nothing from it")
+    exists("--force", action="store_true", help="replace DESIGN whatever it holds")
+    add("--name", help="the design's name (default: the first source's)")
+    add("--kind", choices=KINDS, help="what the files are (default: told from their content)")
+    add("--dialect", choices=list(DIALECTS), help="the SQL dialect (default: told likewise)")
+    add("--no-enums", action="store_true", help="let no value of any document into the design")
+    add("--sample", type=int, default=5_000, metavar="N", help="documents per live collection")
+    add("--verbose", action="store_true", help="list every note")
+    add("--json", action="store_true", help="print the report as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    out: Path = arguments.out
+    if arguments.sample < 1:
+        raise InputError("--sample must be at least 1.")
+    uris = [source for source in arguments.sources if re.match(r"mongodb(\+srv)?://", source)]
+    paths = [
+        path for source in arguments.sources if source not in uris for path in _files(source, out)
+    ]
+    existing = load_design(out) if arguments.add else None
+    if not (arguments.add or arguments.force):
+        _protect(out)
+    reading = Reading(
+        Options(arguments.kind, arguments.dialect, arguments.name, not arguments.no_enums)
+    )
+    # Documents hold no cycles, and looking for some would take a fifth of the time.
+    gc.set_threshold(100_000)
+    _read_files(paths, reading)
+    for uri in uris:
+        from designer.importers.live import read_mongodb
+
+        read_mongodb(uri, reading, arguments.sample, lambda name: _say(f"Sampling {name}…"))
+    imported = reading.finish()
+    design = add_to(existing, imported.design) if existing else imported.design
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        content = write_design(design).encode()
+        if out.is_file() and out.read_bytes() not in (b"", content):
+            backup = out.replace(out.with_name(f"{out.name}.bak"))
+            _say(f"The earlier {out.name} is kept as {backup}.")
+        out.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    if arguments.json:
+        print(json.dumps(_report_data(imported), indent=1, ensure_ascii=False))
+        return 0
+    _print_report(imported, arguments.verbose)
+    entities, links = len(design.entities), len(design.relationships)
+    print(f"\nWrote {out}: {counted(entities, 'entity')}, {counted(links, 'relationship')}.")
+    return 0
+
+
+def _protect(out: Path) -> None:
+    """An earlier import's design may be replaced; somebody's work, or a source, may not."""
+    if not out.is_file() or not out.stat().st_size:
+        return
+    try:
+        design = load_design(out)
+    except InputError:
+        raise InputError(f"{out} exists and is not a design. Use --force to replace it.") from None
+    if (
+        design.operations
+        or design.decisions
+        or any(link.strategy for link in design.relationships)
+        or any(entity.id for entity in design.entities)
+    ):
+        raise InputError(
+            f"{out} holds a design that has been worked on. "
+            "Use --add to add to it, or --force to replace it."
+        )
+
+
+def _files(source: str, out: Path) -> list[Path]:
+    if "://" in source or re.search(r":[^\\/]*@", source):
+        # Not repeated in the message: it may hold a password.
+        raise InputError("Only mongodb:// and mongodb+srv:// addresses can be read.")
+    path = Path(source)
+    if not path.is_dir():
+        return [path]
+    inside = (file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
+    files = [file for file in inside if not file.name.endswith(".design.json") and file != out]
+    if not files:
+        raise InputError(f"{path} holds no .sql, .json, .jsonl or .ndjson file.")
+    # Migrations are numbered, and V10 comes after V9.
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+
+
+def _read_files(paths: list[Path], reading: Reading) -> None:
+    with _progress(sum(path.stat().st_size for path in paths if path.is_file())) as advance:
+        for path in paths:
+            if str(path) == "-":
+                reading.read(Source(PASTED, sys.stdin.buffer), advance)
+                continue
+            try:
+                file = path.open("rb")
+            except OSError as error:
+                raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+            with file:
+                reading.read(Source(str(path), file), advance)
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None] | None]:
+    """A bar on a terminal; in a log, a line for each tenth of a very long input."""
+    if total >= _LONG_INPUT_BYTES and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Reading", total=total)
+            yield lambda size: bar.advance(task, size)
+        return
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        if 10 * (done + size) // total > 10 * done // total:
+            _say(f"Read {min(100, 100 * (done + size) // total)}%")
+        done += size
+
+    yield advance if total >= 10 * _LONG_INPUT_BYTES else None
+
+
+def _say(text: str) -> None:
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def _printable(text: str) -> str:
+    """A file's own text must not steer the terminal."""
+    return re.sub("[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _print_report(imported: Imported, verbose: bool) -> None:
+    report = imported.report
+    lines = [f"{note.place}: {note.text}" for note in report.understood]
+    for topic in report.topics():
+        shown = topic.notes if verbose else topic.notes[: _NOTES_SHOWN[topic.verdict]]
+        lines += [""] if shown else []
+        lines.append(f"{topic.verdict.capitalize()}: {topic.title} ({topic.total:,})")
+        lines += [f"  {note.place}: {note.text}" for note in shown]
+        if shown and topic.total > len(shown):
+            hint = "" if verbose else " (--verbose lists them)"
+            lines.append(f"  and {topic.total - len(shown):,} more{hint}")
+    if report.enums:
+        lines += ["", "Guessed: Enums (--no-enums leaves them out)"]
+        lines += [f"  {'.'.join((e.entity, *e.path))}: {', '.join(e.values)}" for e in report.enums]
+    print("\n".join(map(_printable, lines)))
+
+
+def _report_data(imported: Imported) -> dict[str, object]:
+    design, report = imported
+    return {
+        "entities": len(design.entities),
+        "relationships": len(design.relationships),
+        "sources": [{"source": note.place.source, "read": note.text} for note in report.understood],
+        "notes": [
+            {
+                "verdict": topic.verdict,
+                "topic": topic.title,
+                **note.place._asdict(),
+                "text": note.text,
+            }
+            for topic in report.topics()
+            for note in topic.notes
+        ],
+        "enums": [guess._asdict() for guess in report.enums],
+    }

@@ -1,0 +1,1 @@
+"""Documents: text → batches → a profile of every path → entities and relationships."""

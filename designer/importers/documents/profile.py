@@ -1,0 +1,228 @@
+"""What was seen at each path of a collection, in memory that does not grow with it.
+
+A batch is taken apart column by column, so that the loops over values run inside the
+interpreter's own functions rather than in Python.
+"""
+
+import re
+from collections import Counter, defaultdict
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+from designer import limits
+from designer.design.fields import INTEGER_RANGES
+from designer.importers.documents.shell import TOO_DEEP
+from designer.importers.documents.wrappers import WRAPPED_TYPES, unwrap
+from designer.importers.names import words
+
+KEY_VALUES = 30_000
+OTHER_VALUES = 500
+_LONGEST_KEY = 128
+_MANY_KEYS = 200
+_KEY_WORDS = frozenset({"id", "uuid", "guid", "key", "code", "sku", "isbn", "slug", "number", "no"})
+
+_UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_DAY = r"[12][0-9]{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])"
+_EMAIL = r"[A-Za-z0-9_+-]++(?:\.[A-Za-z0-9_+-]++)*+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)++"
+_FORMATS = {
+    name: re.compile(rf"(?:{pattern}\0)*+")
+    for name, pattern in {
+        "uuid": _UUID,
+        "email": _EMAIL,
+        "date": _DAY,
+        "date-time": rf"{_DAY}T[0-2][0-9]:[0-5][0-9]:[0-5][0-9](?:\.[0-9]+)?(?:Z|[-+][0-9:]{{5}})",
+    }.items()
+}
+# Keys that are themselves data: numbers, dates, ids, addresses, Firebase's push ids.
+_DATA_KEY = re.compile(
+    rf"[-+]?\d[\d.:/ TZ_+-]*|[0-9a-fA-F]{{16,}}|.*{_UUID}.*|\S+@\S+\.\w+|https?://.*|-[\w-]{{19}}"
+    r"|[A-Za-z]{1,8}[-_:#]?\d{3,}|[a-z]{1,8}_(?=.*\d)(?=.*[A-Z])[A-Za-z0-9]{8,}"
+    r"|(?=(?:.*\d[A-Za-z]){2})[A-Za-z0-9]{16,}"
+)
+_PLAIN_TYPES = {str: "string", float: "double", bool: "bool", type(None): "null"}
+
+
+class TooComplex(Exception):
+    """The documents are past a limit; the message says which."""
+
+
+class Budget:
+    """How many more paths one import may track."""
+
+    def __init__(self) -> None:
+        self.left = limits.IMPORT_FIELDS
+
+
+def are_data(keys: Any) -> bool:
+    """Whether an object's keys are values, as in a map, rather than names of fields."""
+    return 2 * sum(len(key) > 200 or bool(_DATA_KEY.fullmatch(key)) for key in keys) > len(keys)
+
+
+class Node:
+    """One path. An object has `members` or, once its keys prove to be data, `entries`.
+
+    `values` counts the first distinct values; `has_all_values` says whether none was left out.
+    """
+
+    def __init__(self, budget: Budget, name: str = "", depth: int = 0) -> None:
+        budget.left -= 1
+        if budget.left < 0:
+            raise TooComplex(f"the documents have more than {limits.IMPORT_FIELDS:,} fields")
+        if depth > limits.JSON_NESTING:
+            raise TooComplex(TOO_DEEP)
+        self.budget, self.depth = budget, depth
+        self.types: Counter[str] = Counter()
+        self.members: dict[str, Node] = {}
+        self.entries: Node | None = None
+        self.items: Node | None = None
+        self.longest = 0
+        self.shortest = limits.LARGEST_FIGURE
+        self.most_entries = 0
+        self.bytes = 0
+        self.formats = list(_FORMATS)
+        self.values: Counter[Any] = Counter()
+        self.has_all_values = True
+        is_key = depth <= 3 and not _KEY_WORDS.isdisjoint(words(name)[-1:])
+        self._room = KEY_VALUES if is_key else OTHER_VALUES
+
+    @property
+    def count(self) -> int:
+        return self.types.total()
+
+    def add(self, values: list[Any]) -> None:
+        kinds = set(map(type, values))
+        for kind in kinds:
+            alike: Any = values if len(kinds) == 1 else [v for v in values if type(v) is kind]
+            if kind is dict:
+                self._add_objects(alike)
+            elif kind is list:
+                self._add_arrays(alike)
+            elif kind is int:
+                self._add_integers(alike)
+            else:
+                self._add_scalars(_PLAIN_TYPES[kind], alike)
+
+    def add_documents(self, documents: list[dict[str, Any]]) -> None:
+        self._add_members(documents, _key_counts(documents))
+
+    def _add_scalars(self, kind: str, values: list[Any]) -> None:
+        self.types[kind] += len(values)
+        if kind == "string":
+            joined = "\0".join(values) + "\0"
+            size = len(joined) if joined.isascii() else len(joined.encode(errors="replace"))
+            self.bytes += size - len(values)
+            self.formats = [name for name in self.formats if _FORMATS[name].fullmatch(joined)]
+            if self.has_all_values and max(map(len, values)) > _LONGEST_KEY:
+                self.has_all_values = False
+        elif kind == "binary":
+            self.bytes += sum(map(len, values)) * 3 // 4
+        if self.has_all_values and kind in ("string", "objectId", "uuid", "int", "long"):
+            self._remember(values, kind in ("int", "long"))
+
+    def _remember(self, values: list[Any], whole_numbers: bool) -> None:
+        try:
+            self.values.update(map(int, values) if whole_numbers else values)
+        except (TypeError, ValueError, OverflowError):  # a wrapper around the wrong thing
+            self.has_all_values = False
+        if len(self.values) > self._room:
+            self.has_all_values = False
+
+    def _add_integers(self, values: list[int]) -> None:
+        least, most = min(values), max(values)
+        fitting = (
+            name for name, (low, high) in INTEGER_RANGES.items() if low <= least <= most <= high
+        )
+        self._add_scalars(next(fitting, "double"), values)
+
+    def _add_arrays(self, arrays: list[list[Any]]) -> None:
+        self.types["array"] += len(arrays)
+        lengths = set(map(len, arrays))
+        self.longest, self.shortest = max(self.longest, *lengths), min(self.shortest, *lengths)
+        if lengths != {0}:
+            self.items = self.items or self._below()
+            self.items.add(list(chain.from_iterable(arrays)))
+
+    def _add_objects(self, objects: list[dict[str, Any]]) -> None:
+        keys = _key_counts(objects)
+        if len(keys) == 1:
+            [(key, times)] = keys.items()
+            if times == len(objects) and key in WRAPPED_TYPES and key != "$binary":
+                self._add_scalars(WRAPPED_TYPES[key], list(map(itemgetter(key), objects)))
+                return
+        if "$ref" in keys or not WRAPPED_TYPES.keys().isdisjoint(keys):
+            wrapped = defaultdict(list)
+            for value in objects:
+                kind, inner = unwrap(value) or ("object", value)
+                wrapped[kind].append(inner)
+            objects = wrapped.pop("object", [])
+            keys = _key_counts(objects)
+            for kind, values in wrapped.items():
+                self._add_scalars(kind, values)
+        if objects:
+            self.most_entries = max(self.most_entries, len(keys) and max(map(len, objects)))
+            if self.entries is None and not keys.keys() <= self.members.keys():
+                self._become_map_if(self.members.keys() | keys.keys())
+            self._add_members(objects, keys)
+
+    def _become_map_if(self, keys: set[str]) -> None:
+        is_sparse = len(keys) > max(_MANY_KEYS, 10 * self.most_entries)
+        if is_sparse or len(keys) > limits.FIELDS_PER_LEVEL or are_data(keys):
+            self._become_map()
+
+    def _become_map(self) -> "Node":
+        self.entries = self.entries or self._below()
+        for member in self.members.values():
+            self.entries.merge(member)
+        self.members = {}
+        return self.entries
+
+    def _add_members(self, objects: list[dict[str, Any]], keys: dict[str, int]) -> None:
+        self.types["object"] += len(objects)
+        if self.entries is not None:
+            self.entries.add(list(chain.from_iterable(map(dict.values, objects))))
+            return
+        # Looking every rare key up in every object would take keys × objects steps.
+        rare: dict[str, list[Any]] = {}
+        if len(keys) * len(objects) > 8 * sum(keys.values()):
+            rare = {key: [] for key in keys}
+            for key, value in chain.from_iterable(map(dict.items, objects)):
+                rare[key].append(value)
+        for key, times in keys.items():
+            if key not in self.members:
+                self.members[key] = self._below(key)
+            if times == len(objects):
+                self.members[key].add(list(map(itemgetter(key), objects)))
+            else:
+                self.members[key].add(rare.get(key) or [o[key] for o in objects if key in o])
+
+    def _below(self, name: str = "") -> "Node":
+        return Node(self.budget, name, self.depth + 1)
+
+    def merge(self, other: "Node") -> None:
+        """Adds what `other` saw, leaving it as it is."""
+        self.types.update(other.types)
+        self.bytes += other.bytes
+        self.longest = max(self.longest, other.longest)
+        self.shortest = min(self.shortest, other.shortest)
+        self.most_entries = max(self.most_entries, other.most_entries)
+        self.formats = [name for name in self.formats if name in other.formats]
+        self.has_all_values &= other.has_all_values
+        if len(self.values) <= 2 * self._room:
+            self.values.update(other.values)
+        else:
+            self.has_all_values = False
+        if other.items is not None:
+            self.items = self.items or self._below()
+            self.items.merge(other.items)
+        if other.entries is not None:
+            self._become_map().merge(other.entries)
+        for key, member in other.members.items():
+            if self.entries is None and key not in self.members:
+                self.members[key] = self._below(key)
+            (self.entries or self.members[key]).merge(member)
+
+
+def _key_counts(objects: list[dict[str, Any]]) -> dict[str, int]:
+    """In how many objects each key stands, in order of appearance."""
+    return Counter(chain.from_iterable(objects))

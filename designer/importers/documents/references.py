@@ -1,0 +1,105 @@
+"""Finds which fields hold the ids of other documents, by matching their values."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from designer.design.values import KEY_TYPES
+from designer.importers.documents.collection import Collection
+from designer.importers.documents.fields import kinds
+from designer.importers.documents.profile import Node
+from designer.importers.names import role, singular_words, words
+
+_COMPARED = 1_000
+_NATURAL_KEYS = frozenset({"id", "uuid", "key", "code", "sku", "isbn", "slug", "number", "no"})
+_SELF = (["parent"], ["manager"], ["reports", "to"])
+# Long enough, and mixed enough, that two alike are no coincidence.
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{16,}")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A field whose values tell a collection's documents apart."""
+
+    collection: Collection
+    key: str
+    node: Node
+
+    def holds(self, value: Any) -> bool:
+        return value in self.node.values or (
+            self.key == "_id" and value in self.collection.more_ids
+        )
+
+    @property
+    def known_share(self) -> float:
+        """How many of its values `holds` knows."""
+        if self.key == "_id" and self.collection.more_ids:
+            return 1.0
+        return len(self.node.values) / (self.collection.total or self.node.count)
+
+
+def is_identifying(node: Node | None, holders: int) -> bool:
+    """Always there, of one plain type, and never seen twice."""
+    if node is None or node.count != holders or node.types["null"]:
+        return False
+    types = kinds(node)
+    return len(types) == 1 and types[0] in KEY_TYPES and set(node.values.values()) == {1}
+
+
+def targets(collection: Collection) -> list[Target]:
+    """The likeliest first."""
+    root = collection.root
+    found = [
+        Target(collection, name, node)
+        for name, node in root.members.items()
+        if not _NATURAL_KEYS.isdisjoint(words(name)[-1:])
+        and is_identifying(node, root.count)
+        and (
+            len(words(name)) == 1
+            or words(name)[:-1] == singular_words(collection.name)[-len(words(name)) + 1 :]
+        )
+    ]
+    return sorted(found, key=lambda target: (target.key != "_id", target.key != "id"))
+
+
+def compared_values(node: Node) -> list[Any]:
+    return list(islice(node.values, _COMPARED))
+
+
+def could_refer(name: str, node: Node, holder: Collection, target: Target) -> bool:
+    """Small numbers and short codes match by chance, so for them the name must agree too."""
+    if not node.values or node is target.node:
+        return False
+    return _is_opaque(node) or _is_named_after(name, holder, target)
+
+
+def best_target(name: str, node: Node, holder: Collection, known: list[Target]) -> Target | None:
+    values = compared_values(node)
+    needed = 0.0 if _is_opaque(node) else 0.6
+    best, most = None, (0.0, False)
+    for target in known:
+        if could_refer(name, node, holder, target):
+            share = sum(map(target.holds, values)) / len(values)
+            score = (share, _is_named_after(name, holder, target))
+            if share > needed * target.known_share and score > most:
+                best, most = target, score
+    return best
+
+
+def _is_opaque(node: Node) -> bool:
+    return all(isinstance(v, str) and _OPAQUE.fullmatch(v) for v in islice(node.values, 3)) or (
+        kinds(node) in (["objectId"], ["uuid"])
+    )
+
+
+def _is_named_after(name: str, holder: Collection, target: Target) -> bool:
+    stem = singular_words("_".join(role(name)))
+    if words(target.key) != ["id"] and singular_words(name)[-1:] == words(target.key)[-1:]:
+        stem = singular_words(name)[:-1]
+        if not stem and words(name) != ["id"]:
+            return holder is not target.collection  # "sku" here and "sku" there
+    if holder is target.collection and (stem in _SELF or stem[:1] == ["parent"]):
+        return True
+    nouns = (target.collection.name, *target.collection.variants)
+    return bool(stem) and any(stem[-1:] == singular_words(noun)[-1:] for noun in nouns)

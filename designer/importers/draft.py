@@ -1,0 +1,92 @@
+"""The design that the importers fill in together."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from designer import limits
+from designer.design.file import design_from_data
+from designer.design.model import FORMAT, Design
+from designer.design.values import TargetName
+from designer.errors import InputError
+from designer.importers.names import Names
+from designer.importers.report import Note, Place, Report
+
+# An element as the design file spells it. Importers revise these as they learn more, and the
+# design reader checks the whole once.
+Data = dict[str, Any]
+
+
+@dataclass
+class Draft:
+    report: Report = field(default_factory=Report)
+    entities: dict[str, Data] = field(default_factory=dict)
+    relationships: dict[str, Data] = field(default_factory=dict)
+    shapes: dict[str, Data] = field(default_factory=dict)
+    overrides: dict[TargetName, dict[str, Data]] = field(default_factory=dict)
+    target: TargetName = "mongodb"
+    allow_unknown_fields: bool = False
+    entity_names: Names = field(default_factory=Names)
+    link_names: Names = field(default_factory=Names)
+    collection_names: Names = field(default_factory=Names)
+    shape_names: Names = field(default_factory=Names)
+
+    def add_entity(self, wishes: list[str], place: Place, origin: str) -> Data:
+        if len(self.entities) >= limits.ENTITIES:
+            raise too_many_entities(place)
+        name = self.entity_names.claim(*wishes)
+        self.entities[name] = {"name": name, "fields": []}
+        self.report.origins["entity", name] = Note(place, origin)
+        return self.entities[name]
+
+    def add_relationship(self, wish: str, link: Data, place: Place, origin: str) -> Data:
+        # A `unique` group names fields and relationships alike, so the two must differ.
+        siblings = {field["name"] for field in self.entities[link["child"]]["fields"]}
+        name = self.link_names.claim(f"{wish}Link" if wish in siblings else wish)
+        self.relationships[name] = {"name": name, **link}
+        self.report.origins["relationship", name] = Note(place, origin)
+        return self.relationships[name]
+
+    def override(self, entity: str, target: TargetName) -> Data:
+        return self.overrides.setdefault(target, {}).setdefault(entity, {})
+
+    def keep_collection_name(self, entity: str, name: str) -> None:
+        name = self.collection_names.claim(name)
+        for target in ("mongodb", "cosmos"):
+            self.override(entity, target)["collection"] = name
+
+    def design(self, name: str) -> Design:
+        return design_from_data(
+            {
+                "format": FORMAT,
+                "name": name,
+                "target": self.target,
+                "naming": self._naming(),
+                "allow_unknown_fields": self.allow_unknown_fields,
+                "shapes": list(self.shapes.values()),
+                "entities": list(self.entities.values()),
+                "relationships": list(self.relationships.values()),
+                "overrides": self.overrides,
+            }
+        )
+
+    def _naming(self) -> str:
+        """The style of the imported names, for the names that Nestwise will derive."""
+        styles = Counter(
+            "snake_case" if "_" in name.strip("_") else "camelCase"
+            for entity in self.entities.values()
+            for name in (field["name"] for field in entity["fields"])
+            if "_" in name.strip("_") or name[1:] != name[1:].lower()
+        )
+        return "snake_case" if styles["snake_case"] > styles["camelCase"] else "camelCase"
+
+
+def too_many_entities(place: Place) -> InputError:
+    return InputError(
+        f"{place}: a design holds at most {limits.ENTITIES:,} entities. Import a part at a time."
+    )
+
+
+def rounded(figure: float) -> float:
+    """Three significant digits: more would only make diffs between imports noisy."""
+    return float(f"{figure:.3g}")

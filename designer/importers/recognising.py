@@ -1,0 +1,71 @@
+"""Tells from its content what kind of file something is."""
+
+import re
+from typing import Literal, get_args
+
+from designer.errors import InputError
+from designer.importers.documents.reader import BETWEEN
+from designer.importers.documents.shell import Malformed, read_value
+from designer.importers.schemas.entities import VALIDATOR
+from designer.importers.sources import Window
+
+Kind = Literal["sql", "documents", "schema"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+_SQL = re.compile(
+    r"\b(?:create\s+(?:\w+\s+){0,3}(?:table|database|schema|type|function|view|procedure|index)"
+    r"|alter\s+table|insert\s+into|from\s+stdin|drop\s+table)\b",
+    re.I,
+)
+_SCHEMA_MARK = re.compile(r""""\$schema"\s*:\s*"https?://json-schema\.org|"type"\s*:\s*"object\"""")
+_SCHEMA_KEYS = frozenset(
+    {"type", "bsonType", "$ref", "properties", "enum", "oneOf", "anyOf", "allOf"}
+)
+
+
+def recognise_kind(window: Window) -> Kind:
+    text = window.text
+    gap = BETWEEN.match(text)
+    start = gap.end() if gap else 0
+    if text.startswith("[", start):
+        return "schema" if VALIDATOR.search(text) else "documents"
+    if text.startswith("{", start):
+        return _kind_of_object(window, start)
+    if _SQL.search(text):
+        return "sql"
+    if VALIDATOR.search(text):
+        return "schema"
+    if not text.strip():
+        raise InputError(f"{window.name} is empty.")
+    raise InputError(
+        f"{window.name} does not look like SQL, JSON documents or a JSON Schema. "
+        "If it is one of these, say which kind."
+    )
+
+
+def _kind_of_object(window: Window, start: int) -> Kind:
+    try:
+        first, end = read_value(window.text, start)
+    except Malformed:
+        marked = _SCHEMA_MARK.search(window.text) or VALIDATOR.search(window.text)
+        return "schema" if marked else "documents"
+    if isinstance(first.get("format"), int) and isinstance(first.get("entities"), list):
+        raise InputError(
+            f"{window.name} is already a design file. Open it instead of importing it."
+        )
+    if "_id" in first:
+        return "documents"
+    if VALIDATOR.search(window.text, start, end) or "json-schema.org" in str(first.get("$schema")):
+        return "schema"
+    parts = first.get("properties") or first.get("$defs") or first.get("definitions")
+    if "openapi" in first and isinstance(first.get("components"), dict):
+        parts = first["components"].get("schemas")
+    if isinstance(first.get("items"), dict) and first.get("type") == "array":
+        parts = {"items": first["items"]}
+    if isinstance(options := first.get("oneOf") or first.get("anyOf") or first.get("allOf"), list):
+        parts = parts or dict(enumerate(options))
+    describes = isinstance(parts, dict) and any(
+        isinstance(part, dict) and not _SCHEMA_KEYS.isdisjoint(part) for part in parts.values()
+    )
+    is_of_object = first.get("type", "object") in ("object", "array", ["object", "null"])
+    return "schema" if describes and is_of_object else "documents"

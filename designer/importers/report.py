@@ -1,0 +1,72 @@
+"""What an import understood, guessed and left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from designer.design.model import Design
+
+# "skipped" lost something that belongs in a design; "ignored" has no place in one (a view).
+Verdict = Literal["skipped", "guessed", "ignored"]
+VERDICTS: tuple[Verdict, ...] = ("skipped", "guessed", "ignored")
+NOTES_PER_TOPIC = 1_000
+
+
+class Place(NamedTuple):
+    source: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}" if self.line else self.source
+
+
+class Note(NamedTuple):
+    place: Place
+    text: str
+
+
+class Topic(NamedTuple):
+    verdict: Verdict
+    title: str
+    total: int
+    notes: list[Note]
+
+
+class EnumGuess(NamedTuple):
+    """The only values of documents that may enter a design."""
+
+    entity: str
+    path: tuple[str, ...]
+    values: tuple[str, ...]
+
+
+@dataclass
+class Report:
+    """`understood` has a line for each source; `origins` says where each entity and
+    relationship came from, by ("entity" or "relationship", name)."""
+
+    understood: list[Note] = field(default_factory=list)
+    origins: dict[tuple[str, str], Note] = field(default_factory=dict)
+    enums: list[EnumGuess] = field(default_factory=list)
+    _notes: dict[tuple[Verdict, str], dict[Note, None]] = field(default_factory=dict)
+    _unlisted: Counter[tuple[Verdict, str]] = field(default_factory=Counter)
+
+    def note(self, verdict: Verdict, topic: str, place: Place, text: str) -> None:
+        notes = self._notes.setdefault((verdict, topic), {})
+        if len(notes) < NOTES_PER_TOPIC:
+            notes[Note(place, text)] = None
+        else:
+            self._unlisted[verdict, topic] += 1
+
+    def topics(self) -> list[Topic]:
+        """The notes by topic, the losses first."""
+        topics = [
+            Topic(*key, len(notes) + self._unlisted[key], list(notes))
+            for key, notes in self._notes.items()
+        ]
+        return sorted(topics, key=lambda topic: VERDICTS.index(topic.verdict))
+
+
+class Imported(NamedTuple):
+    design: Design
+    report: Report

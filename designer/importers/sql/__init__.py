@@ -1,0 +1,1 @@
+"""SQL dumps: text → statements → a catalog of tables → entities and relationships."""

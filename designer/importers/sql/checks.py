@@ -1,0 +1,123 @@
+"""CHECK constraints as the enums, ranges and lengths that a field can hold."""
+
+import logging
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from designer.design.fields import Field
+from designer.design.values import NUMBER_TYPES
+from designer.importers.draft import Data
+from designer.importers.sql.catalog import Column, Table
+from designer.importers.sql.dialects import Dialect
+from designer.importers.sql.types import typed
+
+# What sqlglot cannot parse goes into the import's report, not onto the terminal.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+_LONGEST = 20_000
+# Which end each comparison bounds, and how far inside it the nearest whole number lies.
+_BOUNDS = {exp.GTE: ("min", 0), exp.GT: ("min", 1), exp.LTE: ("max", 0), exp.LT: ("max", -1)}
+
+
+def apply_check(text: str, table: Table, dialect: Dialect) -> bool:
+    """Constrains the table's columns. False if some of the condition could not be kept."""
+    try:
+        condition = sqlglot.parse_one(text[:_LONGEST], read=dialect.sqlglot)
+        return _apply(condition, table)
+    except (SqlglotError, RecursionError):
+        return False
+
+
+def _bare(node: Any) -> Any:
+    while isinstance(node, exp.Paren | exp.Cast):
+        node = node.this
+    return node
+
+
+def _column(node: Any, table: Table) -> Column | None:
+    node = _bare(node)
+    return table.column(node.name) if isinstance(node, exp.Column) else None
+
+
+def _literal(node: Any) -> str | None:
+    node = _bare(node)
+    if isinstance(node, exp.Neg):
+        number = _literal(node.this)
+        return number and f"-{number}"
+    if isinstance(node, exp.Introducer):
+        node = node.expression
+    return node.name if isinstance(node, exp.Literal | exp.National) else None
+
+
+def _apply(node: Any, table: Table) -> bool:
+    node = _bare(node)
+    if isinstance(node, exp.And):
+        kept = [_apply(part, table) for part in node.flatten()]
+        return all(kept)
+    if isinstance(node, exp.Between):
+        low = _bound(node.this, node.args["low"], table, "min", 0)
+        return _bound(node.this, node.args["high"], table, "max", 0) and low
+    if type(node) in _BOUNDS:
+        return _bound(node.this, node.expression, table, *_BOUNDS[type(node)])
+    if isinstance(node, exp.Not) and (column := _null_test(node.this, table)):
+        column.not_null = True
+        return True
+    # A null passes every CHECK anyway, so "x IS NULL OR …" adds nothing.
+    options = list(node.flatten()) if isinstance(node, exp.Or) else [node]
+    tested = {_column(name, table) for name in node.find_all(exp.Column)}
+    others = [_bare(option) for option in options if not _null_test(option, table)]
+    if len(tested) != 1 or (column := tested.pop()) is None:
+        return False
+    if len(others) == 1 < len(options):
+        return not isinstance(others[0], exp.Not) and _apply(others[0], table)
+    literals = [literal for option in others for literal in _choices(option, table)]
+    values = [None if text is None else typed(text, column.value) for text in literals]
+    if not values or None in values:
+        return False
+    return column.value["type"] == "bool" or _constrain(column, {"enum": [*dict.fromkeys(values)]})
+
+
+def _null_test(node: Any, table: Table) -> Column | None:
+    node = _bare(node)
+    is_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Null)
+    return _column(node.this, table) if is_test and not node.args.get("negate") else None
+
+
+def _choices(node: Any, table: Table) -> list[str | None]:
+    """The values in "x IN (…)", "x = ANY (ARRAY[…])" or "x = 1"; None for anything else."""
+    if not isinstance(node, exp.In | exp.EQ) or _column(node.this, table) is None:
+        return [None]
+    if isinstance(node, exp.In):
+        return [_literal(value) for value in node.expressions] or [None]
+    if isinstance(node.expression, exp.Any) and (array := node.expression.find(exp.Array)):
+        return [_literal(value) for value in array.expressions]
+    return [_literal(node.expression)]
+
+
+def _bound(subject: Any, limit: Any, table: Table, end: str, step: int) -> bool:
+    subject = _bare(subject)
+    is_length = isinstance(subject, exp.Length)
+    column = _column(subject.this if is_length else subject, table)
+    if column is None or (text := _literal(limit)) is None:
+        return False
+    kind = "int" if is_length else column.value["type"]
+    if kind not in NUMBER_TYPES | {"date"} or (value := typed(text, {"type": kind})) is None:
+        return False
+    whole = kind in ("int", "long")
+    key = f"{end}_length" if is_length else end
+    value = value + step if whole else value
+    tighter = max if end == "min" else min
+    kept = _constrain(column, {key: tighter(value, column.value.get(key, value))})
+    return kept and (whole or not step)
+
+
+def _constrain(column: Column, rules: Data) -> bool:
+    try:
+        Field.model_validate(column.value | rules)
+    except ValueError:
+        return False
+    column.value = column.value | rules
+    return True

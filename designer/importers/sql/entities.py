@@ -1,0 +1,261 @@
+"""Turns the catalog's tables into entities and relationships."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from designer.design.values import KEY_TYPES
+from designer.importers.draft import Data, Draft, rounded
+from designer.importers.names import description, entity_name, link_name, printable, role, words
+from designer.importers.report import Place
+from designer.importers.sql.catalog import Column, Table
+from designer.importers.sql.keys import Columns, Keys, Reference, resolve_keys
+from designer.importers.sql.rows import Values
+from designer.importers.sql.script import Script
+from designer.importers.sql.types import typed
+from designer.text import counted, quoted
+
+# How many rows are taken to have a parent when the key may be null and no rows say.
+_ASSUMED_SHARE = 0.9
+_BOOKKEEPING = frozenset({
+    "created", "create", "creation", "updated", "update", "modified", "inserted", "timestamp",
+})  # fmt: skip
+
+
+@dataclass
+class _Contents:
+    count: int = 0
+    values: defaultdict[Column, Values] = field(default_factory=lambda: defaultdict(Values))
+
+    def most_alike(self, columns: Columns) -> int | None:
+        """The most rows seen with one value in this column."""
+        counts = self.values[columns[0]].frequent.values()
+        return max(counts, default=None) if len(columns) == 1 else None
+
+
+def add_tables(script: Script, draft: Draft) -> None:
+    script.finish()
+    _Tables(script, draft).add()
+
+
+class _Tables:
+    def __init__(self, script: Script, draft: Draft) -> None:
+        self.draft = draft
+        self.script = script
+        self.keys = resolve_keys(script.catalog, draft.report)
+        self.contents = _contents(script)
+        self.entities: dict[Table, Data] = {}
+
+    def add(self) -> None:
+        referred = {link.parent for keys in self.keys.values() for link in keys.references}
+        joins = [t for t, keys in self.keys.items() if t not in referred and _is_join(t, keys)]
+        twins = Counter(entity_name(table.name) for table in self.keys)
+        schemas = {table.schema.casefold() for table in self.keys} - {""}
+        for table in self.keys:
+            if table not in joins:
+                name = entity_name(table.name)
+                in_full = twins[name] > 1 and len(schemas) > 1
+                wish = entity_name(f"{table.schema}_{table.name}") if in_full else name
+                self._add_entity(table, wish, has_area=len(schemas) > 1)
+        for table in self.keys:
+            if table in self.entities:
+                self._add_references(table)
+            else:
+                self._add_many_to_many(table)
+        partitions = Counter(t.whole for t in self.script.catalog.tables if t.partition_of)
+        for table, number in partitions.items():
+            text = f"{counted(number, 'partition')} of {table.name}"
+            self.draft.report.note(
+                "ignored", "Partitions, folded into their table", table.place, text
+            )
+        if empty := [table for table in self.entities if not self.contents[table].count]:
+            text = (
+                f"{counted(len(empty), 'table')} without rows: the figures are marked as assumed."
+            )
+            self.draft.report.note(
+                "guessed", "Counts and sizes", Place(empty[0].place.source), text
+            )
+
+    def _add_entity(self, table: Table, name: str, has_area: bool) -> None:
+        entity = self.draft.add_entity([name], table.place, f"table {table.name}")
+        keys, count = self.keys[table], self.contents[table].count
+        entity |= {
+            "description": description(table.comment),
+            "area": printable(table.schema) or None if has_area else None,
+            "count": count or None,
+            "assumed": not count,
+        }
+        leaving = _columns_that_become_links(keys)
+        entity["fields"] = [
+            self._field(table, column) for column in table.columns.values() if column not in leaving
+        ]
+        self.entities[table] = entity
+
+    def _field(self, table: Table, column: Column) -> Data:
+        value = dict(column.value)
+        if value["type"] == "array" and column.name in ("id", "_id"):
+            value = {"type": "any"}  # that name makes it the identity, which cannot be a list
+        default = None if column.default is None else typed(column.default, value)
+        if default is not None and _allows(value, default):
+            value["default"] = default
+        elif column.default is not None:
+            text = f"{table.name}.{column.name}: {quoted(str(column.default)[:60])}"
+            self.draft.report.note(
+                "ignored", "Defaults that do not fit their field", column.place, text
+            )
+        seen = self.contents[table].values[column]
+        if seen.present and value["type"] in ("string", "binary", "any"):
+            size = seen.size / seen.present
+            value["avg_size"] = rounded(min(size, value.get("max_length") or size))
+        return value | {
+            "name": column.name,
+            "description": description(column.comment),
+            "required": column.not_null,
+            "nullable": not column.not_null,
+        }
+
+    def _add_references(self, table: Table) -> None:
+        keys, entity = self.keys[table], self.entities[table]
+        fields = {field["name"]: field for field in entity["fields"]}
+        stored = {*fields, "id", "_id"}
+        links = {}
+        for reference in keys.references:
+            name = reference.columns[0].name
+            keeps_name = len(reference.columns) == 1 and name not in stored
+            links[reference] = self._add_reference(table, reference, name if keeps_name else None)
+            stored.add(name if keeps_name else "id")
+        for columns in keys.unique:
+            inside = [link for link in keys.references if set(link.columns) <= set(columns)]
+            covered = {column for link in inside for column in link.columns}
+            own = [column.name for column in columns if column not in covered]
+            group = [links[link]["name"] for link in inside] + own
+            plain = not inside and all(fields[name]["type"] in KEY_TYPES for name in own)
+            if columns == keys.primary and plain:
+                entity["key"] = own
+            elif len(group) > 1:
+                entity.setdefault("unique", []).append(group)
+            elif own:
+                fields[own[0]]["unique"] = True
+
+    def _add_reference(self, table: Table, reference: Reference, stored_name: str | None) -> Data:
+        columns = reference.columns
+        child, parent = self.entities[table]["name"], self.entities[reference.parent]["name"]
+        single = any(set(unique) <= set(columns) for unique in self.keys[table].unique)
+        required = all(column.not_null for column in columns)
+        rows, parent_count = self.contents[table], self.contents[reference.parent].count
+        share = 1.0 if required else _ASSUMED_SHARE
+        if not required and rows.count:
+            seen = [rows.values[column] for column in columns]
+            # A key that may be null will be, some day.
+            share = min(0.99, *(v.present / max(1, v.present + v.missing) for v in seen))
+        link: Data = {
+            "parent": parent,
+            "child": child,
+            "kind": "one-to-one" if single else "one-to-many",
+            "description": description(columns[0].comment),
+            "parents": {"field": stored_name}
+            | ({"min": 1} if required else {"avg": rounded(share)}),
+            "on_delete": reference.on_delete or (None if reference.inferred else "restrict"),
+            "inferred": reference.inferred,
+            "assumed": not (rows.count and parent_count),
+        }
+        if required and link["on_delete"] == "set_null":
+            link["on_delete"] = "restrict"
+        if rows.count and parent_count:
+            average = rounded(rows.count * share / parent_count)
+            many = {"avg": average, "seen": rows.most_alike(columns)}
+            link["children"] = {"avg": min(1, average)} if single else many
+        what = "_".join(role(columns[0].name)) if stored_name else ""
+        origin = f"{table.name}.{', '.join(column.name for column in columns)}"
+        return self.draft.add_relationship(
+            link_name(child, what or parent), link, reference.place, origin
+        )
+
+    def _add_many_to_many(self, table: Table) -> None:
+        keys, rows = self.keys[table], self.contents[table]
+        # The side that the table's name starts with is the one that has the other.
+        own = entity_name(table.name)
+        first, second = sorted(
+            keys.references, key=lambda link: not own.startswith(entity_name(link.parent.name))
+        )
+        link: Data = {
+            "parent": self.entities[first.parent]["name"],
+            "child": self.entities[second.parent]["name"],
+            "kind": "many-to-many",
+            "description": description(table.comment),
+            "fields": [self._field(table, column) for column in _other_columns(table, keys)],
+            "inferred": first.inferred,
+        }
+        for side, reference in (("children", first), ("parents", second)):
+            if rows.count and (owners := self.contents[reference.parent].count):
+                seen = rows.most_alike(reference.columns)
+                link[side] = {"avg": rounded(rows.count / owners), "seen": seen}
+            else:
+                link["assumed"] = True
+        self.draft.add_relationship(
+            link_name(table.name), link, table.place, f"join table {table.name}"
+        )
+
+
+def _contents(script: Script) -> defaultdict[Table, _Contents]:
+    contents: defaultdict[Table, _Contents] = defaultdict(_Contents)
+    for (schema, name, names), rows in script.rows.items():
+        table = script.catalog.find(list(name), schema)
+        if table is None:
+            topic = "Rows of tables that are not defined"
+            script.report.note("skipped", topic, rows.place, ".".join(name))
+            continue
+        rows.measure()
+        whole = contents[table.whole]
+        whole.count += rows.count
+        for column_name, values in zip(names or table.columns, rows.columns, strict=False):
+            if column := table.whole.column(column_name):
+                whole.values[column].merge(values)
+    return contents
+
+
+def _allows(value: Data, default: object) -> bool:
+    size = len(default) if isinstance(default, str) else 0
+    return (
+        default in (value.get("enum") or [default])
+        and value.get("min_length", 0) <= size <= value.get("max_length", size)
+        and ("min" not in value or value["min"] <= default)
+        and ("max" not in value or default <= value["max"])
+    )
+
+
+def _columns_that_become_links(keys: Keys) -> set[Column]:
+    """A column stays a field if some unique key uses it without the rest of its foreign key."""
+    leaving = {column for reference in keys.references for column in reference.columns}
+    for unique in map(set, keys.unique):
+        whole = (link.columns for link in keys.references if unique.issuperset(link.columns))
+        leaving -= unique.difference(*whole)
+    return leaving
+
+
+def _other_columns(table: Table, keys: Keys) -> list[Column]:
+    used = {column for reference in keys.references for column in reference.columns}
+    surrogate = keys.primary if len(keys.primary) == 1 else ()
+    return [column for column in table.columns.values() if column not in {*used, *surrogate}]
+
+
+def _is_join(table: Table, keys: Keys) -> bool:
+    """Two foreign keys, each pair at most once, and nothing else but an id and timestamps."""
+    if len(keys.references) != 2 or keys.references[0].inferred != keys.references[1].inferred:
+        return False
+    first, second = (set(reference.columns) for reference in keys.references)
+    uniques = [set(columns) for columns in keys.unique]
+    pair = first | second
+    surrogates = [
+        {column}
+        for column in keys.primary
+        if column not in pair and (column.automatic or words(column.name)[-1:] == ["id"])
+    ]
+    return (
+        first != second
+        and (pair in uniques or not uniques)
+        and all(unique == pair or unique in surrogates for unique in uniques)
+        and all(
+            column.value["type"] == "date" and not _BOOKKEEPING.isdisjoint(words(column.name))
+            for column in _other_columns(table, keys)
+        )
+    )

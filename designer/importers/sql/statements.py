@@ -1,0 +1,144 @@
+"""Cuts a dump into statements, as the database's own client would."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from designer.importers.report import Place
+from designer.importers.sources import Window
+from designer.importers.sql.dialects import NEVER, SQLSERVER, Dialect
+
+# Enough text to recognise any terminator or keyword that the window's edge may cut.
+_MARGIN = 500
+_FRESH = (
+    r"(?:(?:CREATE|ALTER|DROP)\s+TABLE|CREATE\s+(?:UNIQUE\s+)?(?:\w*CLUSTERED\s+)?INDEX"
+    r"|CREATE\s+(?:OR\s+REPLACE|VIEW|TYPE|SEQUENCE|PROC\w*|FUNCTION|TRIGGER)"
+    r"|INSERT\s+INTO|COMMENT\s+ON\s+(?:TABLE|COLUMN))\s"
+)
+_FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+[^\s(]))\s"
+_COPY = re.compile(r"COPY\s[^;]*?\sFROM\s+stdin\b", re.I)
+_END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
+_DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
+_BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|BEGIN|CASE)\b"
+
+
+class Statement(NamedTuple):
+    """`rows` are some lines of data for the COPY before them; `unclosed` is the rest of a file
+    in which a quote or comment never ends."""
+
+    text: str
+    place: Place
+    kind: Literal["plain", "routine", "rows", "unclosed"] = "plain"
+
+
+class _Patterns(NamedTuple):
+    gap: re.Pattern[str]
+    client_line: re.Pattern[str]
+    routine: re.Pattern[str]
+    plain_body: re.Pattern[str]
+    routine_body: re.Pattern[str]
+    block_word: re.Pattern[str]
+
+
+@lru_cache(maxsize=32)
+def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
+    opaque = f"{dialect.comment}|{dialect.string}|{dialect.quoted}"
+    batch_end = rf"[ \t]*+(?:{dialect.batch_end})(?:\n|\Z)"
+    # Scripts for SQL Server and from Oracle's DBMS_METADATA need no semicolons.
+    fresh = f"{_FRESH}|{_FRESH_IN_TSQL}" if dialect is SQLSERVER else _FRESH
+    spaces = r"\s" if dialect is SQLSERVER else r"\n"
+    ordinary = rf"""[^{spaces}'"`\[$/#;{re.escape(delimiter[0])}-]++"""
+    unclosed = r"""['"`]|/\*|(?<![\w$])\$\w*\$""" if "tag" in dialect.string else r"""['"`]|/\*"""
+
+    def body(stop: str) -> re.Pattern[str]:
+        return re.compile(rf"(?:{ordinary}|(?!{stop})(?:{opaque}|(?!{unclosed})[\s\S]))*+", re.I)
+
+    end = rf"{re.escape(delimiter)}|\n{batch_end}"
+    routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"
+    return _Patterns(
+        gap=re.compile(rf"(?:[\s;\ufeff\x1a]++|{dialect.comment}|{re.escape(delimiter)})*+"),
+        client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
+        routine=re.compile(dialect.routine, re.I),
+        plain_body=body(rf"{end}|;|[{spaces}][ \t]{{0,80}}+(?:{fresh})"),
+        routine_body=body(end if dialect.batch_end == NEVER else routine_end),
+        block_word=re.compile(f"{_BLOCK_WORD}|{opaque}", re.I),
+    )
+
+
+def statements(window: Window, dialect: Dialect) -> Iterator[Statement]:
+    delimiter = ";"
+    while True:
+        patterns = _patterns(dialect, delimiter)
+        text = window.text
+        start = _end(patterns.gap, text, window.at)
+        kind: Literal["plain", "routine"] = "plain"
+        command = _DELIMITER.match(text, start) or patterns.client_line.match(text, start)
+        if command:
+            end = command.end()
+        elif patterns.routine.match(text, start):
+            kind = "routine"
+            end = _routine_end(patterns, text, start, delimiter)
+        else:
+            end = _end(patterns.plain_body, text, start)
+        unclosed = not command and _stopped_at_opening(text, end, delimiter)
+        if (unclosed or end > len(text) - _MARGIN) and window.more():
+            continue
+        if start == len(text):
+            return
+        place = window.place(start)
+        if unclosed:
+            yield Statement(text[start:], window.place(end), "unclosed")
+            return
+        window.at = max(end, start + 1)
+        if command:
+            delimiter = command[1] if command.re is _DELIMITER else delimiter
+            continue
+        yield Statement(text[start:end], place, kind)
+        if _COPY.match(text, start, end):
+            yield from _copied_rows(window)
+
+
+def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start
+
+
+def _stopped_at_opening(text: str, end: int, delimiter: str) -> bool:
+    return text.startswith(("'", '"', "`", "/*", "$"), end) and not text.startswith(delimiter, end)
+
+
+def _routine_end(patterns: _Patterns, text: str, start: int, delimiter: str) -> int:
+    """Where nothing but a semicolon ends a routine, those inside BEGIN … END do not count."""
+    depth = 0
+    while True:
+        end = _end(patterns.routine_body, text, start)
+        if delimiter != ";" or not text.startswith(";", end):
+            return end
+        for match in patterns.block_word.finditer(text, start, end):
+            word = " ".join((match[1] or "").upper().split())
+            depth += (word in ("BEGIN", "CASE")) - (word in ("END", "END CASE"))
+        if depth <= 0:
+            return end
+        start = end + 1
+
+
+def _copied_rows(window: Window) -> Iterator[Statement]:
+    """The lines after COPY … FROM stdin, a window at a time. Each begins with its newline."""
+    while (first := window.text.find("\n", window.at)) < 0:
+        if not window.more():
+            return
+    window.at = first
+    while True:
+        text = window.text
+        whole = len(text) if window.ended else text.rfind("\n")
+        marker = _END_OF_ROWS.search(text, window.at, whole)
+        yield Statement(
+            text[window.at : marker.start() if marker else whole], window.place(), "rows"
+        )
+        window.at = marker.end() if marker else whole
+        if marker:
+            return
+        if not window.more():
+            yield Statement("", window.place(), "unclosed")
+            return

@@ -1,0 +1,125 @@
+"""SQL column types as field types."""
+
+from typing import Any
+
+from designer import limits
+from designer.design.fields import Field, parse_date
+from designer.importers.draft import Data
+from designer.importers.sql.catalog import Column
+from designer.importers.sql.dialects import Dialect
+from designer.importers.sql.tokens import Cursor
+
+_NAMES = {
+    "string": "char character varchar nchar nvarchar varchar2 nvarchar2 bpchar national text ntext "
+    "tinytext mediumtext longtext clob nclob citext string name sysname xml xmltype time timetz "
+    "interval inet cidr macaddr macaddr8 inet6 tsvector tsquery ltree hierarchyid rowid urowid "
+    "varbit varying native enum",
+    "int": "int integer smallint tinyint mediumint int2 int4 serial smallserial serial2 serial4 "
+    "year pls_integer",
+    "long": "bigint int8 bigserial serial8 oid unsigned",
+    "double": "float real double float4 float8 binary_float binary_double",
+    "decimal": "decimal numeric number dec fixed money smallmoney",
+    "bool": "bool boolean bit",
+    "date": "date datetime datetime2 smalldatetime datetimeoffset timestamp timestamptz",
+    "uuid": "uuid uniqueidentifier guid",
+    "binary": "binary varbinary blob tinyblob mediumblob longblob bytea image raw bfile",
+    "geoPoint": "point",
+    "array": "set vector halfvec",
+    "map": "hstore",
+    "any": "json jsonb any sql_variant anydata geometry geography sdo_geometry polygon linestring "
+    "multipolygon multipoint multilinestring geometrycollection box circle line lseg path "
+    "daterange tsrange tstzrange int4range int8range numrange",
+}
+TYPES = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_CONTINUATIONS = (
+    "VARYING", "PRECISION", "CHARACTER", "CHAR", "VARCHAR", "RAW", "BIG", "INT", "UNSIGNED",
+    "SIGNED", "ZEROFILL",
+)  # fmt: skip
+_UNSIZED = ("time", "timetz", "interval", "text", "blob")
+
+
+def read_type(cursor: Cursor, dialect: Dialect, declared: dict[str, Column]) -> tuple[str, Data]:
+    """The type's name, and the field's type and constraints: empty if the type is unknown."""
+    name = cursor.dotted_name()[-1].lower()
+    extras: set[str] = set()
+    arguments: list[Cursor] = []
+    while True:
+        key = cursor.peek().key
+        if key == "(" and not arguments:
+            arguments = cursor.group() or [Cursor([])]
+        elif key in _CONTINUATIONS and cursor.peek(1).key != "SET":
+            extras.add(cursor.take().key)
+        elif key in ("WITH", "WITHOUT") and cursor.peek(1).key in ("TIME", "LOCAL"):
+            cursor.seek("ZONE") or cursor.take()
+        else:
+            break
+    if name in declared:
+        value = dict(declared[name].value)
+    elif kind := dialect.types.get(name) or TYPES.get(name):
+        value = _value(name, "binary" if "RAW" in extras else kind, arguments, extras)
+    else:
+        value = {}
+    for _ in range(limits.FIELD_NESTING // 4):
+        if not (cursor.accept("ARRAY") or cursor.peek().key == "["):
+            break
+        if cursor.peek().key == "[":
+            cursor.seek("]")
+        value = {"type": "array", "items": value or {"type": "any"}}
+    return name, value
+
+
+def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> Data:
+    texts = [argument.peek().text for argument in arguments]
+    size, scale = (int(t) if t.isdecimal() and len(t) < 12 else None for t in [*texts, "", ""][:2])
+    choices = {"type": "string", "enum": list(dict.fromkeys(texts))}
+    match name:
+        case "enum":
+            return choices
+        case "set":
+            return {"type": "array", "items": choices, "max_items": len(texts)}
+        case "vector" | "halfvec":
+            return {"type": kind, "items": {"type": "double"}, "min_items": size, "max_items": size}
+        case "hstore":
+            return {"type": kind, "items": {"type": "string", "nullable": True}}
+        case "geometry" | "geography" if texts and texts[0].lower() == "point":
+            return {"type": "geoPoint"}
+        case "tinyint" if size == 1:
+            return {"type": "bool"}
+        case "bit" if (size or 1) > 1 or extras:
+            return {"type": "binary"}
+        case "number" if texts == ["*", "0"]:
+            return {"type": "long"}
+    if kind == "decimal" and size and size <= 19 and not scale:
+        return {"type": "int" if size <= 9 else "long" if size < 19 or name == "number" else kind}
+    if kind in ("string", "binary") and size and name not in _UNSIZED:
+        return {"type": kind, "max_length": size}
+    if "UNSIGNED" in extras and kind in ("int", "long", "double", "decimal"):
+        return {"type": "long" if name in ("int", "integer") else kind, "min": 0}
+    return {"type": kind}
+
+
+def typed(literal: Any, value: Data) -> Any:
+    """A literal as the column's type holds it ('0' → 0 or false); None if it cannot be one."""
+    text = str(literal)
+    result: Any = None
+    try:
+        match value["type"]:
+            case "bool":
+                truths = dict.fromkeys(("1", "t", "true", "y"), True)
+                result = (truths | dict.fromkeys(("0", "f", "false", "n"), False))[text.lower()]
+            case "int" | "long":
+                result = int(text.removesuffix(".0"))
+            case "double" | "decimal":
+                result = float(text)
+            case "date":
+                result = parse_date(text).isoformat().replace("+00:00", "Z")
+            case "string" | "uuid":
+                result = text
+            case "array" if text in ("{}", "[]", ""):
+                return []
+            case "any" | "map" if text in ("{}", "[]"):
+                return {} if text == "{}" else []
+        Field(type=value["type"], enum=(result,))
+    except (ValueError, KeyError, OverflowError):
+        return None
+    return result

@@ -1,0 +1,35 @@
+import io
+
+from designer.design.file import to_data
+from designer.importers.reading import Options, import_sources
+from designer.importers.sources import Source
+
+
+def imported(files, **options):
+    """Imports {name: text or bytes}, or one text as dump.txt."""
+    files = files if isinstance(files, dict) else {"things.txt": files}
+    sources = [
+        Source(name, io.BytesIO(content if isinstance(content, bytes) else content.encode()))
+        for name, content in files.items()
+    ]
+    return import_sources(sources, Options(**options))
+
+
+def entities(result):
+    return {entity.name: entity for entity in result.design.entities}
+
+
+def links(result):
+    return {link.name: link for link in result.design.relationships}
+
+
+def fields(owner):
+    """{name: the field as a design file spells it, without its name}."""
+    spelt = {field.name: to_data(field) for field in owner.fields}
+    return {name: {k: v for k, v in data.items() if k != "name"} for name, data in spelt.items()}
+
+
+def notes(result, verdict):
+    """(line, text) of every note with this verdict."""
+    topics = [topic for topic in result.report.topics() if topic.verdict == verdict]
+    return [(note.place.line, note.text) for topic in topics for note in topic.notes]
