@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.browser", "tests.support.mongodb"]
+pytest_plugins = ["tests.support.browser", "tests.support.cosmos", "tests.support.mongodb"]
 
 settings.register_profile(
     "seeded",

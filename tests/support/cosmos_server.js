@@ -1,0 +1,151 @@
+// Runs @vercel/cosmosdb-server on loopback: `node cosmos_server.js PORT`.
+//
+// Its SQL engine, patch and etags are used as they are. Where it departs from what Microsoft
+// documents, this file stands in, so those parts are our reading of the documentation and nobody
+// else's. docs/cosmos-queries.md lists them.
+const { createRequire } = require("node:module");
+
+const fromTests = createRequire(`${__dirname}/../node/`);
+const part = (name) => fromTests(`@vercel/cosmosdb-server/lib/${name}`);
+const sql = fromTests("@zeit/cosmosdb-query").default;
+const sqlHelpers = fromTests("@zeit/cosmosdb-query/lib/helpers");
+const Documents = part("account/documents").default;
+const operations = part("handler/_document-operations");
+const patching = part("handler/_patch-operations");
+const readBody = part("json").default;
+const readPages = part("handler/_read-items").default;
+
+const KEY_HEADER = "x-ms-documentdb-partitionkey";
+const refusal = (statusCode, message) => ({ statusCode, body: { message } });
+const segments = (path) =>
+  path.match(/"(?:[^"\\]|\\.)*"|[^/]+/g).map((s) => (s[0] === '"' ? JSON.parse(s) : s));
+const valueAt = (item, path) => segments(path).reduce((value, name) => value?.[name], item);
+
+// A partition is all the levels of the key, with their types. The package looks at the first only.
+part("utils/get-partition-from-header").parsePartitionKey = (key) => JSON.stringify(JSON.parse(key));
+Documents.prototype._getPartition = function (item) {
+  const values = this._partitionKeyPath.map((path) => valueAt(item, path));
+  return JSON.stringify(values.map((value) => (value === undefined ? {} : value)));
+};
+
+// The paths of one unique key are unique together. The package makes each unique alone.
+for (const method of ["create", "replace"]) {
+  const write = Documents.prototype[method];
+  Documents.prototype[method] = function (item, original) {
+    this._uniqueKeyPaths = ["/id"];
+    for (const { paths } of this._parent.read().uniqueKeyPolicy?.uniqueKeys ?? []) {
+      const print = (one) =>
+        this._getPartition(one) + JSON.stringify(paths.map((path) => valueAt(one, path) ?? null));
+      const others = [...this._data.values()].map((one) => one.read());
+      if (others.some((other) => other.id !== item.id && print(other) === print(item))) {
+        throw Object.assign(new Error("Unique index constraint violation."), { conflict: true });
+      }
+    }
+    return write.call(this, item, original);
+  };
+}
+
+// Ten operations a patch; "set" needs its parent to exist; the id cannot be patched.
+const patch = patching.patchOperation;
+patching.patchOperation = (collection, input) => {
+  if (input.operations.length > 10) return refusal(400, "A patch holds ten operations at most.");
+  const item = collection.document(input.id, JSON.stringify(JSON.parse(input.partitionKey))).read();
+  const unescape = (name) => name.replaceAll("~1", "/").replaceAll("~0", "~");
+  for (const { path } of item ? input.operations : []) {
+    const parent = path.split("/").slice(1, -1).reduce((at, name) => at?.[unescape(name)], item);
+    if (path === "/id" || parent == null) return refusal(400, `Cannot patch ${path}.`);
+  }
+  return patch(collection, input);
+};
+
+// ORDER BY keeps items that lack the property, and a composite index also serves its reverse.
+let policy = {};
+const sort = sqlHelpers.sort;
+sqlHelpers.sort = (rows, getRid, _, ...orders) => {
+  const paths = orders.map(([names]) => JSON.stringify(names.slice(1)));
+  const serves = (index, reversed) =>
+    index.length === orders.length &&
+    index.every(
+      ({ path, order }, at) =>
+        JSON.stringify(segments(path)) === paths[at] &&
+        ((order === "descending") !== reversed) === Boolean(orders[at][1]),
+    );
+  const composites = policy.compositeIndexes ?? [];
+  if (orders.length > 1 && !composites.some((one) => serves(one, false) || serves(one, true))) {
+    throw new Error("The order by query does not have a corresponding composite index.");
+  }
+  const excluded = (policy.excludedPaths ?? []).map(({ path }) => segments(path).slice(0, -1));
+  if (orders.length === 1 && excluded.some((names) => JSON.stringify(names) === paths[0])) {
+    throw new Error("The index path of the order by item is excluded.");
+  }
+  return sort(rows, getRid, undefined, ...orders, ...orders);
+};
+
+function handle(name, handler) {
+  part(`handler/${name}`).default = async (account, request, response, route) => {
+    const collection = account.database(route.dbId).collection(route.collId);
+    const result = collection.read()
+      ? await handler(collection, request, response, route)
+      : refusal(404, "No such container.");
+    response.statusCode = result.statusCode ?? response.statusCode;
+    return result.body;
+  };
+}
+
+// A missing item is a 404. The package fails with a 500.
+handle("read-document", (collection, request, _, { docId }) =>
+  operations.readOperation(collection, { id: docId, partitionKey: request.headers[KEY_HEADER] }),
+);
+
+// A query with a partition key sees that partition only. The package ignores the key.
+const compiled = new Map();
+handle("query-documents", async (collection, request, response) => {
+  const { query, parameters } = await readBody(request);
+  const { documents } = collection;
+  const key = request.headers[KEY_HEADER] && JSON.stringify(JSON.parse(request.headers[KEY_HEADER]));
+  if (!key && !/true/i.test(request.headers["x-ms-documentdb-query-enablecrosspartition"])) {
+    return refusal(400, "Cross partition query is required but disabled.");
+  }
+  const items = [...documents._data.values()]
+    .map((item) => item.read())
+    .filter((item) => !key || documents._getPartition(item) === key);
+  policy = collection.read().indexingPolicy ?? {};
+  try {
+    if (!compiled.has(query)) compiled.set(query, sql(query));
+    const run = (paging) => compiled.get(query).exec(items, { parameters, ...paging });
+    return { body: await readPages(request, response, "Documents", run) };
+  } catch (error) {
+    return refusal(400, `${error.message} in: ${query}`);
+  }
+});
+
+// A batch is all or nothing, within one partition, and may patch. The package's is none of these,
+// and from the Python SDK it can only create.
+handle("batch-documents", async (collection, request) => {
+  const steps = await readBody(request);
+  if (steps.length > 100) return refusal(400, "A batch holds 100 operations at most.");
+  const { documents } = collection;
+  const partitionKey = JSON.stringify(JSON.parse(request.headers[KEY_HEADER]));
+  const before = { _data: new Map(documents._data), _index: new Map(documents._index) };
+  const run = ({ operationType: type, ...step }) => {
+    const input = { ...step, partitionKey };
+    if (type === "Patch") return patching.patchOperation(collection, { ...input, ...step.resourceBody });
+    if (step.resourceBody && documents._getPartition(step.resourceBody) !== partitionKey) {
+      return refusal(400, "The item is of another partition.");
+    }
+    return operations[`${type.toLowerCase()}Operation`](collection, input);
+  };
+  const results = [];
+  for (const step of steps) {
+    const { statusCode, body } = run(step);
+    if (statusCode >= 400) {
+      Object.assign(documents, before);
+      const status = (_, at) => ({ statusCode: at === results.length ? statusCode : 424 });
+      return { statusCode: 207, body: steps.map(status) };
+    }
+    results.push({ statusCode, requestCharge: 1, eTag: body?._etag, resourceBody: body });
+  }
+  return { statusCode: 200, body: results };
+});
+
+part("index").createHttpServer({ keepAlive: true }).listen(Number(process.argv[2]), "127.0.0.1");
