@@ -1,1 +1,9 @@
-"""Edits: pure functions from one design to the next."""
+"""Edits: pure functions from one design to the next. Elements are named by their ids.
+
+Each checks the elements that it builds; `validate` then checks how they fit together.
+"""
+
+from designer.design.edits.elements import add, delete, move, set_override, update
+from designer.design.edits.tree import Spot, locate, spots
+
+__all__ = ["Spot", "add", "delete", "locate", "move", "set_override", "spots", "update"]

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from designer.design.edits.elements import update
+from designer.design.edits.tree import spots
 from designer.design.model import Design
 from designer.design.values import Part
 from designer.errors import DesignError
@@ -10,6 +12,14 @@ from designer.text import quoted
 
 def revert(now: Design, before: Design, after: Design) -> Design:
     """`now` without the step from `before` to `after`; a DesignError if a later one overlaps."""
+    # A name goes back as a rename of its own, so that what has come to use it since follows.
+    earlier = {spot.part.id: spot.part.name for spot in spots(before)}
+    current = {spot.part.id: spot.part.name for spot in spots(now)} if now is not after else {}
+    for spot in spots(after):
+        element, name = spot.part.id, spot.part.name
+        if earlier.get(element, name) != name and current.get(element) == name:
+            now = update(now, element, name=earlier[element])
+            after = update(after, element, name=earlier[element])
     reverted: Design = _merge(after, before, now, "The design")
     return reverted
 

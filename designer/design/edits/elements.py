@@ -1,0 +1,129 @@
+"""Adds, changes, moves and deletes elements."""
+
+from typing import Any
+
+from designer.design.edits.references import Carrier
+from designer.design.edits.tree import Spot, changed, locate, spots_in
+from designer.design.fields import Field
+from designer.design.model import Design, Entity, Relationship, Variant, Variants
+from designer.design.operations import Operation
+from designer.design.storage import Override
+from designer.design.values import TargetName
+from designer.errors import DesignError
+from designer.text import quoted
+
+Element = Entity | Relationship | Operation | Variant | Field
+_GROUP_OF = {
+    Entity: "entities",
+    Relationship: "relationships",
+    Operation: "operations",
+    Field: "shapes",
+}
+
+
+def add(design: Design, element: Element, into: str | None = None, depth: int = 0) -> Design:
+    """Appends to the design, or to element `into` (`depth` levels of `items` further in)."""
+    if into is None:
+        group = _GROUP_OF[type(element)]
+        _require_unused(element.name, getattr(design, group))
+        return changed(design, **{group: (*getattr(design, group), element)})
+    owner = locate(design, into).items(depth)
+    if isinstance(element, Variant) and isinstance(owner.part, Entity):
+        variants = owner.part.variants
+        if variants is None:
+            variants = Variants(discriminator=_free_discriminator(owner.part), cases=(element,))
+        else:
+            _require_unused(element.name, variants.cases)
+            variants = changed(variants, cases=(*variants.cases, element))
+        return owner.put(changed(owner.part, variants=variants))
+    if isinstance(owner.part, Operation) or not isinstance(element, Field):
+        raise DesignError(f"{quoted(owner.label)} cannot hold that.")
+    _require_unused(element.name, owner.part.fields)
+    return owner.put(changed(owner.part, fields=(*owner.part.fields, element)))
+
+
+def _free_discriminator(entity: Entity) -> str:
+    name = "kind"
+    while any(field.name == name for field in entity.fields):
+        name = f"sub{name}"
+    return name
+
+
+def _require_unused(name: str, siblings: tuple[Element, ...]) -> None:
+    if any(sibling.name == name for sibling in siblings):
+        raise DesignError(f"{quoted(name)} already exists. Choose another name.", key="name")
+
+
+def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -> Design:
+    """Changes keys of an element. A new name is carried through everything that names it."""
+    spot = locate(design, element_id).items(depth)
+    old, new = spot.part, changed(spot.part, **changes)
+    if new == old:
+        return design
+    renamed: dict[str, str] = {}
+    if new.name != old.name and spot.above is not None:
+        _require_unused(new.name, getattr(spot.above.part, spot.key))
+        renamed[element_id] = new.name
+        spot = _with_discriminator_renamed(spot, new)
+    if isinstance(old, Entity) and old.variants and new.variants:
+        renamed |= _discriminator_renamed(old, new)
+    edited = spot.put(new)
+    if renamed or _changes_stored_names(old, new):
+        return Carrier(design, renamed).carry(edited)
+    return edited
+
+
+def _changes_stored_names(old: Element, new: Any) -> bool:
+    return isinstance(old, Relationship) and (
+        (old.children.field, old.parents.field, old.kind)
+        != (new.children.field, new.parents.field, new.kind)
+    )
+
+
+def _with_discriminator_renamed(spot: Spot, new: Element) -> Spot:
+    """The same spot, in an entity whose discriminator follows this field's new name."""
+    owner = spot.above
+    if owner is None or not isinstance(owner.part, Entity) or owner.part.variants is None:
+        return spot
+    if owner.part.variants.discriminator != spot.part.name:
+        return spot
+    variants = owner.part.variants.replace(discriminator=new.name)
+    entity = owner.part.model_copy(update={"variants": variants})
+    return Spot(entity, owner.above, owner.key, owner.index).inner("fields", spot.index)
+
+
+def _discriminator_renamed(old: Any, new: Any) -> dict[str, str]:
+    before, after = old.variants.discriminator, new.variants.discriminator
+    declared = any(field.name == before for field in old.fields)
+    return {} if declared or before == after else {Carrier.discriminator_id(old): after}
+
+
+def move(design: Design, element_id: str, position: int) -> Design:
+    """Puts an element at that position among its siblings."""
+    spot = locate(design, element_id)
+    assert spot.above is not None
+    others = [each for each in getattr(spot.above.part, spot.key) if each is not spot.part]
+    others.insert(max(0, min(position, len(others))), spot.part)
+    return spot.above.put(spot.above.part.model_copy(update={spot.key: tuple(others)}))
+
+
+def delete(design: Design, element_id: str) -> tuple[Design, list[str]]:
+    """The design without the element, and a phrase for each other thing that goes with it."""
+    spot = locate(design, element_id)
+    gone = {inner.part.id for inner in spots_in(spot)}
+    if spot.above and isinstance(spot.above.part, Variants) and len(spot.above.part.cases) == 1:
+        gone.add(Carrier.discriminator_id(spot.trail[0].part))
+    if spot.kind == "entity":
+        for link in design.relationships:
+            if spot.part.name in (link.parent, link.child):
+                gone |= {inner.part.id for inner in spots_in(locate(design, link.id or ""))}
+    carrier = Carrier(design, dict.fromkeys(gone))
+    inside = [inner.part.name for inner in spots_in(spot) if inner is not spot]
+    losses = [f"its fields {', '.join(inside)}"] if inside else []
+    return carrier.carry(spot.put(None)), list(dict.fromkeys(losses + carrier.losses))
+
+
+def set_override(design: Design, target: TargetName, entity: str, override: Override) -> Design:
+    table = {**design.overrides.get(target, {}), entity: override}
+    overrides = {**design.overrides, target: {e: o for e, o in table.items() if o != Override()}}
+    return design.model_copy(update={"overrides": {t: o for t, o in overrides.items() if o}})

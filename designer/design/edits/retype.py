@@ -1,0 +1,52 @@
+"""What else must change when a field's type does."""
+
+from typing import Any
+
+from designer.design.edits.tree import changed
+from designer.design.fields import APPLIES_TO, Field
+from designer.design.values import NUMBER_TYPES
+from designer.errors import DesignError
+from designer.text import counted, listed
+
+
+def retyped(field: Field, types: tuple[str, ...]) -> tuple[Field, list[str]]:
+    """The field with these types, and the keys that it lost because they no longer fit.
+
+    An object becomes an array of such objects, and the other way round. Nested fields are never
+    dropped on the way.
+    """
+    keys = {key: getattr(field, key) for key in (*APPLIES_TO, "default", "avg_size")}
+    inner = field.items
+    if types == ("array",) and (field.fields or field.shape) and inner is None:
+        keys["items"] = Field(type="object", fields=field.fields, shape=field.shape)
+        keys |= {"fields": (), "shape": None}
+    elif types == ("object",) and inner and inner.types == ("object",) and not field.fields:
+        keys |= {"fields": inner.fields, "shape": inner.shape, "items": None}
+    elif inner is None and not APPLIES_TO["items"].isdisjoint(types):
+        keys["items"] = Field(type="string")
+    lost = [key for key in APPLIES_TO if _is_set(keys[key]) and APPLIES_TO[key].isdisjoint(types)]
+    held = len(field.fields) if "fields" in lost else 0
+    while inner and "items" in lost:
+        held, inner = held + len(inner.fields), inner.items
+    if held:
+        raise DesignError(
+            f"It holds {counted(held, 'field')}, which a field of type {listed(types, 'or')} "
+            "cannot. Delete them first.",
+            key="type",
+        )
+    if not set(field.types) <= set(types) and not {*field.types, *types} <= NUMBER_TYPES:
+        lost += [key for key in ("default", "avg_size") if _is_set(keys[key])]
+    while True:
+        try:
+            cleared = {key: Field.model_fields[key].default for key in lost}
+            return changed(field, type=types, **keys | cleared), [
+                key for key in lost if key != "items"
+            ]
+        except DesignError as error:
+            if error.key not in ("min", "max", "enum") or error.key in lost:
+                raise
+            lost.append(error.key)
+
+
+def _is_set(value: Any) -> bool:
+    return value not in (None, ())

@@ -1,0 +1,235 @@
+"""Reads a field, a relationship or an operation back as a plain sentence."""
+
+from designer.design.fields import Field
+from designer.design.graph import Graph, Hop
+from designer.design.model import Entity, Relationship
+from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.values import Path, Toward, as_path
+from designer.text import counted, figure, indefinite, listed, plural, quoted
+
+# What one value, and several, of each type are called.
+_NOUNS = {
+    "string": ("text", "texts"),
+    "int": ("a whole number", "whole numbers"),
+    "long": ("a large whole number", "large whole numbers"),
+    "double": ("a number", "numbers"),
+    "decimal": ("an exact decimal", "exact decimals"),
+    "bool": ("true or false", "true-or-false values"),
+    "date": ("a date and time", "dates"),
+    "objectId": ("an ObjectId", "ObjectIds"),
+    "uuid": ("a UUID", "UUIDs"),
+    "binary": ("binary data", "pieces of binary data"),
+    "geoPoint": ("a place on the map", "places on the map"),
+    "any": ("any value", "values of any type"),
+    "object": ("an object", "objects"),
+    "array": ("a list", "lists"),
+    "map": ("a map", "maps"),
+}
+_NAMES_SHOWN = 6
+
+
+def _some(names: list[str], conjunction: str = "and") -> str:
+    if len(names) > _NAMES_SHOWN:
+        names = [*names[: _NAMES_SHOWN - 1], f"{len(names) - _NAMES_SHOWN + 1} more"]
+    return listed(names, conjunction)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool) or value is None:
+        return "null" if value is None else str(value).lower()
+    if isinstance(value, int | float):
+        return f"{value:,}"
+    return quoted(value) if isinstance(value, str) else "a fixed value"
+
+
+def _span(low: object, high: object) -> str:
+    """ "1 to 5", "at least 1", "at most 5", "exactly 2", or nothing."""
+    if low is None or high is None:
+        bound, value = ("at most", high) if low is None else ("at least", low)
+        return "" if value is None else f"{bound} {_value(value)}"
+    return f"exactly {_value(low)}" if low == high else f"{_value(low)} to {_value(high)}"
+
+
+def type_label(field: Field) -> str:
+    """ "string", "[int]", "{Address}", "int | string": for lists of fields."""
+    inner = type_label(field.items) if field.items else "any"
+    labels = {"array": f"[{inner}]", "map": f"{{key: {inner}}}", "object": field.shape or "object"}
+    return " | ".join(labels.get(name, name) for name in field.types)
+
+
+def _one_type(field: Field, name: str, several: bool) -> str:
+    noun = _NOUNS[name][several]
+    if name == "object" and field.shape:
+        return f"{noun} shaped like {field.shape}"
+    if name == "object" and field.fields:
+        return f"{noun} with {_some([inner.name for inner in field.fields])}"
+    if name in ("array", "map"):
+        size = _span(field.min_items or None, field.max_items)
+        contents = _contents(field.items, several=True) if field.items else "values"
+        return " ".join(filter(None, (noun, "of", size, contents)))
+    if name in ("string", "binary") and (size := _span(field.min_length, field.max_length)):
+        return f"{noun} of {size} {'characters' if name == 'string' else 'bytes'}"
+    return noun
+
+
+def _contents(field: Field, several: bool = False) -> str:
+    text = listed([_one_type(field, name, several) for name in field.types], "or")
+    rules = [
+        field.enum and _some([_value(value) for value in field.enum], "or"),
+        _span(field.min, field.max),
+        field.format and f"in {field.format} format",
+        field.pattern and f"matching {field.pattern}",
+    ]
+    stated = [rule for rule in rules if rule]
+    return f"{text} ({', '.join(stated)})" if stated else text
+
+
+def describe_field(field: Field) -> str:
+    """ "“title” is text of at most 200 characters. It is required and unique." """
+    traits = ["required" if field.required else "optional"] + ["unique"] * field.unique
+    notes = [f"is {listed(traits)}"] + ["may be null"] * field.nullable
+    if field.default is not None:
+        notes.append(f"defaults to {_value(field.default)}")
+    return f"{quoted(field.name)} is {_contents(field)}. It {', and '.join(notes)}."
+
+
+def describe_entity(graph: Graph, entity: Entity) -> str:
+    count = graph.count(entity.name)
+    amount = f"{figure(count)} {entity.name if count == 1 else plural(entity.name)}"
+    key = [field.name for field in graph.identity(entity.name)]
+    identity = f"identified by {listed(key)}" if key else "with a generated id"
+    assumed = entity.count is None or entity.assumed
+    return f"{'An assumed ' if assumed else ''}{amount}, each {identity}."
+
+
+def _how_many(link: Relationship, toward: Toward) -> str:
+    side, name = link.side(toward), link.entity(toward)
+    if link.most(toward) == 1:
+        return f"{'exactly' if side.min else 'at most'} one {name}"
+    typically = "" if side.avg is None else f" (typically {figure(side.avg)})"
+    return f"{_span(side.min or None, side.max) or 'any number of'} {plural(name)}{typically}"
+
+
+def describe_relationship(link: Relationship) -> str:
+    """ "Each Post has any number of Comments (typically 20); each Comment has exactly one Post." """
+    return (
+        f"Each {link.parent} has {_how_many(link, 'children')}; "
+        f"each {link.child} has {_how_many(link, 'parents')}."
+    )
+
+
+def relationship_title(link: Relationship) -> str:
+    return f"{link.parent} {'↔' if link.kind == 'many-to-many' else '→'} {link.name}"
+
+
+def describe_rate(per_second: float) -> str:
+    """400 → "400 times a second"; 0.001 → "3.6 times an hour"."""
+    if not per_second:
+        return "hardly ever"
+    periods = (("a second", 1), ("a minute", 60), ("an hour", 3600), ("a day", 86_400))
+    period, seconds = next((p for p in periods if per_second * p[1] >= 0.9995), periods[-1])
+    times = counted(per_second * seconds, "time")
+    return f"{'once' if times == '1 time' else times} {period}"
+
+
+def _paths(fields: tuple[str | Path, ...]) -> str:
+    return _some([".".join(as_path(field)) for field in fields])
+
+
+def describe_hop(graph: Graph, hop: Hop) -> str:
+    """ "Comments", with the relationship's name where that alone would be ambiguous."""
+    name = plural(hop.other) if hop.many else hop.other
+    if hop.other == hop.source:
+        return f"{'parent' if hop.toward == 'parents' else 'child'} {name} ({hop.name})"
+    twins = sum(other.other == hop.other for other in graph.hops_from[hop.source])
+    return f"{name} ({hop.name})" if twins > 1 else name
+
+
+def _conditions(graph: Graph, entity: str, conditions: tuple[Condition, ...]) -> str:
+    ways = {"eq": "{}", "in": "any of several {} values", "range": "a range of {}"}
+    by = [ways[item.op].format(".".join(item.path)) for item in conditions if item.field]
+    related = []
+    for item in conditions:
+        if item.relationship:
+            hop = graph.hop_of(entity, item)
+            other = describe_hop(graph, hop) if hop.other == entity else hop.other
+            if item.where:
+                matching = _conditions(graph, hop.other, item.where).strip()
+                related.append(f"having {indefinite(other)} found {matching}")
+            else:
+                related.append(f"of one {other}")
+    return "".join(f" {text}" for text in (listed(related), by and f"by {listed(by)}") if text)
+
+
+def _is_latest(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> bool:
+    field = graph.field_at(entity, sort[0].path) if len(sort) == 1 and sort[0].field else None
+    return field is not None and field.type == "date" and sort[0].descending
+
+
+def _order(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> str:
+    keys = [
+        (".".join(item.path) or f"number of {describe_hop(graph, graph.hop_of(entity, item))}")
+        + (" descending" if item.descending else "")
+        for item in sort
+    ]
+    return f" in order of {', then '.join(keys)}" if keys else ""
+
+
+def _selection(graph: Graph, entity: str, noun: str, item: Operation | Include) -> tuple[str, str]:
+    """The words before and after the conditions: ("latest 10 Comments", "")."""
+    if item.limit and _is_latest(graph, entity, item.sort):
+        return f"latest {item.limit:,} {noun}", ""
+    first = f"first {item.limit:,} " if item.limit else ""
+    return first + noun, _order(graph, entity, item.sort)
+
+
+def _includes(graph: Graph, entity: str, items: tuple[Include, ...], whose: str) -> str:
+    phrases = []
+    for item in items:
+        hop = graph.hop_of(entity, item)
+        noun = describe_hop(graph, hop)
+        if item.count:
+            phrases.append(f"{whose} number of {noun}")
+            continue
+        phrase = f"{whose} {''.join(_selection(graph, hop.other, noun, item))}"
+        details = [_paths(item.fields)] if item.fields else []
+        if item.with_:
+            inner = _includes(graph, hop.other, item.with_, "their" if hop.many else "its")
+            details.append(f"with {inner}")
+        phrases.append(f"{phrase} ({', '.join(details)})" if details else phrase)
+    return listed(phrases)
+
+
+def _finds_one(graph: Graph, entity: str, operation: Operation) -> bool:
+    equal = {item.path for item in operation.conditions if item.field and item.op == "eq"}
+    key = {(field.name,) for field in graph.identity(entity)}
+    fields = (graph.field_at(entity, path) for path in equal)
+    by_key = ("id",) in equal or bool(key and key <= equal)
+    return operation.kind == "insert" or by_key or any(field and field.unique for field in fields)
+
+
+def _action(graph: Graph, operation: Operation) -> str:
+    entity, kind = operation.entity, operation.kind
+    if entity is None:
+        link = graph.relationships[operation.relationship or ""]
+        joint = "to" if kind == "link" else "from"
+        return f"{kind} {indefinite(link.child)} {joint} {indefinite(link.parent)}"
+    one = _finds_one(graph, entity, operation)
+    subject, order = indefinite(entity), ""
+    if not one:
+        subject, order = _selection(graph, entity, plural(entity), operation)
+        subject = f"{'the' if operation.limit or operation.where else 'all'} {subject}"
+    if operation.fields and kind == "update":
+        subject = f"{_paths(operation.fields)} of {subject}"
+    text = f"{kind} {subject}{_conditions(graph, entity, operation.conditions)}{order}"
+    if operation.fields and kind != "update":
+        text += f" (only {_paths(operation.fields)})"
+    if operation.with_:
+        text += f" with {_includes(graph, entity, operation.with_, 'its' if one else 'their')}"
+    return text
+
+
+def describe_operation(graph: Graph, operation: Operation) -> str:
+    """ "400 times a second, read a Post by id with its latest 10 Comments." """
+    rate = describe_rate(operation.per_second)
+    return f"{rate[0].upper()}{rate[1:]}, {_action(graph, operation)}."

@@ -1,0 +1,52 @@
+import pytest
+
+from designer.design import sentences
+from designer.design.fields import Field
+from designer.design.graph import Graph
+from tests.support.small_blog import small_blog
+
+GRAPH = Graph(small_blog())
+
+
+def test_operations():
+    assert [sentences.describe_operation(GRAPH, each) for each in GRAPH.design.operations] == [
+        "400 times a second, read a Post by id with its User (name and home.city), "
+        "its Tags (label and weight) and its latest 10 Comments.",
+        "Once a second, read the first 20 Posts having a Tag found by any of several label values "
+        "by links.url and a range of seconds in order of createdAt (only title and kind).",
+        "5 times a second, insert a Comment.",
+        "Once a second, update title of a Post by id.",
+        "Once a second, link a Tag to a Post.",
+    ]
+
+
+def test_a_relationship():
+    assert sentences.describe_relationship(GRAPH.relationships["tags"]) == (
+        "Each Post has at most 20 Tags (typically 3); each Tag has any number of Posts."
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "sentence"),
+    [
+        (
+            {"type": "string", "max_length": 200, "required": True, "unique": True},
+            "“x” is text of at most 200 characters. It is required and unique.",
+        ),
+        (
+            {"type": "array", "max_items": 5, "items": {"type": "int", "min": 0}},
+            "“x” is a list of at most 5 whole numbers (at least 0). It is optional.",
+        ),
+        (
+            {"type": ["int", "string"], "nullable": True},
+            "“x” is a whole number or text. It is optional, and may be null.",
+        ),
+    ],
+)
+def test_fields(keys, sentence):
+    assert sentences.describe_field(Field(name="x", **keys)) == sentence
+
+
+def test_slow_rates_use_longer_periods():
+    assert sentences.describe_rate(0.2) == "12 times a minute"
+    assert sentences.describe_rate(1 / 86_400) == "once a day"
