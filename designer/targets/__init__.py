@@ -10,7 +10,16 @@ if TYPE_CHECKING:
 
 TARGET_LABELS: dict[TargetName, str] = {"mongodb": "MongoDB", "cosmos": "Cosmos DB"}
 
+# A variant takes its target's designs, overrides and locks, under other limits.
+EXPORT_TARGET_LABELS: dict[str, str] = {
+    "mongodb": TARGET_LABELS["mongodb"],
+    "cosmos": TARGET_LABELS["cosmos"],
+    "mongodb-ru": "Cosmos DB for MongoDB (RU)",
+}
 
-def get_target(name: TargetName) -> "Target":
-    target: Target = import_module(f"designer.targets.{name}.target").TARGET
+
+def get_target(name: str) -> "Target":
+    """A target, or a variant of one: "mongodb-ru" is the module `ru` in the folder `mongodb`."""
+    folder, _, variant = name.partition("-")
+    target: Target = import_module(f"designer.targets.{folder}.{variant or 'target'}").TARGET
     return target

@@ -1,0 +1,71 @@
+"""The list of an export's files. Listing is cheap; a file's content is made when it is read.
+
+A writer is a module with `files(export) -> Iterable[ExportFile]`. Each target names its writers
+in `designer.targets.<name>.exports.WRITERS`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from designer import limits
+from designer.errors import InputError
+
+if TYPE_CHECKING:
+    from designer.advice import Advice
+
+DEFAULT_SAMPLES = 20
+DEFAULT_SEED = 1
+
+
+class Group(NamedTuple):
+    """Files of one kind. `about` says what they are and how to use them, in inline Markdown."""
+
+    title: str
+    about: str
+
+
+@dataclass(frozen=True)
+class ExportFile:
+    """`language` is the name of a Pygments lexer. `produce` gives the text, whole or in pieces."""
+
+    path: str
+    group: Group
+    language: str
+    produce: Callable[[], str | Iterable[str]]
+
+    def chunks(self) -> Iterator[str]:
+        content = self.produce()
+        yield from [content] if isinstance(content, str) else content
+
+    def text(self) -> str:
+        return "".join(self.chunks())
+
+
+class Export:
+    def __init__(
+        self, advice: "Advice", samples: int = DEFAULT_SAMPLES, seed: int = DEFAULT_SEED
+    ) -> None:
+        if not 0 <= samples <= limits.SAMPLES:
+            raise InputError(f"The number of samples must be from 0 to {limits.SAMPLES:,}.")
+        self.advice = advice
+        self.layout = advice.layout
+        self.design = advice.design
+        self.target = advice.target
+        self.sample_count = samples
+        self.seed = seed
+
+    @cached_property
+    def files(self) -> dict[str, ExportFile]:
+        """By path, in the order to show them."""
+        writers = import_module(f"designer.targets.{self.target.name}.exports").WRITERS
+        return {file.path: file for name in writers for file in import_module(name).files(self)}
+
+    @cached_property
+    def groups(self) -> dict[Group, list[ExportFile]]:
+        groups: dict[Group, list[ExportFile]] = {}
+        for file in self.files.values():
+            groups.setdefault(file.group, []).append(file)
+        return groups
