@@ -1,0 +1,359 @@
+"""Each operation as a function: its name, its parameters and the shape of its answer.
+
+docs/queries.md says what each kind of operation means; tests/queries/reference.py does it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from designer.design.graph import Graph, Hop
+from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.pins import ID_SIDES, pinned_copies
+from designer.design.values import Path, as_path
+from designer.exports.identifiers import Scope, identifier
+from designer.layout.names import unused
+from designer.queries.terms import Terms
+from designer.text import plural
+
+# Names that generated modules need for themselves, so that no parameter or function takes them.
+RESERVED = frozenset(
+    {"db", "database", "session", "print", "len", "list", "dict", "set", "str", "int", "any", "all"}
+    | {"min", "max", "sum", "next", "iter", "sorted", "range", "zip", "bool", "tuple", "isinstance"}
+    | {"getattr", "enumerate", "reversed", "float", "bytes", "l", "use", "show", "load", "exit"}
+    | {"quit", "it", "rs", "sh", "sp", "config", "version", "help", "sleep", "cls", "connect"}
+)
+
+
+class Test(NamedTuple):
+    """A `where` item with its parameters.
+
+    On a field (`path`; empty for the id): one value for `eq`, a list for `in`, and for `range` a
+    lower bound that is included and an upper one that is not, either of which may be None.
+    On a `hop`: some record across it passes all of `nested`; "belonging to one" is a test of its id.
+    """
+
+    entity: str
+    path: Path = ()
+    op: Literal["eq", "in", "range"] = "eq"
+    parameters: tuple[str, ...] = ()
+    hop: Hop | None = None
+    nested: tuple["Test", ...] = ()
+
+
+class SortKey(NamedTuple):
+    """By a field (`path`), a field of the link, how many are across `hop`, or else by the id."""
+
+    path: Path
+    descending: bool
+    hop: Hop | None = None
+    of_link: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """One level of a read's answer: a dict for each record, in which an absent field is None.
+
+    `id`: the key of its id, if it is given. `fields`: whole top-level fields, under their own
+    names. `link_fields`: {key: field of the link that led here}. Those in `related` stand under
+    their `key`: as a number if `include.count`, a list if `hop.many`, else one dict or None.
+    """
+
+    entity: str
+    id: str | None
+    fields: tuple[str, ...]
+    link_fields: dict[str, str]
+    sort: tuple[SortKey, ...]
+    limit: int | None
+    related: tuple["Related", ...]
+
+
+class Related(NamedTuple):
+    key: str
+    hop: Hop
+    include: Include
+    answer: Answer
+
+
+class Linked(NamedTuple):
+    """Existing records that a new one is linked to, under `key`: a list if `hop.many`.
+
+    Each is an id or, if the relationship has fields, a dict of "id" and `link_fields`' keys.
+    """
+
+    key: str
+    hop: Hop
+    link_fields: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class NewRecord:
+    """What an insert takes: one dict of `fields`, `linked` and `children`.
+
+    `id`: the key of its id, which the caller may leave out when it is generated; None when its
+    key fields give it. A child created along (across `hop`, under `key`; a list if `hop.many`)
+    also holds its `link_fields`.
+    """
+
+    entity: str
+    id: str | None
+    fields: tuple[str, ...]
+    linked: tuple[Linked, ...]
+    children: tuple["NewRecord", ...]
+    key: str
+    hop: Hop | None
+    link_fields: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """What an update sets. None clears a field.
+
+    With `fields` in the design, `values` gives each path's parameter. Without, parameter `changes`
+    is a dict of any of `fields`, and the others stay. `along` are the changes to all the records
+    across each one's `hop`, where `link_values` set fields of the links.
+    """
+
+    entity: str
+    values: dict[Path, str]
+    changes: str | None
+    fields: tuple[str, ...]
+    along: tuple["Change", ...]
+    hop: Hop | None
+    link_values: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """`name(db, *parameters)`, in snake case. The last `optional` parameters default to None.
+
+    read: `tests`, `answer` → a list, or if `single` one dict or None.
+    insert: `record`, its only parameter → the new id.
+    update: `tests`, `change` → nothing.
+    delete: `tests`, and `along`, the paths of hops to children that go too → nothing.
+    link: parent's id, child's id, `link_values` ({field: parameter}) → whether anything changed.
+    unlink: parent's id, child's id → the same. `hop` leads to the children.
+    """
+
+    operation: Operation
+    name: str
+    parameters: tuple[str, ...] = ()
+    optional: int = 0
+    tests: tuple[Test, ...] = ()
+    single: bool = False
+    answer: Answer | None = None
+    record: NewRecord | None = None
+    change: Change | None = None
+    along: tuple[tuple[Hop, ...], ...] = ()
+    hop: Hop | None = None
+    link_values: tuple[tuple[str, str], ...] = ()
+
+
+def signatures(graph: Graph) -> dict[str, Signature]:
+    """By the operation's name."""
+    terms, functions = Terms(graph), Scope("snake_case", RESERVED)
+    return {
+        operation.name: _Signing(terms).sign(operation, functions.new(operation.name))
+        for operation in graph.design.operations
+    }
+
+
+def sort_keys(
+    terms: Terms, entity: str, sort: Sequence[Ordering], via: Hop | None
+) -> tuple[SortKey, ...]:
+    graph, keys = terms.graph, []
+    for key in sort:
+        if key.relationship is not None:
+            keys.append(SortKey((), key.descending, graph.hop_of(entity, key)))
+        elif graph.is_identity(entity, key.path):
+            keys.append(SortKey((), key.descending))
+        else:
+            keys.append(SortKey(key.path, key.descending, None, terms.is_link_field(via, key.path)))
+    return tuple({key._replace(descending=False): key for key in reversed(keys)}.values())[::-1]
+
+
+def snapshots(graph: Graph, hop: Hop) -> frozenset[str]:
+    """The fields across `hop` that a `with` item answers as they were when the link was made."""
+    link = hop.relationship
+    if link.parent == link.child and hop.toward not in ID_SIDES[link.strategy or "parent_ref"]:
+        return frozenset()
+    frozen = pinned_copies(graph, link, link.snapshots)
+    return frozenset(field for entity, field in frozen if entity == hop.other)
+
+
+def is_owned(graph: Graph, hop: Hop) -> bool:
+    """Whether the hop leads to children that have this one parent."""
+    return hop.toward == "children" and not graph.back(hop).many
+
+
+class _Signing:
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        self.graph = terms.graph
+        self.scope = Scope("snake_case", RESERVED)
+        self.parameters: list[str] = []
+
+    def _parameter(self, name: str) -> str:
+        self.parameters.append(self.scope.new(name))
+        return self.parameters[-1]
+
+    def sign(self, operation: Operation, name: str) -> Signature:
+        signature = Signature(operation, name)
+        entity = operation.entity
+        if entity is None:
+            signature = self._relink(signature)
+        elif operation.kind == "insert":
+            self._parameter(entity)
+            record = self._record(entity, operation.with_, None, ())
+            signature = replace(signature, record=record)
+        else:
+            tests = self._tests(entity, operation.conditions, "")
+            signature = replace(signature, tests=tests, single=self._finds_one(entity, tests))
+            if operation.kind == "read":
+                signature = replace(signature, answer=self._answer(entity, operation, None))
+            elif operation.kind == "update":
+                signature = replace(signature, change=self._change(entity, operation, None))
+            else:
+                signature = replace(signature, along=tuple(self._along(entity, operation.with_)))
+        return replace(signature, parameters=tuple(self.parameters))
+
+    def _relink(self, signature: Signature) -> Signature:
+        hop = self.graph.hop(signature.operation.relationship or "", "children")
+        for end in (hop.source, hop.other) if hop.source != hop.other else ("parent", "child"):
+            self._parameter(f"{end} id")
+        fields = hop.relationship.fields if signature.operation.kind == "link" else ()
+        ordered = sorted(fields, key=lambda field: not field.required)
+        values = tuple((field.name, self._parameter(field.name)) for field in ordered)
+        optional = sum(not field.required for field in fields)
+        return replace(signature, hop=hop, link_values=values, optional=optional)
+
+    def _tests(self, entity: str, conditions: Sequence[Condition], prefix: str) -> tuple[Test, ...]:
+        tests = []
+        for condition in conditions:
+            if condition.relationship is not None:
+                hop = self.graph.hop_of(entity, condition)
+                inner = condition.where or (Condition(field="id"),)
+                stem = " ".join(self.terms.stem(hop))
+                tests.append(Test(entity, hop=hop, nested=self._tests(hop.other, inner, stem)))
+                continue
+            label = f"{prefix} {' '.join(condition.path)}"
+            if condition.path in (("id",), ("_id",)):
+                label = f"{prefix or entity} id"
+            labels = {
+                "eq": [label],
+                "in": [plural(label)],
+                "range": [f"{label} from", f"{label} before"],
+            }
+            path = () if self.graph.is_identity(entity, condition.path) else condition.path
+            parameters = tuple(map(self._parameter, labels[condition.op]))
+            tests.append(Test(entity, path, condition.op, parameters))
+        return tuple(tests)
+
+    def _finds_one(self, entity: str, tests: Sequence[Test]) -> bool:
+        """Whether the tests give its id, its key, or something that the design says is unique."""
+        given = set()
+        for test in tests:
+            if test.hop is None and test.op == "eq" and len(test.path) < 2:
+                field = self.graph.field_at(entity, test.path)
+                if field is None or (field.unique and "array" not in field.types):
+                    return True
+                given.add(field.name)
+            elif test.hop is not None and self._finds_one(test.hop.other, test.nested):
+                if not self.graph.back(test.hop).many:
+                    return True
+                given |= set() if test.hop.many else {test.hop.name}
+        declared = self.graph.entities[entity]
+        return any(group and given.issuperset(group) for group in (declared.key, *declared.unique))
+
+    def _link_fields(self, hop: Hop | None, wanted: Iterable[str] | None = None) -> dict[str, str]:
+        if hop is None:
+            return {}
+        names = [field.name for field in hop.relationship.fields] if wanted is None else wanted
+        return {self.terms.link_field(hop, name): name for name in names}
+
+    def _answer(self, entity: str, read: Operation | Include, via: Hop | None) -> Answer:
+        terms, paths = self.terms, [as_path(field) for field in read.fields]
+        of_link = [path[0] for path in paths if terms.is_link_field(via, path)]
+        own = [field.name for field in terms.fields(entity)]
+        if paths:
+            named = (path[0] for path in paths if path != ("id",))
+            own = [name for name in dict.fromkeys(named) if name in own]
+        link_fields = self._link_fields(via, of_link if paths else None)
+        taken = {terms.id(entity), *own, *link_fields}
+        related = []
+        for include in read.with_:
+            hop = self.graph.hop_of(entity, include)
+            key = unused(terms.count(hop) if include.count else terms.related(hop), taken)
+            related.append(Related(key, hop, include, self._answer(hop.other, include, hop)))
+        return Answer(
+            entity,
+            terms.id(entity) if terms.has_id(entity) else None,
+            tuple(own),
+            link_fields,
+            sort_keys(terms, entity, read.sort, via),
+            read.limit,
+            tuple(related),
+        )
+
+    def _record(
+        self, entity: str, along: Sequence[Include], via: Hop | None, above: tuple[str, ...]
+    ) -> NewRecord:
+        """`above`: the entities created around it, which it cannot require again."""
+        graph, terms = self.graph, self.terms
+        named = {graph.hop_of(entity, include): include for include in along}
+        above = (*above, entity)
+        linked, children = [], []
+        for hop in graph.hops_from[entity]:
+            if via is not None and hop is graph.back(via):
+                continue
+            if is_owned(graph, hop):
+                if hop in named or (hop.least and hop.other not in above):
+                    nested = named[hop].with_ if hop in named else ()
+                    children.append(self._record(hop.other, nested, hop, above))
+            elif not hop.many or hop.least or hop in named:
+                fields = self._link_fields(hop)
+                linked.append(Linked(terms.related(hop) if fields else terms.ids(hop), hop, fields))
+        fields_of_own = tuple(field.name for field in terms.fields(entity))
+        keyed = any(field.name in fields_of_own for field in graph.identity(entity))
+        return NewRecord(
+            entity,
+            None if keyed else terms.id(entity),
+            fields_of_own,
+            tuple(linked),
+            tuple(children),
+            terms.related(via) if via else "",
+            via,
+            self._link_fields(via),
+        )
+
+    def _change(self, entity: str, write: Operation | Include, via: Hop | None) -> Change:
+        graph, terms = self.graph, self.terms
+        prefix = " ".join(terms.stem(via)) if via else ""
+        keys = {field.name for field in graph.identity(entity)}
+        paths = [path for path in dict.fromkeys(map(as_path, write.fields)) if path != ("id",)]
+        values, link_values = {}, {}
+        for path in paths:
+            if path[0] in keys or any(path[:end] in paths for end in range(1, len(path))):
+                continue
+            label = f"{prefix} {' '.join(path)}"
+            if identifier(label, "snake_case") in self.parameters:
+                label = f"new {label}"
+            if not terms.is_link_field(via, path):
+                values[path] = self._parameter(label)
+            elif path[0] not in link_values:
+                link_values[path[0]] = self._parameter(label)
+        changes, fields = None, tuple(dict.fromkeys(path[0] for path in values))
+        if not write.fields:
+            changes = self._parameter(f"{prefix} changes")
+            fields = tuple(field.name for field in terms.fields(entity) if field.name not in keys)
+        hops = [(graph.hop_of(entity, include), include) for include in write.with_]
+        along = tuple(self._change(hop.other, include, hop) for hop, include in hops)
+        return Change(entity, values, changes, fields, along, via, link_values)
+
+    def _along(self, entity: str, includes: Sequence[Include]) -> Iterable[tuple[Hop, ...]]:
+        """The deepest first, which is the order to delete them in."""
+        for include in includes:
+            hop = self.graph.hop_of(entity, include)
+            if is_owned(self.graph, hop):
+                yield from ((hop, *rest) for rest in self._along(hop.other, include.with_))
+                yield (hop,)
