@@ -17,3 +17,4 @@ IMPORT_FILES = 500
 IMPORT_PIECE_CHARACTERS = 64_000_000  # one SQL statement, one document or one schema
 IMPORT_FIELDS = 100_000
 SAMPLES = 10_000_000  # top-level documents per collection
+DIAGRAM_SECONDS = 60

@@ -1,0 +1,152 @@
+"""The Documents view: what is stored. It reads the layout, and knows no strategy."""
+
+from collections.abc import Iterator
+
+from designer.design.graph import Hop
+from designer.design.sentences import describe_relationship, type_label
+from designer.diagram.entities import areas_of
+from designer.diagram.fields import field_rows
+from designer.diagram.scene import Arrow, Frame, Row, Scene
+from designer.layout.model import Collection, Layout, type_value
+from designer.layout.slots import Node, Role, Slot
+from designer.text import byte_size, compact, figure, quoted
+
+_FRAMES: dict[Role, Frame] = {
+    Role.EMBEDDED: "embedded",
+    Role.SUBSET: "subset",
+    Role.BUCKET: "bucket",
+}
+_COMPUTED = (Role.COUNT, Role.BUCKET_COUNT, Role.BUCKET_FIRST, Role.BUCKET_LAST)
+
+
+def documents_view(layout: Layout) -> Scene:
+    view = _View(layout)
+    cards = tuple(view.card(collection) for collection in layout.collections)
+    title = f"{layout.design.name}: documents in {layout.target.label}"
+    return Scene(title, cards, tuple(view.arrows()), areas_of(layout.design), anchored=True)
+
+
+class _View:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.graph = layout.graph
+        self.references: list[tuple[Row, Hop]] = []
+        # For each entity, the key of the box that it lives in.
+        self.homes: dict[str, str] = {}
+
+    def card(self, collection: Collection) -> Row:
+        boxes = [self._root(root) for root in collection.roots]
+        card = boxes[0]
+        if len(boxes) > 1:
+            kinds = (
+                box._replace(name=type_value(root) or root.entity, note=self._amount(store, root))
+                for box, root, store in zip(boxes, collection.roots, collection.stores, strict=True)
+            )
+            card = Row(f"shared {card.key}", "", element=card.element, rows=tuple(kinds))
+        each = collection.size / collection.count if collection.count else 0
+        return card._replace(
+            name=collection.name,
+            note=_count_and_size(collection.count, each or collection.roots[0].size.typical),
+            frame="card",
+            rows=(*self._settings(collection, card), *card.rows),
+        )
+
+    def arrows(self) -> Iterator[Arrow]:
+        for row, hop in self.references:
+            link = hop.relationship
+            many = hop if hop.many else self.graph.back(hop)
+            yield Arrow(
+                f"{row.key} to {self.homes[hop.other]}",
+                row.key,
+                self.homes[hop.other],
+                f"{row.name} {row.note}. {describe_relationship(link)}",
+                f"avg {figure(self.graph.average(many))}" if many.many else "",
+                element=link.id,
+            )
+
+    def _amount(self, store: str | Hop, root: Node) -> str:
+        return _count_and_size(self.layout.documents.count(store), root.size.typical)
+
+    def _settings(self, collection: Collection, card: Row) -> Iterator[Row]:
+        settings = {
+            self.layout.target.key_noun: ", ".join(".".join(path) for path in collection.key)
+            + " (hashed)" * collection.hashed,
+            "time series": collection.time_series and collection.time_series.time_field,
+            "expires after": collection.ttl_seconds and f"{collection.ttl_seconds:,} s",
+        }
+        for name, value in settings.items():
+            if value:
+                yield Row(f"{card.key}/{name}", name, value, "aside", card.element)
+
+    def _root(self, root: Node) -> Row:
+        if root.kind == "link":
+            link = next(slot.hop.relationship for slot in root.slots if slot.hop)
+            key = f"pairs {link.id or link.name!r}"
+            box = Row(key, "", element=link.id, frame="kind")
+        else:
+            entity = self.graph.entities[root.entity]
+            key = f"{root.kind} {entity.id or entity.name!r}"
+            box = Row(key, "", element=entity.id, frame="kind")
+        return self._filled(box, root)
+
+    def _filled(self, box: Row, node: Node) -> Row:
+        if node.kind == "entity":
+            self.homes[node.entity] = box.key
+            box = box._replace(entity=node.entity)
+        rows = (row for slot in node.slots for row in self._rows(slot, node, box))
+        return box._replace(rows=tuple(rows))
+
+    def _rows(self, slot: Slot, node: Node, box: Row) -> list[Row]:
+        hop, field = slot.hop, slot.field
+        link_id = hop.relationship.id if hop else None
+        across = f"{link_id or hop.name!r} {hop.toward}" if hop else ""
+        identifier = (field.id if field else None) or slot.source or ("" if hop else slot.name)
+        key = f"{box.key}/{slot.role.name} {across} {slot.variant!r} {identifier!r}"
+        row = Row(key, slot.name, element=link_id or box.element)
+        if hop and slot.node and slot.role in _FRAMES:
+            other = link_id if slot.role is Role.SUBSET else self.graph.entities[hop.other].id
+            row = row._replace(note=self._held(slot, hop), element=other, link=link_id)
+            return [self._filled(row._replace(frame=_FRAMES[slot.role]), slot.node)]
+        if hop and slot.role is Role.REFERENCE:
+            home = self.layout.home(hop.other)
+            place = ".".join((home.collection.name, *home.path))
+            if len(home.collection.roots) > 1 and not home.path:
+                place = type_value(home.root) or place
+            bound = f" [{_at_most(slot)}]" if slot.many else ""
+            row = row._replace(note=f"→ {place}{bound}", tone="reference")
+            # The original, which a subset repeats, has the arrow.
+            if node.kind != "subset":
+                self.references.append((row, hop))
+            inner = self._filled(row, slot.node).rows if slot.node else ()
+            return [row, *(one._replace(indent=one.indent + 1) for one in inner)]
+        if slot.role in _COMPUTED:
+            return [row._replace(note="computed", tone="derived")]
+        if slot.role is Role.COPY and node.kind != "subset":
+            return [row._replace(note="snapshot" if slot.snapshot else "copy", tone="derived")]
+        if slot.role is Role.TYPE:
+            return [row._replace(note=quoted(slot.value))]
+        if field is None or slot.role in (Role.ID, Role.DOCUMENT_ID):
+            return [row._replace(note=type_label(field) if field else "", tone="key")]
+        first, *inner_rows = field_rows(
+            field, key, "" if node.kind == "entity" else type_label(field)
+        )
+        note = f"{first.note} · {slot.variant}" if slot.variant else first.note
+        return [row._replace(note=note, element=field.id or row.element), *inner_rows]
+
+    def _held(self, slot: Slot, hop: Hop) -> str:
+        if slot.role is Role.EMBEDDED:
+            return f"embedded {_at_most(slot)}" if slot.many else "embedded"
+        if slot.role is Role.BUCKET:
+            return f"bucket of {_at_most(slot)}"
+        field = self.graph.field_at(hop.other, slot.order[0].path) if slot.order else None
+        if field is None or not slot.order[0].descending:
+            return f"first {slot.most:,}"
+        return f"{'latest' if field.type == 'date' else 'top'} {slot.most:,}"
+
+
+def _at_most(slot: Slot) -> str:
+    return "many" if slot.most is None else f"≤ {slot.most:,}"
+
+
+def _count_and_size(count: float, size: float) -> str:
+    return f"{compact(count)} · {byte_size(size)}"

@@ -1,0 +1,189 @@
+"""A scene in Graphviz's language: whole, or as an outline of empty boxes to be placed.
+
+Nodes, ports and clusters are numbered, so users' text only ever stands inside labels.
+"""
+
+import re
+from collections import defaultdict
+from html import escape
+
+import graphviz
+
+from designer.diagram import style
+from designer.diagram.lettering import clipped, text_width
+from designer.diagram.scene import Arrow, End, Row, Scene
+
+_ARROWHEADS: dict[End, str] = {
+    "none": "none",
+    "arrow": "normal",
+    "one": "teetee",
+    "optional": "teeodot",
+    "many": "crowodot",
+    "some": "crowtee",
+}
+_FONT = "Inter,Helvetica,Arial,sans-serif"
+_TABLE = 'BORDER="0" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
+# Past this many arrows, labels and the search for fewer crossings cost more than they give.
+CROWDED = 120
+_QUICKLY = {"nslimit": "1", "nslimit1": "2", "mclimit": "0.15", "searchsize": "10"}
+
+
+def is_crowded(scene: Scene) -> bool:
+    return len(scene.arrows) > CROWDED
+
+
+def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
+    graph = graphviz.Digraph(
+        graph_attr={
+            "rankdir": "LR",
+            "nodesep": "0.45",
+            "ranksep": "1.6" if is_crowded(scene) else "0.6",
+            "pad": "0.3",
+            "fontname": _FONT,
+            **(_QUICKLY if is_crowded(scene) else {}),
+            **attributes,
+        },
+        node_attr={"shape": "plain", "fontname": _FONT},
+        edge_attr={"dir": "both", "color": style.LINE, "penwidth": "1.3", "fontname": _FONT},
+    )
+    ends = scene.arrow_ends() if scene.anchored else set()
+    rows = (row for card in scene.cards for row in card.walk() if row.key in ends)
+    ports = {row.key: f"p{number}" for number, row in enumerate(rows)}
+    areas = {area: _cluster(number, area, outline) for number, area in enumerate(scene.areas)}
+    for number, card in enumerate(scene.cards):
+        label = _outline(card, ports) if outline else _table(card, ports)
+        areas.get(scene.area(card) or "", graph).node(f"n{number}", f"<{label}>")
+    for cluster in areas.values():
+        if cluster.body:
+            graph.subgraph(cluster)
+    cards = scene.card_numbers()
+    order = _left_to_right(scene, cards)
+    for number, arrow in enumerate(scene.arrows):
+        stops = [(cards[key], ports.get(key)) for key in (arrow.tail, arrow.head)]
+        heads = [_ARROWHEADS[end] for end in arrow.ends]
+        backward = order[stops[0][0]] > order[stops[1][0]]
+        if backward:
+            stops.reverse()
+            heads.reverse()
+        sides = "ee" if stops[0][0] == stops[1][0] else "ew"
+        graph.edge(
+            *(
+                f"n{card}:{port}:{side}" if port else f"n{card}"
+                for (card, port), side in zip(stops, sides, strict=True)
+            ),
+            id=f"{'back' if backward else 'forth'}-{number}",
+            arrowtail=heads[0],
+            arrowhead=heads[1],
+            **_arrow_look(arrow, outline, labelled=not is_crowded(scene)),
+        )
+    return str(graph.source)
+
+
+def _left_to_right(scene: Scene, cards: dict[str, int]) -> dict[int, int]:
+    """An order of the cards that most arrows follow. The rest are written backward, so that
+    they leave by the near side instead of winding round both cards."""
+    onward = defaultdict(list)
+    for arrow in scene.arrows:
+        onward[cards[arrow.tail]].append(cards[arrow.head])
+    finished: dict[int, int] = {}
+    seen = set()
+    for start in range(len(scene.cards)):
+        trail = [start]
+        while trail:
+            card = trail[-1]
+            seen.add(card)
+            if not onward[card]:
+                finished.setdefault(trail.pop(), -len(finished))
+            elif (following := onward[card].pop()) not in seen:
+                trail.append(following)
+    return finished
+
+
+def _cluster(number: int, area: str, outline: bool) -> graphviz.Digraph:
+    label = (
+        _blank(text_width(area, style.NAME_SIZE, True), 20)
+        if outline
+        else _text(area, style.NAME_SIZE, style.MUTED, "B")
+    )
+    look = {"style": "rounded,filled", "color": style.AREA, "labeljust": "l", "margin": "18"}
+    return graphviz.Digraph(f"cluster{number}", graph_attr={"label": f"<{label}>", **look})
+
+
+def _arrow_look(arrow: Arrow, outline: bool, labelled: bool) -> dict[str, str]:
+    look = {}
+    if arrow.signed_label and (labelled or arrow.mark):
+        label = (
+            _blank(text_width(arrow.signed_label, style.NOTE_SIZE) + 8, 18)
+            if outline
+            else _text(f" {arrow.signed_label} ", style.NOTE_SIZE, style.MUTED)
+        )
+        look["label"] = f"<{label}>"
+    if arrow.mark and not outline:
+        look["color"] = style.MARKS[arrow.mark].stroke
+        look["style"] = "dashed" if arrow.mark == "removed" else "bold"
+    return look
+
+
+def _spacer(width: float, height: int, port: str = "") -> str:
+    return f'<TR><TD WIDTH="{width:.0f}" HEIGHT="{height}"{port}></TD></TR>'
+
+
+def _blank(width: float, height: int) -> str:
+    return f"<TABLE {_TABLE}>{_spacer(width, height)}</TABLE>"
+
+
+def _outline(card: Row, ports: dict[str, str]) -> str:
+    width, cells, done = style.width(card), [], 0
+    for key, middle in style.middles(card):
+        if key in ports:
+            cells += [_spacer(width, middle - 5 - done), _spacer(width, 10, _port(key, ports))]
+            done = middle + 5
+    # Graphviz keeps a cell's height in 16 bits.
+    whole, rest = divmod(style.height(card) - done, 60_000)
+    cells += [_spacer(width, 60_000)] * whole + [_spacer(width, rest)]
+    return f"<TABLE {_TABLE}>{''.join(cells)}</TABLE>"
+
+
+def _port(key: str, ports: dict[str, str]) -> str:
+    return f' PORT="{ports[key]}"' if key in ports else ""
+
+
+def _text(text: str, size: int, colour: str, *tags: str) -> str:
+    # Graphviz reads \N and the like even here, and decodes entities a second time.
+    plain = re.sub(r"&(?=#?\w*;)", "&\u200b", clipped(text) or " ").replace("\\", "\\\\")
+    plain = escape(plain).replace("]", "&#93;")
+    for tag in tags:
+        plain = f"<{tag}>{plain}</{tag}>"
+    return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{plain}</FONT>'
+
+
+def _line(row: Row, ports: dict[str, str]) -> str:
+    tags = ["B"] * (row.frame is not None) + ["S"] * (row.mark == "removed")
+    name = _text(row.signed_name, style.name_size(row), style.TONES[row.tone], *tags)
+    note = _text(
+        row.note, style.NOTE_SIZE, style.TONES["derived" if row.tone == "derived" else "aside"]
+    )
+    tint = f' BGCOLOR="{style.MARKS[row.mark].fill}"' if row.mark and not row.frame else ""
+    return (
+        f"<TR><TD{_port(row.key, ports)}><TABLE {_TABLE}{tint}><TR>"
+        f'<TD WIDTH="{style.PADDING + row.indent * style.INDENT}" HEIGHT="{style.line_height(row)}"'
+        f' FIXEDSIZE="TRUE"></TD><TD ALIGN="LEFT">{name}</TD><TD WIDTH="{style.GAP}"></TD>'
+        f'<TD ALIGN="RIGHT">{note}</TD><TD WIDTH="{style.PADDING}" HEIGHT="1" FIXEDSIZE="TRUE">'
+        "</TD></TR></TABLE></TD></TR>"
+    )
+
+
+def _table(box: Row, ports: dict[str, str]) -> str:
+    fill, stroke = style.FRAMES[box.frame or "card"]
+    if box.mark:
+        stroke = style.MARKS[box.mark].stroke
+    lines = [_line(box, ports), "<HR/>" * (box.frame == "card" and bool(box.rows))]
+    for row in box.rows:
+        if row.frame:
+            lines.append(f'<TR><TD CELLPADDING="{style.INSET - 1}">{_table(row, ports)}</TD></TR>')
+        else:
+            lines.append(_line(row, ports))
+    return (
+        f'<TABLE BORDER="{2 if box.mark else 1}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
+        f' STYLE="ROUNDED" COLOR="{stroke}" BGCOLOR="{fill}">{"".join(lines)}</TABLE>'
+    )

@@ -1,0 +1,105 @@
+"""Runs Graphviz in worker processes, which are reused and held to a time limit."""
+
+import atexit
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from threading import BoundedSemaphore, Event, Lock, Timer
+
+from designer import limits
+from designer.errors import InputError
+
+_ADVICE = "Focus on one entity, choose a subject area or collapse the fields."
+# Memory that a C library has taken is only given back when its process ends.
+_JOBS_PER_WORKER = 200
+
+
+class DiagramError(InputError):
+    """Graphviz crashed, or did not finish in time."""
+
+
+class Worker:
+    def __init__(self) -> None:
+        # Not multiprocessing, which would import the caller's main module all over again.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self.jobs = 0
+
+    def draw(self, source: str, file_format: str, seconds: float) -> bytes:
+        requests, answers = self.process.stdin, self.process.stdout
+        assert requests is not None
+        assert answers is not None
+        late = Event()
+
+        def give_up() -> None:
+            late.set()
+            self.process.kill()
+
+        timer = Timer(seconds, give_up)
+        timer.start()
+        self.jobs += 1
+        try:
+            pickle.dump((source, file_format, seconds), requests)
+            requests.flush()
+            return bytes(pickle.load(answers))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            problem = f"took more than {seconds:g} seconds" if late.is_set() else "failed"
+            raise DiagramError(f"Laying out the diagram {problem}. {_ADVICE}") from None
+        finally:
+            timer.cancel()
+
+    def stop(self) -> None:
+        self.process.kill()
+        with suppress(OSError), self.process:
+            pass  # Leaving closes the pipes and collects the exit status.
+
+
+class Pool:
+    """Heavy layouts queue apart from light ones, so that they cannot take every worker."""
+
+    def __init__(self, light: int = 4, heavy: int = 2) -> None:
+        self.lanes = {False: BoundedSemaphore(light), True: BoundedSemaphore(heavy)}
+        self.idle: list[Worker] = []
+        self._turn = Lock()
+
+    def draw(
+        self, source: str, file_format: str, *, heavy: bool, seconds: float = limits.DIAGRAM_SECONDS
+    ) -> bytes:
+        if not self.lanes[heavy].acquire(timeout=seconds):
+            raise DiagramError("Too many diagrams are being laid out. Try again in a moment.")
+        try:
+            worker = self._take()
+            try:
+                drawing = worker.draw(source, file_format, seconds)
+            except BaseException:
+                worker.stop()
+                raise
+            with self._turn:
+                self.idle.append(worker)
+            return drawing
+        finally:
+            self.lanes[heavy].release()
+
+    def _take(self) -> Worker:
+        with self._turn:
+            while self.idle:
+                worker = self.idle.pop()
+                if worker.process.poll() is None and worker.jobs < _JOBS_PER_WORKER:
+                    return worker
+                worker.stop()
+        return Worker()
+
+    def close(self) -> None:
+        with self._turn:
+            while self.idle:
+                self.idle.pop().stop()
+
+
+POOL = Pool()
+atexit.register(POOL.close)

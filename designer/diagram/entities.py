@@ -1,0 +1,62 @@
+"""The Entities view: what the data is, whichever way it is stored."""
+
+from designer.design.graph import Graph
+from designer.design.model import Design, Entity, Relationship
+from designer.design.sentences import describe_relationship, type_label
+from designer.design.values import Toward
+from designer.diagram.fields import field_rows
+from designer.diagram.scene import Arrow, End, Row, Scene
+from designer.text import compact, listed
+
+
+def entities_view(design: Design) -> Scene:
+    graph = Graph(design)
+    cards = {entity.name: _card(graph, entity) for entity in design.entities}
+    arrows = tuple(
+        Arrow(
+            repr(link.id or link.name),
+            cards[link.parent].key,
+            cards[link.child].key,
+            f"{link.name}: {describe_relationship(link)}",
+            f"{link.name} ({listed(f.name for f in link.fields)})" if link.fields else link.name,
+            (crows_foot(link, "parents"), crows_foot(link, "children")),
+            link.id,
+        )
+        for link in design.relationships
+    )
+    return Scene(f"{design.name}: entities", tuple(cards.values()), arrows, areas_of(design))
+
+
+def areas_of(design: Design) -> dict[str, str]:
+    return {entity.name: entity.area for entity in design.entities if entity.area}
+
+
+def crows_foot(link: Relationship, toward: Toward) -> End:
+    needed = link.side(toward).min > 0
+    if link.most(toward) == 1:
+        return "one" if needed else "optional"
+    return "some" if needed else "many"
+
+
+def _card(graph: Graph, entity: Entity) -> Row:
+    key = repr(entity.id or entity.name)
+    identity = {field.name for field in graph.identity(entity.name)}
+    rows: list[Row] = []
+    for field in graph.fields(entity.name):
+        first, *inner = field_rows(field, key)
+        if field.name in identity:
+            first = first._replace(tone="key", note=f"key · {type_label(field)}")
+        rows += [first, *inner]
+    for case in entity.variants.cases if entity.variants else ():
+        case_key = f"{key}/case {case.id or case.name!r}"
+        extra = tuple(row for field in case.fields for row in field_rows(field, case_key))
+        rows.append(Row(case_key, case.name, "subtype", element=case.id, frame="kind", rows=extra))
+    return Row(
+        key,
+        entity.name,
+        "" if entity.count is None else compact(entity.count),
+        element=entity.id,
+        entity=entity.name,
+        frame="card",
+        rows=tuple(rows),
+    )

@@ -1,0 +1,141 @@
+"""What a diagram shows, before anything is placed: cards made of rows, and arrows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+Mark = Literal["added", "removed", "changed"]
+Tone = Literal["plain", "key", "reference", "derived", "aside"]
+Frame = Literal["card", "embedded", "subset", "bucket", "kind"]
+End = Literal["none", "arrow", "one", "optional", "many", "some"]
+
+MARK_SIGNS: dict[Mark, str] = {"added": "+", "removed": "−", "changed": "~"}
+ROWS_SHOWN = 40
+
+
+class Row(NamedTuple):
+    """One line: a name on the left, a note on the right. With a `frame`, a box around `rows`.
+
+    `key` is distinct within the scene and, where elements have ids, survives a rename.
+    `element` is the id that a click selects, and `link` that of a click on the note.
+    `entity`: the entity that lives in this box.
+    """
+
+    key: str
+    name: str
+    note: str = ""
+    tone: Tone = "plain"
+    element: str | None = None
+    link: str | None = None
+    entity: str | None = None
+    indent: int = 0
+    frame: Frame | None = None
+    rows: "tuple[Row, ...]" = ()
+    mark: Mark | None = None
+
+    def walk(self) -> "Iterator[Row]":
+        yield self
+        for row in self.rows:
+            yield from row.walk()
+
+    @property
+    def signed_name(self) -> str:
+        return f"{MARK_SIGNS[self.mark]} {self.name}" if self.mark else self.name
+
+
+class Arrow(NamedTuple):
+    """From one row or card to another, by key. `ends` are at the tail and at the head."""
+
+    key: str
+    tail: str
+    head: str
+    description: str
+    label: str = ""
+    ends: tuple[End, End] = ("none", "arrow")
+    element: str | None = None
+    mark: Mark | None = None
+
+    @property
+    def signed_label(self) -> str:
+        return f"{MARK_SIGNS[self.mark]} {self.label or self.mark}" if self.mark else self.label
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`area_of` gives the subject area of entities. `anchored`: arrows meet rows, not cards."""
+
+    title: str
+    cards: tuple[Row, ...]
+    arrows: tuple[Arrow, ...]
+    area_of: dict[str, str]
+    anchored: bool = False
+
+    @property
+    def areas(self) -> list[str]:
+        return sorted(set(self.area_of.values()), key=str.casefold)
+
+    def area(self, card: Row) -> str | None:
+        """The area of the first entity on the card."""
+        return self.area_of.get(next((row.entity for row in card.walk() if row.entity), ""))
+
+    def card_numbers(self) -> dict[str, int]:
+        """For each row's key, the position of its card."""
+        return {row.key: number for number, card in enumerate(self.cards) for row in card.walk()}
+
+    def arrow_ends(self) -> set[str]:
+        return {key for arrow in self.arrows for key in (arrow.tail, arrow.head)}
+
+    def narrowed(
+        self, *, focus: str | None = None, area: str | None = None, collapsed: bool = False
+    ) -> "Scene":
+        """Only one entity with its neighbours, or else one area; `collapsed` hides plain fields.
+
+        A name that is not in the scene narrows nothing, since a link may outlive it.
+        """
+        scene = self
+        if chosen := self._holding({focus} if focus else set()):
+            scene = self._only(chosen | self._beside(chosen))
+        elif chosen := self._holding({e for e, its in self.area_of.items() if its == area}):
+            beside = self._beside(chosen)
+            # Pairs belong to no entity, so they go where both their ends are.
+            pairs = {n for n in beside if not any(row.entity for row in self.cards[n].walk())}
+            scene = self._only(chosen | {n for n in pairs if self._beside({n}) <= chosen | {n}})
+        return scene.shortened(0) if collapsed else scene
+
+    def changes_only(self) -> "Scene":
+        """The cards that are marked or hold a mark, and their neighbours."""
+        numbers = self.card_numbers()
+        marked = {numbers[row.key] for card in self.cards for row in card.walk() if row.mark}
+        touched = {numbers[end] for a in self.arrows if a.mark for end in (a.tail, a.head)}
+        return self._only(marked | touched | self._beside(marked)) if marked | touched else self
+
+    def shortened(self, most: int = ROWS_SHOWN) -> "Scene":
+        """At most that many plain rows in each box. Boxes, marks and arrows' ends always stay."""
+        ends = self.arrow_ends()
+        return replace(self, cards=tuple(_shortened(card, most, ends) for card in self.cards))
+
+    def _holding(self, entities: set[str]) -> set[int]:
+        cards = enumerate(self.cards) if entities else ()
+        return {n for n, card in cards if any(row.entity in entities for row in card.walk())}
+
+    def _beside(self, chosen: set[int]) -> set[int]:
+        numbers = self.card_numbers()
+        joined = ({numbers[arrow.tail], numbers[arrow.head]} for arrow in self.arrows)
+        return {number for pair in joined if pair & chosen for number in pair}
+
+    def _only(self, chosen: set[int]) -> "Scene":
+        cards = tuple(self.cards[number] for number in sorted(chosen))
+        keys = {row.key for card in cards for row in card.walk()}
+        arrows = tuple(arrow for arrow in self.arrows if {arrow.tail, arrow.head} <= keys)
+        return replace(self, cards=cards, arrows=arrows)
+
+
+def _shortened(box: Row, most: int, ends: set[str]) -> Row:
+    rows = [
+        _shortened(row, most, ends) if row.frame else row
+        for position, row in enumerate(box.rows)
+        if position < most or row.frame or row.mark or row.key in ends
+    ]
+    if most and (hidden := len(box.rows) - len(rows)):
+        rows.append(Row(f"{box.key}/more", f"… {hidden:,} more", tone="aside", element=box.element))
+    return box._replace(rows=tuple(rows))

@@ -1,0 +1,79 @@
+"""Sizes, in pixels, and the light colours. static/css/diagram.css restates colours as tokens."""
+
+from collections.abc import Iterator
+from math import ceil
+from typing import NamedTuple
+
+from designer.diagram.lettering import text_width
+from designer.diagram.scene import Frame, Mark, Row, Tone
+
+TITLE_HEIGHT, ROW_HEIGHT = 38, 26
+TITLE_SIZE, NAME_SIZE, NOTE_SIZE = 16, 14, 12
+PADDING, INSET, INDENT, GAP = 11, 7, 12, 20
+NARROWEST = 130
+
+SURFACE, TEXT, MUTED, BORDER, LINE, AREA = (
+    "#ffffff", "#111827", "#5b6474", "#cbd2dd", "#8593ab", "#f1f4f9",
+)  # fmt: skip
+
+
+class Paint(NamedTuple):
+    fill: str
+    stroke: str
+
+
+TONES: dict[Tone, str] = {
+    "plain": TEXT,
+    "key": TEXT,
+    "reference": "#4338ca",
+    "derived": "#92400e",
+    "aside": MUTED,
+}
+FRAMES: dict[Frame, Paint] = {
+    "card": Paint(SURFACE, BORDER),
+    "embedded": Paint("#ecfdf5", "#10b981"),
+    "subset": Paint("#fffbeb", "#f59e0b"),
+    "bucket": Paint("#eef1ff", "#818cf8"),
+    "kind": Paint("#f8fafc", BORDER),
+}
+MARKS: dict[Mark, Paint] = {
+    "added": Paint("#d1fae5", "#046c4e"),
+    "removed": Paint("#fee2e2", "#b91c1c"),
+    "changed": Paint("#fef3c7", "#92400e"),
+}
+
+
+def name_size(row: Row) -> int:
+    return TITLE_SIZE if row.frame == "card" else NOTE_SIZE if row.tone == "aside" else NAME_SIZE
+
+
+def line_height(row: Row) -> int:
+    """Of the row's own line, without the rows inside it."""
+    return TITLE_HEIGHT if row.frame == "card" else ROW_HEIGHT
+
+
+def width(row: Row) -> int:
+    name = text_width(row.signed_name, name_size(row), row.frame is not None)
+    own = 2 * PADDING + row.indent * INDENT + name + GAP + text_width(row.note, NOTE_SIZE)
+    inner = (width(one) + (2 * INSET if one.frame else 0) for one in row.rows)
+    return max(NARROWEST, ceil(own), *inner)
+
+
+def height(row: Row) -> int:
+    inner = sum(height(one) + (INSET if one.frame else 0) for one in row.rows)
+    return line_height(row) + inner + (4 if row.rows else 0)
+
+
+def stacked(box: Row) -> Iterator[tuple[Row, int]]:
+    """The rows directly inside a box, each with its distance from the box's top."""
+    top = line_height(box) + 2
+    for row in box.rows:
+        yield row, top + (2 if row.frame else 0)
+        top += height(row) + (INSET if row.frame else 0)
+
+
+def middles(box: Row, top: int = 0) -> Iterator[tuple[str, int]]:
+    """Each row's key, with the height at which an arrow meets it."""
+    yield box.key, top + line_height(box) // 2
+    for row, offset in stacked(box):
+        yield from middles(row, top + offset)

@@ -1,0 +1,31 @@
+"""The process that runs Graphviz, whose C code may crash or never finish.
+
+It answers pickled requests from `engine` until its input closes, and imports nothing of Nestwise.
+"""
+
+import faulthandler
+import os
+import pickle
+import sys
+
+
+def main() -> None:
+    # Whatever a C library prints must not mix with the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    import pygraphviz
+
+    while sys.stdin.buffer.peek(1):
+        source, file_format, seconds = pickle.load(sys.stdin.buffer)
+        # Ends this process even if the one that waits for it has been killed.
+        faulthandler.dump_traceback_later(seconds + 5, exit=True)
+        graph = pygraphviz.AGraph(string=source)
+        drawing = graph.draw(format=file_format, prog="dot")
+        graph.close()
+        faulthandler.cancel_dump_traceback_later()
+        pickle.dump(drawing, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main()
