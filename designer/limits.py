@@ -18,3 +18,6 @@ IMPORT_PIECE_CHARACTERS = 64_000_000  # one SQL statement, one document or one s
 IMPORT_FIELDS = 100_000
 SAMPLES = 10_000_000  # top-level documents per collection
 DIAGRAM_SECONDS = 60
+REQUESTS_PER_MINUTE = 6_000  # from one person, or one address when signed out, to one process
+POSTS_PER_MINUTE = 60  # comments, reviews and invitations from one person
+NOTE_LENGTH = 100

@@ -7,6 +7,7 @@ import environ
 
 from designer import limits
 from designer.data_folder import data_folder, secret_key
+from designer.hosting import public_address
 
 env = environ.Env()
 
@@ -19,6 +20,20 @@ DEBUG = env.bool("NESTWISE_DEBUG", default=False)
 SECRET_KEY = env.str("NESTWISE_SECRET_KEY", default="") or secret_key(DATA_DIR)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("NESTWISE_HOSTS", default=[])]
 
+_address = public_address(env.str("NESTWISE_URL", default=""))
+PUBLIC_URL = _address.geturl()
+if _address.hostname:
+    ALLOWED_HOSTS.append(_address.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+_is_https = _address.scheme == "https"
+if _is_https:
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _address.netloc
+    SECURE_HSTS_SECONDS = 60 * 60 * 24 * 365
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# The one address whose X-Forwarded-For and X-Forwarded-Proto `nestwise serve` believes.
+TRUSTED_PROXY = env.str("NESTWISE_PROXY", default="127.0.0.1" if _is_https else "")
+
 INSTALLED_APPS = [
     "designer",
     "django.contrib.auth",
@@ -27,6 +42,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_htmx",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -39,6 +58,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "designer.web.rates.limit_requests",
+    "allauth.account.middleware.AccountMiddleware",
     "designer.web.middleware.SignInRequired",
     "designer.web.middleware.ExplainRefusals",
 ]
@@ -54,8 +75,14 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "designer.web.people.sign_in_options",
+                "designer.web.inbox.notices.inbox_context",
             ],
-            "builtins": ["django.templatetags.static", "designer.web.filters"],
+            "builtins": [
+                "django.templatetags.static",
+                "designer.web.filters",
+                "designer.web.people",
+            ],
         },
     }
 ]
@@ -76,7 +103,56 @@ if _database["ENGINE"].endswith("sqlite3"):
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-LOGIN_URL = "signed-out"
+# Holds the counts of the rate limits, where every app process sees them.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "designer_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+_passwords = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_passwords}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_passwords}.CommonPasswordValidator"},
+    {"NAME": f"{_passwords}.UserAttributeSimilarityValidator"},
+]
+PASSWORD_RESET_TIMEOUT = 60 * 60 * 24
+OPEN_SIGNUP = env.bool("NESTWISE_OPEN_SIGNUP", default=False)
+ACCOUNT_ADAPTER = "designer.web.signin.adapters.Accounts"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Nestwise] "
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_PRESERVE_USERNAME_CASING = False
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_USERNAME_VALIDATORS = "designer.web.accounts.forms.USERNAME_RULES"
+ACCOUNT_RATE_LIMITS = {"post": f"{limits.POSTS_PER_MINUTE}/m/user"}
+
+SOCIALACCOUNT_ADAPTER = "designer.web.signin.adapters.SingleSignOn"
+OIDC_NAME = ""
+if _provider := env.str("NESTWISE_OIDC_URL", default=""):
+    OIDC_NAME = env.str("NESTWISE_OIDC_NAME", default="single sign-on")
+    _client = {
+        "provider_id": "sso",
+        "name": OIDC_NAME,
+        "client_id": env.str("NESTWISE_OIDC_CLIENT_ID", default=""),
+        "secret": env.str("NESTWISE_OIDC_SECRET", default=""),
+        "settings": {"server_url": _provider, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_client]}}
+
+SENDS_EMAIL = bool(env.str("NESTWISE_EMAIL_URL", default=""))
+vars().update(env.email_url("NESTWISE_EMAIL_URL") if SENDS_EMAIL else {})
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str(
+    "NESTWISE_EMAIL_FROM", default=f"Nestwise <nestwise@{_address.hostname or 'localhost'}>"
+)
+
 # Cookies ignore the port, so Django's default names would clash with other local apps.
 SESSION_COOKIE_NAME = "nestwise_session"
 CSRF_COOKIE_NAME = "nestwise_csrf"
@@ -87,6 +163,7 @@ CONTENT_SECURITY_POLICY = (
     "font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'"
 )
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.IMPORT_FILES + 1  # and the pasted text
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2 * limits.FIELDS_PER_LEVEL
 
 STATIC_URL = "/static/"

@@ -4,6 +4,7 @@ import os
 import threading
 import webbrowser
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from designer.errors import InputError
 
@@ -29,29 +30,40 @@ def run(arguments: Namespace) -> int:
     from designer.wsgi import application  # isort: skip
     from django.conf import settings
     from django.core.management import call_command
-    from django.db import DatabaseError, connections
+    from django.db import DatabaseError, connection, connections
     from waitress import create_server
 
     from designer.web.signin.links import new_link, owner
 
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
+    options: dict[str, Any] = {"host": host, "port": port, "threads": THREADS, "ident": ""}
+    if settings.TRUSTED_PROXY:
+        options["trusted_proxy"] = settings.TRUSTED_PROXY
+        options["trusted_proxy_headers"] = "x-forwarded-for x-forwarded-proto"
     try:
-        server = create_server(application, host=host, port=port, threads=THREADS, ident="")
+        server = create_server(application, **options)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "no such address"
         raise InputError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another with --host or --port."
         ) from None
+    address = settings.PUBLIC_URL or f"http://{name}:{port}"
     try:
+        if connection.vendor == "postgresql":
+            # Processes that start together take turns. Closing the connection ends the turn.
+            connection.cursor().execute("SELECT pg_advisory_lock(hashtext('nestwise migrate'))")
         call_command("migrate", verbosity=0, interactive=False)
-        link = f"http://{name}:{port}{new_link(owner())}"
+        # A hosted app's output goes to a log, which should hold no way in that is not needed.
+        needs_link = not (settings.PUBLIC_URL and owner().has_usable_password())
+        link = address + (new_link(owner()) if needs_link else "/")
     except DatabaseError as error:
         raise InputError(f"Cannot use the database: {error}") from None
     connections.close_all()
 
     print(f"Nestwise is running, with its data in {settings.DATA_DIR}. Stop it with Ctrl+C.")
-    print(f"This link signs you in, once:\n\n    {link}\n", flush=True)
+    print("This link signs you in, once:" if needs_link else "Sign in at:")
+    print(f"\n    {link}\n", flush=True)
     if not arguments.no_browser:
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     server.run()

@@ -1,6 +1,23 @@
 """The app's tables, one module to a feature."""
 
+from designer.models.comments import Comment, Notice, Thread
+from designer.models.members import Membership, Role
 from designer.models.projects import Project, Revision
-from designer.models.signin import SignInLink
+from designer.models.reviews import Review, ReviewEvent, Version
+from designer.models.signin import Invitation, ShareLink, SignInLink
 
-__all__ = ["Project", "Revision", "SignInLink"]
+__all__ = [
+    "Comment",
+    "Invitation",
+    "Membership",
+    "Notice",
+    "Project",
+    "Review",
+    "ReviewEvent",
+    "Revision",
+    "Role",
+    "ShareLink",
+    "SignInLink",
+    "Thread",
+    "Version",
+]

@@ -24,6 +24,7 @@ class Project(models.Model):
     name = models.CharField(max_length=limits.NAME_LENGTH)
     target = models.CharField(max_length=20)
     entity_count = models.PositiveIntegerField(default=0)
+    activity = models.PositiveIntegerField(default=0, help_text="Rises with all but edits.")
     changed_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True, blank=True)
 

@@ -1,41 +1,67 @@
 """The one check that guards every page, fragment, picture and download of a design."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, wraps
 from typing import Any, Concatenate, cast
 
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.contrib.auth.views import redirect_to_login
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 
 from designer.design.model import Design
-from designer.models import Project, Revision
+from designer.models import Membership, Project, Review, Revision, Role, ShareLink, Version
 from designer.web import store
-from designer.web.responses import refusal
+from designer.web.history.states import State, has_changed_since, last_approved
+from designer.web.responses import SIGNED_OUT, is_htmx, refusal
+
+SHARES = "shares"
 
 
 class Level(IntEnum):
+    """VIEW is the design alone, as a share link shows it. FOLLOW adds its past and its people."""
+
     VIEW = 1
-    COMMENT = 2
-    EDIT = 3
-    MANAGE = 4
+    FOLLOW = 2
+    COMMENT = 3
+    EDIT = 4
+    MANAGE = 5
+
+
+ROLE_LEVELS: dict[str, Level] = {
+    Role.VIEWER: Level.FOLLOW,
+    Role.REVIEWER: Level.COMMENT,
+    Role.EDITOR: Level.EDIT,
+}
 
 
 @dataclass
 class Opened:
-    """A design, opened by someone who may."""
+    """A design, opened by someone who may: at its newest or, read-only, in a `past` state."""
 
     request: HttpRequest
     project: Project
     level: Level
+    past: State | None = None
 
     @cached_property
     def design(self) -> Design:
-        return store.design_at(self.project)
+        return self.past.design if self.past else store.design_at(self.project)
+
+    @property
+    def state_key(self) -> str:
+        """Names exactly the design that is open."""
+        return (self.past or State(self.project, self.project.head)).key
+
+    @property
+    def can_follow(self) -> bool:
+        return self.level >= Level.FOLLOW
 
     @property
     def can_comment(self) -> bool:
@@ -49,6 +75,19 @@ class Opened:
     def can_manage(self) -> bool:
         return self.level >= Level.MANAGE
 
+    @cached_property
+    def review(self) -> Review | None:
+        """The open one."""
+        return self.project.reviews.filter(state__in=Review.OPEN).first()
+
+    @cached_property
+    def approved(self) -> Version | None:
+        return last_approved(self.project)
+
+    @property
+    def differs_from_approved(self) -> bool:
+        return self.approved is not None and has_changed_since(self.project, self.approved)
+
     def edit(self, change: store.Change) -> Revision | None:
         """Saves `change` as this user's. Afterwards `design` is the newest, even on a fault."""
         try:
@@ -57,10 +96,16 @@ class Opened:
             self.__dict__.pop("design", None)
 
     def url(self, route: str, **query: str) -> str:
-        return reverse(route, args=[self.project.key], query=query)
+        return reverse(route, args=[self.past.key if self.past else self.project.key], query=query)
 
     def render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
-        context = {"opened": self, "project": self.project, "design": self.design, **context}
+        shown = self.project
+        if self.past:
+            # For the template alone, so that each link it builds stays within the past state.
+            shown = copy(shown)
+            shown.key, shown.head = self.past.key, self.past.revision
+            shown.name, shown.target = self.design.name, self.design.target
+        context = {"opened": self, "project": shown, "design": self.design, **context}
         return render(self.request, template, context, status=status)
 
 
@@ -68,13 +113,43 @@ def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def projects_of(user: User) -> QuerySet[Project]:
-    """The designs on this user's home page, deleted ones included."""
-    return Project.objects.filter(owner=user)
+def projects_of(user: User, *roles: Role) -> QuerySet[Project]:
+    """Those that `user` owns or has a role in (any, unless given), deleted ones included."""
+    joined = Membership.objects.filter(user=user, role__in=roles or Role.values)
+    return Project.objects.filter(Q(owner=user) | Q(pk__in=joined.values("project")))
+
+
+def member_level(user: User, project: Project) -> Level | None:
+    if project.owner_id == user.pk:
+        return Level.MANAGE
+    membership = project.memberships.filter(user=user).first()
+    return ROLE_LEVELS[membership.role] if membership else None
+
+
+def remember_share(request: HttpRequest, link: ShareLink) -> None:
+    request.session[SHARES] = {**request.session.get(SHARES, {}), link.project_id: link.token_hash}
 
 
 def level_of(request: HttpRequest, project: Project) -> Level | None:
-    return Level.MANAGE if project.owner_id == request.user.pk else None
+    if request.user.is_authenticated and (level := member_level(request.user, project)):
+        return level
+    # Looked up on every request, so that revoking a link also shuts out those already inside.
+    held = request.session.get(SHARES, {}).get(project.key)
+    is_shared = held and ShareLink.unexpired().filter(project=project, token_hash=held).exists()
+    return Level.VIEW if is_shared and project.deleted_at is None else None
+
+
+def _open(request: HttpRequest, key: str, deleted: bool) -> Opened | None:
+    """`key` is a design's own, or that with "-v3" or "-r12" for a past state of it."""
+    key, is_past, state = key.partition("-")
+    project = Project.objects.filter(key=key, deleted_at__isnull=not deleted).first()
+    if project is None or (level := level_of(request, project)) is None:
+        return None
+    if not is_past:
+        return Opened(request, project, level)
+    if level < Level.FOLLOW:
+        return None
+    return Opened(request, project, Level.FOLLOW, State.named(project, state))
 
 
 DesignView = Callable[Concatenate[HttpRequest, Opened, ...], HttpResponse]
@@ -88,15 +163,22 @@ def design_view(
     def guard(view: DesignView) -> Callable[..., HttpResponse]:
         @wraps(view)
         def guarded(request: HttpRequest, key: str, **arguments: Any) -> HttpResponse:
-            project = get_object_or_404(Project, key=key, deleted_at__isnull=not deleted)
-            level = level_of(request, project)
-            if level is None:
+            opened = _open(request, key, deleted)
+            reads = request.method in ("GET", "HEAD")
+            if not request.user.is_authenticated and not (
+                opened and reads and opened.level >= needed
+            ):
+                if is_htmx(request):
+                    return refusal(request, SIGNED_OUT, 401)
+                return redirect_to_login(request.get_full_path())
+            if opened is None:
                 raise Http404
-            if level < needed:
-                return refusal(request, "Your role in this design does not allow that.", 403)
-            return view(request, Opened(request, project, level), **arguments)
+            if opened.level < needed:
+                why = "Your role in this design does not allow that."
+                return refusal(request, "The past is read-only." if opened.past else why, 403)
+            return view(request, opened, **arguments)
 
         guarded.needed_level = needed  # type: ignore[attr-defined]
-        return guarded
+        return login_not_required(guarded)
 
     return guard

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from designer.errors import InputError
-from designer.web.responses import is_htmx, refusal
+from designer.web.responses import SIGNED_OUT, is_htmx, refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -29,7 +29,7 @@ class SignInRequired(LoginRequiredMiddleware):
 
     def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
         if is_htmx(request):
-            return refusal(request, "You are signed out. Sign in again in another tab.", 401)
+            return refusal(request, SIGNED_OUT, 401)
         return super().handle_no_permission(request, view_func)
 
 

@@ -1,5 +1,6 @@
 """Answers that several features give."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
@@ -7,6 +8,8 @@ from django.utils.text import slugify
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from designer.models import Revision
+
+SIGNED_OUT = "You are signed out. Sign in again in another tab."
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -18,6 +21,11 @@ def refusal(request: HttpRequest, message: str, status: int = 400) -> HttpRespon
     if is_htmx(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status)
     return render(request, "refusal.html", {"message": message}, status=status)
+
+
+def absolute_url(request: HttpRequest, path: str) -> str:
+    """For a link that someone else will open."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def go_to(request: HttpRequest, url: str) -> HttpResponse:

@@ -1,14 +1,15 @@
-"""The one-time link that signs the owner in."""
+"""The one-time link that signs the owner in, and the links that reset a password."""
 
-import hashlib
-import secrets
 from datetime import timedelta
 
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
 from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
 
 from designer.models import SignInLink
+from designer.models.signin import hashed
 
 LIFETIME = timedelta(hours=12)
 
@@ -24,18 +25,17 @@ def owner() -> User:
 
 def new_link(user: User) -> str:
     """The path of a fresh link."""
-    token = secrets.token_urlsafe(32)
-    now = timezone.now()
-    SignInLink.objects.filter(expires_at__lt=now).delete()
-    SignInLink.objects.create(token_hash=_hashed(token), user=user, expires_at=now + LIFETIME)
-    return reverse("enter", args=[token])
+    SignInLink.objects.filter(expires_at__lt=timezone.now()).delete()
+    return reverse("enter", args=[SignInLink(user=user).issue(LIFETIME)])
 
 
 def redeem(token: str) -> User | None:
-    links = SignInLink.objects.filter(token_hash=_hashed(token), expires_at__gt=timezone.now())
+    links = SignInLink.unexpired().filter(token_hash=hashed(token))
     link = links.select_related("user").first()
     return link.user if link and links.delete()[0] and link.user.is_active else None
 
 
-def _hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def reset_link(user: User) -> str:
+    """The path at which `user` chooses a new password. Signed, not stored; it works once."""
+    key = default_token_generator.make_token(user)
+    return reverse("account_reset_password_from_key", args=[user_pk_to_url_str(user), key])

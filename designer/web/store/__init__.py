@@ -1,6 +1,16 @@
 """The revision store: every edit is a function applied to the newest design, under a lock."""
 
 from designer.web.store.reading import design_at
-from designer.web.store.writing import Change, create, edit, next_redo, next_undo, redo, undo
+from designer.web.store.writing import Change, create, edit, lock, next_redo, next_undo, redo, undo
 
-__all__ = ["Change", "create", "design_at", "edit", "next_redo", "next_undo", "redo", "undo"]
+__all__ = [
+    "Change",
+    "create",
+    "design_at",
+    "edit",
+    "lock",
+    "next_redo",
+    "next_undo",
+    "redo",
+    "undo",
+]

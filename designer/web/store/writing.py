@@ -32,7 +32,7 @@ def edit(
 ) -> Revision | None:
     """The new revision, or None when nothing changed. An InputError leaves all as it was."""
     with transaction.atomic():
-        _lock(project)
+        lock(project)
         old = design_at(project)
         new, summary = change(old)
         if new is old:
@@ -40,7 +40,7 @@ def edit(
         return _append(project, author, old, validate(_identified(old, new)), summary, kind)
 
 
-def _lock(project: Project) -> None:
+def lock(project: Project) -> None:
     """PostgreSQL locks the row; on SQLite the IMMEDIATE transaction already holds the lock."""
     project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
 
@@ -103,7 +103,7 @@ def _take_back(
     project: Project, author: User, find: Callable[[Project, User], Revision | None], kind: str
 ) -> Revision | None:
     with transaction.atomic():
-        _lock(project)
+        lock(project)
         if (last := find(project, author)) is None:
             raise InputError(f"You have nothing to {kind}.")
         # Spent even if it cannot be reverted, or it would block the edits before it for good.

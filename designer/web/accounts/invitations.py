@@ -1,0 +1,57 @@
+"""An invitation is held in the session from the opening of its link until it is used."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+
+from designer.errors import InputError
+from designer.models import Invitation, Membership
+from designer.models.signin import hashed
+from designer.web.access import ROLE_LEVELS, member_level
+from designer.web.inbox.notices import notify
+from designer.web.responses import absolute_url
+
+LIFETIME = timedelta(days=7)
+SESSION_KEY = "invitation"
+
+
+def issue(request: HttpRequest, invitation: Invitation) -> str:
+    return absolute_url(request, reverse("invitation", args=[invitation.issue(LIFETIME)]))
+
+
+def usable() -> QuerySet[Invitation]:
+    """An invitation ends with its sender's right to make it."""
+    still_theirs = Q(project__owner=F("inviter"), project__deleted_at=None)
+    return Invitation.unexpired().filter(Q(project=None) | still_theirs, inviter__is_active=True)
+
+
+def hold(request: HttpRequest, token: str) -> None:
+    request.session[SESSION_KEY] = hashed(token)
+
+
+def held(request: HttpRequest) -> Invitation | None:
+    return usable().filter(token_hash=request.session.get(SESSION_KEY, "")).first()
+
+
+@transaction.atomic
+def admit(request: HttpRequest, user: User) -> str:
+    """Spends the held invitation on `user`, and returns where to go. It never lowers a role."""
+    invitation = held(request)
+    if invitation is None and settings.OPEN_SIGNUP:
+        return reverse("home")
+    if invitation is None or not invitation.delete()[0]:
+        raise InputError("This invitation has been used, or has expired. Ask for a new one.")
+    if (project := invitation.project) is None:
+        return reverse("home")
+    if (member_level(user, project) or 0) < ROLE_LEVELS[invitation.role]:
+        Membership.objects.update_or_create(
+            project=project, user=user, defaults={"role": invitation.role}
+        )
+        sentence = f"joined as {invitation.role}"
+        notify(request, project, [project.owner], sentence, project.get_absolute_url(), actor=user)
+    return project.get_absolute_url()

@@ -1,0 +1,93 @@
+"""A design at one moment: a plain revision ("r12") or a frozen version ("v3")."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import Http404
+
+from designer.advice import advise
+from designer.design.file import build, to_data
+from designer.design.model import Design
+from designer.design.storage import Lock
+from designer.models import Project, Version
+from designer.targets import TARGET_LABELS
+from designer.web import store
+from designer.web.store.reading import Recent
+
+_frozen: Recent[Design] = Recent(16)
+
+
+@dataclass(frozen=True)
+class State:
+    project: Project
+    revision: int
+    version: Version | None = None
+
+    @classmethod
+    def of(cls, version: Version) -> "State":
+        return cls(version.project, version.revision, version)
+
+    @classmethod
+    def named(cls, project: Project, name: str) -> "State":
+        if match := re.fullmatch(r"([rv])([1-9][0-9]{0,8})", name):
+            number = int(match[2])
+            if match[1] == "r" and number <= project.head:
+                return cls(project, number)
+            if match[1] == "v" and (version := project.versions.filter(number=number).first()):
+                return cls.of(version)
+        raise Http404
+
+    @property
+    def name(self) -> str:
+        return f"v{self.version.number}" if self.version else f"r{self.revision}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.project.key}-{self.name}"
+
+    def __str__(self) -> str:
+        return str(self.version or f"revision {self.revision}")
+
+    @property
+    def design(self) -> Design:
+        if self.version is None:
+            return store.design_at(self.project, self.revision)
+        if cached := _frozen.get(self.key):
+            return cached
+        stored = json.loads(self.version.decisions)
+        locks = {target: build(Lock, lock) for target, lock in stored.items()}
+        design = store.design_at(self.project, self.revision)
+        return _frozen.keep(self.key, design.model_copy(update={"decisions": locks}))
+
+
+def decisions_at(project: Project, revision: int) -> str:
+    """Today's decisions for every target. Slow on a large design: call it outside any lock."""
+    design = store.design_at(project, revision)
+    locks = {target: advise(design, target).locked().decisions[target] for target in TARGET_LABELS}
+    return json.dumps({target: to_data(lock) for target, lock in locks.items()})
+
+
+@transaction.atomic
+def freeze(project: Project, revision: int, decisions: str, name: str, author: User) -> Version:
+    store.lock(project)
+    return project.versions.create(
+        number=project.versions.count() + 1,
+        revision=revision,
+        name=name,
+        decisions=decisions,
+        author=author,
+    )
+
+
+def last_approved(project: Project) -> Version | None:
+    return project.versions.exclude(approved_at=None).order_by("approved_at").last()
+
+
+def has_changed_since(project: Project, version: Version) -> bool:
+    """False also when later edits have been undone."""
+    return project.head != version.revision and (
+        store.design_at(project) != store.design_at(project, version.revision)
+    )
