@@ -12,30 +12,34 @@ from designer.advice.search import search
 from designer.advice.wording import step_sentence, step_working
 from designer.design.model import Design
 from designer.design.storage import Choice, Lock, LockedCollection
-from designer.design.values import TargetName
 from designer.findings import SEVERITIES, Finding
 from designer.layout.build import build_layout
 from designer.layout.catalog import Catalog
-from designer.layout.model import Collection, Layout
+from designer.layout.model import Collection, Layout, key_paths
 from designer.targets import get_target
-from designer.targets.base import Figure
+from designer.targets.base import Figure, Target
 
 
-def advise(design: Design, target: TargetName | None = None) -> "Advice":
-    """`design` must have passed validation."""
-    if target is not None and target != design.target:
-        design = design.model_copy(update={"target": target})
-    problem = Problem(Catalog(design, get_target(design.target)))
-    search(problem)
-    return Advice(problem)
+def advise(design: Design, target: str | None = None, earlier: "Advice | None" = None) -> "Advice":
+    """`design` must have passed validation.
+
+    The advice for an `earlier` revision makes this quicker, and never changes the result.
+    """
+    database = get_target(target or design.target)
+    if database.name != design.target:
+        design = design.model_copy(update={"target": database.name})
+    return Advice(design, database, earlier)
 
 
 class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.design = problem.catalog.design
-        self.target = problem.catalog.target
+    def __init__(self, design: Design, target: Target, earlier: "Advice | None") -> None:
+        problem = Problem(Catalog(design, target), earlier._problem.memory if earlier else None)
+        search(problem)
+        problem.memory.forget_earlier()
+        self.design = design
+        self.target = target
         self.choices: dict[str, Choice] = {
             link.name: problem.documents.choices[link.name] for link in self.design.relationships
         }
@@ -43,7 +47,7 @@ class Advice:
         self.cost = sum(problem.ledger.costs)
         self.rules_cost = problem.rules_cost
         self.layout: Layout = build_layout(problem.documents.copy())
-        self._problem = problem
+        self._problem: Problem = problem
         # Pricing an alternative changes the problem for a moment.
         self._turn = RLock()
         self._recommendations: dict[str, Recommendation] = {}
@@ -105,11 +109,14 @@ class Advice:
     def suggestions(self) -> list[AttributeSuggestion]:
         return attribute_suggestions(self.layout.documents.catalog)
 
+    def _vary(self, design: Design) -> "Advice":
+        return Advice(design, self.target, self)
+
     @cached_property
     def unlocked(self) -> "Advice":
         """Today's advice, with the pins but without the lock."""
         return (
-            advise(self.design.model_copy(update={"decisions": {}}))
+            self._vary(self.design.model_copy(update={"decisions": {}}))
             if self.design.decisions
             else self
         )
@@ -118,7 +125,7 @@ class Advice:
     def unconstrained(self) -> "Advice":
         """The advice with no pin and no lock."""
         design = rivals.without_pins(self.design)
-        return self if design == self.design else advise(design)
+        return self if design == self.design else self._vary(design)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -130,7 +137,7 @@ class Advice:
                 if any(r.strategy for r in self.design.relationships)
                 else "As locked"
             ] = self
-        named["Everything referenced"] = advise(rivals.all_referenced(self.design))
+        named["Everything referenced"] = self._vary(rivals.all_referenced(self.design))
         return [rivals.compare(name, other, self) for name, other in named.items()]
 
     @cached_property
@@ -145,7 +152,7 @@ class Advice:
         collections = {
             store: LockedCollection(
                 name=collection.name,
-                key=tuple("/" + "/".join(path) for path in collection.key),
+                key=key_paths(collection),
                 hashed=collection.hashed,
             )
             for collection in self.layout.collections

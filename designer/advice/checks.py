@@ -11,7 +11,7 @@ from designer.design.graph import Graph
 from designer.design.pins import ID_SIDES
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored
-from designer.layout.model import Layout
+from designer.layout.model import Layout, key_paths
 from designer.layout.selectivity import matches
 from designer.layout.slots import Role
 from designer.text import byte_size, figure, indefinite, listed, plural, quoted
@@ -76,7 +76,10 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
         risks = [o for o in entry.against[choice.strategy] if o not in entry.against[best.strategy]]
         for risk in risks:
             if "without bound" not in risk.text:
-                fix = f"Remove the pin, or accept this. The rules prefer {quoted(label(entry.link, best))}."
+                fix = (
+                    "Remove the pin, or accept this. The rules prefer "
+                    f"{quoted(label(entry.link, best))}."
+                )
                 yield Finding(
                     "warning", "risky-pin", place, f"Pinned as {choice.strategy}. {risk.text}", fix
                 )
@@ -143,7 +146,10 @@ def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:
         for toward in ("children", "parents"):
             side, most = link.side(toward), link.most(toward)
             if side.avg is not None and not side.min <= side.avg <= (most or side.avg):
-                message = f"It typically has {figure(side.avg)} {toward}, outside its own minimum and maximum."
+                message = (
+                    f"It typically has {figure(side.avg)} {toward}, outside its own minimum "
+                    "and maximum."
+                )
                 yield Finding("warning", "figures-disagree", place, message, "Correct one of them.")
         parents, children = graph.entities[link.parent].count, graph.entities[link.child].count
         each_child = (
@@ -161,8 +167,10 @@ def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:
                 "warning",
                 "figures-disagree",
                 place,
-                f"{figure(parents)} {plural(link.parent)} with {figure(link.children.avg)} each make "
-                f"{figure(down)} links, but {figure(children)} {plural(link.child)} make {figure(up)}.",
+                f"{figure(parents)} {plural(link.parent)} with "
+                f"{figure(link.children.avg)} each make "
+                f"{figure(down)} links, but {figure(children)} {plural(link.child)} make "
+                f"{figure(up)}.",
                 "Correct a count or a typical number; sizes and costs rest on them.",
             )
 
@@ -216,7 +224,8 @@ def _costly_copies(advice: "Advice") -> Iterator[Finding]:
                 "warning",
                 "costly-copy",
                 Subject("relationship", name),
-                f"Each change to {listed(copy_names(choice), 'or')} rewrites about {figure(holders)} documents{part}.",
+                f"Each change to {listed(copy_names(choice), 'or')} rewrites about "
+                f"{figure(holders)} documents{part}.",
                 "Drop the copy, or make it a snapshot if it may stay as it was.",
             )
 
@@ -226,7 +235,10 @@ def _unused_overrides(layout: Layout) -> Iterator[Finding]:
         place, home = Subject("entity", entity), layout.home(entity)
         if home.root.entity != entity:
             if override.replace(collection=None) != type(override)():
-                message = f"It is embedded in {home.collection.name}, so its key, indexes and time to live are not used."
+                message = (
+                    f"It is embedded in {home.collection.name}, so its key, indexes and time to "
+                    "live are not used."
+                )
                 yield Finding(
                     "warning",
                     "unused-override",
@@ -300,16 +312,22 @@ def _stale_lock(advice: "Advice", problem: Problem) -> Iterator[Finding]:
         locked, now = lock.relationships.get(link.name), today.choices[link.name]
         place = Subject("relationship", link.name)
         if locked is not None and link.name not in problem.locked:
-            message = f"The locked {quoted(label(link, locked))} no longer fits the design, so it is not used."
+            message = (
+                f"The locked {quoted(label(link, locked))} no longer fits the design, so it "
+                "is not used."
+            )
             yield Finding("warning", "lock-differs", place, message, fix)
         elif locked is not None and locked.replace(partitioned=False) != now.replace(
             partitioned=False
         ):
-            message = f"It is locked as {quoted(label(link, locked))}; today's advice is {quoted(label(link, now))}."
+            message = (
+                f"It is locked as {quoted(label(link, locked))}; today's advice is "
+                f"{quoted(label(link, now))}."
+            )
             yield Finding("warning", "lock-differs", place, message, fix)
     for entity in (name for name in advice.layout.graph.entities if name in lock.collections):
-        key, now_key = (one.layout.home(entity).collection.key for one in (advice, today))
+        key, now_key = (key_paths(one.layout.home(entity).collection) for one in (advice, today))
         if key != now_key:
-            paths = ", ".join("/" + "/".join(path) for path in now_key) or "none"
+            paths = ", ".join(now_key) or "none"
             message = f"Its {advice.target.key_noun} is locked; today's advice is {paths}."
             yield Finding("warning", "lock-differs", Subject("entity", entity), message, fix)

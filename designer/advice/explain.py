@@ -14,7 +14,7 @@ from designer.design.pins import obstacle
 from designer.design.storage import Choice
 from designer.design.values import Strategy
 from designer.layout.model import Layout
-from designer.text import figure, plural, quoted
+from designer.text import figure, indefinite, plural, quoted
 
 
 class Explainer:
@@ -122,7 +122,10 @@ class Explainer:
         if objections:
             return objections[0]
         if stake and trial.change < -0.005 * stake:
-            return f"It saves {figure(-100 * trial.change / stake)}% here: too little for what it adds."
+            return (
+                f"It saves {figure(-100 * trial.change / stake)}% here: too little for "
+                "what it adds."
+            )
         return _plain_drawback(entry.link.parent, entry.link.child, choice, own.option.choice)
 
     def _excluded(
@@ -211,7 +214,8 @@ class Explainer:
         if native and native != choice and appended_only and self.layout.target.has_time_series:  # noqa: SIM102
             if self._can_pin(name, native):
                 why = (
-                    f"{plural(link.child)} are timestamped and only ever added, so the database can "
+                    f"{plural(link.child)} are timestamped and only ever added, so the "
+                    "database can "
                     "do the bucketing. It gives up validators, unique indexes and transactions."
                 )
                 yield replace(Alternative(native, label(link, native)), why_not=why)
@@ -238,7 +242,8 @@ def _plain_drawback(parent: str, child: str, choice: Choice, current: Choice) ->
     """Why an allowed choice loses when cost does not tell."""
     if current.strategy == "embed":
         return (
-            f"It takes a second request to read a {parent} with its {plural(child)}, for no gain."
+            f"It takes a second request to read {indefinite(parent)} with its {plural(child)}, "
+            "for no gain."
         )
     if choice.strategy == current.strategy:
         return "It costs about the same, and is no simpler."
@@ -247,7 +252,9 @@ def _plain_drawback(parent: str, child: str, choice: Choice, current: Choice) ->
     return {
         "embed": "It costs about the same.",
         "child_refs": f"Every change would also write the {parent}, for no gain.",
-        "parent_ref": f"The ids belong on the side that is followed most or has fewer: the {parent}.",
+        "parent_ref": (
+            f"The ids belong on the side that is followed most or has fewer: the {parent}."
+        ),
         "two_way": "Every link would be written twice and could fall out of step, for no gain.",
         "link": "It adds a collection, and a request to every read across it.",
         "subset": "Its copies need upkeep that the reads do not repay.",

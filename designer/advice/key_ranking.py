@@ -8,7 +8,7 @@ from designer.advice.partitioning import own_keys, parent_key_obstacle
 from designer.advice.problem import Problem
 from designer.design.operations import Operation
 from designer.layout.keys import OWN_ID, Key
-from designer.layout.model import Collection, Layout
+from designer.layout.model import Collection, Layout, key_paths
 from designer.layout.spread import spread
 from designer.layout.writes import plan
 from designer.text import byte_size, counted, listed, quoted
@@ -25,8 +25,7 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
         if any(step.store in collection.stores for step in layout.steps[operation.name])
     ]
     reasons = (*filter(None, [collection.key_reason]), *_reasons(problem, collection, operations))
-    paths = tuple("/" + "/".join(path) for path in collection.key)
-    in_use = KeyOption(paths, True, 1.0 if total else None, reasons)
+    in_use = KeyOption(key_paths(collection), True, 1.0 if total else None, reasons)
     if not isinstance(store, str) or layout.documents.home(store):
         return [in_use]
     others = []

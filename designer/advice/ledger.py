@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from designer.advice.memory import Memory, Reading
 from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.design.storage import Choice
@@ -35,8 +36,9 @@ class Ledger:
     lower bound, because a relationship without a choice adds no bytes and no upkeep.
     """
 
-    def __init__(self, documents: Documents) -> None:
+    def __init__(self, documents: Documents, memory: Memory) -> None:
         self.documents = documents
+        self.memory = memory
         self.target = documents.catalog.target
         graph = documents.graph
         self.lines = [
@@ -47,9 +49,19 @@ class Ledger:
         if self.target.charges_for_storage and self.lines:
             self.lines += [Line(None, name) for name in graph.entities]
             self.lines += [Line(None, graph.hop(name, "children")) for name in graph.relationships]
-        self.undecided: set[Store] = set()
+        self.undecided: set[str] = set()
         # Only ever added to: repricing a line too often is harmless.
-        self._readers: dict[Store, set[int]] = defaultdict(set)
+        self._readers: dict[str, set[int]] = defaultdict(set)
+        self._readings: list[Reading] = [()] * len(self.lines)
+        self._names = [
+            hash(
+                (
+                    id(operation),
+                    (subject.key, subject.toward) if isinstance(subject, Hop) else subject,
+                )
+            )
+            for operation, subject in self.lines
+        ]
         self.costs = [self._price(number) for number in range(len(self.lines))]
         self.total = sum(self.costs)
 
@@ -68,14 +80,18 @@ class Ledger:
 
     def _price(self, number: int) -> float:
         line = self.lines[number]
-        touched = self.documents.touched = set()
-        cost = self.unit_cost(line) * (line.operation.per_second if line.operation else 1)
-        for key in touched:
-            self._readers[key].add(number)
-        return cost if self.undecided.isdisjoint(touched) else 0
+        cost, reading = self.memory.price(self._names[number], lambda: self.unit_cost(line))
+        if reading is not self._readings[number]:
+            self._readings[number] = reading
+            for key in reading:
+                self._readers[key].add(number)
+        if not self.undecided.isdisjoint(reading):
+            return 0
+        return cost * (line.operation.per_second if line.operation else 1)
 
-    def reprice(self, stale: Iterable[Store]) -> dict[int, float]:
+    def reprice(self, stale: set[str]) -> dict[int, float]:
         """Returns the earlier cost of each line that changed."""
+        self.memory.changed(stale)
         earlier = {}
         for number in sorted({number for key in stale for number in self._readers.get(key, ())}):
             before, after = self.costs[number], self._price(number)
@@ -84,9 +100,7 @@ class Ledger:
                 self.total += after - before
         return earlier
 
-    def choose(
-        self, relationship: str, choice: Choice | None, also: Iterable[Store] = ()
-    ) -> Receipt:
+    def choose(self, relationship: str, choice: Choice | None, also: Iterable[str] = ()) -> Receipt:
         before, total = self.documents.choices.get(relationship), self.total
         stale = self.documents.choose(relationship, choice)
         return Receipt(relationship, before, self.reprice(stale.union(also)), total)
@@ -97,9 +111,9 @@ class Ledger:
 
     def undo(self, receipt: Receipt) -> None:
         if isinstance(receipt.before, Key):
-            self.documents.set_key(receipt.name, receipt.before)
+            self.memory.changed(self.documents.set_key(receipt.name, receipt.before))
         else:
-            self.documents.choose(receipt.name, receipt.before)
+            self.memory.changed(self.documents.choose(receipt.name, receipt.before))
         for number, cost in receipt.costs.items():
             self.costs[number] = cost
         self.total = receipt.total

@@ -60,9 +60,9 @@ def menu(catalog: Catalog, link: Relationship) -> Menu:
     for strategy in preference(catalog, link):
         plain = plain_choice(catalog, link, strategy, required)
         obstacle = own_obstacle(catalog.graph, link, plain)
-        found = (
-            [Objection(obstacle, hard=True)] if obstacle else objections(catalog, link, strategy)
-        )
+        found = [] if obstacle and strategy != "embed" else objections(catalog, link, strategy)
+        if obstacle and not any(objection.hard for objection in found):
+            found.insert(0, Objection(obstacle, hard=True))
         against[strategy] = found
         if not any(objection.hard for objection in found):
             ranked.append((sum(o.weight for o in found), list(_variants(catalog, link, plain))))
@@ -156,7 +156,7 @@ def _variants(catalog: Catalog, link: Relationship, plain: Choice) -> Iterator[C
 
 
 def _copy_sets(catalog: Catalog, hop: Hop) -> list[Copies]:
-    """No copies, then each set of fields that would save some read its request, then all of them."""
+    """No copies; each set of fields that would save some read its request; all of those."""
     if hop.relationship.separate_permissions:
         return [()]
     graph = catalog.graph

@@ -9,7 +9,7 @@ from designer.layout.keys import CONSTANT, OWN_ID, Key
 from designer.layout.selectivity import distinct_values
 from designer.text import figure, plural, quoted
 
-# Nestwise's own thresholds. A list this small, and this seldom written, fits one partition for good.
+# Nestwise's own thresholds. A list this small and this seldom written fits one partition.
 SMALL_LIST_BYTES = 1e9
 SMALL_LIST_WRITES = 10
 FEWEST_VALUES = 100
@@ -26,7 +26,7 @@ def given_path(catalog: Catalog, entity: str) -> Path:
 
 
 def given_key(catalog: Catalog, entity: str) -> Key | None:
-    """That path as a key of the entity's own. A parent's id is not one: see `partition_settings`."""
+    """That path as a key of the entity's own. For a parent's id see `partition_settings`."""
     path = given_path(catalog, entity)
     if not path:
         return None

@@ -6,7 +6,8 @@ result never costs more than the rules alone.
 """
 
 from designer.advice.ledger import Ledger
-from designer.advice.options import Menu, Option, complexity, menu
+from designer.advice.memory import Memory
+from designer.advice.options import Menu, Option, complexity
 from designer.advice.partitioning import given_key, own_keys
 from designer.advice.rules import bound
 from designer.design.model import Relationship
@@ -27,11 +28,12 @@ TIE_BREAK = 1e-6
 
 
 class Problem:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, earlier: Memory | None = None) -> None:
         self.catalog, self.graph = catalog, catalog.graph
         self.documents = Documents(catalog)
+        self.memory = Memory(self.documents, earlier)
         links = sorted(catalog.design.relationships, key=self._claim)
-        self.menus: dict[str, Menu] = {link.name: menu(catalog, link) for link in links}
+        self.menus: dict[str, Menu] = {link.name: self.memory.menu(link) for link in links}
         self.locked = self._usable_locks()
         self.options = {link.name: self._options(link) for link in links}
         # The relationships whose strategy is the advisor's to change.
@@ -41,7 +43,7 @@ class Problem:
             if len({o.choice.strategy for o in options}) > 1
         }
         self._start()
-        self.ledger = Ledger(self.documents)
+        self.ledger = Ledger(self.documents, self.memory)
         self.choose_keys()
         self.defaults = self._apply_rules()
         self.baseline = self.ledger.by_operation()
@@ -170,7 +172,7 @@ class Problem:
         )
 
     def _supported(self, link: Relationship) -> tuple[Option, ...]:
-        """It takes a workload to leave the rules, and one that crosses the link to override them."""
+        """Leaving the rules takes a workload; overriding them, one that crosses the link."""
         default = self.defaults[link.name]
         if not self.stakes[link.name]:
             return (default,)
@@ -225,7 +227,10 @@ class Problem:
             if fits or not self._grows_by_choice(document, name if even_if_fixed else None):
                 continue
             if size.depth > target.depth_limit:
-                return f"Documents would nest {size.depth} deep; {target.label} allows {target.depth_limit}."
+                return (
+                    f"Documents would nest {size.depth} deep; {target.label} allows "
+                    f"{target.depth_limit}."
+                )
             return (
                 f"At worst {indefinite(store)} document would be {byte_size(size.worst)}; "
                 f"{target.label} allows {target.document_limit_text}."

@@ -33,7 +33,10 @@ def today(link: Relationship, strategy: Strategy, because: str) -> Iterator[str]
 
 def from_workload(deciding: list[Deciding], rival: Alternative, unit: str) -> Iterator[str]:
     def rated(item: Deciding) -> str:
-        return f"{quoted(item.operation)} ({figure(item.per_second)}/s) costs {figure(item.cost)} {unit}"
+        return (
+            f"{quoted(item.operation)} ({figure(item.per_second)}/s) costs "
+            f"{figure(item.cost)} {unit}"
+        )
 
     visible = [item for item in deciding if figure(item.cost) != figure(item.rival_cost)]
     for item in [item for item in visible if item.cost < item.rival_cost][:2]:
@@ -54,15 +57,22 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
         few = first_few(catalog, link, choice.size or 1)
         yield f"The {parent} carries copies of its {few} {children}, so one read brings both."
     elif choice.time_series:
-        yield f"{layout.target.label} buckets and compresses them itself; each is priced as a plain document."
+        yield (
+            f"{layout.target.label} buckets and compresses them itself; each is priced as a "
+            "plain document."
+        )
     elif choice.strategy == "bucket":
         total = layout.documents.count(child)
         yield (
-            f"{figure(layout.graph.count(child))} {children} make {counted(total, 'bucket')}: fewer "
+            f"{figure(layout.graph.count(child))} {children} make "
+            f"{counted(total, 'bucket')}: fewer "
             "documents and index entries to keep, and to read for a page."
         )
     elif choice.strategy == "link":
-        yield f"Pairs can grow without end on both sides. Both ids are indexed; delete the pairs with their {parent} or {child}."
+        yield (
+            "Pairs can grow without end on both sides. Both ids are indexed; delete the pairs "
+            f"with their {parent} or {child}."
+        )
     if link.kind == "many-to-many" and choice.strategy in ("child_refs", "parent_ref", "two_way"):
         yield f"{_how_many(layout, down)}, and {_how_many(layout, up, 'each')}."
     if "children" in ID_SIDES[choice.strategy]:
@@ -77,7 +87,10 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
     if choice.partitioned:
         shared = layout.home(child).collection is layout.home(parent).collection
         beside = f", beside their {parent}" if shared else ""
-        yield f"{children} are partitioned by {quoted(catalog.names.side(up).ids)}{beside}, so one partition answers for each {parent}."
+        yield (
+            f"{children} are partitioned by {quoted(catalog.names.side(up).ids)}{beside}, so one "
+            f"partition answers for each {parent}."
+        )
 
 
 def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
@@ -100,15 +113,24 @@ def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
         else f"Its {down.other} adds about {each}"
     )
     if root.size.worst <= layout.target.document_limit and bound(layout.documents.catalog, down):
-        yield f"{having}, so the document is {byte_size(root.size.worst)} at worst, within {layout.target.document_limit_text}."
+        yield (
+            f"{having}, so the document is {byte_size(root.size.worst)} at worst, within "
+            f"{layout.target.document_limit_text}."
+        )
     else:
         yield f"{having}."
     if link.kind == "many-to-many":
-        yield f"Each {down.other} is repeated wherever it is used, which suits small values that never change."
+        yield (
+            f"Each {down.other} is repeated wherever it is used, which suits small values that "
+            "never change."
+        )
     elif not layout.graph.entities[down.other].standalone and not layout.graph.read_apart_from(
         link
     ):
-        yield f"Nothing needs {indefinite(down.other)} without its {down.source}, and one read brings both."
+        yield (
+            f"Nothing needs {indefinite(down.other)} without its {down.source}, and one read "
+            "brings both."
+        )
 
 
 def _backward(layout: Layout, up: Hop) -> str:
@@ -130,9 +152,15 @@ def owed_writes(layout: Layout, link: Relationship) -> Iterator[str]:
     if choice.strategy == "two_way":
         yield f"When a link is made or removed, write both the {parent} and the {child}."
     if choice.strategy == "subset":
-        yield f"When {indefinite(child)} is added, changed or deleted, rewrite the subset in its {parent}."
+        yield (
+            f"When {indefinite(child)} is added, changed or deleted, rewrite the subset in "
+            f"its {parent}."
+        )
     if choice.strategy == "bucket" and not choice.time_series:
-        yield f"Add each {child} to its {parent}'s open bucket, and start a new one at {choice.size:,}."
+        yield (
+            f"Add each {child} to its {parent}'s open bucket, and start a new one at "
+            f"{choice.size:,}."
+        )
     for toward in ID_SIDES[choice.strategy]:
         hop = graph.hop(link.name, toward)
         held = layout.documents.holding(hop)
@@ -143,4 +171,7 @@ def owed_writes(layout: Layout, link: Relationship) -> Iterator[str]:
         hop = graph.hop(link.name, toward)
         if layout.documents.holding(hop).counted:
             name = layout.documents.catalog.names.side(hop).counter
-            yield f"When {indefinite(hop.other)} is added or removed, adjust {quoted(name)} in its {hop.source}."
+            yield (
+                f"When {indefinite(hop.other)} is added or removed, adjust {quoted(name)} in its "
+                f"{hop.source}."
+            )

@@ -1,4 +1,4 @@
-"""What speaks against each strategy. Hard objections rule it out; a workload may outweigh the rest."""
+"""What speaks against each strategy. A hard objection rules it out; the rest can be outweighed."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -55,7 +55,7 @@ def own_bytes(catalog: Catalog, entity: str) -> float:
 
 
 def _one(hop: Hop) -> str:
-    return indefinite(hop.source).capitalize()[:2] + indefinite(hop.source)[2:]
+    return f"A{indefinite(hop.source)[1:]}"
 
 
 def _limit_growth(catalog: Catalog, hop: Hop, what: str) -> Iterator[Objection]:
@@ -80,7 +80,8 @@ def limit_embedded_children(catalog: Catalog, down: Hop, _: Strategy) -> Iterato
         )
     elif (typical := each * catalog.graph.average(down)) > BULKY_BYTES:
         yield Objection(
-            f"Every read and write of {indefinite(down.source)} would carry {byte_size(typical)} more."
+            f"Every read and write of {indefinite(down.source)} would carry "
+            f"{byte_size(typical)} more."
         )
 
 
@@ -104,7 +105,8 @@ def avoid_write_conflicts(catalog: Catalog, down: Hop, strategy: Strategy) -> It
     if down.relationship.concurrent_writers:
         shared = "bucket" if strategy == "bucket" else down.source
         yield Objection(
-            f"Different clients write {plural(down.other)} at once, and would contend for one {shared}."
+            f"Different clients write {plural(down.other)} at once, and would contend for "
+            f"one {shared}."
         )
 
 
@@ -129,7 +131,8 @@ def let_children_stand_alone(catalog: Catalog, down: Hop, _: Strategy) -> Iterat
     elif reads := graph.read_apart_from(down.relationship):
         read = max(reads, key=lambda operation: operation.per_second)
         yield Objection(
-            f"{quoted(read.name)} ({figure(read.per_second)}/s) reads {children} without their {down.source}.",
+            f"{quoted(read.name)} ({figure(read.per_second)}/s) reads {children} without their "
+            f"{down.source}.",
             hard=graph.back(down).many,
         )
     elif pointer := _pointed_at(catalog, down):
@@ -165,7 +168,10 @@ def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> It
         yield Objection(f"Some {children} have no {down.source} to live in.", hard=True)
     elif link.kind != "many-to-many":
         for operation in demand.relinking.get(link.name, ())[:1]:
-            text = f"{quoted(operation.name)} changes which {down.source} {indefinite(down.other)} belongs to."
+            text = (
+                f"{quoted(operation.name)} changes which {down.source} "
+                f"{indefinite(down.other)} belongs to."
+            )
             yield Objection(text, hard=True)
         outlive = down.source in demand.deleted or link.on_delete is not None
         if outlive and catalog.graph.on_delete(link) == "set_null":
@@ -193,19 +199,28 @@ def repeat_only_small_constants(catalog: Catalog, down: Hop, _: Strategy) -> Ite
 
 def keep_atomic_data_together(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     if down.relationship.atomic:
-        text = f"{_one(down)} and its {plural(down.other)} must change together, which across documents takes a transaction."
+        text = (
+            f"{_one(down)} and its {plural(down.other)} must change together, which across "
+            "documents takes a transaction."
+        )
         yield Objection(text, weight=2)
 
 
 def link_only_many_to_many(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     if not catalog.graph.back(down).many:
-        text = f"Each {down.other} has one {down.source}, so a collection of pairs only adds a request."
+        text = (
+            f"Each {down.other} has one {down.source}, so a collection of pairs only "
+            "adds a request."
+        )
         yield Objection(text, hard=True)
 
 
 def require_top_reads(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     if not catalog.demand.top_reads(down):
-        text = f"No operation reads {indefinite(down.source)} with just its first few {plural(down.other)}."
+        text = (
+            f"No operation reads {indefinite(down.source)} with just its first few "
+            f"{plural(down.other)}."
+        )
         yield Objection(text, hard=True)
 
 

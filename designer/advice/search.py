@@ -12,7 +12,6 @@ from designer.advice.options import Option
 from designer.advice.problem import Problem
 from designer.design.operations import Include
 from designer.design.pins import HOUSING
-from designer.layout.documents import Store
 
 EXACT = 6
 # Gains smaller than this share of the stake are rounding errors.
@@ -134,9 +133,9 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
     lowest -= NOISE * sum(problem.stakes[name] for name in names)
 
     # What is not yet settled once the first `depth` relationships have their choice.
-    undecided: list[set[Store]] = [set() for _ in range(len(names) + 1)]
+    undecided: list[set[str]] = [set() for _ in range(len(names) + 1)]
     for position, name in enumerate(names):
-        keys: set[Store] = {graph.hop(name, "children")}
+        keys = {graph.hop(name, "children").key}
         if any(map(_claims_child, problem.options[name])):
             keys.add(graph.relationships[name].child)
         for depth in range(position + 1):

@@ -29,7 +29,9 @@ def label(link: Relationship, choice: Choice) -> str:
     shared = link.kind == "many-to-many"
     name = {
         "embed": "Embed",
-        "child_refs": f"{link.parent} {'holds the id' if link.kind == 'one-to-one' else 'lists the ids'}",
+        "child_refs": (
+            f"{link.parent} {'holds the id' if link.kind == 'one-to-one' else 'lists the ids'}"
+        ),
         "parent_ref": f"{link.child} lists the ids"
         if shared
         else f"{link.child} points to {link.parent}",

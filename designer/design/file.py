@@ -1,7 +1,10 @@
 """Reads and writes the design file."""
 
 import json
+import os
+import shutil
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -81,6 +84,21 @@ def to_data(part: Part) -> dict[str, Any]:
 
 def write_design(design: Design) -> str:
     return json.dumps(to_data(design), indent=1, ensure_ascii=False) + "\n"
+
+
+def save_design(design: Design, path: Path) -> None:
+    """Replaces the file in one step, so that a failure leaves the old one whole."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(write_design(design), encoding="utf-8", newline="\n")
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _tidy_number(text: str) -> int | float:

@@ -17,7 +17,10 @@ ASSUMED_MANY = 10
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Hop:
-    """A relationship, followed in one direction: from `source` to `other`."""
+    """A relationship, followed in one direction: from `source` to `other`.
+
+    `key` stands for the relationship among entity names, none of which it can equal.
+    """
 
     relationship: Relationship
     toward: Toward
@@ -27,6 +30,7 @@ class Hop:
     many: bool
     least: int
     most: int | None
+    key: str
 
 
 class Graph:
@@ -36,7 +40,9 @@ class Graph:
         self.relationships = {link.name: link for link in design.relationships}
         self.shapes = {shape.name: shape for shape in design.shapes}
         self._hops: dict[tuple[str, Toward], Hop] = {}
+        self._backs: dict[Hop, Hop] = {}
         self._counts: dict[str, float] = {}
+        self._averages: dict[Hop, float] = {}
 
     def hop(self, relationship: str, toward: Toward) -> Hop:
         """Always the same object for the same arguments, so hops work as keys."""
@@ -51,11 +57,14 @@ class Graph:
                 link.is_many(toward),
                 link.side(toward).min,
                 link.most(toward),
+                f"\t{relationship}",
             )
         return self._hops[relationship, toward]
 
     def back(self, hop: Hop) -> Hop:
-        return self.hop(hop.name, opposite(hop.toward))
+        if hop not in self._backs:
+            self._backs[hop] = self.hop(hop.name, opposite(hop.toward))
+        return self._backs[hop]
 
     def hop_of(self, entity: str, item: Criterion | Include) -> Hop:
         """The hop that a `where`, `sort` or `with` item takes from `entity`.
@@ -120,6 +129,8 @@ class Graph:
 
     def count(self, entity: str) -> float:
         """How many exist: as stated, else what its parents imply, else an assumption."""
+        if entity in self._counts:
+            return self._counts[entity]
         chain: list[Hop] = []
         name = entity
         seen = {name}
@@ -138,6 +149,11 @@ class Graph:
 
     def average(self, hop: Hop) -> float:
         """How many one typically has: as stated, else what the counts imply, else assumed."""
+        if hop not in self._averages:
+            self._averages[hop] = self._average(hop)
+        return self._averages[hop]
+
+    def _average(self, hop: Hop) -> float:
         link = hop.relationship
         if hop.many and link.side(hop.toward).avg is None:
             back = self.back(hop)

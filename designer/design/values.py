@@ -49,7 +49,8 @@ class Part(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some keys changed, checked again."""
-        return self.model_validate(self.__dict__ | changes)
+        given = {key: self.__dict__[key] for key in self.model_fields_set}
+        return self.model_validate(given | changes)
 
 
 def _printable(name: str) -> str:

@@ -170,9 +170,11 @@ class Catalog:
     def across(self, hop: Hop, name: str, role: Role, **details: Any) -> Slot:
         """A slot with what is on the other side of a hop, as many as the design says."""
         average = self.graph.average(hop)
+        is_unique_id = role is Role.REFERENCE and hop.relationship.kind == "one-to-one"
         shape = {
             "required": hop.least > 0,
-            "nullable": not hop.many and hop.least == 0,
+            # A null would need a kind of unique index that searches cannot use.
+            "nullable": not hop.many and hop.least == 0 and not is_unique_id,
             "many": hop.many,
             "least": hop.least,
             "average": average,
@@ -204,7 +206,8 @@ class Catalog:
         names = self.names.side(hop)
         if not holding.copies and not hop.relationship.fields:
             return [self.reference(hop, names.ids)]
-        id_slot = self.id_slot(self.target.id_field, hop.other)
+        identity = self.own(hop.other, top=True, needs_id=True).identity
+        id_slot = self.id_slot(identity.name if identity else self.target.id_field, hop.other)
         taken = {id_slot.name}
         slots = [id_slot]
         for field in self._copied(hop, holding):

@@ -34,6 +34,8 @@ class Demand:
         self.sorted_by_count: set[Hop] = set()
         self.crossing: dict[str, dict[str, Operation]] = defaultdict(dict)
         self.relinking: dict[str, list[Operation]] = defaultdict(list)
+        # The entities that each operation starts at or reaches.
+        self.involved: dict[str, set[str]] = {}
         self._searches: dict[str, set[frozenset[str]]] = {}
         self._subsets: dict[tuple[Hop, int], SubsetShape] = {}
         for operation in graph.design.operations:
@@ -41,7 +43,10 @@ class Demand:
         self.deleted = self._deleted_entities()
 
     def _note(self, operation: Operation) -> None:
+        involved = self.involved[operation.name] = set(filter(None, [operation.entity]))
         if operation.relationship is not None:
+            link = self.graph.relationships[operation.relationship]
+            involved |= {link.parent, link.child}
             self.relinking[operation.relationship].append(operation)
             self.crossing[operation.relationship][operation.name] = operation
             return
@@ -49,6 +54,7 @@ class Demand:
             if item.relationship is None:
                 continue
             hop = self.graph.hop_of(entity, item)
+            involved.add(hop.other)
             self.crossing[hop.name][operation.name] = operation
             if isinstance(item, Condition):
                 hop = self.graph.back(hop)

@@ -1,9 +1,11 @@
 """The documents that a set of choices gives, worked out as they are asked for.
 
 The search changes one choice at a time, so this keeps track of what a change touches: whoever
-reads something leaves its key in `touched`, and `choose` returns the keys that it made stale.
+reads something leaves its key (an entity's name or a `Hop.key`) in `touched`, and `choose`
+returns the keys that it made stale.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from designer.design.fields import Field
@@ -16,7 +18,7 @@ from designer.layout.names import unused, words
 from designer.layout.slots import Node, Role, Slot
 
 # What stands at the top of a kind of document: an entity, or the hop to the children of a
-# relationship that is stored as pairs. The same values key `touched`.
+# relationship that is stored as pairs.
 Store = str | Hop
 
 
@@ -26,7 +28,7 @@ class Documents:
         self.graph = catalog.graph
         self.choices: dict[str, Choice] = {}
         self.own_keys: dict[str, Key] = {}
-        self.touched: set[Store] = set()
+        self.touched: set[str] = set()
         self._holdings: dict[Hop, Holding] = {}
         # The same, by entity, without those that change nothing in its documents.
         self._active: dict[str, dict[Hop, Holding]] = {name: {} for name in self.graph.entities}
@@ -43,9 +45,9 @@ class Documents:
             twin.choose(name, self.choices[name])
         return twin
 
-    def choose(self, relationship: str, choice: Choice | None) -> set[Store]:
+    def choose(self, relationship: str, choice: Choice | None) -> set[str]:
         down = self.graph.hop(relationship, "children")
-        stale: set[Store] = {down}
+        stale = {down.key}
         self._nodes.pop(down, None)
         if choice is None:
             self.choices.pop(relationship, None)
@@ -58,27 +60,27 @@ class Documents:
                 self._hold(hop, old, new, stale)
         return stale
 
-    def set_key(self, entity: str, key: Key) -> set[Store]:
+    def set_key(self, entity: str, key: Key) -> set[str]:
         """The key to use while no parent partitions the entity."""
-        stale: set[Store] = set()
+        stale: set[str] = set()
         self._spoil(entity, stale)
         self.own_keys[entity] = key
         return stale
 
-    def _hold(self, hop: Hop, old: Holding, new: Holding, stale: set[Store]) -> None:
+    def _hold(self, hop: Hop, old: Holding, new: Holding, stale: set[str]) -> None:
         entity = hop.source
         self._holdings[hop] = new
         named_before = self._named[entity] > 0
         self._named[entity] += new.named - old.named
-        if old._replace(named=False) == new._replace(named=False):
+        if old._replace(named=new.named) == new:
             if named_before != (self._named[entity] > 0) and entity in self._homes:
                 self._spoil(entity, stale)
             return
         self._spoil(entity, stale)
-        if new._replace(named=False) == NOTHING:
+        if new.kind == "nothing" and not new.counted:
             self._active[entity].pop(hop, None)
         else:
-            self._active[entity][hop] = new
+            self._active[entity][hop] = new._replace(named=False)
         for claims, claimed in (
             (self._homes, new.kind in ("inside", "bucketed")),
             (self._partitions, new.partitioned),
@@ -87,10 +89,11 @@ class Documents:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
-        if old.partitioned != new.partitioned:
+        moved = old.partitioned != new.partitioned
+        if moved and self.graph.back(hop) in self.catalog.possible_guests(hop.other):
             self._spoil(hop.other, stale)
 
-    def _spoil(self, entity: str, stale: set[Store]) -> None:
+    def _spoil(self, entity: str, stale: set[str]) -> None:
         """Forgets the nodes of an entity, of those that contain or repeat it, and of guests."""
         spoiled = [entity]
         for name in spoiled:
@@ -104,8 +107,36 @@ class Documents:
             self._nodes.pop(name, None)
         stale.update(spoiled)
 
+    def state(self, key: str, nested: Callable[[str], object]) -> object:
+        """All that choices have made of one key, as a hashable; `nested` sums up another's."""
+        if key not in self._active:
+            return self.choices.get(key[1:])
+        held, own_key = self._active[key], self.own_keys.get(key, OWN_ID)
+        touched, self.touched = self.touched, set()
+        sharing = self.catalog.target.partitioned and (
+            self.host(key),
+            *(hop.key for hop in self.guests(key)),
+        )
+        self.touched = touched
+        return (
+            frozenset((hop.key, hop.toward, holding) for hop, holding in held.items()),
+            frozenset(nested(hop.other) for hop in held if held[hop].kind == "embed"),
+            frozenset(
+                (hop.key, self._carried(hop, held[hop]))
+                for hop in held
+                if held[hop].kind == "subset"
+            ),
+            key in self._homes and self._named[key] > 0,
+            own_key,
+            sharing,
+        )
+
+    def _carried(self, hop: Hop, held: Holding) -> tuple[Holding, ...]:
+        carried = self.catalog.demand.subset(hop, held.size).carried
+        return tuple(self._holdings.get(inner, NOTHING)._replace(named=False) for inner in carried)
+
     def holding(self, hop: Hop) -> Holding:
-        self.touched.add(self.graph.hop(hop.name, "children"))
+        self.touched.add(hop.key)
         return self._holdings.get(hop, NOTHING)
 
     def holdings(self, entity: str) -> dict[Hop, Holding]:
@@ -115,7 +146,7 @@ class Documents:
 
     def is_linked(self, hop: Hop) -> bool:
         """Whether the relationship is stored as a collection of pairs."""
-        self.touched.add(self.graph.hop(hop.name, "children"))
+        self.touched.add(hop.key)
         return hop.name in self.choices and self.choices[hop.name].strategy == "link"
 
     def home(self, entity: str) -> Hop | None:
@@ -177,14 +208,16 @@ class Documents:
         """The store whose container this one is in: its parent's if it is a guest, else its own."""
         if isinstance(store, str):
             self.touched.add(store)
-            if (hop := self._partitions.get(store)) and self.graph.back(hop) in self.guests(
-                hop.other
-            ):
-                return hop.other
+            if hop := self._partitions.get(store):
+                down = self.graph.back(hop)
+                if down in self.catalog.possible_guests(hop.other) and down in self.guests(
+                    hop.other
+                ):
+                    return hop.other
         return store
 
     def document(self, store: Store) -> Node:
-        self.touched.add(store)
+        self.touched.add(store if isinstance(store, str) else store.key)
         if store not in self._nodes:
             touched, self.touched = self.touched, set()
             self._nodes[store] = self._pair(store) if isinstance(store, Hop) else self._node(store)

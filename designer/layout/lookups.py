@@ -10,6 +10,7 @@ from designer.layout.documents import Documents, Store
 from designer.layout.model import IndexKey
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
+from designer.text import listed, plural, quoted
 
 
 class Need(NamedTuple):
@@ -34,6 +35,15 @@ class Uniqueness(NamedTuple):
     optional: bool = False
     # The types of each key that may be null.
     nullable: tuple[tuple[Path, tuple[FieldType, ...]], ...] = ()
+
+    @property
+    def reason(self) -> str:
+        names = listed(map(quoted, self.names))
+        return (
+            f"No two {plural(self.entity)} share {names}"
+            if self.entity
+            else f"No pair of {names} repeats"
+        )
 
 
 def key_of(slots: tuple[Slot, ...], descending: bool = False) -> IndexKey:

@@ -177,6 +177,11 @@ class Layout:
         return route_from_id(self.documents, hop)
 
 
+def key_paths(collection: Collection) -> tuple[str, ...]:
+    """The key as overrides and Cosmos DB write it: ("/tenantId", "/id")."""
+    return tuple("/" + "/".join(path) for path in collection.key)
+
+
 def type_value(root: Node) -> str | None:
     """The value that marks this kind of document in its collection."""
     slot = root.with_role(Role.TYPE)

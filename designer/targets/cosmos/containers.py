@@ -11,7 +11,7 @@ from designer.layout.model import Collection, Index, IndexKey
 from designer.layout.slots import Role
 from designer.layout.spread import spread
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
-from designer.text import byte_size, figure, listed, quoted
+from designer.text import byte_size, figure, quoted
 
 ID: Path = ("id",)
 # concepts-limits and unique-keys.
@@ -149,7 +149,7 @@ def _unique_keys(collection: Collection, documents: Documents) -> Iterator[Index
         keys = tuple(key for key in keys if key.path not in collection.key) or keys
         paths += len(keys)
         if paths <= MOST_UNIQUE_PATHS:
-            yield Index(keys, f"Keeps {listed(rule.names)} unique", unique=True)
+            yield Index(keys, rule.reason, unique=True)
 
 
 def _composites(collection: Collection, needs: list[Need], documents: Documents) -> Iterator[Index]:

@@ -15,10 +15,13 @@ READ_RU = (1.0, 1.04, 1.14, 1.33, 1.67, 2.19, 4.76, 9.95, 20.28, 40.95, 145.9, 2
 WRITE_RU = (4.95, 6.29, 6.67, 7.04, 9.52, 11.23, 22.67, 48.19, 98.29, 184.57, 625.0, 1250.0)
 INDEXED_VALUE_RU = 0.2  # same page: per term created or deleted
 CHANGED_VALUE_RU = 0.4  # same page: per term replaced, on top of twice the write
-QUERY_RU = 2.5  # how-to-query-container: per physical partition visited
-LOADED_ITEM_RU = 0.07  # plan-manage-costs: about 10 RU for 100 results, less QUERY_RU
-LOADED_KB_RU = 0.06  # optimize-cost-reads-writes: 3.19 RU for one item of 10 KB
-INDEX_ENTRY_RU = 0.01  # assumed: a count that the index answers
+# Microsoft gives no formula for queries. These three are set to pass near its published points:
+# 2.98 RU for one small item (troubleshoot-query-performance), 3.19 for one of 10 KB
+# (optimize-cost-reads-writes), about 10 for 100 (plan-manage-costs),
+# and 2-3 for each further partition (partitioning).
+QUERY_RU = 2.8
+LOADED_ITEM_RU = 0.07
+LOADED_KB_RU = 0.03
 SYSTEM_BYTES = 205  # the REST reference's sample item: _rid, _self, _etag, _attachments, _ts
 INDEX_SHARE = 0.15  # optimize-cost-storage: 10-20% of the data
 PHYSICAL_BYTES = 50e9  # partitioning
@@ -76,7 +79,8 @@ def request_units(step: Step, partitions: int) -> float:
         queries = max(step.lookups, 1) if step.routed else step.requests * partitions
         # To find the first few in order, every partition offers its own first few.
         loaded = step.documents * (partitions if step.limited and step.hop is None else 1)
-        return queries * QUERY_RU + (loaded * loading or step.keys * INDEX_ENTRY_RU)
+        # model-partition-example: counting items costs about as much as reading them.
+        return queries * QUERY_RU + (loaded or step.keys) * loading
     write = step.documents * by_size(WRITE_RU, step.size)
     if step.action == "update":
         write = 2 * write + step.values * CHANGED_VALUE_RU

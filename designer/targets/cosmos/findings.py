@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer.design.operations import Condition, Include, Ordering
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored, uniqueness
-from designer.layout.model import Collection, Layout
+from designer.layout.model import Collection, Layout, key_paths
 from designer.layout.slots import Role
 from designer.layout.spread import spread
 from designer.targets.cosmos import costs
@@ -19,7 +19,7 @@ MOST_CONTAINERS = 500  # concepts-limits, per account
 
 
 def key_text(collection: Collection) -> str:
-    return ", ".join("/" + "/".join(path) for path in collection.key)
+    return ", ".join(key_paths(collection))
 
 
 def findings(layout: Layout) -> Iterator[Finding]:

@@ -8,7 +8,6 @@ from designer.design.values import Path
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need, locate_stored, uniqueness
 from designer.layout.model import Collection, Index, IndexKey, type_value
-from designer.text import listed
 
 MOST_KEYS = 32
 # Bytes per entry and per key in it: Nestwise's assumption, before compression.
@@ -160,14 +159,9 @@ def _unique(collection: Collection, store: Store, documents: Documents) -> Itera
             continue
         keys = tuple(sorted(rule.keys, key=lambda key: key.path not in collection.key))
         typed = {path for path, _ in rule.nullable}
-        what = (
-            f"{rule.entity} {listed(rule.names)}"
-            if rule.entity
-            else f"each pair of “{rule.names[0]}”"
-        )
         yield Index(
             keys,
-            f"Keeps {what} unique",
+            rule.reason,
             unique=True,
             if_present=tuple(key.path for key in keys if rule.optional and key.path not in typed),
             if_typed=rule.nullable,

@@ -19,6 +19,8 @@ SHARD_BYTES = 1e12
 # MongoDB's default chunk size. One key value cannot be split across chunks.
 CHUNK_BYTES = 128 * 2**20
 FEWEST_VALUES = 1000
+# Followed by _id, a field may have fewer, as long as it narrows a search.
+FEWEST_PREFIXES = 20
 
 
 def sharded(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
@@ -57,7 +59,7 @@ def _choose(
             break
         slot = slots.get(path[0])
         values = _values(slot, collection, documents) if slot else 0
-        if values < FEWEST_VALUES:
+        if values < FEWEST_PREFIXES:
             continue
         why = f"Most searches name one {quoted(path[0])}, so they go to one shard."
         is_unique = any(path in (key.path for key in keys) for keys in unique)

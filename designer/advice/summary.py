@@ -1,0 +1,124 @@
+"""The advice as plain JSON values. Scripts rely on these names: see docs/commands.md."""
+
+from typing import Any
+
+from designer.advice.advisor import Advice
+from designer.advice.model import Alternative, OperationCost, Recommendation
+from designer.advice.wording import copy_names
+from designer.design.storage import Choice
+from designer.findings import Finding
+from designer.layout.model import Collection, Index
+
+Data = dict[str, Any]
+
+
+def advice_data(advice: Advice) -> Data:
+    return {
+        "target": advice.target.name,
+        "cost_unit": advice.target.cost_unit,
+        "cost_per_second": _rounded(advice.cost),
+        "relationships": [_recommendation(one) for one in advice.recommendations],
+        "collections": [_collection(advice, one) for one in advice.layout.collections],
+        "operations": [_operation(one) for one in advice.operations.values()],
+        "estimate": [figure._asdict() for figure in advice.estimate],
+        "findings": [finding_data(finding) for finding in advice.findings],
+    }
+
+
+def finding_data(finding: Finding) -> Data:
+    return {
+        "severity": finding.severity,
+        "code": finding.code,
+        "place": str(finding.place),
+        "message": finding.message,
+        "fix": finding.fix,
+    }
+
+
+def index_text(index: Index) -> str:
+    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
+    return f"({keys}){' unique' * index.unique}"
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.5g}")
+
+
+def _choice(choice: Choice) -> Data:
+    optional = {
+        "size": choice.size,
+        "snapshots": [".".join(copy) for copy in choice.snapshots],
+        "counted": choice.counted,
+        "time_series": choice.time_series,
+    }
+    given = {key: value for key, value in optional.items() if value}
+    return {"strategy": choice.strategy, "copies": copy_names(choice), **given}
+
+
+def _alternative(alternative: Alternative) -> Data:
+    data = _choice(alternative.choice)
+    if alternative.ruled_out:
+        return data | {"ruled_out": alternative.ruled_out}
+    return data | {"cost": _rounded(alternative.cost), "why_not": alternative.why_not}
+
+
+def _recommendation(recommendation: Recommendation) -> Data:
+    return {
+        "name": recommendation.relationship,
+        **_choice(recommendation.choice),
+        "headline": recommendation.headline,
+        "decided_by": recommendation.source,
+        "reasons": recommendation.reasons,
+        "alternatives": [_alternative(one) for one in recommendation.alternatives],
+        "flips": [
+            {
+                "operation": flip.operation,
+                "per_second": _rounded(flip.per_second),
+                **_choice(flip.choice),
+            }
+            for flip in recommendation.flips
+        ],
+        "owed_writes": recommendation.owes,
+        "offers": [_alternative(one) for one in recommendation.offers],
+    }
+
+
+def _collection(advice: Advice, collection: Collection) -> Data:
+    data: Data = {"name": collection.name, "entities": collection.entities}
+    if collection.key:
+        keys = advice.keys(collection)
+        data[advice.target.key_noun.replace(" ", "_")] = keys[0].paths
+        data["keys"] = [key._asdict() | {"cost": _rounded(key.cost)} for key in keys]
+    return data | {
+        "documents": round(collection.count),
+        "typical_bytes": round(
+            collection.size / collection.count
+            if collection.count
+            else collection.roots[0].size.typical
+        ),
+        "worst_bytes": round(max(root.size.worst for root in collection.roots)),
+        "data_bytes": round(collection.size),
+        "index_bytes": round(collection.index_size),
+        "indexes": [
+            {
+                "keys": {".".join(key.path): -1 if key.descending else 1 for key in index.keys},
+                "unique": index.unique,
+                "operations": index.operations,
+                "reason": index.reason,
+            }
+            for index in collection.indexes
+        ],
+    }
+
+
+def _operation(cost: OperationCost) -> Data:
+    return {
+        "name": cost.operation,
+        "per_second": cost.per_second,
+        "cost": _rounded(cost.cost),
+        "share": _rounded(cost.share),
+        "steps": [
+            {"step": step.sentence, "cost": _rounded(step.cost), "working": step.working}
+            for step in cost.steps
+        ],
+    }

@@ -1,0 +1,76 @@
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from designer.advice import Advice, advise
+from designer.advice.model import Recommendation
+from designer.advice.summary import advice_data, index_text
+from designer.commands.arguments import add_design, add_json, print_json
+from designer.design.file import load_design, save_design
+from designer.layout.model import key_paths
+from designer.text import byte_size, counted, figure, listed
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_design(parser)
+    add_json(parser)
+    parser.add_argument(
+        "--lock", action="store_true", help="write today's decisions into the design file"
+    )
+
+
+def run(arguments: Namespace) -> int:
+    design = load_design(arguments.design)
+    advice = advise(design, arguments.target)
+    if arguments.lock:
+        advice = advice.unlocked
+        decisions = design.decisions | advice.locked().decisions
+        save_design(design.replace(decisions=decisions), arguments.design)
+        print(
+            f"Locked the decisions for {advice.target.label} in {arguments.design}.",
+            file=sys.stderr,
+        )
+    if arguments.json:
+        print_json(advice_data(advice))
+    else:
+        print("\n".join(_lines(advice)))
+    return 0
+
+
+def _lines(advice: Advice) -> Iterator[str]:
+    yield f"{advice.design.name}, on {advice.target.label}"
+    for recommendation in advice.recommendations:
+        yield from _recommendation(recommendation)
+    yield f"\n{advice.target.collection_noun.capitalize()}s"
+    for collection in advice.layout.collections:
+        size = f"{counted(collection.count, 'document')}, {byte_size(collection.size)}"
+        yield f"  {collection.name}: {listed(collection.entities) or 'pairs'} ({size})"
+        if collection.key:
+            yield f"    {advice.target.key_noun} {', '.join(key_paths(collection))}"
+        for index in collection.indexes:
+            yield f"    index {index_text(index)}: {listed(index.operations) or index.reason}"
+    if advice.operations:
+        yield f"\nWorkload, estimated in {advice.target.cost_unit}"
+    for name, cost in advice.operations.items():
+        yield f"  {name}: {figure(cost.cost)} each, {cost.share:.0%} of the total"
+        for step in cost.steps:
+            yield f"    {figure(step.cost):>7}  {step.sentence} ({step.working})"
+    if advice.estimate:
+        yield ""
+    for estimate in advice.estimate:
+        yield f"{estimate.label}: {estimate.value}"
+    if advice.findings:
+        yield f"\n{counted(len(advice.findings), 'finding')}: see “nestwise lint”."
+
+
+def _recommendation(recommendation: Recommendation) -> Iterator[str]:
+    yield f"\n{recommendation.relationship}: {recommendation.headline}"
+    for reason in (*recommendation.reasons, *(flip.sentence for flip in recommendation.flips)):
+        yield f"  - {reason}"
+    for write in recommendation.owes:
+        yield f"  Owed: {write}"
+    for offer in recommendation.offers:
+        yield f"  Consider: {offer.label}. {offer.why_not}"
+    for other in recommendation.alternatives:
+        verdict = "ruled out" if other.ruled_out else f"{other.cost:.2f}×" if other.cost else "lost"
+        yield f"  {verdict:>11}  {other.label}. {other.why_not}"

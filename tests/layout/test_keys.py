@@ -1,0 +1,118 @@
+import pytest
+
+from designer.advice import advise
+from designer.layout.model import key_paths
+from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation
+
+
+def of(*relationships):
+    return [{"relationship": name} for name in relationships]
+
+
+def codes(advice):
+    return {finding.code for finding in advice.findings}
+
+
+def events(tenants, **keys):
+    entities = [entity("Tenant", tenants), entity("User", 10**6), entity("Event", 2 * 10**9, 2500)]
+    links = [
+        link("Tenant", "Event", 2e9 / tenants, name="tenant"),
+        link("User", "Event", 2000, name="user"),
+    ]
+    operations = [
+        operation("read", "Event", 200, "a tenant's", where=of("tenant"), sort=NEWEST, limit=20),
+        operation(
+            "read", "Event", 20, "a user's", where=of("tenant", "user"), sort=NEWEST, limit=20
+        ),
+        operation("insert", "Event", 100),
+    ]
+    return advise(design(entities, links, operations, **{"target": "cosmos"} | keys))
+
+
+def test_a_partition_that_could_pass_20_gb_gets_a_second_level():
+    assert key_paths(events(500).layout.home("Event").collection) == ("/tenantId", "/userId")
+    assert key_paths(events(500_000).layout.home("Event").collection) == ("/tenantId",)
+
+
+def test_keys_are_ranked_by_cost_with_reasons():
+    advice = events(500_000)
+    ranked = advice.keys(advice.layout.home("Event").collection)
+    assert [key.paths for key in ranked] == [("/tenantId",), ("/userId",), ("/id",)]
+    assert ranked[0].cost == 1 < ranked[1].cost < ranked[2].cost
+    assert "every partition is asked by “a tenant's”" in " ".join(ranked[1].reasons)
+
+
+@pytest.mark.parametrize(
+    ("key", "paths", "found"),
+    [
+        ("/tenantId", ("/tenantId",), {"oversized-partition"}),
+        (["userId", "id"], ("/userId", "/id"), {"cross-partition"}),
+        ("/label", ("/label",), {"cross-partition"}),
+        ("/nope", ("/id",), {"bad-override", "cross-partition"}),
+    ],
+)
+def test_an_override_is_honoured_and_its_risks_are_findings(key, paths, found):
+    advice = events(
+        500, overrides={"cosmos": {"Event": {"partition_key": key, "collection": "log"}}}
+    )
+    container = advice.layout.home("Event").collection
+    assert (container.name, key_paths(container)) == ("log", paths)
+    assert codes(advice) - {"scan"} == found
+
+
+def test_a_field_with_few_values_is_not_chosen_and_is_hot_when_forced():
+    tasks = entity("Task", 10**6, fields=[field("status", enum=["new", "done"])])
+    operations = [
+        operation("read", "Task", 50, where=[{"field": "status"}], limit=5),
+        operation("insert", "Task", 5000),
+    ]
+    advice = advise(design([tasks], [], operations, target="cosmos"))
+    in_use, *others = advice.keys(advice.layout.collections[0])
+    assert in_use.paths == ("/id",)
+    assert "about 2 values" in others[-1].ruled_out
+    forced = advice.design.replace(overrides={"cosmos": {"Task": {"partition_key": "/status"}}})
+    assert "hot-partition" in codes(advise(forced))
+
+
+def test_a_unique_field_is_enforced_only_as_the_partition_key():
+    users = entity("User", fields=[field("email", unique=True)])
+    by_id, by_email = (
+        advise(design([users], [], [operation("read", "User", 5, where=where)], target="cosmos"))
+        for where in (BY_ID, [{"field": "email"}])
+    )
+    assert codes(by_id) == {"unique-not-enforced"}
+    assert codes(by_email) == set()
+    assert [index.unique for index in by_email.layout.collections[0].indexes] == [True]
+
+
+@pytest.mark.parametrize(("strategy", "enforced"), [(None, True), ("link", False)])
+def test_atomic_children_share_their_parents_partition(strategy, enforced):
+    entries = link("Account", "Entry", 1, atomic=True, strategy=strategy)
+    advice = advise(design(["Account", "Entry"], [entries], target="cosmos"))
+    assert (len(advice.layout.collections) == 1) is enforced
+    assert ("atomic-not-enforced" not in codes(advice)) is enforced
+
+
+def test_sorting_by_a_decimal_is_a_finding_on_cosmos_only():
+    cheapest = operation("read", "Item", 1, sort=[{"field": "price"}], limit=5)
+    sketch = design([entity("Item", fields=[field("price", "decimal")])], [], [cheapest])
+    assert (codes(advise(sketch)), codes(advise(sketch, "cosmos"))) == (set(), {"number-as-text"})
+
+
+def test_the_price_follows_the_rates():
+    def monthly(**prices):
+        return (
+            advise(design([entity("Item", 0)], target="cosmos", prices=prices)).estimate[-1].value
+        )
+
+    assert monthly() == "$23.36"
+    assert monthly(per_100_ru_hour=0.01, regions=2) == "$58.40"
+
+
+def test_only_a_large_collection_gets_a_shard_key():
+    layout = events(500, target="mongodb").layout
+    assert layout.home("User").collection.key == ()
+    large = layout.home("Event").collection
+    assert (large.key, large.hashed) == ((("tenantId",), ("_id",)), True)
+    unsearched = advise(design([entity("Log", 10**10)])).layout.collections[0]
+    assert (unsearched.key, unsearched.hashed) == ((("_id",),), True)
