@@ -2,12 +2,21 @@
 
 from django.urls import include, path
 
+from designer.web.imports import urls as imports
+
 design_routes = [
+    *imports.design_routes,
     path("", include("designer.web.workspace.urls")),
 ]
 
 urlpatterns = [
     path("", include("designer.web.home.urls")),
     path("", include("designer.web.signin.urls")),
+    path("", include("designer.web.accounts.urls")),
+    path("", include("designer.web.inbox.urls")),
+    path("", include("designer.web.sharing.urls")),
+    *imports.urlpatterns,
     path("d/<slug:key>/", include(design_routes)),
 ]
+
+handler429 = "designer.web.rates.too_many"

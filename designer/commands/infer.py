@@ -12,7 +12,7 @@ from pathlib import Path
 from designer.design.file import load_design, write_design
 from designer.errors import InputError
 from designer.importers.choosing import add_to
-from designer.importers.reading import PASTED, Options, Reading
+from designer.importers.reading import PASTED, Options, Reading, in_reading_order
 from designer.importers.recognising import KINDS
 from designer.importers.report import Imported
 from designer.importers.sources import Source
@@ -112,8 +112,7 @@ def _files(source: str, out: Path) -> list[Path]:
     files = [file for file in inside if not file.name.endswith(".design.json") and file != out]
     if not files:
         raise InputError(f"{path} holds no .sql, .json, .jsonl or .ndjson file.")
-    # Migrations are numbered, and V10 comes after V9.
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+    return sorted(files, key=lambda file: in_reading_order(file.name))
 
 
 def _read_files(paths: list[Path], reading: Reading) -> None:
@@ -174,7 +173,7 @@ def _print_report(imported: Imported, verbose: bool) -> None:
             lines.append(f"  and {topic.total - len(shown):,} more{hint}")
     if report.enums:
         lines += ["", "Guessed: Enums (--no-enums leaves them out)"]
-        lines += [f"  {'.'.join((e.entity, *e.path))}: {', '.join(e.values)}" for e in report.enums]
+        lines += [f"  {e.label}: {', '.join(e.values)}" for e in report.enums]
     print("\n".join(map(_printable, lines)))
 
 

@@ -150,6 +150,11 @@ class Reading:
                     )
 
 
+def in_reading_order(name: str) -> str:
+    """A key to sort files by: migrations are numbered, and V10 comes after V9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+
 def _stem(path: str) -> tuple[str, ...]:
     """ "exports/shop.orders.schema.json" → ("shop", "orders"). The last names the collection."""
     parts = [printable(part) for part in PurePath(path).name.split(".") if printable(part)]

@@ -35,6 +35,8 @@ def recognise_kind(window: Window) -> Kind:
         return "sql"
     if VALIDATOR.search(text):
         return "schema"
+    if text.lstrip().startswith(("mongodb://", "mongodb+srv://")):
+        raise InputError("Import a running MongoDB on the command line, with “nestwise infer”.")
     if not text.strip():
         raise InputError(f"{window.name} is empty.")
     raise InputError(

@@ -39,6 +39,10 @@ class EnumGuess(NamedTuple):
     path: tuple[str, ...]
     values: tuple[str, ...]
 
+    @property
+    def label(self) -> str:
+        return ".".join((self.entity, *self.path))
+
 
 @dataclass
 class Report:

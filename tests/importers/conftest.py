@@ -26,7 +26,7 @@ def _connect(address):
 
 @pytest.fixture(scope="session")
 def pg_dump():
-    """pg_dump(script, flags) runs the script in a new database of a real PostgreSQL and dumps it."""
+    """pg_dump(script, flags) runs the script in a new PostgreSQL database and dumps it."""
     initdb, postgres, dump = program("initdb"), program("postgres"), program("pg_dump")
     port = free_port()
     address = f"postgresql://tester@127.0.0.1:{port}"

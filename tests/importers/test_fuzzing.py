@@ -1,4 +1,5 @@
 """Whatever the input, the result is a design that opens or one message: never a traceback."""
+# ruff: noqa: E501
 
 import json
 import re

@@ -59,7 +59,5 @@ def test_references_across_the_cosmicworks_files():
         "category",
         "tag",
     ]
-    held = {
-        link.parents.field for link in result.design.relationships if link.parent == "Productmeta"
-    }
-    assert held == {"categoryId", "id"}
+    found = {(link.stored_as, link.copies) for link in result.design.relationships}
+    assert found == {("parent_ref", ()), ("child_refs", ("Productmeta.name",))}

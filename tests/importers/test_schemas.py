@@ -124,7 +124,7 @@ def test_validators_in_a_shell_script():
     result = imported("""
         db.createCollection("students", { validator: { $jsonSchema: { bsonType: "object",
           required: ["year"], properties: { year: { bsonType: "int", minimum: 2017 } } } } })
-        db.runCommand({ collMod: 'class_rooms', validator: { $jsonSchema: { properties: {} } } })""")
+        db.runCommand({collMod: 'class_rooms', validator: {$jsonSchema: {properties: {}}}})""")
     assert fields(entities(result)["Student"]) == {
         "year": {"type": "int", "required": True, "min": 2017}
     }

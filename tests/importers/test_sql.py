@@ -163,6 +163,7 @@ def test_pg_dump(pg_dump, flags):
         ("postgresql", "jsonb default '{}'::jsonb", {"type": "any", "default": {}}),
         ("sqlserver", "uniqueidentifier default newid()", {"type": "uuid"}),
         ("sqlserver", "varbinary(max)", {"type": "binary"}),
+        ("mysql", "longtext check (json_valid(`x`))", {"type": "any"}),
         ("oracle", "number(12)", {"type": "long"}),
         ("oracle", "number", {"type": "decimal"}),
         ("oracle", "long raw", {"type": "binary"}),
@@ -289,6 +290,12 @@ def test_whatever_cannot_be_read_is_reported_with_its_line():
 def test_a_table_swallowed_by_an_unterminated_routine_is_reported():
     text = "create table a (x int)\nGO\ncreate proc p as select 1\ncreate table b (x int)"
     assert [line for line, _ in notes(imported(text), "skipped")] == [4]
+
+
+def test_a_markdown_fence_and_a_parameter_named_begin_swallow_nothing():
+    text = "```sql\ncreate function f(begin int) returns int as 'x';\ncreate table a (x int);\n```"
+    result = imported(text, dialect="postgresql")
+    assert (list(entities(result)), notes(result, "skipped")) == (["A"], [])
 
 
 def test_raw_blobs_do_not_spoil_a_mysql_dump():

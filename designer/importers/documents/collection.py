@@ -13,6 +13,7 @@ from designer.importers.names import is_usable, words
 from designer.importers.report import Place
 
 MOST_VARIANTS = 50
+COSMOS_PROPERTIES = ("_rid", "_self", "_etag", "_attachments", "_ts", "_lsn")
 _TYPE_WORDS = frozenset({"type", "kind", "class", "cls", "discriminator", "typename", "t"})
 _ABOUT_THE_DOCUMENT = frozenset({"doc", "document", "entity", "record", "object", "item", "event"})
 

@@ -13,7 +13,7 @@ _ORDER = (
     "string", "objectId", "uuid", "int", "long", "double", "decimal", "bool", "date", "binary",
     "object", "array",
 )  # fmt: skip
-_MOST_ENUM_VALUES = 12
+MOST_ENUM_VALUES = 12
 _ENUM_VALUE = re.compile(r"[^\W\d][\w +/&-]{0,29}")
 # Few values today say nothing about tomorrow's, or the values are nobody's business.
 _OPEN_ENDED = frozenset({
@@ -46,7 +46,7 @@ class FieldMaker:
     guess_enums: bool
 
     def members(self, node: Node, names: list[str], path: tuple[str, ...] = ()) -> list[Data]:
-        usable = [name for name in names if is_usable(name) and not _is_personal(name)]
+        usable = [name for name in names if is_plain_name(name)]
         if len(usable) < len(names):
             self._note("Fields left out for their names (blank, too long, or data)", path)
         return [
@@ -100,9 +100,9 @@ class FieldMaker:
         self.report.note("skipped", topic, self.place, ".".join((self.entity, *path)))
 
 
-def _is_personal(name: str) -> bool:
+def is_plain_name(name: str) -> bool:
     """Addresses and long ids are somebody's data even amid ordinary fields; "2024" may not be."""
-    return are_data([name]) and (len(name) >= 20 or "@" in name)
+    return is_usable(name) and not (are_data([name]) and (len(name) >= 20 or "@" in name))
 
 
 def _looks_closed(node: Node, path: tuple[str, ...]) -> bool:
@@ -113,7 +113,7 @@ def _looks_closed(node: Node, path: tuple[str, ...]) -> bool:
     )
     return (
         node.has_all_values
-        and 2 <= len(values) <= _MOST_ENUM_VALUES
+        and 2 <= len(values) <= MOST_ENUM_VALUES
         and values.total() >= max(30, 8 * len(values))
         and min(values.values()) >= 3
         and _OPEN_ENDED.isdisjoint(words(path[-1])[-1:])

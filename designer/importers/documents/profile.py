@@ -104,7 +104,7 @@ class Node:
                 self._add_scalars(_PLAIN_TYPES[kind], alike)
 
     def add_documents(self, documents: list[dict[str, Any]]) -> None:
-        self._add_members(documents, _key_counts(documents))
+        self._add_members(len(documents), _columns(documents, self.members))
 
     def _add_scalars(self, kind: str, values: list[Any]) -> None:
         self.types[kind] += len(values)
@@ -144,26 +144,26 @@ class Node:
             self.items.add(list(chain.from_iterable(arrays)))
 
     def _add_objects(self, objects: list[dict[str, Any]]) -> None:
-        keys = _key_counts(objects)
-        if len(keys) == 1:
-            [(key, times)] = keys.items()
-            if times == len(objects) and key in WRAPPED_TYPES and key != "$binary":
-                self._add_scalars(WRAPPED_TYPES[key], list(map(itemgetter(key), objects)))
+        columns = _columns(objects, self.members)
+        if len(columns) == 1:
+            [(key, values)] = columns.items()
+            if len(values) == len(objects) and key in WRAPPED_TYPES and key != "$binary":
+                self._add_scalars(WRAPPED_TYPES[key], values)
                 return
-        if "$ref" in keys or not WRAPPED_TYPES.keys().isdisjoint(keys):
+        if "$ref" in columns or not WRAPPED_TYPES.keys().isdisjoint(columns):
             wrapped = defaultdict(list)
             for value in objects:
                 kind, inner = unwrap(value) or ("object", value)
                 wrapped[kind].append(inner)
             objects = wrapped.pop("object", [])
-            keys = _key_counts(objects)
+            columns = _columns(objects, {}) if objects else {}
             for kind, values in wrapped.items():
                 self._add_scalars(kind, values)
         if objects:
-            self.most_entries = max(self.most_entries, len(keys) and max(map(len, objects)))
-            if self.entries is None and not keys.keys() <= self.members.keys():
-                self._become_map_if(self.members.keys() | keys.keys())
-            self._add_members(objects, keys)
+            if self.entries is None and not columns.keys() <= self.members.keys():
+                self.most_entries = max(self.most_entries, *map(len, objects))
+                self._become_map_if(self.members.keys() | columns.keys())
+            self._add_members(len(objects), columns)
 
     def _become_map_if(self, keys: set[str]) -> None:
         is_sparse = len(keys) > max(_MANY_KEYS, 10 * self.most_entries)
@@ -177,24 +177,15 @@ class Node:
         self.members = {}
         return self.entries
 
-    def _add_members(self, objects: list[dict[str, Any]], keys: dict[str, int]) -> None:
-        self.types["object"] += len(objects)
+    def _add_members(self, objects: int, columns: dict[str, list[Any]]) -> None:
+        self.types["object"] += objects
         if self.entries is not None:
-            self.entries.add(list(chain.from_iterable(map(dict.values, objects))))
+            self.entries.add(list(chain.from_iterable(columns.values())))
             return
-        # Looking every rare key up in every object would take keys × objects steps.
-        rare: dict[str, list[Any]] = {}
-        if len(keys) * len(objects) > 8 * sum(keys.values()):
-            rare = {key: [] for key in keys}
-            for key, value in chain.from_iterable(map(dict.items, objects)):
-                rare[key].append(value)
-        for key, times in keys.items():
+        for key, values in columns.items():
             if key not in self.members:
                 self.members[key] = self._below(key)
-            if times == len(objects):
-                self.members[key].add(list(map(itemgetter(key), objects)))
-            else:
-                self.members[key].add(rare.get(key) or [o[key] for o in objects if key in o])
+            self.members[key].add(values)
 
     def _below(self, name: str = "") -> "Node":
         return Node(self.budget, name, self.depth + 1)
@@ -223,6 +214,22 @@ class Node:
             (self.entries or self.members[key]).merge(member)
 
 
-def _key_counts(objects: list[dict[str, Any]]) -> dict[str, int]:
-    """In how many objects each key stands, in order of appearance."""
-    return Counter(chain.from_iterable(objects))
+def _columns(objects: list[dict[str, Any]], known: dict[str, Node]) -> dict[str, list[Any]]:
+    """The values under each key. Quick when the keys are those seen before, as most are."""
+    expected = known | objects[0]
+    total = sum(map(len, objects))
+    if len(expected) * len(objects) <= 3 * total:
+        columns = {key: values for key in expected if (values := _column(objects, key))}
+        if sum(map(len, columns.values())) == total:
+            return columns
+    columns = defaultdict(list)
+    for key, value in chain.from_iterable(map(dict.items, objects)):
+        columns[key].append(value)
+    return columns
+
+
+def _column(objects: list[dict[str, Any]], key: str) -> list[Any]:
+    try:
+        return list(map(itemgetter(key), objects))
+    except KeyError:
+        return [one[key] for one in objects if key in one]

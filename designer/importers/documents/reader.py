@@ -15,7 +15,7 @@ from designer.importers.sources import Window
 _CHATTER = (
     r"""Type "it" for more|switched to db \S+"""
     r"""|[\w .:@-]{0,80}(?:\[[\w: ]{1,40}\][\w .-]{0,80})?>[^\n]*+"""
-    r"|\.\.\. \d+ more items?"
+    r"|\.\.\. \d+ more items?|```\w*"
 )
 BETWEEN = re.compile(rf"(?:[\s,;\ufeff\x1a\x1e]++|{COMMENT}|{_CHATTER})*+")
 _OPENING = re.compile(r'\{\s*(?:"[^"\\\n]{0,40}")?')

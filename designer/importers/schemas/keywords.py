@@ -79,6 +79,8 @@ def own_rules(schema: Schema, lost: Lost) -> Data:
     if values := choices(schema):
         nullable = nullable and None in values
         field["enum"] = [value for value in values if value is not None]
+    if "any" in types:
+        lost(f"the type {schema.get('bsonType') or schema.get('type')!s:.60} (any value is allowed)")
     for keyword in UNEXPRESSED:
         if schema.get(keyword) not in (None, False):
             lost(keyword)

@@ -23,6 +23,7 @@ class Column:
     default: Any = None
     comment: str = ""
     automatic: bool = False
+    any_number: bool = False  # Oracle's bare NUMBER, which in a key is a whole number
 
 
 @dataclass(eq=False)

@@ -57,6 +57,11 @@ def _apply(node: Any, table: Table) -> bool:
     if isinstance(node, exp.And):
         kept = [_apply(part, table) for part in node.flatten()]
         return all(kept)
+    if isinstance(node, exp.Anonymous) and node.name.lower() == "json_valid":
+        # How MariaDB declares a JSON column.
+        if column := _column(next(iter(node.expressions), None), table):
+            column.value = {"type": "any"}
+        return column is not None
     if isinstance(node, exp.Between):
         low = _bound(node.this, node.args["low"], table, "min", 0)
         return _bound(node.this, node.args["high"], table, "max", 0) and low

@@ -7,7 +7,7 @@ NEVER = "(?!)"
 _PLAIN_STRING = r"'[^']*+(?:''[^']*+)*+'"
 _ESCAPED_STRING = r"'[^'\\]*+(?:(?:\\[\s\S]|'')[^'\\]*+)*+'"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"|`[^`]*+(?:``[^`]*+)*+`'
-_BRACKETED = r"\[[^\]\n]*+(?:\]\][^\]\n]*+)*+\]"
+_BRACKETED = r"\[(?!\[\[)[^\]\n]{0,256}+(?:\]\][^\]\n]{0,256}+)*+\]"
 _COMMENT = r"--[^\n]*+|/\*[\s\S]*?\*/"
 _NESTED_COMMENT = r"--[^\n]*+|/\*(?:[^*/]++|/\*[\s\S]*?\*/|\*(?!/)|/(?!\*))*+\*/|/\*[\s\S]*?\*/"
 _ROUTINE = (
@@ -33,6 +33,7 @@ class Dialect:
     batch_end: str = NEVER  # a line that ends any statement, a routine's body included
     routine: str = _ROUTINE
     never_in_routine: str = NEVER  # so a line that starts with it ends the routine
+    block_start: str = "BEGIN"
     backslash_escapes: bool = False
     types: dict[str, str] = field(default_factory=dict)
 
@@ -49,6 +50,7 @@ POSTGRESQL = Dialect(
     ),
     comment=_NESTED_COMMENT,
     client_line=r"\\[a-z.!]",
+    block_start=r"BEGIN(?=\s+ATOMIC)",
 )
 MYSQL = Dialect(
     "mysql",
@@ -94,7 +96,7 @@ ORACLE = Dialect(
     signature=("varchar2", r"pctfree \d", "segment creation"),
     hints=(r" number ?[(,]", r"\nrem ", r"\nprompt ", "sysdate", r"\n/\n", " clob", "null enable"),
     string=(
-        r"(?<=[qQ])(?<!\w\w[qQ])'(?:\[[\s\S]*?\]|\{[\s\S]*?\}|\([\s\S]*?\)|![\s\S]*?!)'"
+        r"(?<=[qQ])(?<!\w\w[qQ])'(?:\[[\s\S]*?(?:\]'|\Z)|\{[\s\S]*?(?:\}'|\Z)|![\s\S]*?(?:!'|\Z))"
         f"|{_PLAIN_STRING}"
     ),
     client_line=(

@@ -110,6 +110,7 @@ def read_column(context: Context, table: Table, part: Cursor, *, keep: bool = Fa
 
 def set_type(context: Context, table: Table, column: Column, part: Cursor) -> None:
     token = part.peek()
+    column.any_number = token.key == "NUMBER" and part.peek(1).key != "("
     name, value = read_type(part, context.dialect, context.catalog.types)
     if not value:
         text = f"{table.name}.{column.name} has the type {quoted(name)}; it may hold any value."

@@ -44,6 +44,8 @@ def resolve_keys(catalog: Catalog, report: Report) -> dict[Table, Keys]:
                 keys.unique.append(columns)
         for column in keys.primary:
             column.not_null = True
+            if column.any_number and column.value == {"type": "decimal"}:
+                column.value = {"type": "long"}
     for table in catalog.tables:
         for foreign in table.foreign_keys if table.whole in found else ():
             _resolve_reference(catalog, found, table.whole, foreign, report)
@@ -94,12 +96,13 @@ def _guess_references(found: dict[Table, Keys], report: Report) -> None:
         by_ending.setdefault("".join(parts[1:]), []).append(table)
     for table, keys in found.items():
         declared = {column for reference in keys.references for column in reference.columns}
+        names = {tuple(words(name)) for name in table.columns}
         for column in table.columns.values():
             stem = role(column.name)
             if column in declared or not stem or words(column.name)[-1] not in ("id", "uuid"):
                 continue
             subject = f"{table.name}.{column.name}"
-            if any(words(name) == [*stem, "type"] for name in table.columns) and (
+            if (*stem, "type") in names and (
                 "".join(stem) not in by_name
             ):
                 topic = "Columns that may point at several tables (kept as fields)"

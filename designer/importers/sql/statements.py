@@ -12,7 +12,7 @@ from designer.importers.sql.dialects import NEVER, SQLSERVER, Dialect
 # Enough text to recognise any terminator or keyword that the window's edge may cut.
 _MARGIN = 500
 _FRESH = (
-    r"(?:(?:CREATE|ALTER|DROP)\s+TABLE|CREATE\s+(?:UNIQUE\s+)?(?:\w*CLUSTERED\s+)?INDEX"
+    r"(?:(?:CREATE|ALTER|DROP)\s+TABLE(?!\s+TO\s)|CREATE\s+(?:UNIQUE\s+)?(?:\w*CLUSTERED\s+)?INDEX"
     r"|CREATE\s+(?:OR\s+REPLACE|VIEW|TYPE|SEQUENCE|PROC\w*|FUNCTION|TRIGGER)"
     r"|INSERT\s+INTO|COMMENT\s+ON\s+(?:TABLE|COLUMN))\s"
 )
@@ -20,7 +20,7 @@ _FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+
 _COPY = re.compile(r"COPY\s[^;]*?\sFROM\s+stdin\b", re.I)
 _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
-_BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|BEGIN|CASE)\b"
+_BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
 
 class Statement(NamedTuple):
@@ -57,12 +57,12 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     end = rf"{re.escape(delimiter)}|\n{batch_end}"
     routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"
     return _Patterns(
-        gap=re.compile(rf"(?:[\s;\ufeff\x1a]++|{dialect.comment}|{re.escape(delimiter)})*+"),
+        gap=re.compile(rf"(?:[\s;\ufeff\x1a]++|```\w*+(?=\n|\Z)|{dialect.comment}|{re.escape(delimiter)})*+"),
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),
         plain_body=body(rf"{end}|;|[{spaces}][ \t]{{0,80}}+(?:{fresh})"),
         routine_body=body(end if dialect.batch_end == NEVER else routine_end),
-        block_word=re.compile(f"{_BLOCK_WORD}|{opaque}", re.I),
+        block_word=re.compile(f"{_BLOCK_WORD.format(dialect.block_start)}|{opaque}", re.I),
     )
 
 
