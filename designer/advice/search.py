@@ -14,6 +14,8 @@ from designer.design.operations import Include
 from designer.design.pins import HOUSING
 
 EXACT = 6
+# Past this many trials the best layout so far stands, so that no design can take minutes.
+MOST_TRIALS = 100_000
 # Gains smaller than this share of the stake are rounding errors.
 NOISE = 1e-9
 
@@ -128,7 +130,7 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
         return False
     ledger, graph = problem.ledger, problem.graph
     start = [problem.option(name) for name in names]
-    best = list(start)
+    best, trials = list(start), 0
     lowest = sum(problem.hurdle(name, option) for name, option in zip(names, start, strict=True))
     lowest -= NOISE * sum(problem.stakes[name] for name in names)
 
@@ -142,7 +144,7 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
             undecided[depth] |= keys
 
     def extend(chosen: list[Option], score: float) -> None:
-        nonlocal best, lowest
+        nonlocal best, lowest, trials
         depth = len(chosen)
         if depth == len(names):
             best, lowest = chosen, score
@@ -150,8 +152,10 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
         name = names[depth]
         for option in problem.options[name]:
             hurdle = problem.hurdle(name, option)
-            if score + hurdle >= lowest or problem.conflict(name, option.choice):
+            hopeless = score + hurdle >= lowest or trials >= MOST_TRIALS
+            if hopeless or problem.conflict(name, option.choice):
                 continue
+            trials += 1
             ledger.undecided = undecided[depth + 1]
             receipt = ledger.choose(name, option.choice, undecided[depth] - ledger.undecided)
             bound = score + hurdle + ledger.change(receipt)
