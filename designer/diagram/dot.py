@@ -22,6 +22,7 @@ _ARROWHEADS: dict[End, str] = {
     "some": "crowtee",
 }
 _FONT = "Inter,Helvetica,Arial,sans-serif"
+_SPACE = "&nbsp;"
 _TABLE = 'BORDER="0" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
 # Past this many arrows, labels and the search for fewer crossings cost more than they give.
 CROWDED = 120
@@ -37,7 +38,7 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
         graph_attr={
             "rankdir": "LR",
             "nodesep": "0.45",
-            "ranksep": "1.6" if is_crowded(scene) else "0.6",
+            "ranksep": "1.6" if is_crowded(scene) else "0.6" if scene.anchored else "0.9",
             "pad": "0.3",
             "fontname": _FONT,
             **(_QUICKLY if is_crowded(scene) else {}),
@@ -58,6 +59,7 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
             graph.subgraph(cluster)
     cards = scene.card_numbers()
     order = _left_to_right(scene, cards)
+    leading = {cards[a.tail] for a in scene.arrows if cards[a.tail] != cards[a.head]}
     for number, arrow in enumerate(scene.arrows):
         stops = [(cards[key], ports.get(key)) for key in (arrow.tail, arrow.head)]
         heads = [_ARROWHEADS[end] for end in arrow.ends]
@@ -65,7 +67,10 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
         if backward:
             stops.reverse()
             heads.reverse()
-        sides = "ee" if stops[0][0] == stops[1][0] else "ew"
+        loops = stops[0][0] == stops[1][0]
+        # A loop keeps to the left, clear of the arrows that leave on the right.
+        sides = "ew" if not loops else "ww" if stops[0][0] in leading else "ee"
+        labelled = not is_crowded(scene) and not (loops and scene.anchored)
         graph.edge(
             *(
                 f"n{card}:{port}:{side}" if port else f"n{card}"
@@ -74,7 +79,7 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
             id=f"{'back' if backward else 'forth'}-{number}",
             arrowtail=heads[0],
             arrowhead=heads[1],
-            **_arrow_look(arrow, outline, labelled=not is_crowded(scene)),
+            **_arrow_look(arrow, outline, labelled),
         )
     return str(graph.source)
 
@@ -160,16 +165,13 @@ def _text(text: str, size: int, colour: str, *tags: str) -> str:
 def _line(row: Row, ports: dict[str, str]) -> str:
     tags = ["B"] * (row.frame is not None) + ["S"] * (row.mark == "removed")
     name = _text(row.signed_name, style.name_size(row), style.TONES[row.tone], *tags)
-    note = _text(
-        row.note, style.NOTE_SIZE, style.TONES["derived" if row.tone == "derived" else "aside"]
-    )
+    note = _text(row.note, style.NOTE_SIZE, style.note_colour(row))
     tint = f' BGCOLOR="{style.MARKS[row.mark].fill}"' if row.mark and not row.frame else ""
+    # Graphviz stretches empty cells, so margins are spaces.
     return (
         f"<TR><TD{_port(row.key, ports)}><TABLE {_TABLE}{tint}><TR>"
-        f'<TD WIDTH="{style.PADDING + row.indent * style.INDENT}" HEIGHT="{style.line_height(row)}"'
-        f' FIXEDSIZE="TRUE"></TD><TD ALIGN="LEFT">{name}</TD><TD WIDTH="{style.GAP}"></TD>'
-        f'<TD ALIGN="RIGHT">{note}</TD><TD WIDTH="{style.PADDING}" HEIGHT="1" FIXEDSIZE="TRUE">'
-        "</TD></TR></TABLE></TD></TR>"
+        f'<TD ALIGN="LEFT" HEIGHT="{style.line_height(row)}">{_SPACE * 3 * (1 + row.indent)}{name}'
+        f'</TD><TD ALIGN="RIGHT">{_SPACE * 5}{note}{_SPACE * 3}</TD></TR></TABLE></TD></TR>'
     )
 
 

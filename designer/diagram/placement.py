@@ -9,6 +9,7 @@ from designer.diagram.engine import POOL
 from designer.diagram.scene import Scene
 
 MARGIN = 24
+Corners = tuple[complex, complex]
 
 
 class Course(NamedTuple):
@@ -20,12 +21,12 @@ class Course(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """By position in the scene: cards' centres, arrows' courses and areas' opposite corners."""
+    """By position in the scene."""
 
     size: complex
-    centres: dict[int, complex]
+    cards: list[Corners]
     courses: dict[int, Course]
-    areas: dict[int, tuple[complex, complex]]
+    areas: dict[int, Corners]
 
 
 def place(scene: Scene) -> Placement:
@@ -48,18 +49,35 @@ def _place(outline: str, heavy: bool) -> Placement:
         points = [point(word) for word in words if word[0] not in "se"]
         ends = (tips.get("s", points[0]), tips.get("e", points[-1]))
         label = point(edge["lp"]) if edge.get("lp") else None
+        _square_off(points, ends[0], boxes[edge["tail"]])
+        points.reverse()
+        _square_off(points, ends[1], boxes[edge["head"]])
+        points.reverse()
         if edge["id"].startswith("back"):
             return Course(points[::-1], ends[::-1], label)
         return Course(points, ends, label)
 
-    centres, areas = {}, {}
+    cards, boxes, areas = {}, {}, {}
     for item in graph.get("objects", ()):
         if item["name"].startswith("cluster"):
             x0, y0, x1, y1 = item["bb"].split(",")
             areas[int(item["name"][7:])] = (point(f"{x0},{y1}"), point(f"{x1},{y0}"))
         else:
-            centres[int(item["name"][1:])] = point(item["pos"])
+            centre = point(item["pos"])
+            half = complex(round(float(item["width"]) * 72), round(float(item["height"]) * 72)) / 2
+            cards[int(item["name"][1:])] = boxes[item["_gvid"]] = (centre - half, centre + half)
     edges = (edge for edge in graph.get("edges", ()) if edge.get("pos"))
     courses = {int(edge["id"].split("-")[1]): course(edge) for edge in edges}
     size = complex(right - left + 2 * MARGIN, top - bottom + 2 * MARGIN)
-    return Placement(size, centres, courses, areas)
+    return Placement(size, [cards[number] for number in sorted(cards)], courses, areas)
+
+
+def _square_off(points: list[complex], tip: complex, card: Corners) -> None:
+    """Bends the start of a curve to meet its card at a right angle, where a crow's foot is clear."""
+    near, far = card[0] - tip, card[1] - tip
+    sides = {-1: near.real, 1: far.real, -1j: near.imag, 1j: far.imag}
+    outward = min(sides, key=lambda side: abs(sides[side]))
+    points[0] = tip + outward * abs(points[0] - tip)
+    room = ((points[3] - points[0]) / outward).real
+    reach = min(abs(points[1] - points[0]), max(room / 2, 12))
+    points[1] = points[0] + outward * reach

@@ -47,6 +47,10 @@ def name_size(row: Row) -> int:
     return TITLE_SIZE if row.frame == "card" else NOTE_SIZE if row.tone == "aside" else NAME_SIZE
 
 
+def note_colour(row: Row) -> str:
+    return TONES["derived" if row.tone == "derived" else "aside"]
+
+
 def line_height(row: Row) -> int:
     """Of the row's own line, without the rows inside it."""
     return TITLE_HEIGHT if row.frame == "card" else ROW_HEIGHT

@@ -43,9 +43,8 @@ def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: b
         name = _text(scene.areas[number], corner + 16 + 18j, style.NAME_SIZE, bold=True)
         panel = _rectangle(corner, opposite - corner, 16, f'fill="{style.AREA}"')
         parts.append(f'<g class="dg-area" fill="{style.MUTED}">{panel}{name}</g>')
-    for number, card in enumerate(scene.cards):
-        size = complex(style.width(card), style.height(card))
-        parts += _box(card, placed.centres[number] - size / 2, size.real, link)
+    for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
+        parts += _box(card, corner, (opposite - corner).real, link)
     parts += [_arrow(scene.arrows[number], course) for number, course in placed.courses.items()]
     return "\n".join([*parts, "</svg>\n"])
 
@@ -92,9 +91,8 @@ def _line(row: Row, corner: complex, width: float, link: Link | None = None) -> 
         name = f'<a href="{_plain(link(row.element))}" aria-label="{_plain(label)}">{name}</a>'
     if not row.note:
         return name
-    colour = style.TONES["derived" if row.tone == "derived" else "aside"]
     start = middle + width - style.PADDING - text_width(row.note, style.NOTE_SIZE)
-    look = f' class="dg-note" fill="{colour}"{_data(element=row.link)}'
+    look = f' class="dg-note" fill="{style.note_colour(row)}"{_data(element=row.link)}'
     return name + _text(row.note, start, style.NOTE_SIZE, look)
 
 
@@ -154,7 +152,8 @@ def _arrow(arrow: Arrow, course: Course) -> str:
     label = ""
     if course.label is not None:
         start = course.label - text_width(arrow.signed_label, style.NOTE_SIZE) / 2
-        look = f' class="dg-note" fill="{style.MUTED}" stroke="none"'
+        look = f' class="dg-note" fill="{style.MUTED}" stroke="{style.SURFACE}"'
+        look += ' stroke-width="4" paint-order="stroke"'
         label = _text(arrow.signed_label, start, style.NOTE_SIZE, look)
     return (
         f'<g class="dg-arrow{f" dg-{arrow.mark}" if arrow.mark else ""}"'

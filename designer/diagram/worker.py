@@ -15,8 +15,11 @@ def main() -> None:
     os.dup2(2, 1)
     import pygraphviz
 
-    while sys.stdin.buffer.peek(1):
-        source, file_format, seconds = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            source, file_format, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         # Ends this process even if the one that waits for it has been killed.
         faulthandler.dump_traceback_later(seconds + 5, exit=True)
         graph = pygraphviz.AGraph(string=source)

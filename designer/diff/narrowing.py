@@ -1,0 +1,194 @@
+"""Whether every value that an old field allowed is still allowed, in the same stored form."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import regex
+
+from designer.design.fields import APPLIES_TO, INTEGER_RANGES, Field, parse_date, resolve
+from designer.design.sentences import type_label
+from designer.design.values import FieldType
+from designer.diff.matching import paired
+from designer.diff.model import Aspect, Break, aspects
+from designer.layout.model import Layout
+from designer.text import listed, quoted
+
+_WIDER: dict[str, tuple[FieldType, ...]] = {"int": ("long", "double")}
+_ANYTHING = Field(type="any", nullable=True)
+_BOUNDS = {
+    "min": "may be below {}",
+    "max": "may be above {}",
+    "min_length": "may be shorter than {}",
+    "max_length": "may be longer than {}",
+    "min_items": "may hold fewer than {} items",
+    "max_items": "may hold more than {} items",
+}
+
+
+def presence_faults(old: Any, new: Any) -> Iterator[tuple[str, str]]:
+    """For two fields or two slots: each key that was tightened, and what old documents may do."""
+    if new.required and not old.required:
+        yield "required", "may be missing, and is now required"
+    if old.nullable and not new.nullable:
+        yield "nullable", "may be null, which is no longer allowed"
+
+
+class FieldCheck:
+    """Compares fields of two aligned layouts. `place` is the stored path, for the reasons."""
+
+    def __init__(self, old: Layout, new: Layout) -> None:
+        self.old_shapes, self.new_shapes = old.graph.shapes, new.graph.shapes
+        self.target = new.target
+        self.closed = not new.design.allow_unknown_fields
+        self._shapes_seen: set[tuple[str, str]] = set()
+
+    def breaks(
+        self, old: Field, new: Field, place: str, owners: set[str | None], prefix: str = ""
+    ) -> Iterator[Break]:
+        """`owners`: the ids of the elements whose keys the field takes."""
+        if old.shape and new.shape:
+            if (old.shape, new.shape) in self._shapes_seen:
+                return
+            self._shapes_seen.add((old.shape, new.shape))
+        shape = self.new_shapes.get(new.shape or "")
+        # Swapping a type or a shape brings along whatever differs inside it.
+        swapped = frozenset((owner, prefix + key) for owner in owners for key in ("type", "shape"))
+        old, new = resolve(old, self.old_shapes), resolve(new, self.new_shapes)
+        for key, fault in self._faults(old, new):
+            causes: set[Aspect] = {(owner, prefix + key) for owner in owners}
+            causes |= {(shape.id, key)} if shape else set()
+            yield Break(f"Stored {quoted(place)} {fault}.", swapped | causes)
+        shared = set(old.types) & set(new.types)
+        if "any" in new.types:
+            return
+        if shape:
+            owners, prefix = {shape.id}, ""
+        inner: list[Break] = []
+        if shared & {"array", "map"} and new.items:
+            before = old.items or _ANYTHING
+            inner += self.breaks(before, new.items, f"{place}[]", owners, f"{prefix}items.")
+            if self._takes_null(before, self.old_shapes) > self._takes_null(
+                new.items, self.new_shapes
+            ):
+                nullable = frozenset((owner, f"{prefix}items.nullable") for owner in owners)
+                inner.append(Break(f"Stored {quoted(place)} may hold nulls.", nullable))
+        if "object" in shared and new.fields:
+            inner += self._members(old, new, place)
+        yield from (Break(found.reason, found.causes | swapped) for found in inner)
+
+    @staticmethod
+    def _takes_null(field: Field, shapes: dict[str, Field]) -> bool:
+        field = resolve(field, shapes)
+        return field.nullable or "any" in field.types
+
+    def _members(self, old: Field, new: Field, place: str) -> Iterator[Break]:
+        if not old.fields and self.closed:
+            added = frozenset((field.id, "added") for field in new.fields)
+            yield Break(f"Stored {quoted(place)} may hold any fields, and now only these.", added)
+        # Fields of two different shapes share no ids, only names.
+        ids, known = {field.name: field.id for field in new.fields}, {f.id for f in new.fields}
+        kept = {field.id for field in old.fields}
+        fields = [
+            field.model_copy(update={"id": ids[field.name]})
+            if field.id not in known and field.name in ids and ids[field.name] not in kept
+            else field
+            for field in old.fields
+        ]
+        for before, after in paired(fields, new.fields):
+            element, inner = (after or before).id, f"{place}.{(before or after).name}"
+            if after is None:
+                if self.closed:
+                    yield left_over(inner, aspects(element, "removed"))
+            elif before is None:
+                if after.required:
+                    yield lacking(inner, aspects(element, "added"))
+            else:
+                if before.name != after.name:
+                    yield misnamed(inner, after.name, aspects(element, "name"))
+                resolved = resolve(before, self.old_shapes), resolve(after, self.new_shapes)
+                for key, fault in presence_faults(*resolved):
+                    yield Break(f"Stored {quoted(inner)} {fault}.", aspects(element, key))
+                yield from self.breaks(before, after, inner, {element})
+
+    def _is_text(self, field: Field, name: FieldType) -> bool:
+        """Whether the target stores this field's whole numbers as strings."""
+        return isinstance(
+            self.target.stored_scalar(1, field.model_copy(update={"type": name})), str
+        )
+
+    def _faults(self, old: Field, new: Field) -> Iterator[tuple[str, str]]:
+        if new.unique and not old.unique:
+            yield "unique", "may hold duplicates"
+        lost = [name for name in old.types if not _successor(name, new)]
+        if lost:
+            yield "type", f"may be {listed(lost, 'or')}, and must now be {type_label(new)}"
+            return
+        for name in (n for n in old.types if n in INTEGER_RANGES and "any" not in new.types):
+            was = self._is_text(old, name)
+            if was != self._is_text(new, _successor(name, new) or name):
+                forms = ("text", "a number") if was else ("a number", "text")
+                for key in ("min", "max", "enum"):
+                    yield key, f"is {forms[0]}, and would now be stored as {forms[1]}"
+        if new.enum and not (old.enum and set(old.enum) - {None} <= set(new.enum)):
+            yield "enum", "may hold a value that is no longer allowed"
+        yield from _bound_faults(old, new)
+        if "string" in old.types:
+            if new.pattern not in (None, old.pattern) and not _all_match(old, new.pattern or ""):
+                yield "pattern", "may not match the new pattern"
+            if new.format not in (None, old.format):
+                yield "format", f"may not be in {new.format} format"
+
+
+def left_over(place: str, causes: frozenset[Aspect]) -> Break:
+    return Break(f"Stored documents may hold {quoted(place)}, which is now refused.", causes)
+
+
+def lacking(place: str, causes: frozenset[Aspect]) -> Break:
+    return Break(f"Stored documents lack {quoted(place)}, which they now need.", causes)
+
+
+def misnamed(place: str, name: str, causes: frozenset[Aspect]) -> Break:
+    return Break(f"Stored {quoted(place)} would now be looked for as {quoted(name)}.", causes)
+
+
+def _successor(name: FieldType, new: Field) -> FieldType | None:
+    """The type that takes old values of this type as they are stored."""
+    candidates: tuple[FieldType, ...] = (name, *_WIDER.get(name, ()), "any")
+    return next((one for one in candidates if one in new.types), None)
+
+
+def _all_match(old: Field, pattern: str) -> bool:
+    texts = [value for value in old.enum if isinstance(value, str)]
+    try:
+        return bool(texts) and all(regex.search(pattern, text, timeout=0.05) for text in texts)
+    except TimeoutError:
+        return False
+
+
+def _extents(field: Field) -> dict[str, Any]:
+    """The bounds that values keep to: as stated, else as the type or the allowed values imply."""
+    found = {key: getattr(field, key) for key in _BOUNDS}
+    for key in ("min", "max"):
+        if isinstance(found[key], str):
+            found[key] = parse_date(found[key])
+    implied: dict[str, Any] = {"min_length": 0, "min_items": 0}
+    values: list[Any] = [value for value in field.enum if value is not None]
+    if values and all(isinstance(value, int | float) for value in values):
+        found |= {"min": min(values), "max": max(values)}
+    elif values and field.type == "string":
+        found |= {"min_length": min(map(len, values)), "max_length": max(map(len, values))}
+    elif isinstance(field.type, str) and field.type in INTEGER_RANGES:
+        implied |= dict(zip(("min", "max"), INTEGER_RANGES[field.type], strict=True))
+    return {key: implied.get(key) if value is None else value for key, value in found.items()}
+
+
+def _bound_faults(old: Field, new: Field) -> Iterator[tuple[str, str]]:
+    extents = _extents(old)
+    for key, fault in _BOUNDS.items():
+        stated = getattr(new, key)
+        if stated is None or APPLIES_TO[key].isdisjoint(old.types):
+            continue
+        was, limit = extents[key], parse_date(stated) if isinstance(stated, str) else stated
+        comparable = was is not None and isinstance(was, int | float) != isinstance(stated, str)
+        if not comparable or (was < limit if key.startswith("min") else was > limit):
+            yield key, fault.format(stated)

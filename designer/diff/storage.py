@@ -1,0 +1,274 @@
+"""What two aligned layouts store differently: strategies, collections, keys and indexes."""
+
+from collections.abc import Iterator
+
+from designer.advice.wording import copy_names, label
+from designer.design.graph import Graph
+from designer.design.model import Entity, Relationship
+from designer.design.storage import Choice
+from designer.design.values import Path
+from designer.diff.documents import NAMING, NodeCheck
+from designer.diff.matching import paired
+from designer.diff.model import Aspect, Break, Change, ChangeKind, aspects
+from designer.layout.model import Collection, Index, Layout
+from designer.layout.slots import Node
+from designer.text import listed, plural, quoted
+
+Found = Iterator[Change | Break]
+# The keys of a relationship that pin how it is stored.
+PIN = ("strategy", "size", "copies", "snapshots", "counted", "time_series")
+
+
+def storage_differences(old: Layout, new: Layout) -> Found:
+    if old.target.name != new.target.name:
+        reason = f"The documents are stored in {old.target.label}, not in {new.target.label}."
+        yield Break(reason, aspects(None, "target"))
+        return
+    if old.design.allow_unknown_fields and not new.design.allow_unknown_fields and old.collections:
+        reason = "Stored documents may hold fields that the design does not declare."
+        yield Break(reason, aspects(None, "allow_unknown_fields"))
+    for before, after in paired(old.design.relationships, new.design.relationships):
+        if before and after:
+            yield from _flip(old, new, before, after)
+    for before, after in paired(old.design.entities, new.design.entities):
+        if before and after:
+            yield from _identity(old.graph, new.graph, before, after)
+    nodes, homes = NodeCheck(old, new), _homes(new)
+    for before, after in paired_collections(old, new):
+        yield from _collection(old, new, before, after)
+        for root in before.roots if before else ():
+            assert before is not None
+            yield from _root(old, before, root, homes.get(_root_id(old.graph, root)), after, nodes)
+    yield from _moved_out(old, new)
+
+
+def _root_id(graph: Graph, root: Node) -> tuple[str | None, str]:
+    if root.entity:
+        return graph.entities[root.entity].id, root.kind
+    return next(slot.hop.relationship.id for slot in root.slots if slot.hop), root.kind
+
+
+def _homes(layout: Layout) -> dict[tuple[str | None, str], tuple[Collection, Node]]:
+    return {
+        _root_id(layout.graph, root): (collection, root)
+        for collection in layout.collections
+        for root in collection.roots
+    }
+
+
+def paired_collections(
+    old: Layout, new: Layout
+) -> Iterator[tuple[Collection | None, Collection | None]]:
+    """By what they mainly hold, else by name."""
+    free = {collection.name: collection for collection in new.collections}
+    by_root = {_root_id(new.graph, c.roots[0])[0]: c for c in new.collections}
+    partners = {c: by_root.get(_root_id(old.graph, c.roots[0])[0]) for c in old.collections}
+    for taken in filter(None, partners.values()):
+        free.pop(taken.name, None)
+    for collection, partner in partners.items():
+        yield collection, partner or free.pop(collection.name, None)
+    yield from ((None, collection) for collection in free.values())
+
+
+def _consequence(summary: str, kind: ChangeKind, element: str | None, key: str) -> Change:
+    return Change(summary, kind, element, key, "storage")
+
+
+def _described(link: Relationship, choice: Choice) -> str:
+    details = [f"copies {listed(copy_names(choice))}"] * bool(choice.copies)
+    details += [f"never refreshes {listed(map('.'.join, choice.snapshots))}"] * bool(
+        choice.snapshots
+    )
+    details += ["partitioned by the parent"] * choice.partitioned
+    return quoted(label(link, choice)) + (f" ({'; '.join(details)})" if details else "")
+
+
+def _comparable(graph: Graph, choice: Choice) -> Choice:
+    ids = {
+        key: {
+            field.id
+            for entity, name in getattr(choice, key)
+            if (field := graph.field_at(entity, (name,)))
+        }
+        for key in ("copies", "snapshots")
+    }
+    return choice.model_copy(update=ids)
+
+
+def _flip(old: Layout, new: Layout, before: Relationship, after: Relationship) -> Found:
+    was, now = old.choices[before.name], new.choices[after.name]
+    if _comparable(old.graph, was) != _comparable(new.graph, now):
+        summary = (
+            f"The relationship {quoted(after.name)} is now stored as {_described(after, now)},"
+            f" instead of {_described(after, was)}."
+        )
+        yield _consequence(summary, "changed", after.id, "storage")
+    down, new_down = old.graph.hop(before.name, "children"), new.graph.hop(after.name, "children")
+    if new.documents.is_linked(new_down) and not old.documents.is_linked(down):
+        reason = f"The stored links of {quoted(after.name)} are not in a collection of pairs."
+        yield Break(reason, aspects(after.id, "storage"))
+
+
+def _rules(graph: Graph, entity: Entity) -> tuple[list[str | None], set[frozenset[str | None]]]:
+    """The ids of the key's fields, and of each combination that is unique."""
+    ids = {hop.name: hop.relationship.id for hop in graph.hops_from[entity.name]}
+    ids |= {field.name: field.id or field.name for field in graph.every_field(entity.name)}
+    key = [ids[field.name] for field in graph.identity(entity.name)]
+    groups = [*entity.unique, *((field.name,) for field in entity.fields if field.unique)]
+    return key, {frozenset(map(ids.get, group)) for group in groups}
+
+
+def _identity(old: Graph, new: Graph, before: Entity, after: Entity) -> Found:
+    (old_key, old_groups), (new_key, new_groups) = _rules(old, before), _rules(new, after)
+    if old_key != new_key:
+        causes = aspects(after.id, "key") | {(field, "added") for field in new_key}
+        causes |= {(field, key) for field in old_key + new_key for key in ("name", "removed")}
+        yield Break(f"Stored {plural(after.name)} have ids of another kind.", causes)
+    known = old_groups | ({frozenset(old_key)} if old_key else set())
+    if after.unique and any(len(g) > 1 and not any(k <= g for k in known) for g in new_groups):
+        reason = f"Stored {plural(after.name)} may repeat a combination that must now be unique."
+        yield Break(reason, aspects(after.id, "unique"))
+
+
+def _root(
+    old: Layout,
+    collection: Collection,
+    root: Node,
+    home: tuple[Collection, Node] | None,
+    successor: Collection | None,
+    nodes: NodeCheck,
+) -> Found:
+    element, _ = _root_id(old.graph, root)
+    what = f"The {plural(root.entity) if root.entity else 'pairs'} in {quoted(collection.name)}"
+    hops = old.graph.owners[root.entity] if root.entity else ()
+    moved = aspects(element, "collection", "storage", f"{old.target.name}.collection")
+    if home is None:
+        moved |= aspects(element, "removed")
+        if root.entity:
+            moved |= _housing(old, nodes.new, element)
+        yield Break(f"{what} have no place there any more.", moved)
+        return
+    if home[0].name != collection.name:
+        if home[0] is successor:
+            moved |= aspects(element, "name") | NAMING
+            moved |= aspects(_root_id(old.graph, collection.roots[0])[0], "collection", "name")
+        else:
+            moved |= {(hop.relationship.id, "storage") for hop in hops}
+        yield Break(f"{what} now belong in {quoted(home[0].name)}.", moved)
+    yield from nodes.breaks(root, home[1], collection.name)
+
+
+def _housing(old: Layout, new: Graph, entity_id: str | None) -> set[Aspect]:
+    """The changes to an entity's relationships that could have moved it."""
+    links = {
+        hop.relationship.id
+        for graph in (old.graph, new)
+        for entity in graph.design.entities
+        if entity.id == entity_id
+        for hop in graph.owners[entity.name]
+    }
+    return {(link, "storage") for link in links}
+
+
+def _moved_out(old: Layout, new: Layout) -> Found:
+    """Embedded entities that live somewhere else now. Open schemas would not show that."""
+    for before, after in paired(old.design.entities, new.design.entities):
+        was = before and after and old.documents.home(before.name)
+        if was and old.home(before.name).root.kind == "entity":
+            now = new.documents.home(after.name)
+            if now is None or now.relationship.id != was.relationship.id:
+                places = [
+                    quoted(".".join((home.collection.name, *home.path)))
+                    for home in (old.home(before.name), new.home(after.name))
+                ]
+                reason = f"The {plural(after.name)} in {places[0]} now belong in {places[1]}."
+                yield Break(reason, aspects(was.relationship.id, "storage", "removed"))
+
+
+def _paths(paths: tuple[Path, ...]) -> str:
+    return quoted(", ".join(".".join(path) for path in paths))
+
+
+def _collection(
+    old: Layout, new: Layout, before: Collection | None, after: Collection | None
+) -> Found:
+    noun = new.target.collection_noun
+    if before is None or after is None:
+        for layout, one in ((old, before), (new, after)):
+            if one is not None:
+                summary = f"The {noun} {quoted(one.name)} is {'new' if after else 'gone'}."
+                element = _root_id(layout.graph, one.roots[0])[0]
+                yield _consequence(summary, "added" if after else "removed", element, "collection")
+        return
+    element, name = _root_id(new.graph, after.roots[0])[0], quoted(after.name)
+    overrides = new.target.name
+    if before.name != after.name:
+        summary = f"The {noun} {quoted(before.name)} is now called {name}."
+        yield _consequence(summary, "changed", element, "collection")
+    if (before.key, before.hashed) != (after.key, after.hashed):
+        was, now = (
+            _paths(c.key) + " (hashed)" * c.hashed if c.key else "none" for c in (before, after)
+        )
+        summary = f"The {new.target.key_noun} of {name} is now {now}, instead of {was}."
+        yield _consequence(summary, "changed", element, "stored key")
+        # The database itself spreads a collection that had no key.
+        if before.key:
+            keys = (f"{overrides}.{key}" for key in ("partition_key", "shard_key", "hashed"))
+            reason = f"The documents in {quoted(before.name)} are placed by {was}."
+            yield Break(reason, aspects(element, "stored key", *keys))
+    if before.time_series != after.time_series:
+        reason = f"The time series settings of {name} cannot change in place."
+        yield Break(reason, frozenset(_housing(old, new.graph, element)))
+    lives = [_lifetime(collection) for collection in (before, after)]
+    if lives[1] < lives[0]:
+        reason = f"Documents in {name} that are older than {lives[1]:,} seconds would be deleted."
+        yield Break(reason, aspects(element, f"{overrides}.ttl"))
+    yield from _indexes(before, after, element, aspects(element, f"{overrides}.indexes"))
+
+
+def _lifetime(collection: Collection) -> float:
+    limits = (collection.ttl_seconds, *(index.expire_seconds for index in collection.indexes))
+    return min(filter(None, limits), default=float("inf"))
+
+
+def _index_name(index: Index) -> str:
+    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
+    return f"{'unique ' * index.unique}index on {quoted(keys)}"
+
+
+def _indexes(
+    old: Collection, new: Collection, element: str | None, asked: frozenset[Aspect]
+) -> Found:
+    before, after = ({_index_name(index): index for index in c.indexes} for c in (old, new))
+    for name in (name for name in before if name not in after):
+        yield _consequence(
+            f"{quoted(new.name)} loses the {name}.", "removed", element, f"no {name}"
+        )
+    for name, index in after.items():
+        if name not in before:
+            yield _consequence(f"{quoted(new.name)} gains the {name}.", "added", element, name)
+            if index.unique and _may_clash(old, new, index):
+                reason = f"Documents in {quoted(old.name)} may clash in the new {name}."
+                yield Break(reason, aspects(element, name) | asked)
+
+
+def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
+    paths = {key.path for key in index.keys}
+    # An index that skips documents without a field skips all that were stored before the field.
+    skipping = (*index.if_present, *(path for path, _ in index.if_typed))
+    if any(not any(_may_hold(root, path) for root in old.roots) for path in skipping):
+        return False
+    if index.only_type and len(old.roots) < len(new.roots):
+        kinds = {slot.value for root in old.roots for slot in root.slots}
+        if len(old.roots) > 1 and index.only_type not in kinds:
+            return False
+    unique = [{key.path for key in one.keys} for one in old.indexes if one.unique]
+    unique.append({(old.roots[0].slots[0].name,)})
+    return not any(known <= paths for known in unique)
+
+
+def _may_hold(node: Node, path: Path) -> bool:
+    for slot in node.slots:
+        if slot.name == path[0]:
+            return slot.node is None or len(path) == 1 or _may_hold(slot.node, path[1:])
+    return False
