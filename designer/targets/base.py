@@ -1,10 +1,10 @@
 """What the rest of Nestwise needs to know about a database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from designer.design.fields import Field
+from designer.design.fields import Field, resolve
 from designer.design.values import TargetName
 from designer.layout.sizes import Encoding
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from designer.layout.lookups import Need
     from designer.layout.model import Collection, Layout
     from designer.layout.steps import Step
+
+_UNTYPED = Field(type="any")
 
 
 class Figure(NamedTuple):
@@ -55,6 +57,25 @@ class Target(ABC):
     def id_text(self, identity: object) -> str:
         """An identity as text. A composite one comes as a dict, in the key's order."""
         raise NotImplementedError(f"{self.label} stores no identity as text")
+
+    def stored(self, value: Any, field: Field, shapes: Mapping[str, Field]) -> Any:
+        """A Python value of this field, as the database's driver takes it."""
+        if not isinstance(value, dict | list):
+            return self.stored_scalar(value, resolve(field, shapes))
+        field = resolve(field, shapes)
+        item = field.items or _UNTYPED
+        if isinstance(value, list):
+            return [self.stored(one, item, shapes) for one in value]
+        known = {inner.name: inner for inner in field.fields}
+        return {key: self.stored(one, known.get(key, item), shapes) for key, one in value.items()}
+
+    @abstractmethod
+    def stored_scalar(self, value: Any, field: Field) -> Any:
+        """`stored`, for a value that holds no others."""
+
+    @abstractmethod
+    def json_text(self, stored: Any) -> str:
+        """A stored value or document as one line of a sample file."""
 
     def can_partition_by(self, name: str, field: Field) -> bool:
         return False

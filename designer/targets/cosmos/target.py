@@ -5,7 +5,8 @@ from functools import partial
 from math import ceil
 
 from designer.design.fields import Field
-from designer.design.values import FieldType
+from designer.design.typical import typical_digits
+from designer.design.values import NUMBER_TYPES, FieldType
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
@@ -13,13 +14,10 @@ from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
 from designer.targets.base import Figure, Target, bare
 from designer.targets.cosmos import containers, costs, findings, throughput
-from designer.targets.cosmos.values import id_text, is_stored_as_text
+from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
-# Typical bytes of JSON. Numbers without a range are taken to be as long as the samples'.
-_BYTES = {
-    "bool": 4.5, "int": 3, "long": 8, "double": 6, "decimal": 8, "date": 30, "objectId": 26,
-    "uuid": 38, "geoPoint": 52, "string": 2,
-}  # fmt: skip
+# Typical bytes of JSON.
+_BYTES = {"bool": 4.5, "date": 30, "objectId": 26, "uuid": 38, "geoPoint": 50, "string": 2}
 _UUID = Field(type="uuid", required=True)
 
 
@@ -37,8 +35,8 @@ class Json:
     def scalar(self, type_name: FieldType, field: Field, length: float) -> float:
         if type_name == "binary":
             return 2 + 4 * ceil(length / 3)
-        if type_name in ("int", "long") and isinstance(field.max, int | float):
-            return len(str(int(field.max) // 2)) + 2 * is_stored_as_text(field, type_name)
+        if type_name in NUMBER_TYPES:
+            return typical_digits(field, type_name) + 2 * is_stored_as_text(field, type_name)
         return _BYTES[type_name] + length
 
 
@@ -61,6 +59,8 @@ class Cosmos(Target):
     has_time_series = False
     charges_for_storage = True
     encoding = Json()
+    stored_scalar = staticmethod(stored_scalar)
+    json_text = staticmethod(json_text)
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
         if len(identity) == 1 and identity[0].name not in ("id", "_id"):

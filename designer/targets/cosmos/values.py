@@ -1,9 +1,15 @@
 """How Cosmos DB, which has only JSON, stores the other types."""
 
+import json
 import re
 from base64 import b64encode
 from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
 from urllib.parse import quote
+from uuid import UUID
+
+from bson import Int64, ObjectId
 
 from designer.design.fields import Field
 from designer.design.values import FieldType
@@ -26,6 +32,24 @@ def date_text(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "0Z"
 
 
+def stored_scalar(value: Any, field: Field) -> Any:
+    kind = type(value)
+    if kind is UUID or kind is ObjectId:
+        return str(value)
+    if kind is Decimal:
+        return f"{value:f}"
+    if kind is datetime:
+        return date_text(value)
+    if kind is bytes:
+        return b64encode(value).decode()
+    if kind is Int64 or (kind is int and field.type == "long"):
+        return str(int(value)) if is_stored_as_text(field, "long") else int(value)
+    return value
+
+
+json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
 def id_text(identity: object) -> str:
     """ "a/b" → "a%2Fb"; {"shop": 7, "sku": "x"} → "7|x"."""
     if isinstance(identity, dict):
@@ -36,4 +60,6 @@ def id_text(identity: object) -> str:
         identity = b64encode(identity).decode()
     elif isinstance(identity, bool):
         identity = str(identity).lower()
+    elif isinstance(identity, int):
+        return str(int(identity))
     return _NOT_IN_ID.sub(lambda match: quote(match[0], safe=""), str(identity))

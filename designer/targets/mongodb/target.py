@@ -9,7 +9,7 @@ from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
 from designer.targets.base import Target, bare
-from designer.targets.mongodb import costs, findings, indexes, sharding
+from designer.targets.mongodb import costs, findings, indexes, sharding, values
 
 # Bytes of each value in BSON 1.1. A geoPoint is {type: "Point", coordinates: [x, y]}.
 _BYTES = {
@@ -54,6 +54,8 @@ class MongoDB(Target):
     has_time_series = True
     charges_for_storage = False
     encoding = Bson()
+    stored_scalar = staticmethod(values.stored_scalar)
+    json_text = staticmethod(values.json_text)
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
         if len(identity) > 1:

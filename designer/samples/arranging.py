@@ -1,0 +1,251 @@
+"""Puts a logical data set into the documents of a layout, a batch and a slot at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
+
+from designer.design.fields import Field
+from designer.design.graph import Hop
+from designer.design.operations import Ordering
+from designer.design.values import CONTAINER_TYPES
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Node, Role, Slot
+from designer.samples.containers import ABSENT
+from designer.samples.data import Data, Pair
+from designer.samples.domain import salt_of
+from designer.samples.forms import Form
+from designer.samples.ordering import sort_key
+from designer.samples.scalars import generated_ids
+
+_BATCH_BYTES = 1_000_000
+_BATCH_ROWS = 1_000
+_UNTYPED = Field(type="any")
+
+
+class Batch(NamedTuple):
+    """Records to show. If they were reached across `hop`, `sources` has where each came from."""
+
+    rows: Sequence[int]
+    hop: Hop | None = None
+    sources: Sequence[int] = ()
+
+    def pairs(self) -> list[Pair]:
+        ends = (self.sources, self.rows)
+        down = self.hop is not None and self.hop.toward == "children"
+        return list(zip(*(ends if down else ends[::-1]), strict=True))
+
+
+def _flattened(hop: Hop, sources: Sequence[int], groups: Sequence[Sequence[int]]) -> Batch:
+    repeated: list[int] = []
+    if hop.relationship.fields:
+        repeated = [source for source, rows in zip(sources, groups, strict=True) for _ in rows]
+    return Batch(list(chain.from_iterable(groups)), hop, repeated)
+
+
+def _regrouped(values: list[Any], groups: Sequence[Sequence[int]]) -> list[list[Any]]:
+    return [values[a:b] for a, b in pairwise(accumulate(map(len, groups), initial=0))]
+
+
+class Arranger:
+    def __init__(self, layout: Layout, data: Data, form: Form) -> None:
+        self.layout, self.data, self.form = layout, data, form
+        self.graph, self.target = layout.graph, layout.target
+
+    def documents(self, collection: Collection) -> Iterator[Any]:
+        for root in collection.roots:
+            for batch in self._batches(root):
+                yield from self.top_level(root, batch)
+
+    def top_entity(self, root: Node) -> str:
+        """Whose rows lead to these documents: for buckets and pairs, the parent's."""
+        return root.entity if root.kind == "entity" else self._down(root).source
+
+    def _down(self, root: Node) -> Hop:
+        hop = next(slot.hop for slot in root.slots if slot.hop is not None)
+        return self.graph.hop(hop.name, "children")
+
+    def _batches(self, root: Node) -> Iterator[Sequence[int]]:
+        rows = self.data.rows(self.top_entity(root))
+        # Stated sizes say little about scaled-down data, so the data's own are used.
+        size = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / self.data.weight(root))))
+        return (rows[start : start + size] for start in range(0, len(rows), size))
+
+    def top_level(self, root: Node, rows: Sequence[int]) -> list[Any]:
+        if root.kind == "entity":
+            return self._objects(root, Batch(rows))
+        down = self._down(root)
+        groups = self.data.related(down, rows)
+        if root.kind == "link":
+            return self._pairs(root, down, rows, groups)
+        return self._buckets(root, down, rows, groups)
+
+    def _objects(self, node: Node, batch: Batch) -> list[Any]:
+        if not batch.rows:
+            return []
+        related: dict[Hop, list[Sequence[int]]] = {}
+        columns = [[self.form.missing] * len(batch.rows)] if not node.slots else []
+        for slot in node.slots:
+            if slot.hop is None:
+                columns.append(self._own(node, slot, batch))
+                continue
+            if slot.hop not in related:
+                related[slot.hop] = self.data.related(slot.hop, batch.rows)
+            columns.append(self._across(slot, slot.hop, batch.rows, related[slot.hop]))
+        return self.form.objects(columns)
+
+    def _converter(self, slot: Slot) -> Callable[[Any], Any]:
+        """From a logical value of the slot to its member."""
+        field, shapes, missing = slot.field or _UNTYPED, self.graph.shapes, self.form.missing
+        stored, value, member = self.target.stored, self.form.value, self.form.member(slot.name)
+        return lambda one: missing if one is ABSENT else member(value(stored(one, field, shapes)))
+
+    def _members(self, slot: Slot, values: Sequence[Any]) -> list[Any]:
+        return list(map(self._converter(slot), values))
+
+    def _ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
+        """Values, not yet members."""
+        target, field = self.target, slot.field or _UNTYPED
+        identities = self.data.identities(entity, rows)
+        if slot.as_text:
+            stored = [slot.value + target.id_text(identity) for identity in identities]
+        elif CONTAINER_TYPES.isdisjoint(field.types):
+            stored = [target.stored_scalar(identity, field) for identity in identities]
+        else:
+            stored = [target.stored(identity, field, self.graph.shapes) for identity in identities]
+        return list(map(self.form.value, stored))
+
+    def _own(self, node: Node, slot: Slot, batch: Batch) -> list[Any]:
+        if slot.role is Role.ID:
+            return list(map(self.form.member(slot.name), self._ids(slot, node.entity, batch.rows)))
+        if slot.role is Role.TYPE:
+            return self._members(slot, [slot.value]) * len(batch.rows)
+        if slot.role is Role.LINK_FIELD:
+            return self._link_fields(slot, batch)
+        return self._fields(slot, node.entity, batch.rows)
+
+    def _link_fields(self, slot: Slot, batch: Batch) -> list[Any]:
+        relationship = batch.hop.name if batch.hop else ""
+        return self._members(slot, self.data.link_values(relationship, slot.source, batch.pairs()))
+
+    def _fields(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
+        key, variants = (slot.source, slot.variant), self.graph.entities[entity].variants
+        shown = None
+        if slot.variant is not None and variants is not None:
+            cases = self.data.values(entity, (variants.discriminator, None), rows)
+            shown = [case == slot.variant for case in cases]
+            rows = [row for row, has in zip(rows, shown, strict=True) if has]
+        if self.form.reusable:
+            name = (self.target.name, slot.name)
+            members = self.data.converted(entity, key, rows, self._converter(slot), name)
+        else:
+            members = self._members(slot, self.data.values(entity, key, rows))
+        return members if shown is None else self._where(shown, members)
+
+    def _where(self, shown: Sequence[object], members: list[Any]) -> list[Any]:
+        """The members in the places that are true, with nothing in the others."""
+        if len(members) == len(shown):
+            return members
+        pending, missing = iter(members), self.form.missing
+        return [next(pending) if has else missing for has in shown]
+
+    def _across(
+        self, slot: Slot, hop: Hop, rows: Sequence[int], groups: list[Sequence[int]]
+    ) -> list[Any]:
+        if slot.role is Role.COUNT:
+            return self._members(slot, [len(group) for group in groups])
+        if slot.role is Role.SUBSET:
+            groups = [group[: slot.most] for group in self._sorted(hop, rows, groups, slot.order)]
+        batch = _flattened(hop, rows, groups)
+        if slot.role is Role.COPY:
+            return self._where(groups, self._fields(slot, hop.other, batch.rows))
+        if slot.role is Role.LINK_FIELD:
+            return self._where(groups, self._link_fields(slot, batch))
+        if slot.node is None:
+            values = self._ids(slot, hop.other, batch.rows)
+        else:
+            values = self._objects(slot.node, batch)
+        if slot.many:
+            values = list(map(self.form.array, _regrouped(values, groups)))
+        return self._where(groups, list(map(self.form.member(slot.name), values)))
+
+    def _sorted(
+        self,
+        hop: Hop,
+        sources: Sequence[int],
+        groups: list[Sequence[int]],
+        order: Sequence[Ordering],
+    ) -> list[Sequence[int]]:
+        """Each group in that order, and where that leaves a tie, by ascending identity."""
+        batch = _flattened(hop, sources, groups)
+        columns = [(self._sort_values(hop, batch, key), key.descending) for key in order]
+        columns.append((self.data.identities(hop.other, batch.rows), False))
+        positions = _regrouped(list(range(len(batch.rows))), groups)
+        for values, descending in reversed(columns):
+            keys = list(map(sort_key, values))
+            for group in positions:
+                group.sort(key=keys.__getitem__, reverse=descending)
+        return [[batch.rows[position] for position in group] for group in positions]
+
+    def _sort_values(self, hop: Hop, batch: Batch, key: Ordering) -> list[Any]:
+        entity, rows = hop.other, batch.rows
+        if self.graph.is_identity(entity, key.path):
+            return self.data.identities(entity, rows)
+        slots = [s for s in self.layout.documents.catalog.fields(entity) if s.name == key.path[0]]
+        if not slots:
+            return self.data.link_values(hop.name, key.path[0], batch.pairs())
+        variants = self.graph.entities[entity].variants
+        if slots[0].variant is None or variants is None:
+            return self.data.values(entity, (key.path[0], None), rows)
+        cases = self.data.values(entity, (variants.discriminator, None), rows)
+        columns = {s.variant: self.data.values(entity, (s.name, s.variant), rows) for s in slots}
+        return [columns[case][n] if case in columns else None for n, case in enumerate(cases)]
+
+    def _document_ids(self, slot: Slot, hop: Hop, numbers: Iterator[Pair]) -> list[Any]:
+        made = generated_ids(slot.field or _UNTYPED, salt_of(self.data.seed, "documents", hop.name))
+        return self._members(slot, [made(first << 31 | second) for first, second in numbers])
+
+    def _pairs(
+        self, root: Node, down: Hop, parents: Sequence[int], groups: list[Sequence[int]]
+    ) -> list[Any]:
+        sources = [row for row, group in zip(parents, groups, strict=True) for _ in group]
+        batch = Batch(list(chain.from_iterable(groups)), down, sources)
+        columns = []
+        for slot in root.slots:
+            if slot.role is Role.DOCUMENT_ID:
+                columns.append(self._document_ids(slot, down, iter(batch.pairs())))
+            elif slot.hop is None:
+                columns.append(self._own(root, slot, batch))
+            else:
+                ids = self._ids(slot, slot.hop.other, batch.rows if slot.hop is down else sources)
+                columns.append(list(map(self.form.member(slot.name), ids)))
+        return self.form.objects(columns)
+
+    def _buckets(
+        self, root: Node, down: Hop, parents: Sequence[int], groups: list[Sequence[int]]
+    ) -> list[Any]:
+        size = next(slot.most for slot in root.slots if slot.role is Role.BUCKET) or 1
+        first = root.with_role(Role.BUCKET_FIRST)
+        order = [Ordering(field=first.source)] if first else []
+        numbers: list[Pair] = []
+        buckets: list[Sequence[int]] = []
+        for parent, group in zip(parents, self._sorted(down, parents, groups, order), strict=True):
+            for start in range(0, len(group), size):
+                numbers.append((parent, start))
+                buckets.append(group[start : start + size])
+        owners = [parent for parent, _ in numbers]
+        columns = []
+        for slot in root.slots:
+            if slot.role is Role.DOCUMENT_ID:
+                columns.append(self._document_ids(slot, down, iter(numbers)))
+            elif slot.role is Role.BUCKET_COUNT:
+                columns.append(self._members(slot, [len(bucket) for bucket in buckets]))
+            elif slot.role in (Role.BUCKET_FIRST, Role.BUCKET_LAST):
+                ends = [bucket[-(slot.role is Role.BUCKET_LAST)] for bucket in buckets]
+                times = self.data.values(down.other, (slot.source, None), ends)
+                columns.append(self._members(slot, times))
+            elif slot.hop is None:
+                columns.append(self._own(root, slot, Batch(owners)))
+            else:
+                across = buckets if slot.role is Role.BUCKET else [(row,) for row in owners]
+                columns.append(self._across(slot, slot.hop, owners, list(across)))
+        return self.form.objects(columns)

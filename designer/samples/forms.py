@@ -1,0 +1,55 @@
+"""The two forms that arranged documents come in: driver values, and lines of JSON."""
+
+from collections.abc import Callable, Sequence
+from json.encoder import encode_basestring
+from typing import Any, Protocol
+
+from designer.targets.base import Target
+
+
+class Form(Protocol):
+    """A member is a name with its value, ready to go into an object; `missing` is none."""
+
+    missing: Any
+    # Whether one result may stand in several documents, because nobody can change it.
+    reusable: bool
+
+    def value(self, stored: Any) -> Any: ...
+    def member(self, name: str) -> Callable[[Any], Any]: ...
+    def array(self, values: Sequence[Any]) -> Any: ...
+    def objects(self, members: list[list[Any]]) -> list[Any]:
+        """One object for each row of these columns."""
+
+
+class Values:
+    missing = None
+    reusable = False
+
+    def value(self, stored: Any) -> Any:
+        return stored
+
+    def member(self, name: str) -> Callable[[Any], Any]:
+        return lambda value: (name, value)
+
+    def array(self, values: Sequence[Any]) -> Any:
+        return list(values)
+
+    def objects(self, members: list[list[Any]]) -> list[Any]:
+        return [dict(filter(None, row)) for row in zip(*members, strict=True)]
+
+
+class Text:
+    missing = ""
+    reusable = True
+
+    def __init__(self, target: Target) -> None:
+        self.value = target.json_text
+
+    def member(self, name: str) -> Callable[[Any], Any]:
+        return f",{encode_basestring(name)}:".__add__
+
+    def array(self, values: Sequence[Any]) -> Any:
+        return f"[{','.join(values)}]"
+
+    def objects(self, members: list[list[Any]]) -> list[Any]:
+        return [f"{{{text[1:]}}}" for text in map("".join, zip(*members, strict=True))]

@@ -1,0 +1,227 @@
+"""Data made up from a seed. Nothing is held for a row: it is worked out when it is asked for."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+from designer import limits
+from designer.design.graph import Graph, Hop
+from designer.errors import DesignError, InputError
+from designer.layout.slots import Node, Role
+from designer.samples import uniqueness
+from designer.samples.containers import ABSENT
+from designer.samples.counts import Counts, Wish
+from designer.samples.data import Data, Pair, Record, field_keys, own_fields
+from designer.samples.domain import salt_of
+from designer.samples.fields import Domains, Scale
+from designer.samples.links import Links
+from designer.samples.scalars import generated_ids
+from designer.samples.tables import Convert, FieldKey, Table
+from designer.targets.base import Target
+from designer.text import counted, figure, listed, plural, quoted
+
+_NAMED_IN_A_NOTE = 8
+
+
+class Generated(Data):
+    """Made empty, so that `tables` can say how large records are; `populate` fills it."""
+
+    def __init__(self, graph: Graph, target: Target, scale: Scale, seed: int) -> None:
+        self.graph, self.target, self.seed = graph, target, seed
+        self._domains = Domains(graph.shapes, scale)
+        self._keys = {
+            name: [(f.name, None) for f in graph.identity(name)] for name in graph.entities
+        }
+        self.tables = {name: self._table(name) for name in graph.entities}
+        self._rules: dict[str, uniqueness.Rules] = {}
+        self._links: dict[str, Links] = {}
+        self._link_tables: dict[str, Table] = {}
+        self._generated_ids: dict[str, Callable[[int], Any]] = {}
+        self._fresh: Counter[str] = Counter()
+
+    def _table(self, entity: str) -> Table:
+        fields = dict(
+            zip(field_keys(self.graph, entity), self.graph.every_field(entity), strict=True)
+        )
+        always = {"required": True, "nullable": False}
+        for key in {*self._keys[entity], ("_id", None)} & fields.keys():
+            fields[key] = fields[key].model_copy(update=always)
+        return Table(f"entity {quoted(entity)}", entity, fields, self._domains, self.seed)
+
+    def populate(self, wish: Wish, sharing: Iterable[Sequence[str]]) -> None:
+        """`sharing`: groups of entities that must not have an id in common."""
+        self._wish = wish
+        counts = wish.counts
+        # Distinct values are planned for a count, which the plan may in turn change.
+        planned = dict.fromkeys(counts, -1)
+        while stale := [name for name in counts if counts[name] > planned[name]]:
+            if sum(counts.values()) > limits.SAMPLE_RECORDS:
+                raise InputError(_too_many(counts))
+            for name in stale:
+                planned[name] = self.tables[name].count = counts[name]
+                self._rules[name] = uniqueness.keep_unique(self.graph, name, self.tables[name])
+            self._counts = Counts(self.graph, wish, self._rules)
+            counts = self._counts.counts
+        for name, table in self.tables.items():
+            table.count = counts[name]
+        for group in sharing:
+            self._keep_apart(group)
+
+    def _keep_apart(self, entities: Sequence[str]) -> None:
+        tables = []
+        for table, keys in ((self.tables[name], self._keys[name]) for name in entities):
+            if self.target.keeps_declared_id and (self.target.id_field, None) in table.fields:
+                keys = [(self.target.id_field, None)]
+            random = any(
+                table.fields[key].type in ("uuid", "objectId") and not table.fields[key].enum
+                for key in keys
+                if key in table.makers
+            )
+            if keys and not random:
+                tables.append((table, list[FieldKey](keys)))
+        if len(tables) > 1:
+            uniqueness.keep_apart(tables)
+
+    def check(self) -> None:
+        """Raises now whatever would otherwise stop the samples half-way."""
+        for name, table in self.tables.items():
+            if self._rules[name].most <= table.count:
+                uniqueness.check_room(table, self._rules[name], self.graph.entities[name].count)
+        self.size  # noqa: B018 (builds every field's domain)
+
+    @cached_property
+    def size(self) -> float:
+        """Roughly how many bytes all the records and links take."""
+        records = sum(table.count * table.size for table in self.tables.values())
+        links = map(self._link_table, self.graph.relationships)
+        return records + sum(table.count * table.size for table in links)
+
+    def weight(self, node: Node) -> float:
+        total = self.tables[node.entity].size if node.kind in ("entity", "subset") else 40
+        for slot in node.slots:
+            if slot.hop is not None and slot.role is not Role.COUNT:
+                one = 40 if slot.node is None else self.weight(slot.node)
+                each = self.links(slot.hop.name).total / self.tables[slot.hop.source].count
+                total += one * (min(each, slot.most or each) if slot.role is Role.SUBSET else each)
+        return total
+
+    def links(self, relationship: str) -> Links:
+        if relationship not in self._links:
+            link = self.graph.relationships[relationship]
+            self._links[relationship] = self._counts.links(link, salt_of(self.seed, relationship))
+        return self._links[relationship]
+
+    def _link_table(self, relationship: str) -> Table:
+        if relationship not in self._link_tables:
+            link = self.graph.relationships[relationship]
+            fields: dict[FieldKey, Any] = {(field.name, None): field for field in link.fields}
+            place = f"relationship {quoted(relationship)}"
+            table = Table(place, relationship, fields, self._domains, self.seed)
+            table.count, rules = self.links(relationship).total, uniqueness.Rules()
+            uniqueness.keep_fields_unique(table, rules)
+            uniqueness.check_room(table, rules, table.count)
+            self._link_tables[relationship] = table
+        return self._link_tables[relationship]
+
+    def rows(self, entity: str) -> range:
+        return range(self.tables[entity].count)
+
+    def _generated_id(self, entity: str) -> Callable[[int], Any]:
+        if entity not in self._generated_ids:
+            field, _ = self.target.reference_type(())
+            self._generated_ids[entity] = generated_ids(field, self.tables[entity].salt)
+        return self._generated_ids[entity]
+
+    def identities(self, entity: str, rows: Sequence[int]) -> list[Any]:
+        keys = self._keys[entity]
+        if not keys:
+            return list(map(self._generated_id(entity), rows))
+        columns = [self.tables[entity].values(key, rows) for key in keys]
+        if len(keys) == 1:
+            return columns[0]
+        names = [name for name, _ in keys]
+        return [dict(zip(names, parts, strict=True)) for parts in zip(*columns, strict=True)]
+
+    def values(self, entity: str, field: FieldKey, rows: Sequence[int]) -> list[Any]:
+        return self.tables[entity].values(field, rows)
+
+    def converted(
+        self, entity: str, field: FieldKey, rows: Sequence[int], convert: Convert, name: Hashable
+    ) -> list[Any]:
+        return self.tables[entity].converted(field, rows, convert, name)
+
+    def related(self, hop: Hop, rows: Sequence[int]) -> list[Sequence[int]]:
+        links = self.links(hop.name)
+        return list(map(links.children if hop.toward == "children" else links.parents, rows))
+
+    def link_values(self, relationship: str, field: str, pairs: Sequence[Pair]) -> list[Any]:
+        number = self.links(relationship).number
+        numbers = [number(parent, child) for parent, child in pairs]
+        return self._link_table(relationship).values((field, None), numbers)
+
+    def _fresh_row(self, table: Table) -> int:
+        self._fresh[table.place] += 1
+        return table.count + self._fresh[table.place] - 1
+
+    def fresh_record(self, entity: str) -> Record:
+        """A valid record that is not in the data set, and another at each call.
+
+        Raises a DesignError when a unique field has no value left. A unique group that names a
+        relationship is left to whoever links the record.
+        """
+        table, rules = self.tables[entity], self._rules[entity]
+        row = self._fresh_row(table)
+        if row >= rules.most:
+            place = f"{table.place}, field {quoted(rules.limited_by[0])}"
+            raise DesignError("it must be unique, and all its values are in use.", place, "unique")
+        fields = own_fields(self.graph, entity, table.fresh(row))
+        key = {name: fields[name] for name, _ in self._keys[entity]}
+        if not key:
+            return Record(self._generated_id(entity)(row), fields)
+        return Record(key if len(key) > 1 else next(iter(key.values())), fields)
+
+    def fresh_link(self, relationship: str) -> dict[str, Any]:
+        table = self._link_table(relationship)
+        values = table.fresh(self._fresh_row(table))
+        return {name: deepcopy(value) for (name, _), value in values.items() if value is not ABSENT}
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What differs from the design, in sentences."""
+        graph, notes, smaller = self.graph, [], []
+        for name, link in graph.relationships.items():
+            stated = graph.average(graph.hop(name, "children"))
+            made = self.links(name).total / self.tables[link.parent].count
+            if made < 0.75 * stated and stated > 1:
+                smaller.append(
+                    f"{quoted(name)} has about {figure(round(made, 1))} per {link.parent} "
+                    f"instead of {figure(stated)}"
+                )
+        if smaller:
+            notes.append(f"Relationships are scaled down: {_some(smaller)}.")
+        tables = (*self.tables.values(), *self._link_tables.values())
+        if shortened := [name for table in tables for name in table.shortened]:
+            notes.append(f"Long values and arrays are scaled down: {_some(shortened)}.")
+        for name, table in self.tables.items():
+            if table.count < self._wish.counts[name]:
+                rules = self._rules[name]
+                why = f"the unique keys of the entities that {plural(name)} are related to allow"
+                if rules.most == table.count:
+                    why = f"its unique {listed(map(quoted, rules.limited_by))} allows"
+                notes.append(f"{name} has only {counted(table.count, 'sample')}: {why} no more.")
+        return notes
+
+
+def _some(items: list[str]) -> str:
+    rest = len(items) - _NAMED_IN_A_NOTE
+    return listed([*items[:_NAMED_IN_A_NOTE], f"{rest:,} more"] if rest > 1 else items)
+
+
+def _too_many(counts: dict[str, int]) -> str:
+    most = max(counts, key=counts.__getitem__)
+    return (
+        f"These samples would need {counts[most]:,} of {quoted(most)}, and the limit is "
+        f"{limits.SAMPLE_RECORDS:,} records in all. Ask for fewer, or lower the relationships’ “min”."
+    )

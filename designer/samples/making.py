@@ -1,0 +1,132 @@
+"""The ways to get a data set, and to get documents from one."""
+
+import json
+from collections.abc import Iterator, Sequence
+from threading import Lock
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from designer import limits
+from designer.design.graph import Graph
+from designer.design.model import Design
+from designer.design.values import TargetName
+from designer.errors import DesignError, InputError
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Node
+from designer.samples import wishes
+from designer.samples.arranging import Arranger
+from designer.samples.data import Data
+from designer.samples.fields import FULL, GLIMPSE, READABLE
+from designer.samples.forms import Text, Values
+from designer.samples.generated import Generated
+from designer.targets import get_target
+from designer.text import byte_size, quoted
+
+_EXAMPLE_RECORDS = 3
+_EXAMPLE_BYTES = 200_000
+
+
+def sample_data(layout: Layout, count: int, seed: int = 0) -> Generated:
+    """Data for `count` documents of each kind in this layout, and more where links need them."""
+    _check_count(count)
+    data = Generated(layout.graph, layout.target, READABLE, seed)
+    data.populate(wishes.per_collection(layout, count, READABLE.related), _sharing(data, layout))
+    data.check()
+    for collection in layout.collections:
+        for root in collection.roots:
+            _check_weight(data, root, limits.SAMPLE_DOCUMENT_BYTES)
+    return data
+
+
+def design_data(
+    design: Design, count: int, seed: int = 0, target: TargetName | None = None
+) -> Generated:
+    """Data for any layout: `count` of each entity, and up to twice that of children."""
+    _check_count(count)
+    data = Generated(Graph(design), get_target(target or design.target), READABLE, seed)
+    data.populate(wishes.per_entity(data.graph, count, READABLE.related), _sharing(data, None))
+    data.check()
+    return data
+
+
+def scaled_data(
+    design: Design,
+    seed: int = 0,
+    *,
+    records: int | None = None,
+    size: float | None = None,
+    target: TargetName | None = None,
+    layout: Layout | None = None,
+) -> Generated:
+    """Data with the design's own cardinalities and sizes, within about so many records and bytes.
+
+    It suits any layout. Where counts and cardinalities disagree, those of what `layout` embeds win.
+    """
+    chosen = layout.target if layout else get_target(target or design.target)
+    data = Generated(Graph(design), chosen, FULL, seed)
+    budgets = [wishes.in_proportion(data.graph, layout, lambda _: 1, records or limits.SAMPLES)]
+    if size is not None:
+        tables = data.tables
+        budgets.append(wishes.in_proportion(data.graph, layout, lambda n: tables[n].size, size))
+    data.populate(min(budgets, key=lambda wish: sum(wish.counts.values())), _sharing(data, layout))
+    data.check()
+    return data
+
+
+def _check_count(count: int) -> None:
+    if not 1 <= count <= limits.SAMPLES:
+        raise InputError(f"The number of samples must be between 1 and {limits.SAMPLES:,}.")
+
+
+def _check_weight(data: Generated, root: Node, limit: float) -> None:
+    if root.kind == "entity" and (weight := data.weight(root)) > limit:
+        problem = (
+            f"its smallest sample would take {byte_size(weight)}, and the limit here is "
+            f"{byte_size(limit)}. Lower the “min” of its fields or relationships."
+        )
+        raise DesignError(problem, f"entity {quoted(root.entity)}")
+
+
+def _sharing(data: Generated, layout: Layout | None) -> list[Sequence[str]]:
+    """The groups of entities that are in one collection."""
+    if layout is not None:
+        roots = (collection.roots for collection in layout.collections)
+        return [[root.entity for root in group if root.kind == "entity"] for group in roots]
+    groups: dict[str, list[str]] = {}
+    for entity, override in data.graph.design.overrides.get(data.target.name, {}).items():
+        if override.collection is not None:
+            groups.setdefault(override.collection, []).append(entity)
+    return list(groups.values())
+
+
+def documents(layout: Layout, data: Data, collection: Collection) -> Iterator[dict[str, Any]]:
+    """The collection's documents, as the database's driver takes them."""
+    return Arranger(layout, data, Values()).documents(collection)
+
+
+def lines(layout: Layout, data: Data, collection: Collection) -> Iterator[str]:
+    """The collection's documents as lines of JSON, without line ends."""
+    return Arranger(layout, data, Text(layout.target)).documents(collection)
+
+
+def arrange(layout: Layout, data: Data) -> dict[str, list[dict[str, Any]]]:
+    return {c.name: list(documents(layout, data, c)) for c in layout.collections}
+
+
+_glimpses: WeakKeyDictionary[Layout, Generated] = WeakKeyDictionary()
+_turn = Lock()
+
+
+def example(layout: Layout, subject: str | Collection) -> str:
+    """One small document as indented JSON: of a collection, or the one that an entity is in."""
+    root = layout.home(subject).root if isinstance(subject, str) else subject.roots[0]
+    with _turn:
+        if layout not in _glimpses:
+            data = Generated(layout.graph, layout.target, GLIMPSE, seed=0)
+            data.populate(wishes.per_collection(layout, _EXAMPLE_RECORDS, GLIMPSE.related), ())
+            _glimpses[layout] = data
+        data = _glimpses[layout]
+        _check_weight(data, root, _EXAMPLE_BYTES)
+        arranger = Arranger(layout, data, Text(layout.target))
+        first, *_ = arranger.top_level(root, [0]) or ["{}"]
+    return json.dumps(json.loads(first), ensure_ascii=False, indent=2)
