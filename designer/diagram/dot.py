@@ -5,7 +5,10 @@ Nodes, ports and clusters are numbered, so users' text only ever stands inside l
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
+from itertools import pairwise
+from math import isqrt
 
 import graphviz
 
@@ -21,7 +24,7 @@ _ARROWHEADS: dict[End, str] = {
     "many": "crowodot",
     "some": "crowtee",
 }
-_FONT = "Inter,Helvetica,Arial,sans-serif"
+_FONT = "Inter,Source Sans Pro,Helvetica,Arial,sans-serif"
 _SPACE = "&nbsp;"
 _TABLE = 'BORDER="0" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
 # Past this many arrows, labels and the search for fewer crossings cost more than they give.
@@ -37,7 +40,7 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
     graph = graphviz.Digraph(
         graph_attr={
             "rankdir": "LR",
-            "nodesep": "0.45",
+            "nodesep": "0.25" if is_crowded(scene) else "0.45",
             "ranksep": "1.6" if is_crowded(scene) else "0.6" if scene.anchored else "0.9",
             "pad": "0.3",
             "fontname": _FONT,
@@ -57,12 +60,26 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
     for cluster in areas.values():
         if cluster.body:
             graph.subgraph(cluster)
+    _add_arrows(graph, scene, ports, outline)
+    for pair in _shelved(scene):
+        graph.edge(*(f"n{card}" for card in pair), style="invis")
+    return str(graph.source)
+
+
+def _add_arrows(
+    graph: graphviz.Digraph, scene: Scene, ports: dict[str, str], outline: bool
+) -> None:
     cards = scene.card_numbers()
     order = _left_to_right(scene, cards)
+    # Siblings would stand in one endless column, so many of them are spread over a few.
+    columns = min(4, max(1, isqrt(sum(map(style.height, scene.cards)) // 3000)))
     leading = {cards[a.tail] for a in scene.arrows if cards[a.tail] != cards[a.head]}
     for number, arrow in enumerate(scene.arrows):
         stops = [(cards[key], ports.get(key)) for key in (arrow.tail, arrow.head)]
         heads = [_ARROWHEADS[end] for end in arrow.ends]
+        if not outline:
+            # Graphviz would draw a bar on the card's very border.
+            heads = [re.sub("^tee", "nonetee", head) for head in heads]
         backward = order[stops[0][0]] > order[stops[1][0]]
         if backward:
             stops.reverse()
@@ -79,9 +96,23 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
             id=f"{'back' if backward else 'forth'}-{number}",
             arrowtail=heads[0],
             arrowhead=heads[1],
+            minlen=str(1 + cards[arrow.tail if scene.anchored else arrow.head] % columns),
             **_arrow_look(arrow, outline, labelled),
         )
-    return str(graph.source)
+
+
+def _shelved(scene: Scene) -> Iterator[tuple[int, int]]:
+    """Neighbours among the cards that no arrow joins to another, to stand in rows, not a column."""
+    cards = scene.card_numbers()
+    pairs = ({cards[arrow.tail], cards[arrow.head]} for arrow in scene.arrows)
+    joined = {card for pair in pairs if len(pair) > 1 for card in pair}
+    loose = defaultdict(list)
+    for number, card in enumerate(scene.cards):
+        if number not in joined:
+            loose[scene.area(card)].append(number)
+    for numbers in loose.values():
+        across = max(3, isqrt(sum(style.height(scene.cards[n]) for n in numbers) // 160))
+        yield from (pair for at, pair in enumerate(pairwise(numbers), 1) if at % across)
 
 
 def _left_to_right(scene: Scene, cards: dict[str, int]) -> dict[int, int]:

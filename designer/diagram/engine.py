@@ -1,6 +1,7 @@
 """Runs Graphviz in worker processes, which are reused and held to a time limit."""
 
 import atexit
+import os
 import pickle
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from threading import BoundedSemaphore, Event, Lock, Timer
 
 from designer import limits
+from designer.diagram.fonts import font_settings
 from designer.errors import InputError
 
 _ADVICE = "Focus on one entity, choose a subject area or collapse the fields."
@@ -28,6 +30,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=os.environ | {"FONTCONFIG_FILE": font_settings()},
         )
         self.jobs = 0
 
@@ -42,6 +45,7 @@ class Worker:
             self.process.kill()
 
         timer = Timer(seconds, give_up)
+        timer.daemon = True
         timer.start()
         self.jobs += 1
         try:

@@ -4,6 +4,7 @@ from designer.diagram.dot import is_crowded, write_dot
 from designer.diagram.engine import POOL, DiagramError
 from designer.diagram.placement import place
 from designer.diagram.scene import Scene
+from designer.diagram.squaring import squared
 from designer.diagram.svg import Link, paint
 from designer.text import listed
 
@@ -20,7 +21,7 @@ _PAGE = {"png": {"dpi": "144", "size": "56,56"}, "pdf": {"size": "198,198"}}
 def inline_svg(scene: Scene, link: Link | None = None) -> str:
     """For a page. `link` gives the address of an element's id, which makes titles into links."""
     scene = scene.shortened()
-    return paint(scene, place(scene), link)
+    return paint(scene, squared(scene, place(scene)), link)
 
 
 def render(scene: Scene, file_format: str) -> bytes:
@@ -29,7 +30,7 @@ def render(scene: Scene, file_format: str) -> bytes:
         raise DiagramError(f"A diagram can be saved as {listed(FORMATS, 'or')}.")
     scene = scene.shortened()
     if file_format == "svg":
-        return paint(scene, place(scene), backdrop=True).encode()
+        return paint(scene, squared(scene, place(scene)), backdrop=True).encode()
     if file_format == "dot":
         return write_dot(scene).encode()
     source = write_dot(scene, outline=False, **_PAGE[file_format])

@@ -16,7 +16,7 @@ class Course(NamedTuple):
     """An arrow's cubic curves. They stop short of `tips`, to leave room for the two ends."""
 
     points: list[complex]
-    tips: tuple[complex, complex]
+    tips: list[complex]
     label: complex | None
 
 
@@ -47,17 +47,13 @@ def _place(outline: str, heavy: bool) -> Placement:
         words = edge["pos"].split(";")[0].split()
         tips = {word[0]: point(word) for word in words if word[0] in "se"}
         points = [point(word) for word in words if word[0] not in "se"]
-        ends = (tips.get("s", points[0]), tips.get("e", points[-1]))
+        ends = [tips.get("s", points[0]), tips.get("e", points[-1])]
         label = point(edge["lp"]) if edge.get("lp") else None
-        _square_off(points, ends[0], boxes[edge["tail"]])
-        points.reverse()
-        _square_off(points, ends[1], boxes[edge["head"]])
-        points.reverse()
         if edge["id"].startswith("back"):
             return Course(points[::-1], ends[::-1], label)
         return Course(points, ends, label)
 
-    cards, boxes, areas = {}, {}, {}
+    cards, areas = {}, {}
     for item in graph.get("objects", ()):
         if item["name"].startswith("cluster"):
             x0, y0, x1, y1 = item["bb"].split(",")
@@ -65,19 +61,8 @@ def _place(outline: str, heavy: bool) -> Placement:
         else:
             centre = point(item["pos"])
             half = complex(round(float(item["width"]) * 72), round(float(item["height"]) * 72)) / 2
-            cards[int(item["name"][1:])] = boxes[item["_gvid"]] = (centre - half, centre + half)
-    edges = (edge for edge in graph.get("edges", ()) if edge.get("pos"))
+            cards[int(item["name"][1:])] = (centre - half, centre + half)
+    edges = (edge for edge in graph.get("edges", ()) if edge.get("id"))
     courses = {int(edge["id"].split("-")[1]): course(edge) for edge in edges}
     size = complex(right - left + 2 * MARGIN, top - bottom + 2 * MARGIN)
     return Placement(size, [cards[number] for number in sorted(cards)], courses, areas)
-
-
-def _square_off(points: list[complex], tip: complex, card: Corners) -> None:
-    """Bends the start of a curve to meet its card at a right angle, where a crow's foot is clear."""
-    near, far = card[0] - tip, card[1] - tip
-    sides = {-1: near.real, 1: far.real, -1j: near.imag, 1j: far.imag}
-    outward = min(sides, key=lambda side: abs(sides[side]))
-    points[0] = tip + outward * abs(points[0] - tip)
-    room = ((points[3] - points[0]) / outward).real
-    reach = min(abs(points[1] - points[0]), max(room / 2, 12))
-    points[1] = points[0] + outward * reach
