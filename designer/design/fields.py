@@ -177,10 +177,10 @@ def _is_finite(value: JsonValue) -> bool:
 
 
 def _is_of_type(value: object, types: Iterable[str]) -> bool:
-    return any(_reads_as(value, name) for name in types)
+    return any(reads_as(value, name) for name in types)
 
 
-def _reads_as(value: object, type_name: str) -> bool:
+def reads_as(value: object, type_name: str) -> bool:
     if type_name == "any" or isinstance(value, bool):
         return type_name in ("any", "bool")
     if isinstance(value, int) and type_name in INTEGER_RANGES:

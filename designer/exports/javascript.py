@@ -40,7 +40,7 @@ def _scalar(value: object) -> str:
             return f'{type(value).__name__}("{value}")'
         case bytes():
             return f'BinData(0, "{b64encode(value).decode()}")'
-        case int() if SAFE_INTEGER < abs(value) and -(2**63) <= value < 2**63:
+        case int() if abs(value) > SAFE_INTEGER and -(2**63) <= value < 2**63:
             return f'Long("{int(value)}")'
     return json_scalar(value)
 

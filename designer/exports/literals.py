@@ -23,6 +23,7 @@ class Syntax(NamedTuple):
     indent: str = "  "
     padding: str = " "
     trailing_comma: str = ","
+    comma_between_lines: str = ","
 
     def literal(self, value: object, margin: str = "", used: int = 0) -> str:
         """`margin` indents the line that the value starts on; `used` more columns precede it."""
@@ -50,7 +51,7 @@ class Syntax(NamedTuple):
         if len(margin) + used + len(line) < WIDTH and "\n" not in line:
             return line
         inner = margin + self.indent
-        body = f",\n{inner}".join(members)
+        body = f"{self.comma_between_lines}\n{inner}".join(members)
         return f"{opening}\n{inner}{body}{self.trailing_comma}\n{margin}{closing}"
 
 

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from designer import limits
 from designer.errors import InputError
+from designer.exports.forms import Forms
+from designer.samples import Generated, sample_data
 
 if TYPE_CHECKING:
     from designer.advice import Advice
@@ -54,8 +56,14 @@ class Export:
         self.layout = advice.layout
         self.design = advice.design
         self.target = advice.target
+        self.forms = Forms(advice.layout)
         self.sample_count = samples
         self.seed = seed
+
+    @cached_property
+    def data(self) -> Generated:
+        """The logical data set that every sample file is arranged from."""
+        return sample_data(self.layout, self.sample_count, self.seed)
 
     @cached_property
     def files(self) -> dict[str, ExportFile]:

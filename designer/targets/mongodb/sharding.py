@@ -37,12 +37,12 @@ def sharded(collection: Collection, needs: list[Need], documents: Documents) -> 
         return replace(collection, key=paths, hashed=hashed, key_reason=reason if paths else "")
     if collection.size < SHARD_BYTES:
         return collection
-    key, hashed, why = _choose(collection, needs, documents)
+    key, hashed, why = choose_key(collection, needs, documents)
     reason = f"At {byte_size(collection.size)} it needs several shards. {why}"
     return replace(collection, key=key, hashed=hashed, key_reason=reason)
 
 
-def _choose(
+def choose_key(
     collection: Collection, needs: list[Need], documents: Documents
 ) -> tuple[tuple[Path, ...], bool, str]:
     if collection.time_series:

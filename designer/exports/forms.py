@@ -1,0 +1,214 @@
+"""Stored documents as a tree of types, from which every schema and model is written.
+
+It hides the difference between a slot and a declared field, and between a node and an object.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from bson import ObjectId
+
+from designer.design.fields import APPLIES_TO, Field, parse_date, reads_as
+from designer.design.values import FieldType
+from designer.exports.descriptions import describe_node, describe_slot
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Node, Role, Slot
+
+_OBJECT = Field(type="object")
+_NAME_ENDINGS = {"reference": " ref", "subset": " summary", "bucket": " bucket", "entity": ""}
+_PARSERS: dict[str, Any] = {
+    "date": parse_date,
+    "decimal": lambda value: Decimal(str(value)),
+    "uuid": UUID,
+    "objectId": ObjectId,
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Value:
+    """What a property may hold. `field` has the types and their constraints.
+
+    As an object it is the named `shape`, or a `record`, or with neither, any object at all.
+    """
+
+    field: Field
+    nullable: bool = False
+    record: "Record | None" = None
+    items: "Value | None" = None
+    shape: str | None = None
+
+    @property
+    def types(self) -> list[FieldType]:
+        """The field's types, but for those that its enum leaves no value of."""
+        field = self.field
+        if "any" in field.types:
+            return ["any"]
+        return [
+            name
+            for name in field.types
+            if not field.enum or name not in APPLIES_TO["enum"] or self.choices(name)
+        ]
+
+    def choices(self, type_name: FieldType) -> list[Any]:
+        """The enum's values of one type, as the Python objects that samples hold."""
+        if type_name not in APPLIES_TO["enum"]:
+            return []
+        parse = _PARSERS.get(type_name, lambda value: value)
+        fitting = (v for v in self.field.enum if v is not None and reads_as(v, type_name))
+        return distinct([parse(value) for value in fitting])
+
+    def bounds(self, type_name: FieldType) -> tuple[Any, Any]:
+        """The least and the greatest value of one type; None where there is no limit."""
+        parse = _PARSERS.get(type_name, lambda value: value)
+        low, high = (
+            parse(bound)
+            if bound is not None and isinstance(bound, str) == (type_name == "date")
+            else None
+            for bound in (self.field.min, self.field.max)
+        )
+        return low, high
+
+    def walk(self) -> Iterator["Value"]:
+        """All values inside this one, innermost first, then itself. Shapes stay closed."""
+        if self.items is not None:
+            yield from self.items.walk()
+        if self.record is not None:
+            for member in self.record.every_property:
+                yield from member.value.walk()
+        yield self
+
+
+ANYTHING = Value(Field(type="any"))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Property:
+    name: str
+    value: Value
+    required: bool
+    description: str = ""
+    slot: Slot | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Record:
+    """An object with known properties. `title` is in the user's words, and need not be unique.
+
+    With subtypes, each of the `cases` adds its properties, the first of which narrows the
+    discriminator to one value.
+    """
+
+    title: str
+    description: str
+    properties: tuple[Property, ...]
+    cases: tuple["Record", ...] = ()
+    node: Node | None = None
+
+    @property
+    def every_property(self) -> list[Property]:
+        return [*self.properties, *(own for case in self.cases for own in case.properties[1:])]
+
+    @property
+    def discriminator(self) -> str:
+        return self.cases[0].properties[0].name
+
+
+def distinct(values: list[Any]) -> list[Any]:
+    """Without repeats as a database sees them: 1 repeats 1.0, but not true."""
+    return list({(isinstance(value, bool), value): value for value in values}.values())
+
+
+class Forms:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.is_open = layout.design.allow_unknown_fields
+
+    @cached_property
+    def shapes(self) -> dict[str, Value]:
+        """Each shape comes after those that it uses, as far as recursion allows."""
+        values = {
+            shape.name: replace(self._value(shape, shape.name), nullable=False)
+            for shape in self.layout.design.shapes
+        }
+        ordered: dict[str, Value] = {}
+        seen = set()
+        pending = [(name, False) for name in reversed(values)]
+        while pending:
+            name, is_ready = pending.pop()
+            if is_ready:
+                ordered[name] = values[name]
+            elif name not in seen:
+                seen.add(name)
+                pending.append((name, True))
+                pending += [(inner.shape, False) for inner in values[name].walk() if inner.shape]
+        return ordered
+
+    def shapes_in(self, values: list[Value]) -> dict[str, Value]:
+        """The shapes that these values use, directly or through other shapes."""
+        found: dict[str, Value] = {}
+        pending = list(values)
+        for value in pending:
+            for inner in value.walk():
+                if inner.shape is not None and inner.shape not in found:
+                    found[inner.shape] = self.shapes[inner.shape]
+                    pending.append(found[inner.shape])
+        return found
+
+    def documents(self, collection: Collection) -> list[Value]:
+        """One value, with a record, for each kind of document in the collection."""
+        return [Value(_OBJECT, record=self._node(root)) for root in collection.roots]
+
+    def _node(self, node: Node) -> Record:
+        graph = self.layout.graph
+        if node.kind == "link":
+            ends = (slot.hop.other for slot in node.slots if slot.hop is not None)
+            title = f"{' '.join(ends)} link"
+        else:
+            title = node.entity + _NAME_ENDINGS[node.kind]
+        members = [(slot.variant, self._slot(slot, node, title)) for slot in node.slots]
+        common = tuple(member for variant, member in members if variant is None)
+        record = Record(title, describe_node(graph, node), common, node=node)
+        variants = graph.entities[node.entity].variants if node.entity else None
+        telling = node.holding(variants.discriminator) if variants else None
+        if variants is None or telling is None or len(common) == len(members):
+            return record
+        cases = []
+        for case in variants.cases:
+            mark = Property(telling.name, Value(Field(type="string", enum=(case.name,))), True)
+            own = (member for variant, member in members if variant == case.name)
+            cases.append(Record(case.name, case.description, (mark, *own)))
+        return replace(record, cases=tuple(cases))
+
+    def _slot(self, slot: Slot, node: Node, owner: str) -> Property:
+        if slot.node is not None:
+            value = Value(_OBJECT, record=self._node(slot.node))
+        else:
+            value = self._value(slot.field or ANYTHING.field, f"{owner} {slot.name}")
+        if slot.role is Role.TYPE:
+            value = Value(Field(type="string", enum=(slot.value,)))
+        if slot.many:
+            array = Field(type="array", min_items=slot.least or None, max_items=slot.most)
+            value = Value(array, items=value)
+        description = describe_slot(self.layout.graph, node, slot)
+        value = replace(value, nullable=slot.nullable or self._has_nullable_shape(value.field))
+        return Property(slot.name, value, slot.required, description, slot)
+
+    def _value(self, field: Field, title: str) -> Value:
+        record = items = None
+        if field.fields:
+            members = tuple(
+                Property(f.name, self._value(f, f"{title} {f.name}"), f.required, f.description)
+                for f in field.fields
+            )
+            record = Record(title, field.description, members)
+        if field.items is not None:
+            items = self._value(field.items, f"{title} item")
+        nullable = field.nullable or self._has_nullable_shape(field)
+        return Value(field, nullable, record, items, field.shape)
+
+    def _has_nullable_shape(self, field: Field) -> bool:
+        return field.shape is not None and self.layout.graph.shapes[field.shape].nullable

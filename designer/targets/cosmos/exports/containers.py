@@ -1,0 +1,77 @@
+"""containers/NAME.json: the resource that the REST API, the SDKs and ARM all take."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from designer.exports.literals import json_file
+from designer.exports.registry import Export, ExportFile, Group
+from designer.layout.model import Collection, IndexKey
+from designer.layout.slots import Role
+
+GROUP = Group(
+    "Containers", "Each container's partition key, indexing policy, unique keys and time to live."
+)
+
+
+def files(export: Export) -> Iterator[ExportFile]:
+    for container in export.layout.collections:
+        path = f"containers/{container.name}.json"
+        yield ExportFile(path, GROUP, "json", partial(_text, container))
+
+
+def _text(container: Collection) -> str:
+    return json_file(resource(container))
+
+
+def resource(container: Collection) -> dict[str, Any]:
+    paths = [_path(IndexKey(path)) for path in container.key]
+    kind = "MultiHash" if len(paths) > 1 else "Hash"
+    definition: dict[str, Any] = {
+        "id": container.name,
+        "partitionKey": {"paths": paths, "kind": kind, "version": 2},
+        "indexingPolicy": _indexing_policy(container),
+    }
+    unique = dict.fromkeys(tuple(map(_path, i.keys)) for i in container.indexes if i.unique)
+    if unique:
+        definition["uniqueKeyPolicy"] = {"uniqueKeys": [{"paths": list(keys)} for keys in unique]}
+    if container.ttl_seconds:
+        definition["defaultTtl"] = container.ttl_seconds
+    return definition
+
+
+def _indexing_policy(container: Collection) -> dict[str, Any]:
+    subsets = {
+        tuple(slot.name for slot in slots)
+        for root in container.roots
+        for slots, _ in root.walk()
+        if slots and slots[-1].role is Role.SUBSET
+    }
+    excluded = [_path(key) + ("/*" if key.path in subsets else "/?") for key in container.unindexed]
+    policy: dict[str, Any] = {
+        "indexingMode": "consistent",
+        "automatic": True,
+        "includedPaths": [{"path": "/*"}],
+        "excludedPaths": [{"path": path} for path in (*excluded, '/"_etag"/?')],
+    }
+    if composites := dict.fromkeys(index.keys for index in container.indexes if not index.unique):
+        policy["compositeIndexes"] = [
+            [
+                {"path": _path(key), "order": "descending" if key.descending else "ascending"}
+                for key in keys
+            ]
+            for keys in composites
+        ]
+    return policy
+
+
+def _path(key: IndexKey) -> str:
+    """("lines", "unit price"), with `lines` an array → /lines/[]/"unit price"."""
+    segments = []
+    for depth, name in enumerate(key.path, 1):
+        is_plain = re.fullmatch("[A-Za-z0-9_]+", name)
+        segments.append(name if is_plain else json.dumps(name, ensure_ascii=False))
+        segments += ["[]"] * (depth in key.arrays)
+    return "/" + "/".join(segments)

@@ -1,0 +1,47 @@
+"""seed.py: loads the samples through Microsoft's SDK. Its fixed part is in scripts/."""
+
+from collections.abc import Iterator
+from importlib.resources import files as package_files
+
+from designer.exports import python
+from designer.exports.registry import Export, ExportFile, Group
+from designer.targets.cosmos.exports.deployment import database_name
+from designer.text import quoted
+
+GROUP = Group(
+    "Seed script",
+    "`python seed.py [DATABASE]`, with `COSMOS_ENDPOINT` and `COSMOS_KEY` set, inserts the samples "
+    "that are not there yet. It creates any container that is missing, which Azure bills.",
+)
+_IMPORTS = """
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+from azure.cosmos import ContainerProxy, CosmosClient, DatabaseProxy, PartitionKey
+from azure.cosmos.exceptions import CosmosResourceExistsError
+
+HERE = Path(__file__).parent"""
+
+
+def files(export: Export) -> Iterator[ExportFile]:
+    yield ExportFile("seed.py", GROUP, "python", lambda: _text(export))
+
+
+def _text(export: Export) -> str:
+    about = (
+        f"Loads the samples of {quoted(export.design.name)}. It changes no existing item.\n\n"
+        "With azure-cosmos, COSMOS_ENDPOINT and COSMOS_KEY, run: python seed.py [DATABASE]\n"
+        "Without a key it signs in through azure-identity."
+    )
+    names = [container.name for container in export.layout.collections]
+    lines = [
+        *python.docstring(about),
+        _IMPORTS,
+        f"DATABASE = {python.literal(database_name(export))}",
+        f"CONTAINERS = {python.literal(names, used=13)}",
+    ]
+    body = (package_files(__package__) / "scripts" / "seed.py.txt").read_text(encoding="utf-8")
+    return "\n".join(lines) + f"\n\n\n{body}"

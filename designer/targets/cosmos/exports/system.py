@@ -1,0 +1,22 @@
+"""The properties that any item may have, whatever the design says."""
+
+from designer.design.fields import Field
+from designer.exports.forms import Property, Record, Value
+
+_TEXT = Value(Field(type="string"))
+_NUMBER = Value(Field(type="int"))
+_SECONDS = Value(Field(type="int", min=-1, max=2**31 - 1))
+
+SYSTEM_PROPERTIES = Record(
+    "System properties",
+    "What Cosmos DB adds to an item, and the item's own time to live.",
+    (
+        Property("_rid", _TEXT, False),
+        Property("_self", _TEXT, False),
+        Property("_etag", _TEXT, False, "Changes with every write."),
+        Property("_attachments", _TEXT, False),
+        Property("_ts", _NUMBER, False, "The last write, in seconds since 1970."),
+        Property("_lsn", _NUMBER, False, "Only in the change feed."),
+        Property("ttl", _SECONDS, False, "Seconds from the last write to expiry; -1 is never."),
+    ),
+)
