@@ -2,14 +2,16 @@
 
 import argparse
 import gc
-import json
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from designer.design.file import load_design, write_design
+from designer.commands.arguments import add_json, print_json
+from designer.design.file import load_design, save_design, write_design
+from designer.design.model import Design
 from designer.errors import InputError
 from designer.importers.choosing import add_to
 from designer.importers.reading import PASTED, Options, Reading, in_reading_order
@@ -37,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-enums", action="store_true", help="let no value of any document into the design")
     add("--sample", type=int, default=5_000, metavar="N", help="documents per live collection")
     add("--verbose", action="store_true", help="list every note")
-    add("--json", action="store_true", help="print the report as JSON")
+    add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -63,22 +65,24 @@ def run(arguments: argparse.Namespace) -> int:
         read_mongodb(uri, reading, arguments.sample, lambda name: _say(f"Sampling {name}…"))
     imported = reading.finish()
     design = add_to(existing, imported.design) if existing else imported.design
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        content = write_design(design).encode()
-        if out.is_file() and out.read_bytes() not in (b"", content):
-            backup = out.replace(out.with_name(f"{out.name}.bak"))
-            _say(f"The earlier {out.name} is kept as {backup}.")
-        out.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    _save(design, out)
     if arguments.json:
-        print(json.dumps(_report_data(imported), indent=1, ensure_ascii=False))
+        print_json(_report_data(imported))
         return 0
     _print_report(imported, arguments.verbose)
     entities, links = len(design.entities), len(design.relationships)
     print(f"\nWrote {out}: {counted(entities, 'entity')}, {counted(links, 'relationship')}.")
     return 0
+
+
+def _save(design: Design, out: Path) -> None:
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        if out.is_file() and out.read_bytes() not in (b"", write_design(design).encode()):
+            _say(f"The earlier {out.name} is kept as {shutil.copy(out, f'{out}.bak')}.")
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    save_design(design, out)
 
 
 def _protect(out: Path) -> None:

@@ -65,6 +65,8 @@ def _leave_fields(graph: Graph, relationship: str, kept: dict[str, Data]) -> Non
         if name and hop.relationship.stored_as != "embed":
             identity = graph.identity(hop.other)
             value: Data = {"type": identity[0].type if len(identity) == 1 else "any"}
+            if hop.relationship.copies or hop.relationship.fields:
+                value = {"type": "object"}  # the id with what stands beside it
             value = {"type": "array", "items": value} if hop.many else value
             rules = {"required": hop.least > 0, "nullable": not (hop.least or hop.many)}
             unique = hop.relationship.kind == "one-to-one"

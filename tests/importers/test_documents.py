@@ -145,6 +145,13 @@ def test_an_object_becomes_a_map_when_its_keys_keep_changing(monkeypatch):
     assert (counts.type, counts.items.type, counts.avg_items) == ("map", "int", 1)
 
 
+def test_names_as_keys_make_a_map_and_swapped_coordinates_no_point():
+    people = [first + last for first in ("ann", "bob", "cy", "di", "ed") for last in "vwxyz"]
+    place = {"type": "Point", "coordinates": [47.6, -122.3]}
+    result = imported(lines({"votes": {name: 1}, "at": place} for name in people))
+    assert [field.type for field in only(result).fields] == ["map", "object"]
+
+
 def test_a_subtype_that_first_appears_late(monkeypatch):
     monkeypatch.setattr(sources, "CHUNK_BYTES", 500)
     documents = [{"n": 1, "kind": "car", "doors": 4}] * 200 + [{"n": 1, "kind": "boat", "sails": 2}]

@@ -34,6 +34,9 @@ class _Entities:
         entity["count"] = collection.total or collection.count
         self.draft.keep_collection_name(entity["name"], collection.name)
         self.draft.allow_unknown_fields = True
+        if collection.is_sample:
+            topic = "Required fields, types and subtypes judged from a sample"
+            self.draft.report.note("guessed", topic, collection.place, origin)
         return Holder(entity, collection.root, collection)
 
     def _guess(self, holder: Holder, topic: str, text: str) -> None:
@@ -101,6 +104,10 @@ class _Entities:
         is_cosmos_item = entity.get("key") == ["id"] and "_etag" in members
         if "_id" not in members and ("key" in entity or "id" in members) and not is_cosmos_item:
             entity["fields"].append({"name": "_id", "type": "objectId"})
-        for field in entity["fields"]:
-            if field["name"] == "_id" and "array" in field["type"]:
-                entity["fields"][entity["fields"].index(field)] = {"name": "_id", "type": "any"}
+        for position, field in enumerate(entity["fields"]):
+            if field["name"] != "_id" or "_id" not in members:
+                continue
+            if {"array", "any"} & set(field["type"]):
+                entity["fields"][position] = {"name": "_id", "type": "any"}
+            elif not field["required"]:  # MongoDB will give the others an id of its own
+                field["type"] = [*field["type"], "objectId"]

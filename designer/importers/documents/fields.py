@@ -129,7 +129,7 @@ def _is_point(node: Node) -> bool:
     everywhere = node.types["object"]
     return (
         kind.values["Point"] == everywhere == place.types["array"]
-        and place.shortest == place.longest == 2
+        and place.is_on_earth
         and place.items is not None
         and {name for name, times in place.items.types.items() if times} <= {"int", "double"}
     )

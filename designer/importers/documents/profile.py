@@ -77,12 +77,12 @@ class Node:
         self.entries: Node | None = None
         self.items: Node | None = None
         self.longest = 0
-        self.shortest = limits.LARGEST_FIGURE
         self.most_entries = 0
         self.bytes = 0
         self.formats = list(_FORMATS)
         self.values: Counter[Any] = Counter()
         self.has_all_values = True
+        self.is_on_earth = name == "coordinates"  # until a longitude or latitude is out of range
         is_key = depth <= 3 and not _KEY_WORDS.isdisjoint(words(name)[-1:])
         self._room = KEY_VALUES if is_key else OTHER_VALUES
 
@@ -138,7 +138,8 @@ class Node:
     def _add_arrays(self, arrays: list[list[Any]]) -> None:
         self.types["array"] += len(arrays)
         lengths = set(map(len, arrays))
-        self.longest, self.shortest = max(self.longest, *lengths), min(self.shortest, *lengths)
+        self.longest = max(self.longest, *lengths)
+        self.is_on_earth = self.is_on_earth and lengths == {2} and _are_on_earth(arrays)
         if lengths != {0}:
             self.items = self.items or self._below()
             self.items.add(list(chain.from_iterable(arrays)))
@@ -162,11 +163,14 @@ class Node:
         if objects:
             if self.entries is None and not columns.keys() <= self.members.keys():
                 self.most_entries = max(self.most_entries, *map(len, objects))
-                self._become_map_if(self.members.keys() | columns.keys())
+                self._become_map_if_keys_are_data(columns)
             self._add_members(len(objects), columns)
 
-    def _become_map_if(self, keys: set[str]) -> None:
-        is_sparse = len(keys) > max(_MANY_KEYS, 10 * self.most_entries)
+    def _become_map_if_keys_are_data(self, columns: dict[str, list[Any]]) -> None:
+        """Keys such as people's names betray themselves only by changing from object to object."""
+        keys = self.members.keys() | columns.keys()
+        are_alike = len({type(values[0]) for values in columns.values()}) == 1
+        is_sparse = len(keys) > max(_MANY_KEYS // (10 if are_alike else 1), 4 * self.most_entries)
         if is_sparse or len(keys) > limits.FIELDS_PER_LEVEL or are_data(keys):
             self._become_map()
 
@@ -195,10 +199,10 @@ class Node:
         self.types.update(other.types)
         self.bytes += other.bytes
         self.longest = max(self.longest, other.longest)
-        self.shortest = min(self.shortest, other.shortest)
         self.most_entries = max(self.most_entries, other.most_entries)
         self.formats = [name for name in self.formats if name in other.formats]
         self.has_all_values &= other.has_all_values
+        self.is_on_earth &= other.is_on_earth
         if len(self.values) <= 2 * self._room:
             self.values.update(other.values)
         else:
@@ -212,6 +216,19 @@ class Node:
             if self.entries is None and key not in self.members:
                 self.members[key] = self._below(key)
             (self.entries or self.members[key]).merge(member)
+
+
+def _are_on_earth(pairs: list[list[Any]]) -> bool:
+    numbers = list(chain.from_iterable(pairs))
+    try:
+        if dict in set(map(type, numbers)):
+            wrapped = (
+                n.get("$numberDouble") or n["$numberInt"] if type(n) is dict else n for n in numbers
+            )
+            numbers = list(map(float, wrapped))
+        return bool(max(map(abs, numbers[::2])) <= 180 and max(map(abs, numbers[1::2])) <= 90)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return False
 
 
 def _columns(objects: list[dict[str, Any]], known: dict[str, Node]) -> dict[str, list[Any]]:

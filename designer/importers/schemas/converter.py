@@ -4,15 +4,19 @@ from functools import partial, reduce
 from typing import Any
 
 from designer import limits
+from designer.design.fields import Field
 from designer.errors import InputError
 from designer.importers.draft import Data, Draft
 from designer.importers.names import description, entity_name, is_usable, words
 from designer.importers.schemas.combining import both, either
 from designer.importers.schemas.keywords import (
     Lost,
+    annotation,
     as_list,
     as_object,
     checked,
+    form_with,
+    is_wrapper,
     own_rules,
     type_names,
 )
@@ -25,6 +29,7 @@ _ANNOTATIONS = frozenset({
     "writeOnly", "nullable", "$schema", "$id", "id", "$defs", "definitions",
 })  # fmt: skip
 _STRUCTURE = ("properties", "items", "prefixItems", "patternProperties", "oneOf", "anyOf", "allOf")
+_ANNOTATED = Field.model_fields.keys() - {"id", "name", "required", "fields", "items", "shape"}
 _MOST_STEPS = 3 * limits.IMPORT_FIELDS
 Where = tuple[str, ...]
 
@@ -34,6 +39,7 @@ class Converter:
         self.resolver, self.draft = resolver, draft
         self.file: SchemaFile
         self._shapes: dict[int, str] = {}
+        self._originals: dict[str, Schema] = {}
         self._unmade: list[tuple[str, Schema]] = []
         self._open: list[int] = []
         self._steps = 0
@@ -79,8 +85,8 @@ class Converter:
 
     def field(self, schema: Any, where: Where, depth: int = 1) -> Data:
         """A field without a name."""
-        if shape := self._as_shape(schema, where):
-            return shape
+        if "type" not in annotation(schema) and (shape := self._as_shape(schema, where)):
+            return shape | {"unique": annotation(schema).get("unique") is True}
         return self.unfolded(schema, where, depth)
 
     def _as_shape(self, schema: Any, where: Where) -> Data | None:
@@ -111,12 +117,18 @@ class Converter:
         else:
             return None
         is_map = isinstance(schema.get("additionalProperties"), dict)
-        if not (is_map or any(key in schema for key in _STRUCTURE)) or _is_wrapper(schema):
+        has_structure = is_map or any(key in schema for key in _STRUCTURE)
+        if not annotation(schema) and (not has_structure or is_wrapper(schema)):
             return None
         if id(schema) not in self._shapes:
             wish = "".join(word.capitalize() for word in words(name))[:150] or entity_name(name)
-            self._shapes[id(schema)] = self.draft.shape_names.claim(wish)
-            self._unmade.append((self._shapes[id(schema)], schema))
+            wish = name if annotation(schema) and is_usable(name) else wish
+            # Each exported file repeats the shapes that it uses.
+            twin = self._originals.get(wish) == schema and bool(annotation(schema))
+            self._shapes[id(schema)] = wish if twin else self.draft.shape_names.claim(wish)
+            if not twin:
+                self._originals[self._shapes[id(schema)]] = schema
+                self._unmade.append((self._shapes[id(schema)], schema))
         return use | {"shape": self._shapes[id(schema)]}
 
     def make_shapes(self) -> None:
@@ -133,13 +145,27 @@ class Converter:
         self._open.append(id(schema))
         flat = self.flatten(schema, where)
         rest, options = alternatives(flat)
-        if options:
+        if "type" in annotation(schema):
+            field = self._annotated(schema, where, depth)
+        elif options:
             field = self._union(rest, options, where, depth, lost)
         else:
             field = own_rules(flat, lost)
             field |= self._structure(flat, field["type"], where, depth, lost)
         self._open.pop()
         return checked(field, lost)
+
+    def _annotated(self, schema: Schema, where: Where, depth: int) -> Data:
+        """The logical field, whatever JSON makes of its type."""
+        field = {key: value for key, value in annotation(schema).items() if key in _ANNOTATED}
+        field["type"] = list(map(str, as_list(field["type"])))
+        field["description"] = description(schema.get("description"))
+        if "object" in field["type"] and (form := form_with(schema, "properties")):
+            field["fields"] = self.members(form, where, depth + 1)
+        for kind, keyword in (("array", "items"), ("map", "additionalProperties")):
+            if kind in field["type"] and (items := form_with(schema, keyword).get(keyword)):
+                field["items"] = self.field(items, where, depth + 1)
+        return field
 
     def _union(
         self, rest: Schema, options: list[Any], where: Where, depth: int, lost: Lost
@@ -217,7 +243,3 @@ def alternatives(flat: Schema) -> tuple[Schema, list[Any]]:
 
 def _is_null(schema: Any) -> bool:
     return type_names(as_object(schema)) == ["null"]
-
-
-def _is_wrapper(schema: Schema) -> bool:
-    return "properties" in schema and "object" not in type_names(schema)

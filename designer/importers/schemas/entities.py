@@ -10,6 +10,7 @@ from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.draft import Data, Draft
 from designer.importers.names import description, entity_name, is_usable
 from designer.importers.schemas.converter import Converter, alternatives
+from designer.importers.schemas.exported import Rebuilder, is_exported
 from designer.importers.schemas.keywords import UNEXPRESSED, as_object, choices, type_names
 from designer.importers.schemas.resolver import Resolver, Schema, SchemaFile
 from designer.importers.sources import Window
@@ -60,10 +61,13 @@ def _title(root: Schema) -> str:
     return title if isinstance(title, str) and is_usable(title) else "documents"
 
 
-def add_schemas(files: list[SchemaFile], draft: Draft) -> list[Data]:
+def add_schemas(files: list[SchemaFile], draft: Draft) -> None:
     converter = Converter(Resolver(files), draft)
-    entities = []
+    rebuilder = Rebuilder(converter)
     for file in files:
+        if is_exported(file):
+            rebuilder.read(file)
+            continue
         converter.file = file
         for name, schema in _subjects(file, converter):
             origin = "a validator" if file.is_validator else "a schema"
@@ -71,9 +75,9 @@ def add_schemas(files: list[SchemaFile], draft: Draft) -> list[Data]:
             fill_entity(entity, schema, converter)
             if file.is_validator:
                 draft.keep_collection_name(entity["name"], name)
-            entities.append(entity)
         converter.make_shapes()
-    return entities
+    rebuilder.finish()
+    converter.make_shapes()
 
 
 def _subjects(file: SchemaFile, converter: Converter) -> list[tuple[str, Any]]:

@@ -36,6 +36,7 @@ UNEXPRESSED = (
     "not", "if", "multipleOf", "uniqueItems", "contains", "dependencies", "dependentRequired",
     "dependentSchemas", "propertyNames", "encrypt", "unevaluatedItems",
 )  # fmt: skip
+ANNOTATION = "x-nestwise"
 Lost = Callable[[str], None]
 
 
@@ -45,6 +46,22 @@ def as_list(value: Any) -> list[Any]:
 
 def as_object(value: Any) -> Schema:
     return value if isinstance(value, dict) else {}
+
+
+def annotation(schema: Any) -> Schema:
+    """What Nestwise's own export says about a property, beyond the standard keywords."""
+    return as_object(as_object(schema).get(ANNOTATION))
+
+
+def form_with(schema: Schema, keyword: str) -> Schema:
+    """The schema, or else the one of its alternatives, that has this keyword."""
+    forms = [schema, *map(as_object, as_list(schema.get("anyOf")))]
+    plain = (form for form in forms if keyword in form and not is_wrapper(form))
+    return next(plain, {})
+
+
+def is_wrapper(schema: Schema) -> bool:
+    return "properties" in schema and "object" not in type_names(schema)
 
 
 def choices(schema: Schema) -> list[Any]:
@@ -80,7 +97,9 @@ def own_rules(schema: Schema, lost: Lost) -> Data:
         nullable = nullable and None in values
         field["enum"] = [value for value in values if value is not None]
     if "any" in types:
-        lost(f"the type {schema.get('bsonType') or schema.get('type')!s:.60} (any value is allowed)")
+        lost(
+            f"the type {schema.get('bsonType') or schema.get('type')!s:.60} (any value is allowed)"
+        )
     for keyword in UNEXPRESSED:
         if schema.get(keyword) not in (None, False):
             lost(keyword)

@@ -102,9 +102,7 @@ def _guess_references(found: dict[Table, Keys], report: Report) -> None:
             if column in declared or not stem or words(column.name)[-1] not in ("id", "uuid"):
                 continue
             subject = f"{table.name}.{column.name}"
-            if (*stem, "type") in names and (
-                "".join(stem) not in by_name
-            ):
+            if (*stem, "type") in names and ("".join(stem) not in by_name):
                 topic = "Columns that may point at several tables (kept as fields)"
                 report.note("guessed", topic, column.place, subject)
                 continue

@@ -57,7 +57,9 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     end = rf"{re.escape(delimiter)}|\n{batch_end}"
     routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"
     return _Patterns(
-        gap=re.compile(rf"(?:[\s;\ufeff\x1a]++|```\w*+(?=\n|\Z)|{dialect.comment}|{re.escape(delimiter)})*+"),
+        gap=re.compile(
+            rf"(?:[\s;\ufeff\x1a]++|```\w*+(?=\n|\Z)|{dialect.comment}|{re.escape(delimiter)})*+"
+        ),
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),
         plain_body=body(rf"{end}|;|[{spaces}][ \t]{{0,80}}+(?:{fresh})"),
