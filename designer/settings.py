@@ -80,8 +80,9 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.templatetags.static",
-                "designer.web.filters",
+                "designer.web.filters", "designer.web.editors.tags",
                 "designer.web.people",
+                "designer.web.comments.filters",
             ],
         },
     }

@@ -7,6 +7,15 @@ from designer.web.imports import urls as imports
 design_routes = [
     *imports.design_routes,
     path("", include("designer.web.workspace.urls")),
+    path("", include("designer.web.editors.urls")),
+    path("", include("designer.web.workload.urls")),
+    path("", include("designer.web.advice.urls")),
+    path("", include("designer.web.export.urls")),
+    path("", include("designer.web.history.urls")),
+    path("", include("designer.web.reviews.urls")),
+    path("", include("designer.web.comments.urls")),
+    path("", include("designer.web.report.urls")),
+    path("", include("designer.web.live.urls")),
 ]
 
 urlpatterns = [

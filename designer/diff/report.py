@@ -53,7 +53,7 @@ def plain_text(diff: Diff) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _escaped(text: str) -> str:
+def markdown_text(text: str) -> str:
     """Users' names stay text, and mention or link nobody where the comment is posted."""
     text = re.sub(r"[\\`*_\[\]<>&|~$]", r"\\\g<0>", text)
     return re.sub(r"[@#](?=\w)|:(?=//)|\bwww(?=\.)", "\\g<0>\u200b", text)
@@ -61,16 +61,16 @@ def _escaped(text: str) -> str:
 
 def markdown(diff: Diff) -> str:
     def lines(change: Change) -> Iterator[str]:
-        yield f"- {'**Breaking:** ' * change.breaking}{_escaped(change.summary)}"
-        yield from (f"  - {_escaped(reason)}" for reason in _reasons(change))
+        yield f"- {'**Breaking:** ' * change.breaking}{markdown_text(change.summary)}"
+        yield from (f"  - {markdown_text(reason)}" for reason in _reasons(change))
 
     parts = [
-        f"## Changes to “{_escaped(diff.new.design.name)}”",
+        f"## Changes to “{markdown_text(diff.new.design.name)}”",
         f"{diff.headline}. {diff.cost.summary}",
     ]
     parts += [f"### {title}\n\n{body}" for title, body in _sections(diff, lines)]
     parts += ["### JSON Schemas"] * bool(diff.schemas)
     for schema in diff.schemas:
         fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", schema.text)))
-        parts.append(f"#### {_escaped(schema.name)}\n\n{fence}diff\n{schema.text}{fence}")
+        parts.append(f"#### {markdown_text(schema.name)}\n\n{fence}diff\n{schema.text}{fence}")
     return "\n\n".join(parts) + "\n"

@@ -14,7 +14,7 @@ USER = settings.AUTH_USER_MODEL
 class Thread(models.Model):
     """On the element with that id, or with none on the whole design.
 
-    `label` is what the element was called when last seen, for when it has been deleted.
+    `label` is what the element was called at the start, for when it has been deleted.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="threads")

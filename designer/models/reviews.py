@@ -40,7 +40,7 @@ class Version(models.Model):
 
 
 class Review(models.Model):
-    """`version` is under review, against `base`. Whoever sent in a version is among `authors`."""
+    """`version` is under review, against `base`. None of its `authors` may give a verdict."""
 
     class State(models.TextChoices):
         WAITING = "waiting", "Waiting for review"

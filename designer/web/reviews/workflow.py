@@ -67,7 +67,7 @@ def send(
         review.title, review.summary = title, summary
         review.save()
         if is_newer:
-            review.authors.add(author)
+            review.authors.add(author, *_sole_editor(review))
             review.events.create(version=review.version, author=author, kind=Kind.SENT)
         added = _choose_reviewers(review, reviewers)
         _settle(review)
@@ -82,9 +82,17 @@ def _version_for(
     return named or freeze(project, revision, decisions, name, author)
 
 
+def _sole_editor(review: Review) -> set[int]:
+    """Whoever made every change is an author, even if a colleague sends it in."""
+    first = review.base.revision + 1 if review.base else 1
+    revisions = review.project.revisions.filter(number__range=(first, review.version.revision))
+    editors = set(revisions.values_list("author", flat=True))
+    return editors - {None} if len(editors) == 1 else set()
+
+
 def _choose_reviewers(review: Review, chosen: list[User]) -> list[User]:
     if authors := [person(user) for user in review.authors.all() if user in chosen]:
-        raise InputError(f"{listed(authors)} sent in this design, and so cannot review it.")
+        raise InputError(f"{listed(authors)} cannot review their own work. Choose someone else.")
     current = standings(review)
     for standing in current:
         objects = standing.kind == Kind.CHANGES and standing.reviewer.is_active
@@ -122,7 +130,7 @@ def give_verdict(review: Review, reviewer: User, kind: str, body: str, seen: int
     """`seen` is the number of the version on the reviewer's screen."""
     _lock_open(review)
     if review.authors.contains(reviewer):
-        raise InputError("You sent in this design, so someone else has to review it.")
+        raise InputError("This is your own work, so someone else has to review it.")
     if seen != review.version.number:
         raise InputError(
             f"v{review.version.number} was sent in while you were reading. Look at it first."

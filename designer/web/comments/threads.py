@@ -1,0 +1,66 @@
+"""Threads as a page shows them: under their element's present name, or marked as deleted."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from designer.design import edits
+from designer.design.edits.tree import Gone
+from designer.design.model import Design
+from designer.design.sentences import relationship_title
+from designer.models import Comment, Thread
+from designer.web.access import Opened
+from designer.web.advice.cache import advice_for
+from designer.web.comments import proposals
+
+
+@dataclass(frozen=True)
+class Shown:
+    thread: Thread
+    label: str
+    is_deleted: bool
+    comments: list[tuple[Comment, proposals.Priced | None]]
+
+
+def find(design: Design, element: str) -> edits.Spot | None:
+    try:
+        return edits.locate(design, element) if element else None
+    except Gone:
+        return None
+
+
+def title(spot: edits.Spot) -> str:
+    return relationship_title(spot.part) if spot.kind == "relationship" else spot.label
+
+
+def shown(opened: Opened, thread: Thread) -> Shown:
+    spot = find(opened.design, thread.element)
+
+    def priced(comment: Comment) -> proposals.Priced | None:
+        if comment.proposal is None:
+            return None
+        if (
+            comment.accepted_by_id
+            or thread.resolved_by_id
+            or not spot
+            or spot.kind != "relationship"
+        ):
+            return proposals.as_proposed(comment)
+        return proposals.priced_now(comment, advice_for(opened.design), spot.part.name)
+
+    return Shown(
+        thread,
+        title(spot) if spot else thread.label,
+        is_deleted=bool(thread.element) and spot is None,
+        comments=[(comment, priced(comment)) for comment in thread.comments.all()],
+    )
+
+
+def badges(design: Design, elements: Iterable[str]) -> dict[str, list[int]]:
+    """For each element: how many threads are on it, and how many on it or inside it."""
+    own = Counter(elements)
+    within: Counter[str] = Counter()
+    for element, count in own.items():
+        spot = find(design, element)
+        within.update({above.part.id: count for above in (spot.trail if spot else ())})
+    return {element: [own[element], count] for element, count in within.items()}

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from designer.web.report import views
+
+urlpatterns = [path("report/", views.report, name="report")]

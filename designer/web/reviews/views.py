@@ -1,0 +1,141 @@
+"""The Reviews tab, asking for a review, and the page of one."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from designer import limits
+from designer.errors import InputError
+from designer.findings import Finding
+from designer.models import Review, ReviewEvent, Role
+from designer.text import quoted
+from designer.web.access import Level, Opened, design_view, signed_in
+from designer.web.advice.cache import advice_for
+from designer.web.comments.markup import mentioned
+from designer.web.history.comparing import Comparison
+from designer.web.history.states import State, has_changed_since
+from designer.web.inbox.notices import mark_read, notify
+from designer.web.people import members_of
+from designer.web.posted import posted_text, whole_number
+from designer.web.rates import count_post
+from designer.web.responses import go_to
+from designer.web.reviews import workflow
+
+
+@require_GET
+@design_view(Level.FOLLOW)
+def reviews(request: HttpRequest, opened: Opened) -> HttpResponse:
+    found = opened.project.reviews.select_related("author", "version")
+    return opened.render("reviews/reviews.html", tab="reviews", reviews=found)
+
+
+def _tell(opened: Opened, review: Review, people: list[User], verb: str, body: str) -> None:
+    request, project, path = opened.request, opened.project, review.get_absolute_url()
+    notify(request, project, people, f"{verb} {quoted(review.title)}", path, body)
+    usernames = mentioned(body) - {user.username for user in people}
+    named = [user for user in members_of(project) if user.username in usernames]
+    notify(request, project, named, f"mentioned you in {quoted(review.title)}", path, body)
+
+
+@require_http_methods(["GET", "POST"])
+@design_view(Level.EDIT)
+def ask(request: HttpRequest, opened: Opened) -> HttpResponse:
+    """Asks for a review of the newest revision, or updates the open review."""
+    project, user, current = opened.project, signed_in(request), opened.review
+    candidates = members_of(project, Role.EDITOR, Role.REVIEWER).exclude(pk=user.pk)
+    if current:
+        candidates = candidates.exclude(pk__in=current.authors.all())
+    if request.method == "GET":
+        latest = current or project.reviews.first()
+        return opened.render(
+            "reviews/ask.html",
+            candidates=candidates,
+            chosen=latest.reviewers.all() if latest else candidates if len(candidates) == 1 else (),
+            is_newer=current is None or has_changed_since(project, current.version),
+        )
+    title = posted_text(request, "title", limits.NAME_LENGTH, missing="Give the review a title.")
+    summary = posted_text(request, "summary", limits.TEXT_LENGTH)
+    ticked = [whole_number(each) for each in request.POST.getlist("reviewers")]
+    if not (reviewers := list(candidates.filter(pk__in=ticked))):
+        raise InputError("Choose at least one reviewer.")
+    count_post(request)
+    review, to_tell = workflow.send(project, user, " ".join(title.split()), summary, reviewers)
+    is_new_text = current is None or current.summary != summary
+    verb = f"asked you to review v{review.version.number} of"
+    _tell(opened, review, to_tell, verb, summary if is_new_text else "")
+    return go_to(request, review.get_absolute_url())
+
+
+def _findings(comparison: Comparison) -> list[tuple[Finding, bool]]:
+    """Each with whether this version brings it in."""
+    earlier = set(advice_for(comparison.old.design).findings) if comparison.old else None
+    return [
+        (finding, earlier is not None and finding not in earlier)
+        for finding in advice_for(comparison.new.design).findings
+    ]
+
+
+def _status(opened: Opened, review: Review, seen: int) -> dict[str, Any]:
+    standings, user = workflow.standings(review), signed_in(opened.request)
+    return {
+        "review": review,
+        "seen": seen,
+        "standings": standings,
+        "mine": next((each for each in standings if each.reviewer == user), None),
+        "is_author": review.authors.contains(user),
+        "is_behind": has_changed_since(opened.project, review.version),
+        "later": opened.project.reviews.filter(number__gt=review.number)
+        .exclude(state=Review.State.WITHDRAWN)
+        .first(),
+        "events": review.events.select_related("author", "version"),
+        "members": {member.username for member in members_of(opened.project)},
+    }
+
+
+@require_GET
+@design_view(Level.FOLLOW)
+def review_page(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
+    """With `seen`, only the parts that change while someone reads that version."""
+    review = get_object_or_404(opened.project.reviews, number=number)
+    if seen := whole_number(request.GET.get("seen")):
+        return opened.render("reviews/live.html", **_status(opened, review, seen))
+    mark_read(request, review.get_absolute_url())
+    base = State.of(review.base) if review.base else None
+    comparison = Comparison(base, State.of(review.version))
+    return opened.render(
+        "reviews/review.html",
+        tab="reviews",
+        comparison=comparison,
+        findings=_findings(comparison),
+        **_status(opened, review, review.version.number),
+    )
+
+
+@require_POST
+@design_view(Level.COMMENT)
+def verdict(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
+    review = get_object_or_404(opened.project.reviews, number=number)
+    if (kind := request.POST.get("verdict", "")) not in ReviewEvent.VERDICTS:
+        raise InputError("Approve, or request changes.")
+    user, body = signed_in(request), posted_text(request, "body", limits.TEXT_LENGTH)
+    has_commented = review.threads.filter(comments__author=user, resolved_by=None).exists()
+    if kind == ReviewEvent.Kind.CHANGES and not (body or has_commented):
+        raise InputError("Say what should change, here or in a comment.")
+    count_post(request)
+    workflow.give_verdict(review, user, kind, body, whole_number(request.POST.get("seen")))
+    _tell(opened, review, list(review.authors.all()), ReviewEvent.Kind(kind).label, body)
+    return go_to(request, review.get_absolute_url())
+
+
+@require_POST
+@design_view(Level.EDIT)
+def withdraw(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
+    review, user = get_object_or_404(opened.project.reviews, number=number), signed_in(request)
+    if not (opened.can_manage or review.authors.contains(user)):
+        raise InputError("Only its authors, or the design’s owner, can withdraw a review.")
+    workflow.withdraw(review, user)
+    _tell(opened, review, list(review.reviewers.all()), "withdrew", "")
+    return go_to(request, review.get_absolute_url())
