@@ -80,7 +80,8 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.templatetags.static",
-                "designer.web.filters", "designer.web.editors.tags",
+                "designer.web.filters",
+                "designer.web.editors.tags",
                 "designer.web.people",
                 "designer.web.comments.filters",
             ],

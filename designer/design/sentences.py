@@ -111,7 +111,7 @@ def _how_many(link: Relationship, toward: Toward) -> str:
 
 
 def describe_relationship(link: Relationship) -> str:
-    """ "Each Post has any number of Comments (typically 20); each Comment has exactly one Post." """
+    """ "Each Post has at most 20 Tags (typically 3); each Tag has any number of Posts." """
     return (
         f"Each {link.parent} has {_how_many(link, 'children')}; "
         f"each {link.child} has {_how_many(link, 'parents')}."

@@ -43,8 +43,11 @@ def announce(response: HttpResponse, revision: Revision | None, **details: str) 
     return trigger_client_event(response, "design-changed", detail)
 
 
+def file_name(name: str, suffix: str) -> str:
+    """`name` may be any text of the user's."""
+    return (slugify(name, allow_unicode=True)[:60] or "design") + suffix
+
+
 def download(content: bytes | str, content_type: str, name: str, suffix: str) -> HttpResponse:
-    """A file to save, named after `name`, which may be any text of the user's."""
-    stem = slugify(name, allow_unicode=True)[:60] or "design"
-    disposition = content_disposition_header(True, stem + suffix)
+    disposition = content_disposition_header(True, file_name(name, suffix))
     return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})

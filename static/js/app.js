@@ -1,6 +1,7 @@
 // What every page needs: requests that report their faults, menus, dialogs and copy buttons.
 import { rememberSent } from "./morph.js";
-import { clearFaults, notify } from "./notices.js";
+import { clearFaults, explain, notify } from "./notices.js";
+import "./saving.js";
 
 const dialog = document.getElementById("dialog");
 const on = (name, listener) => document.addEventListener(name, listener);
@@ -19,16 +20,10 @@ on("htmx:beforeSwap", ({ detail }) => {
   if (detail.xhr.status === 422) Object.assign(detail, { shouldSwap: true, isError: false });
 });
 
-function explain(xhr) {
-  if (!xhr.status) return "Nestwise cannot be reached. Check the connection, and that the server is running.";
-  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
-  if (xhr.status === 404) return "This no longer exists, or is no longer shared with you.";
-  return `The server ran into a fault (${xhr.status}).`;
-}
-
 for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
   on(name, ({ detail: { xhr, elt, requestConfig } }) => {
     if (elt.matches("[data-quiet]")) return;
+    if (requestConfig.verb === "get" && document.querySelector("form[data-unsaved]")) return;
     for (const file of elt.querySelectorAll("input[type=file]")) if (xhr.status === 400) file.value = "";
     const canRetry = requestConfig.verb !== "get" && elt.matches("form") && xhr.status !== 400;
     if (!canRetry) return notify(explain(xhr), { fault: true });

@@ -1,4 +1,4 @@
-// hx-swap="morph": updates the target in place, keeping focus, scroll, open sections and typing.
+// hx-swap="morph" and "morph-inner" update in place, keeping focus, scroll, open sections and typing.
 const INPUTS = "input:not([type=hidden]), select, textarea";
 
 // What each control held when its form was last sent.
@@ -25,7 +25,7 @@ export function rememberSent(form) {
 // `answered` is the form whose own answer this is. All other unsaved input is left alone.
 function mayMorph(old, fresh, answered) {
   if (old.nodeType !== Node.ELEMENT_NODE) return true;
-  if (old.matches("form[data-unsaved]") && old !== answered) return false;
+  if (old.matches("form[data-unsaved], form.htmx-request") && old !== answered) return false;
   if (old.matches("[data-keep]") && old.id === fresh.id && old.hasChildNodes()) return false;
   if (old.matches(".control") && answered?.contains(old) && sent.has(old)) {
     if (read(old, stateOf) === sent.get(old).state) return true;
@@ -41,16 +41,19 @@ function mayMorph(old, fresh, answered) {
 htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
-    if (style !== "morph") return false;
-    const answered = target.matches("form") ? target : null;
+    if (style !== "morph" && style !== "morph-inner") return false;
+    const whole = style === "morph";
+    const answered = whole && target.matches("form") ? target : null;
     const focused = document.activeElement;
     const allSelected = focused?.selectionEnd > 0 && focused.selectionEnd - focused.selectionStart === focused.value.length;
-    const morphed = Idiomorph.morph(target, fragment.firstElementChild, {
+    const morphed = Idiomorph.morph(target, whole ? fragment.firstElementChild : [...fragment.childNodes], {
+      morphStyle: whole ? "outerHTML" : "innerHTML",
       callbacks: {
         beforeNodeMorphed: (old, fresh) => mayMorph(old, fresh, answered),
-        beforeAttributeUpdated: (name, node, change) => !(name === "open" && (change === "remove" || !node.matches("[data-reveal]"))),
+        beforeAttributeUpdated: (name) => name !== "open",
       },
     });
+    if (focused !== document.activeElement && focused?.id) document.getElementById(focused.id)?.focus();
     if (allSelected && focused === document.activeElement) focused.select();
     return morphed;
   },

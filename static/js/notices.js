@@ -22,6 +22,13 @@ export function notify(text, { fault = false, retry = null } = {}) {
   tray.replaceChildren(notice);
 }
 
+export function explain(xhr) {
+  if (!xhr.status) return "Nestwise cannot be reached. Check the connection, and that the server is running.";
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  if (xhr.status === 404) return "This no longer exists, or is no longer shared with you.";
+  return `The server ran into a fault (${xhr.status}).`;
+}
+
 export function clearFaults() {
   tray.querySelector(".error")?.remove();
 }

@@ -5,6 +5,7 @@ from designer.web.home import views
 urlpatterns = [
     path("", views.home, name="home"),
     path("new/", views.create, name="create"),
+    path("example/", views.copy_example, name="copy-example"),
     path("upload/", views.upload, name="upload"),
     path("d/<slug:key>/duplicate/", views.duplicate, name="duplicate"),
     path("d/<slug:key>/rename/", views.rename, name="rename"),

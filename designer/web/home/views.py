@@ -1,5 +1,7 @@
 """The home page: one's designs, and the ways to start another."""
 
+from functools import cache
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -10,6 +12,7 @@ from designer import limits
 from designer.design.file import build, read_design, write_design
 from designer.design.model import Design
 from designer.errors import InputError
+from designer.examples import EXAMPLES, load_example
 from designer.text import quoted
 from designer.web import store
 from designer.web.access import Level, Opened, design_view, projects_of, signed_in
@@ -22,9 +25,15 @@ def home(request: HttpRequest) -> HttpResponse:
     projects = projects_of(user)
     context = {
         "projects": projects.filter(deleted_at=None),
+        "examples": _examples(),
         "deleted": projects.filter(owner=user).exclude(deleted_at=None),
     }
     return render(request, "home/home.html", context)
+
+
+@cache
+def _examples() -> dict[str, Design]:
+    return {name: load_example(name) for name in EXAMPLES}
 
 
 def _start(request: HttpRequest, design: Design, summary: str) -> HttpResponse:
@@ -36,6 +45,13 @@ def create(request: HttpRequest) -> HttpResponse:
     name = request.POST.get("name", "").strip() or "Untitled design"
     design = build(Design, {"name": name, "target": request.POST.get("target", "mongodb")})
     return _start(request, design, "Created the design")
+
+
+@require_POST
+def copy_example(request: HttpRequest) -> HttpResponse:
+    if (design := _examples().get(request.POST.get("example", ""))) is None:
+        raise InputError("There is no such example.")
+    return _start(request, design, f"Started from the example {quoted(design.name)}")
 
 
 @require_POST

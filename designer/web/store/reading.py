@@ -36,6 +36,10 @@ class Recent(Generic[Value]):
                 self._values.popitem(last=False)
             return value
 
+    def newest_first(self) -> list[Value]:
+        with self._lock:
+            return list(reversed(self._values.values()))
+
     def clear(self) -> None:
         with self._lock:
             self._values.clear()

@@ -1,0 +1,89 @@
+"""Acting on the advice: pins, keys and suggested refactorings."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from designer.advice.attributes import apply_suggestion
+from designer.advice.wording import label
+from designer.design import edits, pins
+from designer.design.edits.tree import Gone, changed
+from designer.design.file import build
+from designer.design.model import Design
+from designer.design.storage import Choice
+from designer.errors import InputError
+from designer.targets import get_target
+from designer.text import listed, quoted
+from designer.web.access import Level, Opened, design_view
+from designer.web.advice.cache import advice_for
+from designer.web.editors.actions import edit_element, json_argument
+from designer.web.editors.inputs import packed
+from designer.web.editors.storage import override_of
+from designer.web.responses import announce
+
+
+@require_http_methods(["GET", "POST"])
+@design_view(Level.EDIT)
+def pin(request: HttpRequest, opened: Opened) -> HttpResponse:
+    """GET asks why the advice is being overruled."""
+    choice = build(Choice, json_argument(request, "choice"))
+    if request.method == "GET":
+        spot = edits.locate(opened.design, request.GET.get("element", ""))
+        if spot.kind != "relationship":
+            raise Gone
+        return opened.render("advice/pin.html", label=label(spot.part, choice), link=spot.part)
+
+    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+        reason = changed(spot.part, reason=request.POST.get("reason", "").strip()).reason
+        try:
+            pinned = pins.pin(spot.part, choice, reason)
+        except ValueError:
+            raise InputError("That strategy cannot be pinned here.") from None
+        summary = f"Pinned {quoted(label(pinned, choice))} on relationship {quoted(spot.label)}"
+        return spot.put(pinned), summary
+
+    return edit_element(opened, "relationship", change)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def unpin(request: HttpRequest, opened: Opened) -> HttpResponse:
+    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+        return spot.put(pins.unpin(spot.part)), f"Unpinned relationship {quoted(spot.label)}"
+
+    return edit_element(opened, "relationship", change)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def unlock(request: HttpRequest, opened: Opened) -> HttpResponse:
+    revision = opened.edit(lambda design: (changed(design, decisions={}), "Unlocked the decisions"))
+    return announce(HttpResponse(status=204), revision)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def use_key(request: HttpRequest, opened: Opened) -> HttpResponse:
+    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+        target = get_target(design.target)
+        key = "partition_key" if target.partitioned else "shard_key"
+        override = changed(
+            override_of(design, spot.label), **{key: json_argument(request, "paths")}
+        )
+        chosen = ", ".join(getattr(override, key))
+        summary = f"Set the {target.key_noun} of entity {quoted(spot.label)} to {chosen}"
+        return edits.set_override(design, design.target, spot.label, override), summary
+
+    return edit_element(opened, "entity", change)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def make_attribute_array(request: HttpRequest, opened: Opened) -> HttpResponse:
+    wanted = (request.GET.get("entity"), request.GET.get("fields"))
+    suggestions = advice_for(opened.design).suggestions
+    found = next((one for one in suggestions if (one.entity, packed(one.fields)) == wanted), None)
+    if found is None:
+        raise InputError("Those fields have changed since this was suggested.")
+    summary = f"Turned {listed(found.fields)} of {found.entity} into {quoted(found.array)}"
+    revision = opened.edit(lambda design: (apply_suggestion(design, found), summary))
+    return announce(HttpResponse(status=204), revision, notice=f"{summary}.")

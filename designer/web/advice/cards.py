@@ -1,0 +1,87 @@
+"""The advice, arranged for the templates."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from designer.advice import Advice
+from designer.advice.model import Alternative, Recommendation
+from designer.advice.summary import index_text
+from designer.design.fields import follow
+from designer.design.model import Relationship
+from designer.findings import Finding, Subject
+from designer.layout.model import Collection
+from designer.web.glossary import STRATEGIES, Term
+
+
+class Bar(NamedTuple):
+    """An alternative; `length` is its cost as a share of the dearest one's."""
+
+    alternative: Alternative
+    length: float
+    in_use: bool
+    is_advised: bool
+
+    @property
+    def choice_json(self) -> str:
+        return self.alternative.choice.model_dump_json(exclude_defaults=True)
+
+
+@dataclass
+class RelationshipCard:
+    link: Relationship
+    recommendation: Recommendation
+
+    @property
+    def term(self) -> Term:
+        return STRATEGIES[self.recommendation.choice.strategy]
+
+    @property
+    def bars(self) -> list[Bar]:
+        found = self.recommendation
+        rows = {each.choice: each for each in (found.current, *found.alternatives, *found.offers)}
+        rows[found.choice] = found.current
+        dearest = max(each.cost or 0 for each in rows.values()) or 1
+        return [
+            Bar(
+                each,
+                (each.cost or 0) / dearest,
+                each.choice == found.choice,
+                each.choice == found.advised.choice,
+            )
+            for each in rows.values()
+        ]
+
+
+def relationship_card(advice: Advice, link: Relationship) -> RelationshipCard:
+    return RelationshipCard(link, advice.recommendation(link.name))
+
+
+def collection_card(advice: Advice, collection: Collection) -> dict[str, Any]:
+    subject, sizes = advice.layout.subject(collection), [root.size for root in collection.roots]
+    return {
+        "collection": collection,
+        "element": element_of(advice, subject),
+        "entity": subject.kind == "entity",
+        "typical": collection.size / collection.count if collection.count else sizes[0].typical,
+        "worst": max(size.worst for size in sizes),
+        "unbounded": any(size.unbounded for size in sizes),
+        "keys": advice.keys(collection) if collection.key else [],
+        "indexes": [(index_text(index), index) for index in collection.indexes],
+    }
+
+
+def element_of(advice: Advice, subject: Subject) -> str:
+    """The id to select for a finding's place; empty for the design as a whole."""
+    graph = advice.layout.graph
+    if subject.kind == "entity" and subject.name in graph.entities:
+        fields = follow(graph.every_field(subject.name), subject.path, graph.shapes)
+        return (fields and fields[-1].id) or graph.entities[subject.name].id or ""
+    if subject.kind == "relationship" and subject.name in graph.relationships:
+        return graph.relationships[subject.name].id or ""
+    named = (each.id for each in advice.design.operations if each.name == subject.name)
+    return next(named, "") or "" if subject.kind == "operation" else ""
+
+
+def placed(advice: Advice, findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
+    return ((finding, element_of(advice, finding.place)) for finding in findings)

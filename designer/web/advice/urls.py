@@ -1,0 +1,15 @@
+from django.urls import path
+
+from designer.web.advice import actions, views
+
+urlpatterns = [
+    path("advice/", views.advice_tab, name="advice"),
+    path("advice/comparison/", views.comparison, name="comparison"),
+    path("advice/status/", views.status, name="status"),
+    path("advice/element/", views.element_advice, name="element-advice"),
+    path("pin/", actions.pin, name="pin"),
+    path("unpin/", actions.unpin, name="unpin"),
+    path("unlock/", actions.unlock, name="unlock"),
+    path("key/", actions.use_key, name="use-key"),
+    path("attribute-array/", actions.make_attribute_array, name="attribute-array"),
+]

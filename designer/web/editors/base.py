@@ -1,0 +1,180 @@
+"""Forms that edit one part of a design, key by key.
+
+Each input travels with the text that it started from. So a save applies only what its user
+changed, to the newest design, and knows when someone else has changed the same key meanwhile.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import urlencode
+
+from django import forms
+from django.http import QueryDict
+
+from designer.design import edits
+from designer.design.graph import Graph
+from designer.design.model import Design
+from designer.errors import DesignError, InputError
+from designer.text import listed, quoted
+from designer.web.editors.inputs import packed
+from designer.web.filters import dom_id
+
+Shown = str | bool | list[str]
+
+
+class Unsaved(Exception):
+    """The form has faults or conflicts to show."""
+
+
+class Control(forms.BoundField):
+    form: "Editor"
+
+    @property
+    def was(self) -> str:
+        return packed(self.form.started_from.get(self.name, self.form.shown(self.name)))
+
+    @property
+    def theirs(self) -> str | None:
+        """The other value, when this input is in conflict."""
+        if self.name not in self.form.conflicts:
+            return None
+        return self.form.in_words(self.name, self.form.shown(self.name))
+
+
+class Editor(forms.Form):
+    """`address` is the query that says which part: {"element": id, ...}."""
+
+    slug: ClassVar[str]
+    # Set on a form that adds something: the label of its button. All others save on each change.
+    button: ClassVar[str] = ""
+    bound_field_class = Control
+
+    def __init__(
+        self, design: Design, address: Mapping[str, str], data: QueryDict | None = None
+    ) -> None:
+        self.design = design
+        self.address = {key: value for key, value in address.items() if key != "form"}
+        self.query = urlencode(sorted({"form": self.slug, **self.address}.items()))
+        self.dom_id = dom_id(self.query)
+        self.conflicts: set[str] = set()
+        self.notice = self.select = ""
+        posted = None if data is None else data.copy()
+        super().__init__(posted, auto_id=f"{self.dom_id}-%s", use_required_attribute=False)
+        self.fields = self.inputs()
+        self.initial = self.read()
+        self.started_from = {} if posted is None else self._starting_texts(posted)
+
+    def inputs(self) -> dict[str, forms.Field]:
+        raise NotImplementedError
+
+    def read(self) -> dict[str, Any]:
+        """Each input's value in the design."""
+        return {} if self.button else dict(vars(self.part))
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        return edits.update(self.design, self.address["element"], **changes)
+
+    def summary(self, changes: dict[str, Any]) -> str:
+        if list(changes) == ["name"]:
+            return f"Renamed {self.subject} to {quoted(changes['name'])}"
+        labels = [quoted(str(self.fields[name].label)) for name in changes]
+        if len(labels) > 1:
+            return f"Changed {listed(labels)} of {self.subject}"
+        [name] = changes
+        return f"Set {labels[0]} of {self.subject} to {self.in_words(name, self.typed(name))}"
+
+    @cached_property
+    def spot(self) -> edits.Spot:
+        return edits.locate(self.design, self.address.get("element", ""))
+
+    def spot_of(self, *kinds: str) -> edits.Spot:
+        if self.spot.kind not in kinds:
+            raise InputError(f"This form does not edit {quoted(self.spot.label)}.")
+        return self.spot
+
+    @property
+    def part(self) -> Any:
+        return self.spot.part
+
+    @property
+    def subject(self) -> str:
+        return f"{self.spot.kind} {quoted(self.spot.label)}"
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.design)
+
+    @property
+    def layout_template(self) -> str:
+        return f"editors/{self.slug}.html"
+
+    def _as_text(self, name: str, value: Any) -> Shown:
+        """The value as a browser would send it back."""
+        field = self.fields[name]
+        if isinstance(field, forms.BooleanField):
+            return bool(value)
+        if isinstance(field, forms.MultipleChoiceField):
+            return sorted(set(value or ()))
+        text = "" if value is None else str(field.prepare_value(value))
+        return re.sub(r"\r\n?|\n", "\n" if isinstance(field.widget, forms.Textarea) else "", text)
+
+    def shown(self, name: str) -> Shown:
+        return self._as_text(name, self.initial.get(name))
+
+    def typed(self, name: str) -> Shown:
+        return self._as_text(name, self[name].data)
+
+    def in_words(self, name: str, text: Shown) -> str:
+        if isinstance(text, bool):
+            return "yes" if text else "no"
+        labels = dict(getattr(self.fields[name], "choices", ()))
+        words = ", ".join(labels.get(t, t) for t in (text if isinstance(text, list) else [text]))
+        return quoted(words if len(words) <= 200 else f"{words[:200]}…") if words else "nothing"
+
+    def _starting_texts(self, posted: QueryDict) -> dict[str, Shown]:
+        """Also settles a conflict: `keep` overrules the other value, and `yield` takes it."""
+        texts = {}
+        for name in self.fields:
+            try:
+                texts[name] = json.loads(posted.get(f"was-{name}", ""))
+            except (ValueError, RecursionError):
+                continue
+            if name in (posted.get("keep"), posted.get("yield")):
+                texts[name] = now = self.shown(name)
+                if name == posted.get("yield"):
+                    posted.setlist(name, now if isinstance(now, list) else [str(now)])
+        return texts
+
+    @cached_property
+    def touched(self) -> list[str]:
+        if self.button:
+            return list(self.fields)
+        return [
+            name
+            for name, was in self.started_from.items()
+            if self.typed(name) not in (was, self.shown(name))
+        ]
+
+    def clean(self) -> None:
+        for name in set(self.errors) - set(self.touched):
+            del self.errors[name]
+        if not self.button:
+            self.conflicts = {n for n in self.touched if self.started_from[n] != self.shown(n)}
+
+    def save(self) -> tuple[Design, str]:
+        if not self.is_valid() or self.conflicts:
+            raise Unsaved
+        changes = {name: self.cleaned_data[name] for name in self.touched}
+        return (self.write(dict(changes)), self.summary(changes)) if changes else (self.design, "")
+
+    def blame(self, error: DesignError) -> None:
+        """Puts the fault beside the input that it is about, in the form's own words."""
+        elsewhere = error.place not in ("", "the design")
+        message = str(error) if elsewhere else error.problem
+        for name, field in self.fields.items():
+            message = message.replace(quoted(name), quoted(str(field.label)), not elsewhere)
+        suspects = [name for name in self.touched if error.key and name.endswith(error.key)]
+        self.add_error(next(iter(suspects or self.touched), None), message[0].upper() + message[1:])

@@ -1,0 +1,140 @@
+"""Entities, with their keys, unique groups and variants; and new shapes."""
+
+from typing import Any, ClassVar
+
+from django import forms
+
+from designer.design import edits
+from designer.design.edits.tree import changed
+from designer.design.fields import Field
+from designer.design.file import build
+from designer.design.identifiers import new_id
+from designer.design.model import Design, Entity, Variant
+from designer.design.values import KEY_TYPES
+from designer.errors import DesignError
+from designer.text import listed, quoted
+from designer.web.editors import inputs
+from designer.web.editors.base import Editor
+
+
+class Adder(Editor):
+    """Adds an element, which the page then selects."""
+
+    model: ClassVar[Any]
+    noun: ClassVar[str]
+
+    def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
+        return changes
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        self.select = new_id()
+        self.added = build(self.model, {"id": self.select, **self.keys(changes)})
+        into = self.spot_of("entity").part.id if self.model is Variant else None
+        return edits.add(self.design, self.added, into)
+
+    def summary(self, changes: dict[str, Any]) -> str:
+        return f"Added {self.noun} {quoted(self.added.name)}"
+
+
+def _count() -> forms.Field:
+    return inputs.number("How many exist", "50k")
+
+
+class NewEntity(Adder):
+    slug, button, model, noun = "new-entity", "Add entity", Entity, "entity"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {"name": inputs.name("Post"), "count": _count()}
+
+
+class NewShape(Adder):
+    slug, button, model, noun = "new-shape", "Add shape", Field, "shape"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {"name": inputs.name("Money")}
+
+    def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", **changes}
+
+
+class NewVariant(Adder):
+    slug, button, model, noun = "new-variant", "Add variant", Variant, "variant"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {"name": inputs.name("video", "New variant")}
+
+
+class EntityEditor(Editor):
+    slug = "entity"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        self.spot_of("entity")
+        area = inputs.Typed("Subject area", "Sales", help_text="Groups and filters a large design.")
+        area.widget.attrs["list"] = "areas"
+        return {
+            "name": inputs.name(),
+            "count": _count(),
+            "standalone": inputs.flag(
+                "Needed on its own", "It is listed or found without a parent, so never embedded."
+            ),
+            "area": area,
+            "description": inputs.prose(),
+        }
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        return super().write(changes | ({"assumed": False} if "count" in changes else {}))
+
+
+class KeyEditor(Editor):
+    slug = "key"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        fields = self.graph.fields(self.spot_of("entity").part.name)
+        plain = (field.name for field in fields if KEY_TYPES.issuperset(field.types))
+        help_text = "With none ticked, a field named id is the key, or else an id is generated."
+        return {"key": inputs.some_of("Identified by", inputs.as_choices(plain), help_text)}
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        return super().write({"key": inputs.in_kept_order(self.part.key, changes["key"])})
+
+
+class NewUniqueGroup(Editor):
+    slug, button = "new-unique", "Make these unique together"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        entity = self.spot_of("entity").part.name
+        fields = inputs.as_choices(field.name for field in self.graph.fields(entity))
+        hops = (hop for hop in self.graph.hops_from[entity] if not hop.many)
+        owners = {hop.name: f"its {hop.other} ({hop.name})" for hop in hops}
+        return {"unique": inputs.some_of("Unique together", (owners | dict(fields)).items())}
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        group = tuple(changes["unique"])
+        if not group:
+            raise DesignError("Tick the fields whose combination may occur only once.")
+        return super().write({"unique": tuple(dict.fromkeys((*self.part.unique, group)))})
+
+    def summary(self, changes: dict[str, Any]) -> str:
+        return f"Made {listed(changes['unique'])} unique in {self.subject}"
+
+
+class DiscriminatorEditor(Editor):
+    slug = "discriminator"
+
+    @property
+    def part(self) -> Any:
+        return self.spot_of("entity").inner("variants").part
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {"discriminator": inputs.name(label="Field that names the variant")}
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        return super().write({"variants": changed(self.part, **changes)})
+
+
+class VariantEditor(Editor):
+    slug = "variant"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        self.spot_of("variant")
+        return {"name": inputs.name(), "description": inputs.prose()}

@@ -1,0 +1,92 @@
+"""What a user may overrule about an entity's collection, on the design's current target."""
+
+from typing import Any
+
+from django import forms
+
+from designer.design import edits
+from designer.design.edits.tree import changed
+from designer.design.file import build
+from designer.design.model import Design
+from designer.design.storage import ExtraIndex, Override, TimeToLive
+from designer.errors import DesignError, InputError
+from designer.targets import get_target
+from designer.web.editors import inputs, numbers
+from designer.web.editors.base import Editor
+
+
+def override_of(design: Design, entity: str) -> Override:
+    return design.overrides.get(design.target, {}).get(entity, Override())
+
+
+class _OverrideForm(Editor):
+    @property
+    def part(self) -> Any:
+        if self.address.get("target") != self.design.target:
+            raise InputError("The design’s database has been changed in the meantime.")
+        return override_of(self.design, self.spot_of("entity").part.name)
+
+    def overridden(self, **changes: Any) -> Design:
+        design, override = self.design, changed(self.part, **changes)
+        return edits.set_override(design, design.target, self.spot.part.name, override)
+
+
+class OverrideEditor(_OverrideForm):
+    slug = "override"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        target = get_target(self.design.target)
+        noun = target.collection_noun
+        found: dict[str, forms.Field] = {
+            "collection": inputs.Typed(f"Name of the {noun}", "derived")
+        }
+        stored = "Stored fields, as in the sample, with commas between."
+        if target.partitioned:
+            found["partition_key"] = inputs.names("Partition key", "advised", help_text=stored)
+        else:
+            found["shard_key"] = inputs.names("Shard key", "advised", help_text=stored)
+            found["hashed"] = inputs.flag("Hash the shard key")
+        found["seconds"] = inputs.Typed(
+            "Expire after", "never; or 30 days", numbers.read_duration, numbers.write_duration
+        )
+        if not target.partitioned:
+            ttl = self.part.ttl
+            dates = [f.name for f in self.graph.fields(self.spot.part.name) if "date" in f.types]
+            choices = inputs.as_choices([*dates, ttl.field] if ttl and ttl.field else dates)
+            found["field"] = inputs.one_of("Counted from", choices, blank="a date field")
+        return found
+
+    def read(self) -> dict[str, Any]:
+        return super().read() | (vars(self.part.ttl) if self.part.ttl else {})
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        if changes.keys() & TimeToLive.model_fields:
+            ttl = {key: changes.pop(key, self.initial.get(key)) for key in TimeToLive.model_fields}
+            cleared = ttl["seconds"] is None and self.part.ttl is not None
+            if not cleared and ttl["seconds"] is None:
+                raise DesignError("Also say how long until documents expire.", key="seconds")
+            if not cleared and ttl["field"] is None and "field" in self.fields:
+                raise DesignError("Also choose the date field to count from.", key="field")
+            changes["ttl"] = None if cleared else build(TimeToLive, ttl)
+        return self.overridden(**changes)
+
+
+class NewIndex(_OverrideForm):
+    slug, button = "new-index", "Add index"
+
+    def inputs(self) -> dict[str, forms.Field]:
+        help_text = "Stored fields in order; a leading minus means descending."
+        return {
+            "fields": inputs.names(
+                "Extra index", "status, -createdAt", required=True, help_text=help_text
+            ),
+            "unique": inputs.flag("Unique"),
+        }
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        index = build(ExtraIndex, changes)
+        others = (each for each in self.part.indexes if each.fields != index.fields)
+        return self.overridden(indexes=(*others, index))
+
+    def summary(self, changes: dict[str, Any]) -> str:
+        return f"Added an index on {', '.join(changes['fields'])} to {self.subject}"

@@ -1,0 +1,104 @@
+"""The Export tab: every file with a preview, and the zip."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django import forms
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.views.decorators.http import require_GET
+
+from designer import limits
+from designer.errors import InputError
+from designer.exports import Export
+from designer.exports.archive import write_zip
+from designer.exports.registry import DEFAULT_SAMPLES, DEFAULT_SEED
+from designer.targets import EXPORT_TARGET_LABELS
+from designer.web.access import Level, Opened, design_view
+from designer.web.advice.cache import advice_for
+from designer.web.editors import inputs
+from designer.web.export.previews import file_preview
+from designer.web.responses import file_name, is_htmx
+
+
+class Options(forms.Form):
+    target = inputs.one_of("For", EXPORT_TARGET_LABELS.items())
+    samples = inputs.number("Samples of each", required=True)
+    seed = inputs.number("Seed", required=True)
+
+    def __init__(self, opened: Opened) -> None:
+        defaults = {
+            "target": opened.design.target,
+            "samples": DEFAULT_SAMPLES,
+            "seed": DEFAULT_SEED,
+        }
+        super().__init__(
+            {key: opened.request.GET.get(key, value) for key, value in defaults.items()}
+        )
+        self.design = opened.design
+
+    def export(self) -> Export:
+        if not self.is_valid():
+            name, [problem, *_] = next(iter(self.errors.items()))
+            raise InputError(f"{self.fields[name].label}: {problem}")
+        samples, seed = self.cleaned_data["samples"], self.cleaned_data["seed"]
+        advice = advice_for(self.design, self.cleaned_data["target"])
+        most = limits.SAMPLES_IN_BROWSER // max(1, len(advice.layout.collections))
+        if not 0 <= samples <= most:
+            raise InputError(
+                f"Here, this design can have from 0 to {most:,} samples of each kind. "
+                "The command “nestwise export” writes more."
+            )
+        return Export(advice, samples, seed)
+
+
+@require_GET
+@design_view(Level.VIEW)
+def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
+    options = Options(opened)
+    context: dict[str, Any] = {"options": options, "chosen": options.data}
+    try:
+        if opened.design.entities:
+            export = context["export"] = options.export()
+            first = next(path for path in export.files if path != "README.md")
+            file = context["file"] = export.files.get(
+                request.GET.get("file", ""), export.files[first]
+            )
+            context["errors"] = sum(found.severity == "error" for found in export.advice.findings)
+            if not file.path.endswith(".svg"):
+                context["preview"] = file_preview(file)
+    except InputError as error:
+        context["fault"] = str(error)
+    template = "export/files.html" if is_htmx(request) else "export/page.html"
+    return opened.render(template, tab="export", **context)
+
+
+@require_GET
+@design_view(Level.VIEW)
+def one_file(request: HttpRequest, opened: Opened) -> Any:
+    file = Options(opened).export().files.get(request.GET.get("file", ""))
+    if file is None:
+        raise Http404
+    name = PurePosixPath(file.path).name
+    return _attachment(name, lambda into: into.writelines(text.encode() for text in file.chunks()))
+
+
+@require_GET
+@design_view(Level.VIEW)
+def archive(request: HttpRequest, opened: Opened) -> Any:
+    options = Options(opened)
+    export = options.export()
+    name = file_name(export.design.name, f"-{options.data['target']}.zip")
+    return _attachment(name, lambda into: write_zip(export, into))
+
+
+def _attachment(name: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
+    """Written in full first, so that a fault gives a message and not half a file."""
+    with ExitStack() as on_fault:
+        content = on_fault.enter_context(TemporaryFile())
+        write(content)
+        on_fault.pop_all()
+    content.seek(0)
+    return FileResponse(content, as_attachment=True, filename=name)

@@ -1,0 +1,50 @@
+"""The terms that the pages explain in place. templates/advice/picture.html draws the strategies."""
+
+from typing import NamedTuple
+
+from designer.design.values import Strategy
+
+
+class Term(NamedTuple):
+    title: str
+    meaning: str
+
+
+STRATEGIES: dict[Strategy, Term] = {
+    "embed": Term(
+        "Embed", "The children live inside the parent. One read gets all, and one write is atomic."
+    ),
+    "child_refs": Term(
+        "Parent lists the ids",
+        "Each child is a document, and the parent keeps their ids. Suits up to a few thousand.",
+    ),
+    "parent_ref": Term(
+        "Child points to the parent",
+        "Each child is a document with its parent’s id. Suits any number, and needs an index.",
+    ),
+    "two_way": Term(
+        "Ids on both sides", "Quick to follow either way, but every change is written twice."
+    ),
+    "link": Term(
+        "Collection of pairs",
+        "A small document for each link, like a join table. Suits large numbers on both sides.",
+    ),
+    "subset": Term(
+        "Subset",
+        "Children are documents, and the parent also keeps copies of the few shown with it.",
+    ),
+    "bucket": Term(
+        "Buckets", "Children are packed into documents of a fixed size that name their parent."
+    ),
+}
+TERMS = (
+    Term("Copy", "A field stored beside a reference, to save a lookup. It must be kept fresh."),
+    Term("Snapshot", "A copy that is never refreshed, such as the price on an order."),
+    Term("Count", "How many children there are, stored in the parent so that nothing counts them."),
+    Term("Pin", "Your own choice of strategy. The advice for the rest is worked out around it."),
+    Term(
+        "Partition or shard key",
+        "The field that spreads documents over servers. A query without it asks them all.",
+    ),
+    Term("Request unit (RU)", "What Cosmos DB bills by. Reading a 1 kB item by id costs 1 RU."),
+)
