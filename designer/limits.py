@@ -25,3 +25,6 @@ SAMPLE_RECORDS = 1_000_000_000  # in all, once relationships have had their say
 SAMPLE_DOCUMENT_BYTES = 20_000_000
 PATTERN_SECONDS = 0.25  # to match one sample against a field's pattern
 SAMPLES_IN_BROWSER = 200_000  # top-level documents in one download
+MEASUREMENT_BYTES = 5_000_000
+MEASURED_RECORDS = 5_000_000
+MEASURED_SECONDS = 3_600

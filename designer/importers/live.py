@@ -2,19 +2,16 @@
 not connect to an address that a visitor types."""
 
 import json
-import re
 from base64 import b64decode
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 from bson import Binary, ObjectId, json_util
 from bson.codec_options import DatetimeConversion
-from bson.errors import BSONError
 from pymongo import MongoClient
 from pymongo.database import Database
-from pymongo.errors import OperationFailure, PyMongoError
+from pymongo.errors import OperationFailure
 
 from designer.errors import InputError
 from designer.importers.documents.collection import Collection
@@ -28,6 +25,7 @@ from designer.importers.names import entity_name, is_usable, printable
 from designer.importers.reading import Reading
 from designer.importers.report import Note, Place
 from designer.importers.schemas.validators import apply_validator
+from designer.mongo_client import connected
 from designer.text import counted, listed
 
 _BATCH = 200
@@ -42,37 +40,9 @@ def read_mongodb(
     uri: str, reading: Reading, sample: int, on_collection: Callable[[str], None]
 ) -> None:
     """Adds the collections of the URI's database. No message repeats the URI's secrets."""
-    _check_escaping(uri)
-    options: dict[str, Any] = {"appname": "nestwise"}
-    if "serverselectiontimeoutms" not in uri.lower():
-        options["serverSelectionTimeoutMS"] = 10_000
-    try:
-        client: MongoClient[dict[str, Any]]
-        with MongoClient(
-            uri, datetime_conversion=DatetimeConversion.DATETIME_AUTO, **options
-        ) as client:
-            _read_database(_database(client), reading, sample, on_collection)
-    except (PyMongoError, BSONError, ValueError, OSError) as error:
-        problem = re.split(r", Timeout: |, full error: | \(configured timeouts", str(error))[0]
-        raise InputError(f"Cannot read from MongoDB: {_without_secrets(problem, uri)}") from None
-
-
-def _check_escaping(uri: str) -> None:
-    """An unescaped password is misread as a host or database, and would be shown as one."""
-    credentials = uri.partition("://")[2].rpartition("@")[0]
-    if re.search(r"[/?#@]|:.*:|%(?![0-9a-fA-F]{2})", credentials):
-        raise InputError(
-            "In a MongoDB URI, write these characters of a user name, password or option with "
-            "percent signs: @ as %40, : as %3A, / as %2F, ? as %3F, # as %23 and % as %25."
-        )
-
-
-def _without_secrets(message: str, uri: str) -> str:
-    secrets = re.findall(r"://[^:@]*:([^@]+)@", uri)
-    secrets += re.findall(r"(?i)(?:password=|token:)([^&,]+)", uri)
-    for secret in secrets:
-        message = message.replace(secret, "***").replace(unquote(secret), "***")
-    return message
+    dates = DatetimeConversion.DATETIME_AUTO
+    with connected(uri, "Cannot read from MongoDB", datetime_conversion=dates) as client:
+        _read_database(_database(client), reading, sample, on_collection)
 
 
 def _database(client: MongoClient[dict[str, Any]]) -> Mongo:

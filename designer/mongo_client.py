@@ -1,0 +1,48 @@
+"""Connects to a user's MongoDB, and says what went wrong without repeating the URI's secrets."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import unquote
+
+from bson.errors import BSONError
+from pymongo import MongoClient
+from pymongo.errors import PyMongoError
+
+from designer.errors import InputError
+
+Client = MongoClient[dict[str, Any]]
+
+
+@contextmanager
+def connected(uri: str, failure: str, **options: Any) -> Iterator[Client]:
+    """A client. The driver's errors, also from inside the block, become "`failure`: why"."""
+    _check_escaping(uri)
+    if "serverselectiontimeoutms" not in uri.lower():
+        options["serverSelectionTimeoutMS"] = 10_000
+    try:
+        client: Client
+        with MongoClient(uri, appname="nestwise", **options) as client:
+            yield client
+    except (PyMongoError, BSONError, ValueError, OSError) as error:
+        problem = re.split(r", Timeout: |, full error: | \(configured timeouts", str(error))[0]
+        raise InputError(f"{failure}: {_without_secrets(problem, uri)}") from None
+
+
+def _check_escaping(uri: str) -> None:
+    """An unescaped password is misread as a host or database, and would be shown as one."""
+    credentials = uri.partition("://")[2].rpartition("@")[0]
+    if re.search(r"[/?#@]|:.*:|%(?![0-9a-fA-F]{2})", credentials):
+        raise InputError(
+            "In a MongoDB URI, write these characters of a user name, password or option with "
+            "percent signs: @ as %40, : as %3A, / as %2F, ? as %3F, # as %23 and % as %25."
+        )
+
+
+def _without_secrets(message: str, uri: str) -> str:
+    secrets = re.findall(r"://[^:@]*:([^@]+)@", uri)
+    secrets += re.findall(r"(?i)(?:password=|token:)([^&,]+)", uri)
+    for secret in secrets:
+        message = message.replace(secret, "***").replace(unquote(secret), "***")
+    return message
