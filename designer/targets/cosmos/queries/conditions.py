@@ -1,0 +1,168 @@
+"""Conditions on stored properties, written as SQL or as Python."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import indent
+from typing import Literal, NamedTuple
+
+from inflection import singularize
+
+from designer.design.values import Path
+from designer.exports.identifiers import identifier
+from designer.exports.literals import string
+from designer.layout.names import unused
+from designer.targets.cosmos.queries.source import Function, call, strings
+from designer.targets.cosmos.queries.wrapping import INDENT
+
+# The query language's own words, and those that its documentation may add, which no alias may be.
+_KEYWORDS = """
+    all and array as asc between by c case cast convert cross desc distinct else end escape exists
+    false for from group having in inner insert into is join left like limit not null offset on or
+    order outer over rank right select set then top true udf undefined update value when where with
+"""
+
+
+class Compare(NamedTuple):
+    """`values` are Python expressions; in a range, "None" is an end that is always open.
+
+    `as_number`: both sides are numbers stored as text. `optional`: the value of an `eq` may be
+    None, which matches nothing; or the property of a `range` may be missing.
+    """
+
+    path: Path
+    op: Literal["eq", "in", "range"]
+    values: tuple[str, ...]
+    as_number: bool = False
+    optional: bool = False
+
+
+class Some(NamedTuple):
+    """One element of the array at `path`, or without `many` the object there, passes all."""
+
+    path: Path
+    inner: tuple["Check", ...]
+    many: bool = True
+
+
+class Owner(NamedTuple):
+    """The object that the record is stored in passes all."""
+
+    inner: tuple["Check", ...]
+
+
+Check = Compare | Some | Owner
+
+
+def is_approximate(check: Check) -> bool:
+    """Whether SQL may let through more than passes, so that Python has to look again."""
+    return check.as_number if isinstance(check, Compare) else any(map(is_approximate, check.inner))
+
+
+def property_of(alias: str, path: Path) -> str:
+    return alias + "".join(f"[{string(name)}]" for name in path)
+
+
+def where(terms: Sequence[str]) -> list[str]:
+    return [f"{'  AND' if at else 'WHERE'} {term}" for at, term in enumerate(terms)]
+
+
+class Sql:
+    """Writes the parts of one query, and gathers its parameters."""
+
+    def __init__(self) -> None:
+        self.parameters: dict[str, str] = {}
+        self._aliases = set(_KEYWORDS.split())
+
+    def alias(self, path: Path) -> str:
+        name = _ascii(singularize(path[-1]) if path else "", "element")
+        return unused(f"{name}_" if name in _KEYWORDS.split() else name, self._aliases)
+
+    def _parameter(self, value: str, label: str) -> str:
+        known = next((name for name, one in self.parameters.items() if one == value), None)
+        label = value if value.isidentifier() else label
+        name = known or unused(f"@{_ascii(label, 'value')}", set(self.parameters))
+        self.parameters[name] = value
+        return name
+
+    def terms(self, alias: str, checks: Iterable[Check]) -> list[str]:
+        """To be joined by AND."""
+        return [term for check in checks for term in self._terms(alias, check)]
+
+    def _terms(self, alias: str, check: Check) -> list[str]:
+        assert not isinstance(check, Owner)
+        place = property_of(alias, check.path)
+        if isinstance(check, Compare):
+            return self._comparison(place, check)
+        if not check.many:
+            return self.terms(place, check.inner) or [f"IS_OBJECT({place})"]
+        match check.inner:
+            case ():
+                return [f"ARRAY_LENGTH({place}) > 0"]
+            case [Compare((), "eq", [value], False, False)] if check.path:
+                return [f"ARRAY_CONTAINS({place}, {self._parameter(value, check.path[-1])})"]
+        element = self.alias(check.path)
+        clauses = [f"SELECT VALUE {element} FROM {element} IN {place}"]
+        clauses += where(self.terms(element, check.inner))
+        return ["EXISTS(\n" + indent("\n".join(clauses), INDENT) + "\n)"]
+
+    def _comparison(self, place: str, check: Compare) -> list[str]:
+        label = check.path[-1] if check.path else "value"
+        value = f"StringToNumber({place})" if check.as_number else place
+
+        def parameter(expression: str, suffix: str = "") -> str:
+            if check.as_number:
+                return self._parameter(call("_double", expression), expression)
+            return self._parameter(expression, label + suffix)
+
+        first = check.values[0]
+        if check.op == "in" or (check.op == "eq" and check.optional):
+            values = first if check.op == "in" else call("_listed", first)
+            return [f"ARRAY_CONTAINS({parameter(values, 's')}, {value})"]
+        if check.op == "eq":
+            return [f"{value} = {first if _is_constant(first) else parameter(first)}"]
+        terms = [f"IS_DEFINED({place})", f"NOT IS_NULL({place})"] if check.optional else []
+        for end, sign in zip(check.values, (">=", "<=" if check.as_number else "<"), strict=True):
+            if end != "None":
+                terms.append(f"(IS_NULL({parameter(end)}) OR {value} {sign} {parameter(end)})")
+        return terms
+
+
+def _ascii(label: str, otherwise: str) -> str:
+    name = identifier(label, "snake_case").rstrip("_")
+    return name if label and name.isascii() else otherwise
+
+
+def _is_constant(expression: str) -> bool:
+    return expression[0] == expression[-1] == '"' and expression.count('"') == 2
+
+
+def value_at(record: str, path: Path) -> str:
+    if len(path) > 1:
+        return call("_get", record, strings(path))
+    return f"{record}.get({string(path[0])})" if path else record
+
+
+def in_python(f: Function, record: str, checks: Sequence[Check]) -> str:
+    return " and ".join(_in_python(f, record, check) for check in checks) or "True"
+
+
+def _in_python(f: Function, record: str, check: Check) -> str:
+    if isinstance(check, Owner):
+        return in_python(f, f"{record}.owner", check.inner)
+    value = value_at(record, check.path)
+    if isinstance(check, Some):
+        if not check.inner:
+            return f"{call('_listed', value)} != []"
+        with f.temporary():
+            element = f.name(singularize(check.path[-1]) if check.path else "element")
+            passes = in_python(f, element, check.inner)
+        return f"any({passes} for {element} in {call('_listed', value)} if {element} is not None)"
+    values = check.values
+    if check.as_number:
+        value = call("_number", value)
+        values = tuple(
+            call("_convert", one, "_number") if check.op == "in" else call("_number", one)
+            for one in values
+        )
+    if check.op == "range":
+        return call("_within", value, *values)
+    return f"{value} {'==' if check.op == 'eq' else 'in'} {values[0]}"

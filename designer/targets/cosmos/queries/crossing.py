@@ -1,0 +1,306 @@
+"""Getting from records to those related to them, and from an operation's tests to checks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from designer.design.fields import Field, follow, resolve
+from designer.design.graph import Hop
+from designer.design.values import Path
+from designer.exports.literals import string
+from designer.layout.model import Place
+from designer.layout.slots import Node, Role, Slot
+from designer.queries.signatures import Test
+from designer.targets.cosmos.queries.conditions import Check, Compare, Owner, Some
+from designer.targets.cosmos.queries.conversions import (
+    callers_id,
+    is_number_as_text,
+    is_text_id,
+    stored,
+    stored_id,
+)
+from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
+from designer.targets.cosmos.queries.source import Function, NoMeaning, call, strings
+from designer.text import plural
+
+
+class End(NamedTuple):
+    """One end of a link: its id as references hold it and, if it is in hand, the record.
+
+    `many`: both are lists. `optional`: either may be None. `node`: the record's shape, where it
+    is not the entity's own.
+    """
+
+    entity: str
+    id: str
+    record: str | None = None
+    many: bool = False
+    optional: bool = False
+    node: Node | None = None
+
+
+def node_of(f: Function, end: End) -> Node:
+    return end.node or f.layout.home(end.entity).node
+
+
+def in_hand(f: Function, entity: str, record: str, node: Node | None = None) -> End:
+    identity = (node or f.layout.home(entity).node).identity
+    return End(entity, f"{record}[{string(identity.name)}]" if identity else "", record, node=node)
+
+
+def all_of(f: Function, entity: str, records: str) -> End:
+    identity = f.layout.home(entity).node.identity
+    ids = call("_values", records, string(identity.name)) if identity else ""
+    return End(entity, ids, records, many=True)
+
+
+def label_of(f: Function, hop: Hop) -> str:
+    """What to call a variable that holds one record across the hop."""
+    return " ".join(f.module.terms.stem(hop))
+
+
+def is_repeated(f: Function, entity: str) -> bool:
+    home = f.documents.home(entity)
+    return home is not None and home.many
+
+
+def holder(node: Node, hop: Hop) -> Slot:
+    """The slot with the ids or the records across a hop."""
+    slot = node.across(hop, Role.REFERENCE, Role.EMBEDDED)
+    assert slot is not None
+    return slot
+
+
+def bucket_parent(f: Function, entity: str) -> Slot:
+    slot = f.layout.home(entity).root.with_role(Role.REFERENCE)
+    assert slot is not None
+    return slot
+
+
+def pairs_of(f: Function, hop: Hop) -> tuple[Place, str, str]:
+    """The pairs, and what one calls the hop's source and its other end."""
+    place = f.layout.pairs(hop.name)
+    assert place is not None
+    return place, holder(place.node, f.graph.back(hop)).name, holder(place.node, hop).name
+
+
+def names_id(name: str | None, end: End) -> Compare:
+    """The property (or without a name, the element) is the end's id."""
+    if not end.id:
+        raise NoMeaning(f"{plural(end.entity)} are stored without an id to find them by.")
+    path = () if name is None else (name,)
+    return Compare(path, "in" if end.many else "eq", (end.id,), optional=end.optional)
+
+
+def has_id(f: Function, end: End, node: Node | None = None) -> Compare:
+    identity = (node or f.layout.home(end.entity).node).identity
+    return names_id(identity.name, end) if identity else names_id(None, end._replace(id=""))
+
+
+def holds_id(f: Function, slot: Slot, end: End) -> Check:
+    if slot.node is not None:
+        return Some((slot.name,), (has_id(f, end, slot.node),), slot.many)
+    return Some((slot.name,), (names_id(None, end),)) if slot.many else names_id(slot.name, end)
+
+
+def fetch(f: Function, end: End, label: str = "") -> End:
+    """The same end with its record, which is None at run time if it does not exist."""
+    if end.record is not None:
+        return end
+    if (end.entity, end.id) not in f.fetched:
+        found = select(f, f.layout.home(end.entity), [has_id(f, end)])
+        label = label or end.entity
+        value = f.let(plural(label), found.as_list) if end.many else f.let(label, found.as_one)
+        f.fetched[end.entity, end.id] = value
+    return end._replace(record=f.fetched[end.entity, end.id], optional=not end.many)
+
+
+def held_ids(f: Function, hop: Hop, source: End) -> End:
+    """The ids across a hop that the source's own item holds."""
+    source = fetch(f, source)
+    record, kind = source.record or "", f.documents.holding(hop).kind
+    if kind in ("bucketed", "inside"):
+        identity = f.layout.home(hop.other).node.identity
+        slot = bucket_parent(f, hop.source) if kind == "bucketed" else identity
+        name = string(slot.name if slot else "")
+        if not source.many and not source.optional:
+            return End(hop.other, f"{record}.owner[{name}]")
+        return End(hop.other, call("_values", call("_owners", record), name), many=True)
+    slot = holder(node_of(f, source), hop)
+    if not slot.many and not source.many and slot.node is None and not source.optional:
+        access = f"[{string(slot.name)}]" if slot.required else f".get({string(slot.name)})"
+        return End(hop.other, record + access, optional=not slot.required)
+    path = [slot.name, *([slot.node.identity.name] if slot.node and slot.node.identity else [])]
+    return End(hop.other, call("_values", record, strings(path)), many=True)
+
+
+def find_pairs(f: Function, hop: Hop, source: End, limit: int | None = None) -> str:
+    place, near, _ = pairs_of(f, hop)
+    return f.let("pairs", select(f, place, [names_id(near, source)], Wish(limit=limit)).as_list)
+
+
+def paired_with(f: Function, hop: Hop, pairs: str) -> End:
+    return End(hop.other, call("_values", pairs, string(pairs_of(f, hop)[2])), many=True)
+
+
+def _starts_from_ids(f: Function, hop: Hop, source: End) -> bool:
+    """Whether to follow the source's ids, rather than search the other side for its own."""
+    ours, theirs = f.documents.holding(hop).kind, f.documents.holding(f.graph.back(hop)).kind
+    if ours == "bucketed" or (ours == "embed" and f.graph.back(hop).many):
+        return True
+    if ours != "ids" or theirs != "ids":
+        return ours == "ids"
+    key = f.documents.key(f.documents.store(hop.other))
+    return source.record is not None or (key.kind == "id" and not source.many)
+
+
+def linked_to(f: Function, hop: Hop, source: End) -> list[Check]:
+    """The checks that a record passes if it is across `hop` from the source."""
+    back, node = f.graph.back(hop), f.layout.home(hop.other).node
+    theirs = f.documents.holding(back).kind
+    if f.documents.is_linked(hop):
+        return [has_id(f, paired_with(f, hop, find_pairs(f, hop, source)))]
+    if _starts_from_ids(f, hop, source):
+        checks: list[Check] = [has_id(f, held_ids(f, hop, source))]
+        if f.documents.key(f.documents.store(hop.other)).hop is back and not source.many:
+            checks.append(holds_id(f, holder(node, back), source))
+        return checks
+    if theirs == "bucketed":
+        return [Owner((names_id(bucket_parent(f, hop.other).name, source),))]
+    if theirs == "inside":
+        return [Owner((has_id(f, source),))]
+    return [holds_id(f, holder(node, back), source)]
+
+
+def across(f: Function, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
+    """The records across a hop from one record."""
+    kind = f.documents.holding(hop).kind
+    if kind == "embed":
+        slot = holder(node_of(f, source), hop)
+        return Found(inside(fetch(f, source).record or "", slot.name, slot.node))
+    if kind == "inside" and not hop.many:
+        source = fetch(f, source)
+        if source.optional:
+            return Found(call("_owners", source.record or ""))
+        return Found(f"{source.record}.owner", one=True)
+    return select(f, f.layout.home(hop.other), linked_to(f, hop, source), wish)
+
+
+def convert_parameters(f: Function, tests: Sequence[Test], needed: Sequence[str] = ()) -> None:
+    """Puts the tests' parameters in their stored form. They and `needed` must not be None."""
+    flat = list(tests)
+    for test in flat:
+        flat += test.nested
+    given = [name for test in flat if test.op != "range" for name in test.parameters]
+    f.given([*given, *needed])
+    for test in flat:
+        for name in test.parameters:
+            with f.temporary():
+                each = f.name("value") if test.op == "in" else name
+            field = _tested_field(f, test)
+            value = stored(f, field, each) if field else stored_id(f, test.entity, each)
+            if test.op == "in":
+                values = name if value == each else f"{value} for {each} in {name}"
+                f.say(f"{name} = _distinct({values})")
+            elif value != name:
+                f.say(f"{name} = {value}")
+
+
+def _tested_field(f: Function, test: Test) -> Field | None:
+    """The type of a test's parameters; None for an id in the form that references hold."""
+    field = f.graph.field_at(test.entity, test.path) if test.path else None
+    if not test.path:
+        identity, slot = f.graph.identity(test.entity), f.layout.home(test.entity).node.identity
+        is_plain = slot is not None and slot.as_text != is_text_id(f, test.entity)
+        field = identity[0] if is_plain else None
+    while field is not None and field.type == "array" and field.items is not None:
+        field = resolve(field.items, f.graph.shapes)
+    return field
+
+
+def checks_for(f: Function, entity: str, tests: Sequence[Test]) -> list[Check]:
+    node = f.layout.home(entity).node
+    on_fields = [test for test in tests if test.path]
+    checks = [_on_id(f, node, test) for test in tests if not test.path and test.hop is None]
+    for name in dict.fromkeys(test.path[0] for test in on_fields):
+        slot = node.holding(name)
+        assert slot is not None
+        checks += on_field(f, [test for test in on_fields if test.path[0] == name], 1, (slot.name,))
+    given = {test.path: test.parameters[0] for test in on_fields if test.op == "eq"}
+    key = [given.get((field.name,), "") for field in f.graph.identity(entity)]
+    if len(key) > 1 and all(key) and node.identity is not None:
+        checks.append(has_id(f, End(entity, call("_id_text", *key))))
+    return checks + [check for test in tests if test.hop for check in _on_hop(f, test.hop, test)]
+
+
+def _on_id(f: Function, node: Node, test: Test) -> Check:
+    if node.identity is None:
+        raise NoMeaning(f"{plural(test.entity)} are stored without an id to find them by.")
+    identity = f.graph.identity(test.entity)
+    if test.op == "range" and len(identity) > 1:
+        raise NoMeaning(f"The key of {test.entity} has several fields, so it has no range.")
+    numeric = bool(identity) and identity[0].type in ("int", "long", "double", "decimal")
+    as_number = numeric and (node.identity.as_text or is_number_as_text(identity[0]))
+    return Compare(
+        (node.identity.name,), test.op, test.parameters, as_number and test.op == "range"
+    )
+
+
+def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list[Check]:
+    """For tests whose paths agree up to `depth`, which is stored at `here`."""
+    fields = follow(f.graph.every_field(tests[0].entity), tests[0].path[:depth], f.graph.shapes)
+    field, arrays = fields[-1], 0
+    while field.type == "array":
+        items = field.items or Field(type="any")
+        field, arrays = resolve(items, f.graph.shapes), arrays + 1
+    at = () if arrays else here
+    always = all(one.required and not one.nullable for one in fields)
+    always = always and f.graph.fields(tests[0].entity).count(fields[0]) > 0
+    checks: list[Check] = [
+        Compare(
+            at,
+            test.op,
+            test.parameters,
+            is_number_as_text(field) and (test.op == "range" or field.type != "long"),
+            test.op == "range" and (field.nullable or not (always or arrays)),
+        )
+        for test in tests
+        if len(test.path) == depth
+    ]
+    for name in dict.fromkeys(test.path[depth] for test in tests if test.path[depth:]):
+        deeper = [test for test in tests if test.path[depth : depth + 1] == (name,)]
+        checks += on_field(f, deeper, depth + 1, (*at, name))
+    for level in reversed(range(arrays)):
+        checks = [Some(() if level else here, tuple(checks))]
+    return checks
+
+
+def _on_hop(f: Function, hop: Hop, test: Test) -> list[Check]:
+    kind = f.documents.holding(hop).kind
+    if kind == "inside" and not hop.many:
+        return [Owner(tuple(checks_for(f, hop.other, test.nested)))]
+    if kind == "embed":
+        slot, inner = holder(f.layout.home(hop.source).node, hop), []
+        checks: list[Check] = []
+        for check in checks_for(f, hop.other, test.nested):
+            if isinstance(check, Owner):
+                checks += check.inner
+            else:
+                inner.append(check)
+        return [Some((slot.name,), tuple(inner), slot.many), *checks]
+    first = test.nested[0]
+    if not (test.nested[1:] or first.path or first.hop or first.op == "range"):
+        source = End(hop.other, first.parameters[0], many=first.op == "in")
+    else:
+        found = select(f, f.layout.home(hop.other), checks_for(f, hop.other, test.nested))
+        source = all_of(f, hop.other, f.let(plural(label_of(f, hop)), found.as_list))
+    return linked_to(f, f.graph.back(hop), source)
+
+
+def field_of(f: Function, end: End, name: str) -> str:
+    """A field of a record in hand. One that is its id may be stored only as that."""
+    slot = node_of(f, end).holding(name)
+    if slot is None or slot.as_text:
+        return callers_id(f, end.entity, end.id)
+    if end.optional:
+        return call("_get", end.record or "", string(slot.name))
+    return f"{end.record}.get({string(slot.name)})"

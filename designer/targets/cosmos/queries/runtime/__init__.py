@@ -1,0 +1,4 @@
+"""Source text for generated modules, which take from it only the definitions that they use.
+
+Nestwise never imports these files. They are Python so that the linter and type checker see them.
+"""

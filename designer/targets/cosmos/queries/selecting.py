@@ -1,0 +1,305 @@
+"""The cheapest request for the records at a place that pass some checks."""
+
+from collections.abc import Sequence
+from textwrap import indent
+from typing import NamedTuple
+
+from designer.design.values import Path
+from designer.exports.literals import string
+from designer.layout.model import Collection, IndexKey, Place, type_value
+from designer.layout.slots import Node, Role
+from designer.targets.cosmos.queries.conditions import (
+    Check,
+    Compare,
+    Owner,
+    Some,
+    Sql,
+    in_python,
+    is_approximate,
+    property_of,
+    where,
+)
+from designer.targets.cosmos.queries.conversions import id_for
+from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.targets.cosmos.queries.wrapping import INDENT
+from designer.text import plural
+
+
+class Found(NamedTuple):
+    """An expression: a list or, if `one`, a record or None. The flags say what is already done."""
+
+    value: str
+    one: bool = False
+    is_sorted: bool = False
+    is_limited: bool = False
+
+    @property
+    def as_list(self) -> str:
+        return call("_listed", self.value) if self.one else self.value
+
+    @property
+    def as_one(self) -> str:
+        return self.value if self.one else call("_first", self.value)
+
+
+class Wish(NamedTuple):
+    """`order`: None if only Python can sort them. `owners`: they must know what they are inside."""
+
+    order: tuple[IndexKey, ...] | None = ()
+    limit: int | None = None
+    owners: bool = True
+    # The only properties that are wanted of an item, if the rest is worth leaving behind.
+    properties: tuple[str, ...] = ()
+
+
+WHOLE = Wish()
+
+
+def inside(owners: str, name: str, node: Node | None) -> str:
+    key = [node.identity.name] if node and node.identity else []
+    return call("_inside", owners, strings([name, *key]))
+
+
+def _levels(place: Place, checks: Sequence[Check]) -> list[list[Check]]:
+    """The checks on the item, then those on each object on the way down."""
+    levels: list[list[Check]] = []
+    for _ in range(len(place.slots) + 1):
+        levels.insert(0, [check for check in checks if not isinstance(check, Owner)])
+        checks = [inner for check in checks if isinstance(check, Owner) for inner in check.inner]
+    container, kind = place.collection, type_value(place.root)
+    if container.type_field and kind and (container.roots[1:] or is_keyed_by_type(container)):
+        levels[0].append(Compare((container.type_field,), "eq", (string(kind),)))
+    return levels
+
+
+def is_keyed_by_type(container: Collection) -> bool:
+    return (container.type_field,) in container.key
+
+
+def _equalities(f: Function, root: Node, checks: Sequence[Check]) -> dict[Path, str]:
+    """The item's properties whose values the checks give."""
+    known = {
+        check.path: check.values[0]
+        for check in reversed(checks)
+        if isinstance(check, Compare) and check.op == "eq" and not check.as_number
+    }
+    if root.identity is not None and (identity := known.get((root.identity.name,))):
+        for slot in root.slots:
+            if slot.role is Role.ID:
+                known[slot.name,] = id_for(f, root.entity, slot, identity)
+    return known
+
+
+def _key(container: Collection, known: dict[Path, str]) -> str | None:
+    if not all(path in known for path in container.key):
+        return None
+    levels = [known[path] for path in container.key]
+    return levels[0] if len(levels) == 1 else f"[{', '.join(levels)}]"
+
+
+def is_routed(f: Function, place: Place, checks: Sequence[Check]) -> bool:
+    return place.collection.key[0] in _equalities(f, place.root, _levels(place, checks)[0])
+
+
+def address(f: Function, place: Place, checks: Sequence[Check]) -> str | None:
+    """An item to write to unread, if the checks say where it is and nothing more."""
+    container = place.collection
+    if place.slots or place.node.entity in f.documents.catalog.housemates:
+        return None
+    level = _levels(place, checks)[0]
+    known = _equalities(f, place.root, level)
+    paths = [("id",), *container.key]
+    if any(path not in known or path[1:] for path in paths) or _unchecked(place, level, known):
+        return None
+    return call("_item", string(container.name), mapping({path[0]: known[path] for path in paths}))
+
+
+def _unchecked(place: Place, checks: Sequence[Check], known: dict[Path, str]) -> list[Check]:
+    """What is still to be checked after a point read."""
+    container, root = place.collection, place.root
+    settled = {*container.key, (root.identity.name if root.identity else "id",)}
+    # Only the parent has the id that its partition is named after.
+    if any(slot.role is Role.ID and (slot.name,) == container.key[0] for slot in root.slots[1:]):
+        settled |= {(container.type_field or "",)} if root.with_role(Role.TYPE) else set()
+    return [
+        check
+        for check in checks
+        if not isinstance(check, Compare)
+        or check.path not in settled
+        or (check.op, check.values) != ("eq", (known.get(check.path),))
+    ]
+
+
+def _point_reads(
+    f: Function, place: Place, checks: list[Check]
+) -> tuple[Found, list[Check]] | None:
+    """The items, if their ids and partitions are known, and what is left to check."""
+    container, identity = place.collection, place.root.identity
+    attempts: list[tuple[list[Check], str]] = [(checks, "")]
+    for check in checks:
+        if isinstance(check, Compare) and identity and check[:2] == ((identity.name,), "in"):
+            with f.temporary():
+                each = f.name(f"{place.root.entity} id")
+            one = Compare(check.path, "eq", (each,))
+            loop = f" for {each} in {check.values[0]}"
+            attempts.append(([one, *(other for other in checks if other is not check)], loop))
+    for attempt, loop in attempts:
+        known = _equalities(f, place.root, attempt)
+        if ("id",) in known and (key := _key(container, known)):
+            read = call("_read", "db", string(container.name), known["id",], key)
+            found = Found(f'_distinct([{read}{loop}], "id")') if loop else Found(read, one=True)
+            return found, _unchecked(place, attempt, known)
+    return None
+
+
+def _filtered(f: Function, found: Found, label: str, checks: Sequence[Check]) -> Found:
+    if not checks:
+        return found
+    with f.temporary():
+        each = f.name(label)
+        passes = in_python(f, each, checks)
+    kept = f"[{each} for {each} in {found.as_list} if {passes}]"
+    return Found(call("_first", kept) if found.one else kept, found.one, found.is_sorted)
+
+
+def _label(node: Node) -> str:
+    return {"bucket": "bucket", "link": "pair", "reference": "entry"}.get(node.kind, node.entity)
+
+
+def _descend(f: Function, place: Place, items: Found, levels: list[list[Check]]) -> Found:
+    found = _filtered(f, items, _label(place.root), levels[0])
+    above = place.root
+    for slot, checks in zip(place.slots, levels[1:], strict=True):
+        owners = f.let(_label(above) if found.one else plural(_label(above)), found.value)
+        above = slot.node or above
+        found = _filtered(f, Found(inside(owners, slot.name, above)), _label(above), checks)
+    return found
+
+
+def _served_order(
+    container: Collection, order: tuple[IndexKey, ...], known: dict[Path, str]
+) -> tuple[IndexKey, ...] | None:
+    """What to put after ORDER BY, if the indexing policy allows it.
+
+    A composite index helps a filter only when the query repeats the filter's paths in front.
+    """
+    for index in sorted(container.indexes, key=lambda index: -len(index.keys)):
+        reverse = tuple(key._replace(descending=not key.descending) for key in index.keys)
+        for keys in () if index.unique else (index.keys, reverse):
+            if keys[-len(order) :] == order and all(k.path in known for k in keys[: -len(order)]):
+                return keys
+    path = order[0].path
+    excluded = any(path[: len(key.path)] == key.path for key in container.unindexed)
+    return None if order[1:] or excluded else order
+
+
+def request(
+    f: Function, place: Place, sql: Sql, clauses: list[str], key: str | None, how: str = "_query"
+) -> str:
+    f.sql(clauses)
+    parameters = [mapping(sql.parameters)] if sql.parameters else []
+    return call(how, "db", string(place.collection.name), "sql", *parameters, partition_key=key)
+
+
+def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, list[str]]:
+    """The alias of the records, and the clauses from FROM on that give one row for each."""
+    alias, joins, terms = "c", [], sql.terms("c", levels[0])
+    for slot, checks in zip(place.slots, levels[1:], strict=True):
+        source = property_of(alias, (slot.name,))
+        alias = sql.alias((slot.name,)) if slot.many else source
+        joins += [f"JOIN {alias} IN {source}"] if slot.many else []
+        terms += sql.terms(alias, checks) or ([] if slot.many else [f"IS_OBJECT({source})"])
+    return alias, [*joins, *where(terms)]
+
+
+def select(f: Function, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Found:
+    """The result's expression may name `sql`, so it is to be used before the next query."""
+    levels = _levels(place, checks)
+    if read := _point_reads(f, place, levels[0]):
+        return _descend(f, place, read[0], [read[1], *levels[1:]])
+    known = _equalities(f, place.root, levels[0])
+    key, sql = _key(place.collection, known), Sql()
+    exact = not any(map(is_approximate, checks))
+    if not place.slots:
+        return _items(f, place, levels[0], wish, known)
+    if newest := _newest_in_buckets(f, place, levels, wish, key):
+        return newest
+    levels[0] += _times_of_buckets(place, levels[1])
+    if exact and not wish.owners:
+        alias, clauses = _joined(place, sql, levels)
+        top = f"TOP {wish.limit} " if wish.limit and wish.order == () else ""
+        head = f"SELECT {top}VALUE {alias} FROM c"
+        return Found(request(f, place, sql, [head, *clauses], key), is_limited=bool(top))
+    whole: tuple[Check, ...] = ()
+    for slot, level in zip(place.slots[::-1], levels[:0:-1], strict=True):
+        whole = (Some((slot.name,), (*level, *whole), slot.many),)
+    clauses = ["SELECT * FROM c", *where(sql.terms("c", (*levels[0], *whole)))]
+    items = Found(request(f, place, sql, clauses, key))
+    return _descend(f, place, items, [list(filter(is_approximate, levels[0])), *levels[1:]])
+
+
+def _items(
+    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
+) -> Found:
+    sql, rechecked = Sql(), list(filter(is_approximate, checks))
+    order = _served_order(place.collection, wish.order, known) if wish.order else wish.order
+    limit = wish.limit if order is not None and not rechecked else None
+    start = f"SELECT {f'TOP {limit} ' if limit else ''}"
+    head = [f"{start}* FROM c"]
+    if wish.properties and not rechecked:
+        members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
+        head = [f"{start}VALUE {{", indent(",\n".join(members), INDENT), "} FROM c"]
+    arrays = [c for c in checks if isinstance(c, Some) and c.many and c.inner[1:]]
+    terms = sql.terms("c", checks) if order or limit or not arrays else None
+    if terms is None:
+        element = sql.alias(arrays[0].path)
+        source = property_of("c", arrays[0].path)
+        head = ["SELECT DISTINCT VALUE c FROM c", f"JOIN {element} IN {source}"]
+        terms = sql.terms("c", (check for check in checks if check is not arrays[0]))
+        terms += sql.terms(element, arrays[0].inner)
+    keys = [property_of("c", key.path) + " DESC" * key.descending for key in order or ()]
+    clauses = [*head, *where(terms), *([f"ORDER BY {', '.join(keys)}"] if keys else [])]
+    query = request(f, place, sql, clauses, _key(place.collection, known))
+    return _filtered(
+        f, Found(query, False, order is not None, bool(limit)), _label(place.root), rechecked
+    )
+
+
+def _times_of_buckets(place: Place, checks: list[Check]) -> list[Check]:
+    """A range of time rules out the buckets that end before it or begin after it."""
+    first, last = map(place.root.with_role, (Role.BUCKET_FIRST, Role.BUCKET_LAST))
+    narrowed: list[Check] = []
+    for check in checks:
+        if first and last and isinstance(check, Compare) and check[:2] == ((last.source,), "range"):
+            narrowed.append(Compare((last.name,), "range", (check.values[0], "None")))
+            narrowed.append(Compare((first.name,), "range", ("None", check.values[1])))
+    return narrowed
+
+
+def _newest_in_buckets(
+    f: Function, place: Place, levels: list[list[Check]], wish: Wish, key: str | None
+) -> Found | None:
+    last = place.root.with_role(Role.BUCKET_LAST)
+    if last is None or levels[1:] != [[]] or not wish.limit:
+        return None
+    if wish.order != (IndexKey((last.source,), descending=True),):
+        return None
+    sql = Sql()
+    order = f"ORDER BY {property_of('c', (last.name,))} DESC"
+    clauses = ["SELECT * FROM c", *where(sql.terms("c", levels[0])), order]
+    buckets = f.let("buckets", request(f, place, sql, clauses, key, "_stream"))
+    names = strings((place.slots[0].name, last.source, last.name))
+    return Found(call("_newest", buckets, names, str(wish.limit)), False, True, True)
+
+
+def count(f: Function, place: Place, checks: Sequence[Check]) -> str:
+    """How many pass. The checks must be exact."""
+    levels, sql = _levels(place, checks), Sql()
+    key = _key(place.collection, _equalities(f, place.root, levels[0]))
+    counter = place.root.with_role(Role.BUCKET_COUNT)
+    if counter is not None and levels[1:] == [[]]:
+        total = f"SELECT VALUE SUM({property_of('c', (counter.name,))}) FROM c"
+        clauses = [total, *where(sql.terms("c", levels[0]))]
+    else:
+        clauses = ["SELECT VALUE COUNT(1) FROM c", *_joined(place, sql, levels)[1]]
+    return call("sum", request(f, place, sql, clauses, key))
