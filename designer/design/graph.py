@@ -197,7 +197,12 @@ class Graph:
             else:
                 link = self.relationships[operation.relationship or ""]
                 names |= {link.parent, link.child}
+            if operation.kind == "insert":
+                names |= self._linked_by_insert(operation.entity or "", operation.with_, ())
             for entity, item in self.items(operation):
+                # A child of many parents finds them by its id, even where it is embedded.
+                if item.relationship and (hop := self.hop_of(entity, item)).toward == "parents":
+                    names |= {entity} if hop.many else set()
                 if isinstance(item, Include):
                     if "id" in item.fields:
                         names.add(self.hop_of(entity, item).other)
@@ -206,6 +211,37 @@ class Graph:
                 elif isinstance(item, Condition) and item.relationship and not item.where:
                     names.add(self.hop_of(entity, item).other)
         return frozenset(names)
+
+    def is_owned(self, hop: Hop) -> bool:
+        """Whether the hop leads to children that have this one parent."""
+        return hop.toward == "children" and not self.back(hop).many
+
+    def inserted_along(
+        self, entity: str, along: tuple[Include, ...], above: tuple[Hop, ...]
+    ) -> Iterator[tuple[Hop, tuple[Include, ...]]]:
+        """The hops that an insert fills, with their own `with`: those named, and those required.
+
+        Owned children are created; anything else is linked to. `above`: the hops that led here.
+        """
+        named = {self.hop_of(entity, include): include.with_ for include in along}
+        around = {entity, *(hop.source for hop in above)}
+        for hop in self.hops_from[entity]:
+            needed = hop.least > 0 or not hop.many
+            if self.is_owned(hop):
+                needed = hop.least > 0 and hop.other not in around
+            if (needed or hop in named) and not (above and hop is self.back(above[-1])):
+                yield hop, named.get(hop, ())
+
+    def _linked_by_insert(
+        self, entity: str, along: tuple[Include, ...], above: tuple[Hop, ...]
+    ) -> set[str]:
+        names: set[str] = set()
+        for hop, nested in self.inserted_along(entity, along, above):
+            if self.is_owned(hop):
+                names |= self._linked_by_insert(hop.other, nested, (*above, hop))
+            else:
+                names.add(hop.other)
+        return names
 
     def items(self, operation: Operation) -> Iterator[tuple[str, Criterion | Include]]:
         """Every `where`, `sort` and `with` item at any depth, with the entity it starts from."""

@@ -3,6 +3,7 @@
 docs/queries.md says what each kind of operation means; tests/queries/reference.py does it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -30,7 +31,7 @@ class Test(NamedTuple):
 
     On a field (`path`; empty for the id): one value for `eq`, a list for `in`, and for `range` a
     lower bound that is included and an upper one that is not, either of which may be None.
-    On a `hop`: some record across it passes all of `nested`; "belonging to one" is a test of its id.
+    On a `hop`: some record across it passes all of `nested`; "belonging to one" tests its id.
     """
 
     entity: str
@@ -153,7 +154,9 @@ def signatures(graph: Graph) -> dict[str, Signature]:
     """By the operation's name."""
     terms, functions = Terms(graph), Scope("snake_case", RESERVED)
     return {
-        operation.name: _Signing(terms).sign(operation, functions.new(operation.name))
+        operation.name: _Signing(terms).sign(
+            operation, functions.new(re.sub("['’]", "", operation.name))
+        )
         for operation in graph.design.operations
     }
 
@@ -183,7 +186,7 @@ def snapshots(graph: Graph, hop: Hop) -> frozenset[str]:
 
 def is_owned(graph: Graph, hop: Hop) -> bool:
     """Whether the hop leads to children that have this one parent."""
-    return hop.toward == "children" and not graph.back(hop).many
+    return graph.is_owned(hop)
 
 
 class _Signing:
@@ -204,7 +207,7 @@ class _Signing:
             signature = self._relink(signature)
         elif operation.kind == "insert":
             self._parameter(entity)
-            record = self._record(entity, operation.with_, None, ())
+            record = self._record(entity, operation.with_, ())
             signature = replace(signature, record=record)
         else:
             tests = self._tests(entity, operation.conditions, "")
@@ -295,22 +298,13 @@ class _Signing:
             tuple(related),
         )
 
-    def _record(
-        self, entity: str, along: Sequence[Include], via: Hop | None, above: tuple[str, ...]
-    ) -> NewRecord:
-        """`above`: the entities created around it, which it cannot require again."""
-        graph, terms = self.graph, self.terms
-        named = {graph.hop_of(entity, include): include for include in along}
-        above = (*above, entity)
+    def _record(self, entity: str, along: tuple[Include, ...], above: tuple[Hop, ...]) -> NewRecord:
+        graph, terms, via = self.graph, self.terms, above[-1] if above else None
         linked, children = [], []
-        for hop in graph.hops_from[entity]:
-            if via is not None and hop is graph.back(via):
-                continue
-            if is_owned(graph, hop):
-                if hop in named or (hop.least and hop.other not in above):
-                    nested = named[hop].with_ if hop in named else ()
-                    children.append(self._record(hop.other, nested, hop, above))
-            elif not hop.many or hop.least or hop in named:
+        for hop, nested in graph.inserted_along(entity, along, above):
+            if graph.is_owned(hop):
+                children.append(self._record(hop.other, nested, (*above, hop)))
+            else:
                 fields = self._link_fields(hop)
                 linked.append(Linked(terms.related(hop) if fields else terms.ids(hop), hop, fields))
         fields_of_own = tuple(field.name for field in terms.fields(entity))

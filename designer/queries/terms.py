@@ -26,7 +26,7 @@ class Terms:
         return entity in self.graph.addressed or len(self.graph.identity(entity)) == 1
 
     def fields(self, entity: str) -> tuple[Field, ...]:
-        """Its fields and its variants', each name once. An identity `id` or `_id` is just the id."""
+        """Its fields and its variants', each name once. A key named id or _id is just the id."""
         identity = [field.name for field in self.graph.identity(entity)]
         absorbed = identity[0] if identity in (["id"], ["_id"]) else None
         named = {field.name: field for field in self.graph.every_field(entity)}

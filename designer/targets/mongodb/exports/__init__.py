@@ -5,6 +5,7 @@ WRITERS: tuple[str, ...] = (
     "designer.exports.samples",
     "designer.targets.mongodb.exports.validators",
     "designer.targets.mongodb.exports.setup",
+    "designer.targets.mongodb.queries.export",
     "designer.targets.mongodb.exports.mongoose",
     "designer.targets.mongodb.exports.typescript",
     "designer.targets.mongodb.exports.pydantic_models",

@@ -1,0 +1,206 @@
+"""The requests that change or remove stored objects in place, at any depth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from designer.design.values import Path
+from designer.exports.identifiers import Scope
+from designer.exports.literals import string
+from designer.layout.model import Place
+from designer.layout.slots import Role, Slot
+from designer.targets.mongodb.queries.filters import Clause, Ids, document, folded, outer
+from designer.targets.mongodb.queries.finding import collection, top_filter
+from designer.targets.mongodb.queries.reads import Reading
+from designer.targets.mongodb.queries.rows import Rows, projection
+from designer.targets.mongodb.queries.source import (
+    Unsupported,
+    array,
+    call,
+    dotted,
+    is_plain,
+    mapping,
+    operator,
+    strings,
+)
+
+
+@dataclass
+class Update:
+    """Changes to one object, by paths inside it.
+
+    Where a value in `sets` is None the property is removed, unless the path is in `kept`.
+    `changes`: a dict of the caller's, from which `renamed` paths take the keys that it has.
+    `elements`: conditions on the elements of the arrays that paths go through.
+    """
+
+    sets: dict[Path, str] = field(default_factory=dict)
+    kept: set[Path] = field(default_factory=set)
+    changes: str = ""
+    renamed: dict[Path, str] = field(default_factory=dict)
+    operators: dict[str, dict[Path, str]] = field(default_factory=dict)
+    elements: dict[Path, Sequence[Clause]] = field(default_factory=dict)
+
+    def set(self, slot: Slot, value: str) -> None:
+        self.sets[slot.name,] = value
+        if slot.required and slot.variant is None:
+            self.kept.add((slot.name,))
+
+    def take(self, slot: Slot, key: str) -> None:
+        self.renamed[slot.name,] = key
+        if slot.required and (slot.variant is None or slot.nullable):
+            self.kept.add((slot.name,))
+
+    def apply(self, name: str, slot: Slot, value: str) -> "Update":
+        self.operators.setdefault(name, {})[slot.name,] = value
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.sets or self.renamed or self.operators)
+
+
+class Changing(Reading):
+    def modify(
+        self,
+        place: Place,
+        clauses: Sequence[Clause],
+        update: Update,
+        *,
+        one: bool = False,
+        result: bool = False,
+        upsert: bool = False,
+    ) -> str:
+        """Returns the variable with the server's answer, if a `result` is wanted."""
+        method = "update_one" if one and not self.is_repeated(place) else "update_many"
+        arguments = [*self._arguments(place, clauses, update), *["upsert=True"] * upsert]
+        name = self.body.name("result", "outcome") if result else ""
+        self.body.write(call(f"{collection(place)}.{method}", *arguments), name)
+        return name
+
+    def modify_one(
+        self, place: Place, clauses: Sequence[Clause], update: Update, leave: str
+    ) -> Rows:
+        """Changes one record and gives it as it was; does `leave` if there is none."""
+        if place.slots:
+            rows = self.select(place, clauses, one=True, role="previous")
+            self.body.leave_if(f"{rows.item} is None", leave)
+            result = self.modify(place, clauses, update, one=True, result=True)
+            self.body.leave_if(f"{result}.matched_count == 0", leave)
+            return rows
+        return self._find_and("update", place, self._arguments(place, clauses, update), leave)
+
+    def delete_one(self, place: Place, clauses: Sequence[Clause]) -> Rows:
+        """Deletes a document and gives it; returns if there is none."""
+        return self._find_and("delete", place, [top_filter(place, clauses)], "return")
+
+    def _find_and(self, action: str, place: Place, arguments: list[str], leave: str) -> Rows:
+        rows = self.rows(place, one=True, role="previous")
+
+        def request() -> str:
+            kept = [f"projection={text}" for text in [projection(rows.needs)] if text]
+            return call(f"{collection(place)}.find_one_and_{action}", *arguments, *kept)
+
+        self.body.write(request, rows.item)
+        self.body.leave_if(f"{rows.item} is None", leave)
+        return rows
+
+    def _arguments(self, place: Place, clauses: Sequence[Clause], update: Update) -> list[str]:
+        if place.collection.time_series:
+            raise Unsupported("MongoDB does not change the measurements in a time series.")
+        paths = [*update.sets, *update.renamed]
+        odd = any(len(path) == 1 and not is_plain(path[0]) for path in paths)
+        if odd and not (place.slots or update.operators or max(map(len, paths)) > 1):
+            values = _values(update, {path: path[0] for path in paths})
+            kept = strings(path[0] for path in paths if path in update.kept)
+            return [top_filter(place, clauses), call("_assign_by_name", values, kept)]
+        filters: list[str] = []
+        names = Scope("camelCase")
+
+        def position(noun: str, conditions: Sequence[Clause]) -> str:
+            if not conditions:
+                return "$[]"
+            name = names.new(noun if noun.isascii() and noun.isalpha() else "item").replace("_", "")
+            prefixed = [c._replace(path=(name, *c.path)) for c in conditions]
+            filters.append(document(prefixed, top=False))
+            return f"$[{name}]"
+
+        prefix: list[str] = []
+        for depth, slot in enumerate(place.slots, 1):
+            prefix.append(dotted((slot.name,)))
+            if slot.many and slot.node is not None:
+                prefix.append(position(slot.node.entity, folded(place, clauses, depth)))
+        positions = {path: position("element", found) for path, found in update.elements.items()}
+
+        def stored(path: Path) -> str:
+            parts = list(prefix)
+            for end, name in enumerate(path, 1):
+                parts.append(dotted((name,)))
+                parts += [positions[path[:end]]] if path[:end] in positions else []
+            return ".".join(parts)
+
+        members = {
+            name: mapping({stored(path): value for path, value in changes.items()})
+            for name, changes in update.operators.items()
+        }
+        values = _values(update, {path: stored(path) for path in paths})
+        if update.renamed or not update.kept.issuperset(paths):
+            kept_paths = [stored(path) for path in paths if path in update.kept]
+            change = call("_assign", values, *[strings(kept_paths)] * bool(kept_paths))
+            change = f"{{**{change}, {mapping(members)[1:]}" if members else change
+        else:
+            change = mapping(({"$set": values} if paths else {}) | members)
+        options = [f"array_filters={array(filters)}"] if filters else []
+        return [top_filter(place, clauses), change, *options]
+
+    def erase(
+        self, place: Place, clauses: Sequence[Clause], *, one: bool = False, result: bool = False
+    ) -> str:
+        """Removes documents, or objects from what holds them. Removing `one` lowers its count."""
+        if not place.slots:
+            name = self.body.name("result", "outcome") if result else ""
+            method = "delete_one" if one else "delete_many"
+            self.body.write(call(f"{collection(place)}.{method}", top_filter(place, clauses)), name)
+            return name
+        slot, holder, update = place.slots[-1], outer(place), Update()
+        own = [clause for clause in clauses if not clause.up]
+        if slot.many:
+            update.apply("$pull", slot, document(own, top=False))
+        else:
+            update.apply("$unset", slot, '""')
+        counter = holder.node.across(slot.hop, Role.COUNT) if slot.hop else None
+        if one and counter:
+            update.apply("$inc", counter, "-1")
+        around = folded(place, clauses, len(holder.slots))
+        around += [clause._replace(up=clause.up - 1) for clause in clauses if clause.up > 1]
+        only = one and not self.is_repeated(place)
+        return self.modify(holder, around, update, one=only, result=result)
+
+    def tidy_buckets(self, rows: Rows, *, emptied: bool) -> None:
+        """Makes the count and the times of these records' buckets true again."""
+        buckets = rows.up()
+        place, items = buckets.place, "$" + dotted((rows.place.slots[-1].name,))
+        summaries = {Role.BUCKET_FIRST: "$min", Role.BUCKET_LAST: "$max"}
+        figures = {}
+        for slot in place.node.slots:
+            if slot.role is Role.BUCKET_COUNT:
+                figures[slot.name] = operator("$size", string(items))
+                empty = Clause((slot.name,), "0")
+            elif slot.role in summaries:
+                time = rows.node.holding(slot.source)
+                times = string(f"{items}.{dotted((time.name if time else slot.source,))}")
+                found = array([operator(summaries[slot.role], times), string(f"${slot.name}")])
+                figures[slot.name] = operator("$ifNull", found)
+        these = Clause(("_id",), Ids(buckets.values("_id", helper="_ids")).test)
+        pipeline = array([operator("$set", mapping(figures))])
+        self.body.write(call(f"{collection(place)}.update_many", document([these]), pipeline))
+        if emptied:
+            self.erase(place, [these, empty])
+
+
+def _values(update: Update, stored: dict[Path, str]) -> str:
+    if update.renamed:
+        names = mapping({key: string(stored[path]) for path, key in update.renamed.items()})
+        same = all(stored[path] == key for path, key in update.renamed.items())
+        if same:
+            return call("_only", update.changes, strings(update.renamed.values()))
+        return call("_renamed", update.changes, names)
+    return mapping({stored[path]: value for path, value in update.sets.items()})

@@ -1,0 +1,59 @@
+"""Each operation's function, written once for both languages."""
+
+from designer.exports.literals import string
+from designer.layout.model import Layout
+from designer.queries.signatures import Signature
+from designer.targets.mongodb.queries.deletes import Deleting
+from designer.targets.mongodb.queries.inserts import Inserting
+from designer.targets.mongodb.queries.links import Linking
+from designer.targets.mongodb.queries.source import Body, Unsupported
+from designer.targets.mongodb.queries.updates import Updating
+from designer.targets.mongodb.queries.upkeep import Function, Shared
+
+
+class _Writer(Inserting, Updating, Deleting, Linking):
+    """Has a method named after each kind of operation."""
+
+
+def write_function(layout: Layout, signature: Signature, shared: Shared) -> Function:
+    """Private functions that it calls are added to `shared.functions`."""
+    operation, known = signature.operation, dict(shared.functions)
+    shared.touched, shared.needs_transaction = set(), False
+    about = _about(signature)
+    function = Function(signature.name, signature.parameters, about, Body(signature.parameters))
+    function.optional = signature.optional
+    try:
+        getattr(_Writer(layout, function.body, shared), operation.kind)(signature)
+    except Unsupported as obstacle:
+        shared.functions = known
+        function.body = Body(())
+        function.body.add(f"raise NotImplementedError({string(str(obstacle))})")
+        return function
+    for added in shared.functions.values():
+        if added.touched is None:
+            added.touched = shared.touched
+    links = layout.graph.relationships
+    atomic = function.body.writes > 1 and any(links[name].atomic for name in shared.touched)
+    function.atomic = atomic or shared.needs_transaction
+    return function
+
+
+def _about(signature: Signature) -> str:
+    operation = signature.operation
+    name = operation.name if operation.name[-1] in ".?!" else f"{operation.name}."
+    return "\n\n".join(filter(None, (name, operation.description.strip(), _contract(signature))))
+
+
+def _contract(signature: Signature) -> str:
+    kind, sentences = signature.operation.kind, []
+    if kind == "read" and signature.single:
+        sentences.append("Gives nothing if there is no such record.")
+    if kind == "insert":
+        sentences.append("Gives the new id.")
+    if kind in ("link", "unlink"):
+        sentences.append("Gives whether anything changed.")
+    if signature.change and signature.change.changes:
+        sentences.append("Fields that the changes leave out stay as they are.")
+    if any(test.op == "range" for test in signature.tests):
+        sentences.append("A range includes its start but not its end; an empty bound is open.")
+    return " ".join(sentences)

@@ -1,0 +1,314 @@
+/** A field's value, even if every object inherits something of that name. */
+function _get(object, name) {
+  return Object.hasOwn(object, name) ? object[name] : undefined;
+}
+
+/** Whether it is a plain object, and not a date, an id or the like. */
+function _isObject(value) {
+  const parent = typeof value === "object" && value !== null && Object.getPrototypeOf(value);
+  return parent === null || (parent !== false && Object.getPrototypeOf(parent) === null);
+}
+
+/** A missing argument would match every document that lacks the field. */
+function _require(...values) {
+  if (values.some((value) => value == null)) {
+    throw new Error("A value to search by is missing.");
+  }
+}
+
+/** Under $eq, no argument is taken for an operator. */
+function _equal(value) {
+  _require(value);
+  return { $eq: value };
+}
+
+function _among(values) {
+  if (!Array.isArray(values)) {
+    throw new Error("Expected a list of values.");
+  }
+  _require(...values);
+  const isPattern = (value) => typeof value.exec === "function" || value._bsontype === "BSONRegExp";
+  if (values.some(isPattern)) {
+    throw new Error("Expected values, not patterns.");
+  }
+  return { $in: values };
+}
+
+/** From the start up to, but not including, the end. Null leaves that side open. */
+function _between(start, end) {
+  return start == null && end == null ? { $ne: null } : _compact({ $gte: start, $lt: end });
+}
+
+/** A test of a field whose name has a dot or a dollar sign, which a path cannot reach. */
+function _passes(name, test) {
+  const value = { $ifNull: [{ $getField: { $literal: name } }, null] };
+  const checks = Object.entries(test).map(([operator, operand]) => ({
+    [operator]: ["$$this", { $literal: operand }],
+  }));
+  const passing = {
+    input: { $cond: [{ $isArray: [value] }, value, [value]] },
+    cond: { $and: [{ $ne: ["$$this", null] }, ...checks] },
+  };
+  return { $gt: [{ $size: { $filter: passing } }, 0] };
+}
+
+/** All the values at a path, looking through lists and leaving out null. */
+function _values(found, ...path) {
+  if (Array.isArray(found)) {
+    return found.flatMap((item) => _values(item, ...path));
+  }
+  if (path.length === 0) {
+    return found == null ? [] : [found];
+  }
+  return _isObject(found) ? _values(_get(found, path[0]), ...path.slice(1)) : [];
+}
+
+/** A stand-in for an id that a map can be keyed by. */
+function _key(value) {
+  if (_isObject(value)) {
+    return `{${Object.values(value).map((part) => _key(part))}}`;
+  }
+  const isNumber = typeof value === "number" || value?._bsontype === "Long";
+  return isNumber ? value.toString() : EJSON.stringify(value ?? null);
+}
+
+/** The different values at a path. */
+function _ids(found, ...path) {
+  return [...new Map(_values(found, ...path).map((value) => [_key(value), value])).values()];
+}
+
+function _distinct(entries, name) {
+  return [...new Map(entries.map((entry) => [_key(entry[name]), entry])).values()];
+}
+
+/** The rows, under each id that they hold at a path. */
+function _grouped(rows, ...path) {
+  const groups = new Map();
+  for (const row of rows) {
+    for (const key of _ids(row, ...path).map((value) => _key(value))) {
+      if (!groups.has(key)) {
+        groups.set(key, []);
+      }
+      groups.get(key).push(row);
+    }
+  }
+  return groups;
+}
+
+/** One request for each id, since a limit applies to each alone. */
+function _each(ids, find) {
+  const groups = new Map();
+  for (const value of ids) {
+    groups.set(_key(value), find(value));
+  }
+  return groups;
+}
+
+function _all(groups) {
+  return [...groups.values()].flat();
+}
+
+function _under(groups, ids) {
+  return ids.flatMap((value) => groups.get(_key(value)) ?? []);
+}
+
+function _first(rows) {
+  return rows[0] ?? null;
+}
+
+function _one(groups, value) {
+  return _first(_under(groups, [value])) ?? {};
+}
+
+function _allFound(rows, name, ids, what) {
+  const groups = _grouped(rows, name);
+  if (ids.some((value) => !groups.has(_key(value)))) {
+    throw new Error(`There is no ${what} with that id.`);
+  }
+  return groups;
+}
+
+function _entry(entries, name, value) {
+  return entries.find((entry) => _key(_get(entry, name)) === _key(value));
+}
+
+function _count(groups, value) {
+  return _one(groups, value).count ?? 0;
+}
+
+function _when(reference, related) {
+  return reference == null ? null : related;
+}
+
+function _whenEqual(value, wanted, result) {
+  return value === wanted ? result : null;
+}
+
+/** A list that orders values as MongoDB does: first by their type. */
+function _rank(value) {
+  if (value == null) {
+    return [0];
+  }
+  if (typeof value === "string") {
+    return [2, ...Array.from(value, (character) => character.codePointAt(0))];
+  }
+  if (_isObject(value) || Array.isArray(value)) {
+    const parts = Object.entries(value).map(([name, v]) => [_rank(v)[0], _rank(name), _rank(v)]);
+    return [Array.isArray(value) ? 4 : 3, ...parts];
+  }
+  if (value._bsontype === "Binary") {
+    return [5, value.length(), ...value.buffer.subarray(0, value.length())];
+  }
+  if (value._bsontype === "ObjectId") {
+    return [6, value.toHexString()];
+  }
+  if (typeof value === "boolean" || value.getTime) {
+    return [value.getTime ? 8 : 7, Number(value)];
+  }
+  const exact = value._bsontype === "Long" ? value.toBigInt() : Number(value.toString());
+  return [1, exact];
+}
+
+function _compare(left, right) {
+  if (!Array.isArray(left)) {
+    return left < right ? -1 : left > right ? 1 : 0;
+  }
+  for (let index = 0; index < Math.min(left.length, right.length); index++) {
+    const order = _compare(left[index], right[index]);
+    if (order !== 0) {
+      return order;
+    }
+  }
+  return left.length - right.length;
+}
+
+/** Sorted as the server would, where a list counts as its lowest or highest value. */
+function _ordered(rows, keys, directions) {
+  const best = (value, direction) => {
+    const ranks = _values(value).map((item) => _rank(item));
+    return ranks.sort((left, right) => direction * _compare(left, right))[0] ?? [0];
+  };
+  const ranked = rows.map((row) => ({
+    row,
+    ranks: keys(row).map((value, index) => best(value, directions[index])),
+  }));
+  ranked.sort((left, right) => {
+    const orders = directions.map((d, index) => d * _compare(left.ranks[index], right.ranks[index]));
+    return orders.find((order) => order !== 0) ?? 0;
+  });
+  return ranked.map(({ row }) => row);
+}
+
+/** The first rows by time. Reading stops at the first bucket that can hold no better one. */
+function _fromBuckets(cursor, time, owner, edge, direction, limit) {
+  const rows = [];
+  while (cursor.hasNext()) {
+    const row = cursor.next();
+    if (rows.length === limit && direction * (row[owner][edge] - rows.at(-1)[time]) >= 0) {
+      break;
+    }
+    rows.push(row);
+    rows.sort((left, right) => direction * (left[time] - right[time]));
+    rows.splice(limit);
+  }
+  cursor.close();
+  return rows;
+}
+
+function _checkKeys(given, known) {
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new Error(`Unknown field "${unknown}". The fields are: ${known.join(", ")}.`);
+  }
+}
+
+/** A checked copy of a record to insert, with an id where one is generated. */
+function _new(given, known, generated = null, children = {}) {
+  _checkKeys(given, [...known, ...Object.keys(children)]);
+  const entries = Object.entries(given);
+  if (generated && given[generated] == null) {
+    entries.push([generated, new ObjectId()]);
+  }
+  for (const [name, check] of Object.entries(children)) {
+    entries.push([name, _values(given, name).map((child) => check(child))]);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** Without the fields that are null, but for those that must be stored as null. */
+function _compact(document, nullable = []) {
+  const isKept = ([name, value]) => value != null || nullable.includes(name);
+  return Object.fromEntries(Object.entries(document).filter(isKept));
+}
+
+function _hasAny(changes, names) {
+  return names.some((name) => _get(changes, name) !== undefined);
+}
+
+function _only(changes, names) {
+  return _renamed(changes, Object.fromEntries(names.map((name) => [name, name])));
+}
+
+function _renamed(changes, paths) {
+  const given = Object.entries(paths).filter(([name]) => _get(changes, name) !== undefined);
+  return Object.fromEntries(given.map(([name, path]) => [path, changes[name]]));
+}
+
+/** An update that sets these fields, and removes the optional ones that are null. */
+function _assign(values, required = []) {
+  const kept = _compact(values, required);
+  const removed = Object.keys(values).filter((path) => !Object.hasOwn(kept, path));
+  const $unset = Object.fromEntries(removed.map((path) => [path, ""]));
+  return removed.length > 0 ? { $set: kept, $unset } : { $set: kept };
+}
+
+/** The same as a pipeline, for names with a dot or a dollar sign, which a path cannot reach. */
+function _assignByName(values, required) {
+  const kept = _compact(values, required);
+  let document = "$$ROOT";
+  for (const name of Object.keys(values)) {
+    const value = Object.hasOwn(kept, name) ? { $literal: kept[name] } : "$$REMOVE";
+    document = { $setField: { field: { $literal: name }, input: document, value } };
+  }
+  return [{ $replaceWith: document }];
+}
+
+/** The ids that occur equally often, together. */
+function _tallies(values) {
+  const groups = [..._grouped(values).values()];
+  return [...new Set(groups.map((group) => group.length))].map((times) => ({
+    times,
+    ids: groups.filter((group) => group.length === times).map((group) => group[0]),
+  }));
+}
+
+/** The ids that were not yet followed, which ends the walk where links form a ring. */
+function _unseen(seen, relationship, ids) {
+  const mark = (value) => `${relationship}\n${_key(value)}`;
+  const fresh = ids.filter((value) => !seen[mark(value)]);
+  for (const value of fresh) {
+    seen[mark(value)] = true;
+  }
+  return fresh;
+}
+
+/** Writes what is read, and again if another caller changed it in the meantime. */
+function _settle(read, write) {
+  let written = null;
+  let found = read();
+  while (EJSON.stringify(found) !== written) {
+    write(found);
+    written = EJSON.stringify(found);
+    found = read();
+  }
+}
+
+/** All of its writes happen, or none. This needs a replica set or a sharded cluster. */
+function _inTransaction(db, work) {
+  const session = db.getMongo().startSession();
+  try {
+    return session.withTransaction(() => work(session.getDatabase(db.getName())));
+  } finally {
+    session.endSession();
+  }
+}

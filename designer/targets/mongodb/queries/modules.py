@@ -1,0 +1,124 @@
+"""The finished files: the operations' functions, and the helpers that those use."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+from designer.exports import javascript, python
+from designer.exports.identifiers import Scope
+from designer.layout.model import Layout
+from designer.queries.signatures import signatures
+from designer.queries.terms import Terms
+from designer.targets.mongodb.queries.functions import write_function
+from designer.targets.mongodb.queries.mongosh_printer import MongoshPrinter
+from designer.targets.mongodb.queries.printing import Printer
+from designer.targets.mongodb.queries.pymongo_printer import PyMongoPrinter
+from designer.targets.mongodb.queries.upkeep import Shared
+from designer.text import quoted
+
+Language = Literal["python", "javascript"]
+
+# What the Python helpers may use, by module: the standard library, then the driver.
+_IMPORTS = (
+    {
+        "re": (),
+        "collections": ("Counter",),
+        "datetime": ("UTC", "datetime"),
+        "functools": ("partial", "wraps"),
+        "uuid": ("UUID",),
+    },
+    {"bson": ("Decimal128", "ObjectId", "Regex")},
+)
+_TEXT_OR_COMMENT = re.compile(
+    r'"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\])*"|/\*.*?\*/|(?:#|//)[^\n]*', re.DOTALL
+)
+_ANSWERS = (
+    "Records go by the design's own field names, however they are stored, and each write also "
+    "keeps the layout's copies, counts and links right."
+)
+
+
+def module(layout: Layout, language: Language) -> str:
+    """The text of queries.py or queries.js."""
+    functions = _functions(layout, language, layout.steps)
+    helpers = _used_helpers(language, functions)
+    title = f"The operations of {quoted(layout.design.name)}, written by Nestwise."
+    if language == "javascript":
+        usage = (
+            'In mongosh, run load("queries.js"), then call a function with db and its arguments.'
+        )
+        heading = "\n".join(javascript.comment(f"{title}\n\n{usage}\n{_ANSWERS}"))
+        return "\n\n".join([heading, *functions, *helpers]) + "\n"
+    usage = (
+        "Each function takes a PyMongo database first. Connect with "
+        'MongoClient(uri, tz_aware=True, uuidRepresentation="standard").'
+    )
+    heading = "\n".join(python.docstring(f"{title}\n\n{usage}\n{_ANSWERS}"))
+    # A decorator must exist before the functions that it wraps.
+    early = [text for text in helpers if text.startswith("def _in_transaction")]
+    late = [text for text in helpers if text not in early]
+    top = "\n\n".join([heading, *_imports(helpers)])
+    return "\n\n\n".join([top, *early, *functions, *late]) + "\n"
+
+
+def operation_text(layout: Layout, operation: str, language: Language = "javascript") -> str:
+    """One operation's function, then the private ones that it calls; without the helpers."""
+    return ("\n\n\n" if language == "python" else "\n\n").join(
+        _functions(layout, language, [operation])
+    )
+
+
+def load(layout: Layout) -> dict[str, Callable[..., Any]]:
+    """The PyMongo functions, ready to call, by the name of their operation."""
+    namespace: dict[str, Any] = {}
+    exec(compile(module(layout, "python"), "queries.py", "exec"), namespace)
+    return {name: namespace[found.name] for name, found in signatures(layout.graph).items()}
+
+
+def _functions(layout: Layout, language: Language, operations: Iterable[str]) -> list[str]:
+    printer: Printer = PyMongoPrinter() if language == "python" else MongoshPrinter()
+    known, shared = signatures(layout.graph), Shared(Terms(layout.graph), Scope("snake_case"))
+    if isinstance(printer, MongoshPrinter):
+        # Callers rely on these names, so they go first where two would be the same.
+        for signature in known.values():
+            printer.name(signature.name)
+    written = [write_function(layout, known[name], shared) for name in operations]
+    return [printer.function(function) for function in (*written, *shared.functions.values())]
+
+
+@cache
+def _helpers(language: Language) -> dict[str, str]:
+    name = "helpers.py.txt" if language == "python" else "helpers.js"
+    source = files(__package__).joinpath(name).read_text(encoding="utf-8")
+    blocks = re.split(r"\n\n+(?=\S)", source.strip())
+    return {
+        re.findall(r"^(?:def|class|function) (\w+)", text, re.MULTILINE)[0]: text for text in blocks
+    }
+
+
+def _names_in(code: str) -> set[str]:
+    return set(re.findall(r"(?<![\w.])\w+|(?<=\.\.\.)\w+", _TEXT_OR_COMMENT.sub("", code)))
+
+
+def _used_helpers(language: Language, functions: list[str]) -> list[str]:
+    helpers, used, pending = _helpers(language), set[str](), list(functions)
+    while pending:
+        fresh = (_names_in(pending.pop()) & helpers.keys()) - used
+        used |= fresh
+        pending += [helpers[name] for name in fresh]
+    return [text for name, text in helpers.items() if name in used]
+
+
+def _imports(helpers: list[str]) -> list[str]:
+    used, sections = _names_in("\n".join(helpers)), []
+    for section in _IMPORTS:
+        lines = [
+            f"import {source}" for source, names in section.items() if not names and source in used
+        ]
+        for source, names in section.items():
+            if wanted := [name for name in names if name in used]:
+                lines.append(f"from {source} import {', '.join(wanted)}")
+        sections += ["\n".join(lines)] * bool(lines)
+    return sections

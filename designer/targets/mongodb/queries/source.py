@@ -1,0 +1,123 @@
+"""Collects a function's statements, in the small part of Python that both printers know."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from designer.design.values import Path
+from designer.exports.identifiers import Scope
+from designer.exports.literals import string
+from designer.queries.signatures import RESERVED
+from designer.text import quoted
+
+# A query is written last, once the code after it has said which fields it needs.
+Expression = str | Callable[[], str]
+
+
+class Unsupported(Exception):  # noqa: N818 (it states a fact about the layout, not a fault)
+    """The operation cannot be carried out under this layout. The message says why."""
+
+
+class Body:
+    def __init__(self, parameters: Iterable[str]) -> None:
+        self._taken = set(parameters)
+        self._scope = Scope("snake_case", RESERVED)
+        self._lines: list[tuple[int, str, Expression]] = []
+        self._depth = 1
+        self._loops = 0
+        self.writes = 0
+
+    def name(self, *labels: str) -> str:
+        """A new variable, called by the first label that is free."""
+        for label in labels:
+            if (name := self._scope.new(label)) not in self._taken and not name[-1].isdigit():
+                return name
+        while name in self._taken:
+            name = self._scope.new(labels[0])
+        return name
+
+    def add(self, statement: Expression) -> None:
+        self._lines.append((self._depth, "", statement))
+
+    def let(self, name: str, value: Expression) -> str:
+        self._lines.append((self._depth, f"{name} = ", value))
+        return name
+
+    def write(self, request: Expression, result: str | None = None) -> None:
+        self.writes += 2 if self._loops else 1
+        self._lines.append((self._depth, f"{result} = " if result else "", request))
+
+    def note(self, text: str) -> None:
+        """A comment. The printers drop it unless a statement follows."""
+        self.add(string(text))
+
+    def leave_if(self, condition: str, statement: str) -> None:
+        with self.block(f"if {condition}"):
+            self.add(statement)
+
+    @contextmanager
+    def block(self, *headers: str) -> Iterator[None]:
+        """Nested blocks, which are left out if nothing comes to stand in them."""
+        loops = sum(header.startswith("for ") for header in headers)
+        start = self.mark()
+        for header in headers:
+            self.add(f"{header}:")
+            self._depth += 1
+        self._loops += loops
+        inside = self.mark()
+        yield
+        self._depth -= len(headers)
+        self._loops -= loops
+        if not self.has_grown(inside):
+            self.rewind(start)
+
+    def mark(self) -> tuple[int, int]:
+        return len(self._lines), self.writes
+
+    def has_grown(self, mark: tuple[int, int]) -> bool:
+        added = (text for _, _, text in self._lines[mark[0] :])
+        return any(callable(text) or not text.startswith('"') for text in added)
+
+    def rewind(self, mark: tuple[int, int]) -> None:
+        del self._lines[mark[0] :]
+        self.writes = mark[1]
+
+    def text(self) -> str:
+        return "".join(
+            f"{' ' * depth}{start}{text() if callable(text) else text}\n"
+            for depth, start, text in self._lines
+        )
+
+
+def call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(arguments)})"
+
+
+def array(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def strings(texts: Iterable[str]) -> str:
+    return array(map(string, texts))
+
+
+def mapping(members: dict[str, str]) -> str:
+    return "{" + ", ".join(f"{string(key)}: {value}" for key, value in members.items()) + "}"
+
+
+def operator(name: str, value: str) -> str:
+    return mapping({name: value})
+
+
+def is_plain(name: str) -> bool:
+    """Whether MongoDB reads this name in a path as one field's name."""
+    return "." not in name and not name.startswith("$")
+
+
+def dotted(path: Path) -> str:
+    for name in path:
+        if not is_plain(name):
+            raise Unsupported(
+                f"MongoDB reads the name {quoted(name)} as a path or an operator here. "
+                "Rename the field."
+            )
+    return ".".join(path)
