@@ -46,5 +46,6 @@ TERMS = (
         "Partition or shard key",
         "The field that spreads documents over servers. A query without it asks them all.",
     ),
+    Term("Trip", "The unit of cost on MongoDB: the work of one small request to the database."),
     Term("Request unit (RU)", "What Cosmos DB bills by. Reading a 1 kB item by id costs 1 RU."),
 )

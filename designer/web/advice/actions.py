@@ -26,14 +26,17 @@ from designer.web.responses import announce
 def pin(request: HttpRequest, opened: Opened) -> HttpResponse:
     """GET asks why the advice is being overruled."""
     choice = build(Choice, json_argument(request, "choice"))
+    spot = edits.locate(opened.design, request.GET.get("element", ""))
+    if spot.kind != "relationship":
+        raise Gone
     if request.method == "GET":
-        spot = edits.locate(opened.design, request.GET.get("element", ""))
-        if spot.kind != "relationship":
-            raise Gone
         return opened.render("advice/pin.html", label=label(spot.part, choice), link=spot.part)
+    reason = changed(spot.part, reason=request.POST.get("reason", "").strip()).reason
+    advised = advice_for(opened.design).recommendation(spot.label).advised
+    if not reason and choice != advised.choice:
+        raise InputError("Say why you overrule the advice. A few words are enough.")
 
     def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
-        reason = changed(spot.part, reason=request.POST.get("reason", "").strip()).reason
         try:
             pinned = pins.pin(spot.part, choice, reason)
         except ValueError:

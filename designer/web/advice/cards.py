@@ -42,6 +42,9 @@ class RelationshipCard:
         rows = {each.choice: each for each in (found.current, *found.alternatives, *found.offers)}
         rows[found.choice] = found.current
         dearest = max(each.cost or 0 for each in rows.values()) or 1
+        ranked = sorted(
+            rows.values(), key=lambda each: (each is not found.current, each.cost or dearest + 1)
+        )
         return [
             Bar(
                 each,
@@ -49,7 +52,7 @@ class RelationshipCard:
                 each.choice == found.choice,
                 each.choice == found.advised.choice,
             )
-            for each in rows.values()
+            for each in ranked
         ]
 
 

@@ -70,8 +70,7 @@ def read_duration(text: str) -> int:
     if found and found[2] == "m":
         raise ValidationError("“m” could be minutes, months or millions. Write “min” or “days”.")
     if found and (unit := SECONDS.get(found[2]) or SECONDS.get(found[2].removesuffix("s"))):
-        if found[2] != "ms":
-            return round(read_number(found[1]) * unit)
+        return round(read_number(found[1]) * unit)
     return int(read_number(text, whole=True))
 
 

@@ -185,6 +185,10 @@ class ItemEditor(Editor):
     def part(self) -> Any:
         return self.item.part
 
+    @property
+    def field_names(self) -> str:
+        return listed(".".join(as_path(field)) for field in self.part.fields)
+
     def inputs(self) -> dict[str, forms.Field]:
         item = self.part
         if isinstance(item, Ordering):

@@ -61,6 +61,7 @@ class NewRelationship(Adder):
             "kind": inputs.one_of("Kind", KINDS),
             "children_avg": inputs.number("Typically", "10", whole=False),
             "children_max": inputs.number("At most", "no limit"),
+            "parents_needed": inputs.flag("Every child has a parent"),
             "name": inputs.Typed("Name", "named after the child"),
         }
 
@@ -69,13 +70,15 @@ class NewRelationship(Adder):
         parent = names.get(self.address.get("parent")) or next(iter(names.values()), "")
         others = (name for name in reversed(names.values()) if name != parent)
         child = names.get(self.address.get("child")) or next(others, parent)
-        return {"parent": parent, "child": child, "kind": "one-to-many"}
+        return {"parent": parent, "child": child, "parents_needed": parent != child}
 
     def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
         keys = {key: changes[key] for key in ("parent", "child", "kind")}
         link = Relationship(name="draft", **keys)
         name = changes["name"] or self._derived_name(link)
-        return {**keys, "name": name, "children": _side(link, "children", changes)}
+        # The top of a hierarchy has no parent, and the form hides this for a many-to-many.
+        changes["parents_needed"] &= link.parent != link.child and not link.is_many("parents")
+        return {**keys, "name": name, **{side: _side(link, side, changes) for side in SIDES}}
 
     def _derived_name(self, link: Relationship) -> str:
         taken = set(self.graph.relationships)

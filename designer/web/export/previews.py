@@ -1,5 +1,6 @@
 """Highlighted text for the page: the start of an exported file, and one sample document."""
 
+import re
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
@@ -10,8 +11,11 @@ from pygments.lexers import get_lexer_by_name
 from designer.advice import Advice
 from designer.exports import ExportFile
 from designer.layout.model import Collection
+from designer.samples import example
 
 PREVIEW_CHARACTERS = 100_000
+# Extended JSON's {"$oid": "…"} and the like, which indenting spreads over three lines.
+_WRAPPER = re.compile(r'\{\n +("\$\w+": "[^"\n]*")\n *\}')
 
 
 class Preview(NamedTuple):
@@ -36,6 +40,5 @@ def file_preview(file: ExportFile) -> Preview:
 
 def sample_preview(advice: Advice, subject: str | Collection) -> SafeString:
     """A document that holds this entity, or one of this collection."""
-    from designer.samples import example
-
-    return highlighted(example(advice.layout, subject)[:PREVIEW_CHARACTERS], "json")
+    text = _WRAPPER.sub(r"{ \1 }", example(advice.layout, subject))
+    return highlighted(text[:PREVIEW_CHARACTERS], "json")
