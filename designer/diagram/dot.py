@@ -43,6 +43,8 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
             "nodesep": "0.25" if is_crowded(scene) else "0.45",
             "ranksep": "1.6" if is_crowded(scene) else "0.6" if scene.anchored else "0.9",
             "pad": "0.3",
+            # Ranking each area by itself would leave some arrows within one column.
+            "newrank": str(bool(scene.area_of)).lower(),
             "fontname": _FONT,
             **(_QUICKLY if is_crowded(scene) else {}),
             **attributes,

@@ -94,11 +94,11 @@ class Scene:
         """
         scene = self
         if chosen := self._holding({focus} if focus else set()):
-            scene = self._only(chosen | self._beside(chosen))
-        elif chosen := self._holding({e for e, its in self.area_of.items() if its == area}):
             beside = self._beside(chosen)
-            # Pairs belong to no entity, so they go where both their ends are.
-            pairs = {n for n in beside if not any(row.entity for row in self.cards[n].walk())}
+            scene = self._only(chosen | beside | self._beside(self._pairs(beside)))
+        elif chosen := self._holding({e for e, its in self.area_of.items() if its == area}):
+            # Pairs belong to no area, so they go where both their ends are.
+            pairs = self._pairs(self._beside(chosen))
             scene = self._only(chosen | {n for n in pairs if self._beside({n}) <= chosen | {n}})
         return scene.shortened(0) if collapsed else scene
 
@@ -117,6 +117,10 @@ class Scene:
     def _holding(self, entities: set[str]) -> set[int]:
         cards = enumerate(self.cards) if entities else ()
         return {n for n, card in cards if any(row.entity in entities for row in card.walk())}
+
+    def _pairs(self, among: set[int]) -> set[int]:
+        """The cards that hold no entity, only links between two."""
+        return {n for n in among if not any(row.entity for row in self.cards[n].walk())}
 
     def _beside(self, chosen: set[int]) -> set[int]:
         numbers = self.card_numbers()

@@ -1,10 +1,9 @@
 """Whether the documents of an old layout still fit the nodes of a new one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from designer.design.edits import spots
-from designer.design.fields import Field
-from designer.design.graph import Graph
+from designer.design.graph import Graph, Hop
 from designer.diff.model import Aspect, Break, aspects
 from designer.diff.narrowing import FieldCheck, lacking, left_over, misnamed, presence_faults
 from designer.layout.model import Layout
@@ -36,13 +35,18 @@ class NodeCheck:
             old_slots = [slot for slot in old.slots if slot.variant in (None, before)]
             new_slots = [slot for slot in new.slots if slot.variant in (None, after)]
             for was, now in self._paired(old_slots, new_slots):
+                found: Iterable[Break] = ()
                 if was and now:
-                    yield from self._kept(was, now, new, f"{place}.{was.name}")
+                    found = self._kept(was, now, new, f"{place}.{was.name}")
                 elif was and (self.fields.closed or any(s.name == was.name for s in new_slots)):
                     causes = self._causes(self.old, was, old, "removed")
-                    yield left_over(f"{place}.{was.name}", causes)
+                    found = [left_over(f"{place}.{was.name}", causes)]
                 elif now and (now.required or self._needs_filling(now)):
-                    yield lacking(f"{place}.{now.name}", self._causes(self.new, now, new, "added"))
+                    causes = self._causes(self.new, now, new, "added")
+                    found = [lacking(f"{place}.{now.name}", causes)]
+                for reason, causes in found:
+                    keyed = _keying(self.old, was, old) | _keying(self.new, now, new)
+                    yield Break(reason, causes | keyed)
 
     def _subtypes(self, old: Node, new: Node) -> list[tuple[str | None, str | None]]:
         """Each subtype that stored documents may be of, by its old and its new name."""
@@ -52,7 +56,9 @@ class NodeCheck:
             else {}
             for graph, node in ((self.old, old), (self.new, new))
         )
-        return [(before.get(case), after.get(case)) for case in before or after] or [(None, None)]
+        # A subtype that is gone shows in the discriminator's values.
+        cases = [case for case in before or after if case in after or not after]
+        return [(before.get(case), after.get(case)) for case in cases] or [(None, None)]
 
     def _paired(
         self, old: list[Slot], new: list[Slot]
@@ -89,7 +95,9 @@ class NodeCheck:
             causes |= aspects(slot.hop.relationship.id, *keys)
             causes |= aspects(graph.entities[slot.hop.other].id, fate)
         elif node.entity and not causes:
-            causes = aspects(graph.entities[node.entity].id, "key", "discriminator", "collection")
+            causes = _surroundings(graph, node.entity, fate)
+        if slot.variant:
+            causes |= aspects(graph.entities[node.entity].id, "discriminator")
         return causes
 
     def _kept(self, old: Slot, new: Slot, node: Node, place: str) -> Iterator[Break]:
@@ -98,7 +106,9 @@ class NodeCheck:
         side = new.hop.toward if new.hop else ""
         if old.name != new.name:
             causes = frozenset((owner, "name") for owner in owners | named_after) | NAMING
-            causes |= aspects(link, "storage", "kind", f"{side}.field") if link else set()
+            if new.hop and old.hop:
+                causes |= aspects(link, "storage", "kind", f"{side}.field")
+                causes |= _twins(self.old, old.hop) | _twins(self.new, new.hop)
             yield misnamed(place, new.name, causes)
         counts = aspects(link, "kind", f"{side}.min", "storage") if link else frozenset()
         for key, fault in presence_faults(old, new):
@@ -107,6 +117,8 @@ class NodeCheck:
         if reshaped := _form_fault(old, new):
             causes = aspects(link, "kind", "storage") if link else frozenset()
             causes |= {(entity, key) for entity in named_after for key in ("key", "name")}
+            if not link and node.entity:
+                causes |= _surroundings(self.new, node.entity, "added")
             yield Break(f"Stored {quoted(place)} {reshaped}.", causes)
             return
         if new.many and new.least > old.least:
@@ -122,7 +134,7 @@ class NodeCheck:
         if old.node and new.node:
             yield from self.breaks(old.node, new.node, place)
         elif old.field and new.field:
-            also = self._indirect(old.field, new, node, named_after)
+            also = self._lost_subtypes(new, node)
             for found in self.fields.breaks(old.field, new.field, place, owners):
                 yield Break(found.reason, found.causes | also)
 
@@ -137,24 +149,47 @@ class NodeCheck:
         named_after = {self.new.entities[entity].id}
         return {*owners}, named_after | ({slot.hop.relationship.id} if slot.hop else set())
 
-    def _indirect(
-        self, old: Field, slot: Slot, node: Node, entities: set[str | None]
-    ) -> set[Aspect]:
-        """What changes a slot's type from outside its field: a new key, or lost subtypes."""
-        causes: set[Aspect] = {(entity, "key") for entity in entities}
-        entity_id = self.new.entities[node.entity].id if node.entity else None
-        variants = self.new.entities[node.entity].variants if node.entity else None
-        if variants and variants.discriminator == slot.source and old.enum:
-            before = next((e for e in self.old.design.entities if e.id == entity_id), None)
-            cases = before.variants.cases if before and before.variants else ()
-            causes |= {(case.id, key) for case in cases for key in ("name", "removed")}
-        return causes
+    def _lost_subtypes(self, slot: Slot, node: Node) -> set[Aspect]:
+        """For a discriminator: the changes that take away one of its values."""
+        entity = self.new.entities.get(node.entity)
+        if not (entity and entity.variants and entity.variants.discriminator == slot.source):
+            return set()
+        before = (e.variants for e in self.old.design.entities if e.id == entity.id)
+        cases = [case for variants in before if variants for case in variants.cases]
+        return {(case.id, key) for case in cases for key in ("name", "removed")}
 
     @staticmethod
     def _selection(graph: Graph, slot: Slot) -> object:
         entity = slot.hop.other if slot.hop else ""
         fields = [(graph.field_at(entity, by.path), by.descending) for by in slot.order]
         return slot.most, [(field and field.id, descending) for field, descending in fields]
+
+
+def _twins(graph: Graph, hop: Hop) -> set[Aspect]:
+    """Two relationships between the same entities put their own names into stored ones."""
+    twins = (one for one in graph.hops_from[hop.source] if one.other == hop.other)
+    keys = ("added", "removed", "parent", "child")
+    return {(twin.relationship.id, key) for twin in twins for key in keys}
+
+
+def _keying(graph: Graph, slot: Slot | None, node: Node) -> set[Aspect]:
+    """For a slot that holds an identity or part of one: the changes that redefine it."""
+    entity = slot.hop.other if slot and slot.hop else node.entity
+    if slot is None or not entity:
+        return set()
+    identity = graph.identity(entity)
+    is_id = slot.role is Role.ID or (slot.role is Role.REFERENCE and slot.node is None)
+    if not is_id and all(slot.source != field.name for field in identity):
+        return set()
+    keys = ("added", "removed", "name", "type")
+    return {(graph.entities[entity].id, "key")} | {(f.id or "", k) for f in identity for k in keys}
+
+
+def _surroundings(graph: Graph, entity: str, fate: str) -> frozenset[Aspect]:
+    """What decides an entity's generated slots: its id, and its type in a shared collection."""
+    links = {hop.relationship.id for hop in graph.hops_from[entity]}
+    own = aspects(graph.entities[entity].id, "key", "discriminator", "collection")
+    return own | {(link, key) for link in links for key in ("storage", fate)}
 
 
 def _form_fault(old: Slot, new: Slot) -> str | None:

@@ -15,7 +15,7 @@ from designer.design.operations import Operation
 from designer.design.pins import copied_field
 from designer.design.sentences import describe_field, describe_operation, describe_relationship
 from designer.design.storage import Override
-from designer.design.values import Part
+from designer.design.values import Part, as_path
 from designer.diff.matching import paired
 from designer.diff.model import Change
 from designer.targets import TARGET_LABELS
@@ -86,6 +86,9 @@ def _sentence(subject: str, key: str, old: Any, new: Any) -> str:
         return f"{'Reworded' if old else 'Wrote'} {what}."
     if old in (None, "", ()):
         return f"Set {what} to {_shown(new)}."
+    if key == "type":
+        was, now = (quoted(listed(as_path(types), "or")) for types in (old, new))
+        return f"Changed {what} from {was} to {now}."
     if key == "enum":
         news = [
             f"{verb} {_shown(values)}"
@@ -94,6 +97,13 @@ def _sentence(subject: str, key: str, old: Any, new: Any) -> str:
         ]
         return f"Changed {what}: {'; '.join(news) or 'reordered them'}."
     return f"Changed {what} from {_shown(old)} to {_shown(new)}."
+
+
+def _typed(value: object) -> object:
+    """Python takes true for 1, and a database does not."""
+    if isinstance(value, tuple | list):
+        return [_typed(item) for item in value]
+    return isinstance(value, bool), value
 
 
 def _values(
@@ -106,7 +116,7 @@ def _values(
 ) -> Iterator[Change]:
     for key, value in vars(new).items():
         before = getattr(old, key)
-        if key not in skip and before != value:
+        if before is not value and key not in skip and _typed(before) != _typed(value):
             yield Change(_sentence(subject, key, before, value), "changed", element, prefix + key)
 
 
@@ -152,11 +162,10 @@ class _Edits:
         self, old: tuple[Field, ...], new: tuple[Field, ...], above: str, noun: str = "field"
     ) -> Iterator[Change]:
         for before, after in paired(old, new):
-            if before != after or self.names.new_names:
-                about = "" if before else f". {describe_field(after)}"
-                yield from _fate(noun, before, after, about, above)
-                if before and after:
-                    yield from self._field(before, after, above + after.name, after.id)
+            about = "" if before else f". {describe_field(after)}"
+            yield from _fate(noun, before, after, about, above)
+            if before and after:
+                yield from self._field(before, after, above + after.name, after.id)
 
     def _members(self, old: Any, new: Any, path: str, element: str | None) -> Iterator[Change]:
         yield from self._fields(old.fields, new.fields, f"{path}.")

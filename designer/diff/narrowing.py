@@ -7,9 +7,9 @@ import regex
 
 from designer.design.fields import APPLIES_TO, INTEGER_RANGES, Field, parse_date, resolve
 from designer.design.sentences import type_label
-from designer.design.values import FieldType
-from designer.diff.matching import paired
+from designer.design.values import NUMBER_TYPES, FieldType
 from designer.diff.model import Aspect, Break, aspects
+from designer.exports.forms import distinct
 from designer.layout.model import Layout
 from designer.text import listed, quoted
 
@@ -74,7 +74,10 @@ class FieldCheck:
                 inner.append(Break(f"Stored {quoted(place)} may hold nulls.", nullable))
         if "object" in shared and new.fields:
             inner += self._members(old, new, place)
-        yield from (Break(found.reason, found.causes | swapped) for found in inner)
+        for reason, blamed in inner:
+            # The parts of a composite id stand for the key's fields.
+            keyed = {(owner, key) for part, key in blamed if part == "" for owner in owners}
+            yield Break(reason, blamed | swapped | keyed)
 
     @staticmethod
     def _takes_null(field: Field, shapes: dict[str, Field]) -> bool:
@@ -85,17 +88,8 @@ class FieldCheck:
         if not old.fields and self.closed:
             added = frozenset((field.id, "added") for field in new.fields)
             yield Break(f"Stored {quoted(place)} may hold any fields, and now only these.", added)
-        # Fields of two different shapes share no ids, only names.
-        ids, known = {field.name: field.id for field in new.fields}, {f.id for f in new.fields}
-        kept = {field.id for field in old.fields}
-        fields = [
-            field.model_copy(update={"id": ids[field.name]})
-            if field.id not in known and field.name in ids and ids[field.name] not in kept
-            else field
-            for field in old.fields
-        ]
-        for before, after in paired(fields, new.fields):
-            element, inner = (after or before).id, f"{place}.{(before or after).name}"
+        for before, after in _side_by_side(old.fields, new.fields):
+            element, inner = (after or before).id or "", f"{place}.{(before or after).name}"
             if after is None:
                 if self.closed:
                     yield left_over(inner, aspects(element, "removed"))
@@ -129,7 +123,8 @@ class FieldCheck:
                 forms = ("text", "a number") if was else ("a number", "text")
                 for key in ("min", "max", "enum"):
                     yield key, f"is {forms[0]}, and would now be stored as {forms[1]}"
-        if new.enum and not (old.enum and set(old.enum) - {None} <= set(new.enum)):
+        allowed = distinct([None, *new.enum])
+        if new.enum and not (old.enum and len(distinct([*allowed, *old.enum])) == len(allowed)):
             yield "enum", "may hold a value that is no longer allowed"
         yield from _bound_faults(old, new)
         if "string" in old.types:
@@ -137,6 +132,17 @@ class FieldCheck:
                 yield "pattern", "may not match the new pattern"
             if new.format not in (None, old.format):
                 yield "format", f"may not be in {new.format} format"
+
+
+def _side_by_side(old: tuple[Field, ...], new: tuple[Field, ...]) -> Iterator[tuple[Any, Any]]:
+    """By id, else by name: two shapes share no ids, and the parts of a composite id have none."""
+    common = {field.id for field in old} & {field.id for field in new} - {None}
+
+    def labelled(fields: tuple[Field, ...]) -> dict[object, Field]:
+        return {field.id if field.id in common else (field.name,): field for field in fields}
+
+    before, after = labelled(old), labelled(new)
+    return ((before.get(label), after.get(label)) for label in after | before)
 
 
 def left_over(place: str, causes: frozenset[Aspect]) -> Break:
@@ -173,13 +179,16 @@ def _extents(field: Field) -> dict[str, Any]:
             found[key] = parse_date(found[key])
     implied: dict[str, Any] = {"min_length": 0, "min_items": 0}
     values: list[Any] = [value for value in field.enum if value is not None]
-    if values and all(isinstance(value, int | float) for value in values):
-        found |= {"min": min(values), "max": max(values)}
+    if values and NUMBER_TYPES.issuperset(field.types) and str not in map(type, values):
+        implied |= {"min": min(values), "max": max(values)}
     elif values and field.type == "string":
-        found |= {"min_length": min(map(len, values)), "max_length": max(map(len, values))}
+        implied |= {"min_length": min(map(len, values)), "max_length": max(map(len, values))}
     elif isinstance(field.type, str) and field.type in INTEGER_RANGES:
         implied |= dict(zip(("min", "max"), INTEGER_RANGES[field.type], strict=True))
-    return {key: implied.get(key) if value is None else value for key, value in found.items()}
+    for key, value in implied.items():
+        tightest = max if key.startswith("min") else min
+        found[key] = value if found[key] is None else tightest(value, found[key])
+    return found
 
 
 def _bound_faults(old: Field, new: Field) -> Iterator[tuple[str, str]]:

@@ -215,7 +215,9 @@ def _collection(
         if before.key:
             keys = (f"{overrides}.{key}" for key in ("partition_key", "shard_key", "hashed"))
             reason = f"The documents in {quoted(before.name)} are placed by {was}."
-            yield Break(reason, aspects(element, "stored key", *keys))
+            yield Break(
+                reason, aspects(element, "stored key", *keys) | _housing(old, new.graph, element)
+            )
     if before.time_series != after.time_series:
         reason = f"The time series settings of {name} cannot change in place."
         yield Break(reason, frozenset(_housing(old, new.graph, element)))
