@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.browser", "tests.support.cosmos", "tests.support.mongodb"]
+pytest_plugins = ["tests.support.cosmos", "tests.support.mongodb", "tests.support.postgres", "tests.support.browser"]
 
 settings.register_profile(
     "seeded",

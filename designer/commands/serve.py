@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     from django.conf import settings
     from django.core.management import call_command
     from django.db import DatabaseError, connection, connections
-    from waitress import create_server
+    from waitress.server import create_server
 
     from designer.web.signin.links import new_link, owner
 

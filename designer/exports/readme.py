@@ -38,7 +38,8 @@ def _lines(export: Export) -> Iterator[str]:
     problems = [
         f"{finding.severity.capitalize()} in {finding.place}: {finding.message} {finding.fix}"
         for finding in export.advice.findings
-        if finding.severity != "note"
+        # What today's advisor would prefer must not change the files of a locked design.
+        if finding.severity != "note" and finding.code != "lock-differs"
     ]
     if problems := [*problems, *_unchecked_patterns(export)]:
         yield "\n## Before you deploy"

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.postgres import new_database
 from tests.support.programs import ROOT, free_port, node_package, program, server
 
 PATIENCE_MS = 60_000
@@ -46,7 +47,9 @@ def serving(folder, command=(sys.executable, ROOT / "manage.py"), port=None, **e
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     program("chromium")
-    with serving(tmp_path_factory.mktemp("app")) as running:
+    database = os.environ.get("DATABASE_URL")
+    environment = {"DATABASE_URL": new_database(database)} if database else {}
+    with serving(tmp_path_factory.mktemp("app"), **environment) as running:
         yield running
 
 

@@ -1,9 +1,8 @@
-from typing import Any
-
 from django import forms
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.validators import RegexValidator
+from django.http import QueryDict
 
 USERNAME = r"\w(?:[\w.-]*\w)?"
 USERNAME_RULES = [
@@ -28,9 +27,9 @@ class ProfileForm(forms.Form):
         help_text="For review requests and mentions, where this Nestwise sends email.",
     )
 
-    def __init__(self, user: User, *args: Any) -> None:
+    def __init__(self, user: User, data: QueryDict | None) -> None:
         initial = {"first_name": user.get_full_name(), "username": user.username}
-        super().__init__(*args, initial={**initial, "email": user.email})
+        super().__init__(data, initial={**initial, "email": user.email})
         self.user = user
 
     def clean_username(self) -> str:

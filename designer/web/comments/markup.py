@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from html import escape
 from typing import Any
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -44,7 +44,7 @@ for _name, _rule in {"text": _text, "link_open": _link, "th_open": _cell, "td_op
 
 
 def as_html(text: str, usernames: Collection[str] = ()) -> SafeString:
-    return mark_safe(_markdown.render(text, {"usernames": usernames}))
+    return SafeString(_markdown.render(text, {"usernames": usernames}))
 
 
 def mentioned(text: str) -> set[str]:

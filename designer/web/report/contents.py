@@ -104,7 +104,9 @@ def _workload(advice: Advice) -> Iterator[Block]:
 
 def _findings(advice: Advice) -> Iterator[Block]:
     rows: list[tuple[str, ...]] = [
-        (one.severity.capitalize(), str(one.place), one.message, one.fix) for one in advice.findings
+        (one.severity.capitalize(), str(one.place), one.message, one.fix)
+        for one in advice.findings
+        if one.code != "lock-differs"
     ]
     if rows:
         yield Table(("Severity", "Where", "Finding", "Fix"), rows)

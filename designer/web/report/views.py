@@ -68,7 +68,10 @@ def report(request: HttpRequest, opened: Opened) -> HttpResponse:
     style = (settings.ASSETS / "static" / "css" / "report.css").read_text(encoding="utf-8")
     digest = b64encode(sha256(style.encode()).digest()).decode()
     # In the file as well as the header, so that a saved copy runs and fetches nothing either.
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
+    policy = (
+        f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; "
+        "form-action 'none'"
+    )
     context = {"name": name, "blocks": blocks, "style": style, "policy": policy}
     html = render_to_string("report/report.html", context)
     if request.GET.get("as") == "html":

@@ -126,7 +126,7 @@ def verdict(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
         raise InputError("Say what should change, here or in a comment.")
     count_post(request)
     workflow.give_verdict(review, user, kind, body, whole_number(request.POST.get("seen")))
-    _tell(opened, review, list(review.authors.all()), ReviewEvent.Kind(kind).label, body)
+    _tell(opened, review, list(review.authors.all()), str(ReviewEvent.Kind(kind).label), body)
     return go_to(request, review.get_absolute_url())
 
 

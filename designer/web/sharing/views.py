@@ -1,6 +1,7 @@
 """The Share dialog, and the way in through a read-only link."""
 
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.contrib.auth.decorators import login_not_required
@@ -26,7 +27,7 @@ from designer.web.sharing.members import hand_over, set_role
 LIFETIMES = {"1": timedelta(1), "7": timedelta(7), "30": timedelta(30), "never": None}
 
 
-def _dialog(opened: Opened, **context: str) -> HttpResponse:
+def _dialog(opened: Opened, **context: Any) -> HttpResponse:
     project = opened.project
     host = urlsplit(absolute_url(opened.request, "/")).hostname
     return opened.render(
