@@ -4,8 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from designer.design.fields import Field, resolve
-from designer.design.typical import NULL_SHARE, PRESENT_SHARE, typical_items, typical_length
-from designer.design.values import FieldType
+from designer.design.typical import (
+    NULL_SHARE,
+    PRESENT_SHARE,
+    item_field,
+    typical_items,
+    typical_length,
+)
+from designer.design.values import CONTAINER_TYPES, FieldType
 from designer.layout.slots import Size, Slot
 
 # Where nothing bounds an array, its worst case is taken to be this many times its typical length.
@@ -52,9 +58,14 @@ class Sizer:
     def value(self, field: Field) -> Size:
         if field.shape is not None:
             if field.shape not in self._shape_sizes:
-                # A shape met again inside itself counts as an empty object.
-                self._shape_sizes[field.shape] = self.object(())
-                self._shape_sizes[field.shape] = self.value(resolve(field, self.shapes))
+                # Met again inside itself, a shape holds only its required plain fields.
+                shape = resolve(field, self.shapes)
+                plain = (f for f in shape.fields if CONTAINER_TYPES.isdisjoint(f.types))
+                innermost = self.object(
+                    self._member(f.name, self.value(f), 1, f.nullable) for f in plain if f.required
+                )
+                self._shape_sizes[field.shape] = innermost
+                self._shape_sizes[field.shape] = self.value(shape)
             return self._shape_sizes[field.shape]
         if isinstance(field.type, str):
             return self._typed(field, field.type)
@@ -82,7 +93,7 @@ class Sizer:
         return Size(scalar(type_name, field, length), scalar(type_name, field, longest), 1)
 
     def _repeated(self, field: Field, type_name: FieldType) -> Size:
-        one, items = self.value(field.items or ANY_VALUE), typical_items(field)
+        one, items = self.value(item_field(field)), typical_items(field)
         if type_name == "array":
             return self._array(one, items, field.max_items)
         entry = self._member(MAP_KEY, one, 1, False)
@@ -118,7 +129,7 @@ class Sizer:
 
 
 def presence(field: Field) -> float:
-    return 1 if field.required else PRESENT_SHARE
+    return 1 if field.required or field.unique else PRESENT_SHARE
 
 
 def add(sizes: Iterable[Size]) -> Size:

@@ -66,7 +66,6 @@ class Arranger:
 
     def _batches(self, root: Node) -> Iterator[Sequence[int]]:
         rows = self.data.rows(self.top_entity(root))
-        # Stated sizes say little about scaled-down data, so the data's own are used.
         size = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / self.data.weight(root))))
         return (rows[start : start + size] for start in range(0, len(rows), size))
 

@@ -46,7 +46,7 @@ class Member(NamedTuple):
 class Objects(Domain):
     def __init__(self, members: Sequence[Member]) -> None:
         self.members = members
-        self.anchored = any(member.domain.anchored for member in members)
+        self.theme = next(filter(None, (member.domain.theme for member in members)), None)
         self.is_keyed = any(member.is_keyed for member in members)
         self.size = 2 + sum(4 + len(member.name) + member.domain.size for member in members)
 

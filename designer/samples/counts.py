@@ -38,7 +38,7 @@ class Counts:
                 self.windows[window.hop.name].append(window)
         self.named = {name for rule in rules.values() for name in rule.named}
         self.dealt = {name for rule in rules.values() for name in rule.dealt}
-        # Relationships in which some children go without a parent, because they cannot all have one.
+        # Relationships whose children cannot all have a parent, so that some go without.
         self.orphaning: set[str] = set()
         self.counts: dict[str, int] = {}
         while stuck := self._solve():

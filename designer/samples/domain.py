@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from math import gcd
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+Theme = Literal["person", "place", "time"]
 
 
 class Unsatisfiable(Exception):
@@ -34,8 +36,8 @@ class Series(NamedTuple):
 
 
 class Domain(ABC):
-    # Whether its values follow the anchor, to agree with the other fields of their record.
-    anchored = False
+    # What its values take from the anchor, to agree with the other fields of their record.
+    theme: Theme | None = None
     # Whether something inside it is unique, so that its values must come from a series.
     is_keyed = False
     # Roughly how many bytes one value takes.

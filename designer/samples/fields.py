@@ -21,28 +21,27 @@ from designer.samples.domain import Domain, OneOf, Unsatisfiable
 from designer.samples.strings import Rules, Strings
 from designer.text import byte_size
 
-_MOST_PARTS = 50_000
+_MOST_PARTS = 20_000
 _TOO_LARGE = f"its smallest value would be over {byte_size(limits.SAMPLE_DOCUMENT_BYTES)}."
 
 
 class Scale(NamedTuple):
     """How large samples get where the design allows smaller ones.
 
-    `related`: children per parent. `values`: in one field, however it nests. `recursion`: how
-    often a shape is filled in inside itself. `variety`: different values of one plain field.
+    `related`: children per parent. `values`: in one field, however it nests. `variety`: how
+    many different values a plain field cycles through.
     """
 
     related: float
     items: float
     length: float
     values: float
-    recursion: int
     variety: int
 
 
-GLIMPSE = Scale(related=2, items=2, length=120, values=30, recursion=1, variety=5)
-READABLE = Scale(related=3, items=10, length=10_000, values=300, recursion=1, variety=500)
-FULL = Scale(related=inf, items=inf, length=inf, values=1e6, recursion=0, variety=5_000)
+GLIMPSE = Scale(related=2, items=2, length=120, values=30, variety=5)
+READABLE = Scale(related=3, items=10, length=10_000, values=300, variety=2_000)
+FULL = Scale(related=inf, items=inf, length=inf, values=1e6, variety=5_000)
 
 
 class _Spot(NamedTuple):
@@ -86,12 +85,15 @@ class Domains:
         self._parts += 1
         if self._parts > _MOST_PARTS or spot.depth > limits.JSON_NESTING:
             raise Unsatisfiable("it has too many required parts to make a sample of.", "shape")
+        if self._parts > _MOST_PARTS / 2:
+            spot = spot._replace(room=0)
         if field.shape is not None:
             spot = self._enter(field.shape, spot)
             field = resolve(field, self.shapes)
         if field.enum:
             return _allowed_values(field)
-        choices, faults = [], []
+        choices: list[Domain] = []
+        faults = []
         for type_name in sorted(field.types, key=CONTAINER_TYPES.__contains__):
             try:
                 if spot.room >= 1 or not choices:
@@ -109,7 +111,7 @@ class Domains:
         if shape in spot.lean_shapes:
             problem = "its shape must contain itself without end. Make it optional or nullable."
             raise Unsatisfiable(problem, "shape")
-        if spot.room < 1 or spot.shapes.count(shape) > max(0, self.scale.recursion - 1):
+        if spot.room < 1 or shape in spot.shapes:
             return spot._replace(room=0, lean_shapes=(*spot.lean_shapes, shape))
         return spot._replace(shapes=(*spot.shapes, shape))
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from designer import limits
@@ -18,6 +19,7 @@ from designer.samples.domain import salt_of
 from designer.samples.fields import Domains, Scale
 from designer.samples.links import Links
 from designer.samples.scalars import generated_ids
+from designer.samples.shared_ids import keep_apart
 from designer.samples.tables import Convert, FieldKey, Table
 from designer.targets.base import Target
 from designer.text import counted, figure, listed, plural, quoted
@@ -50,24 +52,46 @@ class Generated(Data):
             fields[key] = fields[key].model_copy(update=always)
         return Table(f"entity {quoted(entity)}", entity, fields, self._domains, self.seed)
 
-    def populate(self, wish: Wish, sharing: Iterable[Sequence[str]]) -> None:
-        """`sharing`: groups of entities that must not have an id in common."""
+    def populate(
+        self, wish: Wish, sharing: Iterable[Sequence[str]] = (), *, patient: bool = False
+    ) -> None:
+        """`sharing`: groups of entities that must not have an id in common.
+
+        `patient`: a field that nothing satisfies is an error only once it is asked for.
+        """
         self._wish = wish
         counts = wish.counts
+        most = min(limits.SAMPLE_RECORDS, limits.SAMPLE_EXTRA_RECORDS + 100 * sum(counts.values()))
         # Distinct values are planned for a count, which the plan may in turn change.
         planned = dict.fromkeys(counts, -1)
         while stale := [name for name in counts if counts[name] > planned[name]]:
-            if sum(counts.values()) > limits.SAMPLE_RECORDS:
-                raise InputError(_too_many(counts))
+            if sum(counts.values()) > most:
+                raise InputError(_too_many(counts, most))
             for name in stale:
                 planned[name] = self.tables[name].count = counts[name]
-                self._rules[name] = uniqueness.keep_unique(self.graph, name, self.tables[name])
+                self._rules[name] = uniqueness.Rules()
+                with suppress(*([DesignError] if patient else [])):
+                    self._rules[name] = uniqueness.keep_unique(self.graph, name, self.tables[name])
             self._counts = Counts(self.graph, wish, self._rules)
             counts = self._counts.counts
         for name, table in self.tables.items():
             table.count = counts[name]
+            for field, relationship in self._rules[name].numbered.items():
+                self._number_within_parents(table, (field, None), relationship)
         for group in sharing:
             self._keep_apart(group)
+
+    def _number_within_parents(self, table: Table, key: FieldKey, relationship: str) -> None:
+        nth, links = table.makers[key], self.links(relationship)
+        position = lru_cache(maxsize=4)(
+            lambda parent: {child: n for n, child in enumerate(links.children(parent))}
+        )
+
+        def maker(row: int) -> Any:
+            parents = links.parents(row) if row < table.count else ()
+            return nth(position(parents[0])[row] if parents else row)
+
+        table.makers[key] = maker
 
     def _keep_apart(self, entities: Sequence[str]) -> None:
         tables = []
@@ -82,7 +106,7 @@ class Generated(Data):
             if keys and not random:
                 tables.append((table, list[FieldKey](keys)))
         if len(tables) > 1:
-            uniqueness.keep_apart(tables)
+            keep_apart(tables)
 
     def check(self) -> None:
         """Raises now whatever would otherwise stop the samples half-way."""
@@ -104,7 +128,7 @@ class Generated(Data):
             if slot.hop is not None and slot.role is not Role.COUNT:
                 one = 40 if slot.node is None else self.weight(slot.node)
                 each = self.links(slot.hop.name).total / self.tables[slot.hop.source].count
-                total += one * (min(each, slot.most or each) if slot.role is Role.SUBSET else each)
+                total += one * min(each, slot.most or each)
         return total
 
     def links(self, relationship: str) -> Links:
@@ -219,9 +243,9 @@ def _some(items: list[str]) -> str:
     return listed([*items[:_NAMED_IN_A_NOTE], f"{rest:,} more"] if rest > 1 else items)
 
 
-def _too_many(counts: dict[str, int]) -> str:
+def _too_many(counts: dict[str, int], limit: int) -> str:
     most = max(counts, key=counts.__getitem__)
     return (
         f"These samples would need {counts[most]:,} of {quoted(most)}, and the limit is "
-        f"{limits.SAMPLE_RECORDS:,} records in all. Ask for fewer, or lower the relationships’ “min”."
+        f"{limit:,} records in all. Ask for fewer, or lower a relationship’s “min”."
     )

@@ -134,7 +134,7 @@ class Chain:
 
     def parents(self, child: int) -> Sequence[int]:
         distances = range(1, self.each + 2)
-        return [(child - d) % self.rows for d in distances if self._has(child - d, d)]
+        return sorted((child - d) % self.rows for d in distances if self._has(child - d, d))
 
     def number(self, parent: int, child: int) -> int:
         return (child - parent - 1) % self.rows * self.rows + parent

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from threading import Lock
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -79,7 +78,7 @@ def _check_count(count: int) -> None:
 
 
 def _check_weight(data: Generated, root: Node, limit: float) -> None:
-    if root.kind == "entity" and (weight := data.weight(root)) > limit:
+    if root.kind != "link" and (weight := data.weight(root)) > limit:
         problem = (
             f"its smallest sample would take {byte_size(weight)}, and the limit here is "
             f"{byte_size(limit)}. Lower the “min” of its fields or relationships."
@@ -114,19 +113,20 @@ def arrange(layout: Layout, data: Data) -> dict[str, list[dict[str, Any]]]:
 
 
 _glimpses: WeakKeyDictionary[Layout, Generated] = WeakKeyDictionary()
-_turn = Lock()
 
 
 def example(layout: Layout, subject: str | Collection) -> str:
     """One small document as indented JSON: of a collection, or the one that an entity is in."""
     root = layout.home(subject).root if isinstance(subject, str) else subject.roots[0]
-    with _turn:
-        if layout not in _glimpses:
-            data = Generated(layout.graph, layout.target, GLIMPSE, seed=0)
-            data.populate(wishes.per_collection(layout, _EXAMPLE_RECORDS, GLIMPSE.related), ())
-            _glimpses[layout] = data
-        data = _glimpses[layout]
-        _check_weight(data, root, _EXAMPLE_BYTES)
-        arranger = Arranger(layout, data, Text(layout.target))
-        first, *_ = arranger.top_level(root, [0]) or ["{}"]
+    if (data := _glimpses.get(layout)) is None:
+        data = Generated(layout.graph, layout.target, GLIMPSE, seed=0)
+        data.populate(
+            wishes.per_collection(layout, _EXAMPLE_RECORDS, GLIMPSE.related), patient=True
+        )
+        _glimpses[layout] = data
+    _check_weight(data, root, _EXAMPLE_BYTES)
+    arranger = Arranger(layout, data, Text(layout.target))
+    first, *_ = arranger.top_level(
+        root, data.rows(arranger.top_entity(root))[:_EXAMPLE_RECORDS]
+    ) or ["{}"]
     return json.dumps(json.loads(first), ensure_ascii=False, indent=2)

@@ -11,7 +11,7 @@ _RANKS = (bool, 7), (int | float | Decimal, 1), (str, 2), (ObjectId, 6), (dateti
 
 
 def sort_key(value: Any) -> tuple[Any, ...]:
-    """Missing and null come first, then numbers, text, objects, arrays, bytes, ids, flags, dates."""
+    """Missing and null, then numbers, text, objects, arrays, bytes, ids, flags, dates."""
     for kind, rank in _RANKS:
         if isinstance(value, kind):
             return rank, value

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from decimal import Context, Decimal
 from fractions import Fraction
-from math import ceil, floor, inf, isfinite
+from math import ceil, floor, inf, nextafter
 from random import Random
 from typing import Any
 from uuid import UUID
@@ -54,7 +54,11 @@ class Numbers(Domain):
             return Int64(steps) if self.type_name == "long" else steps
         if self.type_name == "decimal":
             return Decimal(steps).scaleb(-places, _DECIMAL128)
-        return steps / 10**places
+        number: float = steps / 10**places
+        # The nearest double may be just outside a limit that is not one itself.
+        if number < self.limits[0]:
+            return nextafter(number, inf)
+        return nextafter(number, -inf) if number > self.limits[1] else number
 
     def draw(self, random: Random, anchor: int) -> Any:
         return self._value(self.low + random.randrange(self.count), self.places)
@@ -63,14 +67,18 @@ class Numbers(Domain):
         """Counts up from the usual start, then down from it."""
         places = self.places
         low, high = self._steps(self.limits, places)
-        while not self.whole and high - low < 2 * needed and places < self.places + 12:
+        while not self.whole and low + 2 * needed > high and places < self.places + 12:
             places += 1
             low, high = self._steps(self.limits, places)
         start = int(min(high, max(low, self.low * 10 ** (places - self.places), min(1, high))))
         # Past its precision, neighbouring steps would round to the same number.
         digits = 15 if self.type_name == "double" else 33
         step = 1 if self.whole else 10 ** max(0, len(str(abs(start))) - digits)
-        above, below = (n // step if isfinite(n) else inf for n in (high - start, start - low))
+        far = 2**62 * step
+        above, below = (
+            (min(high, start + far) - start) // step,
+            (start - max(low, start - far)) // step,
+        )
 
         def nth(index: int) -> Any:
             offset = index if index <= above else int(above) - index
@@ -87,11 +95,11 @@ def _milliseconds(text: str) -> float:
 class Dates(Domain):
     """The anchor gives the record's first date, and each later stage comes a few days on."""
 
-    anchored = True
+    theme = "time"
 
     def __init__(self, field: Field) -> None:
-        earliest = field.min if isinstance(field.min, str) else "0001-01-02"
-        latest = field.max if isinstance(field.max, str) else "9999-12-31"
+        earliest = field.min if isinstance(field.min, str) else "0001-01-01"
+        latest = field.max if isinstance(field.max, str) else "9999-12-31T23:59:59.999"
         self.first, self.last = ceil(_milliseconds(earliest)), floor(_milliseconds(latest))
         if self.first > self.last:
             raise Unsatisfiable("no millisecond lies between its “min” and “max”.", "min")
@@ -173,7 +181,7 @@ class Binaries(Domain):
 class Points(Domain):
     """GeoJSON points near the record's city."""
 
-    anchored = True
+    theme = "place"
     size = 50
 
     def draw(self, random: Random, anchor: int) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from designer.samples.domain import Series, Unsatisfiable, shuffled
 _READABLE = string.ascii_letters + string.digits
 _PRINTABLE = _READABLE + "-_." + string.punctuation + " "
 _PADDING = string.ascii_lowercase
-_MOST_STEPS = 3_000_000
+_STEPS_PER_CHARACTER = 200
 
 # For each position of a string, the characters that may stand there.
 Skeleton = list[str]
@@ -54,19 +54,21 @@ class Speller:
         self.wanted: list[tuple[int, Piece]] = []
         self.steps = 0
 
-    def spell(self, pattern: Pattern, length: int, shortest: float) -> Skeleton:
-        """As near to `length` as the pattern goes, and padded to `shortest` at an open end."""
+    def spell(self, pattern: Pattern, length: int) -> Skeleton:
+        """As near to `length` as the pattern goes, with padding at an end that it leaves open."""
         self._add(pattern.tree, length)
+        padding = [_PADDING] * (length - len(self.skeleton)) if pattern.open_end else []
+        if padding and self.wide and not pattern.plain:
+            padding[0] = "-"
+        self.skeleton += padding
         for start, piece in self.wanted:
             self._look_ahead(start, piece)
-        padding = [_PADDING] * int(shortest - len(self.skeleton))
-        if pattern.open_end:
-            return self.skeleton + padding
-        return padding + self.skeleton if pattern.open_start else self.skeleton
+        before = [_PADDING] * (length - len(self.skeleton)) if pattern.open_start else []
+        return before + self.skeleton
 
     def _add(self, piece: Piece, length: float) -> None:
         self.steps += 1
-        if self.steps > _MOST_STEPS:
+        if self.steps > 50_000 + _STEPS_PER_CHARACTER * len(self.skeleton):
             raise Unsatisfiable("its pattern is too intricate to make a sample for.", "pattern")
         length = max(piece.shortest, min(length, piece.longest))
         match piece.kind:
@@ -99,7 +101,8 @@ class Speller:
         fewest = max(piece.least, ceil(length / part.longest), min(1, int(length)))
         most = int(min(piece.most, length // max(part.shortest, 1)))
         times = self.random.randint(fewest, max(fewest, min(most, fewest + 2)))
-        self._share((part,) * times, length)
+        # Repeats that would match nothing need not be gone through.
+        self._share((part,) * (times if part.shortest else min(times, int(length))), length)
 
     def _share(self, parts: tuple[Piece, ...], length: float) -> None:
         """Gives each part a length that leaves the later ones able to make up the rest."""
@@ -125,7 +128,7 @@ class Speller:
                 "".join(character for character in ours if character in theirs)
                 for ours, theirs in zip(self.skeleton[start:], inner.skeleton, strict=False)
             ]
-            self.steps += inner.steps + len(both)
+            self.steps += inner.steps
             if len(inner.skeleton) <= room and all(both):
                 self.skeleton[start : start + len(both)] = both
                 return

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from math import inf
 from random import Random
-from time import process_time
+from time import thread_time
 from typing import Any
 
 import regex
@@ -15,15 +15,17 @@ from designer.design.fields import Field
 from designer.design.patterns import parse_pattern
 from designer.design.topics import FORMAT_TOPICS, text_topic
 from designer.design.typical import length_range
-from designer.samples import vocabulary
+from designer.samples import prose, vocabulary
 from designer.samples.domain import Anchors, Domain, Series, Unsatisfiable
 from designer.samples.spelling import Skeleton, Speller, capacity, every_filling, fill
 from designer.samples.vocabulary import Maker
 
 _PROBES = 12
 _TRIES = 400
+_FAIR_SECONDS = 0.0002
 # Distinct values to keep in hand beyond those asked for, for fresh records.
 _SPARE = 1_000
+_FEW = 200
 _PROSE = ("words", "title", "remark", "article")
 _UNSPACED = {"email": "", "username": "", "uri": "-", "image": "-", "hostname": "-", "slug": "-"}
 _UNSPACED |= {"tag": "-", "file": "-"}
@@ -44,6 +46,7 @@ _ANY_LENGTH = {
     "relative-json-pointer": r"^[0-9](/[a-z]*)?$",
 }
 _ANY_LENGTH["image"] = _ANY_LENGTH["uri"]
+_ANY_CAPITALS = "^[A-Z0-9]*$"
 _ANY_TEXT = "^[A-Za-z0-9]*$"
 
 
@@ -62,7 +65,7 @@ class Rules:
         self.shortest, self.longest = length_range(field)
         self.pattern = None if field.pattern is None else regex.compile(field.pattern)
         self.format = field.format if field.format in FORMAT_TOPICS else None
-        self.patience = 4 * limits.PATTERN_SECONDS
+        self.patience = limits.PATTERN_SECONDS
 
     def fit(self, text: str) -> bool:
         """Whether it meets the lengths and the pattern."""
@@ -70,22 +73,27 @@ class Rules:
             return False
         if self.pattern is None:
             return True
-        started = process_time()
+        started = thread_time()
         try:
-            return self.pattern.search(text, timeout=limits.PATTERN_SECONDS) is not None
+            found = self.pattern.search(text, timeout=limits.PATTERN_SECONDS / 4)
         except (TimeoutError, MemoryError):
-            self.patience -= limits.PATTERN_SECONDS
-            return False
-        finally:
-            if (spent := process_time() - started) > 0.002:
-                self.patience -= spent
-            if self.patience < 0:
-                raise Unsatisfiable("its pattern takes too long to match. Simplify it.", "pattern")
+            found = None
+        self.spend(thread_time() - started - _FAIR_SECONDS * (1 + len(text) / 500))
+        return found is not None
+
+    def spend(self, seconds: float) -> None:
+        """Quick work earns time back, so only a pattern that keeps being slow is given up."""
+        self.patience = min(limits.PATTERN_SECONDS, self.patience - seconds)
+        if self.patience < 0:
+            raise Unsatisfiable("its pattern takes too long to match. Simplify it.", "pattern")
 
     def allow(self, text: str) -> bool:
         return self.fit(text) and self.has_format(text)
 
     def has_format(self, text: str) -> bool:
+        # The checker takes anything with an @ for an address.
+        if self.format == "email" and not re.fullmatch(r"[^@\s]+@[^@\s]+", text):
+            return False
         return self.format is None or bool(_formats().conforms(text, self.format))
 
     def refusal(self) -> Unsatisfiable:
@@ -111,11 +119,12 @@ class Strings(Domain):
             self.topic, self.code = (self.topic if self.topic in _PROSE else "remark"), None
         # Whether to look for values of the stated size among those that the topic has.
         self.sized = field.avg_size is not None and abs(length - topic.length) > 1.5
-        self.anchored = self.topic in vocabulary.ANCHORED
+        self.theme = vocabulary.THEMES.get(self.topic)
         self.patterns = [field.pattern] if field.pattern is not None else []
         if rules.format is not None or field.pattern is None:
             general = self.code if self.topic == "uuid" else _ANY_LENGTH.get(self.topic)
-            self.patterns.append(general or _ANY_TEXT if rules.format else _ANY_TEXT)
+            plain = _ANY_CAPITALS if self.topic in ("country code", "currency") else _ANY_TEXT
+            self.patterns.append(general if general and rules.format else plain)
         self.natural = next(filter(self._mostly_fits, self._natural_makers()), None)
         self.spare = "" if self.natural else self._spelt(Random(0))
         if self.spare is None:
@@ -140,7 +149,7 @@ class Strings(Domain):
                 yield self._prose
 
     def _code_skeleton(self) -> Skeleton:
-        return Speller(Random(0), wide=False).spell(parse_pattern(self.code or ""), 0, 0)
+        return Speller(Random(0), wide=False).spell(parse_pattern(self.code or ""), 0)
 
     def _mostly_fits(self, maker: Maker) -> bool:
         if self.rules.pattern is None and (self.rules.shortest, self.rules.longest) == (0, inf):
@@ -156,25 +165,23 @@ class Strings(Domain):
 
     def _prose(self, random: Random, anchor: int) -> str:
         length = self._some_length(random)
-        text = vocabulary.prose(random, length + 12)
-        if length < 60:
-            text = text.partition(" ")[2].replace(".", "").lower()
-            text = text if self.topic == "words" else text.capitalize()
-        # End with the word that ends nearest to the length, if the limits allow.
-        before, after = text.rfind(" ", 0, length + 1), text.find(" ", length)
-        end = after if after > 0 and (after - length < length - before or before < 1) else before
-        if not max(1, self.rules.shortest) <= end < self.rules.longest:
-            return text[:length].rstrip().ljust(length, "s")
-        return text[:end] if length < 60 else text[:end].rstrip(".") + "."
+        told = self.topic in ("remark", "article") and length >= prose.SHORTEST_SENTENCE
+        if told or length > prose.LONGEST_PHRASE:
+            return prose.sentences(random, length)
+        text = prose.phrase(random, length)
+        return text if self.topic == "words" else text.capitalize()
 
     def _sized(self, maker: Maker) -> Maker:
         def nearest(random: Random, anchor: int) -> str:
-            made = [maker(random, anchor + attempt * 7919) for attempt in range(5)]
+            if self.topic == "person":
+                made = vocabulary.ways_to_name(random, anchor)
+            else:
+                made = [maker(random, anchor + attempt * 7919) for attempt in range(5)]
             text = min(made, key=lambda text: abs(len(text) - self.length))
             missing = int(self.length) - len(text)
             if missing > 4 and self.topic in ("email", "uri", "image", "slug", "file", "username"):
-                words = vocabulary.prose(random, missing).lower().replace(".", "")
-                return self._marked(text, words[: missing - 1].strip().replace(" ", "-"), "-")
+                words = re.sub(r"\W", "-", prose.phrase(random, missing - 1))
+                return self._marked(text, words, "-")
             return text
 
         return nearest
@@ -193,26 +200,42 @@ class Strings(Domain):
         return (self.spare or "") if spelt is None else spelt
 
     def _skeleton(self, random: Random, source: str, length: int, wide: bool) -> Skeleton:
-        pattern = parse_pattern(source)
-        shortest = self.rules.shortest if self.rules.field.avg_size is None else length
-        return Speller(random, wide).spell(pattern, length, shortest)
+        return Speller(random, wide).spell(parse_pattern(source), length)
 
     def _spelt(self, random: Random, tries: int = _TRIES, roaming: bool = False) -> str | None:
         """`roaming`: of any length and character allowed, not only the typical ones."""
-        rules = self.rules
-        for attempt in range(min(tries, 2 + int(400_000 / (self.length + 1)))):
-            source = self.patterns[attempt % len(self.patterns)]
+        rules, started = self.rules, thread_time()
+        for attempt in range(tries):
+            source = self.patterns[attempt // 3 % len(self.patterns)]
             length, wide = self._some_length(random), roaming or attempt > 6
             if wide:
                 longest = min(rules.longest, self.length + 40)
                 length = random.randint(int(rules.shortest), int(longest))
+            if len(self.patterns) > 1 and attempt % 3 < 2:
+                if rules.allow(text := self._spliced(random)):
+                    return text
+                continue
             skeleton = self._skeleton(random, source, length, wide and attempt % 4 < 2)
             text = "".join(fill(skeleton, random))
             certain = len(self.patterns) == 1 and parse_pattern(source).plain and all(skeleton)
             fits = rules.shortest <= len(text) <= rules.longest if certain else rules.fit(text)
             if fits and (source != rules.field.pattern or rules.has_format(text)):
                 return text
+            if thread_time() - started > limits.PATTERN_SECONDS:
+                rules.spend(inf)
         return None
+
+    def _spliced(self, random: Random) -> str:
+        """A text in the format, with one end replaced by what the pattern asks for there."""
+        whole = next(self._natural_makers())(random, random.getrandbits(48))
+        part = "".join(fill(self._skeleton(random, self.patterns[0], 0, wide=False), random))
+        joints = [found.start() for found in re.finditer(r"\b|$", whole)]
+        cut, pattern = random.choice(joints), parse_pattern(self.patterns[0])
+        if not pattern.open_end:
+            return whole[:cut] + part if pattern.open_start else whole.upper()
+        if pattern.open_start:
+            return whole[:cut] + part + whole[cut + random.choice((0, len(part))) :]
+        return part + whole[random.choice((cut, len(part))) :]
 
     def series(self, needed: int, salt: int, anchors: Anchors) -> Series:
         return (
@@ -249,7 +272,7 @@ class Strings(Domain):
                 if text.lower() in seen:
                     text = self.draw(random, random.getrandbits(48))
             texts.append(text)
-            fresh.append(text.lower() not in seen and not re.search(r"\d(\D\D+)?$", text[-40:]))
+            fresh.append(text.lower() not in seen and not re.search(r"\d([@.]|$)", text[-40:]))
             seen.add(text.lower())
         checked = self.rules.pattern is not None or self.rules.longest < inf
         probes = [str(digit) * width for digit in range(10) for width in (1, digits)]
@@ -284,7 +307,7 @@ class Strings(Domain):
         source = self.patterns[0]
         if len(self.patterns) > 1 or not parse_pattern(source).plain:
             return None
-        if self.natural is not None and needed < 10 and rules.pattern is not None:
+        if self.natural is not None and self.code is None and needed <= _FEW:
             return None
         for extra in range(40):
             length = int(min(rules.longest, self.length + extra // 2))
@@ -303,7 +326,7 @@ class Strings(Domain):
         ]
         found: dict[str, None] = {}
         misses = 0
-        while sources and len(found) < needed + 50:
+        while sources and len(found) < needed + _FEW:
             text = sources[-1]()
             misses = misses + 1 if text is None or text in found else 0
             if text is not None:

@@ -19,6 +19,8 @@ FieldKey = tuple[str, str | None]
 Convert = Callable[[Any], Any]
 
 _POOL_BYTES = 2_000_000
+# Fields of one theme share a pool length, and so stay in step. The first has the anchors' own.
+_THEMES = ("person", "place", "time")
 
 
 @lru_cache(maxsize=200)
@@ -83,11 +85,11 @@ class Table:
             member, variety = self.member(key), self.domains.scale.variety
             affordable = int(_POOL_BYTES / (member.domain.size + 1))
             primes = _primes_from(variety if affordable > variety else 2 ** affordable.bit_length())
-            length = primes[1 + self._positions[key] % (len(primes) - 1)]
+            length = primes[len(_THEMES) + self._positions[key] % (len(primes) - len(_THEMES))]
             if affordable < 32:
                 length = affordable + 1
-            elif member.domain.anchored and affordable > variety:
-                length = self.anchors.period
+            elif member.domain.theme is not None:
+                length = primes[_THEMES.index(member.domain.theme)]
             random, anchor = Random(salt_of(self.salt, key)), self.anchors.of
             try:
                 pool = [member.draw(random, anchor(row)) for row in range(min(length, self.count))]

@@ -4,16 +4,20 @@ Mostly one field of a group has values enough for every row. Otherwise the membe
 the digits of a number, within each parent if the group names a relationship.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from math import inf, prod
+from random import Random
 from typing import Any, NamedTuple
 
 from designer.design.graph import Graph, Hop
 from designer.errors import DesignError
 from designer.samples.containers import ABSENT
 from designer.samples.domain import Series
-from designer.samples.tables import FieldKey, Table
+from designer.samples.tables import Table
 from designer.text import counted, listed, quoted
 
 Maker = Callable[[int], Any]
@@ -37,6 +41,8 @@ class Rules:
     dealt: set[str] = field(default_factory=set)
     # Relationships in a group: a unique key would take two missing parents for the same.
     named: set[str] = field(default_factory=set)
+    # Whole numbers that start again in each parent, such as a line's, with the relationship.
+    numbered: dict[str, str] = field(default_factory=dict)
 
 
 def groups(graph: Graph, entity: str) -> Iterator[tuple[str, ...]]:
@@ -87,18 +93,23 @@ def keep_fields_unique(table: Table, rules: Rules) -> dict[str, float]:
 
 def keep_unique(graph: Graph, entity: str, table: Table) -> Rules:
     """Sets the table's makers, for its present count."""
-    planner = _Planner(graph, entity, table)
     every = (tuple(dict.fromkeys(group)) for group in groups(graph, entity))
-    for group in sorted(dict.fromkeys(every), key=len):
+    ordered = sorted(dict.fromkeys(every), key=len)
+    planner = _Planner(graph, entity, table, Counter(chain.from_iterable(ordered)))
+    for group in ordered:
         planner.add(group)
+    planner.untangle()
     return planner.rules
 
 
 class _Planner:
-    def __init__(self, graph: Graph, entity: str, table: Table) -> None:
-        self.table, self.rules = table, Rules()
+    def __init__(self, graph: Graph, entity: str, table: Table, uses: Counter[str]) -> None:
+        self.table, self.rules, self.uses = table, Rules(), uses
         table.makers.clear()
         self.settled = [{name} for name in keep_fields_unique(table, self.rules)]
+        # The groups of fields alone that count up, each with how many rows that tells apart.
+        self.tight: dict[tuple[str, ...], int] = {}
+        self.within_parents: set[str] = set()
         self.hops = {hop.name: hop for hop in graph.hops_from[entity] if not hop.many}
         self.hops |= {hop.name: hop for hop in graph.owners[entity] if not hop.many}
         # For each field in use as a digit: how far the digits below it count, and its own base.
@@ -121,14 +132,31 @@ class _Planner:
         }
         roomy = [name for name in free if free[name].capacity >= table.count + 1_000]
         if roomy:
-            # A number that counts up looks odd in a line's position; a code or a date does not.
-            name = min(roomy, key=lambda name: table.fields[name, None].type in ("int", "long"))
+            whole = [name for name in roomy if table.fields[name, None].type in ("int", "long")]
+            name = next((name for name in roomy if name not in whole), roomy[0])
             table.makers[name, None] = guarded(table, name, *free[name])
             self.settled.append({name})
+            if name in whole and self.uses[name] == 1 and len(hops) == 1:
+                self.rules.numbered[name] = hops[0].name
         elif hops:
+            self.within_parents.update(names)
             self._within_parents(names, free, hops)
         else:
-            self._limit(group, self._count_up(names, free))
+            self.tight[group] = self._count_up(names, free)
+
+    def untangle(self) -> None:
+        """Groups that overlap may each need the other's digits; then rows are found by trial."""
+        table, names = self.table, list(dict.fromkeys(chain.from_iterable(self.tight)))
+        reach = min(self.tight.values(), default=inf)
+        if len(self.tight) > 1 and reach < table.count and self.within_parents.isdisjoint(names):
+            series = {name: table.series((name, None), table.count, whole=True) for name in names}
+            rows = _by_trial(list(self.tight), series, table.count + 50, Random(table.salt))
+            if len(rows) > reach:
+                self.tight = dict.fromkeys(self.tight, len(rows))
+                for name in names:
+                    table.makers[name, None] = partial(_looked_up, rows, name)
+        for group, reach in self.tight.items():
+            self._limit(group, reach)
 
     def _count_up(self, names: list[str], free: dict[str, Series]) -> int:
         """How many consecutive rows differ in these fields."""
@@ -173,6 +201,28 @@ class _Planner:
             rules.windows.append(Window(lead, values, None))
 
 
+def _by_trial(
+    groups: list[tuple[str, ...]], series: dict[str, Series], needed: int, random: Random
+) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    taken: set[tuple[object, ...]] = set()
+    misses = 0
+    while len(rows) < needed and misses < 500:
+        picks = {
+            name: random.randrange(int(min(one.capacity, 2**31))) for name, one in series.items()
+        }
+        keys = {(group, *(picks[name] for name in group)) for group in groups}
+        misses = 0 if taken.isdisjoint(keys) else misses + 1
+        if not misses:
+            taken |= keys
+            rows.append({name: series[name].nth(pick) for name, pick in picks.items()})
+    return rows
+
+
+def _looked_up(rows: list[dict[str, Any]], name: str, row: int) -> Any:
+    return rows[row % len(rows)][name]
+
+
 def check_room(table: Table, rules: Rules, stated: float | None) -> None:
     """Refuses a design that says more exist than its unique fields can tell apart."""
     if stated is None or stated <= rules.most:
@@ -189,50 +239,3 @@ def check_room(table: Table, rules: Rules, stated: float | None) -> None:
         )
         noun = "field" if len(keys) == 1 else "fields"
         raise DesignError(problem, f"{table.place}, {noun} {names}", "unique")
-
-
-def keep_apart(tables: list[tuple[Table, list[FieldKey]]]) -> None:
-    """Entities that share a collection skip the values of these id fields that another has."""
-    kinds = {(t.fields[keys[0]].type, t.fields[keys[0]].max, len(keys)) for t, keys in tables}
-    counting = kinds <= {("int", None, 1), ("long", None, 1)}
-    if counting and not any(table.fields[keys[0]].enum for table, keys in tables):
-        for turn, (table, [key]) in enumerate(tables):
-            table.makers[key] = _in_turn(table.makers[key], turn, len(tables))
-        return
-    taken: set[str] = set()
-    total = sum(table.count for table, _ in tables)
-    for table, keys in tables:
-        _skip_taken(table, keys, taken, total)
-
-
-def _in_turn(maker: Maker, turn: int, turns: int) -> Maker:
-    offset = (turn + 1 - maker(0)) % turns
-    return lambda row: maker(row * turns + offset)
-
-
-def _skip_taken(table: Table, keys: list[FieldKey], taken: set[str], total: int) -> None:
-    makers = {key: table.makers[key] for key in keys if key in table.makers}
-    if len(keys) == 1:
-        capacity, nth = table.series(keys[0], total, whole=True)
-        makers[keys[0]] = guarded(table, keys[0][0], capacity, nth)
-    indexes: list[int] = []
-
-    def index_of(row: int) -> int:
-        while len(indexes) <= row:
-            start = indexes[-1] + 1 if indexes else 0
-            for index in range(start, start + len(taken) + 1):
-                if (text := "|".join(str(maker(index)) for maker in makers.values())) not in taken:
-                    break
-            else:
-                problem = "it has too few values to differ from the other ids in its collection."
-                raise DesignError(problem, f"{table.place}, field {quoted(keys[0][0])}", "unique")
-            taken.add(text)
-            indexes.append(index)
-        return indexes[row]
-
-    def moved(maker: Maker) -> Maker:
-        return lambda row: maker(index_of(row))
-
-    if makers and table.count:
-        index_of(table.count - 1)
-        table.makers |= {key: moved(maker) for key, maker in makers.items()}

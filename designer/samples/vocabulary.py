@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from designer.design.topics import clues
+from designer.samples.domain import Theme
 
 Maker = Callable[[Random, int], str]
 
@@ -69,9 +70,9 @@ _LISTS = {
     "material": "Oak Steel Linen Wool Glass Cotton Bamboo Copper Leather Ceramic Canvas Walnut",
     "product": "Lamp Chair Kettle Jacket Backpack Blanket Bottle Teapot Scarf Basket Planter Tray "
     "Bookcase Apron Helmet Cushion",
-    "category": "Garden_Tools Kitchenware Electronics Home_Office Sportswear Board_Games Stationery "
-    "Outdoor_Gear Pet_Supplies Photography Accessories Health_and_Care Travel_Books Furniture "
-    "Musical_Gear Arts_and_Crafts Baby_Clothing Car_Accessories Lighting Fresh_Produce",
+    "category": "Garden_Tools Kitchenware Electronics Home_Office Sportswear Board_Games "
+    "Stationery Outdoor_Gear Pet_Supplies Photography Accessories Health_and_Care Travel_Books "
+    "Furniture Musical_Gear Arts_and_Crafts Baby_Clothing Car_Accessories Lighting Fresh_Produce",
     "tag": "travel cooking databases design photography gardening open-source tutorial music "
     "science history fitness security productivity hiking finance education startups cycling "
     "architecture wildlife baking astronomy languages interviews",
@@ -109,13 +110,13 @@ def _borrowed(kind: str) -> list[str]:
     return [text for text in made if text.isascii() and text.replace(" ", "").isalpha()]
 
 
-def _pick(random: Random, words: Sequence[str]) -> str:
+def pick(random: Random, words: Sequence[str]) -> str:
     return words[int(random.random() * len(words))]
 
 
 def _from(*lists: str, joint: str = " ") -> Maker:
     chosen = [WORDS[name] for name in lists]
-    return lambda random, _: joint.join([_pick(random, words) for words in chosen])
+    return lambda random, _: joint.join([pick(random, words) for words in chosen])
 
 
 def _first_name(random: Random, anchor: int) -> str:
@@ -137,6 +138,14 @@ def _of_place(part: str) -> Maker:
     return lambda _, anchor: getattr(place(anchor), part)
 
 
+def ways_to_name(random: Random, anchor: int) -> list[str]:
+    """One person's name, at several lengths."""
+    first, last = _first_name(random, anchor), _last_name(random, anchor)
+    middle = _first_name(random, anchor // 3)
+    forms = ((first, last), (first, f"{middle[0]}.", last), (first, middle, last), (first,))
+    return [*map(" ".join, forms), f"{first[0]}. {last}"]
+
+
 _slug = _from("quality", "thing", joint="-")
 _domain = _from("domain")
 _phrase = _from("quality", "thing")
@@ -151,17 +160,18 @@ MAKERS: dict[str, Maker] = {
     "email": lambda r, a: f"{_handle(r, a, '.')}@{_domain(r, a)}",
     "uri": lambda r, a: f"https://www.{_domain(r, a)}/{_slug(r, a)}",
     "image": lambda r, a: f"https://cdn.{_domain(r, a)}/img/{_slug(r, a)}.jpg",
-    "hostname": lambda r, a: f"{_pick(r, WORDS['thing'])}.{_domain(r, a)}",
-    "file": lambda r, a: f"{_slug(r, a)}.{_pick(r, WORDS['extension'])}",
+    "hostname": lambda r, a: f"{pick(r, WORDS['thing'])}.{_domain(r, a)}",
+    "file": lambda r, a: f"{_slug(r, a)}.{pick(r, WORDS['extension'])}",
     "slug": _from("quality", "thing", "thing", joint="-"),
-    "street": lambda r, _: f"{r.randrange(1, 999)} {_pick(r, _borrowed('street'))} Street",
-    "company": lambda r, _: _pick(r, _borrowed("company")),
-    "job": lambda r, _: _pick(r, _borrowed("occupation")),
+    "street": lambda r, _: f"{r.randrange(1, 999)} {pick(r, _borrowed('street'))} Street",
+    "company": lambda r, _: pick(r, _borrowed("company")),
+    "job": lambda r, _: pick(r, _borrowed("occupation")),
     "product": _from("material", "product"),
     "name": lambda r, a: _phrase(r, a).title(),
 }
-ANCHORED = {"first name", "last name", "person", "username", "email"} | {
-    part.replace("_", " ") for part in Place._fields
+THEMES: dict[str, Theme] = {
+    **dict.fromkeys(("first name", "last name", "person", "username", "email"), "person"),
+    **{part.replace("_", " "): "place" for part in Place._fields},
 }
 
 # What the `name` of an entity is, by a word of the entity's name.
@@ -191,19 +201,3 @@ def name_topic(*owners: str) -> str:
     """ "Customer" → "person"; "ProductCategory" → "category"."""
     found = (_NAME_TOPICS[c] for owner in owners for c in clues(owner) if c in _NAME_TOPICS)
     return next(found, "name")
-
-
-@cache
-def _sentences() -> list[str]:
-    random = Random(0)
-    clause = _from("quality", "thing", "verb")
-    return [
-        f"{_pick(random, ('The', 'Our', 'This', 'Every', 'That'))} {clause(random, 0)} the "
-        f"{_pick(random, WORDS['thing'])} {_pick(random, WORDS['joint'])} the {_phrase(random, 0)}."
-        for _ in range(512)
-    ]
-
-
-def prose(random: Random, length: int) -> str:
-    """Sentences, at least `length` characters of them."""
-    return " ".join(random.choices(_sentences(), k=length // 50 + 1))

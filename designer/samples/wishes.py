@@ -12,6 +12,8 @@ from designer.samples.counts import Wish
 
 # Past this many records inside one sample document, each parent gets a single child.
 _CROWDED = 12
+# How many of a small tree's records have a parent: a few roots should show.
+_TREE_SHARE = 0.8
 
 
 def _housed(graph: Graph, layout: Layout | None) -> frozenset[str]:
@@ -58,7 +60,7 @@ def _pairs(graph: Graph, link: Relationship, counts: Mapping[str, int], related:
         return counts[link.parent] * min(graph.average(down), related)
     share = min(1, graph.average(graph.back(down)))
     if link.parent == link.child and link.parents.avg is None:
-        share = 0.8
+        share = _TREE_SHARE if related < inf else 0.99
     return ceil(counts[link.child] * share)
 
 
@@ -140,4 +142,5 @@ def in_proportion(
         {name: int(count) for name, count in counts.items()},
         lambda link, counts: _pairs(graph, link, counts, inf),
         _housed(graph, layout),
+        frozenset(graph.relationships),
     )

@@ -5,7 +5,7 @@ from functools import partial
 from math import ceil
 
 from designer.design.fields import Field
-from designer.design.typical import typical_digits
+from designer.design.typical import typical_digits, typical_length
 from designer.design.values import NUMBER_TYPES, FieldType
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
@@ -73,8 +73,16 @@ class Cosmos(Target):
         if len(identity) == 1 and identity[0].type in ("uuid", "objectId"):
             declared = identity[0].name in ("id", "_id")
             return bare(identity[0]), not declared
-        length = sum(field.avg_size or (20 if "string" in field.types else 4) for field in identity)
+        length = sum(self._text_length(field) + 1 for field in identity) - 1
         return Field(type="string", required=True, avg_size=length), True
+
+    def _text_length(self, key: Field) -> float:
+        type_name = key.types[0]
+        if type_name in NUMBER_TYPES:
+            return typical_digits(key, type_name)
+        if type_name in ("string", "binary") or type_name not in _BYTES:
+            return typical_length(key)
+        return _BYTES[type_name] - len('""')
 
     def id_text(self, identity: object) -> str:
         return id_text(identity)
