@@ -1,0 +1,139 @@
+import signal
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn
+from rich.progress import Progress as Bar
+from rich.table import Column, Table
+
+from designer.commands.arguments import add_json
+from designer.design.file import load_design
+from designer.measure.contenders import contenders
+from designer.measure.report import LayoutResult, Measurement, write_measurement
+from designer.measure.run import Budget, Progress, measure
+from designer.text import byte_size, figure
+
+STOPPING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
+
+
+def configure(parser: ArgumentParser) -> None:
+    add, usual = parser.add_argument, Budget()
+    add("design", type=Path, metavar="DESIGN", help="a *.design.json file")
+    add("--uri", required=True, help="the server; a database named in it is never touched")
+    add("--relationship", metavar="NAME", help="measure this one's alternatives instead")
+    add("--records", type=int, default=usual.records, help="for each layout (%(default)s)")
+    add("--megabytes", type=float, default=usual.megabytes, help="for each layout (%(default)s)")
+    add("--seconds", type=float, default=usual.seconds, help="of replay in all (%(default)s)")
+    add("--seed", type=int, default=1, help="of the data and the calls (%(default)s)")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    design = load_design(arguments.design)
+    budget = Budget(arguments.records, arguments.megabytes, arguments.seconds)
+    with _progress() as progress:
+        measurement = measure(
+            design,
+            arguments.uri,
+            budget,
+            rivals=contenders(design, arguments.relationship),
+            seed=arguments.seed,
+            progress=progress,
+        )
+    if arguments.json:
+        print(write_measurement(measurement))
+    else:
+        _print(measurement)
+    return 0
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """Ctrl-C takes effect between requests: one cut off could re-create a dropped database."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    stopped: list[int] = []
+    said = ""
+    before = [
+        signal.signal(one, lambda number, _: stopped.append(number)) for one in STOPPING_SIGNALS
+    ]
+    columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
+    with Bar(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        refresh_per_second=2,
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def progress(share: float, text: str) -> None:
+            nonlocal said
+            if stopped:
+                console.print("Stopped. Dropping the scratch databases.")
+                raise KeyboardInterrupt
+            bar.update(task, completed=share, description=text)
+            stage = text.partition(", round")[0]
+            if not console.is_terminal and stage != said:
+                console.print(f"{share:4.0%} {(said := stage)}")
+
+        try:
+            yield progress
+        finally:
+            for one, handler in zip(STOPPING_SIGNALS, before, strict=True):
+                signal.signal(one, handler)
+
+
+def _table(title: str, first: str, *figures: str) -> Table:
+    columns = (Column(heading, justify="right") for heading in figures)
+    return Table(first, *columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+
+
+def _print(measurement: Measurement) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = max(console.width, 120)
+    title = f"{measurement.design} on {measurement.server}: cost relative to the recommended layout"
+    summary = _table(title, "Layout", "Predicted", "At full size", "Measured", "95% interval", "")
+    for layout in measurement.layouts:
+        costs = (layout.predicted, layout.predicted_at_full_size, layout.measured)
+        interval = "" if layout.recommended else f"{layout.low:.2f}–{layout.high:.2f}"
+        summary.add_row(layout.name, *(f"{cost:.2f}×" for cost in costs), interval, layout.verdict)
+    console.print(summary)
+    for layout in measurement.layouts:
+        console.print(_operations(layout))
+    for note in measurement.notes:
+        console.print(note)
+
+
+def _operations(layout: LayoutResult) -> Table:
+    title = (
+        f"{layout.name}: {byte_size(layout.data_bytes)} of data "
+        f"({byte_size(layout.predicted_data_bytes)}), "
+        f"{byte_size(layout.index_bytes)} of indexes ({byte_size(layout.predicted_index_bytes)}). "
+        "Predictions in brackets."
+    )
+    headings = (
+        "Calls",
+        "Median ms",
+        "Spread",
+        "p95",
+        "(Trips)",
+        "Requests",
+        "Documents",
+        "Keys",
+        "Bytes",
+    )
+    table = _table(title, "Operation", *headings)
+    for one in layout.operations:
+        times = (f"{time:.2f}" for time in (one.median_ms, one.spread_ms, one.p95_ms))
+        efforts = (
+            f"{'?' if found is None else figure(found)} ({figure(expected)})"
+            for (_, found), (_, expected) in zip(one.effort, one.predicted_effort, strict=True)
+        )
+        table.add_row(one.name, str(one.calls), *times, f"({figure(one.predicted_cost)})", *efforts)
+    return table

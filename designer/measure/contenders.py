@@ -1,0 +1,72 @@
+"""The layouts to measure: the recommended one and its rivals."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from designer.advice import Advice, advise
+from designer.advice.rivals import all_referenced, most_embedded, with_choices, without_pins
+from designer.design.model import Design
+from designer.design.pins import obstacle
+from designer.errors import InputError
+from designer.text import quoted, suggestion
+
+# How many of the costliest decisions get their runner-up measured.
+RUNNERS_UP = 2
+
+
+class Contender(NamedTuple):
+    name: str
+    advice: Advice
+
+
+def contenders(design: Design, relationship: str | None = None) -> list[Contender]:
+    """The recommended layout first. Rivals that come to the same layout are measured once."""
+    in_use = advise(design, "mongodb")
+    best = in_use.unconstrained
+    names = [link.name for link in design.relationships]
+    if relationship is not None and relationship not in names:
+        hint = suggestion(relationship, names)
+        raise InputError(f"There is no relationship named {quoted(relationship)}.{hint}")
+    pinned = any(link.strategy for link in design.relationships)
+    found = [Contender("Recommended", best)]
+    if in_use is not best:
+        found.append(Contender("Your pins" if pinned else "As locked", in_use))
+    if relationship is not None:
+        found += _alternatives(best, relationship)
+    else:
+        found.append(Contender("Everything referenced", advise(all_referenced(best.design))))
+        found.append(Contender("Most embedded", advise(most_embedded(best.design))))
+        costliest = sorted(names, key=lambda name: -_cost_across(best, name))
+        runners_up = (next(_alternatives(best, name), None) for name in costliest)
+        found += [one for one, _ in zip(filter(None, runners_up), range(RUNNERS_UP), strict=False)]
+    return without_twins(found)
+
+
+def without_twins(found: Iterable[Contender]) -> list[Contender]:
+    distinct: list[Contender] = []
+    for contender in found:
+        twin = next(
+            (one for one in distinct if one.advice.choices == contender.advice.choices), None
+        )
+        if twin is None:
+            distinct.append(contender)
+        elif twin is not distinct[0] and contender.name not in twin.name:
+            distinct[distinct.index(twin)] = twin._replace(name=f"{twin.name} = {contender.name}")
+    return distinct
+
+
+def _cost_across(advice: Advice, relationship: str) -> float:
+    crossing = advice.layout.documents.catalog.demand.crossing.get(relationship, ())
+    return sum(advice.operations[name].share for name in crossing)
+
+
+def _alternatives(best: Advice, relationship: str) -> Iterator[Contender]:
+    """The allowed ones, cheapest first, with every other relationship as recommended."""
+    graph = best.layout.graph
+    allowed = [one for one in best.recommendation(relationship).alternatives if not one.ruled_out]
+    for other in sorted(allowed, key=lambda one: one.cost or 0):
+        if obstacle(graph, best.choices, graph.relationships[relationship], other.choice) is None:
+            design = with_choices(
+                without_pins(best.design), best.choices | {relationship: other.choice}
+            )
+            yield Contender(f"{relationship}: {other.label}", advise(design))

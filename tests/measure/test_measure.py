@@ -1,0 +1,158 @@
+"""`nestwise measure` on a real MongoDB."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from pymongo import MongoClient
+
+from designer.cli import main
+from designer.design.file import write_design
+from designer.errors import InputError
+from designer.measure.report import fingerprint, read_measurement, write_measurement
+from designer.measure.run import Budget, measure
+from designer.measure.scratch import PREFIX
+from tests.support.programs import ROOT, free_port, program, server
+from tests.support.sketch import BY_ID, design, entity, link, operation
+
+SMALL = Budget(records=200, seconds=0)
+SMALL_FLAGS = ["--records", "200", "--seconds", "0"]
+CARDS = design(
+    [entity("Card", 1000), entity("Phone", 4000)],
+    [link("Card", "Phone", 4, 20)],
+    [
+        operation("read", "Card", 100, "Show", where=BY_ID, along=[{"relationship": "phone"}]),
+        operation("insert", "Phone", 1, "Add"),
+    ],
+)
+
+
+@pytest.fixture
+def cards(tmp_path):
+    path = tmp_path / "cards.design.json"
+    path.write_text(write_design(CARDS))
+    return str(path)
+
+
+@pytest.fixture
+def untouched(mongo, mongo_uri, mongo_database):
+    """A URI naming a database with the design's own collection names, which must not change."""
+    mongo_database.cards.insert_one({"mine": True})
+    lookalike = mongo[f"{PREFIX}of_{mongo_database.name}"]
+    lookalike.cards.insert_one({"mine": True})
+
+    def state():
+        hashes = [
+            database.command("dbHash")["collections"] for database in (mongo_database, lookalike)
+        ]
+        return mongo.list_database_names(), hashes
+
+    before = state()
+    yield f"{mongo_uri}/{mongo_database.name}"
+    assert state() == before
+    mongo.drop_database(lookalike)
+
+
+def test_it_reports_each_layout_beside_the_prediction(cards, untouched, capsys):
+    assert main(["measure", cards, "--uri", untouched, "--json", *SMALL_FLAGS]) == 0
+    printed = capsys.readouterr()
+    embedded, referenced, *_ = read_measurement(printed.out.encode()).layouts
+    assert (embedded.recommended, embedded.predicted, embedded.measured) == (True, 1, 1)
+    assert referenced.name.startswith("Everything referenced")
+    assert referenced.predicted > 1.5
+    for layout, requests in ((embedded, 1), (referenced, 2)):
+        show = layout.operations[0]
+        assert show.effort.requests == show.predicted_effort.requests == requests
+        assert 0 < show.median_ms <= show.p95_ms
+        assert layout.data_bytes == pytest.approx(layout.predicted_data_bytes, rel=0.1)
+    assert embedded.operations[0].effort.documents == 1 < referenced.operations[0].effort.documents
+    assert embedded.operations[0].calls == referenced.operations[0].calls
+    assert "fits in memory" in json.loads(printed.out)["notes"][0]
+    assert "Loading" in printed.err
+
+
+def test_the_alternatives_of_one_relationship_print_as_tables(cards, untouched, capsys):
+    assert (
+        main(["measure", cards, "--uri", untouched, "--relationship", "phone", *SMALL_FLAGS]) == 0
+    )
+    printed = capsys.readouterr().out
+    assert all(
+        text in printed
+        for text in ("phone: Card lists the ids", "phone: Ids on both sides", "Median ms")
+    )
+
+
+@pytest.mark.parametrize("stage", ["Loading “Everything", "Replaying"])
+def test_an_error_leaves_no_scratch_database(untouched, mongo, stage):
+    during = []
+
+    def fail(share, text):
+        if text.startswith(stage):
+            during.extend(name for name in mongo.list_database_names() if name.startswith(PREFIX))
+            raise RuntimeError
+
+    with pytest.raises(RuntimeError):
+        measure(CARDS, untouched, SMALL, progress=fail)
+    assert len(during) > 1
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_it_leaves_no_scratch_database(cards, untouched, stop):
+    command = [
+        sys.executable,
+        "manage.py",
+        "measure",
+        cards,
+        "--uri",
+        untouched,
+        "--records",
+        "2000",
+    ]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "Everything referenced" in line)
+        process.send_signal(stop)
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+
+
+def test_an_unreachable_server_gets_a_message_without_the_password(cards, capsys):
+    uri = f"mongodb://me:s3cret@127.0.0.1:{free_port()}/?serverSelectionTimeoutMS=200"
+    assert main(["measure", cards, "--uri", uri, *SMALL_FLAGS]) == 2
+    message = capsys.readouterr().err
+    assert "Cannot measure on MongoDB" in message
+    assert "s3cret" not in message
+
+
+def test_missing_rights_get_a_message_and_nothing_is_made(tmp_path):
+    port = free_port()
+    command = [
+        program("mongod"),
+        "--dbpath",
+        tmp_path,
+        "--port",
+        str(port),
+        "--bind_ip",
+        "127.0.0.1",
+    ]
+    with server([*command, "--nounixsocket", "--auth"], port, tmp_path / "log"):
+        with MongoClient("127.0.0.1", port) as client:
+            client.admin.command("createUser", "me", pwd="s3cret", roles=["readWriteAnyDatabase"])
+        for password, message in (
+            ("s3cret", "may not create and drop"),
+            ("wr0ng", "Authentication failed"),
+        ):
+            with pytest.raises(InputError, match=message) as caught:
+                measure(CARDS, f"mongodb://me:{password}@127.0.0.1:{port}", SMALL)
+            assert password not in str(caught.value)
+        with MongoClient("127.0.0.1", port, username="me", password="s3cret") as client:
+            assert not [name for name in client.list_database_names() if name.startswith(PREFIX)]
+
+
+def test_a_report_reads_back_and_knows_its_design(untouched):
+    measurement = measure(CARDS, untouched, SMALL)
+    assert read_measurement(write_measurement(measurement).encode("utf-16")) == measurement
+    assert measurement.fingerprint == fingerprint(CARDS.replace(name="Other", description="x"))
+    assert measurement.fingerprint != fingerprint(CARDS.replace(operations=CARDS.operations[:1]))
