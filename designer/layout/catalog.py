@@ -160,7 +160,8 @@ class Catalog:
         for field in hop.relationship.fields:
             name = field.name
             if name in taken:
-                name = self.names.style((*words(hop.name), *words(name)))
+                owner = self.names.side(hop).stem if flat else words(hop.name)
+                name = self.names.style((*owner, *words(name)))
             details: dict[str, Any] = {}
             if flat:
                 details = {"hop": hop, "required": field.required and hop.least > 0}

@@ -87,3 +87,16 @@ def test_references_take_the_keys_type(target):
     part = entity("Part", fields=[field("number", "int")], key=["number"])
     advice = advise(design(["Order", part], [shared("Order", "Part", 5, None)]), target)
     assert advice.layout.home("Order").node.slots[-1].field.type == "int"
+
+
+def test_both_directions_of_a_self_relationship_keep_their_own_link_fields():
+    twins = link(
+        "Node", "Node", 1, 1, kind="one-to-one", strategy="two_way", fields=[field("since")]
+    )
+    assert slots(design([{"name": "Node"}], [twins]), "Node") == [
+        "_id",
+        "childId",
+        "childSince",
+        "parentId",
+        "parentSince",
+    ]
