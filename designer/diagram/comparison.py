@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from designer.diagram.scene import Arrow, Mark, Row, Scene
+from designer.diagram.scene import Arrow, Row, Scene
 
 Item = TypeVar("Item", Row, Arrow)
 
@@ -13,53 +13,40 @@ Item = TypeVar("Item", Row, Arrow)
 def compared(old: Scene, new: Scene, changed: Collection[str] = ()) -> Scene:
     """`changed`: the ids of elements to mark, though they may look the same in both."""
     arrows = []
-    for before, after in _paired(old.arrows, new.arrows):
-        if before is None or after is None:
-            arrows += [
-                a._replace(mark="added" if after else "removed") for a in (before, after) if a
-            ]
-        else:
-            differs = (before.ends, before.label) != (after.ends, after.label)
-            arrows.append(
-                after._replace(mark="changed") if differs or after.element in changed else after
-            )
-    cards = _merged(old.cards, new.cards, changed)
+    for before, arrow in _united(old.arrows, new.arrows):
+        differs = before and (before.ends != arrow.ends or arrow.element in changed)
+        arrows.append(arrow._replace(mark="changed") if differs else arrow)
+    cards = tuple(_rows(old.cards, new.cards, changed, None))
     return replace(new, cards=cards, arrows=tuple(arrows), area_of=old.area_of | new.area_of)
 
 
-def _paired(
-    old: tuple[Item, ...], new: tuple[Item, ...]
-) -> Iterator[tuple[Item | None, Item | None]]:
-    """In the new order, with each removed item after the one that it used to follow."""
+def _united(old: tuple[Item, ...], new: tuple[Item, ...]) -> Iterator[tuple[Item | None, Item]]:
+    """Each item with its former self, or else marked. A removed one keeps its place."""
     before, staying = {item.key: item for item in old}, {item.key for item in new}
-    removed: dict[str | None, list[tuple[Item, None]]] = defaultdict(list)
+    removed: dict[str | None, list[tuple[None, Item]]] = defaultdict(list)
     previous = None
     for item in old:
         if item.key in staying:
             previous = item.key
         else:
-            removed[previous].append((item, None))
+            removed[previous].append((None, item._replace(mark="removed")))
     yield from removed[None]
     for item in new:
-        yield before.get(item.key), item
+        yield before.get(item.key), item if item.key in before else item._replace(mark="added")
         yield from removed.get(item.key, ())
 
 
-def _merged(
-    old: tuple[Row, ...], new: tuple[Row, ...], changed: Collection[str]
-) -> tuple[Row, ...]:
-    rows = []
-    for before, after in _paired(old, new):
-        if before is None or after is None:
-            rows += [
-                row._replace(mark="added" if after else "removed") for row in (before, after) if row
-            ]
+def _rows(
+    old: tuple[Row, ...], new: tuple[Row, ...], changed: Collection[str], owner: str | None
+) -> Iterator[Row]:
+    for before, row in _united(old, new):
+        if before is None:
+            yield row
             continue
         # A card's note is an estimate, which moves with almost any edit.
-        estimate = after.frame in ("card", "kind")
-        differs = before.name != after.name or (before.note != after.note and not estimate)
-        # Generated rows select their box's element, which is no reason to mark them.
-        own = after.frame is not None or after.tone in ("plain", "reference")
-        mark: Mark | None = "changed" if differs or (own and after.element in changed) else None
-        rows.append(after._replace(mark=mark, rows=_merged(before.rows, after.rows, changed)))
-    return tuple(rows)
+        estimate = row.frame in ("card", "kind")
+        differs = before.name != row.name or (before.note != row.note and not estimate)
+        # Generated rows select their box or relationship, which is no reason to mark them.
+        edited = row.element in changed and row.element != owner and row.tone != "derived"
+        inner = tuple(_rows(before.rows, row.rows, changed, row.element))
+        yield row._replace(mark="changed" if differs or edited else None, rows=inner)

@@ -28,25 +28,25 @@ _FONT = "Inter,Source Sans Pro,Helvetica,Arial,sans-serif"
 _SPACE = "&nbsp;"
 _TABLE = 'BORDER="0" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
 # Past this many arrows, labels and the search for fewer crossings cost more than they give.
-CROWDED = 120
+_CROWDED = 120
 _QUICKLY = {"nslimit": "1", "nslimit1": "2", "mclimit": "0.15", "searchsize": "10"}
 
 
-def is_crowded(scene: Scene) -> bool:
-    return len(scene.arrows) > CROWDED
+def _is_crowded(scene: Scene) -> bool:
+    return len(scene.arrows) > _CROWDED
 
 
 def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
     graph = graphviz.Digraph(
         graph_attr={
             "rankdir": "LR",
-            "nodesep": "0.25" if is_crowded(scene) else "0.45",
-            "ranksep": "1.6" if is_crowded(scene) else "0.6" if scene.anchored else "0.9",
+            "nodesep": "0.25" if _is_crowded(scene) else "0.45",
+            "ranksep": "1.6" if _is_crowded(scene) else "0.6" if scene.anchored else "0.9",
             "pad": "0.3",
             # Ranking each area by itself would leave some arrows within one column.
             "newrank": str(bool(scene.area_of)).lower(),
             "fontname": _FONT,
-            **(_QUICKLY if is_crowded(scene) else {}),
+            **(_QUICKLY if _is_crowded(scene) else {}),
             **attributes,
         },
         node_attr={"shape": "plain", "fontname": _FONT},
@@ -89,7 +89,7 @@ def _add_arrows(
         loops = stops[0][0] == stops[1][0]
         # A loop keeps to the left, clear of the arrows that leave on the right.
         sides = "ew" if not loops else "ww" if stops[0][0] in leading else "ee"
-        labelled = not is_crowded(scene) and not (loops and scene.anchored)
+        labelled = not _is_crowded(scene) and not (loops and scene.anchored)
         graph.edge(
             *(
                 f"n{card}:{port}:{side}" if port else f"n{card}"

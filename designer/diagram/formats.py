@@ -1,6 +1,6 @@
 """A scene as a file, or as part of a page."""
 
-from designer.diagram.dot import is_crowded, write_dot
+from designer.diagram.dot import write_dot
 from designer.diagram.engine import POOL, DiagramError
 from designer.diagram.placement import place
 from designer.diagram.scene import Scene
@@ -34,4 +34,4 @@ def render(scene: Scene, file_format: str) -> bytes:
     if file_format == "dot":
         return write_dot(scene).encode()
     source = write_dot(scene, outline=False, **_PAGE[file_format])
-    return POOL.draw(source, file_format, heavy=is_crowded(scene))
+    return POOL.draw(source, file_format, heavy=scene.is_heavy)

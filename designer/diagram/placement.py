@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from designer.diagram.dot import is_crowded, write_dot
+from designer.diagram.dot import write_dot
 from designer.diagram.engine import POOL
 from designer.diagram.scene import Scene
 
@@ -30,7 +30,7 @@ class Placement(NamedTuple):
 
 
 def place(scene: Scene) -> Placement:
-    return _place(write_dot(scene, outline=True), is_crowded(scene))
+    return _place(write_dot(scene, outline=True), scene.is_heavy)
 
 
 # An outline holds no text, so most edits leave it, and the placement, as they were.

@@ -78,6 +78,11 @@ class Scene:
         """The area of the first entity on the card."""
         return self.area_of.get(next((row.entity for row in card.walk() if row.entity), ""))
 
+    @property
+    def is_heavy(self) -> bool:
+        """Whether laying it out may take long enough to hold others up."""
+        return len(self.cards) + len(self.arrows) > 200
+
     def card_numbers(self) -> dict[str, int]:
         """For each row's key, the position of its card."""
         return {row.key: number for number, card in enumerate(self.cards) for row in card.walk()}

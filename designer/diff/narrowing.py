@@ -40,16 +40,18 @@ class FieldCheck:
         self.old_shapes, self.new_shapes = old.graph.shapes, new.graph.shapes
         self.target = new.target
         self.closed = not new.design.allow_unknown_fields
-        self._shapes_seen: set[tuple[str, str]] = set()
+        self._shapes_seen: set[object] = set()
 
     def breaks(
         self, old: Field, new: Field, place: str, owners: set[str | None], prefix: str = ""
     ) -> Iterator[Break]:
         """`owners`: the ids of the elements whose keys the field takes."""
         if old.shape and new.shape:
-            if (old.shape, new.shape) in self._shapes_seen:
+            # Shapes may be recursive, so each field that uses one is compared once.
+            use = (old.shape, new.shape, prefix, frozenset(owners))
+            if use in self._shapes_seen:
                 return
-            self._shapes_seen.add((old.shape, new.shape))
+            self._shapes_seen.add(use)
         shape = self.new_shapes.get(new.shape or "")
         # Swapping a type or a shape brings along whatever differs inside it.
         swapped = frozenset((owner, prefix + key) for owner in owners for key in ("type", "shape"))

@@ -281,3 +281,21 @@ def test_only_the_edit_at_fault_is_breaking():
         "min": False,
         "max": True,
     }
+
+
+def test_each_field_that_swaps_a_recursive_shape_is_blamed():
+    def tree(name, kind):
+        return {
+            "name": name,
+            "fields": [field("n", kind), field("next", "object", shape=name, required=False)],
+        }
+
+    def using(shape):
+        fields = [field(name, "object", shape=shape) for name in "ab"]
+        return design(
+            [{"name": "Thing", "fields": fields}],
+            shapes=[tree("Int", "int"), tree("Real", "double")],
+        )
+
+    assert [one.breaking for one in compare(using("Real"), using("Int")).changes] == [True, True]
+    assert [one.breaking for one in compare(using("Int"), using("Real")).changes] == [False, False]
