@@ -72,9 +72,9 @@ def mongosh(mongo_uri, tmp_path_factory):
     quiet = '{"enableTelemetry": false, "updateURL": "", "snippetAutoload": false}'
     (home / ".mongodb" / "mongosh" / "config").write_text(quiet)
 
-    def run(database, *scripts):
+    def run(database, *scripts, uri=mongo_uri):
         done = subprocess.run(
-            [executable, "--quiet", f"{mongo_uri}/{database.name}", *map(str, scripts)],
+            [executable, "--quiet", f"{uri}/{database.name}", *map(str, scripts)],
             capture_output=True,
             text=True,
             timeout=600,

@@ -5,6 +5,7 @@ WRITERS: tuple[str, ...] = (
     "designer.exports.samples",
     "designer.targets.cosmos.exports.containers",
     "designer.targets.cosmos.exports.deployment",
+    "designer.targets.cosmos.queries.export",
     "designer.targets.cosmos.exports.seed",
     "designer.targets.cosmos.exports.typescript",
     "designer.targets.cosmos.exports.pydantic_models",

@@ -18,7 +18,7 @@ from designer.layout.model import Collection, type_value
 from designer.layout.slots import Role
 from designer.targets.mongodb.exports.definitions import index_definitions, shard_key
 from designer.targets.mongodb.exports.mongoose_links import Links, is_usable
-from designer.targets.mongodb.exports.setup import script
+from designer.targets.mongodb.exports.setup import in_order, script
 from designer.text import listed, quoted
 
 GROUP = Group(
@@ -146,7 +146,7 @@ class _Writer:
             options["required"] = True
         if field.default is not None and field.type in ("string", "bool", "int", "double"):
             options["default"] = field.default
-        elif isinstance(options["type"], list) and not member.required:
+        elif isinstance(options["type"], list):
             options["default"] = Code("undefined")
         return options
 
@@ -188,6 +188,9 @@ class _Writer:
             name, schema = self.declared.names[records[0]], self.schemas[records[0]]
             kinds = {case: case.title for case in records[0].cases}
         for index in index_definitions(collection):
+            if in_order(index.keys) is not index.keys:
+                lines += javascript.comment(f"Only setup.js can build {index.options['name']}.")
+                continue
             lines += javascript.comment(index.comment)
             lines.append(_call(f"{schema}.index", index.keys, index.options))
         lines.append(_call(f"export const {name} = mongoose.model", name, Code(schema)))

@@ -84,7 +84,7 @@ def _is_matchable(identity: Slot) -> bool:
 _DOCUMENT_MEMBERS = frozenset(
     """
     __proto__ _doc collection constructor emit errors get init isModified isNew listeners
-    markModified populate populated prototype remove removeListener save set toBSON toJSON toObject
-    validate validateSync
+    markModified populate populated prototype remove removeListener save schema set toBSON toJSON
+    toObject validate validateSync
     """.split()  # noqa: SIM905
 )

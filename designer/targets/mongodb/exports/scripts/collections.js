@@ -14,7 +14,11 @@ function ensureCollection(name, options, shardKey) {
   }
   if (shardKey && isSharded) {
     attempt(`${name}, shard key`, () => {
-      if (existing && !options.timeseries) ensureIndex(db.getCollection(name), { key: shardKey });
+      // Sharding builds the key's index by itself only on an empty collection.
+      const collection = db.getCollection(name);
+      const isIndexed = collection.getIndexes().some((index) => same(index.key, shardKey));
+      const isHashed = Object.values(shardKey).includes("hashed");
+      if (isHashed && !isIndexed && !options.timeseries) collection.createIndex(shardKey);
       db.adminCommand({ shardCollection: `${db.getName()}.${name}`, key: shardKey });
     });
   } else if (shardKey) {

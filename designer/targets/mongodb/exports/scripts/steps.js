@@ -11,10 +11,14 @@ function attempt(what, step) {
 
 const same = (a, b) => EJSON.stringify(a ?? null) === EJSON.stringify(b ?? null);
 
+function createIndex(collection, key, options) {
+  db.runCommand({ createIndexes: collection.getName(), indexes: [{ key, ...options }] });
+}
+
 /** Creates an index, or rebuilds it if its options have changed. Returns the name that it has. */
 function ensureIndex(collection, { key, ...options }) {
   try {
-    collection.createIndex(key, options);
+    createIndex(collection, key, options);
     return options.name;
   } catch (error) {
     if (!["IndexOptionsConflict", "IndexKeySpecsConflict"].includes(error.codeName)) throw error;
@@ -37,9 +41,9 @@ function ensureIndex(collection, { key, ...options }) {
 function replaceIndex(collection, { key: oldKey, v, ns, ...oldOptions }, key, options) {
   collection.dropIndex(oldOptions.name);
   try {
-    collection.createIndex(key, options);
+    createIndex(collection, key, options);
   } catch (error) {
-    collection.createIndex(oldKey, oldOptions);
+    createIndex(collection, oldKey, oldOptions);
     throw error;
   }
 }

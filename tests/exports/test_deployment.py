@@ -1,0 +1,162 @@
+"""Container resources, the ARM template, Bicep and the Cosmos DB seed script."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from jsonschema import Draft4Validator
+from referencing import Registry
+from referencing.jsonschema import DRAFT4
+
+from designer.targets.cosmos.exports.deployment import API_VERSION
+from tests.support.cosmos import COSMOS_KEY
+from tests.support.designs import designs
+from tests.support.exports import DESIGN_NAMES, exported, read_json, samples, write
+from tests.support.programs import program, shared
+from tests.support.sketch import design, entity, field, operation
+
+SCHEMAS = "https://schema.management.azure.com/schemas"
+DOCUMENT_DB = f"{SCHEMAS}/2025-10-15/Microsoft.DocumentDB.json"
+PATH = r'(/(\w+|"([^"\\]|\\.)+"|\[\]))+'
+
+
+@pytest.fixture(scope="module")
+def arm():
+    files = {
+        DOCUMENT_DB: "Microsoft.DocumentDB.2025-10-15.json",
+        f"{SCHEMAS}/common/definitions.json": "common-definitions.json",
+    }
+    return Registry().with_resources(
+        (uri, DRAFT4.create_resource(json.loads(shared(f"arm-schema/{name}").read_bytes())))
+        for uri, name in files.items()
+    )
+
+
+def check(export, arm):
+    template = read_json(export, "deploy/azuredeploy.json")
+    for resource in template["resources"]:
+        kind = resource["type"].removeprefix("Microsoft.DocumentDB/").replace("/", "_")
+        Draft4Validator(
+            {"$ref": f"{DOCUMENT_DB}#/resourceDefinitions/{kind}"}, registry=arm
+        ).validate(resource)
+    _, *containers = template["resources"]
+    for container, collection in zip(containers, export.layout.collections, strict=True):
+        resource, options = container["properties"]["resource"], container["properties"]["options"]
+        assert resource == read_json(export, f"containers/{collection.name}.json")
+        assert list(options) == ["throughput"]
+        assert options["throughput"] in range(400, 1_000_001, 100)
+        check_what_the_schema_lacks(resource, arm)
+        for item in samples(export, collection):
+            for path in collection.key:
+                value = item
+                for name in path:
+                    value = value[name]
+                assert isinstance(value, str | int | float)
+
+
+def check_what_the_schema_lacks(resource, arm):
+    definitions = arm.contents(DOCUMENT_DB)["definitions"]
+    key, policy = resource["partitionKey"], resource["indexingPolicy"]
+    assert resource.keys() <= definitions["SqlContainerResource"]["properties"].keys()
+    assert key.keys() <= definitions["ContainerPartitionKey"]["properties"].keys()
+    assert policy.keys() <= definitions["IndexingPolicy"]["properties"].keys()
+    assert re.fullmatch(r"[^/\\?#]{0,254}[^/\\?# ]", resource["id"])
+    assert (key["kind"], len(key["paths"])) in [("Hash", 1), ("MultiHash", 2), ("MultiHash", 3)]
+    assert policy["includedPaths"] == [{"path": "/*"}]
+    assert all(
+        re.fullmatch(f"{PATH}/[?*]", one["path"], re.ASCII) for one in policy["excludedPaths"]
+    )
+    composites = policy.get("compositeIndexes", [])
+    assert all(2 <= len(composite) <= 8 for composite in composites)
+    unique = [one["paths"] for one in resource.get("uniqueKeyPolicy", {}).get("uniqueKeys", [])]
+    assert len(unique) <= 10
+    assert sum(map(len, unique)) <= 16
+    paths = [one["path"] for composite in composites for one in composite]
+    for path in [*key["paths"], *paths, *(path for paths in unique for path in paths)]:
+        assert re.fullmatch(PATH, path, re.ASCII)
+
+
+@pytest.mark.parametrize("name", DESIGN_NAMES)
+def test_the_template_is_valid(name, arm):
+    check(exported(name, "cosmos"), arm)
+
+
+@settings(max_examples=25)
+@given(design=designs())
+def test_the_same_holds_for_random_designs(arm, design):
+    check(exported(design, "cosmos", samples=2), arm)
+
+
+def orders():
+    sort = [{"field": "unit price", "descending": True}, {"field": "at"}]
+    override = {"partition_key": ["/label", "/id"], "ttl": {"seconds": 60}, "collection": "o'{0}"}
+    return design(
+        [entity("Order", size=900, fields=[field("unit price", "double")])],
+        operations=[operation("read", "Order", 1, sort=sort, limit=5)],
+        overrides={"cosmos": {"Order": override}},
+    )
+
+
+def test_keys_indexes_and_time_to_live():
+    resource = read_json(exported(orders(), "cosmos"), "containers/o'{0}.json")
+    assert resource["partitionKey"] == {
+        "paths": ["/label", "/id"],
+        "kind": "MultiHash",
+        "version": 2,
+    }
+    assert resource["defaultTtl"] == 60
+    assert {"path": "/text/?"} in resource["indexingPolicy"]["excludedPaths"]
+    assert resource["indexingPolicy"]["compositeIndexes"] == [
+        [{"path": '/"unit price"', "order": "descending"}, {"path": "/at", "order": "ascending"}]
+    ]
+
+
+def test_bicep_compiles_to_the_arm_template(tmp_path):
+    exports = [exported(one, "cosmos") for one in ("shared/awkward", "every-type", orders())]
+    modules = []
+    for number, export in enumerate(exports):
+        # The compiler checks properties only for the API versions that are older than itself.
+        source = export.files["deploy/main.bicep"].text().replace(API_VERSION, "2024-05-15")
+        (tmp_path / f"m{number}.bicep").write_text(source, encoding="utf-8")
+        body = f"{{ name: 'm{number}', params: {{ accountName: 'a' }} }}"
+        modules.append(f"module m{number} 'm{number}.bicep' = {body}")
+    (tmp_path / "all.bicep").write_text("\n".join(modules))
+    command = [program("bicep"), "build", "--no-restore", "--stdout", tmp_path / "all.bicep"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
+    assert (done.returncode, done.stderr) == (0, "")
+    for export, module in zip(exports, json.loads(done.stdout)["resources"], strict=True):
+        compiled, written = (
+            module["properties"]["template"],
+            read_json(export, "deploy/azuredeploy.json"),
+        )
+        assert compiled["parameters"] == written["parameters"]
+        assert compiled["resources"] == [
+            one | {"apiVersion": "2024-05-15"} for one in written["resources"]
+        ]
+
+
+@pytest.mark.parametrize("name", ["shared/awkward", "every-type", "orders"])
+def test_seed_loads_every_sample_and_overwrites_nothing(
+    name, cosmos_url, cosmos_database, tmp_path
+):
+    export = exported(orders() if name == "orders" else name, "cosmos", samples=3)
+    write(export, tmp_path, "seed.py", "samples/", "containers/")
+    environment = os.environ | {"COSMOS_ENDPOINT": cosmos_url, "COSMOS_KEY": COSMOS_KEY}
+    command = [sys.executable, tmp_path / "seed.py", cosmos_database.id]
+    subprocess.run(command, env=environment, check=True)
+    first = export.layout.collections[0]
+    edited = cosmos_database.get_container_client(first.name)
+    edited.upsert_item(samples(export, first)[0] | {"edited": True})
+    subprocess.run(command, env=environment, check=True)
+    assert sum("edited" in item for item in edited.read_all_items()) == 1
+    for collection in export.layout.collections:
+        container = cosmos_database.get_container_client(collection.name)
+        assert container.read()["partitionKey"]["paths"] == [
+            f"/{'/'.join(path)}" for path in collection.key
+        ]
+        stored = sorted(item["id"] for item in container.read_all_items())
+        assert stored == sorted(item["id"] for item in samples(export, collection))
