@@ -32,6 +32,8 @@ class Target(ABC):
     collection_noun: str
     key_noun: str
     cost_unit: str
+    # The language of `queries.operation_text` in this target's folder, as Pygments names it.
+    query_language: str
     id_field: str
     # Top-level names that mean something to the database; a declared field gives way.
     reserved_fields: frozenset[str]

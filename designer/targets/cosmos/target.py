@@ -46,6 +46,7 @@ class Cosmos(Target):
     collection_noun = "container"
     key_noun = "partition key"
     cost_unit = "RU"
+    query_language = "python"
     id_field = "id"
     reserved_fields = frozenset(
         {"id", "ttl", "_rid", "_self", "_etag", "_ts", "_attachments", "_lsn"}

@@ -44,6 +44,7 @@ class MongoDB(Target):
     collection_noun = "collection"
     key_noun = "shard key"
     cost_unit = "trips"
+    query_language = "javascript"
     id_field = "_id"
     reserved_fields = frozenset({"_id"})
     keeps_declared_id = True

@@ -15,7 +15,7 @@ from designer.layout.model import Place
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice import cards
 from designer.web.advice.cache import advice_for
-from designer.web.export.previews import sample_preview
+from designer.web.export.previews import query_preview, sample_preview
 from designer.web.glossary import STRATEGIES, TERMS
 from designer.web.responses import is_htmx
 
@@ -93,7 +93,7 @@ def element_advice(request: HttpRequest, opened: Opened) -> HttpResponse:
         suggestions = [each for each in advice.suggestions if each.entity == name]
         context |= {"home": home, "suggestions": suggestions, **_sample(advice, home)}
     elif kind == "operation":
-        context["cost"] = advice.operations[name]
+        context |= {"cost": advice.operations[name], "query": query_preview(advice, name)}
     return opened.render("advice/element.html", advice=advice, **context)
 
 

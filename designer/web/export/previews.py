@@ -1,6 +1,7 @@
-"""Highlighted text for the page: the start of an exported file, and one sample document."""
+"""Highlighted text for the page: the start of an exported file, a query, a sample document."""
 
 import re
+from importlib import import_module
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
@@ -36,6 +37,12 @@ def file_preview(file: ExportFile) -> Preview:
             start = text[:PREVIEW_CHARACTERS]
             return Preview(highlighted(start.rpartition("\n")[0] or start, file.language), False)
     return Preview(highlighted(text, file.language), True)
+
+
+def query_preview(advice: Advice, operation: str) -> SafeString:
+    queries = import_module(f"designer.targets.{advice.target.name}.queries")
+    text = queries.operation_text(advice.layout, operation)
+    return highlighted(text[:PREVIEW_CHARACTERS], advice.target.query_language)
 
 
 def sample_preview(advice: Advice, subject: str | Collection) -> SafeString:
