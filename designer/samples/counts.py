@@ -95,7 +95,7 @@ class Counts:
         """Raises counts until every limit holds. Returns the relationships that prevent it."""
         ceilings = self._ceilings()
         counts = self.counts = {
-            name: int(max(1, min(wanted, ceilings[name])))
+            name: int(min(wanted, max(1, ceilings[name])))
             for name, wanted in self.wish.counts.items()
         }
         causes: dict[str, tuple[Relationship, str]] = {}
@@ -117,6 +117,8 @@ class Counts:
     def _needs(self, link: Relationship) -> list[tuple[str, int, str]]:
         """Each entity that must have some count, with that count and the entity that asks."""
         parent, child, counts = link.parent, link.child, self.counts
+        if not counts[parent] and not counts[child]:
+            return []
         least, fewest = link.children.min, self.fewest_parents(link)
         needs = [
             (child, max(least, ceil(counts[parent] * least / self.most(link, "parents"))), parent),
@@ -137,7 +139,7 @@ class Counts:
 
     def links(self, link: Relationship, salt: int) -> Links:
         parents, children = self.counts[link.parent], self.counts[link.child]
-        if link.name in self.dealt:
+        if link.name in self.dealt or not children:
             return Dealt(parents, children)
         least = link.children.min
         most = min(self.most(link, "children"), children)

@@ -127,7 +127,7 @@ class Generated(Data):
         for slot in node.slots:
             if slot.hop is not None and slot.role is not Role.COUNT:
                 one = 40 if slot.node is None else self.weight(slot.node)
-                each = self.links(slot.hop.name).total / self.tables[slot.hop.source].count
+                each = self.links(slot.hop.name).total / max(self.tables[slot.hop.source].count, 1)
                 total += one * min(each, slot.most or each)
         return total
 
@@ -217,7 +217,8 @@ class Generated(Data):
         graph, notes, smaller = self.graph, [], []
         for name, link in graph.relationships.items():
             stated = graph.average(graph.hop(name, "children"))
-            made = self.links(name).total / self.tables[link.parent].count
+            parents = self.tables[link.parent].count
+            made = self.links(name).total / parents if parents else stated
             if made < 0.75 * stated and stated > 1:
                 smaller.append(
                     f"{quoted(name)} has about {figure(round(made, 1))} per {link.parent} "

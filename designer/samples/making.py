@@ -73,8 +73,8 @@ def scaled_data(
 
 
 def _check_count(count: int) -> None:
-    if not 1 <= count <= limits.SAMPLES:
-        raise InputError(f"The number of samples must be between 1 and {limits.SAMPLES:,}.")
+    if not 0 <= count <= limits.SAMPLES:
+        raise InputError(f"The number of samples must be between 0 and {limits.SAMPLES:,}.")
 
 
 def _check_weight(data: Generated, root: Node, limit: float) -> None:

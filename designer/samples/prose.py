@@ -12,21 +12,27 @@ _PHRASES = (
     "quality",
     "thing",
     "quality thing",
-    "quality thing thing",
+    "the thing",
+    "the quality thing",
+    "a quality thing to try",
     "quality things joint the thing",
     "notes on the quality thing",
     "how the thing verb our things",
     "why every thing verb a thing",
     "ten quality ideas for your thing",
+    "how the quality thing verb our things",
+    "how the quality thing verb our quality things",
     "what the quality thing verb joint the quality thing",
-    "why the quality thing verb the thing joint our quality thing thing",
+    "why the quality thing verb the thing joint our quality things",
 )
 _SENTENCES = (
+    "we visited the quality thing",
     "the thing verb our things",
     "this quality thing verb the thing",
     "we visited the quality thing joint the thing",
+    "that quality thing verb our quality things",
     "every thing verb the thing joint our quality things",
-    "our quality thing verb the thing, and the thing verb the rest",
+    "our quality thing verb the thing joint the quality thing",
 )
 _JOINED_ABOVE = 62
 
@@ -38,9 +44,9 @@ def _by_length(templates: tuple[str, ...]) -> dict[int, list[str]]:
     words["things"] = [f"{thing}s" for thing in WORDS["thing"] if not thing.endswith("y")]
     found = defaultdict(list)
     for template in templates:
-        slots = [words.get(word, [word]) for word in template.replace(",", " ,").split()]
-        for _ in range(120):
-            text = " ".join([pick(random, options) for options in slots]).replace(" ,", ",")
+        slots = [words.get(word, [word]) for word in template.split()]
+        for _ in range(250):
+            text = " ".join([pick(random, options) for options in slots])
             found[len(text)].append(text)
     return {length: list(dict.fromkeys(texts)) for length, texts in found.items()}
 

@@ -115,6 +115,8 @@ class Strings(Domain):
         self.topic, self.code = topic.name, topic.pattern
         if self.topic == "name":
             self.topic = vocabulary.name_topic(field.name, owner)
+        if self.topic == "title" and length < 9:
+            self.topic = "honorific"
         if rules.format is None and length > 2 * topic.length + 8 and self.topic not in _UNSPACED:
             self.topic, self.code = (self.topic if self.topic in _PROSE else "remark"), None
         # Whether to look for values of the stated size among those that the topic has.

@@ -81,6 +81,7 @@ _LISTS = {
     "kind": "standard premium basic personal business trial",
     "role": "admin editor member viewer owner reviewer",
     "size": "S M L XL XS M L",
+    "honorific": "Ms. Mr. Dr. Mrs. Mx.",
     "gender": "female male non-binary",
     "unit": "kg cm ml pcs m g mm",
     "media type": "image/png image/jpeg text/plain application/pdf application/json video/mp4",
@@ -181,7 +182,7 @@ _NAME_TOPICS = {
         "person": "user customer person people author employee member contact student teacher "
         "patient doctor actor artist client driver player staff owner guest profile account card "
         "passenger manager reviewer instructor subscriber buyer seller friend",
-        "product": "product item article good part variant line",
+        "product": "product item article good part variant line detail",
         "company": "company supplier vendor publisher brand organization organisation tenant "
         "manufacturer shipper carrier store shop",
         "category": "category department genre section",

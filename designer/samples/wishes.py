@@ -77,8 +77,10 @@ def per_collection(layout: Layout, documents: int, related: float) -> Wish:
         return parents if graph.back(hop).many else parents * each
 
     shares = _top_down(graph, home, lambda _: 1, below)
-    counts = {name: ceil(documents * share) for name, share in shares.items()}
-    for link in map(graph.relationships.__getitem__, linked):
+    counts = {
+        name: max(ceil(documents * share), min(documents, 1)) for name, share in shares.items()
+    }
+    for link in map(graph.relationships.__getitem__, linked if documents else ()):
         for name in (link.parent, link.child):
             counts[name] = max(counts[name], documents + (link.parent == link.child))
 

@@ -73,6 +73,14 @@ def test_fresh_records_are_valid_and_new(design):
 
 
 @given(designs())
+def test_no_samples_at_all(design):
+    layout = advise(design).layout
+    data = sample_data(layout, 0)
+    assert not any(arrange(layout, data).values())
+    assert not data.notes
+
+
+@given(designs())
 def test_every_entity_and_collection_has_an_example(design):
     layout = advise(design).layout
     for subject in (*layout.graph.entities, *layout.collections):

@@ -251,9 +251,9 @@ def test_scaled_data_keeps_cardinalities_within_its_budget():
     assert scaled_data(sketch, size=1e6).size == pytest.approx(1e6, rel=0.1)
 
 
-@pytest.mark.parametrize("count", [0, -1, limits.SAMPLES + 1])
+@pytest.mark.parametrize("count", [-1, limits.SAMPLES + 1])
 def test_a_count_past_the_limit_is_refused(count):
-    with pytest.raises(InputError, match="between 1 and 10,000,000"):
+    with pytest.raises(InputError, match="between 0 and 10,000,000"):
         sample_data(advise(design(["A"])).layout, count)
 
 

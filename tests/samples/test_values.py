@@ -1,5 +1,6 @@
 import re
 from datetime import datetime
+from random import Random
 
 import pytest
 import regex
@@ -7,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from designer.errors import DesignError
-from designer.samples import design_data
+from designer.samples import design_data, prose
+from designer.samples.vocabulary import WORDS
 from tests.samples.checking import checked, twins
 from tests.support.sketch import design, field
 
@@ -42,6 +44,15 @@ def values(one, count=40, **keys):
 )
 def test_text_suits_its_name(name, looks):
     assert all(re.fullmatch(looks, value) for value in values(field(name)))
+
+
+def test_text_of_any_length_ends_with_a_whole_word():
+    random = Random(1)
+    known = {word + s for words in WORDS.values() for word in words for s in ("", "s")}
+    for length in range(4, 300):
+        text = (prose.phrase if length <= prose.LONGEST_PHRASE else prose.sentences)(random, length)
+        assert len(text) == length
+        assert text.split()[-1].rstrip(".") in known, text
 
 
 def test_a_name_suits_its_entity():
