@@ -155,6 +155,14 @@ DEFAULT_FROM_EMAIL = env.str(
     "NESTWISE_EMAIL_FROM", default=f"Nestwise <nestwise@{_address.hostname or 'localhost'}>"
 )
 
+# The only MongoDB that the app ever connects to: where the Measure button runs.
+MEASURE_URI = env.str("NESTWISE_MEASURE_URI", default="")
+MEASURE_BUDGET = {
+    name: cast(value)
+    for name, cast in (("records", int), ("megabytes", float), ("seconds", float))
+    if (value := env.str(f"NESTWISE_MEASURE_{name.upper()}", default=""))
+}
+
 # Cookies ignore the port, so Django's default names would clash with other local apps.
 SESSION_COOKIE_NAME = "nestwise_session"
 CSRF_COOKIE_NAME = "nestwise_csrf"

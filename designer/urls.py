@@ -10,6 +10,7 @@ design_routes = [
     path("", include("designer.web.editors.urls")),
     path("", include("designer.web.workload.urls")),
     path("", include("designer.web.advice.urls")),
+    path("", include("designer.web.measure.urls")),
     path("", include("designer.web.export.urls")),
     path("", include("designer.web.history.urls")),
     path("", include("designer.web.reviews.urls")),

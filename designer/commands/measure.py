@@ -1,4 +1,3 @@
-import signal
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +14,8 @@ from designer.design.file import load_design
 from designer.measure.contenders import contenders
 from designer.measure.report import LayoutResult, Measurement, write_measurement
 from designer.measure.run import Budget, Progress, measure
+from designer.measure.stopping import deferred_signals
 from designer.text import byte_size, figure
-
-STOPPING_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,38 +51,29 @@ def run(arguments: Namespace) -> int:
 
 @contextmanager
 def _progress() -> Iterator[Progress]:
-    """Ctrl-C takes effect between requests: one cut off could re-create a dropped database."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    stopped: list[int] = []
-    said = ""
-    before = [
-        signal.signal(one, lambda number, _: stopped.append(number)) for one in STOPPING_SIGNALS
-    ]
     columns = (BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-    with Bar(
+    bar = Bar(
         *columns,
         console=console,
         transient=True,
         disable=not console.is_terminal,
         refresh_per_second=2,
-    ) as bar:
-        task = bar.add_task("", total=1)
+    )
+    task, said = bar.add_task("", total=1), ""
 
-        def progress(share: float, text: str) -> None:
-            nonlocal said
-            if stopped:
-                console.print("Stopped. Dropping the scratch databases.")
-                raise KeyboardInterrupt
-            bar.update(task, completed=share, description=text)
-            stage = text.partition(", round")[0]
-            if not console.is_terminal and stage != said:
-                console.print(f"{share:4.0%} {(said := stage)}")
+    def progress(share: float, text: str) -> None:
+        nonlocal said
+        if stopped:
+            console.print("Stopped. Dropping the scratch databases.")
+            raise KeyboardInterrupt
+        bar.update(task, completed=share, description=text)
+        stage = text.partition(", round")[0]
+        if not console.is_terminal and stage != said:
+            console.print(f"{share:4.0%} {(said := stage)}")
 
-        try:
-            yield progress
-        finally:
-            for one, handler in zip(STOPPING_SIGNALS, before, strict=True):
-                signal.signal(one, handler)
+    with deferred_signals() as stopped, bar:
+        yield progress
 
 
 def _table(title: str, first: str, *figures: str) -> Table:
@@ -131,9 +118,6 @@ def _operations(layout: LayoutResult) -> Table:
     table = _table(title, "Operation", *headings)
     for one in layout.operations:
         times = (f"{time:.2f}" for time in (one.median_ms, one.spread_ms, one.p95_ms))
-        efforts = (
-            f"{'?' if found is None else figure(found)} ({figure(expected)})"
-            for (_, found), (_, expected) in zip(one.effort, one.predicted_effort, strict=True)
-        )
+        efforts = (f"{found} ({expected})" for found, expected in one.efforts)
         table.add_row(one.name, str(one.calls), *times, f"({figure(one.predicted_cost)})", *efforts)
     return table

@@ -13,7 +13,7 @@ from designer.design.file import to_data
 from designer.design.model import Design
 from designer.design.values import Amount, Count, Flag, Name, Part, Text
 from designer.errors import InputError
-from designer.text import byte_size, decode
+from designer.text import byte_size, decode, figure
 
 Ratio = Annotated[float, Key(gt=0, le=limits.LARGEST_FIGURE)]
 
@@ -39,6 +39,15 @@ class OperationResult(Part):
     effort: Effort
     predicted_cost: Amount
     predicted_effort: Effort
+
+    @property
+    def efforts(self) -> list[tuple[str, str]]:
+        """Each figure of `effort` beside its prediction, as text."""
+        found, expected = (
+            ["?" if value is None else figure(value) for _, value in effort]
+            for effort in (self.effort, self.predicted_effort)
+        )
+        return list(zip(found, expected, strict=True))
 
 
 class LayoutResult(Part):

@@ -25,7 +25,9 @@ _SOURCES = {
 }
 
 
-def report(advice: Advice, standing: str, approvals: list[Block]) -> list[Block]:
+def report(
+    advice: Advice, standing: str, approvals: list[Block], measured: Iterator[Block]
+) -> list[Block]:
     """`standing` says which state of the design this is."""
     design = advice.design
     sizes = [
@@ -41,7 +43,7 @@ def report(advice: Advice, standing: str, approvals: list[Block]) -> list[Block]
         *_section("Diagrams", _diagrams(advice)),
         *_section("Decisions", _decisions(advice)),
         *_section("Workload", _workload(advice)),
-        # The chart of measured against predicted cost goes here, as a Picture and a Table.
+        *_section("Measurements", measured),
         *_section("Findings", _findings(advice)),
         *_section("Data dictionary", _dictionary(advice)),
         *_section("Stored documents", _collections(advice.layout)),

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET
 from designer.models import Review
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice.cache import advice_for
+from designer.web.measure.results import report_blocks, shown_with
 from designer.web.people import person
 from designer.web.report import contents
 from designer.web.report.blocks import Block, Heading, Paragraph, Table
@@ -60,7 +61,10 @@ def _approvals(opened: Opened) -> list[Block]:
 @require_GET
 @design_view(Level.VIEW)
 def report(request: HttpRequest, opened: Opened) -> HttpResponse:
-    blocks = contents.report(advice_for(opened.design), _standing(opened), _approvals(opened))
+    measured = report_blocks(shown_with(opened))
+    blocks = contents.report(
+        advice_for(opened.design), _standing(opened), _approvals(opened), measured
+    )
     name = opened.design.name
     suffix = f"-{opened.past.name}-report" if opened.past else "-report"
     if request.GET.get("as") == "markdown":

@@ -1,0 +1,13 @@
+"""The process that `jobs.start` starts."""
+
+import os
+import sys
+
+import django
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "designer.settings")
+    django.setup()
+    from designer.web.measure.jobs import work
+
+    work(int(sys.argv[1]))
