@@ -157,7 +157,7 @@ DEFAULT_FROM_EMAIL = env.str(
 
 # The only MongoDB that the app ever connects to: where the Measure button runs.
 MEASURE_URI = env.str("NESTWISE_MEASURE_URI", default="")
-MEASURE_BUDGET = {
+MEASURE_BUDGET: dict[str, Any] = {
     name: cast(value)
     for name, cast in (("records", int), ("megabytes", float), ("seconds", float))
     if (value := env.str(f"NESTWISE_MEASURE_{name.upper()}", default=""))

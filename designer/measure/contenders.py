@@ -12,6 +12,8 @@ from designer.text import quoted, suggestion
 
 # How many of the costliest decisions get their runner-up measured.
 RUNNERS_UP = 2
+PINNED, LOCKED = "Your pins", "As locked"
+REFERENCED, EMBEDDED = "Everything referenced", "Most embedded"
 
 
 class Contender(NamedTuple):
@@ -30,12 +32,12 @@ def contenders(design: Design, relationship: str | None = None) -> list[Contende
     pinned = any(link.strategy for link in design.relationships)
     found = [Contender("Recommended", best)]
     if in_use is not best:
-        found.append(Contender("Your pins" if pinned else "As locked", in_use))
+        found.append(Contender(PINNED if pinned else LOCKED, in_use))
     if relationship is not None:
         found += _alternatives(best, relationship)
     else:
-        found.append(Contender("Everything referenced", advise(all_referenced(best.design))))
-        found.append(Contender("Most embedded", advise(most_embedded(best.design))))
+        found.append(Contender(REFERENCED, advise(all_referenced(best.design))))
+        found.append(Contender(EMBEDDED, advise(most_embedded(best.design))))
         costliest = sorted(names, key=lambda name: -_cost_across(best, name))
         runners_up = (next(_alternatives(best, name), None) for name in costliest)
         found += [one for one, _ in zip(filter(None, runners_up), range(RUNNERS_UP), strict=False)]
@@ -50,7 +52,7 @@ def without_twins(found: Iterable[Contender]) -> list[Contender]:
         )
         if twin is None:
             distinct.append(contender)
-        elif twin is not distinct[0] and contender.name not in twin.name:
+        elif twin.name in (PINNED, LOCKED) and contender.name in (REFERENCED, EMBEDDED):
             distinct[distinct.index(twin)] = twin._replace(name=f"{twin.name} = {contender.name}")
     return distinct
 
