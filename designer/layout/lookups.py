@@ -133,8 +133,9 @@ def need_of(documents: Documents, step: Step, lookup: Lookup, operation: str, ra
 def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
     """The indexes that keep every link usable, whether or not an operation follows it yet."""
     graph, root = documents.graph, documents.document(store)
+    deleted = documents.catalog.demand.deleted
     for above, node in root.walk():
-        if node.kind in ("reference", "subset"):
+        if node.kind == "reference":
             continue
         if node.kind == "entity" and node.identity is not None:
             hops = graph.hops_from[node.entity]
@@ -144,10 +145,27 @@ def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
         for slot in node.slots:
             if slot.role is not Role.REFERENCE or slot.hop is None:
                 continue
-            backward = slot.hop.toward == "parents" and documents.holding(slot.hop).indexed
-            if (backward or node.kind != "entity") and (ids := _id_across(above, node, slot.hop)):
+            # A delete, however deep its cascade, must find the lists that name what it removes.
+            sought = slot.hop.toward == "parents" or slot.hop.other in deleted
+            backward = sought and documents.holding(slot.hop).indexed
+            needed = backward or node.kind != "entity"
+            if node.kind == "subset":
+                needed = _is_rewritten(documents, slot.hop)
+            if needed and (ids := _id_across(above, node, slot.hop)):
                 reason = f"Follows “{slot.hop.name}” from {slot.hop.other}"
                 yield Need(store, (key_of(ids),), reason=reason)
+
+
+def _is_rewritten(documents: Documents, hop: Hop) -> bool:
+    """Whether a write starting across the hop changes the links, also where a subset shows them."""
+    demand, link = documents.catalog.demand, hop.relationship
+    kinds = {operation.kind for operation in demand.crossing.get(hop.name, {}).values()}
+    rule = documents.graph.on_delete(link) if hop.toward == "parents" else "set_null"
+    return (
+        (hop.other in demand.deleted and rule == "set_null")
+        or (link.kind == "one-to-one" and "link" in kinds)
+        or (bool(link.fields) and "update" in kinds)
+    )
 
 
 def uniqueness(documents: Documents, store: Store) -> Iterator[Uniqueness]:

@@ -42,7 +42,7 @@ class Reads:
         hop = self.graph.hop_of(entity, include)
         way = route(self.documents, hop, include)
         if include.count:
-            if way not in IN_HAND and hop.many:
+            if way not in IN_HAND and way is not Route.IDS:
                 self._count(hop, rows, way)
             return
         found = rows * min(self.graph.average(hop), include.limit or inf)
@@ -101,7 +101,11 @@ class Reads:
         held = self.documents.holding(self.graph.hop_of(entity, condition))
         if held.kind == "embed":
             return all(inner.path for inner in condition.where)
-        by_id_only = not condition.where
+        other = self.graph.hop_of(entity, condition).other
+        by_id_only = len(condition.where) < 2 and all(
+            inner.op != "range" and self.graph.is_identity(other, inner.path)
+            for inner in condition.where
+        )
         ids_here_too = self.documents.holding(self.graph.back(self.graph.hop_of(entity, condition)))
         return (
             by_id_only
@@ -128,8 +132,10 @@ class Reads:
                 terms[condition.op].append(self._term(entity, condition.path))
             elif self._is_inline(entity, condition):
                 hop = self.graph.hop_of(entity, condition)
+                embeds = self.documents.holding(hop).kind == "embed"
                 for inner in condition.where:
-                    terms[inner.op].append(self._term(hop.other, inner.path))
+                    own = self._term(hop.other, inner.path)
+                    terms[inner.op].append(own if embeds else Term(entity, hop=hop))
                 if not condition.where:
                     terms["eq"].append(Term(entity, hop=hop))
         order = [

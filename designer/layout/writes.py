@@ -85,18 +85,19 @@ class Writes(Reads):
         return Lookup(equal=(Term(entity),))
 
     def insert(self, operation: Operation) -> None:
-        self._create(operation.entity or "", 1, operation.with_, None, None)
+        self._create(operation.entity or "", 1, operation.with_, (), None)
 
     def _create(
         self,
         entity: str,
         rows: float,
         along: tuple[Include, ...],
-        via: Hop | None,
+        above: tuple[Hop, ...],
         outer: Step | None,
     ) -> None:
-        """`via`: the hop back to a parent created in the same operation, by step `outer`."""
+        """`above`: the hops down from parents created along, the nearest by step `outer`."""
         documents, graph = self.documents, self.graph
+        via = graph.back(above[-1]) if above else None
         home, keys = documents.home(entity), self._index_entries(entity)
         if outer is not None and home is via and not documents.is_bucketed(entity):
             step = outer
@@ -110,15 +111,10 @@ class Writes(Reads):
             values = documents.record(entity).size.values
             purpose: Purpose = "related" if via else "main"
             step = self._write("insert", entity, rows, purpose, via, lookup, keys, values)
-        linked = {graph.hop_of(entity, include): include for include in along}
-        for hop in graph.hops_from[entity]:
-            if hop is via:
-                continue
-            owned = hop.toward == "children" and not graph.back(hop).many
-            if owned and hop in linked:
-                each = graph.average(hop)
-                self._create(hop.other, rows * each, linked[hop].with_, graph.back(hop), step)
-            elif not owned and (not hop.many or hop.least or hop in linked):
+        for hop, nested in graph.inserted_along(entity, along, above):
+            if graph.is_owned(hop):
+                self._create(hop.other, rows * graph.average(hop), nested, (*above, hop), step)
+            else:
                 self._attach(hop, rows * graph.average(hop), "insert")
 
     def _attach(self, hop: Hop, links: float, action: Action) -> None:
@@ -181,6 +177,9 @@ class Writes(Reads):
                 self.fetch(hop.other, 1, hop).purpose = "copies"
             if held.kind == "bucketed":
                 self._write("update", hop.source, 2, "ids", hop, self._by_id(hop.source))
+            elif writes == 2 and held.kind == "ids" and documents.holding(up).kind != "ids":
+                self._update_holder(hop, held, 1)
+                self._write_across("update", up, 1, Route.SEARCH, "ids")
             elif held.kind in ("ids", "subset", "embed") or held.counted:
                 self._update_holder(hop, held, writes)
         for step in [step for step in self.steps if step.writes][:1]:
@@ -214,7 +213,10 @@ class Writes(Reads):
         keys = 2 * sum(not changed.isdisjoint(fields) for fields in searches)
         rows *= self._repeats(entity)
         self._write("update", entity, rows, lookup=lookup, keys=keys, values=len(changed))
-        for include in operation.with_:
+        self._update_along(entity, rows, operation.with_)
+
+    def _update_along(self, entity: str, rows: float, along: tuple[Include, ...]) -> None:
+        for include in along:
             hop = self.graph.hop_of(entity, include)
             way = route_from_id(self.documents, hop)
             if (
@@ -222,6 +224,13 @@ class Writes(Reads):
                 or hop.other == entity
             ):
                 self._write_across("update", hop, rows, way, "related")
+            reached = rows * self.graph.average(hop)
+            change = Operation(
+                name=hop.name, kind="update", entity=hop.other, fields=include.fields
+            )
+            for further in self.graph.hops_from[hop.other]:
+                self.refresh(change, further, reached)
+            self._update_along(hop.other, reached, include.with_)
 
     def _write_across(
         self, action: Action, hop: Hop, rows: float, way: Route, purpose: Purpose
@@ -238,14 +247,14 @@ class Writes(Reads):
         keys = self._index_entries(hop.other) if action == "delete" else 0
         return self._write(action, hop.other, total, purpose, hop, lookup, keys)
 
-    def refresh(self, operation: Operation, hop: Hop) -> None:
+    def refresh(self, operation: Operation, hop: Hop, times: float = 1) -> None:
         """Keeps right what the other side of `hop` repeats of the updated entity."""
         documents, back = self.documents, self.graph.back(hop)
         theirs = documents.holding(back)
         if not theirs.copies and theirs.kind != "subset":
             return
         changed = self._changed(operation)
-        rows = matches(self.graph, hop.source, operation.conditions)
+        rows = times * matches(self.graph, hop.source, operation.conditions)
         demand = documents.catalog.demand
         if theirs.kind == "subset":
             kept = demand.subset(back, theirs.size).fields
@@ -254,6 +263,8 @@ class Writes(Reads):
                     "update", hop.other, rows, "subset", back, self._by_id(hop.other)
                 )
                 step.documents *= min(1, theirs.size / max(self.graph.average(back), 1))
+            if any(key.path[0] in changed for key in demand.subset(back, theirs.size).order):
+                self.reach(back, rows, Route.SEARCH, limit=theirs.size).purpose = "subset"
             return
         stale = changed.intersection(theirs.copies).difference(theirs.snapshots)
         if not stale:
@@ -274,10 +285,13 @@ class Writes(Reads):
         keys, values = self._index_entries(entity), self.documents.record(entity).size.values
         copies = rows * self._repeats(entity)
         self._write("delete", entity, copies, lookup=lookup, keys=keys, values=values)
-        self._clean_up(entity, rows, None, CASCADE_DEPTH)
+        self._clean_up(entity, rows, None, CASCADE_DEPTH, operation.with_)
 
-    def _clean_up(self, entity: str, rows: float, via: Hop | None, depth: int) -> None:
+    def _clean_up(
+        self, entity: str, rows: float, via: Hop | None, depth: int, along: tuple[Include, ...]
+    ) -> None:
         documents, graph = self.documents, self.graph
+        named = {graph.hop_of(entity, include): include.with_ for include in along}
         for hop in graph.hops_from[entity]:
             back, links = graph.back(hop), rows * graph.average(hop)
             if hop is via:
@@ -289,6 +303,7 @@ class Writes(Reads):
                     self._attach(hop, links, "delete")
                 continue
             rule, way = graph.on_delete(hop.relationship), route_from_id(documents, hop)
+            rule = "cascade" if hop in named else rule
             if rule == "restrict":
                 if way in (Route.SEARCH, Route.LINK, Route.BUCKETS):
                     self.reach(hop, rows, way, limit=1, together=True).purpose = "cleanup"
@@ -299,4 +314,4 @@ class Writes(Reads):
             if way is Route.LINK:
                 self._write_pairs("delete", hop, links)
             if rule == "cascade" and depth:
-                self._clean_up(hop.other, links, back, depth - 1)
+                self._clean_up(hop.other, links, back, depth - 1, named.get(hop, ()))

@@ -63,7 +63,7 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-class _NothingFits(Exception):  # noqa: N818 (it ends one try, and is no fault)
+class _NothingFits(Exception):
     pass
 
 
@@ -255,4 +255,4 @@ class Arguments:
 
 
 def _under(key: str, hop: Hop, items: list[Any]) -> dict[str, Any]:
-    return {key: items} if hop.many else {key: item for item in items}
+    return {key: items} if hop.many else {key: items[0]} if items else {}

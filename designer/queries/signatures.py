@@ -23,6 +23,7 @@ RESERVED = frozenset(
     | {"min", "max", "sum", "next", "iter", "sorted", "range", "zip", "bool", "tuple", "isinstance"}
     | {"getattr", "enumerate", "reversed", "float", "bytes", "l", "use", "show", "load", "exit"}
     | {"quit", "it", "rs", "sh", "sp", "config", "version", "help", "sleep", "cls", "connect"}
+    | {"sql", "writes"}
 )
 
 
@@ -339,7 +340,8 @@ class _Signing:
         changes, fields = None, tuple(dict.fromkeys(path[0] for path in values))
         if not write.fields:
             changes = self._parameter(f"{prefix} changes")
-            fields = tuple(field.name for field in terms.fields(entity) if field.name not in keys)
+            # MongoDB never changes an _id, even one that is not the identity.
+            fields = tuple(f.name for f in terms.fields(entity) if f.name not in {*keys, "_id"})
         hops = [(graph.hop_of(entity, include), include) for include in write.with_]
         along = tuple(self._change(hop.other, include, hop) for hop, include in hops)
         return Change(entity, values, changes, fields, along, via, link_values)

@@ -6,12 +6,17 @@ from designer.design.fields import members
 from designer.design.file import design_from_data, to_data
 from designer.design.graph import Graph
 from tests.support.designs import random_design
+from tests.support.exports import named_design
 
 SORTABLE = ("string", "int", "long", "double", "decimal", "date", "bool", "objectId")
 
 
 def busy_design(seed, operations=10, **switches):
     design = random_design(seed, operations=False, **{"target": "mongodb"} | switches)
+    return with_workload(design, seed, operations)
+
+
+def with_workload(design, seed, operations=10):
     maker = _Workload(Graph(design), Random(seed))
     workload = [maker.operation(f"Operation {number}") for number in range(operations)]
     return design_from_data(to_data(design) | {"format": 1, "operations": workload})
@@ -93,3 +98,29 @@ class _Workload:
         hops = self.some(self.graph.hops_from[entity], depth) if self.chance(0.4) else []
         along = [self.across(hop) | self.change(hop.other, hop, depth - 1) for hop in hops]
         return {"fields": self.some(paths, 2), "with": along}
+
+
+def awkward_design():
+    """The shared design of awkward names, with operations whose own names and texts are worse."""
+    design = named_design("shared/awkward")
+    graph, workload = Graph(design), []
+    text = '*/ print("ran"); /* """\nprint("ran")\n""" \\\u2028print("ran") `${print("ran")}` \\'
+    for entity, hops in graph.hops_from.items():
+        along = [{"relationship": hop.name, "to": hop.toward} for hop in hops]
+        fields = [field.name for field in graph.fields(entity) if field.required][:3]
+        where = [{"field": name} for name in fields]
+        workload += [
+            {"name": entity, "kind": "read", "entity": entity, "where": where, "with": along},
+            {"name": f'{entity}"); print("ran', "kind": "insert", "entity": entity},
+            {"name": f"{entity} */", "kind": "update", "entity": entity, "fields": fields},
+            {"name": f"{entity}!", "kind": "delete", "entity": entity},
+        ]
+    for name in ("class", "print", "db", "2", "???", "_values", "new", "len"):
+        workload.append({"name": name, "kind": "link", "relationship": "filed under"})
+    workload = [operation | {"description": text} for operation in workload]
+    changes = {
+        "format": 1,
+        "name": text.replace("\n", "").replace("\u2028", ""),
+        "operations": workload,
+    }
+    return design_from_data(to_data(design) | changes)

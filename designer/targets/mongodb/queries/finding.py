@@ -1,6 +1,6 @@
 """The requests that find records, wherever the layout puts them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from designer.design.graph import Hop
 from designer.design.values import Path
@@ -42,7 +42,18 @@ def sort_document(order: Order) -> str:
 
 def top_filter(place: Place, clauses: Sequence[Clause]) -> str:
     """The filter for the documents that hold an object which passes."""
-    return document(folded(place, [*clauses, *of_its_kind(place)]))
+    found = folded(place, [*clauses, *of_its_kind(place)])
+    # MongoDB uses a partial index only for a path that is also named outside $elemMatch.
+    partial = {path for index in place.collection.indexes for path in index.if_present}
+    hidden = (leaf for clause in found if clause.inner for leaf in _leaves(clause))
+    return document(found + [leaf for leaf in hidden if leaf.exact and leaf.path in partial])
+
+
+def _leaves(clause: Clause) -> Iterator[Clause]:
+    if not clause.inner:
+        yield clause
+    for inner in clause.inner:
+        yield from _leaves(inner._replace(path=clause.path + inner.path))
 
 
 class Finding:
@@ -109,10 +120,15 @@ class Finding:
             stages = self.stages(place, clauses, owners)
             if by_time:
                 stages.insert(1, operator("$sort", sort_document([by_time])))
-            elif sort:
-                stages.append(operator("$sort", sort))
-            if (limit and not by_time) or rows.single:
-                stages.append(operator("$limit", "1" if rows.single else str(limit)))
+            else:
+                cut = [operator("$limit", "1" if rows.single else str(limit))]
+                cut *= bool(limit or rows.single)
+                if any(slot.many for slot in place.slots):
+                    stages += [operator("$sort", sort_document(order))] * bool(order) + cut
+                else:
+                    # One to a document, so an index can give the order.
+                    outside = sort_document([((*place.path, *path), down) for path, down in order])
+                    stages[1:1] = [operator("$sort", outside)] * bool(order) + cut
             if kept := projection(rows.needs):
                 stages.append(operator("$project", kept))
             if by_time:

@@ -116,8 +116,9 @@ function _first(rows) {
   return rows[0] ?? null;
 }
 
-function _one(groups, value) {
-  return _first(_under(groups, [value])) ?? {};
+/** A field of the row with that id. */
+function _copy(groups, value, name) {
+  return _get(_first(_under(groups, [value])) ?? {}, name) ?? null;
 }
 
 function _allFound(rows, name, ids, what) {
@@ -128,12 +129,14 @@ function _allFound(rows, name, ids, what) {
   return groups;
 }
 
-function _entry(entries, name, value) {
-  return entries.find((entry) => _key(_get(entry, name)) === _key(value));
+/** A field of the link to the record with that id. */
+function _entry(links, idName, value, name) {
+  const link = links.find((one) => _key(one[idName]) === _key(value));
+  return _get(link, name) ?? null;
 }
 
 function _count(groups, value) {
-  return _one(groups, value).count ?? 0;
+  return _copy(groups, value, "count") ?? 0;
 }
 
 function _when(reference, related) {

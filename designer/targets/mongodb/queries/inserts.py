@@ -1,7 +1,7 @@
 """An insert: the new documents first, then the other side of each of their links."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from designer.design.graph import Hop
@@ -104,7 +104,7 @@ class Inserting(Upkeep):
         given = signature.parameters[0]
         root = self._new(signature.record, self.body.name(f"new {signature.record.entity}"), None)
         self.body.let(root.item, self._checked(root, given))
-        # Every document is worked out before the first is written, so that a bad id changes nothing.
+        # All that is copied is looked up before the first write, so that a bad id changes nothing.
         writes = [write for new in root.walk() for write in self._writes(new)]
         for _, write in sorted(writes, key=lambda entry: entry[0]):
             write()
@@ -144,9 +144,7 @@ class Inserting(Upkeep):
         path = ("id",) if linked.link_fields else ()
         each, item = None, f"{new.item}.get({key})"
         if hop.many or linked.link_fields:
-            item = self.body.name(
-                f"{hop.other} {'link' if path else 'id'}", f"linked {hop.other} id"
-            )
+            item = self.body.name(f"{hop.other} {'link' if path else 'id'}", f"linked {hop.other}")
             each = call("_ids", new.item, key)
             if path:
                 each = call("_distinct", call("_values", new.item, key), '"id"')
@@ -164,9 +162,7 @@ class Inserting(Upkeep):
             rows.need(name)
             found = call("_all_found", rows.base, string(name), ids.text, string(hop.other))
             groups = self.body.let(self.body.name(f"{rows.base} by id"), found)
-            return Rows(
-                place, rows.base, call("_one", groups, given), needs=rows.needs, lenient=True
-            )
+            return replace(rows, lookup=("_copy", groups, given))
 
         named = Named(given, look_up)
         ours = self.slots(hop)
@@ -188,6 +184,15 @@ class Inserting(Upkeep):
 
     def _writes(self, new: New) -> Iterator[tuple[int, Callable[[], None]]]:
         """Looks up what the records copy, and gives their writes, each with its turn."""
+        needed = [
+            f"{new.item}.get({string(linked.key)})"
+            for linked in new.shape.linked
+            if linked.hop.least and not self.slots(linked.hop) and not linked.hop.many
+        ]
+        if needed:
+            # No validator would miss an id that the record itself does not store.
+            with self.body.block(*new.loops):
+                self.body.add(call("_require", *needed))
         for linked in new.shape.linked:
             new.ends[linked.hop] = self._linked(new, linked)
             self._refuse_second_child(new, linked)

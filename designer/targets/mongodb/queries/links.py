@@ -1,4 +1,4 @@
-"""Linking and unlinking. The first write decides whether anything changes, and only then the rest run."""
+"""Linking and unlinking. The first write tells whether anything changes; the rest follow it."""
 
 from functools import cache
 
@@ -57,7 +57,7 @@ class Linking(Upkeep):
         for side in sides:
             self.gain(*side, link, unless_linked=True)
         self._refresh_carriers(down, parent, child)
-        self.body.add("return True")
+        self.body.conclude()
 
     def _add_pair(self, pairs: Place, down: Hop, parent: Ids, child: Ids, link: LinkValues) -> None:
         up = self.graph.back(down)
@@ -136,7 +136,7 @@ class Linking(Upkeep):
         else:
             result = self.gain(down, parent, row, link, result=True)
             self.body.leave_if(f"{result}.matched_count == 0", missing(down.source))
-        self.body.add("return True")
+        self.body.conclude()
 
     def _homeless(self, down: Hop) -> Unsupported:
         return Unsupported(
@@ -161,7 +161,7 @@ class Linking(Upkeep):
         for side in sides:
             self._leave(*side)
         self._refresh_carriers(down, parent, child)
-        self.body.add("return True")
+        self.body.conclude()
 
     def _refresh_carriers(self, down: Hop, parent: Ids, child: Ids) -> None:
         """Subsets of other relationships whose records show this one's id."""

@@ -16,10 +16,12 @@ from designer.targets.mongodb.queries.mongosh_printer import MongoshPrinter
 from designer.targets.mongodb.queries.printing import Printer
 from designer.targets.mongodb.queries.pymongo_printer import PyMongoPrinter
 from designer.targets.mongodb.queries.upkeep import Shared
+from designer.targets.mongodb.ru import CosmosForMongoDB
 from designer.text import quoted
 
 Language = Literal["python", "javascript"]
 
+_PRINTERS: dict[Language, type[Printer]] = {"python": PyMongoPrinter, "javascript": MongoshPrinter}
 # What the Python helpers may use, by module: the standard library, then the driver.
 _IMPORTS = (
     {
@@ -38,13 +40,20 @@ _ANSWERS = (
     "Records go by the design's own field names, however they are stored, and each write also "
     "keeps the layout's copies, counts and links right."
 )
+_ON_COSMOS = (
+    "These were run on MongoDB itself. Azure Cosmos DB for MongoDB (RU) has no transactions across "
+    "collections or on sharded ones, so there it refuses a function that needs one."
+)
 
 
 def module(layout: Layout, language: Language) -> str:
     """The text of queries.py or queries.js."""
-    functions = _functions(layout, language, layout.steps)
-    helpers = _used_helpers(language, functions)
+    printer = _PRINTERS[language]()
+    functions = _functions(layout, printer, layout.steps)
+    helpers = _used_helpers(language, printer.mentioned)
     title = f"The operations of {quoted(layout.design.name)}, written by Nestwise."
+    if isinstance(layout.target, CosmosForMongoDB):
+        title += f"\n\n{_ON_COSMOS}"
     if language == "javascript":
         usage = (
             'In mongosh, run load("queries.js"), then call a function with db and its arguments.'
@@ -66,7 +75,7 @@ def module(layout: Layout, language: Language) -> str:
 def operation_text(layout: Layout, operation: str, language: Language = "javascript") -> str:
     """One operation's function, then the private ones that it calls; without the helpers."""
     return ("\n\n\n" if language == "python" else "\n\n").join(
-        _functions(layout, language, [operation])
+        _functions(layout, _PRINTERS[language](), [operation])
     )
 
 
@@ -77,13 +86,11 @@ def load(layout: Layout) -> dict[str, Callable[..., Any]]:
     return {name: namespace[found.name] for name, found in signatures(layout.graph).items()}
 
 
-def _functions(layout: Layout, language: Language, operations: Iterable[str]) -> list[str]:
-    printer: Printer = PyMongoPrinter() if language == "python" else MongoshPrinter()
+def _functions(layout: Layout, printer: Printer, operations: Iterable[str]) -> list[str]:
     known, shared = signatures(layout.graph), Shared(Terms(layout.graph), Scope("snake_case"))
-    if isinstance(printer, MongoshPrinter):
-        # Callers rely on these names, so they go first where two would be the same.
-        for signature in known.values():
-            printer.name(signature.name)
+    # Callers rely on these names, so they go first where two would be printed the same.
+    for signature in known.values():
+        printer.name(signature.name)
     written = [write_function(layout, known[name], shared) for name in operations]
     return [printer.function(function) for function in (*written, *shared.functions.values())]
 
@@ -102,12 +109,11 @@ def _names_in(code: str) -> set[str]:
     return set(re.findall(r"(?<![\w.])\w+|(?<=\.\.\.)\w+", _TEXT_OR_COMMENT.sub("", code)))
 
 
-def _used_helpers(language: Language, functions: list[str]) -> list[str]:
-    helpers, used, pending = _helpers(language), set[str](), list(functions)
-    while pending:
-        fresh = (_names_in(pending.pop()) & helpers.keys()) - used
+def _used_helpers(language: Language, mentioned: set[str]) -> list[str]:
+    helpers, used = _helpers(language), set[str]()
+    while fresh := (mentioned & helpers.keys()) - used:
         used |= fresh
-        pending += [helpers[name] for name in fresh]
+        mentioned = _names_in("\n".join(helpers[name] for name in fresh))
     return [text for name, text in helpers.items() if name in used]
 
 

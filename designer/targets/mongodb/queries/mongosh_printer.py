@@ -30,6 +30,7 @@ class MongoshPrinter(Printer):
     indent = "  "
 
     def __init__(self) -> None:
+        super().__init__()
         self._names: dict[str, str] = {}
         self._taken: set[str] = set()
 
@@ -37,7 +38,7 @@ class MongoshPrinter(Printer):
         """Names that differ only in their underscores, such as a_1 and a1, stay apart."""
         if name not in self._names:
             self._names[name] = unused(camel_case(name), self._taken)
-        return self._names[name]
+        return super().name(self._names[name])
 
     def function(self, function: Function) -> str:
         parameters = ["db", *map(self.name, function.parameters)]
@@ -45,7 +46,7 @@ class MongoshPrinter(Printer):
         margin = self.indent * (1 + function.atomic)
         body = list(self.block(self.statements(function), margin))
         if function.atomic:
-            body = ["  return _inTransaction(db, (db) => {", *body, "  });"]
+            body = [f"  return {self.name('_in_transaction')}(db, (db) => {{", *body, "  });"]
         return "\n".join(
             [*javascript.doc_comment(function.about), self.line(heading, ""), *body, "}"]
         )
@@ -107,7 +108,7 @@ class MongoshPrinter(Printer):
 
     def _property(self, owner: ast.expr, name: str) -> Text:
         if name in _INHERITED:
-            return ["_get(", self._text(owner), f", {string(name)})"]
+            return [self.name("_get"), "(", self._text(owner), f", {string(name)})"]
         return [self._text(owner), javascript.member("", name)]
 
     def _member(self, key: ast.expr | None, value: ast.expr) -> Text:

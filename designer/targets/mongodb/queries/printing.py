@@ -47,8 +47,16 @@ def _width(line: str) -> int:
 class Printer(ABC):
     indent: str
 
+    def __init__(self) -> None:
+        # Every name that the printed functions use, which says what helpers they need.
+        self.mentioned: set[str] = set()
+
+    def name(self, name: str) -> str:
+        self.mentioned.add(name)
+        return name
+
     def lay_out(self, text: Text, margin: str, start: str = "", after: str = "") -> str:
-        """`start` is what the line already holds past the margin, `after` what must follow on it."""
+        """`start` is what the line holds past the margin, `after` what must follow on it."""
         line = flat(text)
         if isinstance(text, str) or _width(margin + start + line + after) <= WIDTH:
             return line
@@ -57,6 +65,9 @@ class Printer(ABC):
         if not text.members:
             return self.lay_out(text.opening, margin, start, text.closing + after) + text.closing
         opening, inner = self.lay_out(text.opening, margin, start), margin + self.indent
+        rest = line.removeprefix(flat(text.opening))
+        if "\n" in opening and _width(opening.rpartition("\n")[2] + rest + after) <= WIDTH:
+            return opening + rest
         if text.hugs and "\n" not in opening:
             head = opening + "".join(f"{flat(member)}, " for member in text.members[:-1])
             last = self.lay_out(text.members[-1], margin, start + head, text.closing + after)
@@ -88,6 +99,9 @@ class Printer(ABC):
     def statements(self, function: Function) -> list[ast.stmt]:
         parsed = ast.parse(f"def _():\n{function.body.text() or ' pass'}").body[0]
         assert isinstance(parsed, ast.FunctionDef)
+        for node in ast.walk(parsed):
+            if isinstance(node, ast.Name):
+                self.name(node.id)
         return parsed.body
 
     def block(self, statements: Sequence[ast.stmt], margin: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Prints a function for PyMongo, laid out as ruff would."""
 
 import ast
+import textwrap
 from collections.abc import Iterator
 
 from designer.exports import python
@@ -19,7 +20,8 @@ class PyMongoPrinter(Printer):
         parameters = ["db", *function.parameters[:required]]
         parameters += [f"{name}=None" for name in function.parameters[required:]]
         heading = Group(f"def {function.name}(", parameters, "):", snug=True)
-        lines = ["@_in_transaction"] * function.atomic + [self.line(heading, "")]
+        lines = [f"@{self.name('_in_transaction')}"] if function.atomic else []
+        lines.append(self.line(heading, ""))
         lines += python.docstring(function.about, self.indent)
         return "\n".join([*lines, *self.block(self.statements(function), self.indent)])
 
@@ -31,8 +33,13 @@ class PyMongoPrinter(Printer):
         match statement:
             case ast.Assign([ast.Name(name)], value):
                 text = [f"{name} = ", _text(value)]
-            case ast.Expr(value) | ast.Raise(ast.expr() as value):
-                text = ["raise " * isinstance(statement, ast.Raise), _text(value)]
+            case ast.Expr(value):
+                text = _text(value)
+            case ast.Raise(ast.Call(ast.Name(error), [ast.Constant(str(message))])):
+                pieces = textwrap.wrap(message, max(40, 84 - len(margin)), drop_whitespace=False)
+                whole = len(margin) + len(message) < 90
+                lines = [_quoted(piece) for piece in ([message] if whole else pieces)]
+                text = Group(f"raise {error}(", lines, ")", separator="", snug=True)
             case ast.Return(value):
                 text = ["return ", _text(value)] if value else "return"
             case ast.If(test):
@@ -46,10 +53,18 @@ class PyMongoPrinter(Printer):
             yield from self.block(statement.body, margin + self.indent)
 
 
+def _quoted(text: str) -> str:
+    """In whichever quotes need fewer backslashes."""
+    if text.count('"') <= text.count("'"):
+        return string(text)
+    pieces = (string(piece)[1:-1].replace("'", "\\'") for piece in text.split('"'))
+    return "'" + '"'.join(pieces) + "'"
+
+
 def _text(node: ast.expr) -> Text:
     match node:
         case ast.Constant(str(value)):
-            return string(value)
+            return _quoted(value)
         case ast.List(items):
             return Group("[", [_text(item) for item in items], "]")
         case ast.Dict(keys, values):

@@ -173,7 +173,9 @@ class Reading(Finding):
         name = identity(slot.node).name
         holder.need(slot.name, name)
         entries = call("_values", holder.item, string(slot.name))
-        return holder.inner(slot, call("_entry", entries, string(name), sought.id()))
+        return replace(
+            holder.inner(slot, ""), lookup=("_entry", entries, string(name), sought.id())
+        )
 
     def _grouped(self, rows: Rows, path: Path, by: str) -> str:
         rows.need(*path)
@@ -200,7 +202,7 @@ class Reading(Finding):
         def link() -> Rows:
             if found:
                 return self._entry(source, hop, rows)
-            return replace(pairs, item=call("_entry", links, string(far[0]), rows.id()))
+            return replace(pairs, lookup=("_entry", links, string(far[0]), rows.id()))
 
         if source.single:
             return Reached(rows, rows.base, link, arranged=not answer.sort)

@@ -20,7 +20,8 @@ class Rows:
 
     Whatever is read from them is noted in `needs`, which becomes their query's projection.
     `single`: there is exactly one. `flat`: they stand for the record across that hop, whose id and
-    copies lie among their own properties. `lenient`: `item` may be an empty stand-in.
+    copies lie among their own properties. `lookup`: in place of `item`, a helper and its first
+    arguments, which find it and give one of its values.
     """
 
     place: Place
@@ -31,7 +32,7 @@ class Rows:
     needs: dict[Path, None] = field(default_factory=dict)
     owner: "Rows | None" = None
     flat: Hop | None = None
-    lenient: bool = False
+    lookup: tuple[str, ...] = ()
 
     @property
     def node(self) -> Node:
@@ -47,10 +48,11 @@ class Rows:
     def value(self, slot: Slot, *rest: str) -> str:
         """What the current one holds in a slot; with `rest`, a list of what is further inside."""
         if rest:
-            self.need(slot.name)
-            return call("_values", self.item, *map(string, (slot.name, *rest)))
+            return call("_values", self.value(slot), *map(string, rest))
         self.need(slot.name)
-        if slot.required and slot.variant is None and not self.lenient:
+        if self.lookup:
+            return call(*self.lookup, string(slot.name))
+        if slot.required and slot.variant is None:
             return f"{self.item}[{string(slot.name)}]"
         return f"{self.item}.get({string(slot.name)})"
 

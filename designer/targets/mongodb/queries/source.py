@@ -13,7 +13,7 @@ from designer.text import quoted
 Expression = str | Callable[[], str]
 
 
-class Unsupported(Exception):  # noqa: N818 (it states a fact about the layout, not a fault)
+class Unsupported(Exception):
     """The operation cannot be carried out under this layout. The message says why."""
 
 
@@ -53,6 +53,17 @@ class Body:
     def leave_if(self, condition: str, statement: str) -> None:
         with self.block(f"if {condition}"):
             self.add(statement)
+
+    def conclude(self) -> None:
+        """Returns True, in one statement with a `return False` that stands just before."""
+        *_, (depth, _, test), (_, _, last) = self._lines
+        opposites = {" == 0:": " > 0", " > 0:": " == 0", " is None:": " is not None"}
+        for ending, opposite in opposites.items():
+            if last == "return False" and depth == 1 and str(test).endswith(ending):
+                del self._lines[-2:]
+                self.add(f"return {str(test).removeprefix('if ').removesuffix(ending)}{opposite}")
+                return
+        self.add("return True")
 
     @contextmanager
     def block(self, *headers: str) -> Iterator[None]:

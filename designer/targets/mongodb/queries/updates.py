@@ -115,9 +115,8 @@ class Updating(Upkeep):
         """The record's own changes. A path through an array goes apart, where that array exists."""
         plain = Update(changes=change.changes or "")
         for name in change.fields if change.changes else ():
-            for slot in place.node.slots:
-                if slot is place.node.holding(name):
-                    plain.take(slot, name)
+            if held := place.node.holding(name):
+                plain.take(held, name)
         apart: dict[Path, tuple[Update, list[Clause]]] = {}
         for path, parameter in change.values.items():
             slot = place.node.holding(path[0])
@@ -208,8 +207,9 @@ class Updating(Upkeep):
                         update.set(slot, given)
                 clause = link_to(place, flat, ids) if flat else by_id(place.node, ids)
                 assert clause is not None
+                where = ".".join((place.collection.name, *place.path))
                 with self._if_changed(change, [slot.source for slot in slots]):
-                    self.body.note(f"The copies in {quoted(place.collection.name)}.")
+                    self.body.note(f"The copies in {quoted(where)}.")
                     self.modify(place, [clause, *narrowing], update)
 
     def _change_links(self, hop: Hop, ids: Ids, values: dict[str, str]) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, Self
 
 from designer.design.graph import Hop
-from designer.exports.identifiers import Scope
+from designer.exports.identifiers import Scope, identifier
 from designer.exports.literals import string
 from designer.layout.model import Layout, Place
 from designer.layout.slots import Node, Role, Slot
@@ -296,14 +297,19 @@ class Upkeep(Changing):
             shown = Clause((slot.name, identity(node).name), showing.test)
             parents = self.select(place, [by_id(place.node, parents), shown], role="showing").ids()
         about = f"Rebuilds {quoted(slot.name)}, the first {slot.most} in {indefinite(hop.source)}."
-        name = self.private(
-            "refill", hop, about, ("ids",), lambda inner: inner._refill(slot, hop, node)
-        )
-        self.body.write(call(name, "db", parents.several))
+        parameter = identifier(f"{hop.source} id", "snake_case")
+        write = partial(Upkeep._refill, slot=slot, hop=hop, one=Ids(parameter, one=True))
+        name = self.private("refill", hop, about, (parameter,), write)
+        if parents.one:
+            self.body.write(call(name, "db", parents.text))
+            return
+        each = self.body.name(parameter, f"each {parameter}")
+        with self.body.block(f"for {each} in {parents.text}"):
+            self.body.write(call(name, "db", each))
 
-    def _refill(self, slot: Slot, hop: Hop, node: Node) -> None:
+    def _refill(self, slot: Slot, hop: Hop, one: Ids) -> None:
         parent, children = self.layout.home(hop.source), self.layout.home(hop.other)
-        back, one = self.graph.back(hop), Ids(self.body.name(f"{hop.source} id"), one=True)
+        back, node = self.graph.back(hop), self.subset_place(slot).node
         order = self.stored_order(children, self.subset_keys(slot), back)
         mine = link_to(children, back, one)
         if order is None or mine is None:
@@ -315,8 +321,7 @@ class Upkeep(Changing):
         change = operator("$set", operator(dotted((slot.name,)), entries))
         match = top_filter(parent, [by_id(parent.node, one)])
         write = f"lambda {rows.base}: " + call(f"{collection(parent)}.update_one", match, change)
-        with self.body.block(f"for {one.text} in ids"):
-            self.body.write(lambda: call("_settle", f"lambda: {query()}", write))
+        self.body.write(lambda: call("_settle", f"lambda: {query()}", write))
 
     def add_to_bucket(self, place: Place, parent: Ids, record: Record, link: LinkValues) -> None:
         """Into one of the parent's buckets that has room, or else a new one."""

@@ -1,0 +1,182 @@
+"""Designs whose pins meet in the ways that random ones seldom do."""
+
+from designer.design.file import design_from_data
+
+NAME = {"name": "name", "type": "string", "required": True}
+WHEN = {"name": "at", "type": "date", "required": True}
+SCORE = {"name": "score", "type": "int", "min": 0, "max": 3}
+NOTE = {"name": "note", "type": "string"}
+NEWEST = [{"field": "at", "descending": True}]
+BY_ID = [{"field": "id"}]
+
+
+def relationship(name, parent, child, strategy, **more):
+    sides = {"children": {"avg": 3, "max": 12}} if more.get("kind") != "one-to-one" else {}
+    return {"name": name, "parent": parent, "child": child, "strategy": strategy} | sides | more
+
+
+def design(name, entities, relationships, *operations):
+    """Besides `operations`: insert, update and delete of each entity, and link and unlink."""
+    every = [{"kind": k, "entity": e} for e in entities for k in ("insert", "update", "delete")]
+    for link in relationships:
+        kinds = ["link"] + ["unlink"] * (link["strategy"] not in ("embed", "bucket"))
+        every += [{"kind": kind, "relationship": link["name"]} for kind in kinds]
+    workload = [
+        {"name": f"{one['kind']} {one.get('entity') or one['relationship']} {number}"} | one
+        for number, one in enumerate((*operations, *every))
+    ]
+    entities = [{"name": entity, "fields": fields} for entity, fields in entities.items()]
+    return design_from_data(
+        {"format": 1, "name": name, "entities": entities, "relationships": relationships}
+        | {"operations": workload}
+    )
+
+
+def read(entity, *along, **more):
+    return {"kind": "read", "entity": entity, "with": list(along)} | more
+
+
+def across(name, *along, **more):
+    return {"relationship": name, "with": list(along)} | more
+
+
+SUBSETS = design(
+    "Subsets that carry copies",
+    {"Post": [NAME], "Comment": [NOTE, WHEN, SCORE], "User": [NAME]},
+    [
+        relationship(
+            "comments",
+            "Post",
+            "Comment",
+            "subset",
+            size=2,
+            counted=True,
+            atomic=True,
+            fields=[SCORE | {"name": "rank"}],
+            on_delete="set_null",
+        ),
+        relationship(
+            "author",
+            "User",
+            "Comment",
+            "two_way",
+            copies=["User.name", "Comment.note"],
+            counted=True,
+            on_delete="set_null",
+            fields=[NOTE | {"name": "role"}],
+        ),
+    ],
+    read(
+        "Post", across("comments", across("author", fields=["name", "role"]), sort=NEWEST, limit=2)
+    ),
+    read("User", across("author", across("comments"), sort=[{"field": "score"}], limit=2)),
+    {"kind": "insert", "entity": "Post", "with": [across("comments")]},
+    {"kind": "update", "entity": "Comment", "fields": ["note"], "where": [{"field": "score"}]},
+    {"kind": "update", "entity": "User", "with": [across("author", fields=["role", "at"])]},
+    {"kind": "delete", "entity": "User", "with": [across("author")]},
+)
+BUCKETS = design(
+    "Buckets with links of their own",
+    {"Sensor": [NAME], "Reading": [WHEN, SCORE], "Flag": [NAME], "Rater": [NAME]},
+    [
+        relationship(
+            "readings", "Sensor", "Reading", "bucket", size=2, counted=True, on_delete="cascade"
+        ),
+        relationship("flags", "Reading", "Flag", "embed", counted=True, on_delete="cascade"),
+        relationship(
+            "rated",
+            "Rater",
+            "Reading",
+            "parent_ref",
+            copies=["Rater.name"],
+            counted=True,
+            on_delete="cascade",
+        ),
+    ],
+    read("Sensor", across("readings", across("flags"), sort=NEWEST, limit=3)),
+    read(
+        "Reading",
+        across("readings"),
+        across("rated", fields=["name"]),
+        sort=[{"field": "at"}],
+        limit=2,
+        where=[{"relationship": "readings"}, {"field": "at", "op": "range"}],
+    ),
+    read("Flag", across("flags", across("readings", across("readings", count=True))), where=BY_ID),
+    {"kind": "insert", "entity": "Sensor", "with": [across("readings", across("flags"))]},
+    {"kind": "delete", "entity": "Reading", "where": [{"field": "score"}]},
+)
+TREES = design(
+    "Cascades that go round",
+    {"Folder": [NAME], "File": [NAME], "Lock": [NAME], "Label": [NAME]},
+    [
+        relationship(
+            "folders",
+            "Folder",
+            "Folder",
+            "two_way",
+            counted=True,
+            on_delete="cascade",
+            children={"avg": 1, "max": 9},
+        ),
+        relationship("files", "Folder", "File", "child_refs", on_delete="cascade", atomic=True),
+        relationship(
+            "lock",
+            "File",
+            "Lock",
+            "parent_ref",
+            kind="one-to-one",
+            on_delete="restrict",
+            parents={"avg": 0.2},
+        ),
+        relationship(
+            "labels", "File", "Label", "link", kind="many-to-many", counted=True, fields=[SCORE]
+        ),
+    ],
+    read(
+        "Folder", across("folders", across("files", count=True)), sort=[{"relationship": "files"}]
+    ),
+    read("File", across("lock"), across("labels", sort=[{"field": "score"}], limit=2)),
+    read(
+        "Label",
+        across("labels", count=True),
+        where=[{"relationship": "labels", "where": [{"relationship": "files"}]}],
+    ),
+)
+SIZES = {
+    "name": "sizes",
+    "type": "array",
+    "required": True,
+    "items": {"type": "object", "fields": [SCORE | {"required": True}, NOTE]},
+}
+IN_STOCK = [{"field": ["sizes", "score"], "op": "range"}]
+ODD_NAMES = design(
+    "Odd names and nested paths",
+    {
+        "Shop": [
+            NAME,
+            *(NOTE | {"name": name} for name in ("a.b", "$price", "constructor", "__proto__")),
+        ],
+        "Item": [NAME, SIZES, {"name": "marks", "type": "array", "items": {"type": "int"}}],
+        "Tag": [NAME],
+    },
+    [
+        relationship(
+            "items", "Shop", "Item", "two_way", copies=["Item.sizes"], on_delete="cascade"
+        ),
+        relationship(
+            "tags", "Item", "Tag", "child_refs", kind="many-to-many", snapshots=["Tag.name"]
+        ),
+    ],
+    read(
+        "Shop",
+        across("items", fields=["sizes"]),
+        where=[{"field": "a.b", "op": "in"}],
+        sort=[{"field": "$price"}],
+    ),
+    read("Item", across("tags"), where=[*IN_STOCK, {"field": ["sizes", "note"]}]),
+    read("Item", where=[{"field": "marks", "op": "range"}], sort=[{"field": "marks"}]),
+    {"kind": "update", "entity": "Item", "where": IN_STOCK, "fields": [["sizes", "note"], "name"]},
+)
+
+CORNERS = (SUBSETS, BUCKETS, TREES, ODD_NAMES)

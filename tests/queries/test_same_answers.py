@@ -1,0 +1,90 @@
+"""The central test: every allowed layout of a design gives the reference's answers."""
+
+from dataclasses import replace
+
+import pytest
+
+from designer.advice import advise
+from designer.targets.mongodb.queries import operation_text
+from tests.queries.corners import CORNERS
+from tests.queries.layouts import allowed_advice, check_stored, script_for, wire_of
+from tests.queries.mongodb import fill, play, stored, unindexed
+from tests.queries.reference import mismatch
+from tests.queries.workloads import busy_design
+from tests.support.exports import named_design
+from tests.support.mongodb import fresh_database
+
+WITH_A_WORKLOAD = ["blog", "blog-platform", "cosmicworks", "shop"]
+
+
+def play_everywhere(mongo, advices, **options):
+    script = script_for(advices, seed=1, **options)
+    assert any(step.call.signature.answer is None for step in script.steps)
+    for advice in advices:
+        with fresh_database(mongo) as database:
+            fill(database, advice, script.start)
+            assert unindexed(database, advice, lambda a=advice: play(database, a, script)) == []
+
+
+@pytest.mark.parametrize("name", WITH_A_WORKLOAD)
+def test_every_allowed_layout_of_an_example(mongo, name):
+    design = named_design(name)
+    play_everywhere(mongo, [advise(design, "mongodb"), *allowed_advice(design)], rounds=2)
+
+
+@pytest.mark.parametrize("seed", [8, 10, 17, 20, 57])
+def test_every_allowed_layout_of_a_random_design(mongo, seed):
+    play_everywhere(mongo, list(allowed_advice(busy_design(seed))), rounds=2)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [*CORNERS, *(busy_design(seed) for seed in (12, 14, 15, 66, 168))],
+    ids=lambda d: d.name,
+)
+def test_pins_give_right_functions_or_ones_that_say_why_not(mongo, design):
+    advice = advise(design, "mongodb")
+    texts = {
+        one.name: operation_text(advice.layout, one.name, "python") for one in design.operations
+    }
+    skip = [name for name, text in texts.items() if "NotImplementedError" in text]
+    assert len(skip) < len(texts) / 3
+    play_everywhere(mongo, [advice], skip=skip)
+
+
+class TestTheCheckCanFail:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def played(cls, mongo):
+        advice = advise(named_design("blog"), "mongodb")
+        script = script_for([advice], rounds=1)
+        with fresh_database(mongo) as database:
+            fill(database, advice, script.start)
+            play(database, advice, script)
+            return advice.layout, script, stored(database, advice.layout)
+
+    @pytest.mark.parametrize(
+        "spoil",
+        [
+            lambda post: {"commentCount": post["commentCount"] + 1},
+            lambda post: {"authorName": "Stale"},
+            lambda post: {"comments": post["comments"][1:]},
+            lambda post: {"comments": [c | {"authorName": "Stale"} for c in post["comments"]]},
+        ],
+    )
+    def test_on_what_is_stale(self, played, spoil):
+        layout, script, documents = played
+        posts = [post | spoil(post) for post in documents["posts"]]
+        with pytest.raises(AssertionError):
+            check_stored(documents | {"posts": posts}, layout, script.end)
+
+    def test_on_a_wrong_order(self, played):
+        layout, script, _ = played
+        wire = wire_of(layout)
+        call, _ = next(s for s in script.steps if s.call.signature.name == "front_page")
+        everything = call._replace(signature=replace(call.signature, tests=()))
+        expected = script.end.run(everything)
+        answer = [wire(one) for _, one in expected.answers]
+        assert mismatch(expected, answer, wire) is None
+        assert mismatch(expected, answer[::-1], wire) is not None
+        assert mismatch(expected, answer[1:], wire) is not None
