@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from designer.design.fields import Field, resolve
+from designer.design.fields import Field
 from designer.design.typical import (
     NULL_SHARE,
     PRESENT_SHARE,
@@ -16,6 +16,7 @@ from designer.layout.slots import Size, Slot
 
 # Where nothing bounds an array, its worst case is taken to be this many times its typical length.
 UNBOUNDED_FACTOR = 10
+DEEPEST_SHAPES = 8
 MAP_KEY = "k" * 8
 ANY_VALUE = Field(type="string")
 
@@ -36,6 +37,10 @@ class Sizer:
         self.encoding = encoding
         self.shapes = shapes
         self._shape_sizes: dict[str, Size] = {}
+        self._open_shapes = 0
+        # In one fixed order, since where a recursion is cut off depends on where it was entered.
+        for name in shapes:
+            self._shape(name)
 
     def slot(self, slot: Slot, share: float) -> Size:
         """A slot with its name, when it is present in that share of documents."""
@@ -57,16 +62,7 @@ class Sizer:
 
     def value(self, field: Field) -> Size:
         if field.shape is not None:
-            if field.shape not in self._shape_sizes:
-                # Met again inside itself, a shape holds only its required plain fields.
-                shape = resolve(field, self.shapes)
-                plain = (f for f in shape.fields if CONTAINER_TYPES.isdisjoint(f.types))
-                innermost = self.object(
-                    self._member(f.name, self.value(f), 1, f.nullable) for f in plain if f.required
-                )
-                self._shape_sizes[field.shape] = innermost
-                self._shape_sizes[field.shape] = self.value(shape)
-            return self._shape_sizes[field.shape]
+            return self._shape(field.shape)
         if isinstance(field.type, str):
             return self._typed(field, field.type)
         sizes = [self._typed(field, name) for name in field.type]
@@ -75,6 +71,21 @@ class Sizer:
         return total._replace(
             typical=total.typical / len(sizes), worst=worst, values=total.values / len(sizes)
         )
+
+    def _shape(self, name: str) -> Size:
+        """Met inside itself, or deep in others, a shape holds only its required plain fields."""
+        if name in self._shape_sizes:
+            return self._shape_sizes[name]
+        shape = self.shapes[name]
+        plain = (f for f in shape.fields if f.required and CONTAINER_TYPES.isdisjoint(f.types))
+        innermost = self.object(self._member(f.name, self.value(f), 1, f.nullable) for f in plain)
+        if self._open_shapes == DEEPEST_SHAPES:
+            return innermost
+        self._shape_sizes[name] = innermost
+        self._open_shapes += 1
+        self._shape_sizes[name] = self.value(shape)
+        self._open_shapes -= 1
+        return self._shape_sizes[name]
 
     def _typed(self, field: Field, type_name: FieldType) -> Size:
         if type_name == "object" and (field.fields or field.avg_size is None):

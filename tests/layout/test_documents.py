@@ -100,3 +100,12 @@ def test_both_directions_of_a_self_relationship_keep_their_own_link_fields():
         "parentId",
         "parentSince",
     ]
+
+
+def test_a_long_ring_of_shapes_has_a_size():
+    def next_one(name, number):
+        return field(name, "object", shape=f"S{(number + 1) % 300}", required=False)
+
+    shapes = [{"name": f"S{n}", "fields": [next_one("a", n), next_one("b", n)]} for n in range(300)]
+    sketch = design([{"name": "Top", "fields": [next_one("ring", 0)]}], shapes=shapes)
+    assert 0 < advise(sketch).layout.collections[0].size < float("inf")
