@@ -25,6 +25,11 @@ RESERVED = frozenset(
     | {"quit", "it", "rs", "sh", "sp", "config", "version", "help", "sleep", "cls", "connect"}
     | {"sql", "writes"}
 )
+# A function must also leave alone what the helpers import, and the rest of a shell's globals.
+_GLOBALS = frozenset(
+    {"re", "datetime", "partial", "wraps", "map", "filter", "repr", "type", "abs", "object"}
+    | {"console", "process", "require", "module", "printjson"}
+)
 
 
 class Test(NamedTuple):
@@ -153,7 +158,7 @@ class Signature:
 
 def signatures(graph: Graph) -> dict[str, Signature]:
     """By the operation's name."""
-    terms, functions = Terms(graph), Scope("snake_case", RESERVED)
+    terms, functions = Terms(graph), Scope("snake_case", RESERVED | _GLOBALS)
     return {
         operation.name: _Signing(terms).sign(
             operation, functions.new(re.sub("['’]", "", operation.name))

@@ -115,7 +115,7 @@ def awkward_design():
             {"name": f"{entity} */", "kind": "update", "entity": entity, "fields": fields},
             {"name": f"{entity}!", "kind": "delete", "entity": entity},
         ]
-    for name in ("class", "print", "db", "2", "???", "_values", "new", "len"):
+    for name in ("class", "print", "db", "2", "???", "_values", "new", "len", "map", "datetime"):
         workload.append({"name": name, "kind": "link", "relationship": "filed under"})
     workload = [operation | {"description": text} for operation in workload]
     changes = {

@@ -26,11 +26,16 @@ def cosmos_server(folder):
         yield f"http://127.0.0.1:{port}"
 
 
-def connect(url):
+def connect(url, **options):
+    from azure.core.pipeline.transport import RequestsTransport
     from azure.cosmos import CosmosClient
 
+    # Looking for proxy settings would take a third of each request's time.
+    transport = RequestsTransport(use_env_settings=False)
     # The server advertises an https address that it does not serve.
-    return CosmosClient(url, COSMOS_KEY, enable_endpoint_discovery=False)
+    return CosmosClient(
+        url, COSMOS_KEY, enable_endpoint_discovery=False, transport=transport, **options
+    )
 
 
 @contextmanager

@@ -81,6 +81,10 @@ sqlHelpers.sort = (rows, getRid, _, ...orders) => {
   return sort(rows, getRid, undefined, ...orders, ...orders);
 };
 
+// The package lacks this function.
+fromTests("@zeit/cosmosdb-query/lib/builtin-functions").STRINGTONUMBER = (text) =>
+  typeof text === "string" && /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
+
 function handle(name, handler) {
   part(`handler/${name}`).default = async (account, request, response, route) => {
     const collection = account.database(route.dbId).collection(route.collId);
@@ -97,6 +101,19 @@ handle("read-document", (collection, request, _, { docId }) =>
   operations.readOperation(collection, { id: docId, partitionKey: request.headers[KEY_HEADER] }),
 );
 
+// A property named __proto__ is data like any other. The package loses it.
+sqlHelpers.stripUndefined = (rows) => rows.filter((row) => row !== undefined);
+
+// `x IN c["a"]["b"]` gives no rows for an item that has no array there. The package fails.
+function compile(text) {
+  const query = sql(text);
+  query._code = query.code
+    .replace(/\((\w+(?:\["(?:[^"\\]|\\.)*"\])*) \|\| \[\]\)/g, "(Array.isArray($1) ? $1 : [])")
+    .replaceAll('"]["', '"]?.["')
+    .replaceAll('"__proto__":', '["__proto__"]:');
+  return query;
+}
+
 // A query with a partition key sees that partition only. The package ignores the key.
 const compiled = new Map();
 handle("query-documents", async (collection, request, response) => {
@@ -111,7 +128,7 @@ handle("query-documents", async (collection, request, response) => {
     .filter((item) => !key || documents._getPartition(item) === key);
   policy = collection.read().indexingPolicy ?? {};
   try {
-    if (!compiled.has(query)) compiled.set(query, sql(query));
+    if (!compiled.has(query)) compiled.set(query, compile(query));
     const run = (paging) => compiled.get(query).exec(items, { parameters, ...paging });
     return { body: await readPages(request, response, "Documents", run) };
   } catch (error) {

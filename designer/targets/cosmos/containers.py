@@ -158,9 +158,12 @@ def _composites(collection: Collection, needs: list[Need], documents: Documents)
     for need in needs:
         equal = [key for key in need.equal if not key.arrays and key.path not in collection.key]
         tail = need.sort or tuple(key for key in need.range if not key.arrays)[:1]
-        wanted = [need.sort, (*(key for key in equal if key not in tail), *tail)] if tail else []
+        # Cosmos DB refuses an index that names a path twice, even in two directions.
+        front = [key for key in equal if all(key.path != last.path for last in tail)]
+        wanted = [need.sort, (*front, *tail)] if tail else []
         for keys in wanted:
-            if 1 < len(keys) <= MOST_COMPOSITE_PATHS and need.operation:
+            distinct = len({key.path for key in keys}) == len(keys)
+            if 1 < len(keys) <= MOST_COMPOSITE_PATHS and distinct and need.operation:
                 reverse = tuple(key._replace(descending=not key.descending) for key in keys)
                 found.setdefault(reverse if reverse in found else keys, {})[need.operation] = None
     for keys, operations in found.items():

@@ -59,10 +59,10 @@ def _with_helpers(module: Module, functions: list[str]) -> list[str]:
     return sources
 
 
-def operation_text(layout: Layout, name: str) -> str:
+def operation_text(layout: Layout, operation: str) -> str:
     """One operation's function, with the helpers that are particular to this layout."""
     module = Module(layout)
-    function = _function(module, signatures(layout.graph)[name])
+    function = _function(module, signatures(layout.graph)[operation])
     return "\n\n\n".join(_with_helpers(module, [function])) + "\n"
 
 

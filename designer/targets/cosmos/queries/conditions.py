@@ -36,11 +36,15 @@ class Compare(NamedTuple):
 
 
 class Some(NamedTuple):
-    """One element of the array at `path`, or without `many` the object there, passes all."""
+    """One element of the array at `path`, or without `many` the object there, passes all.
+
+    `or_itself`: the property is not always an array, and then has to pass as it is.
+    """
 
     path: Path
     inner: tuple["Check", ...]
     many: bool = True
+    or_itself: bool = False
 
 
 class Owner(NamedTuple):
@@ -92,6 +96,9 @@ class Sql:
         place = property_of(alias, check.path)
         if isinstance(check, Compare):
             return self._comparison(place, check)
+        if check.or_itself:
+            itself = " AND ".join(self.terms(place, check.inner))
+            return [f"(({itself}) OR {self._terms(alias, check._replace(or_itself=False))[0]})"]
         if not check.many:
             return self.terms(place, check.inner) or [f"IS_OBJECT({place})"]
         match check.inner:
@@ -127,7 +134,7 @@ class Sql:
 
 
 def _ascii(label: str, otherwise: str) -> str:
-    name = identifier(label, "snake_case").rstrip("_")
+    name = identifier(label, "snake_case")
     return name if label and name.isascii() else otherwise
 
 

@@ -252,7 +252,8 @@ def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list
     while field.type == "array":
         items = field.items or Field(type="any")
         field, arrays = resolve(items, f.graph.shapes), arrays + 1
-    at = () if arrays else here
+    is_mixed = not arrays and not {"array", "any"}.isdisjoint(field.types)
+    at = () if arrays or is_mixed else here
     always = all(one.required and not one.nullable for one in fields)
     always = always and f.graph.fields(tests[0].entity).count(fields[0]) > 0
     checks: list[Check] = [
@@ -271,7 +272,7 @@ def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list
         checks += on_field(f, deeper, depth + 1, (*at, name))
     for level in reversed(range(arrays)):
         checks = [Some(() if level else here, tuple(checks))]
-    return checks
+    return [Some(here, tuple(checks), or_itself=True)] if is_mixed else checks
 
 
 def _on_hop(f: Function, hop: Hop, test: Test) -> list[Check]:
@@ -304,3 +305,8 @@ def field_of(f: Function, end: End, name: str) -> str:
     if end.optional:
         return call("_get", end.record or "", string(slot.name))
     return f"{end.record}.get({string(slot.name)})"
+
+
+def variant_of(f: Function, end: End) -> str:
+    variants = f.graph.entities[end.entity].variants
+    return field_of(f, end, variants.discriminator) if variants else ""

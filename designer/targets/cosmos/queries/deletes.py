@@ -67,8 +67,7 @@ def _delete(f: Function, record: End, via: Hop | None, along: Along) -> None:
             is_first = g.let("is first", is_first)
         for hop in named:
             _clean(g, hop, doomed, along)
-        if g.documents.is_bucketed(entity):
-            links.sum_up(g, entity, f"{doomed.record}.owner")
+        links.tidy_home(g, doomed)
         if rest := [hop for hop in hops if hop not in named]:
             with g.block(f"if not {is_first}:"):
                 g.say("return")

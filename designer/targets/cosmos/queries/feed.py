@@ -1,15 +1,18 @@
 """The handler for change-feed items, which refreshes the copies and subsets that repeat them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from designer.exports.literals import string
 from designer.layout.model import Place, type_value
 from designer.targets.cosmos.queries import repairs
-from designer.targets.cosmos.queries.crossing import in_hand
-from designer.targets.cosmos.queries.selecting import inside
-from designer.targets.cosmos.queries.source import Function, Module, call
+from designer.targets.cosmos.queries.conditions import value_at
+from designer.targets.cosmos.queries.crossing import End, fetch, field_of, in_hand
+from designer.targets.cosmos.queries.source import Function, Module, call, mapping, strings
 
 HANDLER, FOLLOWER = "handle_change", "follow_changes"
 
-_ABOUT = """Refreshes whatever repeats an item that the change feed of `container` delivered.
+_ABOUT = """Refreshes what repeats an item from the change feed of `container`, and its own copies.
 
 It reads the item afresh and writes only what differs. So a late or repeated delivery
 does no harm, and its own writes, which come round on the feed, set off no more.
@@ -24,22 +27,36 @@ _FOLLOWER = f'''def {FOLLOWER}(db, container, continuation=None):
     return pages.continuation_token or continuation'''
 
 
-def _refresh(f: Function, place: Place) -> None:
-    entity = place.node.entity
-    refresher, parents = repairs.copy_refresher(f, entity), repairs.subsets_showing(f, entity)
+@contextmanager
+def _each(f: Function, place: Place, label: str) -> Iterator[str]:
+    """A block that runs for each object of the item that is at this place."""
     test = f"container == {string(place.collection.name)}"
     if place.collection.roots[1:]:
         field, kind = place.collection.type_field or "", type_value(place.root) or ""
         test += f" and item.get({string(field)}) == {string(kind)}"
-    records = "item"
-    for slot in place.slots:
-        records = inside(records, slot.name, None)
     with f.block(f"if {test}:"):
-        record = in_hand(f, entity, f.name(entity) if place.slots else records)
-        with f.block(f"for {record.record} in {records}:" if place.slots else None):
-            if refresher is not None:
-                f.say(call("writes.afterwards", refresher, record.id))
-            repairs.refill_parents(f, record, parents)
+        record = f.name(label) if place.slots else "item"
+        loop = f"for {record} in {call('_values', 'item', strings(place.path))}:"
+        with f.block(loop if place.slots else None):
+            yield record
+
+
+def _refresh(f: Function, entity: str) -> None:
+    refresher = repairs.copy_refresher(f, entity)
+    with _each(f, f.layout.home(entity), entity) as record:
+        source = in_hand(f, entity, record)
+        if refresher is not None:
+            f.say(call("writes.afterwards", refresher, source.id))
+        repairs.refill_parents(f, source, repairs.subsets_showing(f, entity))
+    # A copy made while its source was changing came too late for that change's refresh.
+    for place, reference, slots in repairs.copies_of(f, entity):
+        with _each(f, place, "entry") as record:
+            source_id = f.let(f"{entity} id", value_at(record, (reference.name,)))
+            source = fetch(f, End(entity, source_id, optional=True))._replace(optional=False)
+            with f.block(f"if {source.record} is not None:"):
+                now = mapping({slot.name: field_of(f, source, slot.source) for slot in slots})
+                with f.block(f"if {call('_differs', record, f.let('now', now))}:"):
+                    f.say(call("writes.afterwards", refresher or "", source_id))
 
 
 def feed_functions(module: Module) -> list[str]:
@@ -48,7 +65,7 @@ def feed_functions(module: Module) -> list[str]:
     f = Function(module, parameters)
     f.say("writes = _Writes(db)")
     for entity in f.graph.entities:
-        _refresh(f, f.layout.home(entity))
+        _refresh(f, entity)
     if not f.lines[1:]:
         return []
     f.say("writes.commit()")

@@ -20,6 +20,7 @@ from designer.targets.cosmos.queries.crossing import (
     names_id,
     node_of,
     pairs_of,
+    variant_of,
 )
 from designer.targets.cosmos.queries.selecting import Wish, address, select
 from designer.targets.cosmos.queries.source import Function, NoMeaning, call, mapping, strings
@@ -130,12 +131,19 @@ def attach(f: Function, hop: Hop, source: End, other: End, link: Values) -> None
             for field in slot.node.slots:
                 if field.role is Role.FIELD:
                     other = required(f, other)
-                    values[field.name] = kept(field, field_of(f, other, field.source))
+                    value = field_of(f, other, field.source)
+                    values[field.name] = kept(field, value, variant_of(f, other))
             value = f.let("entry", present(values))
         source = source._replace(record=target(f, source, label_of(f, f.graph.back(hop))))
         arguments = (source.record or "", string(slot.name), value)
         f.say(call("writes.add", *arguments, key=_key(slot), most=slot.most))
     recount(f, hop, source, 1)
+
+
+def _keep_minimum(f: Function, record: str, slot: Slot) -> None:
+    """Cosmos DB has no validator to refuse an item that lacks what its schema requires."""
+    if slot.least:
+        f.say(call("writes.keep_at_least", record, string(slot.name), str(slot.least)))
 
 
 def release(f: Function, hop: Hop, source: End, other_id: str) -> None:
@@ -150,6 +158,7 @@ def release(f: Function, hop: Hop, source: End, other_id: str) -> None:
         else:
             cleared = {one.name: "None" for one in own_slots(node, hop)}
             f.say(call("writes.update", record, mapping(cleared)))
+        _keep_minimum(f, record, slot)
     recount(f, hop, source, -1)
 
 
@@ -210,8 +219,16 @@ def sum_up(f: Function, entity: str, bucket: str) -> None:
 def evict(f: Function, record: End) -> None:
     """Deletes the record itself, and nothing else."""
     f.say(call("writes.delete", record.record or ""))
-    if f.documents.is_bucketed(record.entity):
-        sum_up(f, record.entity, f"{record.record}.owner")
+    tidy_home(f, record)
+
+
+def tidy_home(f: Function, gone: End) -> None:
+    """What is left to do in the object that a deleted record was stored in."""
+    owner, slots = f"{gone.record}.owner", f.layout.home(gone.entity).slots
+    if f.documents.is_bucketed(gone.entity):
+        sum_up(f, gone.entity, owner)
+    elif slots:
+        _keep_minimum(f, owner, slots[-1])
 
 
 def cannot_stand_alone(f: Function, up: Hop) -> str | None:

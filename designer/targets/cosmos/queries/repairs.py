@@ -26,7 +26,7 @@ class Copies(NamedTuple):
     slots: tuple[Slot, ...]
 
 
-def _copies_of(f: Function, entity: str) -> Iterator[Copies]:
+def copies_of(f: Function, entity: str) -> Iterator[Copies]:
     for hop in f.graph.hops_from[entity]:
         for place, slot in f.layout.holders(hop.name):
             if slot.role is not Role.REFERENCE or slot.hop is not f.graph.back(hop):
@@ -43,7 +43,7 @@ def copy_refresher(f: Function, entity: str, changed: Collection[str] | None = N
     """The helper for the copies of these fields, or of any; None if there are none."""
     stale = tuple(
         copies
-        for copies in _copies_of(f, entity)
+        for copies in copies_of(f, entity)
         if changed is None or any(slot.source in changed for slot in copies.slots)
     )
 
@@ -88,15 +88,13 @@ def _sources(f: Function, down: Hop) -> Iterator[tuple[Slot, Slot | None]]:
 
 
 def _entry(f: Function, down: Hop, child: End) -> str:
-    variants = f.graph.entities[down.other].variants
-    variant = field_of(f, child, variants.discriminator) if variants else ""
     values = {}
     for slot, source in _sources(f, down):
         if source is not None:
             value = f"{child.record}.get({string(source.name)})"
         else:
             value = child.id if slot.role is Role.ID else field_of(f, child, slot.source)
-        values[slot.name] = kept(slot, value, variant)
+        values[slot.name] = kept(slot, value, crossing.variant_of(f, child))
     return present(values)
 
 

@@ -249,7 +249,8 @@ def _items(
     if wish.properties and not rechecked:
         members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
         head = [f"{start}VALUE {{", indent(",\n".join(members), INDENT), "} FROM c"]
-    arrays = [c for c in checks if isinstance(c, Some) and c.many and c.inner[1:]]
+    arrays = [one for one in checks if isinstance(one, Some) and one.many and not one.or_itself]
+    arrays = [one for one in arrays if one.inner[1:]]
     terms = sql.terms("c", checks) if order or limit or not arrays else None
     if terms is None:
         element = sql.alias(arrays[0].path)

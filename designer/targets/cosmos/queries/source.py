@@ -78,7 +78,7 @@ class Function:
         self.margin = INDENT
         # Records already fetched, by entity and the expression of their id.
         self.fetched: dict[tuple[str, str], str] = {}
-        self._scope = Scope("snake_case", {*RESERVED, "sql", "writes", "c", *parameters})
+        self._scope = Scope("snake_case", {*RESERVED, *parameters})
 
     def name(self, label: str) -> str:
         return self._scope.new(label)

@@ -11,7 +11,7 @@ from designer.queries.signatures import Change, Signature, Test
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.conditions import Check, Compare, Some, in_python
 from designer.targets.cosmos.queries.conversions import kept, stored
-from designer.targets.cosmos.queries.crossing import End, field_of, in_hand
+from designer.targets.cosmos.queries.crossing import End, in_hand
 from designer.targets.cosmos.queries.inserts import check_keys, is_needed
 from designer.targets.cosmos.queries.links import Spot
 from designer.targets.cosmos.queries.selecting import address, select
@@ -54,10 +54,8 @@ def _value(f: Function, change: Change, path: Path, given: str, record: End) -> 
     value = stored(f, field, given)
     if path[1:]:
         return call("_or_null", value) if field.required and field.nullable else value
-    variants = f.graph.entities[change.entity].variants
-    variant = field_of(f, record, variants.discriminator) if variants else ""
     for slot in _slots(f, change, path[0]):
-        value = kept(slot, value, variant)
+        value = kept(slot, value, crossing.variant_of(f, record))
     return value
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from azure.cosmos import DatabaseProxy
 
-from designer.targets.cosmos.queries.runtime.reading import _read, _Record
+from designer.targets.cosmos.queries.runtime.reading import _is_id, _read, _Record
 from designer.targets.cosmos.queries.runtime.values import _NULL, _get, _listed
 
 # A generated module has its own.
@@ -53,6 +53,14 @@ def _locate(item: dict[str, Any], record: _Record) -> Any:
     return None
 
 
+def _holds(value: Any, target: Any) -> bool:
+    """Whether that very object is in there, at any depth."""
+    members = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    )
+    return any(_holds(one, target) for one in members) or (target is not None and value is target)
+
+
 class _Pending:
     """What is to happen to one item. `patch` is the same as `edits`, if a patch can say it."""
 
@@ -61,9 +69,10 @@ class _Pending:
         self.edits: list[tuple[_Record, Callable[[Any], object]]] = []
         self.patch: list[dict[str, Any]] | None = []
         self.removals: list[_Record] = []
+        self.minimums: list[tuple[_Record, str, int]] = []
         self.last: Callable[[Any], None] | None = None
         self.is_deleted = False
-        self.is_gone = False
+        self.is_gone = not item.is_new and not _is_id(item["id"])
         self.is_pair = False
 
     def reread(self, db: DatabaseProxy) -> None:
@@ -76,6 +85,7 @@ class _Pending:
         item = deepcopy(dict(self.item))
         edits = [(_locate(item, record), edit) for record, edit in self.edits]
         removals = [(_locate(item, r.owner or r), r.name, _locate(item, r)) for r in self.removals]
+        minimums = [(_locate(item, record), name, least) for record, name, least in self.minimums]
         for owner, name, target in removals:
             if target is not None and owner[name] is target:
                 del owner[name]
@@ -84,6 +94,9 @@ class _Pending:
         for target, edit in edits:
             if target is not None:
                 edit(target)
+        for target, name, least in minimums:
+            if _holds(item, target) and len(_listed(target.get(name))) < least:
+                raise ValueError(f"{name} needs at least {least}.")
         if self.last is not None:
             self.last(item)
         return item

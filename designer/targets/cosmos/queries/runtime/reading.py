@@ -27,8 +27,13 @@ def _item(container: str, properties: Mapping[str, Any]) -> _Record:
     return item
 
 
+def _is_id(text: Any) -> bool:
+    """An id becomes part of a URL, in which anything else could name another resource."""
+    return text not in (None, "", ".", "..") and not any(sign in text for sign in "/\\?#")
+
+
 def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -> _Record | None:
-    if not item_id:
+    if not _is_id(item_id):
         return None
     try:
         found = db.get_container_client(container).read_item(item_id, partition_key)

@@ -166,6 +166,10 @@ def _distinct(values: Iterable[Any], key: str | None = None) -> list[Any]:
     return list(first.values())
 
 
+def _differs(record: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
+    return any(record.get(name) != value for name, value in values.items())
+
+
 def _within(value: Any, start: Any, end: Any) -> bool:
     """From `start` to just before `end`. As in a query, a value of another type is outside."""
     try:

@@ -10,7 +10,11 @@ from typing import Any
 
 from azure.core import MatchConditions
 from azure.cosmos import DatabaseProxy
-from azure.cosmos.exceptions import CosmosBatchOperationError, CosmosHttpResponseError
+from azure.cosmos.exceptions import (
+    CosmosBatchOperationError,
+    CosmosHttpResponseError,
+    CosmosResourceExistsError,
+)
 
 from designer.targets.cosmos.queries.runtime.pending import (
     PARTITION_KEYS,
@@ -223,6 +227,13 @@ class _Writes:
             pending.removals.append(record)
         return True
 
+    def keep_at_least(self, record: _Record | None, name: str, least: int) -> None:
+        """Refuses the writes if they leave the record with fewer under `name`."""
+        if record is not None:
+            pending = self._pending(record)
+            pending.patch = None
+            pending.minimums.append((record, name, least))
+
     def refuse_if_left(self, records: list[_Record], why: str) -> None:
         """Raises at `commit`, before any write, unless these are deleted too."""
         self.orphans.append((records, why))
@@ -275,6 +286,8 @@ class _Writes:
             except (CosmosHttpResponseError, CosmosBatchOperationError) as error:
                 if error.status_code == 409 and guarded and any(one.is_pair for one in batch):
                     raise _Overtaken from error
+                if error.status_code == 409 and isinstance(error, CosmosBatchOperationError):
+                    raise CosmosResourceExistsError(409, error.http_error_message) from error
                 if error.status_code not in (404, 412) or error.sub_status:
                     raise
                 etags = [pending.item.get("_etag") for pending in batch]

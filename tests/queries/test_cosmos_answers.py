@@ -1,0 +1,66 @@
+"""Every layout of a design gives the reference's answers on the Cosmos-protocol server."""
+
+import subprocess
+import sys
+from itertools import islice
+
+import pytest
+
+from designer.advice import advise
+from designer.exports import Export
+from designer.targets.cosmos.queries import module_text, operation_text
+from tests.queries.cosmos import play
+from tests.queries.layouts import allowed_advice, script_for
+from tests.queries.workloads import busy_design, with_workload
+from tests.support.cosmos import fresh_database
+from tests.support.exports import named_design
+from tests.support.programs import ROOT
+
+WITH_WORKLOAD = ("blog", "shop", "cosmicworks", "blog-platform")
+
+
+def play_all(cosmos, advices, seed=0):
+    for advice in advices:
+        with fresh_database(cosmos) as database:
+            play(database, advice, script_for([advice], seed, records=4, rounds=2))
+
+
+@pytest.mark.parametrize("name", WITH_WORKLOAD)
+def test_examples(cosmos, name):
+    design = named_design(name)
+    play_all(cosmos, [advise(design, "cosmos"), *allowed_advice(design, target="cosmos")])
+
+
+@pytest.mark.parametrize("name", ["address-book", "shared/awkward", "every-type"])
+def test_designs_that_are_given_a_workload(cosmos, name):
+    design = with_workload(named_design(name), seed=1, operations=25)
+    play_all(cosmos, [advise(design, "cosmos"), *islice(allowed_advice(design, 0, "cosmos"), 2)])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_designs(cosmos, seed):
+    """As pinned, which the rules may not allow, and under some layouts that they do."""
+    design = busy_design(seed, target="cosmos")
+    play_all(cosmos, [advise(design), *islice(allowed_advice(design, seed, "cosmos"), 3)], seed)
+
+
+def test_modules_pass_ruff(tmp_path):
+    designs = [*map(named_design, WITH_WORKLOAD), *map(busy_design, range(12))]
+    for number, design in enumerate(designs):
+        text = Export(advise(design, "cosmos")).files["queries/queries.py"].text()
+        (tmp_path / f"queries_{number}.py").write_text(text, encoding="utf-8")
+    for command in (["check"], ["format", "--diff"]):
+        settings = ["--no-cache", "--config", ROOT / "pyproject.toml"]
+        done = subprocess.run(
+            [sys.executable, "-m", "ruff", *command, *settings, tmp_path],
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_an_operation_is_shown_as_it_is_exported():
+    layout = advise(named_design("blog-platform"), "cosmos").layout
+    text = operation_text(layout, "Rename a user")
+    assert "def _refresh_copies_of_user(" in text
+    assert all(function in module_text(layout) for function in text.split("\n\n\n"))
