@@ -112,8 +112,9 @@ def main() -> None:
         for design in (contacts, shop, SHARED / "designs" / "blog.design.json"):
             for target in ("mongodb", "cosmos"):
                 compare(design, target, folder / f"{design.stem}.{target}")
-        cards = ROOT / "designer" / "examples" / "address-book.design.json"
-        few, many = (run(export(cards, count, folder / "many")) for count in (100_000, 1_000_000))
+        few, many = (
+            run(export(contacts, count, folder / "many")) for count in (100_000, 1_000_000)
+        )
         growth("1,000,000 samples against 100,000", few, many)
         sizes = in_turns(samples_alone(100, folder), samples_alone(1_000, folder))
         growth("Advice and samples for 1,000 entities against 100", *sizes)

@@ -48,6 +48,7 @@ class _Spot(NamedTuple):
     """Where a field is. With no `room` left it gets only what it cannot do without."""
 
     owner: str
+    generation: int
     room: float
     shapes: tuple[str, ...] = ()
     lean_shapes: tuple[str, ...] = ()
@@ -63,10 +64,10 @@ class Domains:
         self.shortened = False
         self._parts = 0
 
-    def member(self, field: Field, owner: str) -> Member:
+    def member(self, field: Field, owner: str, generation: int) -> Member:
         self._parts = 0
         self.shortened = False
-        return self._member(field, _Spot(owner, self.scale.values))
+        return self._member(field, _Spot(owner, generation, self.scale.values))
 
     def _member(self, field: Field, spot: _Spot) -> Member:
         resolved = resolve(field, self.shapes)
@@ -126,7 +127,7 @@ class Domains:
             case "binary":
                 return scalars.Binaries(field, self._length(field))
             case "date":
-                return scalars.Dates(field)
+                return scalars.Dates(field, spot.generation)
             case "object" if field.fields or field.avg_size is None:
                 return self._objects(field, spot)
             case "object" | "any":

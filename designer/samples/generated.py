@@ -25,6 +25,7 @@ from designer.targets.base import Target
 from designer.text import counted, figure, listed, plural, quoted
 
 _NAMED_IN_A_NOTE = 8
+_GENERATIONS = 5
 
 
 class Generated(Data):
@@ -37,6 +38,7 @@ class Generated(Data):
             name: [(f.name, None) for f in graph.identity(name)] for name in graph.entities
         }
         self.tables = {name: self._table(name) for name in graph.entities}
+        self._set_generations()
         self._rules: dict[str, uniqueness.Rules] = {}
         self._links: dict[str, Links] = {}
         self._link_tables: dict[str, Table] = {}
@@ -51,6 +53,17 @@ class Generated(Data):
         for key in {*self._keys[entity], ("_id", None)} & fields.keys():
             fields[key] = fields[key].model_copy(update=always)
         return Table(f"entity {quoted(entity)}", entity, fields, self._domains, self.seed)
+
+    def _set_generations(self) -> None:
+        """How many levels of parents each entity has, so that its dates can follow theirs."""
+        owning = [
+            (self.tables[link.parent], self.tables[link.child])
+            for link in self.graph.design.relationships
+            if link.kind != "many-to-many" and link.parent != link.child
+        ]
+        for generation in range(_GENERATIONS):
+            for child in [child for parent, child in owning if parent.generation >= generation]:
+                child.generation = generation + 1
 
     def populate(
         self, wish: Wish, sharing: Iterable[Sequence[str]] = (), *, patient: bool = False
@@ -106,7 +119,10 @@ class Generated(Data):
             if keys and not random:
                 tables.append((table, list[FieldKey](keys)))
         if len(tables) > 1:
-            keep_apart(tables)
+            # Where the layout, not the user, shares a container, a type tells the ids apart.
+            overrides = self.graph.design.overrides.get(self.target.name, {})
+            chosen = all(name in overrides and overrides[name].collection for name in entities)
+            keep_apart(tables, strictly=chosen)
 
     def check(self) -> None:
         """Raises now whatever would otherwise stop the samples half-way."""
@@ -143,6 +159,7 @@ class Generated(Data):
             fields: dict[FieldKey, Any] = {(field.name, None): field for field in link.fields}
             place = f"relationship {quoted(relationship)}"
             table = Table(place, relationship, fields, self._domains, self.seed)
+            table.generation = 1 + max(self.tables[n].generation for n in (link.parent, link.child))
             table.count, rules = self.links(relationship).total, uniqueness.Rules()
             uniqueness.keep_fields_unique(table, rules)
             uniqueness.check_room(table, rules, table.count)

@@ -93,19 +93,24 @@ def _milliseconds(text: str) -> float:
 
 
 class Dates(Domain):
-    """The anchor gives the record's first date, and each later stage comes a few days on."""
+    """The anchor gives the record's first date, and each later stage comes a few days on.
+
+    Each `generation` of children has the years after its parents', and half as many.
+    """
 
     theme = "time"
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, generation: int = 0) -> None:
         earliest = field.min if isinstance(field.min, str) else "0001-01-01"
         latest = field.max if isinstance(field.max, str) else "9999-12-31T23:59:59.999"
         self.first, self.last = ceil(_milliseconds(earliest)), floor(_milliseconds(latest))
         if self.first > self.last:
             raise Unsatisfiable("no millisecond lies between its “min” and “max”.", "min")
         stage = date_stage(field)
-        era = ("1950-01-01", "2005-01-01") if stage is None else ("2024-01-01", "2026-01-01")
+        era = ("1950-01-01", "2005-01-01") if stage is None else ("2022-01-01", "2026-01-01")
         start, end = (int(_milliseconds(text)) for text in era)
+        if stage is not None:
+            start, end = (end - (end - start) // 2**n for n in (generation, generation + 1))
         span = end - start
         self.low, self.high = max(start, self.first), min(end, self.last)
         if self.high - self.low < _DAY:

@@ -6,8 +6,11 @@ from designer.samples.uniqueness import Maker, guarded
 from designer.text import quoted
 
 
-def keep_apart(tables: list[tuple[Table, list[FieldKey]]]) -> None:
-    """Entities that share a collection skip the values of these id fields that another has."""
+def keep_apart(tables: list[tuple[Table, list[FieldKey]]], *, strictly: bool) -> None:
+    """Entities that share a collection skip the values of these id fields that another has.
+
+    Unless `strictly`, one with too few values for that keeps its own.
+    """
     kinds = {(t.fields[keys[0]].type, t.fields[keys[0]].max, len(keys)) for t, keys in tables}
     counting = kinds <= {("int", None, 1), ("long", None, 1)}
     if counting and not any(table.fields[keys[0]].enum for table, keys in tables):
@@ -17,7 +20,11 @@ def keep_apart(tables: list[tuple[Table, list[FieldKey]]]) -> None:
     taken: set[str] = set()
     total = sum(table.count for table, _ in tables)
     for table, keys in tables:
-        _skip_taken(table, keys, taken, total)
+        try:
+            _skip_taken(table, keys, taken, total)
+        except DesignError:
+            if strictly:
+                raise
 
 
 def _in_turn(maker: Maker, turn: int, turns: int) -> Maker:

@@ -41,6 +41,7 @@ class Table:
         self.salt = salt_of(seed, place)
         self.anchors = Anchors(self.salt, _primes_from(domains.scale.variety)[0])
         self.count = 0
+        self.generation = 0
         self.makers: dict[FieldKey, Callable[[int], Any]] = {}
         self.shortened: list[str] = []
         self._members: dict[FieldKey, Member] = {}
@@ -54,7 +55,9 @@ class Table:
     def member(self, key: FieldKey) -> Member:
         if key not in self._members:
             try:
-                self._members[key] = self.domains.member(self.fields[key], self.owner)
+                self._members[key] = self.domains.member(
+                    self.fields[key], self.owner, self.generation
+                )
             except Unsatisfiable as fault:
                 raise self.fault(fault) from None
             if self.domains.shortened:

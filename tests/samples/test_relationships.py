@@ -21,7 +21,7 @@ from designer.samples import (
     scaled_data,
 )
 from tests.samples.checking import assert_obeys_design, checked
-from tests.support.sketch import design, entity, field, link
+from tests.support.sketch import design, entity, field, link, operation
 
 
 def plain(name, *fields, **keys):
@@ -91,6 +91,16 @@ def test_children_go_without_a_parent_only_if_they_may_or_must():
     assert orphans(between("A", "B", parents={"avg": 0.5})) == 20
     assert orphans(between("A", "B", parents={"avg": 0.5}, strategy="embed")) == 0
     assert orphans(between("A", "B", {"max": 1}), between("A", "B", {"min": 2}, name="x")) > 0
+
+
+def test_a_child_is_younger_than_its_parents():
+    links = [link("User", "Post"), link("Post", "Comment"), link("User", "Comment", name="by")]
+    data = MemoryData.of(design_data(design(["Comment", "Post", "User"], links), 30))
+    for one in data.graph.relationships.values():
+        parents, children = data.records[one.parent], data.records[one.child]
+        assert all(
+            parents[p].fields["at"] < children[c].fields["at"] for p, c in data.links[one.name]
+        )
 
 
 def test_a_required_parent_of_its_own_kind_is_there():
@@ -190,6 +200,14 @@ def test_entities_in_one_collection_share_no_id(ids, target):
     overrides = {target: {name: {"collection": "all"} for name in "ABC"}}
     documents, _ = checked(design(entities, overrides=overrides), 20, target)
     assert sum(map(len, documents.values())) == 60
+
+
+def test_lookups_with_the_same_few_ids_share_a_container_all_the_same():
+    lookups = [plain(name, small("id", 3), count=3) for name in ("Status", "Kind")]
+    reads = [operation("read", name, 100) for name in ("Status", "Kind")]
+    layout = advise(design(lookups, operations=reads), "cosmos").layout
+    [stored] = arrange(layout, sample_data(layout, 20)).values()
+    assert len({(one["type"], one["id"]) for one in stored}) == 6
 
 
 def test_an_extra_unique_index_is_obeyed():

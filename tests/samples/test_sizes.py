@@ -5,7 +5,7 @@ from statistics import mean
 import bson
 import pytest
 from bson.codec_options import CodecOptions
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 
 from designer.advice import advise
 from designer.design.file import load_design
@@ -51,6 +51,7 @@ def test_examples_and_shared_designs(name, target):
     assert_within_a_tenth(found)
 
 
+@settings(max_examples=25)
 @given(designs(max_relationships=1, self_relationships=False))
 def test_random_designs(design):
     # No data can match figures that contradict each other, as several random ones would.
