@@ -2,8 +2,6 @@
 
 import os
 import secrets
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -23,11 +21,9 @@ def data_folder() -> Path:
 
 def secret_key(folder: Path) -> str:
     path = folder / "secret-key"
-    if not path.exists():
-        # Linking a finished file lets processes that start together agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            with suppress(FileExistsError):
-                os.link(draft.name, path)
-    return path.read_text().strip()
+    if not path.exists() or not path.stat().st_size:
+        # Processes that start together may each append a line. They all read the first.
+        path.touch(mode=0o600)
+        with path.open("a") as file:
+            file.write(f"{secrets.token_urlsafe(50)}\n")
+    return path.read_text().partition("\n")[0]

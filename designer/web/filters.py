@@ -10,6 +10,7 @@ from django.utils.timesince import timesince
 from markdown_it import MarkdownIt
 
 from designer import text
+from designer.advice import Advice
 from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.values import TargetName
@@ -45,6 +46,13 @@ def times(ratio: float) -> str:
     """A relative cost: 1.62 → "1.6×"; 1.02 → "1.02×"."""
     digits = 2 if 0.005 <= abs(ratio - 1) < 0.095 or ratio < 0.1 else 1 if ratio < 9.95 else 0
     return f"{ratio:,.{digits}f}×"
+
+
+@register.filter
+def load(advice: Advice) -> str:
+    """What the operations cost together: "561 trips a second"."""
+    total = sum(each.cost * each.per_second for each in advice.operations.values())
+    return f"{text.figure(total)} {advice.target.cost_unit} a second"
 
 
 @register.filter

@@ -1,5 +1,5 @@
 // The address holds what is selected and how it is shown. Regions marked data-follow load by it.
-import { afterSaves } from "./saving.js";
+import { afterSaves, mayLeave } from "./saving.js";
 
 const SELECTION = ["select", "new", "parent", "child"];
 
@@ -8,6 +8,7 @@ export const param = (name) => new URLSearchParams(location.search).get(name);
 // Fires "selected" or "filtered" on the body. An empty value removes its key.
 export function go(changes, { replace = false } = {}) {
   const selects = SELECTION.some((key) => key in changes);
+  if (selects && !replace && !mayLeave()) return;
   const query = new URLSearchParams(location.search);
   if (selects) SELECTION.forEach((key) => query.delete(key));
   for (const [key, value] of Object.entries(changes)) {

@@ -15,9 +15,15 @@ on("htmx:configRequest", ({ detail }) => {
   if (form) rememberSent(form);
 });
 
+// A region marked data-latest drops an answer when it has been asked to load again since.
+const outdated = new WeakSet();
+on("htmx:trigger", ({ target }) => target.matches("[data-latest]") && outdated.add(target));
+on("htmx:beforeSend", ({ target }) => outdated.delete(target));
+
 // 422 is a form that comes back with its faults marked.
 on("htmx:beforeSwap", ({ detail }) => {
   if (detail.xhr.status === 422) Object.assign(detail, { shouldSwap: true, isError: false });
+  if (outdated.has(detail.requestConfig.elt)) detail.shouldSwap = false;
 });
 
 for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
@@ -75,4 +81,12 @@ on("keydown", ({ key }) => {
   if (!menu) return;
   menu.open = false;
   menu.querySelector("summary").focus();
+});
+
+// The search lives on the Model tab, which handles the same keys itself.
+on("keydown", (event) => {
+  const model = !document.getElementById("search") && document.querySelector(".design-name[href]");
+  if (!model || event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  location.assign(`${model.pathname}#search`);
 });

@@ -8,6 +8,7 @@ const [canvas, sheet, picture, thread] = ["canvas", "sheet", "picture", "thread"
 const MARGIN = 24;
 const TOOLBAR = 44;
 const LARGEST_FIT = 1.15;
+const SMALLEST_LEGIBLE = 0.65;
 const DRAG_PIXELS = 6;
 
 const entityAt = (node) => node?.closest?.("[data-entity]");
@@ -38,6 +39,23 @@ function fit() {
   fitted = position();
 }
 
+// A focus view that would be too small to read starts at its entity instead.
+function frame() {
+  fit();
+  const lit = focus && sheet.querySelector(`[data-entity="${CSS.escape(focus)}"]`);
+  const { scale } = view.getTransform();
+  if (!lit || scale >= SMALLEST_LEGIBLE) return;
+  const [part, whole] = [lit, sheet].map((node) => node.getBoundingClientRect());
+  const ratio = (SMALLEST_LEGIBLE * sheet.offsetWidth) / whole.width;
+  const centred = (room, size, middle) => (size * ratio < room ? (room - size * ratio) / 2 : room / 2 - middle * ratio);
+  view.zoomAbs(0, 0, SMALLEST_LEGIBLE);
+  view.moveTo(
+    centred(canvas.clientWidth, whole.width, part.x + part.width / 2 - whole.x),
+    centred(canvas.clientHeight, whole.height, part.y + part.height / 2 - whole.y),
+  );
+  fitted = position();
+}
+
 function showToolbar() {
   const press = (selector, pressed) => document.querySelector(selector).setAttribute("aria-pressed", pressed);
   press("[data-set=view][value=entities]", param("view") === "entities");
@@ -53,7 +71,7 @@ picture.addEventListener("htmx:afterSwap", () => {
   focus = drawing.dataset.focus;
   sheet.replaceChildren(...drawing.children);
   if (focused) sheet.querySelector(`a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
-  if (refit) fit();
+  if (refit) frame();
   markSelection();
   showToolbar();
 });
@@ -70,7 +88,7 @@ document.body.addEventListener("filtered", () => {
   showToolbar();
 });
 document.body.addEventListener("selected", () => focus && param("select") && htmx.trigger(picture, "redraw"));
-new ResizeObserver(() => isUntouched() && fit()).observe(canvas);
+new ResizeObserver(() => isUntouched() && frame()).observe(canvas);
 
 document.querySelector(".stage").addEventListener("click", ({ target }) => {
   if (target.id === "fit") fit();
@@ -116,9 +134,9 @@ canvas.addEventListener("click", (event) => event.detail && event.preventDefault
 canvas.addEventListener("dragstart", (event) => event.preventDefault());
 
 sheet.addEventListener("focusin", ({ target }) => {
-  const [part, frame] = [target, canvas].map((node) => node.getBoundingClientRect());
-  const hidden = part.left < frame.left || part.right > frame.right || part.top < frame.top + TOOLBAR || part.bottom > frame.bottom;
-  if (hidden && !press) view.moveBy(frame.x + frame.width / 2 - part.x, frame.y + frame.height / 2 - part.y, false);
+  const [part, room] = [target, canvas].map((node) => node.getBoundingClientRect());
+  const hidden = part.left < room.left || part.right > room.right || part.top < room.top + TOOLBAR || part.bottom > room.bottom;
+  if (hidden && !press) view.moveBy(room.x + room.width / 2 - part.x, room.y + room.height / 2 - part.y, false);
 });
 
 showToolbar();

@@ -3,6 +3,7 @@ import { isEdited } from "./morph.js";
 
 const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
 const isWrite = ({ requestConfig }) => requestConfig.verb !== "get";
+const hasUnsaved = () => document.querySelector("form[data-unsaved][data-autosave]") !== null;
 
 let underWay = 0;
 let failures = 0;
@@ -10,10 +11,10 @@ let waiting = [];
 
 export function showState() {
   const label = document.getElementById("saved");
-  const unsaved = document.querySelector("form[data-unsaved][data-autosave]");
+  const unsaved = hasUnsaved();
   if (!label) return;
   label.textContent = underWay ? "Saving…" : unsaved ? "Not saved" : "Saved";
-  label.classList.toggle("error", Boolean(unsaved) && !underWay);
+  label.classList.toggle("error", unsaved && !underWay);
 }
 
 // Runs `next` once the saves under way are in. If one fails, the user stays to see why.
@@ -64,6 +65,17 @@ on("focusout", ({ target }) => {
   if (control && isEdited(control) && !target.form?.matches(".htmx-request")) save(target);
 });
 
+on("keydown", ({ target, key }) => {
+  const form = key === "Escape" && target.closest("form[data-autosave]");
+  if (!form) return;
+  form.reset();
+  if (!form.matches("[data-unsaved]")) return;
+  delete form.dataset.unsaved;
+  htmx.trigger(document.body, "design-changed");
+});
+
+export const mayLeave = () => !hasUnsaved() || confirm("What you typed is not saved. Leave it behind?");
+
 on("click", (event) => {
   const link = event.target.closest("a[href^='/']");
   if (!link || !underWay || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -80,7 +92,7 @@ on("htmx:confirm", (event) => {
 
 addEventListener("beforeunload", (event) => {
   const typing = [...document.querySelectorAll("[data-autosave] .control")].some(isEdited);
-  if (typing || document.querySelector("form[data-unsaved][data-autosave]")) event.preventDefault();
+  if (typing || hasUnsaved()) event.preventDefault();
 });
 
 on("keydown", (event) => {

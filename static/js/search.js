@@ -17,7 +17,7 @@ outline.addEventListener("htmx:afterSwap", ({ detail }) => {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key.toLowerCase() === "k" && (event.ctrlKey || event.metaKey)) {
+  if (key?.toLowerCase() === "k" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     search.focus();
     search.select();

@@ -99,6 +99,12 @@ def test_saving_what_was_deleted_meanwhile_says_so(workspace, signed_in):
     assert "deleted in the meantime" in form.send(signed_in, name="x").text
 
 
+def test_text_in_an_input_that_has_gone_meanwhile_is_shown_back(workspace, signed_in):
+    form = workspace.open("Tag.label").form("field")
+    workspace.save("Tag.label", "field", type="int")
+    assert "“^a+$” was not saved" in form.send(signed_in, pattern="^a+$").text
+
+
 def test_a_field_takes_every_constraint_at_depth(workspace):
     workspace.save("Post.links", "new-field", name="scores", type="array")
     scores = workspace.part("Post.links").items.fields[-1].id

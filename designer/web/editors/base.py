@@ -161,8 +161,17 @@ class Editor(forms.Form):
     def clean(self) -> None:
         for name in set(self.errors) - set(self.touched):
             del self.errors[name]
+        self._report_vanished_inputs()
         if not self.button:
             self.conflicts = {n for n in self.touched if self.started_from[n] != self.shown(n)}
+
+    def _report_vanished_inputs(self) -> None:
+        """Someone else may have changed a type or kind, and so taken away an input in use."""
+        for name, typed in self.data.items():
+            was = self.data.get(f"was-{name}", "")
+            if name not in self.fields and typed and was.startswith('"') and packed(typed) != was:
+                problem = "was not saved: after a change made elsewhere, its input is gone."
+                self.add_error(None, f"{quoted(typed[:200])} {problem}")
 
     def save(self) -> tuple[Design, str]:
         if not self.is_valid() or self.conflicts:

@@ -129,13 +129,7 @@ class FieldEditor(_AtDepth):
             left_out |= {"required", "unique", "shape"}
         if field.fields or not shapes:
             left_out.add("shape")
-        # What the user has typed into stays in the form, even if it no longer applies.
-        left_out -= {key for key in left_out if self._was_typed_into(key)}
         return {key: value for key, value in self.every_input.items() if key not in left_out}
-
-    def _was_typed_into(self, key: str) -> bool:
-        typed = self.data.get(key)
-        return bool(typed) and key in APPLIES_TO and self.data.get(f"was-{key}") == '""'
 
     def read(self) -> dict[str, Any]:
         field = self.part

@@ -6,6 +6,9 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from designer import limits
 from designer.web.editors import numbers
@@ -75,6 +78,18 @@ def flag(label: str, help_text: str = "") -> forms.BooleanField:
     return forms.BooleanField(label=label, required=False, help_text=help_text)
 
 
+class _Menu(forms.Select):
+    """Django renders a template for each option, which is slow with hundreds of entities."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" * (key == value), label) for key, label in self.choices),
+        )
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
+
+
 def one_of(
     label: str, choices: Choices = (), blank: str = "", help_text: str = ""
 ) -> forms.TypedChoiceField:
@@ -84,6 +99,7 @@ def one_of(
         choices=[("", blank), *choices] if blank else list(choices),
         required=not blank,
         empty_value=None,
+        widget=_Menu,
         help_text=help_text,
         error_messages={"invalid_choice": "That choice no longer exists. Choose again."},
     )

@@ -70,7 +70,7 @@ class NewRelationship(Adder):
         parent = names.get(self.address.get("parent")) or next(iter(names.values()), "")
         others = (name for name in reversed(names.values()) if name != parent)
         child = names.get(self.address.get("child")) or next(others, parent)
-        return {"parent": parent, "child": child, "parents_needed": parent != child}
+        return {"parent": parent, "child": child, "kind": "one-to-many", "parents_needed": True}
 
     def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
         keys = {key: changes[key] for key in ("parent", "child", "kind")}

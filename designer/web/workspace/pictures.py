@@ -14,6 +14,7 @@ from designer import diagram
 from designer.design import edits
 from designer.design.edits.tree import Gone
 from designer.design.model import Design
+from designer.diagram.spotlight import spotlit
 from designer.errors import InputError
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice.cache import advice_for
@@ -47,7 +48,8 @@ def _scene(design: Design, query: Mapping[str, Any]) -> diagram.Scene:
         scene = diagram.documents_view(advice_for(design).layout)
     focus = _focus(design, query)
     area = query.get("area") if query.get("area") in scene.areas and not focus else None
-    return scene.narrowed(focus=focus, area=area, collapsed=query.get("fields") == "off")
+    scene = scene.narrowed(focus=focus, area=area, collapsed=query.get("fields") == "off")
+    return spotlit(scene, focus) if focus else scene
 
 
 @require_GET

@@ -1,0 +1,225 @@
+"""The workspace, used as a person would use it."""
+
+import re
+from zipfile import ZipFile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_violations, settle
+
+
+def open_example(page, name="Blog"):
+    page.locator(".examples").get_by_role("button", name=name, exact=True).click()
+    expect(page.locator("#sheet svg")).to_be_visible()
+
+
+def select(page, name):
+    page.locator("#outline").get_by_text(name, exact=True).click()
+    expect(page.locator("#inspector h2").first).to_contain_text(name)
+    settle(page)
+
+
+def tab(page, name):
+    page.get_by_role("navigation", name="Design").get_by_role("link", name=name).click()
+    settle(page)
+
+
+def card(page, entity):
+    return page.locator(f'#sheet [data-entity="{entity}"]').first
+
+
+def enter(page, label, text):
+    box = page.locator("#inspector").get_by_label(label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+    return box
+
+
+def add_entity(page, name, count, fields):
+    """By keyboard alone."""
+    page.keyboard.press("Alt+e")
+    expect(page.locator(".editor-new-entity").get_by_label("Name")).to_be_focused()
+    page.keyboard.type(name)
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{count}\n")
+    expect(page.get_by_label("New field", exact=True)).to_be_focused()
+    page.keyboard.type("".join(f"{field}\n" for field in fields))
+    expect(page.locator(".field-row a > span:first-child")).to_have_text(fields)
+    settle(page)
+
+
+def test_a_blog_from_an_empty_page_to_the_zip(page):
+    page.get_by_label("Name of a new design").fill("My blog")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Add the first entity")).to_be_visible()
+    names = "title slug body summary status views rating isDraft createdAt updatedAt"
+    add_entity(page, "Post", "100k", names.split())
+    add_entity(page, "Comment", "2M", ["text", "createdAt"])
+
+    expect(card(page, "Comment")).to_contain_text("createdAt")
+    card(page, "Post").drag_to(card(page, "Comment"))
+    expect(page.get_by_label("Parent", exact=True)).to_have_value("Post")
+    expect(page.get_by_label("Child", exact=True)).to_have_value("Comment")
+    enter(page, "Typically", "20")
+    expect(page.locator(".sentence")).to_contain_text("any number of Comments (typically 20)")
+    expect(page.locator(".headline")).to_have_text("Give each Comment the id of its Post")
+
+    page.get_by_role("button", name="Pin: Embed", exact=True).click()
+    page.get_by_label("Why?").fill("Comments close after a week")
+    page.keyboard.press("Enter")
+    expect(page.locator(".headline")).to_have_text("Embed the Comments in the Post")
+    expect(page.locator(".findings")).to_be_visible()
+    expect(page.locator("#sheet")).not_to_contain_text("postId")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#sheet")).to_contain_text("postId")
+
+    tab(page, "Export")
+    page.get_by_role("link", name="samples/comments.jsonl").click()
+    expect(page.locator(".preview pre")).to_contain_text('"postId"')
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the zip").click()
+    with ZipFile(download.value.path()) as archive:
+        assert {"setup.js", "schemas/posts.schema.json"} <= set(archive.namelist())
+
+
+def test_a_higher_write_rate_changes_the_advice_the_diagram_and_the_sample(page):
+    open_example(page)
+    select(page, "Post → comments")
+    expect(page.locator(".headline")).to_contain_text("latest 10")
+    expect(page.locator("#sheet")).to_contain_text("latest 10")
+    select(page, "Post")
+    expect(page.locator("#sample")).to_contain_text('"comments"')
+
+    select(page, "Add a comment")
+    enter(page, "Times a second", "20k")
+    expect(page.locator("#sheet")).not_to_contain_text("latest 10")
+    select(page, "Post → comments")
+    expect(page.locator(".headline")).not_to_contain_text("latest 10")
+    select(page, "Post")
+    expect(page.locator("#sample")).not_to_contain_text('"comments"')
+
+
+def test_a_save_leaves_focus_zoom_and_half_typed_text_alone(page):
+    open_example(page)
+    select(page, "Tag")
+    page.get_by_role("button", name="Zoom in").click()
+    settle(page)
+    zoom = page.locator("#sheet").get_attribute("style")
+    held = []
+    page.route("**/save/*", lambda route: held.append(route), times=1)
+    page.locator("#inspector").get_by_label("Name", exact=True).fill("Topic")
+    page.keyboard.press("Tab")
+    page.keyboard.type("12")
+    expect(page.locator("#saved")).to_have_text("Saving…")
+    held[0].continue_()
+    expect(card(page, "Topic")).to_be_attached()
+    settle(page)
+    page.keyboard.type("34\n")
+    expect(page.locator(".sentence")).to_contain_text("1,234 Topics")
+    assert page.locator("#sheet").get_attribute("style") == zoom
+
+
+def test_two_tabs_never_overwrite_each_other_silently(page):
+    open_example(page)
+    select(page, "Tag")
+    page.get_by_label("How many exist").fill("2")
+    other = page.context.new_page()
+    other.goto(page.url)
+    enter(other, "How many exist", "1")
+    enter(other, "Name", "Topic")
+    expect(page.locator("#inspector h2").first).to_have_text("Topic")
+    page.get_by_label("How many exist").press("Enter")
+    expect(page.locator(".conflict")).to_contain_text("was set to “1”")
+    page.get_by_role("button", name="Keep mine").click()
+    expect(page.locator(".sentence")).to_contain_text("2 Topics")
+    page.errors[:] = [error for error in page.errors if "422" not in error]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("offline", "cannot be reached"), ("crash", "ran into a fault"), ("expired", "Sign in again")],
+)
+def test_a_failed_save_is_shown_and_what_was_typed_stays(page, fault, words):
+    open_example(page)
+    select(page, "Tag")
+    cookies = page.context.cookies()
+    if fault == "expired":
+        page.context.clear_cookies(name="nestwise_session")
+    else:
+        fail = {"offline": lambda r: r.abort(), "crash": lambda r: r.fulfill(status=500)}[fault]
+        page.route("**/save/*", fail)
+    box = enter(page, "How many exist", "77")
+    expect(page.locator(".notice.error")).to_contain_text(words)
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    expect(box).to_have_value("77")
+
+    settle(page)
+    page.unroute_all()
+    page.context.add_cookies(cookies)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".sentence")).to_contain_text("77 Tags")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.errors[:] = [e for e in page.errors if not re.search("load resource|htmx:|Error Code", e)]
+
+
+def test_an_invalid_value_holds_the_user_at_the_form(page):
+    open_example(page)
+    select(page, "Tag")
+    page.get_by_label("How many exist").fill("1,5")
+    page.locator("#outline").get_by_text("User", exact=True).click()
+    expect(page.locator("#inspector .error")).to_contain_text("two ways")
+    box = page.get_by_label("How many exist")
+    expect(box).to_have_value("1,5")
+    box.press("Escape")
+    expect(box).to_have_value("600")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.errors[:] = [error for error in page.errors if "422" not in error]
+
+
+def test_search_reorder_delete_and_back(page):
+    open_example(page)
+    page.keyboard.press("Control+k")
+    page.keyboard.type("post.slug\n")
+    expect(page.locator("#inspector h2").first).to_have_text("slug")
+    page.get_by_role("button", name="Delete field slug").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Show a post")
+    page.keyboard.press("Enter")
+    rows = page.locator(".field-row a > span:first-child")
+    expect(rows).to_have_text(["title", "body", "status", "publishedAt"])
+    settle(page)
+    page.keyboard.press("Control+z")
+    expect(rows).to_have_text(["title", "slug", "body", "status", "publishedAt"])
+
+    page.get_by_role("button", name="Move title down").press("Enter")
+    expect(rows.nth(1)).to_have_text("title")
+    page.keyboard.press("Enter")
+    expect(rows.nth(2)).to_have_text("title")
+    page.locator(".field-row").nth(4).drag_to(page.locator(".field-row").first)
+    expect(rows.first).to_have_text("publishedAt")
+
+    card(page, "Tag").get_by_text("tags").click()
+    expect(page.locator("#inspector h2").first).to_have_text("Tag")
+    page.go_back()
+    expect(page.locator("#inspector h2").first).to_have_text("Post")
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 1024)])
+def test_no_screen_has_a_serious_accessibility_fault(page, scheme, width):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 768})
+
+    def check():
+        settle(page)
+        page.evaluate("document.querySelectorAll('details.fold').forEach(d => d.open = true)")
+        assert serious_violations(page) == [], page.url
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+    check()
+    open_example(page, "Blog" if scheme == "light" else "Blog platform")
+    for kind in ("entity", "relationship", "operation"):
+        page.locator(f"#outline-{kind} a.entry").first.click()
+        check()
+    for name in ("Workload", "Advice", "Export"):
+        tab(page, name)
+        check()
