@@ -10,6 +10,9 @@ from designer.importers.draft import Data
 from designer.importers.names import Names
 from designer.importers.report import EnumGuess
 
+# Each side of a relationship, and the end that stores it.
+_HOLDERS = (("parents", "child"), ("children", "parent"))
+
 
 def without(
     design: Design,
@@ -151,6 +154,7 @@ def _add_relationships(data: Data, new: Data, named: Callable[[str], str]) -> di
     between = defaultdict(list)
     for link in links:
         between[link["parent"], link["child"]].append(link)
+    taken = {entity["name"]: _names_in(entity, links) for entity in data.get("entities", ())}
     result = {}
     for link in new.get("relationships", ()):
         link |= {"parent": named(link["parent"]), "child": named(link["child"])}
@@ -159,8 +163,12 @@ def _add_relationships(data: Data, new: Data, named: Callable[[str], str]) -> di
         result[link["name"]] = twin["name"] if twin else names.claim(link["name"])
         if twin:
             candidates.remove(twin)
-        else:
-            links.append(link | {"name": result[link["name"]]})
+            continue
+        for side, holder in _HOLDERS:
+            # The design's own field keeps its name, and the relationship gets a derived one.
+            if link.get(side, {}).get("field") in taken.get(link[holder], ()):
+                del link[side]["field"]
+        links.append(link | {"name": result[link["name"]]})
     return result
 
 
@@ -178,13 +186,19 @@ def _is_same(ours: Data, theirs: Data) -> bool:
     )
 
 
-def _add_fields(entity: Data, imported: Data, links: list[Data]) -> None:
-    taken = {field["name"] for field in _field_lists(entity)}
-    taken.add(entity.get("variants", {}).get("discriminator"))
+def _names_in(entity: Data, links: list[Data]) -> set[str]:
+    """The names that an entity's fields and relationships already store."""
+    names = {field["name"] for field in _field_lists(entity)}
+    names.add(entity.get("variants", {}).get("discriminator"))
     for link in links:
-        for side, holder in (("parents", "child"), ("children", "parent")):
+        for side, holder in _HOLDERS:
             if link[holder] == entity["name"]:
-                taken.add(link.get(side, {}).get("field"))
+                names.add(link.get(side, {}).get("field"))
+    return names - {None}
+
+
+def _add_fields(entity: Data, imported: Data, links: list[Data]) -> None:
+    taken = _names_in(entity, links)
     if taken & {"id", "_id"} and not entity.get("key"):
         taken |= {"id", "_id"}  # another of these would change what identifies it
     shared = {field["name"] for field in imported.get("fields", ())}

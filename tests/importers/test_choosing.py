@@ -55,6 +55,13 @@ def test_adding_removes_and_changes_nothing():
     assert add_to(both, imported(SHOP).design) == both
 
 
+def test_a_field_that_is_there_keeps_its_name_beside_an_imported_relationship():
+    mine = imported("create table carts (id int primary key, user_id text);").design
+    both = add_to(mine, imported(SHOP).design)
+    assert fields(both.entities[0])["user_id"] == fields(mine.entities[0])["user_id"]
+    assert [link.parents.field for link in both.relationships] == [None]
+
+
 def test_shapes_of_one_name_are_shared_only_when_alike():
     def schema(name, part):
         content = {

@@ -37,7 +37,7 @@ def test_counts_validators_indexes_and_references(mongo_uri, mongo_database, tmp
     mongo_database.command("create", "recent", viewOn="posts", pipeline=[])
     commands = Commands()
     monkeypatch.setattr(
-        "designer.importers.live.MongoClient", partial(MongoClient, event_listeners=[commands])
+        "designer.mongo_client.MongoClient", partial(MongoClient, event_listeners=[commands])
     )
     out = tmp_path / "live.design.json"
 

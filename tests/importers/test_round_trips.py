@@ -1,9 +1,12 @@
 """What is imported can be exported, and what is exported can be imported."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
-from bson import json_util
+from bson import Decimal128, json_util
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pymongo.errors import WriteError
 
 from designer.advice import advise
@@ -13,9 +16,10 @@ from designer.design.pins import keep_current_storage
 from designer.examples import EXAMPLES, load_example
 from designer.exports import Export
 from tests.importers.support import imported
-from tests.importers.test_documents import shop_files
+from tests.importers.test_documents import oid, shop_files
 from tests.importers.test_real_inputs import names, read
 from tests.support.exports import create_collections
+from tests.support.mongodb import fresh_database
 from tests.support.programs import shared
 
 TARGETS = ["mongodb", "cosmos"]
@@ -71,6 +75,35 @@ def test_related_documents_and_larger_ones_of_tomorrow_pass(mongo_database):
     order = mongo_database.orders.find_one({}, {"_id": 0})
     more = {"quantity": 2**40, "lines": [{"sku": "X" * 500, "price": 7}] * 1000, "new": True}
     assert mongo_database.orders.insert_one(order | more).acknowledged
+
+
+NAMES = st.sampled_from(["a", "b", "id", "type", "thing_id", "things", "7", "coordinates"])
+STORED = st.sampled_from(
+    [None, True, 1, 2, 2**40, 1.5, "", "Point", "x", oid(1), oid(2), Decimal128("1.5"), b"ab",
+     datetime(2024, 1, 2, tzinfo=UTC)]
+)  # fmt: skip
+NESTED = st.recursive(
+    STORED,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.lists(st.dictionaries(NAMES | st.just("_id"), inner, max_size=3), max_size=3)
+        | st.dictionaries(NAMES, inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+COLLECTIONS = st.lists(st.dictionaries(NAMES, NESTED, max_size=4), min_size=1, max_size=4)
+
+
+@settings(max_examples=15)
+@given(COLLECTIONS, COLLECTIONS, st.sampled_from(["_id", "id", "n"]))
+def test_any_documents_pass_their_validators(mongo, things, others, key):
+    things = [thing | {key: oid(number)} for number, thing in enumerate(things)]
+    stored = {"things": things, "others": others}
+    files = {f"{name}.json": json_util.dumps(documents) for name, documents in stored.items()}
+    with fresh_database(mongo) as database:
+        create_collections(database, advise(keep_current_storage(imported(files).design)))
+        for name, documents in stored.items():
+            database[name].insert_many([dict(document) for document in documents])
 
 
 def declared(design):

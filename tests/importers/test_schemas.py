@@ -28,6 +28,7 @@ def from_schema(schema, **others):
             {"type": "int", "min": 1, "max": 8},
         ),
         ({"type": "string", "format": "date-time"}, {"type": "date"}),
+        ({"enum": ["😀", "\ud800"]}, {"type": "string", "enum": ["😀", "\ufffd"]}),
         ({"const": "a"}, {"type": "string", "enum": ["a"]}),
         ({"enum": ["a", None]}, {"type": "string", "nullable": True, "enum": ["a"]}),
         ({"oneOf": [{"const": "a"}, {"const": "b"}]}, {"type": "string", "enum": ["a", "b"]}),

@@ -221,13 +221,13 @@ class Node:
 def _are_on_earth(pairs: list[list[Any]]) -> bool:
     numbers = list(chain.from_iterable(pairs))
     try:
-        if dict in set(map(type, numbers)):
+        if dict in (kinds := set(map(type, numbers))):
             wrapped = (
-                n.get("$numberDouble") or n["$numberInt"] if type(n) is dict else n for n in numbers
+                numbers if len(kinds) == 1 else [n if type(n) is dict else {"": n} for n in numbers]
             )
-            numbers = list(map(float, wrapped))
+            numbers = list(map(float, chain.from_iterable(map(dict.values, wrapped))))
         return bool(max(map(abs, numbers[::2])) <= 180 and max(map(abs, numbers[1::2])) <= 90)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, OverflowError):
         return False
 
 

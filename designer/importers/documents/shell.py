@@ -127,7 +127,8 @@ class _Parser:
             pieces.append(_ESCAPE.sub(_unescape, self.token[1:-1]))
             self._advance()
             if not self._accept("+"):
-                return "".join(pieces)
+                # An emoji is escaped as two halves, which make one character only together.
+                return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         raise self._fault("a text")
 
     def _object(self, depth: int) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from designer.importers.sql.tokens import Cursor, Token, Unreadable, tokenize
 _LOADS = re.compile(r"(?:INSERT|REPLACE|COPY)\b", re.I)
 _VALUES = re.compile(r"(?<![\w\"`\[.])(?:VALUES?(?=\s*(?:\(|--|/\*|ROW))|FROM\s+stdin)", re.I)
 _DEFINES = re.compile(
-    r"\bCREATE\s+TABLE\s+(?![#@]|TO\s)|\bFOREIGN\s+KEY\b|\bADD\s+(?:CONSTRAINT\s+\S+\s+)?PRIMARY\s",
+    r"\bCREATE\s+TABLE\s+(?![#@]|TO\s)|\bFOREIGN\s+KEY\s*\(|\bADD\s+(?:CONSTRAINT\s+\S+\s+)?PRIMARY\s",
     re.I,
 )
 _DEFINITION_IN_BLOCK = re.compile(r"\b(?=(?:CREATE|ALTER)\s+(?:TABLE|TYPE|UNIQUE\s+INDEX)\s)", re.I)
