@@ -23,7 +23,7 @@ RESERVED = frozenset(
     | {"min", "max", "sum", "next", "iter", "sorted", "range", "zip", "bool", "tuple", "isinstance"}
     | {"getattr", "enumerate", "reversed", "float", "bytes", "l", "use", "show", "load", "exit"}
     | {"quit", "it", "rs", "sh", "sp", "config", "version", "help", "sleep", "cls", "connect"}
-    | {"sql", "writes"}
+    | {"sql", "writes", "float_info"}
 )
 # A function must also leave alone what the helpers import, and the rest of a shell's globals.
 _GLOBALS = frozenset(

@@ -1,19 +1,20 @@
 """The same scripts, through the mongosh functions."""
 
 import pytest
-from bson import json_util
+from bson import ObjectId, json_util
 from bson.binary import UuidRepresentation
 
 from designer.advice import advise
 from designer.exports.literals import string
 from designer.targets.mongodb.queries import module
 from designer.targets.mongodb.queries.mongosh_printer import camel_case
-from tests.queries.corners import CORNERS
+from tests.queries.corners import CORNERS, relationship
+from tests.queries.corners import design as corner_design
 from tests.queries.layouts import check_stored, script_for, wire_of
 from tests.queries.mongodb import fill, play, stored
 from tests.queries.reference import Refused, mismatch
 from tests.queries.workloads import awkward_design
-from tests.support.exports import named_design
+from tests.support.exports import create_collections, named_design
 
 CANONICAL = json_util.CANONICAL_JSON_OPTIONS.with_options(
     tz_aware=True, uuid_representation=UuidRepresentation.STANDARD
@@ -93,3 +94,14 @@ def test_arguments_are_never_operators(mongosh, mongo_database, tmp_path):
         {"error": "A value to search by is missing."},
     ]
     assert stored(mongo_database, advice.layout) == before
+
+
+def test_an_atomic_write_that_fails_halfway_leaves_nothing(mongosh, mongo_database, tmp_path):
+    only = relationship("notes", "Post", "Note", "two_way", atomic=True, children={"max": 1})
+    advice = advise(corner_design("Posts", {"Post": [], "Note": []}, [only]), "mongodb")
+    create_collections(mongo_database, advice)
+    note = {"postId": (post := ObjectId())}
+    calls = [("insert_post_0", [{"id": post}]), *[("insert_note_3", [note])] * 2]
+    *_, first, second = run_in_mongosh(mongosh, mongo_database, tmp_path, advice.layout, calls)
+    assert "validation" in second["error"]
+    assert mongo_database.notes.distinct("_id") == [first["value"]]

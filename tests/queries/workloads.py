@@ -103,6 +103,8 @@ class _Workload:
 def awkward_design():
     """The shared design of awkward names, with operations whose own names and texts are worse."""
     design = named_design("shared/awkward")
+    lines, *others = design.relationships
+    design = design.replace(relationships=(lines.replace(on_delete="cascade"), *others))
     graph, workload = Graph(design), []
     text = '*/ print("ran"); /* """\nprint("ran")\n""" \\\u2028print("ran") `${print("ran")}` \\'
     for entity, hops in graph.hops_from.items():

@@ -173,8 +173,7 @@ class Deleting(Upkeep):
             elif (
                 self.layout.pairs(hop.name)
                 or self.slots(back)
-                or self.home_hop(hop.other) is back
-                and hop in rules
+                or (self.home_hop(hop.other) is back and hop in rules)
             ):
                 return True
         return False
@@ -193,7 +192,8 @@ class Deleting(Upkeep):
             elif hop in rules and self.home_hop(hop.other) is self.graph.back(hop):
                 raise Unsupported(
                     f"{plural(hop.other)} must stay when their {hop.source} is deleted, but they "
-                    f"are stored with it ({quoted(hop.name)})."
+                    f"are stored with it. Set “on_delete” of {quoted(hop.name)} to cascade or "
+                    "restrict, or store them apart."
                 )
             else:
                 self._unlink_all(rows, hop)

@@ -24,6 +24,7 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     function.optional = signature.optional
     try:
         getattr(_Writer(layout, function.body, shared), operation.kind)(signature)
+        function.atomic = _needs_transaction(layout, function, shared)
     except Unsupported as obstacle:
         shared.functions = known
         function.body = Body(())
@@ -32,10 +33,15 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     for added in shared.functions.values():
         if added.touched is None:
             added.touched = shared.touched
-    links = layout.graph.relationships
-    atomic = function.body.writes > 1 and any(links[name].atomic for name in shared.touched)
-    function.atomic = atomic or shared.needs_transaction
     return function
+
+
+def _needs_transaction(layout: Layout, function: Function, shared: Shared) -> bool:
+    links = [layout.graph.relationships[name] for name in shared.touched]
+    needed = function.body.writes > 1 and any(link.atomic for link in links)
+    if needed and any(layout.home(link.child).collection.time_series for link in links):
+        raise Unsupported("This must be atomic, but a transaction cannot write to a time series.")
+    return needed or shared.needs_transaction
 
 
 def _about(signature: Signature) -> str:

@@ -185,15 +185,15 @@ function _compare(left, right) {
   return left.length - right.length;
 }
 
-/** Sorted as the server would, where a list counts as its lowest or highest value. */
-function _ordered(rows, keys, directions) {
+/** The rows of [row, ...keys], sorted as by the server: a list by its lowest or highest value. */
+function _ordered(entries, directions) {
   const best = (value, direction) => {
     const ranks = _values(value).map((item) => _rank(item));
     return ranks.sort((left, right) => direction * _compare(left, right))[0] ?? [0];
   };
-  const ranked = rows.map((row) => ({
+  const ranked = entries.map(([row, ...keys]) => ({
     row,
-    ranks: keys(row).map((value, index) => best(value, directions[index])),
+    ranks: keys.map((value, index) => best(value, directions[index])),
   }));
   ranked.sort((left, right) => {
     const orders = directions.map((d, index) => d * _compare(left.ranks[index], right.ranks[index]));
@@ -310,7 +310,9 @@ function _settle(read, write) {
 function _inTransaction(db, work) {
   const session = db.getMongo().startSession();
   try {
-    return session.withTransaction(() => work(session.getDatabase(db.getName())));
+    // Returned at once, mongosh would end the session without waiting for it.
+    const result = session.withTransaction(() => work(session.getDatabase(db.getName())));
+    return result;
   } finally {
     session.endSession();
   }

@@ -11,7 +11,7 @@ from designer.queries.signatures import Linked, NewRecord, Signature
 from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, is_bucketed
 from designer.targets.mongodb.queries.finding import collection
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import Unsupported, array, call, mapping, strings
+from designer.targets.mongodb.queries.source import Unsupported, call, mapping, ordered, strings
 from designer.targets.mongodb.queries.upkeep import (
     LinkValues,
     Named,
@@ -126,17 +126,18 @@ class Inserting(Upkeep):
         """The caller's record with an id, refused if it has a key that would be dropped."""
         shape, keys = new.shape, self.graph.identity(new.shape.entity)
         allowed = [*filter(None, [shape.id]), *shape.fields, *shape.link_fields]
-        allowed += [linked.key for linked in shape.linked]
+        allowed += [linked.key for linked in shape.linked if not linked.link_fields]
         is_stored = self.layout.home(shape.entity).node.identity is not None
         generated = shape.id and is_stored and all(key.type == "objectId" for key in keys)
         arguments = [given, strings(allowed)]
-        if generated or new.children:
+        inner = {c.shape.key: f"lambda {c.item}: {self._checked(c, c.item)}" for c in new.children}
+        for linked in shape.linked:
+            if linked.link_fields:
+                check = call("_new", "link", strings(["id", *linked.link_fields]))
+                inner[linked.key] = f"lambda link: {check}"
+        if generated or inner:
             arguments.append(string(shape.id) if generated and shape.id else "None")
-        if new.children:
-            inner = {
-                c.shape.key: f"lambda {c.item}: {self._checked(c, c.item)}" for c in new.children
-            }
-            arguments.append(mapping(inner))
+        arguments += [mapping(inner)] * bool(inner)
         return call("_new", *arguments)
 
     def _linked(self, new: New, linked: Linked) -> End:
@@ -173,19 +174,18 @@ class Inserting(Upkeep):
 
     def top(self, slot: Slot, child: New, each: str) -> str:
         """The new children that the subset shows."""
-        keys, values = self.subset_keys(slot), []
-        for key in keys:
+        keys = []
+        for key in self.subset_keys(slot):
             own = child.link_field if key.of_link else child.field
-            values.append(own(key.path[0]) if key.path else child.id())
-        directions = array("-1" if key.descending else "1" for key in keys)
-        if keys:
-            each = call("_ordered", each, f"lambda {child.item}: {array(values)}", directions)
-        return f"{each}[:{slot.most}]"
+            keys.append((own(key.path[0]) if key.path else child.id(), key.descending))
+        return f"{ordered(each, child.item, keys)}[:{slot.most}]"
 
     def _writes(self, new: New) -> Iterator[tuple[int, Callable[[], None]]]:
         """Looks up what the records copy, and gives their writes, each with its turn."""
         needed = [
-            f"{new.item}.get({string(linked.key)})"
+            call("_first", f"{new.item}[{string(linked.key)}]")
+            if linked.link_fields
+            else f"{new.item}.get({string(linked.key)})"
             for linked in new.shape.linked
             if linked.hop.least and not self.slots(linked.hop) and not linked.hop.many
         ]
@@ -262,8 +262,16 @@ class Inserting(Upkeep):
                     if isinstance(end.record, Named):
                         self.gain(down, parent, new, end.link)
                 else:
-                    result = self.gain(down, parent, new, end.link, result=True)
-                    self.body.leave_if(f"{result}.matched_count == 0", missing(home.other))
+                    self._embed(new, down, parent, end.link)
+
+    def _embed(self, new: New, down: Hop, parent: Ids, link: LinkValues) -> None:
+        """A unique index does not look inside one document, so the filter refuses a second id."""
+        has_id = self.layout.home(down.other).node.identity is not None
+        guarded = down.many and has_id and bool(self.graph.identity(down.other))
+        result = self.gain(down, parent, new, link, unless_linked=guarded, result=True)
+        problem = f"There is no {down.source} with that id"
+        problem += f", or it already has this {down.other}." if guarded else "."
+        self.body.leave_if(f"{result}.matched_count == 0", f"raise LookupError({string(problem)})")
 
     def _insert_pairs(self, new: New, hop: Hop) -> None:
         pairs, end = self.layout.pairs(hop.name), new.ends[hop]

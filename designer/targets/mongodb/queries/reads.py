@@ -23,7 +23,15 @@ from designer.targets.mongodb.queries.filters import (
 )
 from designer.targets.mongodb.queries.finding import Finding, Order, collection, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import array, call, dotted, is_plain, mapping, operator
+from designer.targets.mongodb.queries.source import (
+    array,
+    call,
+    dotted,
+    is_plain,
+    mapping,
+    operator,
+    ordered,
+)
 
 
 class Reached(NamedTuple):
@@ -55,8 +63,8 @@ class Reading(Finding):
         rows = self.select(place, clauses, order or (), limit, role="found")
         if order is None:
             # Before what is read along, which is then fetched only for those that stay.
-            ordered = self._arranged(answer, Reached(rows, rows.base))
-            rows = replace(rows, base=self.body.let(self.body.name("ordered"), ordered))
+            best = self._arranged(answer, Reached(rows, rows.base))
+            rows = replace(rows, base=self.body.let(self.body.name("ordered"), best))
         shape = self._shape(answer, Reached(rows, None))
         self.body.add(f"return [{shape} for {rows.item} in {rows.base}]")
 
@@ -107,9 +115,8 @@ class Reading(Finding):
         assert reached.each is not None
         each = reached.each
         if answer.sort and not reached.arranged:
-            keys = array(self._sort_value(reached, hop, key) for key in answer.sort)
-            directions = array("-1" if key.descending else "1" for key in answer.sort)
-            each = call("_ordered", each, f"lambda {reached.rows.item}: {keys}", directions)
+            keys = [(self._sort_value(reached, hop, key), key.descending) for key in answer.sort]
+            each = ordered(each, reached.rows.item, keys)
         return f"{each}[:{answer.limit}]" if answer.limit and not reached.arranged else each
 
     def _sort_value(self, reached: Reached, hop: Hop | None, key: SortKey) -> str:
@@ -137,9 +144,7 @@ class Reading(Finding):
     def _bare_ids(self, source: Rows, name: str, answer: Answer) -> str:
         """An array of ids, of which nothing else is wanted."""
         item, each = self.body.name(f"{answer.entity} id"), source.own_values(name)
-        if answer.sort:
-            direction = "[-1]" if answer.sort[0].descending else "[1]"
-            each = call("_ordered", each, f"lambda {item}: [{item}]", direction)
+        each = ordered(each, item, [(item, key.descending) for key in answer.sort[:1]])
         shape = mapping(dict.fromkeys(filter(None, (answer.id, *answer.fields)), item))
         return f"[{shape} for {item} in {each}{f'[:{answer.limit}]' if answer.limit else ''}]"
 

@@ -1,6 +1,6 @@
 """Collects a function's statements, in the small part of Python that both printers know."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from designer.design.values import Path
@@ -117,6 +117,14 @@ def mapping(members: dict[str, str]) -> str:
 
 def operator(name: str, value: str) -> str:
     return mapping({name: value})
+
+
+def ordered(each: str, item: str, keys: Sequence[tuple[str, bool]]) -> str:
+    """A list, sorted in the application by these values of `item`, each perhaps descending."""
+    if not keys:
+        return each
+    rows = f"[{array([item, *(value for value, _ in keys)])} for {item} in {each}]"
+    return call("_ordered", rows, array("-1" if descending else "1" for _, descending in keys))
 
 
 def is_plain(name: str) -> bool:
