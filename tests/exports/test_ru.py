@@ -53,8 +53,8 @@ def test_a_collection_that_may_pass_20_gb_is_created_with_a_shard_key():
     assert advise(events()).layout.collections[0].key == ()
     export = exported(events(), RU)
     # Stands in for Azure's own command, which no local server has.
-    recorder = """const sent = [], print = () => {};
-      const db = { getName: () => "d", getCollectionInfos: () => [], runCommand: (c) => sent.push(c),
+    recorder = """const sent = [], print = () => {}, runCommand = (command) => sent.push(command);
+      const db = { getName: () => "d", getCollectionInfos: () => [], runCommand,
         getCollection: (name) => ({ getName: () => name, getIndexes: () => [] }) };"""
     script = f"{recorder}\n{export.files['setup.js'].text()}\nconsole.log(JSON.stringify(sent));"
     created, *indexes = json.loads(

@@ -67,7 +67,7 @@ def test_an_index_that_the_data_forbids_costs_nothing(mongosh, mongo_database, t
     users = mongo_database.users
     users.insert_many([user(), user()])
     users.create_index("email")
-    with pytest.raises(AssertionError, match="users, index email_1: .*duplicate key"):
+    with pytest.raises(AssertionError, match=r"users, index email_1: .*duplicate key"):
         mongosh(mongo_database, script(tmp_path, field("email", unique=True), ttl=9000))
     assert set(users.index_information()) == {"_id_", "email_1", "at_1"}
     assert users.count_documents({}) == 2

@@ -23,10 +23,12 @@ async function use(folder) {
   await mongoose.connect(`${uri}/${plan.database}`);
   const models = Object.values(exported).filter((value) => value.modelName && !value.baseModelName);
   const result = { accepted: [], populated: {} };
-  for (const { name, documents, wrong } of plan.collections) {
+  for (const { name, documents, wrong, needsDriver } of plan.collections) {
     const Model = models.find((model) => model.collection.collectionName === name);
     await Model.createIndexes();
-    for (const document of documents) await new Model(parse(document)).$save();
+    for (const document of documents.map(parse)) {
+      await (needsDriver ? Model.collection.insertOne(document) : new Model(document).$save());
+    }
     for (const document of await Model.find()) await document.$validate();
     for (const [what, document] of wrong) {
       if (await accepts(Model, document)) result.accepted.push(`${name}: ${what}`);

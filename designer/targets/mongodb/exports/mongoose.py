@@ -38,6 +38,20 @@ const geoPointSchema = define({
   type: { type: String, enum: ["Point"], required: true },
   coordinates: { type: [Number], required: true, validate: sized(2, 2) },
 });"""
+_VALIDATORS = {
+    "whole": 'const whole = rule("be a whole number", Number.isInteger);',
+    "between": """\
+const between = (low, high) =>
+  rule(`be from ${low} to ${high}`, (value) => Number(value) >= low && Number(value) <= high);""",
+    "sized": """\
+const sized = (least, most) =>
+  rule(`have a size from ${least} to ${most}`, ({ size, length = size }) => {
+    return length >= least && length <= most;
+  });""",
+    "oneOf": """\
+const oneOf = (choices, read = String) =>
+  rule(`be one of ${choices.join(", ")}`, (value) => choices.includes(read(value)));""",
+}
 Options = dict[str, Any]
 
 
@@ -76,8 +90,10 @@ class _Writer:
             "const { Decimal128, Mixed, ObjectId, UUID } = Schema.Types;",
             f"const SCHEMA_OPTIONS = {javascript.literal(options, used=23)};",
             script("mongoose.js").rstrip(),
-            *([_GEO_POINT] if self.has_geo_point else []),
         ]
+        blocks[:0] = [_GEO_POINT] if self.has_geo_point else []
+        called = set(re.findall(r"validate: (\w+)", "".join(blocks)))
+        start += [source for name, source in _VALIDATORS.items() if name in called]
         return "\n\n".join([*start, *blocks]) + "\n"
 
     def _schemas(self, record: Record) -> Iterator[str]:
@@ -122,7 +138,7 @@ class _Writer:
                 ]
         if left := [quoted(member.name) for member in members if not is_usable(member.name)]:
             lines += javascript.comment(
-                f"Kept, but not a path in Mongoose: {listed(left)}.", margin
+                f"Mongoose cannot name {listed(left)}: use the driver.", margin
             )
         paths = "\n".join(["{", *lines, f"{margin[2:]}}}"]) if lines else "{}"
         if options:
@@ -153,12 +169,12 @@ class _Writer:
     def _value(self, value: Value, within: tuple[str, ...]) -> Options:
         """Mixed stands for what one path cannot say: several types, or a shape within itself."""
         if len(value.types) != 1 or value.shape in within:
-            return dict(_MIXED)
-        if value.shape is not None:
+            options: Options = dict(_MIXED)
+        elif value.shape is not None:
             options = self._value(self.declared.shapes[value.shape], (*within, value.shape))
         else:
             options = self._of_type(value, value.types[0], within)
-        return options | ({"nullable": True} if value.nullable else {})
+        return options | ({"nullable": True} if value.nullable or value.types == ["any"] else {})
 
     def _of_type(self, value: Value, type_name: FieldType, within: tuple[str, ...]) -> Options:
         field = value.field

@@ -1,7 +1,5 @@
-const isSharded = db.hello().msg === "isdbgrid";
-
 /** Creates a collection, or gives an existing one today's validator. Its documents stay. */
-function ensureCollection(name, options, shardKey) {
+function ensureCollection(name, options, shardKey, ensureIndexes) {
   const [existing] = db.getCollectionInfos({ name });
   if (!existing) {
     db.createCollection(name, options);
@@ -12,16 +10,18 @@ function ensureCollection(name, options, shardKey) {
   } else {
     db.runCommand({ collMod: name, validator: options.validator });
   }
-  if (shardKey && isSharded) {
-    attempt(`${name}, shard key`, () => {
-      // Sharding builds the key's index by itself only on an empty collection.
-      const collection = db.getCollection(name);
-      const isIndexed = collection.getIndexes().some((index) => same(index.key, shardKey));
-      const isHashed = Object.values(shardKey).includes("hashed");
-      if (isHashed && !isIndexed && !options.timeseries) collection.createIndex(shardKey);
-      db.adminCommand({ shardCollection: `${db.getName()}.${name}`, key: shardKey });
-    });
-  } else if (shardKey) {
+  // Indexes come first: once it serves the shard key, an index cannot be made unique.
+  ensureIndexes();
+  if (shardKey) ensureSharded(db.getCollection(name), options, shardKey);
+}
+
+function ensureSharded(collection, options, shardKey) {
+  if (db.hello().msg !== "isdbgrid") {
     print("  Not sharded, because this server is not a mongos.");
+    return;
   }
+  // Sharding builds the key's index by itself only on an empty collection.
+  const isIndexed = collection.getIndexes().some((index) => same(index.key, shardKey));
+  if (!isIndexed && !options.timeseries) collection.createIndex(shardKey);
+  db.adminCommand({ shardCollection: collection.getFullName(), key: shardKey });
 }

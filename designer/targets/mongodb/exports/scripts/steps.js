@@ -62,8 +62,7 @@ function reportOtherIndexes(collection, wanted, shardKey) {
 
 function setUp(name, { options = {}, indexes = [], shardKey }) {
   print(`Setting up ${name}`);
-  attempt(name, () => {
-    ensureCollection(name, options, shardKey);
+  const ensureIndexes = () => {
     const collection = db.getCollection(name);
     const wanted = ["_id_"];
     const { metaField, timeField } = options.timeseries ?? {};
@@ -72,5 +71,6 @@ function setUp(name, { options = {}, indexes = [], shardKey }) {
       attempt(`${name}, index ${index.name}`, () => wanted.push(ensureIndex(collection, index)));
     }
     reportOtherIndexes(collection, wanted, shardKey);
-  });
+  };
+  attempt(name, () => ensureCollection(name, options, shardKey, ensureIndexes));
 }
