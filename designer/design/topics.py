@@ -39,12 +39,12 @@ _TEXT_TOPICS = (
     TextTopic("username", 11, "username login handle nickname screenname user alias"),
     TextTopic("email", 25, "email mail emailaddress"),
     TextTopic("uri", 38, "url uri link website homepage href site"),
-    TextTopic("image", 46, "image photo avatar picture thumbnail logo icon imageurl photourl "
+    TextTopic("image", 46, "image img photo avatar picture thumbnail logo icon imageurl photourl "
               "avatarurl"),
     TextTopic("hostname", 19, "hostname host domain server"),
     TextTopic("file", 17, "filename file path attachment"),
     TextTopic("street", 19, "street address addressline line streetaddress"),
-    TextTopic("city", 7.5, "city town"),
+    TextTopic("city", 7.5, "city town location"),
     TextTopic("region", 9, "state region province county district"),
     TextTopic("country", 8.5, "country nationality"),
     TextTopic("country code", 2, "countrycode"),
@@ -59,7 +59,7 @@ _TEXT_TOPICS = (
     TextTopic("tag", 9, "tag label keyword skill interest"),
     TextTopic("colour", 6, "color colour"),
     TextTopic("status", 7.3, "status stage"),
-    TextTopic("kind", 7, "type kind class tier level plan"),
+    TextTopic("kind", 7, "type kind class tier level plan method"),
     TextTopic("role", 6, "role permission"),
     TextTopic("size", 1.3, "size"),
     TextTopic("gender", 6.5, "gender sex"),
@@ -108,13 +108,15 @@ _NUMBER_TOPICS = (
     NumberTopic(1, 30, 2, "tax discount shipping tip freight"),
     NumberTopic(30_000, 99_000, 0, "salary income"),
     NumberTopic(1, 8, 0, "quantity qty position rank priority level version seat floor"),
-    NumberTopic(1, 5, 1, "rating star"),
+    NumberTopic(1, 5, 1, "rating star satisfaction"),
+    NumberTopic(10_000, 99_999, 0, "zip zipcode postcode postalcode"),
+    NumberTopic(202_555_000, 989_555_999, 0, "phone mobile"),
     NumberTopic(18, 80, 0, "age"),
     NumberTopic(1990, 2025, 0, "year"),
     NumberTopic(1, 12, 0, "month"),
     NumberTopic(1, 28, 0, "day"),
     NumberTopic(0, 23, 0, "hour"),
-    NumberTopic(0, 100, 1, "percent percentage score progress humidity battery"),
+    NumberTopic(0, 100, 1, "percent percentage pct score progress humidity battery"),
     NumberTopic(0, 1, 3, "ratio rate probability confidence"),
     NumberTopic(-60, 70, 5, "lat latitude"),
     NumberTopic(-170, 170, 5, "lon lng longitude"),
@@ -163,7 +165,7 @@ def text_topic(field: Field) -> TextTopic:
     if field.format in FORMAT_TOPICS:
         topic = TEXT_TOPICS[FORMAT_TOPICS[field.format]]
         return named if (topic.name, named.name) == ("uri", "image") else topic
-    if named.name == "country" and (field.max_length or 9) <= 3:
+    if named.name == "country" and min(field.max_length or 9, field.avg_size or 9) <= 3:
         return TEXT_TOPICS["country code"]
     return named
 

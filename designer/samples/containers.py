@@ -118,12 +118,13 @@ class Repeats(Domain):
         return self._gathered(items, random.randrange(len(_MAP_KEYS) - 10) if count < 10 else 0)
 
     def _varied(self, random: Random, count: int) -> list[Any]:
-        """A short list of tags reads wrongly with one of them twice, so each gets a second try."""
+        """A short list of tags reads wrongly with one of them twice, so that is drawn again."""
         items: list[Any] = []
         for _ in range(count):
             item = self.item.draw(random, random.getrandbits(48))
-            if count < 20 and isinstance(item, str) and item in items:
-                item = self.item.draw(random, random.getrandbits(48))
+            for _ in range(5 if count < 20 and isinstance(item, str) else 0):
+                if item in items:
+                    item = self.item.draw(random, random.getrandbits(48))
             items.append(item)
         return items
 

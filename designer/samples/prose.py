@@ -14,7 +14,7 @@ _PHRASES = (
     "quality thing",
     "the thing",
     "the quality thing",
-    "our very quality thing",
+    "one more quality thing",
     "quality things joint the thing",
     "notes on the quality thing",
     "how the thing verb our things",

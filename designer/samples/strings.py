@@ -117,10 +117,17 @@ class Strings(Domain):
             self.topic = vocabulary.name_topic(field.name, owner)
         if self.topic == "title" and length < 9:
             self.topic = "honorific"
-        if rules.format is None and length > 2 * topic.length + 8 and self.topic not in _UNSPACED:
-            self.topic, self.code = (self.topic if self.topic in _PROSE else "remark"), None
-        # Whether to look for values of the stated size among those that the topic has.
-        self.sized = field.avg_size is not None and abs(length - topic.length) > 1.5
+        excess = 0 if rules.format or self.topic in _UNSPACED else length - 2 * topic.length
+        # A code is as long as its look makes it; one of another length is spelt instead.
+        odd_code = topic.pattern and field.avg_size and abs(length - topic.length) > 4
+        if odd_code and rules.format is None:
+            self.topic, self.code = "spelt", None
+        elif excess > 8 and self.topic not in _PROSE:
+            self.topic, self.code = "remark", None
+        # Whether to look for values of the stated size among those that the topic has. Within
+        # a few bytes, it matters more that the record tells of one person and one place.
+        slack = 4 if self.topic in vocabulary.THEMES and self.topic != "person" else 1.5
+        self.sized = field.avg_size is not None and abs(length - topic.length) > slack
         self.theme = vocabulary.THEMES.get(self.topic)
         self.patterns = [field.pattern] if field.pattern is not None else []
         if rules.format is not None or field.pattern is None:
@@ -139,7 +146,7 @@ class Strings(Domain):
         elif self.topic in _PROSE:
             if self.rules.pattern is None or self.topic != "words":
                 yield self._prose
-        else:
+        elif self.topic in vocabulary.MAKERS:
             maker = vocabulary.MAKERS[self.topic]
             yield self._sized(maker) if self.sized else maker
             if self.topic in _OTHERWISE:
