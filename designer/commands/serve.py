@@ -54,6 +54,7 @@ def run(arguments: Namespace) -> int:
             # Processes that start together take turns. Closing the connection ends the turn.
             connection.cursor().execute("SELECT pg_advisory_lock(hashtext('nestwise migrate'))")
         call_command("migrate", verbosity=0, interactive=False)
+        call_command("clearsessions")
         # A hosted app's output goes to a log, which should hold no way in that is not needed.
         needs_link = not (settings.PUBLIC_URL and owner().has_usable_password())
         link = address + (new_link(owner()) if needs_link else "/")

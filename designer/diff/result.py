@@ -77,6 +77,8 @@ class Diff:
         was, now = (f"{figure(one.cost)} {one.target.cost_unit}" for one in (self.old, self.new))
         if was == now:
             return Cost(before, after, f"The workload still costs {now} a second.")
+        if not self.old.design.operations:
+            return Cost(before, after, f"The workload costs {now} a second.")
         comparable = before > 0 and self.old.target.name == self.new.target.name
         share = f" ({after / before - 1:+.1%})" if comparable else ""
         return Cost(before, after, f"The workload costs {now} a second, instead of {was}{share}.")

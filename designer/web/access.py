@@ -18,7 +18,7 @@ from django.urls import reverse
 from designer.design.model import Design
 from designer.models import Membership, Project, Review, Revision, Role, ShareLink, Version
 from designer.web import store
-from designer.web.history.states import State, has_changed_since, last_approved
+from designer.web.history.states import State, has_changed_since, last_approved, open_review
 from designer.web.responses import SIGNED_OUT, is_htmx, refusal
 
 SHARES = "shares"
@@ -77,8 +77,7 @@ class Opened:
 
     @cached_property
     def review(self) -> Review | None:
-        """The open one."""
-        return self.project.reviews.filter(state__in=Review.OPEN).first()
+        return open_review(self.project)
 
     @cached_property
     def approved(self) -> Version | None:

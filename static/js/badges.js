@@ -46,6 +46,17 @@ export function showBadges(fresh) {
   paint();
 }
 
+// A click on a badge selects its element as usual, and then goes on to the discussion.
+let wanted = false;
+document.addEventListener("click", ({ target }) => {
+  wanted = Boolean(target.closest(".thread-badge"));
+  if (wanted) document.querySelector(".inspected .discussion")?.scrollIntoView();
+}, true);
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (wanted && target.closest(".inspected")) document.querySelector(".inspected .discussion")?.scrollIntoView();
+});
+for (const name of ["keydown", "wheel", "touchmove"]) document.addEventListener(name, () => (wanted = false), { passive: true });
+
 // A morph would match the server's nodes against the badges, so they come off first.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.shouldSwap) for (const badge of detail.target.querySelectorAll(".thread-badge")) badge.remove();

@@ -3,8 +3,8 @@ const on = (name, listener) => document.addEventListener(name, listener);
 const TYPED_MENTION = /(?:^|[\s(])@([\p{L}\p{N}_.-]*)$/u;
 
 on("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
-  if (xhr.status !== 204) return;
-  if (elt.matches("[data-resolves]") && !elt.closest("dialog")) elt.closest(".topic").open = false;
+  if (xhr.status !== 200) return;
+  if (elt.matches("[data-resolves]")) elt.closest(".topic").open = false;
   if (!elt.matches(".composer")) return;
   delete elt.dataset.unsaved;
   elt.reset();

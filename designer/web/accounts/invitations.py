@@ -31,7 +31,10 @@ def usable() -> QuerySet[Invitation]:
 
 
 def hold(request: HttpRequest, token: str) -> None:
-    request.session[SESSION_KEY] = hashed(token)
+    if usable().filter(token_hash=hashed(token)).exists():
+        request.session[SESSION_KEY] = hashed(token)
+    else:
+        request.session.pop(SESSION_KEY, None)
 
 
 def held(request: HttpRequest) -> Invitation | None:

@@ -6,7 +6,6 @@ whose names the choice uses.
 
 from typing import Any, NamedTuple
 
-from designer import limits
 from designer.advice import Advice
 from designer.advice.model import Alternative
 from designer.advice.wording import label
@@ -94,6 +93,5 @@ def accept(comment: Comment, design: Design) -> tuple[Design, str]:
     if spot.kind != "relationship" or (choice := _choice(comment, design)) is None:
         raise InputError("This proposal copies a field that has since been deleted.")
     who = person(comment.author)
-    reason = f"{comment.body} (proposed by {who})"[: limits.TEXT_LENGTH]
     summary = f"Accepted {quoted(label(spot.part, choice))} for {quoted(spot.label)}, from {who}"
-    return spot.put(pins.pin(spot.part, choice, reason)), summary
+    return spot.put(pins.pin(spot.part, choice, comment.body)), summary

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
+
 from designer.design import edits
 from designer.design.edits.tree import Gone
 from designer.design.model import Design
 from designer.design.sentences import relationship_title
-from designer.models import Comment, Thread
+from designer.models import Comment, Review, Thread
 from designer.web.access import Opened
 from designer.web.advice.cache import advice_for
 from designer.web.comments import proposals
@@ -20,6 +22,12 @@ class Shown:
     label: str
     is_deleted: bool
     comments: list[tuple[Comment, proposals.Priced | None]]
+
+
+def threads_of(review: Review) -> QuerySet[Thread]:
+    """Those begun during it and, while it is open, all that are unresolved."""
+    during = Q(review=review)
+    return review.project.threads.filter(during | Q(resolved_by=None) if review.is_open else during)
 
 
 def find(design: Design, element: str) -> edits.Spot | None:

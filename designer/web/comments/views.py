@@ -2,7 +2,6 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -30,7 +29,7 @@ from designer.web.responses import announce
 @design_view(Level.FOLLOW)
 def discussion(request: HttpRequest, opened: Opened) -> HttpResponse:
     """All threads, or those of the `element`, `review` or `thread` in the query."""
-    found = opened.project.threads.select_related("resolved_by")
+    found = opened.project.threads.all()
     element, options = request.GET.get("element", ""), {}
     spot = threads.find(opened.design, element)
     if element:
@@ -42,13 +41,11 @@ def discussion(request: HttpRequest, opened: Opened) -> HttpResponse:
         review = get_object_or_404(
             opened.project.reviews, number=whole_number(request.GET["review"])
         )
-        found = found.filter(
-            Q(review=review) | Q(resolved_by=None) if review.is_open else Q(review=review)
-        )
+        found = threads.threads_of(review)
     is_relationship = spot is not None and spot.kind == "relationship"
     if spot and is_relationship and opened.can_comment:
         options = proposals.proposable(advice_for(opened.design), spot.part.name)
-    found = found.prefetch_related("comments__author", "comments__accepted_by")
+    found = found.prefetch_related("resolved_by", "comments__author", "comments__accepted_by")
     members = {user.username: person(user) for user in members_of(opened.project)}
     return opened.render(
         "comments/dialog.html"
@@ -88,8 +85,9 @@ def _body(request: HttpRequest) -> str:
 
 
 def _changed(opened: Opened) -> HttpResponse:
+    """Not a 204, which would close the dialog that the discussion may be in."""
     stir(opened.project)
-    return trigger_client_event(HttpResponse(status=204), "team-changed", {"target": "body"})
+    return trigger_client_event(HttpResponse(), "team-changed", {"target": "body"})
 
 
 def _tell(

@@ -12,7 +12,7 @@ from designer.advice import advise
 from designer.design.file import build, to_data
 from designer.design.model import Design
 from designer.design.storage import Lock
-from designer.models import Project, Version
+from designer.models import Project, Review, Version
 from designer.targets import TARGET_LABELS
 from designer.web import store
 from designer.web.store.reading import Recent
@@ -80,6 +80,10 @@ def freeze(project: Project, revision: int, decisions: str, name: str, author: U
         decisions=decisions,
         author=author,
     )
+
+
+def open_review(project: Project) -> Review | None:
+    return project.reviews.filter(state__in=Review.OPEN).first()
 
 
 def last_approved(project: Project) -> Version | None:

@@ -10,7 +10,7 @@ from designer.design.graph import Graph
 from designer.diagram import DiagramError, Scene, documents_view, entities_view, render
 from designer.exports.descriptions import describe_slot
 from designer.exports.mermaid import entity_diagram
-from designer.layout.model import Collection, Layout
+from designer.layout.model import Collection, Index, Layout
 from designer.layout.slots import Slot
 from designer.targets import TARGET_LABELS
 from designer.text import byte_size, counted, figure, listed, quoted
@@ -74,6 +74,9 @@ def _decisions(advice: Advice) -> Iterator[Block]:
         yield Heading(3, f"{sentences.relationship_title(link)}: {advised.headline}")
         yield Paragraph(f"{sentences.describe_relationship(link)} {_SOURCES[advised.source]}")
         yield Paragraph(link.description)
+        # Under a lock the only reason given is the lock. While today's advice agrees, it says why.
+        if advised.source == "lock" and advice.unlocked.choices[link.name] == advised.choice:
+            advised = advice.unlocked.recommendation(link.name)
         is_told = not link.reason or any(link.reason in reason for reason in advised.reasons)
         yield Bullets([*([] if is_told else [f"Reason: {link.reason}"]), *advised.reasons])
         rows: list[tuple[str, ...]] = [
@@ -154,6 +157,12 @@ def _properties(graph: Graph, collection: Collection) -> Iterator[tuple[str, ...
                 yield kind + path, _stored_type(slot), describe_slot(graph, node, slot)
 
 
+def _index(index: Index) -> str:
+    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
+    why = ": ".join(filter(None, (index.reason, listed(map(quoted, index.operations)))))
+    return f"{'Unique index' if index.unique else 'Index'} on {keys}. {why}."
+
+
 def _collections(layout: Layout) -> Iterator[Block]:
     for collection in layout.collections:
         yield Heading(3, collection.name)
@@ -163,11 +172,4 @@ def _collections(layout: Layout) -> Iterator[Block]:
             about += f" Spread by {key}. {collection.key_reason}"
         yield Paragraph(about)
         yield Table(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
-        yield Bullets(
-            [
-                f"{'Unique index' if index.unique else 'Index'} on "
-                f"{', '.join('-' * key.descending + '.'.join(key.path) for key in index.keys)}. "
-                f"{index.reason}"
-                for index in collection.indexes
-            ]
-        )
+        yield Bullets([_index(index) for index in collection.indexes])

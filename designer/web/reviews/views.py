@@ -8,6 +8,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from designer import limits
+from designer.advice.wording import label
+from designer.design.model import Relationship
 from designer.errors import InputError
 from designer.findings import Finding
 from designer.models import Review, ReviewEvent, Role
@@ -15,6 +17,7 @@ from designer.text import quoted
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.advice.cache import advice_for
 from designer.web.comments.markup import mentioned
+from designer.web.comments.threads import threads_of
 from designer.web.history.comparing import Comparison
 from designer.web.history.states import State, has_changed_since
 from designer.web.inbox.notices import mark_read, notify
@@ -78,6 +81,12 @@ def _findings(comparison: Comparison) -> list[tuple[Finding, bool]]:
     ]
 
 
+def _overrides(comparison: Comparison) -> list[tuple[Relationship, str]]:
+    advice = advice_for(comparison.new.design)
+    pinned = (link for link in advice.design.relationships if link.strategy)
+    return [(link, label(link, advice.choices[link.name])) for link in pinned]
+
+
 def _status(opened: Opened, review: Review, seen: int) -> dict[str, Any]:
     standings, user = workflow.standings(review), signed_in(opened.request)
     return {
@@ -90,6 +99,7 @@ def _status(opened: Opened, review: Review, seen: int) -> dict[str, Any]:
         "later": opened.project.reviews.filter(number__gt=review.number)
         .exclude(state=Review.State.WITHDRAWN)
         .first(),
+        "open_threads": threads_of(review).filter(resolved_by=None).count(),
         "events": review.events.select_related("author", "version"),
         "members": {member.username for member in members_of(opened.project)},
     }
@@ -102,7 +112,7 @@ def review_page(request: HttpRequest, opened: Opened, number: int) -> HttpRespon
     review = get_object_or_404(opened.project.reviews, number=number)
     if seen := whole_number(request.GET.get("seen")):
         return opened.render("reviews/live.html", **_status(opened, review, seen))
-    mark_read(request, review.get_absolute_url())
+    mark_read(request, *(each.get_absolute_url() for each in (review, *threads_of(review))))
     base = State.of(review.base) if review.base else None
     comparison = Comparison(base, State.of(review.version))
     return opened.render(
@@ -110,6 +120,7 @@ def review_page(request: HttpRequest, opened: Opened, number: int) -> HttpRespon
         tab="reviews",
         comparison=comparison,
         findings=_findings(comparison),
+        overrides=_overrides(comparison),
         **_status(opened, review, review.version.number),
     )
 

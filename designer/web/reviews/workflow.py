@@ -10,7 +10,13 @@ from designer.errors import InputError
 from designer.models import Project, Review, ReviewEvent, Version
 from designer.text import listed
 from designer.web import store
-from designer.web.history.states import decisions_at, freeze, has_changed_since, last_approved
+from designer.web.history.states import (
+    decisions_at,
+    freeze,
+    has_changed_since,
+    last_approved,
+    open_review,
+)
 from designer.web.inbox.notices import stir
 from designer.web.people import person
 
@@ -28,10 +34,6 @@ class Standing:
     @property
     def kind(self) -> str:
         return self.verdict.kind if self.verdict and not self.is_stale else ""
-
-
-def open_review(project: Project) -> Review | None:
-    return project.reviews.filter(state__in=Review.OPEN).first()
 
 
 def standings(review: Review) -> list[Standing]:

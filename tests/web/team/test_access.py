@@ -189,3 +189,23 @@ def test_a_number_from_another_design_reaches_nothing(busy, join):
     query = f"/d/{own.key}/discussion/?thread={Thread.objects.get().pk}"
     assert TALK not in outsider.get(query).text
     assert state() == before
+
+
+KEYS = (
+    "name note role user days link invitation title summary reviewers verdict seen body element "
+    "proposal action thread review from to state page view as username password email login"
+)
+
+
+@pytest.mark.parametrize(
+    "value", ["", "\0", "-1", "9" * 30, "²", "x" * 30_000], ids=lambda value: ascii(value[:3])
+)
+def test_bad_values_get_an_answer_and_never_a_traceback(busy, signed_in, value):
+    data = dict.fromkeys(KEYS.split(), value)
+    features = ("accounts", "sharing", "history", "reviews", "comments", "live", "signin")
+    for name, pattern, view in routes():
+        if view.__module__.split(".")[2] in features and name != "account_logout":
+            path = address(pattern, busy.key).partition("?")[0]
+            with rolled_back():
+                assert signed_in.get(path, data).status_code < 500, name
+                assert signed_in.post(path, data).status_code < 500, name

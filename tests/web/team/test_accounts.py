@@ -205,4 +205,4 @@ def test_a_flood_is_refused_and_stops_nobody_else(signed_in, colleague, monkeypa
 def test_posting_too_fast_is_refused(signed_in, at, settings):
     settings.ACCOUNT_RATE_LIMITS = {"post": "2/m/user"}
     answers = [signed_in.post(at("threads/new/"), {"body": "x"}) for _ in range(3)]
-    assert [answer.status_code for answer in answers] == [204, 204, 400]
+    assert [answer.status_code for answer in answers] == [200, 200, 400]

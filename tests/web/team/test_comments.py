@@ -109,7 +109,8 @@ def test_a_proposal_shows_its_cost_and_is_accepted_in_one_click(
     project.refresh_from_db()
     design = store.design_at(project)
     assert advice_for(design).choices["comments"] == option.choice
-    assert design.relationships[1].reason == "Simpler to keep right (proposed by rita)"
+    assert design.relationships[1].reason == "Simpler to keep right"
+    assert project.revisions.last().summary.endswith("from rita")
     assert "Simpler to keep right" in signed_in.get(at("report/")).text
     assert not Inbox(project.owner).to_decide
     assert signed_in.post(accept).status_code == 400

@@ -9,7 +9,7 @@ import pytest
 from designer.errors import InputError
 from designer.hosting import public_address
 from tests.support.browser import serving
-from tests.support.forms import Person
+from tests.support.person import Person
 from tests.support.programs import ROOT
 
 URL = "https://nestwise.example.com"

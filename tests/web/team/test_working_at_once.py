@@ -11,7 +11,7 @@ import requests
 
 from designer.design.file import write_design
 from tests.support.browser import serving
-from tests.support.forms import Person
+from tests.support.person import Person
 from tests.support.postgres import new_database
 from tests.support.small_blog import small_blog
 
