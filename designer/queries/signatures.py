@@ -355,6 +355,6 @@ class _Signing:
         """The deepest first, which is the order to delete them in."""
         for include in includes:
             hop = self.graph.hop_of(entity, include)
-            if is_owned(self.graph, hop):
+            if self.graph.is_owned(hop):
                 yield from ((hop, *rest) for rest in self._along(hop.other, include.with_))
                 yield (hop,)

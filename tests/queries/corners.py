@@ -15,7 +15,7 @@ def relationship(name, parent, child, strategy, **more):
     return {"name": name, "parent": parent, "child": child, "strategy": strategy} | sides | more
 
 
-def design(name, entities, relationships, *operations):
+def design(name, entities, relationships, *operations, **more):
     """Besides `operations`: insert, update and delete of each entity, and link and unlink."""
     every = [{"kind": k, "entity": e} for e in entities for k in ("insert", "update", "delete")]
     for link in relationships:
@@ -28,7 +28,7 @@ def design(name, entities, relationships, *operations):
     entities = [{"name": entity, "fields": fields} for entity, fields in entities.items()]
     return design_from_data(
         {"format": 1, "name": name, "entities": entities, "relationships": relationships}
-        | {"operations": workload}
+        | {"operations": workload, **more}
     )
 
 
@@ -178,5 +178,89 @@ ODD_NAMES = design(
     read("Item", where=[{"field": "marks", "op": "range"}], sort=[{"field": "marks"}]),
     {"kind": "update", "entity": "Item", "where": IN_STOCK, "fields": [["sizes", "note"], "name"]},
 )
+BOXES = design(
+    "Boxes in boxes, in a shared collection",
+    {"Order": [NAME], "Line": [NOTE, SCORE], "Option": [NAME], "Buyer": [NAME], "Seal": [WHEN]},
+    [
+        relationship(
+            "lines",
+            "Order",
+            "Line",
+            "embed",
+            counted=True,
+            on_delete="cascade",
+            fields=[SCORE | {"name": "rank"}],
+        ),
+        relationship("options", "Line", "Option", "embed", counted=True, on_delete="cascade"),
+        relationship(
+            "gifts",
+            "Buyer",
+            "Line",
+            "two_way",
+            kind="many-to-many",
+            counted=True,
+            copies=["Line.note", "Buyer.name"],
+        ),
+        relationship(
+            "seal",
+            "Buyer",
+            "Seal",
+            "child_refs",
+            kind="one-to-one",
+            copies=["Seal.at"],
+            parents={"avg": 0.5},
+        ),
+    ],
+    read(
+        "Order",
+        across(
+            "lines",
+            across("options", count=True),
+            across("gifts"),
+            sort=[{"field": "rank"}],
+            limit=2,
+        ),
+    ),
+    read(
+        "Option",
+        across("options", across("lines", across("lines", count=True))),
+        where=[{"field": "name"}],
+    ),
+    read("Buyer", across("seal", fields=["at"]), across("gifts", across("lines"), limit=2)),
+    read(
+        "Order",
+        where=[{"relationship": "lines", "where": [{"field": "score"}, {"relationship": "gifts"}]}],
+    ),
+    {
+        "kind": "insert",
+        "entity": "Order",
+        "with": [across("lines", across("options"), across("gifts"))],
+    },
+    {"kind": "update", "entity": "Order", "with": [across("lines", fields=["note", "rank"])]},
+    {"kind": "delete", "entity": "Line", "where": [{"field": "score"}]},
+    overrides={"mongodb": {"Order": {"collection": "all"}, "Buyer": {"collection": "all"}}},
+)
+REPEATS = design(
+    "Values repeated in each parent",
+    {"Post": [NAME], "Tag": [NAME, SCORE]},
+    [
+        relationship(
+            "tags",
+            "Post",
+            "Tag",
+            "embed",
+            kind="many-to-many",
+            counted=True,
+            parents={"min": 1, "avg": 2},
+            fields=[NOTE],
+        )
+    ],
+    read("Post", across("tags", across("tags", count=True), sort=[{"field": "score"}], limit=2)),
+    read("Tag", across("tags", fields=["name", "note"]), where=[{"relationship": "tags"}]),
+    read("Tag", sort=[{"relationship": "tags"}], limit=3),
+    {"kind": "unlink", "relationship": "tags"},
+    {"kind": "insert", "entity": "Post", "with": [across("tags")]},
+    {"kind": "update", "entity": "Tag", "where": [{"relationship": "tags"}], "fields": ["score"]},
+)
 
-CORNERS = (SUBSETS, BUCKETS, TREES, ODD_NAMES)
+CORNERS = (SUBSETS, BUCKETS, TREES, ODD_NAMES, BOXES, REPEATS)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from designer.design.graph import Graph
 from designer.queries.arguments import Arguments, Call, Value
-from designer.queries.signatures import is_owned, signatures, snapshots
+from designer.queries.signatures import signatures, snapshots
 from designer.samples import MemoryData, Record, design_data
 from designer.samples.ordering import sort_key
 
@@ -291,7 +291,7 @@ class Reference:
                 continue
             doomed[state] = None
             for hop in self.graph.hops_from[entity]:
-                children = self.data.across(hop, row) if is_owned(self.graph, hop) else ()
+                children = self.data.across(hop, row) if self.graph.is_owned(hop) else ()
                 rule = "cascade" if (hop,) in along else self.graph.on_delete(hop.relationship)
                 if children and rule == "restrict":
                     raise Refused

@@ -52,6 +52,17 @@ def test_pins_give_right_functions_or_ones_that_say_why_not(mongo, design):
     play_everywhere(mongo, [advice], skip=skip)
 
 
+@pytest.mark.parametrize("name", ["blog", "shop"])
+def test_an_index_gives_the_order_of_every_sorted_read(mongo_database, name):
+    advice = advise(named_design(name), "mongodb")
+    script = script_for([advice], rounds=1)
+    fill(mongo_database, advice, script.start)
+    unindexed(mongo_database, advice, lambda: play(mongo_database, advice, script))
+    sorts = list(mongo_database["system.profile"].find({"command.sort": {"$exists": True}}))
+    assert sorts
+    assert [entry["command"] for entry in sorts if entry.get("hasSortStage")] == []
+
+
 class TestTheCheckCanFail:
     @pytest.fixture(scope="class")
     @classmethod

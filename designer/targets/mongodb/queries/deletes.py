@@ -7,7 +7,7 @@ from designer.design.graph import Hop
 from designer.design.values import OnDelete
 from designer.exports.literals import string
 from designer.layout.slots import Role
-from designer.queries.signatures import Signature, is_owned
+from designer.queries.signatures import Signature
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -47,7 +47,7 @@ class Deleting(Upkeep):
 
     def _rules(self, entity: str, along: Along = ()) -> Iterator[tuple[Hop, OnDelete]]:
         for hop in self.graph.hops_from[entity]:
-            if is_owned(self.graph, hop):
+            if self.graph.is_owned(hop):
                 yield hop, "cascade" if (hop,) in along else self.graph.on_delete(hop.relationship)
 
     def _may_be_blocked(self, entity: str, along: Along = ()) -> bool:

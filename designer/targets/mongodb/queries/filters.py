@@ -100,6 +100,12 @@ def outer(place: Place) -> Place:
     return place._replace(slots=slots, node=(slots[-1].node if slots else None) or place.root)
 
 
+def within(place: Place, slot: Slot) -> Place:
+    """The place of the objects in one of its slots."""
+    assert slot.node is not None
+    return place._replace(slots=(*place.slots, slot), node=slot.node)
+
+
 def link_to(place: Place, hop: Hop, ids: Ids) -> Clause | None:
     """That the record is linked to one of those across the hop, if it or its bucket can tell."""
     if path := id_path(place.node, hop):

@@ -6,9 +6,9 @@ from designer.queries.signatures import Signature
 from designer.targets.mongodb.queries.deletes import Deleting
 from designer.targets.mongodb.queries.inserts import Inserting
 from designer.targets.mongodb.queries.links import Linking
-from designer.targets.mongodb.queries.source import Body, Unsupported
+from designer.targets.mongodb.queries.source import Body, Function, Unsupported
 from designer.targets.mongodb.queries.updates import Updating
-from designer.targets.mongodb.queries.upkeep import Function, Shared
+from designer.targets.mongodb.queries.upkeep import Shared
 
 
 class _Writer(Inserting, Updating, Deleting, Linking):

@@ -8,7 +8,7 @@ from designer.exports import javascript
 from designer.exports.literals import string
 from designer.layout.names import unused
 from designer.targets.mongodb.queries.printing import Group, Printer, Text
-from designer.targets.mongodb.queries.upkeep import Function
+from designer.targets.mongodb.queries.source import Function
 
 _COMPARISONS = {ast.Is: "==", ast.IsNot: "!=", ast.Eq: "===", ast.Gt: ">"}
 # Every object seems to have these, so a field of such a name is read with care.

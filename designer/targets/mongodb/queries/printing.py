@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from designer.exports.literals import WIDTH
-from designer.targets.mongodb.queries.upkeep import Function
+from designer.targets.mongodb.queries.source import Function
 
 
 class Group(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from designer.exports import python
 from designer.exports.literals import string
 from designer.targets.mongodb.queries.printing import Group, Printer, Text
-from designer.targets.mongodb.queries.upkeep import Function
+from designer.targets.mongodb.queries.source import Function
 
 _COMPARISONS = {ast.Is: "is", ast.IsNot: "is not", ast.Eq: "==", ast.Gt: ">"}
 

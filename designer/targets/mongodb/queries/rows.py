@@ -7,7 +7,14 @@ from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
-from designer.targets.mongodb.queries.filters import Ids, id_path, identity, is_bucketed, outer
+from designer.targets.mongodb.queries.filters import (
+    Ids,
+    id_path,
+    identity,
+    is_bucketed,
+    outer,
+    within,
+)
 from designer.targets.mongodb.queries.source import call, is_plain, mapping
 
 # Under this name, an embedded record that was searched for brings the object around it.
@@ -97,10 +104,10 @@ class Rows:
         return self.value(next(s for s in self.node.slots if (s.role, s.hop, s.source) == wanted))
 
     def inner(self, slot: Slot, item: str) -> "Rows":
-        assert slot.node is not None
-        place = self.place._replace(slots=(*self.place.slots, slot), node=slot.node)
+        place = within(self.place, slot)
         rows = Rows(place, self.base, item, False, (*self.path, slot.name), self.needs, self)
-        rows.need(slot.node.slots[0].name) if slot.node.slots else rows.need()
+        # Something of each must be sent, even if they are only counted.
+        rows.need(*(first.name for first in place.node.slots[:1]))
         return rows
 
     def up(self) -> "Rows":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from designer.design.values import Path
 from designer.exports.identifiers import Scope
@@ -97,6 +98,19 @@ class Body:
             f"{' ' * depth}{start}{text() if callable(text) else text}\n"
             for depth, start, text in self._lines
         )
+
+
+@dataclass
+class Function:
+    """`touched`: the relationships that it may change something about, once that is known."""
+
+    name: str
+    parameters: tuple[str, ...]
+    about: str
+    body: Body
+    optional: int = 0
+    atomic: bool = False
+    touched: set[str] | None = None
 
 
 def call(function: str, *arguments: str) -> str:

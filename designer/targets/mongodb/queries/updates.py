@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
 from designer.design.fields import follow
 from designer.design.graph import Hop
@@ -20,11 +21,21 @@ from designer.targets.mongodb.queries.filters import (
     known_ids,
     link_to,
     outer,
+    within,
 )
 from designer.targets.mongodb.queries.rows import Rows
 from designer.targets.mongodb.queries.source import call, operator, strings
 from designer.targets.mongodb.queries.upkeep import Upkeep
 from designer.text import quoted
+
+
+class Copies(NamedTuple):
+    """Slots to refresh, which lie `flat` beside that hop's id or in an object with the id."""
+
+    place: Place
+    flat: Hop | None
+    slots: list[Slot]
+    narrowing: list[Clause]
 
 
 class Updating(Upkeep):
@@ -146,27 +157,23 @@ class Updating(Upkeep):
             yield plain, []
         yield from apart.values()
 
-    def _copies(
-        self, change: Change
-    ) -> Iterator[tuple[Place, Hop | None, list[Slot], list[Clause]]]:
-        """Where the changed fields are copied beside an id: the place, and the hop if it is flat."""
+    def _copies(self, change: Change) -> Iterator[Copies]:
+        """Where the changed fields are copied beside an id."""
         for hop in self.graph.hops_from[change.entity]:
             back = self.graph.back(hop)
             for place, slot in self.layout.holders(hop.name):
                 if slot.hop is not back or slot.role is not Role.REFERENCE:
                     continue
                 flat = None if slot.node else back
-                place = Rows(place, "", "").inner(slot, "").place if slot.node else place
+                place = within(place, slot) if slot.node else place
                 if stale := _stale(place, flat, change):
                     self.shared.touched.add(hop.name)
-                    yield place, flat, stale, []
+                    yield Copies(place, flat, stale, [])
 
     def _shown(self, subset: Slot, change: Change) -> list[Slot]:
         return _stale(self.subset_place(subset), None, change)
 
-    def _refresh_subset(
-        self, slot: Slot, change: Change, rows: Rows, ids: Ids
-    ) -> list[tuple[Place, Hop | None, list[Slot], list[Clause]]]:
+    def _refresh_subset(self, slot: Slot, change: Change, rows: Rows, ids: Ids) -> list[Copies]:
         """Refills a subset whose order may have changed. Any other is just copies to refresh."""
         assert slot.hop is not None
         self.shared.touched.add(slot.hop.name)
@@ -178,13 +185,17 @@ class Updating(Upkeep):
                 self.refill(slot, parents)
             return []
         place = self.subset_place(slot)
-        return [(place, None, self._shown(slot, change), [by_id(outer(place).node, parents, up=1)])]
+        return [
+            Copies(
+                place, None, self._shown(slot, change), [by_id(outer(place).node, parents, up=1)]
+            )
+        ]
 
     def _refresh_copies(
         self,
         change: Change,
         ids: Ids,
-        copies: Sequence[tuple[Place, Hop | None, list[Slot], list[Clause]]],
+        copies: Sequence[Copies],
     ) -> None:
         if not copies:
             return

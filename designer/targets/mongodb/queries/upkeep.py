@@ -21,11 +21,13 @@ from designer.targets.mongodb.queries.filters import (
     identity,
     link_to,
     outer,
+    within,
 )
 from designer.targets.mongodb.queries.finding import collection, sort_document, top_filter
 from designer.targets.mongodb.queries.rows import Rows
 from designer.targets.mongodb.queries.source import (
     Body,
+    Function,
     Unsupported,
     array,
     call,
@@ -62,17 +64,6 @@ class Named:
 
     def held(self, like: Slot) -> str:
         return self.look_up().held(like)
-
-
-@dataclass
-class Function:
-    name: str
-    parameters: tuple[str, ...]
-    about: str
-    body: Body
-    optional: int = 0
-    atomic: bool = False
-    touched: set[str] | None = None
 
 
 @dataclass
@@ -231,7 +222,7 @@ class Upkeep(Changing):
 
     def _push_order(self, slot: Slot) -> list[tuple[tuple[str, ...], bool]] | None:
         """The subset's order for `$push`; None where that would differ from a query's."""
-        shown = Rows(self.layout.home(slot.hop.source if slot.hop else ""), "", "").inner(slot, "")
+        shown = Rows(self.subset_place(slot), "", "")
         order = []
         for key in self.subset_keys(slot):
             roles = (Role.LINK_FIELD,) * key.of_link
@@ -284,7 +275,7 @@ class Upkeep(Changing):
 
     def subset_place(self, slot: Slot) -> Place:
         assert slot.hop is not None
-        return Rows(self.layout.home(slot.hop.source), "", "").inner(slot, "").place
+        return within(self.layout.home(slot.hop.source), slot)
 
     def refill(self, slot: Slot, parents: Ids, showing: Ids | None = None) -> None:
         """Rebuilds these parents' subsets; with `showing`, only those that hold one of these."""
