@@ -49,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     export = Export(advice, arguments.samples, arguments.seed)
     for kept in write_folder(export, arguments.out):
         _warn(f"A file that was edited, or not exported by Nestwise, is kept as {kept}.")
+    for warning in export.warnings:
+        _warn(warning)
     for finding in advice.findings:
         if finding.severity == "error":
             _warn(f"error: {finding.place}: {finding.message} {finding.fix}")

@@ -78,7 +78,7 @@ class PydanticModels(ABC):
         blocks = []
         if self.system is not None:
             names = {member.name: _system_attribute(member) for member in self.system.properties}
-            blocks.append(self._class("Item", "Stored", self.system, names))
+            blocks.append(self._class("StoredItem", "Stored", self.system, names))
         blocks += [block for item in self.declared.in_order() for block in self._declare(item)]
         blocks += self._collections()
         helpers = self.definitions | pydantic_preamble.HELPERS
@@ -95,7 +95,7 @@ class PydanticModels(ABC):
             yield self._alias(item)
             return
         name, is_item = self.declared.names[item], self.system and item in self.declared.roots
-        base = "Item" if is_item else "Stored"
+        base = "StoredItem" if is_item else "Stored"
         inherited = self.system.properties if self.system and is_item else ()
         attributes = self._attributes(item, {_system_attribute(member) for member in inherited})
         self.defined.add(name)

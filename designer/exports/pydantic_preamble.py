@@ -52,7 +52,7 @@ class GeoPoint(Stored):
 
 # What a class of the user's must not be called.
 NAMES = frozenset(
-    {"COLLECTIONS", "Item", "Stored", "T", "ValueError", "Config", *HELPERS}
+    {"COLLECTIONS", "StoredItem", "Stored", "T", "ValueError", *HELPERS}
     | {name for section in _IMPORTS for names in section.values() for name in names.split()}
 )
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*"|#.*')

@@ -59,6 +59,8 @@ class Export:
         self.forms = Forms(advice.layout)
         self.sample_count = samples
         self.seed = seed
+        # What the files that were made so far had to leave out.
+        self.warnings: list[str] = []
 
     @cached_property
     def data(self) -> Generated:

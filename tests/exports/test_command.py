@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from designer.cli import main
 from designer.design.file import write_design
+from designer.diagram import DiagramError
 from designer.exports.archive import write_zip
 from designer.exports.folder import RECORD
 from tests.support.exports import exported
@@ -131,6 +132,16 @@ def test_bad_input_writes_nothing(bad, flags, message, export, out, capsys):
 def test_error_findings_go_to_standard_error(export, capsys):
     assert export(design(["Log"], overrides={"mongodb": {"Log": {"ttl": {"seconds": 9}}}})) == 0
     assert "error: entity “Log”: The time to live" in capsys.readouterr().err
+
+
+def test_a_diagram_that_takes_too_long_does_not_stop_the_export(export, out, capsys, monkeypatch):
+    def give_up(*_):
+        raise DiagramError("It took too long.")
+
+    monkeypatch.setattr("designer.exports.diagram.render", give_up)
+    assert export() == 0
+    assert "diagram.svg holds no diagram" in capsys.readouterr().err
+    assert "It took too long." in (out / "diagram.svg").read_text()
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])

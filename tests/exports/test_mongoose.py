@@ -20,6 +20,7 @@ from tests.support.exports import (
 )
 from tests.support.mongodb import fresh_database
 from tests.support.programs import NODE_MODULES, node_package, program
+from tests.support.sketch import design, field, link
 
 
 def without_big_numbers(value):
@@ -125,3 +126,14 @@ def test_refs_and_virtuals_populate(use):
         "Category.children": ["Category"] * nested,
         "Order.orderCategories": ["OrderCategoryLink"] * len(stored["orderCategories"]),
     }
+
+
+@pytest.mark.parametrize("key", ["long", "uuid", "string"])
+def test_any_type_of_key_populates(key, use):
+    author = {"name": "Author", "fields": [field("id", key)]}
+    books = link("Author", "Book", strategy="parent_ref", parents={"min": 1})
+    export = exported(design([author, "Book"], [books]), samples=3)
+    [result] = use([export], [("Book", "authorId"), ("Author", "books")])
+    count = len(samples(export, export.layout.home("Book").collection))
+    assert result["populated"]["Book.authorId"] == [["Author"]] * count
+    assert sum(map(len, result["populated"]["Author.books"])) == count

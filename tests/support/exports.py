@@ -2,11 +2,15 @@
 
 import copy
 import json
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bson import json_util
 from bson.binary import UuidRepresentation
 
 from designer.advice import advise
+from designer.cli import main
 from designer.design.file import load_design
 from designer.examples import EXAMPLES, load_example
 from designer.exports import Export
@@ -14,7 +18,9 @@ from designer.targets.mongodb.exports.definitions import create_options, index_d
 from tests.support.programs import shared
 
 SHARED_DESIGNS = ("shared/blog", "shared/awkward")
-DESIGN_NAMES = (*EXAMPLES, *SHARED_DESIGNS, "every-type")
+# Real schemas whose shapes use each other, and themselves.
+RECURSIVE = ("inputs/jsonschema/swagger-2.0.schema.json", "inputs/jsonschema/avro.schema.json")
+DESIGN_NAMES = (*EXAMPLES, *SHARED_DESIGNS, *RECURSIVE, "every-type")
 EXTENDED_JSON = json_util.JSONOptions(
     tz_aware=True, uuid_representation=UuidRepresentation.STANDARD
 )
@@ -25,9 +31,18 @@ def named_design(name):
         from tests.support.every_type import EVERY_TYPE
 
         return EVERY_TYPE
+    if name.startswith("inputs/"):
+        return imported_design(shared(name))
     if name in SHARED_DESIGNS:
         return load_design(shared(f"designs/{name.removeprefix('shared/')}.design.json"))
     return load_example(name)
+
+
+@cache
+def imported_design(source):
+    with TemporaryDirectory() as folder:
+        assert main(["infer", str(source), "--out", f"{folder}/a.design.json"]) == 0
+        return load_design(Path(folder, "a.design.json"))
 
 
 def exported(design, target="mongodb", samples=5, **changes):
