@@ -8,10 +8,13 @@ import pytest
 
 from designer.advice import advise
 from designer.exports import Export
+from designer.layout.slots import Role
 from designer.targets.cosmos.queries import module_text, operation_text
+from tests.queries.corners import CORNERS
 from tests.queries.cosmos import play
 from tests.queries.layouts import allowed_advice, script_for
-from tests.queries.workloads import busy_design, with_workload
+from tests.queries.workloads import awkward_design, busy_design, with_workload
+from tests.support import sketch
 from tests.support.cosmos import fresh_database
 from tests.support.exports import named_design
 from tests.support.programs import ROOT
@@ -31,10 +34,33 @@ def test_examples(cosmos, name):
     play_all(cosmos, [advise(design, "cosmos"), *allowed_advice(design, target="cosmos")])
 
 
-@pytest.mark.parametrize("name", ["address-book", "shared/awkward", "every-type"])
+@pytest.mark.parametrize("name", ["address-book", "every-type"])
 def test_designs_that_are_given_a_workload(cosmos, name):
     design = with_workload(named_design(name), seed=1, operations=25)
     play_all(cosmos, [advise(design, "cosmos"), *islice(allowed_advice(design, 0, "cosmos"), 2)])
+
+
+def test_awkward_names_break_nothing_and_execute_nothing(cosmos, capsys):
+    play_all(cosmos, [advise(awkward_design(), "cosmos")])
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("design", CORNERS, ids=lambda design: design.name)
+def test_pins_that_seldom_meet(cosmos, design):
+    play_all(cosmos, [advise(design, "cosmos")])
+
+
+def test_a_count_in_a_record_that_each_parent_repeats(cosmos):
+    tags = sketch.shared("Post", "Tag", 9, 900, strategy="embed", counted=True)
+    counts = [{"relationship": "tag", "count": True}]
+    operations = [
+        sketch.operation("read", "Post", 1, along=[{"relationship": "tag", "with": counts}]),
+        sketch.operation("insert", "Post", 1, along=[{"relationship": "tag"}]),
+        sketch.operation("link", "tag", 1),
+    ]
+    advice = advise(sketch.design(["Post", "Tag"], [tags], operations), "cosmos")
+    assert advice.layout.home("Tag").node.with_role(Role.COUNT)
+    play_all(cosmos, [advice])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -45,7 +71,8 @@ def test_random_designs(cosmos, seed):
 
 
 def test_modules_pass_ruff(tmp_path):
-    designs = [*map(named_design, WITH_WORKLOAD), *map(busy_design, range(12))]
+    designs = [*map(named_design, WITH_WORKLOAD), awkward_design(), *CORNERS]
+    designs += map(busy_design, range(12))
     for number, design in enumerate(designs):
         text = Export(advise(design, "cosmos")).files["queries/queries.py"].text()
         (tmp_path / f"queries_{number}.py").write_text(text, encoding="utf-8")

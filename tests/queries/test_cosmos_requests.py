@@ -8,7 +8,7 @@ from azure.cosmos.exceptions import CosmosResourceExistsError
 
 from designer.advice import advise
 from designer.queries.signatures import signatures
-from designer.targets.cosmos.queries import module_text
+from designer.targets.cosmos.queries import module_text, operation_text
 from designer.targets.cosmos.queries.assembly import function_name
 from tests.queries.cosmos import CallersWire, everything, fill, load, watched
 from tests.queries.layouts import script_for
@@ -146,6 +146,31 @@ def test_values_stored_as_text_compare_by_value(start, cosmos_database, kind, va
     assert labels(None, None) == "012"
     assert labels(values[2], None) == "23"
     assert labels(values[1], values[3]) == "12"
+
+
+@pytest.mark.parametrize(
+    ("descending", "expected"), [(False, [None, None, 1]), (True, [2, 1, None])]
+)
+def test_the_first_few_by_a_value_that_some_lack(start, cosmos_database, descending, expected):
+    rank = field("rank", "int", required=False, nullable=True)
+    top = operation("read", "Row", 1, sort=[{"field": "rank", "descending": descending}], limit=3)
+    rows = entity("Row", 10**9, fields=[rank])
+    layout, queries = start(design([rows], [], [operation("insert", "Row", 1), top]))
+    assert "TOP 3" in operation_text(layout, "read Row")
+    for value in (2, None, 1, None):
+        queries.insert_row(cosmos_database, record(rank=value))
+    assert [row["rank"] for row in queries.read_row(cosmos_database)] == expected
+
+
+def test_a_composite_index_names_each_path_once():
+    search = operation("read", "Row", 1, where=[{"field": "at"}, {"field": "text"}], sort=NEWEST)
+    by_id = {"cosmos": {"Row": {"partition_key": ["/id"]}}}
+    [container] = advise(
+        design(["Row"], [], [search], overrides=by_id), "cosmos"
+    ).layout.collections
+    assert [[key.path for key in index.keys] for index in container.indexes] == [
+        [("text",), ("at",)]
+    ]
 
 
 def test_an_id_may_hold_what_cosmos_forbids(start, cosmos_database):

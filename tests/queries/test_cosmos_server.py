@@ -56,6 +56,13 @@ def test_limits_of_a_patch_and_a_batch(items):
 
 def test_order_by(items):
     start = 'SELECT VALUE c["b"] FROM c ORDER BY c["n"]'
+    items.create_item({"id": "2", "a": 0, "b": "x", "u": 2})
+    lacking_first = 'SELECT VALUE c["u"] FROM c ORDER BY c["n"]'
+    assert list(items.query_items(lacking_first, partition_key=[0, "x"])) == [2, 1]
+    with pytest.raises(CosmosHttpResponseError, match="several types"):
+        everywhere(items, start)
+    items.delete_item("2", [0, "x"])
+    items.patch_item("é %2F|", [0, "y"], [{"op": "set", "path": "/n", "value": 0}])
     assert everywhere(items, start) == ["y", "x"]
     assert everywhere(items, f'{start} DESC, c["x y"] DESC') == ["x", "y"]
     with pytest.raises(CosmosHttpResponseError, match="composite"):

@@ -59,7 +59,9 @@ patching.patchOperation = (collection, input) => {
 };
 
 // ORDER BY keeps items that lack the property, and a composite index also serves its reverse.
+// Across partitions, the Python SDK cannot merge values of two types, such as text and missing.
 let policy = {};
+let isCrossPartition = false;
 const sort = sqlHelpers.sort;
 sqlHelpers.sort = (rows, getRid, _, ...orders) => {
   const paths = orders.map(([names]) => JSON.stringify(names.slice(1)));
@@ -77,6 +79,12 @@ sqlHelpers.sort = (rows, getRid, _, ...orders) => {
   const excluded = (policy.excludedPaths ?? []).map(({ path }) => segments(path).slice(0, -1));
   if (orders.length === 1 && excluded.some((names) => JSON.stringify(names) === paths[0])) {
     throw new Error("The index path of the order by item is excluded.");
+  }
+  for (const [names] of isCrossPartition ? orders : []) {
+    const values = rows.map((row) => names.reduce((value, name) => value?.[name], row));
+    if (new Set(values.map((value) => typeof value)).size > 1) {
+      throw new Error("The SDK cannot merge an order by on values of several types.");
+    }
   }
   return sort(rows, getRid, undefined, ...orders, ...orders);
 };
@@ -127,6 +135,7 @@ handle("query-documents", async (collection, request, response) => {
     .map((item) => item.read())
     .filter((item) => !key || documents._getPartition(item) === key);
   policy = collection.read().indexingPolicy ?? {};
+  isCrossPartition = !key;
   try {
     if (!compiled.has(query)) compiled.set(query, compile(query));
     const run = (paging) => compiled.get(query).exec(items, { parameters, ...paging });

@@ -21,6 +21,11 @@ _KEYWORDS = """
 """
 
 
+# Every number, and every date or UUID as text, lies between these.
+NUMBERS = ("-float_info.max", "float_info.max")
+ASCII = ('""', '"~"')
+
+
 class Compare(NamedTuple):
     """`values` are Python expressions; in a range, "None" is an end that is always open.
 
@@ -29,10 +34,12 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Literal["eq", "in", "range"]
+    op: Literal["eq", "in", "range", "missing"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
+    # What stands in for an open end of a range, where the type has such values.
+    extremes: tuple[str, str] | None = None
 
 
 class Some(NamedTuple):
@@ -120,16 +127,28 @@ class Sql:
                 return self._parameter(call("_double", expression), expression)
             return self._parameter(expression, label + suffix)
 
+        if check.op == "missing":
+            return [f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"]
         first = check.values[0]
         if check.op == "in" or (check.op == "eq" and check.optional):
             values = first if check.op == "in" else call("_listed", first)
             return [f"ARRAY_CONTAINS({parameter(values, 's')}, {value})"]
         if check.op == "eq":
             return [f"{value} = {first if _is_constant(first) else parameter(first)}"]
-        terms = [f"IS_DEFINED({place})", f"NOT IS_NULL({place})"] if check.optional else []
-        for end, sign in zip(check.values, (">=", "<=" if check.as_number else "<"), strict=True):
-            if end != "None":
+        may_lack = check.optional and check.extremes is None
+        terms = [f"IS_DEFINED({place})", f"NOT IS_NULL({place})"] if may_lack else []
+        for side, sign in enumerate((">=", "<=" if check.as_number else "<")):
+            end = check.values[side]
+            if end == "None":
+                continue
+            if end.isdigit():
+                terms.append(f"{value} {sign} {end}")
+            elif check.extremes is None:
                 terms.append(f"(IS_NULL({parameter(end)}) OR {value} {sign} {parameter(end)})")
+            else:
+                given = call("_double", end) if check.as_number else end
+                bound = self._parameter(call("_or", given, check.extremes[side]), end)
+                terms.append(f"{value} {sign} {bound}")
         return terms
 
 

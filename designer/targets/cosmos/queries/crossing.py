@@ -10,7 +10,7 @@ from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import Test
-from designer.targets.cosmos.queries.conditions import Check, Compare, Owner, Some
+from designer.targets.cosmos.queries.conditions import ASCII, NUMBERS, Check, Compare, Owner, Some
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
     is_number_as_text,
@@ -245,6 +245,12 @@ def _on_id(f: Function, node: Node, test: Test) -> Check:
     )
 
 
+def _extremes(field: Field) -> tuple[str, str] | None:
+    if field.type in ("int", "long", "double", "decimal"):
+        return NUMBERS
+    return ASCII if field.type in ("date", "uuid", "objectId") else None
+
+
 def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list[Check]:
     """For tests whose paths agree up to `depth`, which is stored at `here`."""
     fields = follow(f.graph.every_field(tests[0].entity), tests[0].path[:depth], f.graph.shapes)
@@ -263,6 +269,7 @@ def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list
             test.parameters,
             is_number_as_text(field) and (test.op == "range" or field.type != "long"),
             test.op == "range" and (field.nullable or not (always or arrays)),
+            _extremes(field),
         )
         for test in tests
         if len(test.path) == depth

@@ -31,7 +31,8 @@ class Definition(NamedTuple):
 class Library:
     @cached_property
     def _parsed(self) -> tuple[list[Definition], dict[str, str]]:
-        definitions, imports = [], {}
+        # Operations use this one themselves.
+        definitions, imports = [], {"float_info": "sys"}
         for file in _FILES:
             text = (files(__package__) / "runtime" / file).read_text(encoding="utf-8")
             lines, end = text.splitlines(), 0

@@ -23,8 +23,8 @@ from designer.targets.cosmos.queries.crossing import (
     variant_of,
 )
 from designer.targets.cosmos.queries.selecting import Wish, address, select
-from designer.targets.cosmos.queries.source import Function, NoMeaning, call, mapping, strings
-from designer.text import plural, quoted
+from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.text import indefinite, plural
 
 # Expressions by the name of a field, or of a stored property.
 Values = Mapping[str, str]
@@ -106,15 +106,28 @@ def keeps_track(f: Function, hop: Hop) -> bool:
     return held.kind in ("ids", "subset") or held.counted or repeats
 
 
-def recount(f: Function, hop: Hop, source: End, by: int) -> End:
+def recount(f: Function, hop: Hop, source: End, by: int) -> None:
     counter = node_of(f, source).across(hop, Role.COUNT)
     if counter is None:
-        return source
+        return
     if is_repeated(f, hop.source):
-        raise NoMeaning(f"Each repeat of a {hop.source} would have to keep {quoted(counter.name)}.")
+        f.say(call("writes.afterwards", _repeat_counter(f, hop, counter), source.id))
+        return
     record = target(f, source, label_of(f, f.graph.back(hop)))
     f.say(call("writes.increment", record, string(counter.name), *(["-1"] if by < 0 else [])))
-    return source._replace(record=record)
+
+
+def _repeat_counter(f: Function, up: Hop, counter: Slot) -> str:
+    def write(name: str) -> str:
+        g = Function(f.module)
+        record = End(up.source, g.name(f"{up.source} id"))
+        repeats = g.let("repeats", select(g, g.layout.home(up.source), [has_id(g, record)]).as_list)
+        with g.block(f"for repeat in {repeats}:"):
+            g.say(call("writes.update", "repeat", mapping({counter.name: f"len({repeats})"})))
+        about = f"Tells each repeat of {indefinite(up.source)} how many {plural(up.other)} hold it."
+        return g.source(name, ["db", "writes", record.id], about)
+
+    return f.module.helper(("count", up), f"recount {up.source}", write)
 
 
 def attach(f: Function, hop: Hop, source: End, other: End, link: Values) -> None:
@@ -129,7 +142,9 @@ def attach(f: Function, hop: Hop, source: End, other: End, link: Values) -> None
         if slot.node is not None:
             values = filled(f, slot.node.slots, other, link)
             for field in slot.node.slots:
-                if field.role is Role.FIELD:
+                if field.role is Role.COUNT:
+                    values[field.name] = "1"
+                elif field.role is Role.FIELD:
                     other = required(f, other)
                     value = field_of(f, other, field.source)
                     values[field.name] = kept(field, value, variant_of(f, other))

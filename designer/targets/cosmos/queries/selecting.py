@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import NamedTuple
 
+from designer.design.fields import follow
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Collection, IndexKey, Place, type_value
 from designer.layout.slots import Node, Role
 from designer.targets.cosmos.queries.conditions import (
+    ASCII,
     Check,
     Compare,
     Owner,
@@ -243,27 +245,65 @@ def _items(
 ) -> Found:
     sql, rechecked = Sql(), list(filter(is_approximate, checks))
     order = _served_order(place.collection, wish.order, known) if wish.order else wish.order
+    # The SDK fails when it merges partitions in which a sorted value is there and is missing.
+    tested = {check.path for check in checks if isinstance(check, Compare)}
+    if order and _key(place.collection, known) is None:
+        sparse = [key for key in order if key.path not in tested and _may_lack(f, place, key.path)]
+        if sparse and wish.order == (sparse[0],) and wish.limit and not rechecked:
+            return _with_and_without(f, place, checks, wish, known)
+        order = None if sparse else order
     limit = wish.limit if order is not None and not rechecked else None
     start = f"SELECT {f'TOP {limit} ' if limit else ''}"
     head = [f"{start}* FROM c"]
     if wish.properties and not rechecked:
         members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
         head = [f"{start}VALUE {{", indent(",\n".join(members), INDENT), "} FROM c"]
-    arrays = [one for one in checks if isinstance(one, Some) and one.many and not one.or_itself]
-    arrays = [one for one in arrays if one.inner[1:]]
-    terms = sql.terms("c", checks) if order or limit or not arrays else None
-    if terms is None:
-        element = sql.alias(arrays[0].path)
-        source = property_of("c", arrays[0].path)
-        head = ["SELECT DISTINCT VALUE c FROM c", f"JOIN {element} IN {source}"]
-        terms = sql.terms("c", (check for check in checks if check is not arrays[0]))
-        terms += sql.terms(element, arrays[0].inner)
     keys = [property_of("c", key.path) + " DESC" * key.descending for key in order or ()]
+    attribute = None if order or limit else next(filter(_picks_an_attribute, checks), None)
+    terms = sql.terms("c", (check for check in checks if check is not attribute))
+    if isinstance(attribute, Some):
+        element = sql.alias(attribute.path)
+        head = ["SELECT VALUE c FROM c", f"JOIN {element} IN {property_of('c', attribute.path)}"]
+        terms += sql.terms(element, attribute.inner)
     clauses = [*head, *where(terms), *([f"ORDER BY {', '.join(keys)}"] if keys else [])]
     query = request(f, place, sql, clauses, _key(place.collection, known))
-    return _filtered(
-        f, Found(query, False, order is not None, bool(limit)), _label(place.root), rechecked
-    )
+    if attribute is not None:
+        query = call("_distinct", f.let("joined", query), '"_rid"')
+    found = Found(query, False, order is not None, bool(limit))
+    return _filtered(f, found, _label(place.root), rechecked)
+
+
+def _may_lack(f: Function, place: Place, path: Path) -> bool:
+    slots = [slot for slot in place.root.slots if slot.name == path[0]]
+    field = slots[0].field
+    inner = follow([field], (field.name, *path[1:]), f.graph.shapes)[1:] if field else []
+    always = all(slot.required and not slot.nullable and not slot.variant for slot in slots)
+    return not (always and all(one.required and not one.nullable for one in inner))
+
+
+def _with_and_without(
+    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
+) -> Found:
+    """The first few by a value that some lack. Those that do come before the lowest."""
+    assert wish.order
+    path, descending, _ = wish.order[0]
+    present = Compare(path, "range", ("None", "None"), optional=True)
+    halves = [
+        (Compare(path, "missing", ()), wish._replace(order=())),
+        (present, wish),
+    ][:: -1 if descending else 1]
+    first, second = ([*checks, check] for check, _ in halves)
+    rows = f.let(plural(place.root.entity), _items(f, place, first, halves[0][1], known).value)
+    with f.block(f"if len({rows}) < {wish.limit}:"):
+        f.say(f"{rows} += {_items(f, place, second, halves[1][1], known).value}")
+    return Found(rows, is_sorted=True)
+
+
+def _picks_an_attribute(check: Check) -> bool:
+    """Whether it names an element and tests that further. A JOIN then gives about a row an item."""
+    if not isinstance(check, Some) or not check.many or check.or_itself or not check.inner[1:]:
+        return False
+    return any(isinstance(inner, Compare) and inner.op == "eq" for inner in check.inner)
 
 
 def _times_of_buckets(place: Place, checks: list[Check]) -> list[Check]:
@@ -272,8 +312,12 @@ def _times_of_buckets(place: Place, checks: list[Check]) -> list[Check]:
     narrowed: list[Check] = []
     for check in checks:
         if first and last and isinstance(check, Compare) and check[:2] == ((last.source,), "range"):
-            narrowed.append(Compare((last.name,), "range", (check.values[0], "None")))
-            narrowed.append(Compare((first.name,), "range", ("None", check.values[1])))
+            narrowed.append(
+                Compare((last.name,), "range", (check.values[0], "None"), extremes=ASCII)
+            )
+            narrowed.append(
+                Compare((first.name,), "range", ("None", check.values[1]), extremes=ASCII)
+            )
     return narrowed
 
 

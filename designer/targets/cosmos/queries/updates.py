@@ -189,6 +189,8 @@ def update(f: Function, signature: Signature) -> None:
     assert change is not None
     crossing.convert_parameters(f, signature.tests, list(_not_none(f, change)))
     _check_changes(f, change)
+    if not change.fields and not change.along:
+        return
     record, header = each_match(f, signature, not _needs_reading(f, change))
     with f.block(header):
         _apply(f, change, record, signature.tests)

@@ -17,6 +17,10 @@ def _or_null(value: Any, needed: bool = True) -> Any:
     return _NULL if value is None and needed else value
 
 
+def _or(value: Any, otherwise: Any) -> Any:
+    return otherwise if value is None else value
+
+
 def _present(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: None if v is _NULL else v for name, v in values.items() if v is not None}
 

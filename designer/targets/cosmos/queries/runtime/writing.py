@@ -115,7 +115,10 @@ class _Writes:
         if record is None or not values:
             return
         key = [path[0] for path in PARTITION_KEYS.get(record.container, ())]
-        plain = all(isinstance(n, str) and n not in key and values[n] is not None for n in values)
+        plain = all(
+            isinstance(name, str) and name not in key and name[0] != "_" and value is not None
+            for name, value in values.items()
+        )
         patch = [self._step("set", *pair) for pair in values.items()] if plain else None
         self._edit(record, edit, patch)
 
@@ -287,7 +290,8 @@ class _Writes:
                 if error.status_code == 409 and guarded and any(one.is_pair for one in batch):
                     raise _Overtaken from error
                 if error.status_code == 409 and isinstance(error, CosmosBatchOperationError):
-                    raise CosmosResourceExistsError(409, error.http_error_message) from error
+                    exists: Any = CosmosResourceExistsError
+                    raise exists(409, error.http_error_message) from error
                 if error.status_code not in (404, 412) or error.sub_status:
                     raise
                 etags = [pending.item.get("_etag") for pending in batch]
