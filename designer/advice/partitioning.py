@@ -37,8 +37,9 @@ def given_key(catalog: Catalog, entity: str) -> Key | None:
     if guests and path == (catalog.names.side(catalog.graph.back(guests[0])).ids,):
         return OWN_ID
     field = catalog.graph.field_at(entity, path)
+    stored_as_id = path == ("id",) or (path == ("_id",) and catalog.graph.is_identity(entity, path))
     above = [catalog.graph.field_at(entity, path[:depth]) for depth in range(1, len(path))]
-    if field is None or path in (("id",), ("_id",)) or any(f and f.type != "object" for f in above):
+    if field is None or stored_as_id or any(f and f.type != "object" for f in above):
         return OWN_ID
     usable = all(catalog.target.can_partition_by(name, field) for name in path)
     return Key("field", path) if usable else OWN_ID

@@ -9,12 +9,13 @@ from typing import Annotated, Any, Self, get_args
 from uuid import UUID
 
 import regex
-from pydantic import BeforeValidator, JsonValue, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from designer import limits
 from designer.design.values import (
     NUMBER_TYPES,
     Amount,
+    AnyValue,
     Count,
     ElementId,
     FieldType,
@@ -71,7 +72,7 @@ class Field(Part):
     required: Flag = False
     nullable: Flag = False
     unique: Flag = False
-    default: JsonValue = None
+    default: AnyValue = None
     enum: tuple[Scalar, ...] = ()
     min: Scalar = None
     max: Scalar = None
@@ -105,8 +106,6 @@ class Field(Part):
         for value in self.enum:
             if not (self.nullable if value is None else _is_of_type(value, self.types)):
                 raise KeyFault("enum", f"holds {value!r}, which is not of this field's type")
-        if self.default is not None and not _is_finite(self.default):
-            raise KeyFault("default", "must be a finite number")
         return self
 
 
@@ -168,12 +167,6 @@ def _check_pattern(pattern: str) -> None:
         regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise KeyFault("pattern", f"is not a valid regular expression: {error}") from None
-
-
-def _is_finite(value: JsonValue) -> bool:
-    if isinstance(value, dict | list):
-        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, float) or math.isfinite(value)
 
 
 def _is_of_type(value: object, types: Iterable[str]) -> bool:

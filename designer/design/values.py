@@ -1,6 +1,6 @@
 """The kinds of value that a design file holds, each with its own checks."""
 
-import math
+import json
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    JsonValue,
     StrictBool,
     StringConstraints,
 )
@@ -69,12 +70,21 @@ def _number(value: object) -> object:
     return value
 
 
+def _writable(value: object) -> object:
+    """JSON's reader takes NaN and half characters, which no file or database could give back."""
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise ValueError("holds a broken character") from None
+    except ValueError:
+        raise ValueError("must be a finite number") from None
+    return value
+
+
 def _scalar(value: object) -> object:
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError("must be a finite number")
     if not (value is None or isinstance(value, str | int | float)):
         raise ValueError("must be a text, a number, true or false")
-    return value
+    return _writable(value)
 
 
 def _path(value: object) -> object:
@@ -95,6 +105,7 @@ Count = Annotated[int, Constraint(ge=0, le=limits.LARGEST_FIGURE), BeforeValidat
 Positive = Annotated[int, Constraint(ge=1, le=limits.LARGEST_FIGURE), BeforeValidator(_number)]
 Amount = Annotated[float, Constraint(ge=0, le=limits.LARGEST_FIGURE), BeforeValidator(_number)]
 Scalar = Annotated[StrictBool | int | float | str | None, BeforeValidator(_scalar)]
+AnyValue = Annotated[JsonValue, AfterValidator(_writable)]
 FieldPath = Annotated[str | tuple[str, ...], BeforeValidator(_path)]
 Path = tuple[str, ...]
 

@@ -166,11 +166,16 @@ class Reads:
         if key.kind == "constant":
             return True
         home = self.documents.home(store) if isinstance(store, str) else None
+        path = (
+            self._term(store, key.path).path
+            if isinstance(store, str) and key.kind == "field"
+            else ()
+        )
         for term in lookup.equal + lookup.among:
             if key.kind == "parent":
                 if term.hop is key.hop:
                     return True
-            elif term.entity == store and term.hop is None and term.path == key.path and not home:
+            elif term.entity == store and term.hop is None and term.path == path and not home:
                 return True
         return False
 

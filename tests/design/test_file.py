@@ -68,6 +68,9 @@ POST = [{"name": "Post"}]
         (text(entities=[{"name": "Post", "count": "1,000"}]), "must be a number"),
         (text(entities=[{"name": "a\nb"}]), "control characters"),
         (text(entities=[{"name": "\ud800"}]), "broken character"),
+        (with_field(enum=["\ud800"]), "broken character"),
+        (with_field(default={"\ud800": 1}), "“default”"),
+        (with_field(default=[float("inf")]), "finite"),
         (text(entities=POST * 2), "Entity “Post”: two entities have this name"),
         (text(entities=[{"name": "Post", "key": ["slug"]}]), "no field named “slug”"),
         (

@@ -116,3 +116,21 @@ def test_only_a_large_collection_gets_a_shard_key():
     assert (large.key, large.hashed) == ((("tenantId",), ("_id",)), True)
     unsearched = advise(design([entity("Log", 10**10)])).layout.collections[0]
     assert (unsearched.key, unsearched.hashed) == ((("_id",),), True)
+
+
+def test_a_key_field_as_the_partition_key_routes_reads_by_id():
+    parts = entity("Part", fields=[field("sku")], key=["sku"])
+    override = {"cosmos": {"Part": {"partition_key": "/sku"}}}
+    advice = advise(
+        design(
+            [parts],
+            [],
+            [operation("read", "Part", 50, where=BY_ID)],
+            target="cosmos",
+            overrides=override,
+        )
+    )
+    assert (key_paths(advice.layout.collections[0]), advice.operations["read Part"].cost) == (
+        ("/sku",),
+        1,
+    )
