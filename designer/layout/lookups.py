@@ -157,14 +157,18 @@ def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
 
 
 def _is_rewritten(documents: Documents, hop: Hop) -> bool:
-    """Whether a write starting across the hop changes the links, also where a subset shows them."""
+    """Whether a write from across the hop must find its links, also where a subset shows them."""
     demand, link = documents.catalog.demand, hop.relationship
+    held = documents.holding(hop)
     kinds = {operation.kind for operation in demand.crossing.get(hop.name, {}).values()}
     rule = documents.graph.on_delete(link) if hop.toward == "parents" else "set_null"
     return (
         (hop.other in demand.deleted and rule == "set_null")
         or (link.kind == "one-to-one" and "link" in kinds)
         or (bool(link.fields) and "update" in kinds)
+        or any(
+            demand.changes(hop.other, name) for name in held.copies if name not in held.snapshots
+        )
     )
 
 

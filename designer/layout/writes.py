@@ -219,10 +219,7 @@ class Writes(Reads):
         for include in along:
             hop = self.graph.hop_of(entity, include)
             way = route_from_id(self.documents, hop)
-            if (
-                self.documents.store(hop.other) != self.documents.store(entity)
-                or hop.other == entity
-            ):
+            if self.documents.holding(hop).kind not in ("embed", "inside"):
                 self._write_across("update", hop, rows, way, "related")
             reached = rows * self.graph.average(hop)
             change = Operation(

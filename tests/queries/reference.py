@@ -411,7 +411,9 @@ def script(design, seed=0, *, records=5, rounds=3, housed=(), skip=(), target=No
             calls = [call] * (1 + (signature.hop is not None and arguments.random.random() < 0.4))
             trial = reference if signature.answer is not None else reference.copy()
             try:
-                steps += [Step(one, trial.run(one)) for one in calls]
+                made = [Step(one, trial.run(one)) for one in calls]
+                _keep_some(reference, trial)
+                steps += made
             except Refused:
                 steps.append(Step(call, Refused))
             except Invalid:
@@ -420,6 +422,13 @@ def script(design, seed=0, *, records=5, rounds=3, housed=(), skip=(), target=No
                 reference = trial
             break
     return Script(start, steps, reference)
+
+
+def _keep_some(before, after):
+    """With no records left, whatever follows would pass."""
+    for entity, records in after.data.records.items():
+        if len(records) < min(2, len(before.data.records[entity])):
+            raise Invalid(f"too few of {entity} would be left")
 
 
 def mismatch(expected, answer, wire, place="the answer"):

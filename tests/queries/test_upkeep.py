@@ -3,6 +3,8 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import pairwise
 
 import pytest
 from bson import ObjectId
@@ -105,6 +107,28 @@ def test_an_embedded_child_needs_its_parent_and_a_key_of_its_own(mongo_database)
     with pytest.raises(NotImplementedError, match="nowhere to live"):
         posts.unlink_comments(post, "a")
     assert mongo_database.posts.find_one()["comments"] == [{"id": "a"}]
+
+
+@pytest.mark.parametrize("strategy", ["parent_ref", "child_refs", "link"])
+def test_a_restrict_deep_in_a_ring_of_cascades_stops_the_delete(mongo_database, strategy):
+    links = [
+        relationship("folders", "Folder", "Folder", strategy, on_delete="cascade"),
+        relationship("locks", "Folder", "Lock", strategy, on_delete="restrict"),
+    ]
+    layout = advise(corners.design("Ring", {"Folder": [], "Lock": []}, links), "mongodb").layout
+    run = {name.rpartition(" ")[0]: partial(f, mongo_database) for name, f in load(layout).items()}
+    ring = [run["insert Folder"]({}) for _ in range(4)]
+    for parent, child in pairwise([*ring, ring[0]]):
+        run["link folders"](parent, child)
+    lock = run["insert Lock"]({"folderId": ring[-1]})
+    before = stored(mongo_database, layout)
+    with pytest.raises(ValueError, match="a Folder that still has Locks"):
+        run["delete Folder"](ring[0])
+    assert stored(mongo_database, layout) == before
+
+    run["delete Lock"](lock)
+    run["delete Folder"](ring[0])
+    assert not any(stored(mongo_database, layout).values())
 
 
 def test_bad_arguments_change_nothing(mongo_database):

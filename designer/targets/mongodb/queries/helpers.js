@@ -186,7 +186,7 @@ function _compare(left, right) {
 }
 
 /** The rows of [row, ...keys], sorted as by the server: a list by its lowest or highest value. */
-function _ordered(entries, directions) {
+function _ordered(entries, directions, limit = Infinity) {
   const best = (value, direction) => {
     const ranks = _values(value).map((item) => _rank(item));
     return ranks.sort((left, right) => direction * _compare(left, right))[0] ?? [0];
@@ -196,10 +196,10 @@ function _ordered(entries, directions) {
     ranks: keys.map((value, index) => best(value, directions[index])),
   }));
   ranked.sort((left, right) => {
-    const orders = directions.map((d, index) => d * _compare(left.ranks[index], right.ranks[index]));
+    const orders = directions.map((sign, at) => sign * _compare(left.ranks[at], right.ranks[at]));
     return orders.find((order) => order !== 0) ?? 0;
   });
-  return ranked.map(({ row }) => row);
+  return ranked.slice(0, limit).map(({ row }) => row);
 }
 
 /** The first rows by time. Reading stops at the first bucket that can hold no better one. */

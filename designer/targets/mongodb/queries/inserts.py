@@ -178,7 +178,7 @@ class Inserting(Upkeep):
         for key in self.subset_keys(slot):
             own = child.link_field if key.of_link else child.field
             keys.append((own(key.path[0]) if key.path else child.id(), key.descending))
-        return f"{ordered(each, child.item, keys)}[:{slot.most}]"
+        return ordered(each, child.item, keys, slot.most)
 
     def _writes(self, new: New) -> Iterator[tuple[int, Callable[[], None]]]:
         """Looks up what the records copy, and gives their writes, each with its turn."""

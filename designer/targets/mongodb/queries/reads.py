@@ -113,11 +113,10 @@ class Reading(Finding):
 
     def _arranged(self, answer: Answer, reached: Reached, hop: Hop | None = None) -> str:
         assert reached.each is not None
-        each = reached.each
-        if answer.sort and not reached.arranged:
-            keys = [(self._sort_value(reached, hop, key), key.descending) for key in answer.sort]
-            each = ordered(each, reached.rows.item, keys)
-        return f"{each}[:{answer.limit}]" if answer.limit and not reached.arranged else each
+        if reached.arranged:
+            return reached.each
+        keys = [(self._sort_value(reached, hop, key), key.descending) for key in answer.sort]
+        return ordered(reached.each, reached.rows.item, keys, answer.limit)
 
     def _sort_value(self, reached: Reached, hop: Hop | None, key: SortKey) -> str:
         if key.hop is not None:
@@ -144,9 +143,11 @@ class Reading(Finding):
     def _bare_ids(self, source: Rows, name: str, answer: Answer) -> str:
         """An array of ids, of which nothing else is wanted."""
         item, each = self.body.name(f"{answer.entity} id"), source.own_values(name)
-        each = ordered(each, item, [(item, key.descending) for key in answer.sort[:1]])
+        each = ordered(
+            each, item, [(item, key.descending) for key in answer.sort[:1]], answer.limit
+        )
         shape = mapping(dict.fromkeys(filter(None, (answer.id, *answer.fields)), item))
-        return f"[{shape} for {item} in {each}{f'[:{answer.limit}]' if answer.limit else ''}]"
+        return f"[{shape} for {item} in {each}]"
 
     def _reach(self, source: Rows, hop: Hop, way: Route, answer: Answer) -> Reached:
         if way is Route.OWNER:

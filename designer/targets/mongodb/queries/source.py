@@ -133,12 +133,13 @@ def operator(name: str, value: str) -> str:
     return mapping({name: value})
 
 
-def ordered(each: str, item: str, keys: Sequence[tuple[str, bool]]) -> str:
+def ordered(each: str, item: str, keys: Sequence[tuple[str, bool]], limit: int | None) -> str:
     """A list, sorted in the application by these values of `item`, each perhaps descending."""
     if not keys:
-        return each
+        return f"{each}[:{limit}]" if limit else each
     rows = f"[{array([item, *(value for value, _ in keys)])} for {item} in {each}]"
-    return call("_ordered", rows, array("-1" if descending else "1" for _, descending in keys))
+    directions = array("-1" if descending else "1" for _, descending in keys)
+    return call("_ordered", rows, directions, *[str(limit)] * bool(limit))
 
 
 def is_plain(name: str) -> bool:

@@ -43,6 +43,8 @@ class Updating(Upkeep):
         change = signature.change
         assert change is not None
         self._refuse_unknown_keys(change)
+        if not _sets_anything(change):
+            return
         clauses = self.matching(change.entity, signature.tests, writing=True)
         if change.along and known_ids(clauses) is None:
             # Found once, since the changes may alter what the conditions test.
@@ -67,7 +69,7 @@ class Updating(Upkeep):
             self.shared.touched.add(inner.hop.name)
             if inner.link_values:
                 self._change_links(inner.hop, self._ids(place, clauses), inner.link_values)
-            if inner.fields or inner.along:
+            if inner.fields or any(map(_sets_anything, inner.along)):
                 theirs = self.through(self.graph.back(inner.hop), clauses)
                 theirs = self.anywhere(self.layout.home(inner.entity), theirs)
                 self._change(inner, theirs, (), one=False)
@@ -268,6 +270,10 @@ class Updating(Upkeep):
                 update.set(slot, values[slot.source])
         if update:
             self.modify(place, clauses, update)
+
+
+def _sets_anything(change: Change) -> bool:
+    return bool(change.fields or change.link_values) or any(map(_sets_anything, change.along))
 
 
 def _stale(place: Place, flat: Hop | None, change: Change) -> list[Slot]:
