@@ -26,6 +26,7 @@ SAMPLE_EXTRA_RECORDS = 1_000_000  # that minimums may add, beyond 100 for each o
 SAMPLE_DOCUMENT_BYTES = 20_000_000
 PATTERN_SECONDS = 1.0  # lost to one field's slow pattern, before its samples are given up
 SAMPLES_IN_BROWSER = 200_000  # top-level documents in one download
+SAMPLE_BYTES_IN_BROWSER = 500_000_000
 MEASUREMENT_BYTES = 5_000_000
 MEASURED_RECORDS = 5_000_000
 MEASURED_SECONDS = 3_600

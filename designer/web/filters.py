@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django import template
 from django.utils import timezone
-from django.utils.safestring import mark_safe
+from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from markdown_it import MarkdownIt
 
@@ -68,7 +68,7 @@ def nested_fields(field: Field) -> tuple[Field, ...]:
 
 @register.filter
 def code_spans(markdown: str) -> str:
-    return mark_safe(MarkdownIt("zero").enable("backticks").renderInline(markdown))
+    return SafeString(MarkdownIt("zero").enable("backticks").renderInline(markdown))
 
 
 @register.simple_tag(takes_context=True)

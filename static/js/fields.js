@@ -27,7 +27,8 @@ function faultOf(xhr) {
   return new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector(".error").textContent;
 }
 
-let unsent = [];
+const unsent = [];
+const resend = () => unsent.splice(0).forEach(addField);
 
 async function addField(entry) {
   const { form, url, values } = entry;
@@ -39,8 +40,11 @@ async function addField(entry) {
   }
   unsent.push(entry);
   const names = unsent.map((each) => each.values.name).join(", ");
-  notify(`Not added yet: ${names}. ${faultOf(xhr)}`, { fault: true, retry: () => unsent.splice(0).forEach(addField) });
+  notify(`Not added yet: ${names}. ${faultOf(xhr)}`, { fault: true, retry: resend });
 }
+
+document.addEventListener("design-changed", resend);
+addEventListener("beforeunload", (event) => unsent.length && event.preventDefault());
 
 // The input is cleared at once, so the next name can be typed while this one is being saved.
 document.addEventListener("submit", (event) => {
@@ -52,7 +56,7 @@ document.addEventListener("submit", (event) => {
   form.elements.name.focus();
   if (!values.name.trim()) return;
   form.elements.name.value = form.elements.type.value = "";
-  unsent.splice(0).forEach(addField);
+  resend();
   addField({ form, url: form.getAttribute("hx-post"), values });
 }, true);
 

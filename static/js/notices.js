@@ -12,8 +12,11 @@ function addButton(notice, label, action) {
 }
 
 export function notify(text, { fault = false, retry = null } = {}) {
+  // The offer to try a save again matters more than any other fault.
+  if (fault && !retry && tray.querySelector("[data-retry]")) return;
   const notice = Object.assign(document.createElement("div"), { className: fault ? "notice error" : "notice" });
   notice.append(Object.assign(document.createElement("span"), { textContent: text }));
+  notice.toggleAttribute("data-retry", Boolean(retry));
   if (retry) addButton(notice, "Try again", retry);
   if (fault) addButton(notice, "Dismiss");
   else setTimeout(() => notice.remove(), LINGER_MS);

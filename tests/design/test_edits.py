@@ -7,10 +7,12 @@ from designer.design.edits.retype import retyped
 from designer.design.edits.revert import revert
 from designer.design.fields import Field
 from designer.design.file import read_design, write_design
+from designer.design.identifiers import with_ids
 from designer.design.model import Entity, Variant
 from designer.design.storage import Override
 from designer.design.validation import validate
 from designer.errors import DesignError
+from tests.support.designs import designs
 from tests.support.small_blog import small_blog
 
 BLOG = small_blog()
@@ -49,6 +51,16 @@ def test_any_run_of_edits_leaves_a_valid_design(steps):
         else:
             design = edits.update(design, element, name=f"{action} {element}")
         assert read_design(write_design(design).encode()) == design
+
+
+@given(designs(), st.randoms())
+def test_renames_and_deletes_keep_any_design_valid(design, random):
+    design = with_ids(design)
+    elements = [spot.part for spot in edits.spots(design)]
+    for element in random.sample(elements, min(len(elements), 8)):
+        validate(edits.update(design, element.id, name="A fresh name"))
+        left = validate(edits.delete(design, element.id)[0])
+        assert revert(left, design, left) == design
 
 
 def test_a_field_rename_reaches_its_own_uses_and_no_namesake():

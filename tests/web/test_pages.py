@@ -115,6 +115,14 @@ def test_the_zip_follows_the_options(signed_in, project):
     assert signed_in.get(url(project, "export-zip", samples="9M")).status_code == 400
 
 
+def test_a_huge_download_is_refused_before_it_is_written(signed_in, owner):
+    page = Entity(
+        name="Scan", fields=[Field(name="text", type="string", min_length=100_000, required=True)]
+    )
+    project = store.create(owner, Design(name="Scans", entities=[page]))
+    assert "Ask for fewer" in signed_in.get(url(project, "export-zip", samples="100k")).text
+
+
 def test_overruling_the_advice_records_a_reason(signed_in, project):
     address = url(project, "pin", element="comments", choice=json.dumps({"strategy": "embed"}))
     assert signed_in.post(address, headers=HTMX).status_code == 400

@@ -34,7 +34,7 @@ def _merge(base: Any, wanted: Any, now: Any, place: str) -> Any:
     if all(isinstance(version, Part) for version in versions):
         place = quoted(now.name) if getattr(now, "name", "") else place
         try:
-            return now.replace(**_merge_tables(*map(vars, versions), place=place))
+            return now.replace(**_merge_tables(*map(dict, versions), place=place))
         except ValueError:
             pass
     elif all(isinstance(version, dict) for version in versions):

@@ -1,6 +1,7 @@
 """The Advice tab, and the parts of other tabs that wait for the advice."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -26,14 +27,13 @@ PAGE_SIZE = 20
 @design_view(Level.VIEW)
 def advice_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
     advice = advice_for(opened.design)
-    findings, links, collections = (
-        Paginator(items, PAGE_SIZE).get_page(request.GET.get(name))
-        for name, items in (
-            ("findings", advice.findings),
-            ("relationships", opened.design.relationships),
-            ("collections", advice.layout.collections),
-        )
-    )
+
+    def page(name: str, items: Sequence[Any]) -> Any:
+        return Paginator(items, PAGE_SIZE).get_page(request.GET.get(name))
+
+    findings = page("findings", advice.findings)
+    links = page("relationships", opened.design.relationships)
+    collections = page("collections", advice.layout.collections)
     return opened.render(
         "advice/report.html" if is_htmx(request) else "advice/page.html",
         tab="advice",

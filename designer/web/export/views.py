@@ -16,6 +16,7 @@ from designer.exports import Export
 from designer.exports.archive import write_zip
 from designer.exports.registry import DEFAULT_SAMPLES, DEFAULT_SEED
 from designer.targets import EXPORT_TARGET_LABELS
+from designer.text import byte_size
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice.cache import advice_for
 from designer.web.editors import inputs
@@ -78,9 +79,11 @@ def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_GET
 @design_view(Level.VIEW)
 def one_file(request: HttpRequest, opened: Opened) -> Any:
-    file = Options(opened).export().files.get(request.GET.get("file", ""))
+    export = Options(opened).export()
+    file = export.files.get(request.GET.get("file", ""))
     if file is None:
         raise Http404
+    _check_size(export)
     name = PurePosixPath(file.path).name
     return _attachment(name, lambda into: into.writelines(text.encode() for text in file.chunks()))
 
@@ -90,8 +93,22 @@ def one_file(request: HttpRequest, opened: Opened) -> Any:
 def archive(request: HttpRequest, opened: Opened) -> Any:
     options = Options(opened)
     export = options.export()
+    _check_size(export)
     name = file_name(export.design.name, f"-{options.data['target']}.zip")
     return _attachment(name, lambda into: write_zip(export, into))
+
+
+def _check_size(export: Export) -> None:
+    # Samples that cannot be made at all say so when they are read, and other files do without.
+    try:
+        size = export.data.size
+    except InputError:
+        return
+    if size > limits.SAMPLE_BYTES_IN_BROWSER:
+        raise InputError(
+            f"These samples would take about {byte_size(size)}, and a download may hold "
+            f"{byte_size(limits.SAMPLE_BYTES_IN_BROWSER)}. Ask for fewer, or use “nestwise export”."
+        )
 
 
 def _attachment(name: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
