@@ -50,8 +50,8 @@ class Export:
     def __init__(
         self, advice: "Advice", samples: int = DEFAULT_SAMPLES, seed: int = DEFAULT_SEED
     ) -> None:
-        if not 1 <= samples <= limits.SAMPLES:
-            raise InputError(f"The number of samples must be from 1 to {limits.SAMPLES:,}.")
+        if not 0 <= samples <= limits.SAMPLES:
+            raise InputError(f"The number of samples must be from 0 to {limits.SAMPLES:,}.")
         self.advice = advice
         self.layout = advice.layout
         self.design = advice.design

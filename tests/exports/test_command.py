@@ -144,6 +144,11 @@ def test_a_diagram_that_takes_too_long_does_not_stop_the_export(export, out, cap
     assert "It took too long." in (out / "diagram.svg").read_text()
 
 
+def test_no_samples(export, out):
+    assert export(SHOP, "--samples", "0") == 0
+    assert (out / "samples/customers.jsonl").read_text() == ""
+
+
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 def test_a_design_with_nothing_in_it(target, export):
     for entities in ([], [{"name": "Empty"}]):

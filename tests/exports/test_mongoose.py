@@ -32,6 +32,15 @@ def without_big_numbers(value):
     return {"$numberLong": str(value)} if isinstance(value, int) and abs(value) > 2**53 else value
 
 
+def without_defaults(saved, sample):
+    """Mongoose fills in the design's default where a sample has no value."""
+    if isinstance(saved, dict) and isinstance(sample, dict):
+        return {name: without_defaults(saved.get(name), inner) for name, inner in sample.items()}
+    if isinstance(saved, list) and isinstance(sample, list):
+        return [without_defaults(*pair) for pair in zip(saved, sample, strict=True)]
+    return saved
+
+
 def plan(export, database, populate):
     collections = []
     for collection in export.layout.collections:
@@ -72,7 +81,7 @@ def use(mongo, mongo_uri, tmp_path):
                     found = list(database[collection.name].find())
                     for sample in as_driver_values(export, samples(export, collection)):
                         [saved] = [one for one in found if one["_id"] == sample["_id"]]
-                        assert {name: saved.get(name) for name in sample} == sample
+                        assert without_defaults(saved, sample) == sample
             return json.loads(done.stdout)
 
     return run
