@@ -2,16 +2,18 @@
 
 import subprocess
 import sys
+from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from designer.advice import advise
+from designer.design.file import design_from_data
 from designer.design.graph import Graph
 from designer.queries.signatures import signatures
 from designer.targets.mongodb.queries import load, module, operation_text
 from designer.targets.mongodb.queries.mongosh_printer import camel_case
-from tests.queries.corners import CORNERS
+from tests.queries.corners import CORNERS, relationship
 from tests.queries.layouts import allowed_advice
 from tests.queries.workloads import awkward_design, busy_design
 from tests.support.exports import exported, named_design
@@ -73,3 +75,18 @@ def test_signatures_are_named_after_the_design():
     assert older.parameters == ("post_id", "created_at_from", "created_at_before")
     assert [known[name].single for name in ("Show a post", "Front page")] == [True, False]
     assert [one.key for one in known["Add a comment"].record.linked] == ["postId", "authorId"]
+
+
+def test_a_cascade_can_be_deeper_than_the_call_stack():
+    names = [f"Level{number}" for number in range(300)]
+    links = [
+        relationship(child, parent, child, "parent_ref", on_delete="cascade")
+        for parent, child in pairwise(names)
+    ]
+    chain = design_from_data(
+        {"format": 1, "name": "Chain", "entities": [{"name": name} for name in names]}
+        | {"relationships": links}
+        | {"operations": [{"name": "Clear", "kind": "delete", "entity": names[0]}]}
+    )
+    text = operation_text(advise(chain, "mongodb").layout, "Clear", "python")
+    assert text.count(".delete_many(") == len(names) - 1

@@ -24,9 +24,11 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     function.optional = signature.optional
     try:
         getattr(_Writer(layout, function.body, shared), operation.kind)(signature)
+        while shared.unwritten:
+            shared.unwritten.pop()()
         function.atomic = _needs_transaction(layout, function, shared)
     except Unsupported as obstacle:
-        shared.functions = known
+        shared.functions, shared.unwritten = known, []
         function.body = Body(())
         function.body.add(f"raise NotImplementedError({string(str(obstacle))})")
         return function

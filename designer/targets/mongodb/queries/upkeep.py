@@ -73,6 +73,8 @@ class Shared:
     terms: Terms
     names: Scope
     functions: dict[tuple[str, Hop], Function] = field(default_factory=dict)
+    # Written in turn, not at once, since a cascade can be deeper than the call stack.
+    unwritten: list[Callable[[], None]] = field(default_factory=list)
     # The relationships that the operation changes something about.
     touched: set[str] = field(default_factory=set)
     needs_transaction: bool = False
@@ -91,14 +93,15 @@ class Upkeep(Changing):
         parameters: tuple[str, ...],
         write: Callable[[Self], None],
     ) -> str:
-        """The name of a function of the module's own, which is written when first asked for."""
+        """The name of a function of the module's own, which is added when first asked for."""
         functions = self.shared.functions
         if (purpose, hop) not in functions:
             name = self.shared.names.new(f"{purpose} {plural(hop.other)} of {hop.source}")
             function = functions[purpose, hop] = Function(
                 f"_{name}", parameters, about, Body(parameters)
             )
-            write(type(self)(self.layout, function.body, self.shared))
+            writer = type(self)(self.layout, function.body, self.shared)
+            self.shared.unwritten.append(partial(write, writer))
         self.shared.touched |= functions[purpose, hop].touched or set()
         return functions[purpose, hop].name
 
