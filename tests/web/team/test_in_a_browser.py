@@ -167,6 +167,24 @@ def test_a_colleagues_work_appears_without_disturbing_mine(page, chromium):
         look(page, "14-at-once")
 
 
+def test_naming_and_restoring_by_keyboard_in_a_small_window(page):
+    page.set_viewport_size({"width": 1024, "height": 700})
+    upload_blog(page)
+    select(page, "Post")
+    type_count(page, "7")
+    follow(page, "^History")
+    page.get_by_role("button", name="Name this version").press("Enter")
+    expect(page.get_by_label("Name of the version")).to_be_focused()
+    page.keyboard.type("Release 1\n")
+    expect(page.get_by_role("link", name="v1 “Release 1”")).to_be_visible()
+    page.get_by_label("Actions for revision 1").press("Enter")
+    look(page, "18-history-menu")
+    page.get_by_role("button", name="Restore as a new revision").press("Enter")
+    follow(page, "Restored revision 1")
+    expect(page.locator(".diff-diagram .dg-changed").first).to_be_visible()
+    look(page, "19-restored")
+
+
 def test_a_share_link_and_the_account_pages(app, page, chromium):
     upload_blog(page)
     press(page, "Share")
