@@ -170,40 +170,27 @@ class Explainer:
     ) -> Iterator[str]:
         link, choice = self.problem.menus[name].link, self.layout.choices[name]
         structure = list(reasons.from_structure(self.layout, link))
-        if source in ("pin", "lock"):
+        agrees = _alike(advised.choice, choice)
+        if source == "pin" or not agrees:
             yield f"It is {'pinned' if source == 'pin' else 'locked'}. {link.reason}".strip()
-            if not _alike(advised.choice, choice):
+            if not agrees:
                 yield f"Otherwise the advice would be {quoted(advised.label)}."
             yield from structure
             return
-        by_strategy = {a.choice.strategy: a.why_not for a in reversed(alternatives)}
-        priced = (
-            list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
-            if rival
-            else []
-        )
-        if priced and priced[0].startswith("The price") and source == "rules":
-            priced = []
-        embedding = self.problem.menus[name].against["embed"]
-        not_embedded = (
-            []
-            if choice.strategy == "embed"
-            else [embedding[0].text if embedding else by_strategy["embed"]]
-        )
-        because = by_strategy.get(link.stored_as or choice.strategy, "")
-        if choice.strategy == "embed" or not because:
-            because = next(iter(priced + structure))
-        yield from reasons.today(link, choice.strategy, because)
-        ordered = (
-            priced + not_embedded + structure
-            if source == "workload"
-            else not_embedded + structure + priced
-        )
-        yield from (
-            text
-            for text in dict.fromkeys(ordered)
-            if not (link.stored_as not in (None, choice.strategy) and text == because)
-        )
+        why_not = {other.choice.strategy: other.why_not for other in reversed(alternatives)}
+        priced = []
+        if rival and any(item.cost < item.rival_cost for item in deciding):
+            priced = list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
+        if choice.strategy != "embed":
+            against = self.problem.menus[name].against["embed"]
+            structure.insert(0, against[0].text if against else why_not["embed"])
+        ordered = structure + priced if source == "rules" else priced + structure
+        if link.stored_as is not None:
+            changes = link.stored_as != choice.strategy
+            because = ordered[0] if choice.strategy == "embed" else why_not.get(link.stored_as, "")
+            yield reasons.today(link.stored_as, choice.strategy, because)
+            ordered = [text for text in ordered if not (changes and text == because)]
+        yield from dict.fromkeys(ordered)
 
     def _offers(self, name: str) -> Iterator[Alternative]:
         link, choice = self.problem.menus[name].link, self.layout.choices[name]

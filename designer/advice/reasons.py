@@ -22,13 +22,18 @@ _STORED: dict[Strategy, str] = {
     "subset": "partly embedded",
     "bucket": "bucketed",
 }
+_ORDINARY_WORDS = frozenset(
+    {"A", "An", "At", "Each", "Every", "It", "Its", "No", "Some", "The", "They"}
+)
 
 
-def today(link: Relationship, strategy: Strategy, because: str) -> Iterator[str]:
-    if link.stored_as == strategy:
-        yield f"It is {_STORED[strategy]} today, and can stay so."
-    elif link.stored_as is not None:
-        yield f"Today {_STORED[link.stored_as]}, better {_STORED[strategy]}, because: {because}"
+def today(stored_as: Strategy, strategy: Strategy, because: str) -> str:
+    if stored_as == strategy:
+        return f"It is {_STORED[strategy]} today, and can stay so."
+    # A sentence may start with one of the user's names, which keeps its capital.
+    first, _, rest = because.partition(" ")
+    first = first.lower() if first in _ORDINARY_WORDS else first
+    return f"Today {_STORED[stored_as]}, better {_STORED[strategy]}, because {first} {rest}"
 
 
 def from_workload(deciding: list[Deciding], rival: Alternative, unit: str) -> Iterator[str]:

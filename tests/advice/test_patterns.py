@@ -89,6 +89,7 @@ def test_a_lock_holds_against_a_changed_workload_and_lint_says_so():
     locked = authored(0.01).locked()
     busy = locked.replace(operations=authored(50).design.operations)
     assert advise(locked).findings == []
+    assert "“read Post”" in advise(locked).recommendation("post").reasons[0]
     assert advise(busy).choices == advise(locked).choices
     assert "lock-differs" in [finding.code for finding in advise(busy).findings]
 

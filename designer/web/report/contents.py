@@ -74,9 +74,6 @@ def _decisions(advice: Advice) -> Iterator[Block]:
         yield Heading(3, f"{sentences.relationship_title(link)}: {advised.headline}")
         yield Paragraph(f"{sentences.describe_relationship(link)} {_SOURCES[advised.source]}")
         yield Paragraph(link.description)
-        # Under a lock the only reason given is the lock. While today's advice agrees, it says why.
-        if advised.source == "lock" and advice.unlocked.choices[link.name] == advised.choice:
-            advised = advice.unlocked.recommendation(link.name)
         is_told = not link.reason or any(link.reason in reason for reason in advised.reasons)
         yield Bullets([*([] if is_told else [f"Reason: {link.reason}"]), *advised.reasons])
         rows: list[tuple[str, ...]] = [
