@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -18,6 +19,12 @@ from tests.queries.reference import Refused, mismatch
 from tests.support.cosmos import connect
 
 SYSTEM = {"_rid", "_self", "_etag", "_ts", "_attachments"}
+NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
+
+
+def record(label="x", minutes=0, **more):
+    """The fields of an entity from tests/support/sketch.py."""
+    return {"label": label, "at": NOON + timedelta(minutes=minutes), "text": "", **more}
 
 
 class CallersWire(Wire):

@@ -6,8 +6,7 @@ from itertools import count
 import pytest
 
 from designer.advice import advise
-from tests.queries.cosmos import everything, fill, load, watched
-from tests.queries.test_cosmos_requests import record
+from tests.queries.cosmos import everything, fill, load, record, watched
 from tests.support.cosmos import fresh_database
 from tests.support.sketch import BY_ID, NEWEST, design, link, operation
 

@@ -1,6 +1,6 @@
 """What the Cosmos DB functions ask of the server, and how they meet its limits."""
 
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import timedelta, timezone
 from decimal import Decimal
 
 import pytest
@@ -10,16 +10,10 @@ from designer.advice import advise
 from designer.queries.signatures import signatures
 from designer.targets.cosmos.queries import module_text, operation_text
 from designer.targets.cosmos.queries.assembly import function_name
-from tests.queries.cosmos import CallersWire, everything, fill, load, watched
+from tests.queries.cosmos import NOON, CallersWire, everything, fill, load, record, watched
 from tests.queries.layouts import script_for
 from tests.support.exports import named_design
 from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation
-
-NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
-
-
-def record(label="x", minutes=0, **more):
-    return {"label": label, "at": NOON + timedelta(minutes=minutes), "text": "", **more}
 
 
 @pytest.fixture
@@ -102,6 +96,22 @@ def test_an_item_whose_key_changes_moves(start, cosmos_database, key):
     queries.update_comment(db, comment["id"], "moved")
     assert queries.read_comment(db, old) == []
     assert queries.read_comment(db, new) == [comment | {"label": "moved"}]
+
+
+@pytest.mark.parametrize("key", [["/note"], ["/label", "/note"]])
+def test_an_item_may_lack_its_key(start, cosmos_database, key):
+    rows = entity("Row", fields=[field("note", required=False), field("_mark", required=False)])
+    operations = [operation(kind, "Row", 1) for kind in ("insert", "update", "delete", "read")]
+    overrides = {"cosmos": {"Row": {"partition_key": key}}}
+    layout, queries = start(design([rows], [], operations, overrides=overrides))
+    assert layout.collections[0].key[-1] == ("note",)
+    row = queries.insert_row(cosmos_database, record())
+    for changes in ({"text": "patched"}, {"_mark": "replaced"}, {"note": "moved"}, {"note": None}):
+        queries.update_row(cosmos_database, row, changes)
+        [found] = queries.read_row(cosmos_database)
+        assert found == found | changes
+    queries.delete_row(cosmos_database, row)
+    assert queries.read_row(cosmos_database) == []
 
 
 def test_more_fields_than_a_patch_takes(start, cosmos_url, cosmos_database):

@@ -25,7 +25,8 @@ const valueAt = (item, path) => segments(path).reduce((value, name) => value?.[n
 part("utils/get-partition-from-header").parsePartitionKey = (key) => JSON.stringify(JSON.parse(key));
 Documents.prototype._getPartition = function (item) {
   const values = this._partitionKeyPath.map((path) => valueAt(item, path));
-  return JSON.stringify(values.map((value) => (value === undefined ? {} : value)));
+  // As the Python SDK has it, a missing value is {}, or null if the key has several levels.
+  return JSON.stringify(values.length === 1 && values[0] === undefined ? [{}] : values);
 };
 
 // The paths of one unique key are unique together. The package makes each unique alone.

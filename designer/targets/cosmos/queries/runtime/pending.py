@@ -18,9 +18,10 @@ class ConflictError(Exception):
 
 
 def _partition_key(container: str, item: Mapping[str, Any]) -> list[Any]:
-    """One value for each level. The protocol writes a missing one as {}."""
+    """One value for each level. The SDK sends a missing one as {}, or among several as null."""
     paths = PARTITION_KEYS[container]
-    return [(_get(item, *path[:-1]) or {}).get(path[-1], {}) for path in paths]
+    missing: Any = None if paths[1:] else {}
+    return [(_get(item, *path[:-1]) or {}).get(path[-1], missing) for path in paths]
 
 
 def _put(target: Any, path: Sequence[Any], value: Any) -> None:
