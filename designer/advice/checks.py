@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from designer.advice.problem import Problem
-from designer.advice.rules import bound
+from designer.advice.rules import bound, has_closer_parent
 from designer.advice.wording import copy_names, label
 from designer.design.fields import walk
 from designer.design.graph import Graph
@@ -277,6 +277,7 @@ def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
         link, down = entry.link, graph.hop(name, "children")
         unknown = down.most is None and (link.assumed or link.children.seen is not None)
         growth = ["without bound" in objection.text for objection in entry.against["embed"]]
+        unknown = unknown and not has_closer_parent(problem.catalog, down)
         if unknown and not entry.pinned and all(growth) and link.kind == "one-to-many":
             deciding.append(link)
     deciding.sort(

@@ -60,7 +60,9 @@ def menu(catalog: Catalog, link: Relationship) -> Menu:
     for strategy in preference(catalog, link):
         plain = plain_choice(catalog, link, strategy, required)
         obstacle = own_obstacle(catalog.graph, link, plain)
-        found = [] if obstacle and strategy != "embed" else objections(catalog, link, strategy)
+        # Where shared children cannot be embedded, a rule usually says why more plainly.
+        plainer = strategy == "embed" and link.parent != link.child
+        found = objections(catalog, link, strategy) if plainer or not obstacle else []
         if obstacle and not any(objection.hard for objection in found):
             found.insert(0, Objection(obstacle, hard=True))
         against[strategy] = found

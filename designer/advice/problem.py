@@ -9,7 +9,7 @@ from designer.advice.ledger import Ledger
 from designer.advice.memory import Memory
 from designer.advice.options import Menu, Option, complexity
 from designer.advice.partitioning import given_key, own_keys
-from designer.advice.rules import bound
+from designer.advice.rules import bound, kinship
 from designer.design.model import Relationship
 from designer.design.pins import HOUSING, conflict, obstacle
 from designer.design.storage import Choice
@@ -62,8 +62,13 @@ class Problem:
         down = self.graph.hop(link.name, "children")
         most = bound(self.catalog, down)
         traffic = self.catalog.demand.traffic.get(down, 0)
-        bond = (not link.atomic, link.on_delete != "cascade", link.stored_as != "embed", -traffic)
-        return (*bond, most is None, most or 0, self.graph.average(down))
+        return (
+            *(not sign for sign in kinship(self.catalog, down)),
+            -traffic,
+            most is None,
+            most or 0,
+            self.graph.average(down),
+        )
 
     def _usable_locks(self) -> dict[str, Choice]:
         """Locked choices that no pin, or later edit, contradicts."""

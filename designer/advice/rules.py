@@ -8,6 +8,7 @@ from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
 from designer.design.values import Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
+from designer.layout.names import words
 from designer.text import byte_size, figure, indefinite, plural, quoted
 
 # From MongoDB's published rules of thumb: "a couple of hundred", "a few thousand", 200 kB.
@@ -40,14 +41,41 @@ def objections(catalog: Catalog, link: Relationship, strategy: Strategy) -> list
     return sorted(found, key=lambda objection: not objection.hard)
 
 
+def kinship(catalog: Catalog, down: Hop) -> tuple[bool, ...]:
+    """The signs that a parent owns its children, the strongest first. Greater is closer."""
+    link, parent = down.relationship, words(down.source)
+    return (
+        link.atomic,
+        link.on_delete == "cascade",
+        link.stored_as == "embed",
+        words(down.other)[: len(parent)] == parent,
+        catalog.graph.average(down) >= 1,
+    )
+
+
+def has_closer_parent(catalog: Catalog, down: Hop) -> bool:
+    """Invoice lines belong with their invoice, and only refer to a product."""
+    graph = catalog.graph
+    others = (up for up in graph.owners[down.other] if not up.many and up.other != down.other)
+    return any(kinship(catalog, graph.back(up)) > kinship(catalog, down) for up in others)
+
+
 def bound(catalog: Catalog, hop: Hop) -> int | None:
     """The most there will be: as stated, or going by an import unless they pile up over time."""
     seen = hop.relationship.side(hop.toward).seen
     if hop.most is not None or seen is None:
         return hop.most
     held_today = hop.relationship.stored_as in ("embed", "child_refs", "two_way")
-    piles_up = catalog.demand.time_field(hop.other) is not None and not catalog.graph.back(hop).many
-    return None if piles_up and not held_today else max(seen, 1) * GROWTH
+    if not held_today and not catalog.graph.back(hop).many:
+        dated = catalog.demand.time_field(hop.other) is not None
+        if dated or has_closer_parent(catalog, hop):
+            return None
+    return max(seen, 1) * GROWTH
+
+
+def _can_have(hop: Hop, most: int) -> str:
+    growth = f" ({GROWTH} times the most in the data)" if hop.most is None else ""
+    return f"{_one(hop)} can have {most:,} {plural(hop.other)}{growth}"
 
 
 def own_bytes(catalog: Catalog, entity: str) -> float:
@@ -66,7 +94,7 @@ def _limit_growth(catalog: Catalog, hop: Hop, what: str) -> Iterator[Objection]:
         )
         yield Objection(text, hard=True)
     elif most > MOST_IDS:
-        text = f"{_one(hop)} can have {most:,} {plural(hop.other)}: too many for {what}."
+        text = f"{_can_have(hop, most)}: too many for {what}."
         yield Objection(text, hard=True)
 
 
@@ -75,7 +103,7 @@ def limit_embedded_children(catalog: Catalog, down: Hop, _: Strategy) -> Iterato
     most, each = bound(catalog, down) or 0, own_bytes(catalog, down.other)
     if FEW < most <= MOST_IDS and each > TINY_BYTES:
         yield Objection(
-            f"{_one(down)} can have {most:,} {plural(down.other)} of {byte_size(each)}: more than "
+            f"{_can_have(down, most)}, of {byte_size(each)} each: more than "
             f"the {FEW} or so that embed well."
         )
     elif (typical := each * catalog.graph.average(down)) > BULKY_BYTES:
@@ -165,7 +193,7 @@ def _pointed_at(catalog: Catalog, down: Hop) -> Hop | None:
 def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     link, demand, children = down.relationship, catalog.demand, plural(down.other)
     if catalog.graph.may_lack_parent(link):
-        yield Objection(f"Some {children} have no {down.source} to live in.", hard=True)
+        yield Objection(f"Some {children} may have no {down.source} to live in.", hard=True)
     elif link.kind != "many-to-many":
         for operation in demand.relinking.get(link.name, ())[:1]:
             text = (

@@ -181,3 +181,13 @@ def test_the_advice_asks_about_assumed_figures_that_would_change_it():
     assert [(f.code, f.place.name) for f in advise(sketch).findings] == [
         ("assumed-figure", "phone")
     ]
+
+
+@pytest.mark.parametrize(("name", "per_product"), [("SaleItem", 1.5), ("Position", 0.6)])
+def test_an_imported_child_is_embedded_in_the_parent_it_belongs_with(name, per_product):
+    links = [
+        link("Product", name, name="product") | {"children": {"avg": per_product, "seen": 2}},
+        link("Sale", name, name="sale") | {"children": {"avg": 5, "seen": 14}},
+    ]
+    advice = advise(design(["Product", "Sale", {"name": name}], links))
+    assert [choice.strategy for choice in advice.choices.values()] == ["parent_ref", "embed"]
