@@ -112,7 +112,7 @@ def review_page(request: HttpRequest, opened: Opened, number: int) -> HttpRespon
     review = get_object_or_404(opened.project.reviews, number=number)
     if seen := whole_number(request.GET.get("seen")):
         return opened.render("reviews/live.html", **_status(opened, review, seen))
-    mark_read(request, *(each.get_absolute_url() for each in (review, *threads_of(review))))
+    mark_read(request, request.path, *(thread.get_absolute_url() for thread in threads_of(review)))
     base = State.of(review.base) if review.base else None
     comparison = Comparison(base, State.of(review.version))
     return opened.render(
