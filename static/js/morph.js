@@ -38,6 +38,12 @@ function mayMorph(old, fresh, answered) {
   return !(old.matches(INPUTS) && !old.closest(".control") && !answered && stateOf(old) !== servedStateOf(old));
 }
 
+const behaviourOf = (node) => [...(node.attributes ?? [])]
+  .filter(({ name }) => name.startsWith("hx-"))
+  .map(({ name, value }) => `${name}=${value}`)
+  .sort()
+  .join();
+
 htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
@@ -46,15 +52,22 @@ htmx.defineExtension("morph", {
     const answered = whole && target.matches("form") ? target : null;
     const focused = document.activeElement;
     const allSelected = focused?.selectionEnd > 0 && focused.selectionEnd - focused.selectionStart === focused.value.length;
-    const morphed = Idiomorph.morph(target, whole ? fragment.firstElementChild : [...fragment.childNodes], {
+    // htmx sets up whatever is returned afresh, and so would forget the requests it has queued.
+    const toSetUp = [];
+    Idiomorph.morph(target, whole ? fragment.firstElementChild : [...fragment.childNodes], {
       morphStyle: whole ? "outerHTML" : "innerHTML",
       callbacks: {
-        beforeNodeMorphed: (old, fresh) => mayMorph(old, fresh, answered),
+        beforeNodeMorphed(old, fresh) {
+          const allowed = mayMorph(old, fresh, answered);
+          if (allowed && behaviourOf(old) !== behaviourOf(fresh)) toSetUp.push(old);
+          return allowed;
+        },
+        afterNodeAdded: (node) => toSetUp.push(node),
         beforeAttributeUpdated: (name) => name !== "open",
       },
     });
     if (focused !== document.activeElement && focused?.id) document.getElementById(focused.id)?.focus();
     if (allSelected && focused === document.activeElement) focused.select();
-    return morphed;
+    return toSetUp;
   },
 });

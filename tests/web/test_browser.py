@@ -120,6 +120,51 @@ def test_a_save_leaves_focus_zoom_and_half_typed_text_alone(page):
     assert page.locator("#sheet").get_attribute("style") == zoom
 
 
+def test_changes_made_faster_than_they_save_all_land(page):
+    open_example(page)
+    select(page, "Post")
+    page.locator("#inspector").get_by_role("link", name="title").click()
+    expect(page.locator("#inspector h2").first).to_have_text("title")
+    held = []
+    page.route("**/save/*", lambda route: held.append(route), times=1)
+    page.get_by_label("Unique", exact=True).check()
+    page.get_by_label("Unique", exact=True).uncheck()
+    enter(page, "Min length", "3")
+    enter(page, "Max length", "40")
+    held[0].continue_()
+    sentence = "“title” is text of 3 to 40 characters. It is required."
+    expect(page.locator(".sentence")).to_have_text(sentence)
+
+    # Stepping through the types and back must not cost the field its constraints.
+    settle(page)
+    for key in ("ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp", "Tab"):
+        page.get_by_label("Type", exact=True).press(key)
+    settle(page)
+    page.reload()
+    expect(page.locator(".sentence")).to_have_text(sentence)
+    for key in ("ArrowDown", "Tab"):
+        page.get_by_label("Type", exact=True).press(key)
+    expect(page.locator(".sentence")).to_contain_text("a whole number")
+    expect(page.locator(".notice")).to_contain_text("Cleared “Min length”")
+
+
+def test_an_operation_is_built_through_its_forms(page):
+    open_example(page)
+    tab(page, "Workload")
+    page.get_by_role("link", name="Add operation").click()
+    page.get_by_label("Entity", exact=True).select_option("Post")
+    enter(page, "Times a second", "5/min")
+    page.get_by_label("Add to “With”").click()
+    page.get_by_role("button", name="its Comments").click()
+    enter(page, "At most", "3")
+    page.get_by_label("Add to “Sorted by” of its Comments").click()
+    page.get_by_role("button", name="createdAt").click()
+    expect(page.locator(".operation.selected")).to_contain_text(
+        "5 times a minute, read a Post by id with its latest 3 Comments."
+    )
+    expect(page.locator("#query")).to_contain_text("function")
+
+
 def test_two_tabs_never_overwrite_each_other_silently(page):
     open_example(page)
     select(page, "Tag")

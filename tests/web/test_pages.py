@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from zipfile import ZipFile
 
 import pytest
@@ -68,6 +69,18 @@ def test_every_tab_and_region_opens(signed_in, example):
         assert response.status_code == 200
         for region in Page(response).regions:
             assert signed_in.get(region, headers=HTMX).status_code < 300, region
+
+
+def test_a_past_revision_offers_nothing_to_edit(signed_in, project, owner):
+    store.edit(project, owner, lambda now: (now.replace(name="Later"), "Renamed"))
+    routes = [(route, {}) for route in ("model", "operations", "advice", "export")]
+    for spot in edits.spots(small_blog()):
+        routes += [("inspector", {"select": spot.part.id})]
+        routes += [("element-advice", {"element": spot.part.id})]
+    for route, query in routes:
+        response = signed_in.get(reverse(route, args=[f"{project.key}-r1"], query=query))
+        assert response.status_code == 200
+        assert not re.search(r"hx-post|\?new=|data-move|element/delete", response.text), route
 
 
 def test_the_search_finds_nested_fields(signed_in, project):
