@@ -10,9 +10,12 @@ from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.values import OnDelete, Path, Toward, opposite
+from designer.limits import LARGEST_FIGURE
 
 ASSUMED_COUNT = 10_000
 ASSUMED_MANY = 10
+# Guesses multiply down a chain of parents, and must not end in advice to shard.
+MOST_GUESSED = 1_000_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -143,8 +146,10 @@ class Graph:
                 chain.append(hop)
                 seen.add(name := hop.other)
         for hop in reversed(chain):
-            each = self._stated_average(self.back(hop))
-            self._counts[hop.source] = min(self._counts[hop.other] * each, 1e12)
+            parents, each = self._counts[hop.other], self._stated_average(self.back(hop))
+            is_guess = hop.relationship.children.avg is None and self.back(hop).most is None
+            ceiling = max(parents, MOST_GUESSED) if is_guess else LARGEST_FIGURE
+            self._counts[hop.source] = min(parents * each, ceiling)
         return self._counts[entity]
 
     def average(self, hop: Hop) -> float:

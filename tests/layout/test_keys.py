@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from designer.advice import advise
@@ -134,3 +136,10 @@ def test_a_key_field_as_the_partition_key_routes_reads_by_id():
         ("/sku",),
         1,
     )
+
+
+def test_guessed_counts_never_call_for_shards():
+    names = [f"E{n}" for n in range(12)]
+    links = [link(parent, child, None) for parent, child in pairwise(names)]
+    collections = advise(design([{"name": name} for name in names], links)).layout.collections
+    assert max(one.count for one in collections) == 1_000_000
