@@ -66,7 +66,10 @@ def route_from_id(documents: Documents, hop: Hop) -> Route:
 
 
 def _covers(documents: Documents, hop: Hop, kept: set[str], paths: list[Path]) -> bool:
-    kept = kept | {field.name for field in hop.relationship.fields}
+    if hop.relationship.fields:
+        # Where the link and the entity both have a name, an operation means the entity's field.
+        own = {field.name for field in documents.graph.every_field(hop.other)}
+        kept = kept | {field.name for field in hop.relationship.fields if field.name not in own}
     return all(
         path and (path[0] in kept or documents.graph.is_identity(hop.other, path)) for path in paths
     )

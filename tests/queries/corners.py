@@ -127,6 +127,7 @@ TREES = design(
             "parent_ref",
             kind="one-to-one",
             on_delete="restrict",
+            fields=[SCORE | {"name": "name"}],
             parents={"avg": 0.2},
         ),
         relationship(
@@ -136,6 +137,8 @@ TREES = design(
     read(
         "Folder", across("folders", across("files", count=True)), sort=[{"relationship": "files"}]
     ),
+    # The link has a name too, but this one is the File's.
+    read("Lock", across("lock", fields=["name"])),
     read("File", across("lock"), across("labels", sort=[{"field": "score"}], limit=2)),
     read(
         "Label",

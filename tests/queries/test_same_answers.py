@@ -32,7 +32,7 @@ def test_every_allowed_layout_of_an_example(mongo, name):
     play_everywhere(mongo, [advise(design, "mongodb"), *allowed_advice(design)], rounds=2)
 
 
-@pytest.mark.parametrize("seed", [10, 17, 20, 28])
+@pytest.mark.parametrize("seed", [1, 6, 10, 28])
 def test_every_allowed_layout_of_a_random_design(mongo, seed):
     play_everywhere(mongo, list(allowed_advice(busy_design(seed))), rounds=2)
 

@@ -90,8 +90,13 @@ class Rows:
         return next((slot for slot in slots if slot.source == name), None)
 
     def field(self, name: str, *rest: str) -> str:
-        # A reference holds a one-field key only as the id.
         slot = self.slot_of(name)
+        # A reference holds a one-field key only as the id.
+        if slot is None:
+            key = self.node.across(self.flat, Role.REFERENCE) if self.flat else identity(self.node)
+            assert key is not None
+            assert key.field is not None
+            assert key.field.name == name, f"{name} is not stored here"
         return self.value(slot, *rest) if slot else self.id()
 
     def link_field(self, name: str, *rest: str) -> str:
