@@ -27,7 +27,7 @@ class Need(NamedTuple):
 
 
 class Uniqueness(NamedTuple):
-    """Values that must not repeat. `keys` is None where no one document holds them all."""
+    """Values that must not repeat. `keys` is None where no index can see to that."""
 
     entity: str
     names: tuple[str, ...]
@@ -225,6 +225,11 @@ def _uniqueness(
         if key is None or slot is None or slot.field is None:
             return Uniqueness(node.entity, names, None)
         chain = follow([slot.field], (slot.field.name, *term.path[1:]), documents.graph.shapes)
+        gaps = slot.variant or not slot.required or slot.nullable
+        gaps = gaps or any(field.nullable or not field.required for field in chain[1:])
+        if gaps and any(outer.many for outer in above):
+            # An index takes each element without it for a null, which two documents may not share.
+            return Uniqueness(node.entity, names, None)
         keys.append(key)
         optional |= not slot.required or slot.variant is not None or bool(key.arrays)
         optional |= any(not field.required for field in chain[1:])
