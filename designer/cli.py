@@ -6,6 +6,7 @@ import os
 import sys
 from importlib import import_module
 
+from designer.collector import collect_seldom
 from designer.errors import InputError
 
 # Each is a module in designer.commands with `configure(parser)` and `run(arguments) -> status`.
@@ -26,6 +27,7 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if words and words[0] not in COMMANDS and not words[0].startswith("-"):
         return _run_django(words)
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

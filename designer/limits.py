@@ -7,6 +7,7 @@ OPERATIONS = 10_000
 FIELDS_PER_LEVEL = 2_000
 FIELD_NESTING = 24
 OPERATION_NESTING = 8
+INSERTED_ALONG = 50  # kinds of child that minimums make one insert create, at any depth
 JSON_NESTING = 100
 NAME_LENGTH = 200
 TEXT_LENGTH = 20_000

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 
 import inflection
 from charset_normalizer import CharsetMatch, from_bytes
@@ -46,6 +47,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
 
 
+@lru_cache(maxsize=8192)
 def plural(name: str) -> str:
     """ "Order line" → "Order lines". Names that do not end in a Latin letter stay as they are."""
     return inflection.pluralize(name) if name[-1:].isascii() and name[-1:].isalpha() else name

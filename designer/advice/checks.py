@@ -40,6 +40,16 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     yield from _unused_overrides(layout)
     yield from _questions(layout, problem)
     yield from _stale_lock(advice, problem)
+    if problem.is_cut_short:
+        yield Finding(
+            "note",
+            "search-cut-short",
+            Subject("design"),
+            "So many choices depend on each other that the search stopped early. The layout costs "
+            "no more than the rules alone give, but a cheaper one may exist, and not every "
+            "alternative has a price.",
+            "Pin the relationships that you are sure of, or leave out operations that seldom run.",
+        )
     for suggestion in advice.suggestions:
         fix = f"Replace them with {quoted(suggestion.array)}."
         yield Finding(

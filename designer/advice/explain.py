@@ -38,7 +38,7 @@ class Explainer:
         possible = sorted(
             (trial for trial in tried if not trial.obstacle), key=lambda trial: trial.score
         )
-        current = Alternative(choice, label(link, choice), 1.0 if self.total else None)
+        current = Alternative(choice, label(link, choice), self._cost(name, 0))
         own = next((t for t in tried if t.option.choice == choice), Trial(Option(choice, 0, 0, 0)))
         shown = _best_of_each_kind(
             [trial for trial in possible if not _alike(trial.option.choice, choice)], choice
@@ -52,7 +52,7 @@ class Explainer:
         if source in ("pin", "lock") and possible and not _alike(possible[0].option.choice, choice):
             advised = self._allowed(name, possible[0], own)
         rival, deciding = None, []
-        if shown and self.total:
+        if shown and current.cost:
             default = problem.defaults[name].choice
             against = next(
                 (t for t in shown if source == "workload" and _alike(t.option.choice, default)),
@@ -94,13 +94,15 @@ class Explainer:
             obstacle(self.problem.graph, self.pins, link, choice.replace(partitioned=False)) is None
         )
 
+    def _cost(self, name: str, change: float) -> float | None:
+        return 1 + change / self.total if self.total and self.problem.is_priced(name) else None
+
     def _allowed(self, name: str, trial: Trial, own: Trial) -> Alternative:
         link, choice = self.problem.menus[name].link, trial.option.choice
-        cost = 1 + trial.change / self.total if self.total else None
         return Alternative(
             choice,
             label(link, choice),
-            cost,
+            self._cost(name, trial.change),
             None,
             self._why_not(name, trial, own),
             self._can_pin(name, choice),

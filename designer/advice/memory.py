@@ -13,12 +13,30 @@ from designer.layout.documents import Documents
 
 Reading = tuple[str, ...]
 
+READINGS_KEPT = 24
+# Working a price out takes about this many times as long as looking it up.
+WORKING_OUT = 40
+
+
+class _Fingerprints(dict[str, int]):
+    """Of each key as it is now, taken when first asked for."""
+
+    def __init__(self, documents: Documents) -> None:
+        self.documents = documents
+        self.fixed = _fixed_fingerprints(documents)
+
+    def __missing__(self, key: str) -> int:
+        state = self.documents.state(key, self.__getitem__) if key in self.fixed else None
+        self[key] = fingerprint = hash((self.fixed.get(key), state))
+        return fingerprint
+
 
 class Memory:
     def __init__(self, documents: Documents, earlier: "Memory | None") -> None:
         self.documents = documents
-        self._fixed = _fixed_fingerprints(documents)
-        self._fingerprints: dict[str, int] = {}
+        # What the prices so far would have taken with no earlier revision, so alike with one.
+        self.effort = 0
+        self._fingerprints = _Fingerprints(documents)
         self._readings: dict[object, list[Reading]] = {}
         self._prices: dict[int, float] = {}
         self._menus: dict[int, Menu] = {}
@@ -29,7 +47,7 @@ class Memory:
         self._earlier = None
 
     def menu(self, link: Relationship) -> Menu:
-        fingerprint = self._fixed[self.documents.graph.hop(link.name, "children").key]
+        fingerprint = self._fingerprints.fixed[self.documents.graph.hop(link.name, "children").key]
         known = self._earlier._menus.get(fingerprint) if self._earlier else None
         self._menus[fingerprint] = known or menu(self.documents.catalog, link)
         return self._menus[fingerprint]
@@ -40,29 +58,26 @@ class Memory:
 
     def price(self, line: object, work_out: Callable[[], float]) -> tuple[float, Reading]:
         """A line's price, and the keys that it depends on."""
-        earlier = self._earlier
-        if line not in self._readings:
-            self._readings[line] = list(earlier._readings.get(line, ())) if earlier else []
-        for reading in self._readings[line]:
-            fingerprint = hash((line, *map(self._fingerprint, reading)))
+        earlier, of = self._earlier, self._fingerprints.__getitem__
+        if (readings := self._readings.get(line)) is None:
+            readings = list(earlier._readings.get(line, ())) if earlier else []
+            self._readings[line] = readings
+        for reading in readings:
+            fingerprint = hash((line, *map(of, reading)))
             if (price := self._prices.get(fingerprint)) is not None:
+                self.effort += len(reading)
                 return price, reading
             if earlier and (price := earlier._prices.get(fingerprint)) is not None:
-                self._prices[fingerprint] = price
-                return price, reading
-        touched = self.documents.touched = set()
-        price, reading = work_out(), tuple(sorted(touched))
-        if reading not in self._readings[line]:
-            self._readings[line].insert(0, reading)
-        self._prices[hash((line, *map(self._fingerprint, reading)))] = price
+                break
+        else:
+            touched = self.documents.touched = set()
+            price, reading = work_out(), tuple(sorted(touched))
+            fingerprint = hash((line, *map(of, reading)))
+            if reading not in readings:
+                readings[:] = [reading, *readings[: READINGS_KEPT - 1]]
+        self.effort += len(reading) * (1 if fingerprint in self._prices else WORKING_OUT)
+        self._prices[fingerprint] = price
         return price, reading
-
-    def _fingerprint(self, key: str) -> int:
-        fingerprint = self._fingerprints.get(key)
-        if fingerprint is None:
-            state = self.documents.state(key, self._fingerprint) if key in self._fixed else None
-            fingerprint = self._fingerprints[key] = hash((self._fixed.get(key), state))
-        return fingerprint
 
 
 def _fixed_fingerprints(documents: Documents) -> dict[str, int]:

@@ -25,6 +25,10 @@ NEAR_TIE = 0.02
 PER_COMPLEXITY = 0.02
 PER_OBJECTION = 0.2
 TIE_BREAK = 1e-6
+# Past this `Memory.effort` the best layout so far stands, so that no design can take minutes.
+# A count and not a clock, so that the advice is the same on every machine.
+MOST_EFFORT = 8_000_000
+MORE_PER_RELATIONSHIP = 10_000
 
 
 class Problem:
@@ -33,6 +37,7 @@ class Problem:
         self.documents = Documents(catalog)
         self.memory = Memory(self.documents, earlier)
         links = sorted(catalog.design.relationships, key=self._claim)
+        self.is_cut_short = False
         self.menus: dict[str, Menu] = {link.name: self.memory.menu(link) for link in links}
         self.locked = self._usable_locks()
         self.options = {link.name: self._options(link) for link in links}
@@ -56,6 +61,17 @@ class Problem:
         self.stakes = {link.name: self._stake(link) for link in links}
         for link in links:
             self.options[link.name] = self._supported(link)
+
+    def must_stop(self) -> bool:
+        """Asked before each further trial of the search."""
+        most = MOST_EFFORT + MORE_PER_RELATIONSHIP * len(self.menus)
+        self.is_cut_short = self.memory.effort > most
+        return self.is_cut_short
+
+    def is_priced(self, name: str) -> bool:
+        """Whether to price its alternatives: where the search gave up, that would take as long."""
+        by_rules = self.documents.choices[name] == self.defaults[name].choice
+        return not (self.is_cut_short and by_rules and len(self.options[name]) > 1)
 
     def _claim(self, link: Relationship) -> tuple[object, ...]:
         """Where two parents want one child, the closer bond goes first."""
@@ -260,6 +276,8 @@ class Problem:
             for key, ruled_out in own_keys(self.catalog, entity).items():
                 if ruled_out or key == self.documents.own_keys.get(entity, OWN_ID):
                     continue
+                if self.must_stop():
+                    return changed
                 receipt = self.ledger.set_key(entity, key)
                 if self.ledger.change(receipt) < -NEAR_TIE * sum(receipt.costs.values()):
                     changed = True

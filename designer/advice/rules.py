@@ -55,9 +55,9 @@ def kinship(catalog: Catalog, down: Hop) -> tuple[bool, ...]:
 
 def has_closer_parent(catalog: Catalog, down: Hop) -> bool:
     """Invoice lines belong with their invoice, and only refer to a product."""
-    graph = catalog.graph
+    graph, own = catalog.graph, kinship(catalog, down)
     others = (up for up in graph.owners[down.other] if not up.many and up.other != down.other)
-    return any(kinship(catalog, graph.back(up)) > kinship(catalog, down) for up in others)
+    return any(kinship(catalog, graph.back(up)) > own for up in others)
 
 
 def bound(catalog: Catalog, hop: Hop) -> int | None:

@@ -14,8 +14,6 @@ from designer.design.operations import Include
 from designer.design.pins import HOUSING
 
 EXACT = 6
-# Past this many trials the best layout so far stands, so that no design can take minutes.
-MOST_TRIALS = 100_000
 # Gains smaller than this share of the stake are rounding errors.
 NOISE = 1e-9
 
@@ -75,7 +73,7 @@ def _neighbours(problem: Problem, names: Sequence[str]) -> list[str]:
 
 def _descend(problem: Problem, names: Sequence[str]) -> None:
     pending, waiting = deque(names), set(names)
-    while pending:
+    while pending and not problem.must_stop():
         name = pending.popleft()
         if _improve(problem, name):
             more = [other for other in _neighbours(problem, [name]) if other not in waiting]
@@ -126,11 +124,11 @@ def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
 
 def _solve(problem: Problem, names: Sequence[str]) -> bool:
     """Makes the best choices for these relationships together. Returns whether any changed."""
-    if len(names) < 2:
+    if len(names) < 2 or problem.must_stop():
         return False
     ledger, graph = problem.ledger, problem.graph
     start = [problem.option(name) for name in names]
-    best, trials = list(start), 0
+    best = list(start)
     lowest = sum(problem.hurdle(name, option) for name, option in zip(names, start, strict=True))
     lowest -= NOISE * sum(problem.stakes[name] for name in names)
 
@@ -144,7 +142,7 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
             undecided[depth] |= keys
 
     def extend(chosen: list[Option], score: float) -> None:
-        nonlocal best, lowest, trials
+        nonlocal best, lowest
         depth = len(chosen)
         if depth == len(names):
             best, lowest = chosen, score
@@ -152,10 +150,9 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
         name = names[depth]
         for option in problem.options[name]:
             hurdle = problem.hurdle(name, option)
-            hopeless = score + hurdle >= lowest or trials >= MOST_TRIALS
+            hopeless = score + hurdle >= lowest or problem.must_stop()
             if hopeless or problem.conflict(name, option.choice):
                 continue
-            trials += 1
             ledger.undecided = undecided[depth + 1]
             receipt = ledger.choose(name, option.choice, undecided[depth] - ledger.undecided)
             bound = score + hurdle + ledger.change(receipt)

@@ -1,7 +1,6 @@
 """`nestwise infer`: a design from SQL, documents, JSON Schema or a running MongoDB."""
 
 import argparse
-import gc
 import re
 import shutil
 import sys
@@ -56,8 +55,6 @@ def run(arguments: argparse.Namespace) -> int:
     reading = Reading(
         Options(arguments.kind, arguments.dialect, arguments.name, not arguments.no_enums)
     )
-    # Documents hold no cycles, and looking for some would take a fifth of the time.
-    gc.set_threshold(100_000)
     _read_files(paths, reading)
     for uri in uris:
         from designer.importers.live import read_mongodb

@@ -46,6 +46,7 @@ class Graph:
         self._backs: dict[Hop, Hop] = {}
         self._counts: dict[str, float] = {}
         self._averages: dict[Hop, float] = {}
+        self._owning: dict[str, Relationship | None] = {}
 
     def hop(self, relationship: str, toward: Toward) -> Hop:
         """Always the same object for the same arguments, so hops work as keys."""
@@ -280,7 +281,9 @@ class Graph:
         """
         if link.on_delete is not None:
             return link.on_delete
-        if self._owner(link.child) is link:
+        if link.child not in self._owning:
+            self._owning[link.child] = self._owner(link.child)
+        if self._owning[link.child] is link:
             return "cascade"
         return "restrict" if link.parents.min else "set_null"
 

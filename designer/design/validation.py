@@ -5,7 +5,7 @@ from typing import Protocol
 
 from designer import limits
 from designer.design.fields import Field, follow, members, walk
-from designer.design.graph import Graph
+from designer.design.graph import Graph, Hop
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.pins import copied_field, obstacle, pinned_choice
@@ -39,6 +39,9 @@ def validate(design: Design) -> Design:
         _check_entity(graph, entity)
     for operation in design.operations:
         _check_operation(graph, operation)
+    if any(link.children.min for link in design.relationships):
+        for operation in design.operations:
+            _check_inserted_along(graph, operation)
     for target, overrides in design.overrides.items():
         for name in overrides:
             _require(name, graph.entities, "entity", f"overrides for {target}", "overrides")
@@ -148,6 +151,22 @@ def _check_operation(graph: Graph, operation: Operation) -> None:
     items: tuple[Criterion | Include, ...] = (*operation.where, *operation.sort, *operation.with_)
     for item in items:
         _check_item(graph, operation.entity, item, (), place, 1)
+
+
+def _check_inserted_along(graph: Graph, operation: Operation) -> None:
+    """Required children have required children in turn, which dense cycles make countless."""
+    pending: list[tuple[str, tuple[Include, ...], tuple[Hop, ...]]] = []
+    if operation.kind == "insert":
+        pending.append((operation.entity or "", operation.with_, ()))
+    for entity, along, above in pending:
+        filled = graph.inserted_along(entity, along, above)
+        pending += [(h.other, nested, (*above, h)) for h, nested in filled if graph.is_owned(h)]
+        if len(pending) > limits.INSERTED_ALONG + 1:
+            problem = (
+                f"an insert may create at most {limits.INSERTED_ALONG} kinds of child. "
+                "Let fewer relationships require a child."
+            )
+            raise DesignError(problem, f"operation {quoted(operation.name)}", "entity")
 
 
 def _is_key_part(graph: Graph, entity: str, path: Path) -> bool:

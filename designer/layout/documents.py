@@ -36,6 +36,9 @@ class Documents:
         self._partitions: dict[str, Hop] = {}
         self._named: dict[str, int] = dict.fromkeys(self.graph.entities, 0)
         self._nodes: dict[Store, Node] = {}
+        # So that a change beside one of an entity's many children does not redo them all.
+        self._nests: dict[tuple[Hop, Holding], tuple[object, Part]] = {}
+        self._guests: dict[str, list[Hop]] = {}
         self._ranks = {name: rank for rank, name in enumerate(self.graph.relationships)}
 
     def copy(self) -> "Documents":
@@ -81,6 +84,8 @@ class Documents:
             self._active[entity].pop(hop, None)
         else:
             self._active[entity][hop] = new._replace(named=False)
+        if partition := self._partitions.get(entity):
+            self._guests.pop(partition.other, None)
         for claims, claimed in (
             (self._homes, new.kind in ("inside", "bucketed")),
             (self._partitions, new.partitioned),
@@ -89,6 +94,7 @@ class Documents:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
+        self._guests.pop(hop.other, None)
         moved = old.partitioned != new.partitioned
         if moved and self.graph.back(hop) in self.catalog.possible_guests(hop.other):
             self._spoil(hop.other, stale)
@@ -195,8 +201,13 @@ class Documents:
         return Key("parent", (name,), hop) if usable else OWN_ID
 
     def _guest_hops(self, entity: str) -> list[Hop]:
-        shareable = self.catalog.possible_guests(entity)
-        return [h for h in shareable if self._partitions.get(h.other) is self.graph.back(h)]
+        if entity not in self._guests:
+            self._guests[entity] = [
+                hop
+                for hop in self.catalog.possible_guests(entity)
+                if self._partitions.get(hop.other) is self.graph.back(hop)
+            ]
+        return self._guests[entity]
 
     def guests(self, entity: str) -> list[Hop]:
         """The hops to the children that share this entity's container and partition."""
@@ -245,11 +256,7 @@ class Documents:
         held = self._active[entity]
         hops = sorted(held, key=lambda hop: (self._ranks[hop.name], hop.toward))
         parts += [catalog.held(hop, held[hop]) for hop in hops]
-        parts += [
-            part([self._nested(hop, held[hop])])
-            for hop in hops
-            if held[hop].kind in ("embed", "subset")
-        ]
+        parts += [self._nest(h, held[h]) for h in hops if held[h].kind in ("embed", "subset")]
         node = catalog.node("entity", entity, *parts)
         return self._bucket(home, node) if home and held[home].kind == "bucketed" else node
 
@@ -276,6 +283,13 @@ class Documents:
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
         return part(slots, own.identity)
+
+    def _nest(self, hop: Hop, held: Holding) -> Part:
+        inside = self.document(hop.other) if held.kind == "embed" else self._carried(hop, held)
+        known = self._nests.get((hop, held))
+        if known is None or known[0] != inside:
+            known = self._nests[hop, held] = (inside, part([self._nested(hop, held)]))
+        return known[1]
 
     def _nested(self, hop: Hop, held: Holding) -> Slot:
         catalog, name = self.catalog, self.catalog.names.side(hop).objects

@@ -10,8 +10,9 @@ from designer.layout.routes import Route, route_from_id
 from designer.layout.selectivity import matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
 
-# Cascading deletes are priced this many relationships deep.
+# Cascading deletes are priced this many relationships deep, and go no deeper after this many in all.
 CASCADE_DEPTH = 3
+CASCADE_BREADTH = 200
 
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
@@ -40,6 +41,8 @@ def plan_part(documents: Documents, operation: Operation, hop: Hop | None) -> li
 
 
 class Writes(Reads):
+    _hops_cleaned = 0
+
     def _write(
         self,
         action: Action,
@@ -289,6 +292,7 @@ class Writes(Reads):
     ) -> None:
         documents, graph = self.documents, self.graph
         named = {graph.hop_of(entity, include): include.with_ for include in along}
+        self._hops_cleaned += len(graph.hops_from[entity])
         for hop in graph.hops_from[entity]:
             back, links = graph.back(hop), rows * graph.average(hop)
             if hop is via:
@@ -310,5 +314,5 @@ class Writes(Reads):
                 self._write_across(action, hop, rows, way, "cleanup")
             if way is Route.LINK:
                 self._write_pairs("delete", hop, links)
-            if rule == "cascade" and depth:
+            if rule == "cascade" and depth and self._hops_cleaned < CASCADE_BREADTH:
                 self._clean_up(hop.other, links, back, depth - 1, named.get(hop, ()))
