@@ -139,7 +139,10 @@ def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
             continue
         if node.kind == "entity" and node.identity is not None:
             hops = graph.hops_from[node.entity]
-            if above and any(documents.holding(hop).named for hop in hops):
+            updates = documents.catalog.demand.operations(node.entity, "update")
+            # An update that changes other records too first settles which ones, by their ids.
+            by_id = any(update.with_ for update in updates)
+            if above and (by_id or any(documents.holding(hop).named for hop in hops)):
                 reason = f"Finds the {node.entity} that an id points at"
                 yield Need(store, (key_of((*above, node.identity)),), reason=reason)
         for slot in node.slots:

@@ -39,7 +39,7 @@ def test_every_allowed_layout_of_a_random_design(mongo, seed):
 
 @pytest.mark.parametrize(
     "design",
-    [*CORNERS, *(busy_design(seed) for seed in (12, 14, 15, 66, 168, 202))],
+    [*CORNERS, *(busy_design(seed) for seed in (12, 14, 15, 66, 168, 202, 391))],
     ids=lambda d: d.name,
 )
 def test_pins_give_right_functions_or_ones_that_say_why_not(mongo, design):

@@ -103,7 +103,10 @@ class Updating(Upkeep):
                 rows = self.modify_one(place, clauses, updates.pop()[0], "return")
             else:
                 rows = self.select(place, clauses, role="changed")
-                clauses = [by_id(place.node, rows.ids())] if place.node.identity else clauses
+                if place.node.identity:
+                    # An embedded id may have no index, so the conditions stay while they hold.
+                    kept = clauses if place.slots and len(updates) == 1 else []
+                    clauses = [*kept, by_id(place.node, rows.ids())]
             ids = ids or (rows.ids() if copies or subsets else None)
         for update, guards in updates:
             with self._if_changed(change, change.fields) if place.slots else nullcontext():
