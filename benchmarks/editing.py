@@ -1,114 +1,116 @@
-"""How the web app scales: `python -m benchmarks.editing [GENERATOR]`.
+"""What an edit costs, through the views that the browser calls."""
 
-GENERATOR prints a design of the size that it is given; by default ../shared/tools/large-design.
-Times are this process's CPU time, so Graphviz's own layout, in its worker, is left out.
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
-from functools import cache, partial
-from itertools import pairwise
-from pathlib import Path
+from functools import partial
 from statistics import median
-from typing import Any
+from time import perf_counter, process_time
+from unittest.mock import patch
 
+import pygraphviz
+
+from benchmarks.app import TARGETS, Tab, fineract, large_design
 from designer.design import edits
-from designer.design.file import read_design, write_design
+from designer.design.file import write_design
 from designer.design.model import Design
+from designer.diagram.engine import POOL
 
-GENERATOR = Path(__file__).resolve().parents[2] / "shared" / "tools" / "large-design"
-PAGES = ("model", "picture", "operations", "advice", "export")
-
-
-@cache
-def _design(generator: Path, entities: int) -> Design:
-    command = [sys.executable, str(generator), str(entities)]
-    return read_design(subprocess.run(command, capture_output=True, check=True).stdout)
+ROUNDS = 5
+EDITS = 1_000
 
 
-def _seconds(request: Callable[[], Any]) -> float:
-    start = time.process_time()
-    response = request()
-    assert response.status_code == 200, response.text
-    return time.process_time() - start
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """By the wall clock, and in this process's processor time."""
+    wall, processor = perf_counter(), process_time()
+    work()
+    return perf_counter() - wall, process_time() - processor
 
 
-class _App:
-    def __init__(self, generator: Path) -> None:
-        import django
-        from django.core.management import call_command
-        from django.test import Client
+def refresh(tab: Tab, element: str | None, view: str) -> None:
+    """All that the Model tab asks for after an edit, here one request after the other."""
+    for part in ("heading/", "steps/", "outline/", "inspector/", "advice/status/"):
+        tab.get(part, select=element)
+    for part in ("advice/element/", "discussion/"):
+        tab.get(part, element=element)
+    assert "<svg" in tab.get("picture/", view=view, focus="off", select=element).text
 
-        django.setup()
-        from designer.web import store
-        from designer.web.signin.links import owner
 
-        call_command("migrate", verbosity=0)
-        self.generator, self.store, self.user = generator, store, owner()
-        self.client = Client(headers={"Host": "localhost"})
-        self.client.force_login(self.user)
+def lay_out(source: str) -> None:
+    graph = pygraphviz.AGraph(string=source)
+    graph.layout(prog="dot")
+    graph.close()
 
-    def create(self, entities: int) -> Any:
-        return self.store.create(self.user, _design(self.generator, entities))
 
-    def saving(self, entities: int, key: str) -> float:
-        """One input of a field of the middle entity, through the whole of Django."""
-        project = self.create(entities)
-        field = self.store.design_at(project).entities[entities // 2].fields[0]
-        url = f"{project.get_absolute_url()}save/?form=field&element={field.id}"
-        texts = [getattr(field, key), *(f"text{number}" for number in range(25))]
-        return median(
-            _seconds(partial(self.client.post, url, {key: new, f"was-{key}": f'"{old}"'}))
-            for old, new in pairwise(texts)
-        )
+def edit_until_drawn(label: str, design: Design, target: str, view: str) -> None:
+    """Each round adds a field to another entity. The first is the best connected."""
+    tab = Tab(design, target)
+    refresh(tab, tab.design.entities[0].id, view)
+    ends = [end for link in design.relationships for end in (link.parent, link.child)]
+    entities = sorted(tab.design.entities, key=lambda entity: -ends.count(entity.name))
+    rounds = []
+    for entity in entities[:: len(entities) // ROUNDS][:ROUNDS]:
+        form = tab.form("new-field", entity.id)
 
-    def storage(self) -> float:
-        """The growth of the database file over 1,000 edits, in design files."""
-        from django.db import connection
+        def edit(form=form, element=entity.id) -> None:
+            tab.send(form, name=f"addedFor{target}{view}")
+            refresh(tab, element, view)
 
-        def size() -> int:
-            with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-                )
-                return int(cursor.fetchone()[0])
+        with patch.object(POOL, "draw", wraps=POOL.draw) as draw:
+            whole, own = timed(edit)
+        # An edit that leaves every box its size needs no layout, and would flatter the figures.
+        if draw.called:
+            bare, graphviz = timed(partial(lay_out, draw.call_args.args[0]))
+            rounds.append((whole / bare, whole, bare, own / graphviz, own))
+    ratio, whole, bare, share, own = map(median, zip(*rounds, strict=True))
+    print(
+        f"  {label:13} {target:8} {view:10} {ratio:4.1f}× ({whole:.2f} s against {bare:.2f} s); "
+        f"by processor time {1 + share:.1f}× (Nestwise's own {own:.2f} s)"
+    )
 
-        def describe(design: Design, number: int) -> tuple[Design, str]:
-            field = design.entities[number % 300].fields[0].id or ""
-            return edits.update(design, field, description=f"Note {number}"), "Described a field"
 
-        before, project = size(), self.create(300)
-        for number in range(1000):
-            self.store.edit(project, self.user, partial(describe, number=number))
-        return (size() - before) / len(write_design(_design(self.generator, 300)).encode())
+def saving(key: str, target: str) -> None:
+    """One input of a field of the middle entity. The two sizes take turns."""
+    tabs = [Tab(large_design(entities), target) for entities in (10, 300)]
 
-    def page(self, entities: int, route: str) -> float:
-        """With nothing cached for the design, so advice is worked out afresh."""
-        from django.urls import reverse
+    def save(tab: Tab, text: str) -> float:
+        form = tab.form("field", tab.design.entities[len(tab.design.entities) // 2].fields[0].id)
+        return timed(partial(tab.send, form, **{key: text}))[1]
 
-        return _seconds(partial(self.client.get, reverse(route, args=[self.create(entities).key])))
+    rounds = [[save(tab, f"text{number}") for tab in tabs] for number in range(21)]
+    small, large = (1000 * median(times) for times in zip(*rounds, strict=True))
+    print(f"  {key:12} {target:8} {large / small:4.1f}× ({large:.0f} ms against {small:.0f} ms)")
+
+
+def storage() -> None:
+    from django.db import connection
+
+    from designer.web import store
+
+    def size() -> int:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            return int(cursor.fetchone()[0])
+
+    def describe(design: Design, number: int) -> tuple[Design, str]:
+        field = design.entities[number % 300].fields[0].id or ""
+        return edits.update(design, field, description=f"Note {number}"), "Described a field"
+
+    before, project = size(), Tab(large_design(300)).project
+    for number in range(EDITS):
+        store.edit(project, project.owner, partial(describe, number=number))
+    grown, file = size() - before, len(write_design(large_design(300)).encode())
+    print(f"  {grown / file:.1f}× ({grown / 1000:,.0f} kB against {file / 1000:,.0f} kB)")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(NESTWISE_DATA=folder, DJANGO_SETTINGS_MODULE="designer.settings")
-        app = _App(Path(sys.argv[1]) if sys.argv[1:] else GENERATOR)
-        for label, key in (("Saving a field", "description"), ("Renaming a field", "name")):
-            small, large = app.saving(10, key), app.saving(300, key)
-            print(f"{label}, 300 entities against 10: {large / small:.1f}× ({large * 1000:.0f} ms)")
-        print(f"1,000 edits at 300 entities against one design file: {app.storage():.1f}×")
-        for route in PAGES:
-            app.page(10, route)
-            small, large = app.page(100, route), app.page(1000, route)
-            print(
-                f"Page “{route}”, 1,000 entities against 100: {large / small:.1f}× ({large:.2f} s)"
-            )
-
-
-if __name__ == "__main__":
-    main()
+    print("An edit until fresh advice and the full diagram, against bare Graphviz (at most 3×)")
+    designs = {f"{size} entities": large_design(size) for size in (100, 300)}
+    for label, design in (designs | {"Fineract": fineract()}).items():
+        for target in TARGETS:
+            for view in ("documents", "entities"):
+                edit_until_drawn(label, design, target, view)
+    print("Saving a field and getting the form back, 300 entities against 10 (at most 3×)")
+    for key in ("description", "name"):
+        for target in TARGETS:
+            saving(key, target)
+    print(f"Storage for {EDITS:,} edits at 300 entities, against one design file (at most 25×)")
+    storage()

@@ -10,7 +10,7 @@ from designer.layout.routes import Route, route_from_id
 from designer.layout.selectivity import matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
 
-# Cascading deletes are priced this many relationships deep, and go no deeper after this many in all.
+# Cascading deletes are priced this many relationships deep, and no deeper after this many in all.
 CASCADE_DEPTH = 3
 CASCADE_BREADTH = 200
 

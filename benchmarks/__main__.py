@@ -1,0 +1,28 @@
+"""`python -m benchmarks [NAME...]` prints ratios measured in one run. See docs/performance.md."""
+
+import argparse
+import io
+import sys
+from importlib import import_module
+
+USUAL = ("editing", "growth", "neighbours", "samples", "importing", "published")
+# Takes minutes, and needs MongoDB.
+WHEN_NAMED = ("advice_accuracy",)
+
+
+def main() -> None:
+    known = (*USUAL, *WHEN_NAMED)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
+    names = parser.parse_args().names or USUAL
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no benchmark “{unknown[0]}”; choose from {', '.join(known)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
+    for name in names:
+        print(f"\n== {name}")
+        import_module(f"benchmarks.{name}").main()
+
+
+if __name__ == "__main__":
+    main()
