@@ -24,6 +24,15 @@ from tests.support.mongodb import replica_set
 
 SUITE = Path(__file__).with_name("suite")
 SEED = 1
+# Loopback hides what bytes and index entries cost a network, an oplog and a disk, and the fit would
+# make them free. They are held at no less than this.
+LEAST_RATES = {
+    "documents_read": 0.002,
+    "kb_loaded": 0.001,
+    "kb_returned": 0.002,
+    "kb_written": 0.002,
+    "keys_written": 0.02,
+}
 # These need data larger than memory, so no run here can fit them.
 UNFITTED = ("cache_misses", "kb_from_disk")
 
@@ -36,9 +45,9 @@ def run(path, uri, budget):
     result = measure(design, uri, budget, rivals=rivals, seed=SEED).model_dump(mode="json")
     data = budget.data(rivals[0].advice, SEED)
     for rival, layout in zip(rivals, result["layouts"], strict=True):
-        steps = as_loaded(rival.advice, data).layout.steps
+        loaded = as_loaded(rival.advice, data).layout
         for operation in layout["operations"]:
-            works = map(work, steps[operation["name"]])
+            works = (work(step, loaded.documents) for step in loaded.steps[operation["name"]])
             operation["work"] = [sum(column) for column in zip(*works, strict=True)]
     return result
 
@@ -69,7 +78,7 @@ def fit(results):
             weight = sum(row[position] ** 2 for row in rows)
             if name not in UNFITTED and weight:
                 miss = sum(row[position] * (row[-1] - sum(map(mul, rates, row))) for row in rows)
-                rates[position] = max(0, rates[position] + miss / weight)
+                rates[position] = max(LEAST_RATES.get(name, 0), rates[position] + miss / weight)
         rates = [
             rate if name in UNFITTED else rate / rates[0]
             for name, rate in zip(Work._fields, rates, strict=True)

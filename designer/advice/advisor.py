@@ -43,7 +43,7 @@ class Advice:
         self.choices: dict[str, Choice] = {
             link.name: problem.documents.choices[link.name] for link in self.design.relationships
         }
-        # The whole workload, a second; on Cosmos DB with storage at its price in RU/s.
+        # The whole workload, a second, with what storing the documents costs.
         self.cost = sum(problem.ledger.costs)
         self.rules_cost = problem.rules_cost
         self.layout: Layout = build_layout(problem.documents.copy())

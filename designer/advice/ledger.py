@@ -46,7 +46,7 @@ class Ledger:
             for operation in graph.design.operations
             for hop in parts(documents, operation)
         ]
-        if self.target.charges_for_storage and self.lines:
+        if self.lines:
             self.lines += [Line(None, name) for name in graph.entities]
             self.lines += [Line(None, graph.hop(name, "children")) for name in graph.relationships]
         self.undecided: set[str] = set()

@@ -74,6 +74,9 @@ def locate(
     if sorting and root.kind == "bucket":
         last = root.with_role(Role.BUCKET_LAST)
         return key_of((last,), term.descending) if last and (last.source,) == term.path else None
+    filled = root.with_role(Role.BUCKET_COUNT) if term.counting else None
+    if filled and term.hop and root.across(term.hop, Role.REFERENCE):
+        return key_of((filled,))
     for above, node in _nodes_of(root, term.entity):
         slots: tuple[Slot, ...] | None
         if term.hop is not None and not term.counting:

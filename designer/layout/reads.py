@@ -1,7 +1,7 @@
 """The steps of a read."""
 
 from collections.abc import Sequence
-from math import inf
+from math import ceil, inf
 
 from designer.design.graph import Hop
 from designer.design.operations import Condition, Include, Operation, Ordering
@@ -13,6 +13,11 @@ from designer.layout.steps import Lookup, Purpose, Step, Term
 
 ID_BYTES = 20
 ANYTHING = Lookup()
+
+
+def buckets_for(children: float, size: int) -> int:
+    """Enough full buckets, the open one, and one more to show that the rest hold none better."""
+    return ceil(children / size) + 2
 
 
 class Reads:
@@ -303,7 +308,7 @@ class Reads:
         wanted = min(each * narrowing, limit or inf) if by_time else each
         buckets = max(wanted / size + (size - 1) / (2 * size), min(each, 1))
         if wanted < each:
-            buckets = wanted / size + (size - 1) / size
+            buckets = min(buckets_for(wanted, size), each / size + 1)
         order = (Term(hop.other, (time,), descending=True),) if time and wanted < each else ()
         lookup = Lookup(equal=(Term(hop.other, hop=back),), sort=order)
         return self._add(

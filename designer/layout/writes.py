@@ -108,7 +108,8 @@ class Writes(Reads):
         else:
             lookup = None
             if home is not None and documents.is_bucketed(entity):
-                lookup = Lookup(equal=(Term(entity, hop=home),))
+                room = Term(entity, hop=home, counting=True)
+                lookup = Lookup(equal=(Term(entity, hop=home),), range=(room,))
             elif home is not None:
                 lookup = self._by_id(home.other)
             values = documents.record(entity).size.values

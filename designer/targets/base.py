@@ -45,7 +45,6 @@ class Target(ABC):
     # Whether every collection is partitioned, so that keys are part of the search.
     partitioned: bool
     has_time_series: bool
-    charges_for_storage: bool
     encoding: Encoding
 
     @abstractmethod
@@ -86,9 +85,9 @@ class Target(ABC):
     def price(self, step: "Step", documents: "Documents") -> float:
         """What one step costs, in `cost_unit`."""
 
+    @abstractmethod
     def price_of_keeping(self, store: "Store", documents: "Documents") -> float:
         """What storing these documents costs, in `cost_unit` a second."""
-        return 0
 
     @abstractmethod
     def finish(

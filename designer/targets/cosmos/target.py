@@ -58,7 +58,6 @@ class Cosmos(Target):
     depth_limit = 128
     partitioned = True
     has_time_series = False
-    charges_for_storage = True
     encoding = Json()
     stored_scalar = staticmethod(stored_scalar)
     json_text = staticmethod(json_text)

@@ -6,7 +6,7 @@ The price is linear: each of the `Work` quantities times its rate. docs/cost-mod
 from operator import mul
 from typing import NamedTuple
 
-from designer.layout.documents import Documents
+from designer.layout.documents import Documents, Store
 from designer.layout.steps import Step
 
 
@@ -14,64 +14,98 @@ class Work(NamedTuple):
     requests: float = 0
     documents_read: float = 0
     keys_read: float = 0
+    counted: float = 0
     kb_loaded: float = 0
     kb_returned: float = 0
     write_requests: float = 0
-    documents_written: float = 0
+    documents_inserted: float = 0
+    documents_changed: float = 0
+    values_rewritten: float = 0
     kb_written: float = 0
     keys_written: float = 0
     cache_misses: float = 0
     kb_from_disk: float = 0
 
 
-# MongoDB publishes no per-operation costs, so every rate is Nestwise's own assumption.
+# MongoDB publishes no costs. All but the last two are fitted to measurements, by
+# `python -m benchmarks.advice_accuracy --fit`; those two are assumed.
 RATES = Work(
     requests=1,
-    documents_read=0.02,
+    documents_read=0.005,
     keys_read=0.004,
-    kb_loaded=0.004,
-    kb_returned=0.02,
-    write_requests=0.5,
-    documents_written=0.5,
-    kb_written=0.02,
-    keys_written=0.1,
+    counted=0.025,
+    kb_loaded=0.002,
+    kb_returned=0.005,
+    write_requests=0.6,
+    documents_inserted=0.1,
+    documents_changed=0.3,
+    values_rewritten=0.004,
+    kb_written=0.002,
+    keys_written=0.02,
     cache_misses=0.5,  # an SSD read takes about half a round trip in a data centre
     kb_from_disk=0.01,
 )
-# The part of the server's cache that one collection can count on.
+# The part of the server's cache that one collection can count on: assumed.
 CACHE_BYTES = 4e9
+PAGE_BYTES = 4096  # WiredTiger's smallest allocation
+# Assumed: keeping a GB costs as much as this many trips a second. It is about the ratio of
+# Cosmos DB's published prices for storage and for point reads.
+TRIPS_PER_GB = 4
+# Assumed: the entries of a document's _id index and of one more.
+INDEX_BYTES = 66
 
 
 def miss_share(step: Step, documents: Documents) -> float:
-    """How often a document is not in memory, if all are wanted equally often."""
-    total = documents.count(step.store) * step.size
-    return 1 - CACHE_BYTES / total if total > CACHE_BYTES else 0
+    """How often a document is not in memory.
+
+    All are wanted equally often, but for each parent's first few and its open bucket: only those
+    need to stay in memory, a page apiece.
+    """
+    wanted = documents.count(step.store) * step.size
+    lookup = step.lookup
+    if wanted > CACHE_BYTES and lookup and (lookup.sort or any(t.counting for t in lookup.range)):
+        for hop in (term.hop for term in lookup.equal if term.hop):
+            each = step.documents / max(step.lookups, 1) * max(step.size, PAGE_BYTES)
+            wanted = min(wanted, documents.graph.count(hop.other) * each)
+    return 1 - CACHE_BYTES / wanted if wanted > CACHE_BYTES else 0
 
 
-def work(step: Step, missed: float = 0) -> Work:
+def work(step: Step, documents: Documents) -> Work:
     kb = step.documents * step.size / 1000
-    loaded = step.action != "insert"
-    misses = missed * loaded
+    inserted = step.documents * (step.action == "insert")
+    missed = miss_share(step, documents)
+    disk = {"cache_misses": missed * step.documents, "kb_from_disk": missed * kb}
+    if inserted:
+        # A new document and its _id go at the end, but its other index entries anywhere.
+        disk = {"cache_misses": missed * max(step.keys - inserted, 0)}
     if step.writes:
+        # An update takes the whole document apart and writes it again.
+        values = documents.document(step.store).size.values * (step.action == "update")
         return Work(
             requests=step.requests,
             write_requests=step.requests,
-            documents_written=step.documents,
+            documents_inserted=inserted,
+            documents_changed=step.documents - inserted,
+            values_rewritten=values * step.documents,
             kb_written=kb,
             keys_written=step.keys,
-            cache_misses=misses * step.documents,
-            kb_from_disk=misses * kb,
+            **disk,
         )
     return Work(
         requests=step.requests,
         documents_read=step.documents,
         keys_read=step.keys,
+        counted=step.keys * (step.action == "count"),
         kb_loaded=kb,
         kb_returned=step.returned / 1000,
-        cache_misses=misses * step.documents,
-        kb_from_disk=misses * kb,
+        **disk,
     )
 
 
+def price_of_keeping(store: Store, documents: Documents) -> float:
+    each = documents.document(store).size.typical + INDEX_BYTES
+    return documents.count(store) * each / 1e9 * TRIPS_PER_GB
+
+
 def price(step: Step, documents: Documents) -> float:
-    return float(sum(map(mul, work(step, miss_share(step, documents)), RATES)))
+    return float(sum(map(mul, work(step, documents), RATES)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from designer.design.fields import Field
 from designer.design.values import FieldType
 from designer.findings import Finding
-from designer.layout.documents import Documents
+from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
@@ -53,7 +53,6 @@ class MongoDB(Target):
     depth_limit = 100
     partitioned = False
     has_time_series = True
-    charges_for_storage = False
     encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
     json_text = staticmethod(values.json_text)
@@ -65,6 +64,9 @@ class MongoDB(Target):
 
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)
+
+    def price_of_keeping(self, store: Store, documents: Documents) -> float:
+        return costs.price_of_keeping(store, documents)
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
         return indexes.indexed(sharding.sharded(collection, needs, documents), needs, documents)

@@ -6,6 +6,7 @@ from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Layout, Place
+from designer.layout.reads import buckets_for
 from designer.layout.slots import Role
 from designer.queries.signatures import Test
 from designer.targets.mongodb.queries.filters import (
@@ -115,6 +116,9 @@ class Finding:
         by_time = self._bucket_order(rows, order) if limit and not rows.single else None
         self.stages(place, clauses, 0)  # What cannot be written must be known now.
 
+        if by_time and limit and not folded(place, clauses, 1):
+            return lambda: self._whole_buckets(rows, clauses, order[0][0][0], by_time, limit)
+
         def aggregate() -> str:
             owners = max((path.count(OWNER) for path in rows.needs), default=0)
             stages = self.stages(place, clauses, owners)
@@ -141,6 +145,25 @@ class Finding:
             return call("_first", found) if rows.single else found
 
         return aggregate
+
+    def _whole_buckets(
+        self, rows: Rows, clauses: Sequence[Clause], time: str, edge: tuple[Path, bool], limit: int
+    ) -> str:
+        """Unpacked by the caller: quicker than a pipeline when no child is filtered out."""
+        place, items = rows.place, rows.place.slots[0]
+        needs = {
+            (path[1:] if path[0] == OWNER else (items.name, *path)): None for path in rows.needs
+        }
+        return call(
+            "_from_whole_buckets",
+            collection(place),
+            top_filter(place, clauses),
+            projection(needs) or "None",
+            *map(string, (items.name, time, OWNER, edge[0][0])),
+            "-1" if edge[1] else "1",
+            str(limit),
+            str(buckets_for(limit, items.most or 1)),
+        )
 
     def _batch(self, place: Place, limit: int | None) -> int:
         return (limit or 0) + (place.slots[-1].most or 0) + 1

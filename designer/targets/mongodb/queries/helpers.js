@@ -218,6 +218,23 @@ function _fromBuckets(cursor, time, owner, edge, direction, limit) {
   return rows;
 }
 
+/** The first rows by time: from a few buckets, or from more if one further might beat them. */
+function _fromWholeBuckets(collection, where, fields, items, time, owner, edge, direction, limit, few) {
+  for (; ; few *= 4) {
+    const buckets = collection.find(where, fields).sort({ [edge]: direction }).limit(few).toArray();
+    const rows = buckets
+      .flatMap((bucket) => bucket[items].map((item) => ({ ...item, [owner]: bucket })))
+      .sort((left, right) => direction * (left[time] - right[time]))
+      .slice(0, limit);
+    if (buckets.length < few) {
+      return rows;
+    }
+    if (rows.length === limit && direction * (buckets.at(-1)[edge] - rows.at(-1)[time]) >= 0) {
+      return rows;
+    }
+  }
+}
+
 function _checkKeys(given, known) {
   const unknown = Object.keys(given).find((name) => !known.includes(name));
   if (unknown !== undefined) {
