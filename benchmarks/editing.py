@@ -9,6 +9,7 @@ from unittest.mock import patch
 import pygraphviz
 
 from benchmarks.app import TARGETS, Tab, fineract, large_design
+from designer.advice.starter import starter_workload
 from designer.design import edits
 from designer.design.file import write_design
 from designer.design.model import Design
@@ -104,7 +105,8 @@ def storage() -> None:
 def main() -> None:
     print("An edit until fresh advice and the full diagram, against bare Graphviz (at most 3×)")
     designs = {f"{size} entities": large_design(size) for size in (100, 300)}
-    for label, design in (designs | {"Fineract": fineract()}).items():
+    designs["Fineract"] = starter_workload(fineract())
+    for label, design in designs.items():
         for target in TARGETS:
             for view in ("documents", "entities"):
                 edit_until_drawn(label, design, target, view)

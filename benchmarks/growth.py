@@ -15,9 +15,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from time import process_time
 from typing import Any
+from unittest.mock import patch
 
 from benchmarks.app import TARGETS, Tab, large_design, start
 from designer import cli
@@ -27,12 +29,12 @@ from designer.design.file import save_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Design
 from designer.diagram.engine import POOL
-from designer.exports import Export
-from designer.targets import EXPORT_TARGET_LABELS
+from designer.exports import Export, ExportFile
 
 SIZES = (100, 1_000)
 MOST = 12
 Work = Callable[[], object]
+Meter = Callable[[Work], tuple[float, float]]
 Costs = dict[str, tuple[float, float]]
 
 
@@ -67,6 +69,10 @@ def cost(work: Work) -> tuple[float, float]:
     return process_time() - begun, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def cost_apart(work: Work) -> tuple[float, float]:
+    return forked(partial(cost, work))
+
+
 def edited(design: Design) -> tuple[Design, str]:
     field = design.entities[1].fields[1].id or ""
     return edits.update(design, field, name="renamed"), "Renamed a field"
@@ -92,7 +98,7 @@ def pages(tab: Tab) -> Iterator[tuple[str, Work]]:
         )
 
 
-def page_costs(entities: int, target: str) -> Costs:
+def page_costs(entities: int, target: str, run: Meter = cost_apart) -> Costs:
     from django.contrib.auth.models import User
 
     from designer.web import store
@@ -104,8 +110,8 @@ def page_costs(entities: int, target: str) -> Costs:
     store.edit(project, project.owner, edited)
     costs = {"advice": cost(partial(advice_for, store.design_at(project)))}
     ask = partial(workflow.send, project, project.owner, "All of it", "", [reviewer])
-    costs["asking for a review"] = forked(partial(cost, ask))
-    return costs | {label: forked(partial(cost, work)) for label, work in pages(tab)}
+    costs["asking for a review"] = run(ask)
+    return costs | {label: run(work) for label, work in pages(tab)}
 
 
 def command(*words: object) -> None:
@@ -113,7 +119,7 @@ def command(*words: object) -> None:
         assert cli.main([str(word) for word in words]) < cli.BAD_INPUT, errors.getvalue()
 
 
-def command_costs(entities: int, target: str) -> Costs:
+def command_costs(entities: int, target: str, run: Meter = cost_apart) -> Costs:
     with tempfile.TemporaryDirectory() as name:
         old, new, out = (Path(name, part) for part in ("old.json", "new.json", "out"))
         design = with_ids(large_design(entities)).model_copy(update={"target": target})
@@ -126,18 +132,18 @@ def command_costs(entities: int, target: str) -> Costs:
             ("export", old, "--out", out),
             ("infer", out / "schemas", "--out", Path(name, "inferred.json")),
         )
-        return {f"nestwise {w[0]}": forked(partial(cost, partial(command, *w))) for w in commands}
+        return {f"nestwise {w[0]}": run(partial(command, *w)) for w in commands}
 
 
 def export_costs(entities: int, target: str) -> Costs:
     """Each group of files by itself, again with only the advice in hand."""
     export = Export(advise(large_design(entities), target))
-    return {
-        f"export: {group.title}": forked(
-            partial(cost, lambda files=files: [file.text() and None for file in files])
-        )
-        for group, files in export.groups.items()
-    }
+
+    def write(files: list[ExportFile]) -> int:
+        return sum(len(chunk) for file in files for chunk in file.chunks())
+
+    groups = export.groups.items()
+    return {f"export: {group.title}": cost_apart(partial(write, files)) for group, files in groups}
 
 
 def report(target: str, measure: Callable[[int, str], Costs]) -> None:
@@ -150,9 +156,30 @@ def report(target: str, measure: Callable[[int, str], Costs]) -> None:
         )
 
 
+def remembering(folder: Path, draw: Callable[..., bytes]) -> Callable[..., bytes]:
+    """Graphviz's time is left out anyway, so the benchmark need not wait twice for one layout."""
+
+    def drawn(source: str, file_format: str, **options: Any) -> bytes:
+        path = folder / f"{sha256(source.encode()).hexdigest()}.{file_format}"
+        if not path.exists():
+            path.write_bytes(draw(source, file_format, **options))
+        return path.read_bytes()
+
+    return drawn
+
+
+def warm_up() -> None:
+    """Loading modules and templates would add the same to both sizes, and flatter the ratios."""
+    for target in TARGETS:
+        page_costs(10, target, run=cost)
+        command_costs(10, target, run=cost)
+
+
 def main() -> None:
-    start()
+    folder = Path(start().name)
+    warm_up()
     print(f"1,000 entities against 100, Graphviz's own layout aside (at most {MOST}×)")
-    for target in EXPORT_TARGET_LABELS:
-        for measure in (page_costs, command_costs) * (target in TARGETS) + (export_costs,):
-            report(target, measure)
+    with patch.object(POOL, "draw", remembering(folder, POOL.draw)):
+        for target in TARGETS:
+            for measure in (page_costs, command_costs, export_costs):
+                report(target, measure)

@@ -29,4 +29,5 @@ urlpatterns = [
     path("d/<slug:key>/", include(design_routes)),
 ]
 
+handler400 = "designer.web.middleware.bad_request"
 handler429 = "designer.web.rates.too_many"

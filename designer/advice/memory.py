@@ -16,6 +16,8 @@ Reading = tuple[str, ...]
 READINGS_KEPT = 24
 # Working a price out takes about this many times as long as looking it up.
 WORKING_OUT = 40
+# And either takes as long as this many keys, before it reads any.
+OVERHEAD = 3
 
 
 class _Fingerprints(dict[str, int]):
@@ -65,7 +67,7 @@ class Memory:
         for reading in readings:
             fingerprint = hash((line, *map(of, reading)))
             if (price := self._prices.get(fingerprint)) is not None:
-                self.effort += len(reading)
+                self.effort += OVERHEAD + len(reading)
                 return price, reading
             if earlier and (price := earlier._prices.get(fingerprint)) is not None:
                 break
@@ -75,7 +77,8 @@ class Memory:
             fingerprint = hash((line, *map(of, reading)))
             if reading not in readings:
                 readings[:] = [reading, *readings[: READINGS_KEPT - 1]]
-        self.effort += len(reading) * (1 if fingerprint in self._prices else WORKING_OUT)
+        is_new = fingerprint not in self._prices
+        self.effort += (OVERHEAD + len(reading)) * (WORKING_OUT if is_new else 1)
         self._prices[fingerprint] = price
         return price, reading
 

@@ -27,8 +27,8 @@ PER_OBJECTION = 0.2
 TIE_BREAK = 1e-6
 # Past this `Memory.effort` the best layout so far stands, so that no design can take minutes.
 # A count and not a clock, so that the advice is the same on every machine.
-MOST_EFFORT = 8_000_000
-MORE_PER_RELATIONSHIP = 10_000
+MOST_EFFORT = 12_000_000
+MORE_PER_RELATIONSHIP = 12_000
 
 
 class Problem:

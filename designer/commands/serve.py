@@ -6,6 +6,7 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from designer import limits
 from designer.errors import InputError
 
 THREADS = 16
@@ -38,6 +39,8 @@ def run(arguments: Namespace) -> int:
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
     options: dict[str, Any] = {"host": host, "port": port, "threads": THREADS, "ident": ""}
+    # Past the app's own limit, so that a near miss gets its message; the rest is never read.
+    options["max_request_body_size"] = 2 * limits.IMPORT_UPLOAD_BYTES
     if settings.TRUSTED_PROXY:
         options["trusted_proxy"] = settings.TRUSTED_PROXY
         options["trusted_proxy_headers"] = "x-forwarded-for x-forwarded-proto"

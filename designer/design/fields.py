@@ -1,6 +1,5 @@
 """Fields: their types and constraints, at any depth."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ import regex
 from pydantic import BeforeValidator, model_validator
 
 from designer import limits
+from designer.design.patterns import unrolled_length
 from designer.design.values import (
     NUMBER_TYPES,
     Amount,
@@ -158,13 +158,10 @@ def _check_ranges(field: Field) -> None:
 def _check_pattern(pattern: str) -> None:
     if len(pattern) > limits.PATTERN_LENGTH:
         raise KeyFault("pattern", f"may be at most {limits.PATTERN_LENGTH:,} characters long")
-    # Compiling unrolls counted repeats, so nested ones could take all the memory there is.
-    repeats = sorted(int(count) for count in re.findall(r"(?<!\\)\{(\d+)(?:,\d*)?\}", pattern))
-    nested = re.search(r"\)\{\d", pattern)
-    if math.prod(max(1, count) for count in repeats[-8 if nested else -1 :]) > 1_000_000:
+    if unrolled_length(pattern) > limits.PATTERN_UNROLLED:
         raise KeyFault("pattern", "repeats its parts too many times")
     try:
-        regex.compile(pattern)
+        regex.compile(pattern, cache_pattern=False)
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise KeyFault("pattern", f"is not a valid regular expression: {error}") from None
 

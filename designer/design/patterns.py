@@ -152,6 +152,25 @@ class _Parser:
         return Piece("group", inner.shortest, inner.longest, inner.typical, (inner,), names=names)
 
 
+def unrolled_length(text: str) -> int:
+    """How many parts compiling makes of any text. It copies whatever has to be repeated."""
+    groups: list[list[int]] = [[]]
+    parser = _Parser(re.sub(r"(?<!\\)\s", "", text))
+    while parser.at < len(parser.text):
+        if groups[-1] and (found := parser.take(_QUANTIFIER)):
+            groups[-1][-1] *= 1 + (found[1] == "+") + int(found[2] or 0)
+        elif parser.take(_CLASS) or parser.take(_ESCAPE):
+            groups[-1].append(1)
+        else:
+            sign, parser.at = parser.text[parser.at], parser.at + 1
+            if sign == "(":
+                groups.append([])
+            else:
+                size = sum(groups.pop()) if sign == ")" and len(groups) > 1 else 0
+                groups[-1].append(1 + size)
+    return sum(map(sum, groups))
+
+
 @lru_cache(maxsize=2_000)
 def parse_pattern(text: str) -> Pattern:
     """`text` must compile. Syntax that is not understood gives a tree that is not `plain`."""

@@ -5,10 +5,14 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 
+from designer import limits
 from designer.errors import InputError
+from designer.text import byte_size
 from designer.web.responses import SIGNED_OUT, is_htmx, refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -38,6 +42,16 @@ class ExplainRefusals(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return refusal(request, str(error)) if isinstance(error, InputError) else None
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django refuses these while it reads the form, before any view runs."""
+    if isinstance(exception, TooManyFilesSent):
+        return refusal(request, f"Send at most {limits.IMPORT_FILES} files at a time.")
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent):
+        most = byte_size(limits.FORM_BYTES)
+        return refusal(request, f"That form is too large. The limit is {most}.")
+    return defaults.bad_request(request, exception)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -8,13 +8,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404
 
-from designer.advice import advise
 from designer.design.file import build, to_data
 from designer.design.model import Design
 from designer.design.storage import Lock
 from designer.models import Project, Review, Version
 from designer.targets import TARGET_LABELS
 from designer.web import store
+from designer.web.advice.cache import advice_for
 from designer.web.store.reading import Recent
 
 _frozen: Recent[Design] = Recent(16)
@@ -66,7 +66,9 @@ class State:
 def decisions_at(project: Project, revision: int) -> str:
     """Today's decisions for every target. Slow on a large design: call it outside any lock."""
     design = store.design_at(project, revision)
-    locks = {target: advise(design, target).locked().decisions[target] for target in TARGET_LABELS}
+    locks = {
+        target: advice_for(design, target).locked().decisions[target] for target in TARGET_LABELS
+    }
     return json.dumps({target: to_data(lock) for target, lock in locks.items()})
 
 
