@@ -18,8 +18,8 @@ class Work(NamedTuple):
     kb_loaded: float = 0
     kb_returned: float = 0
     write_requests: float = 0
-    documents_inserted: float = 0
     documents_changed: float = 0
+    arrays_changed: float = 0
     values_rewritten: float = 0
     kb_written: float = 0
     keys_written: float = 0
@@ -31,17 +31,17 @@ class Work(NamedTuple):
 # `python -m benchmarks.advice_accuracy --fit`; those two are assumed.
 RATES = Work(
     requests=1,
-    documents_read=0.005,
-    keys_read=0.004,
-    counted=0.025,
-    kb_loaded=0.002,
-    kb_returned=0.005,
-    write_requests=0.6,
-    documents_inserted=0.1,
-    documents_changed=0.3,
-    values_rewritten=0.004,
-    kb_written=0.002,
-    keys_written=0.02,
+    documents_read=0.0021,
+    keys_read=0.0077,
+    counted=0.021,
+    kb_loaded=0.0011,
+    kb_returned=0.006,
+    write_requests=1.1,
+    documents_changed=0.21,
+    arrays_changed=0.3,
+    values_rewritten=0.0032,
+    kb_written=0.0025,
+    keys_written=0.021,
     cache_misses=0.5,  # an SSD read takes about half a round trip in a data centre
     kb_from_disk=0.01,
 )
@@ -79,14 +79,15 @@ def work(step: Step, documents: Documents) -> Work:
         # A new document and its _id go at the end, but its other index entries anywhere.
         disk = {"cache_misses": missed * max(step.keys - inserted, 0)}
     if step.writes:
-        # An update takes the whole document apart and writes it again.
-        values = documents.document(step.store).size.values * (step.action == "update")
+        # To change an array, the server takes the document apart and builds it again.
+        inside = step.purpose != "copies" and step.entity and documents.home(step.entity)
+        arrays = step.documents * bool(inside or step.purpose in ("ids", "subset"))
         return Work(
             requests=step.requests,
             write_requests=step.requests,
-            documents_inserted=inserted,
             documents_changed=step.documents - inserted,
-            values_rewritten=values * step.documents,
+            arrays_changed=arrays,
+            values_rewritten=arrays * documents.document(step.store).size.values,
             kb_written=kb,
             keys_written=step.keys,
             **disk,
