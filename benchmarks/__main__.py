@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 
 USUAL = ("editing", "growth", "neighbours", "samples", "importing", "published")
-# Takes minutes, and needs MongoDB.
-WHEN_NAMED = ("advice_accuracy",)
+# Each takes minutes, and the last needs MongoDB.
+WHEN_NAMED = ("awkward", "advice_accuracy")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What an edit costs, through the views that the browser calls."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 from time import perf_counter, process_time
@@ -17,6 +18,7 @@ from designer.diagram.engine import POOL
 
 ROUNDS = 5
 EDITS = 1_000
+CONNECTIONS = ThreadPoolExecutor(6)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -27,12 +29,14 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def refresh(tab: Tab, element: str | None, view: str) -> None:
-    """All that the Model tab asks for after an edit, here one request after the other."""
-    for part in ("heading/", "steps/", "outline/", "inspector/", "advice/status/"):
-        tab.get(part, select=element)
-    for part in ("advice/element/", "discussion/"):
-        tab.get(part, element=element)
-    assert "<svg" in tab.get("picture/", view=view, focus="off", select=element).text
+    """All that the Model tab asks for after an edit, at once as a browser does."""
+    ask = partial(CONNECTIONS.submit, tab.get)
+    asked = [ask(part, select=element) for part in ("heading/", "steps/", "outline/", "inspector/")]
+    picture = ask("picture/", view=view, focus="off", select=element)
+    asked += [ask(part, element=element) for part in ("advice/element/", "advice/status/")]
+    for answer in (*asked, ask("discussion/", element=element)):
+        answer.result()
+    assert "<svg" in picture.result().text
 
 
 def lay_out(source: str) -> None:
@@ -59,12 +63,14 @@ def edit_until_drawn(label: str, design: Design, target: str, view: str) -> None
             whole, own = timed(edit)
         # An edit that leaves every box its size needs no layout, and would flatter the figures.
         if draw.called:
-            bare, graphviz = timed(partial(lay_out, draw.call_args.args[0]))
-            rounds.append((whole / bare, whole, bare, own / graphviz, own))
-    ratio, whole, bare, share, own = map(median, zip(*rounds, strict=True))
+            bare, _ = timed(partial(lay_out, draw.call_args.args[0]))
+            rounds.append((whole / bare, whole, bare, own))
+    ratio, whole, bare, own = map(median, zip(*rounds, strict=True))
+    source = tab.get("picture/file/", format="dot", view=view, focus="off").text
+    lettered, _ = timed(partial(lay_out, source))
     print(
-        f"  {label:13} {target:8} {view:10} {ratio:4.1f}× ({whole:.2f} s against {bare:.2f} s); "
-        f"by processor time {1 + share:.1f}× (Nestwise's own {own:.2f} s)"
+        f"  {label:13} {target:8} {view:10} {ratio:4.1f}× ({whole:.2f} s against {bare:.2f} s; "
+        f"Nestwise's own work {own:.2f} s); {whole / lettered:.1f}× against the downloadable DOT"
     )
 
 

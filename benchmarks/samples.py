@@ -84,25 +84,6 @@ def growth(label: str, small: Cost, large: Cost) -> None:
     )
 
 
-def samples_alone(entities: int, folder: Path) -> list[str]:
-    design = folder / f"large{entities}.design.json"
-    tool = [sys.executable, str(SHARED / "tools" / "large-design"), str(entities)]
-    design.write_bytes(subprocess.check_output(tool))
-    script = f"""
-import sys
-sys.path.insert(0, {str(ROOT)!r})
-from pathlib import Path
-from designer.advice import advise
-from designer.design.file import load_design
-from designer.samples import lines, sample_data
-layout = advise(load_design(Path(sys.argv[1]))).layout
-data = sample_data(layout, 20)
-for collection in layout.collections:
-    print(*lines(layout, data, collection), sep="\\n")
-"""
-    return [sys.executable, "-c", script, str(design)]
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -116,8 +97,6 @@ def main() -> None:
             run(export(contacts, count, folder / "many")) for count in (100_000, 1_000_000)
         )
         growth("1,000,000 samples against 100,000", few, many)
-        sizes = in_turns(samples_alone(100, folder), samples_alone(1_000, folder))
-        growth("Advice and samples for 1,000 entities against 100", *sizes)
 
 
 if __name__ == "__main__":

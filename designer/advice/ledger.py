@@ -79,6 +79,9 @@ class Ledger:
         return self.target.price_of_keeping(subject, documents) if kept else 0
 
     def _price(self, number: int) -> float:
+        if self.undecided and not self.undecided.isdisjoint(self._readings[number]):
+            # It is a reader of that key, so it is priced once the key is decided.
+            return 0
         line = self.lines[number]
         cost, reading = self.memory.price(self._names[number], lambda: self.unit_cost(line))
         if reading is not self._readings[number]:

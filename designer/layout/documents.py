@@ -84,8 +84,9 @@ class Documents:
             self._active[entity].pop(hop, None)
         else:
             self._active[entity][hop] = new._replace(named=False)
-        if partition := self._partitions.get(entity):
-            self._guests.pop(partition.other, None)
+        if old.partitioned or new.partitioned:
+            for up in (hop, self._partitions.get(entity, hop)):
+                self._guests.pop(up.other, None)
         for claims, claimed in (
             (self._homes, new.kind in ("inside", "bucketed")),
             (self._partitions, new.partitioned),
@@ -94,7 +95,6 @@ class Documents:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
-        self._guests.pop(hop.other, None)
         moved = old.partitioned != new.partitioned
         if moved and self.graph.back(hop) in self.catalog.possible_guests(hop.other):
             self._spoil(hop.other, stale)
