@@ -5,6 +5,7 @@ leaves Graphviz's workers out. Commands start from nothing. Pages start with onl
 hand, which has a row of its own, so that it cannot hide how they grow.
 """
 
+import gc
 import io
 import os
 import pickle
@@ -63,6 +64,8 @@ def forked(work: Callable[[], Any]) -> Any:
 
 def cost(work: Work) -> tuple[float, float]:
     """Seconds and megabytes."""
+    # A collection that is already due would be charged to every page alike.
+    gc.collect()
     begun = process_time()
     work()
     unit = 1 if sys.platform == "darwin" else 1024

@@ -44,10 +44,10 @@ def _try(problem: Problem, name: str, option: Option) -> Trial:
     if conflict := problem.conflict(name, option.choice):
         return Trial(option, conflict)
     if not problem.is_priced(name):
-        before = problem.documents.choices[name]
+        in_use = problem.documents.choices[name]
         problem.documents.choose(name, option.choice)
-        too_large = None if option.choice == before else problem.overflow(name, even_if_fixed=True)
-        problem.documents.choose(name, before)
+        too_large = None if option.choice == in_use else problem.overflow(name, even_if_fixed=True)
+        problem.documents.choose(name, in_use)
         return Trial(option, too_large)
     ledger = problem.ledger
     receipt = ledger.choose(name, option.choice)
