@@ -22,6 +22,13 @@ def test_an_awkward_shape_is_advised_within_the_caps(tmp_path, shape):
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
+def test_shapes_that_hold_each_other_are_exported_within_the_caps(tmp_path, target):
+    (path := tmp_path / "design.json").write_text(json.dumps(extremes.ring(200)))
+    assert nestwise("export", path, "--out", tmp_path / "out", "--target", target).returncode == 0
+    compile((tmp_path / "out/queries/queries.py").read_bytes(), "queries.py", "exec")
+
+
+@pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 @pytest.mark.parametrize("effort", [0, 60_000, 150_000])
 def test_a_search_cut_short_says_so_and_ends_alike_warm_or_cold(monkeypatch, target, effort):
     design = design_from_data(extremes.hub(12))

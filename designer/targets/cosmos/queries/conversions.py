@@ -1,5 +1,8 @@
 """Expressions that turn callers' values and ids into what is stored, and stored ids back."""
 
+from collections.abc import Iterator
+from itertools import count
+
 from designer.design.fields import Field, resolve
 from designer.exports.literals import string
 from designer.layout.slots import Slot
@@ -9,17 +12,24 @@ from designer.targets.cosmos.values import is_stored_as_text
 _CONVERTERS = {
     "date": "_date", "uuid": "_text", "objectId": "_text", "binary": "_base64", "any": "_json",
 }  # fmt: skip
+# Shapes that hold each other unfold into countless paths. Past these, values go by their own type.
+DEEPEST_SHAPES = 12
+MOST_SHAPES = 300
 
 
 def is_number_as_text(field: Field) -> bool:
     return all(is_stored_as_text(field, name) for name in field.types)
 
 
-def _converter(f: Function, field: Field, shapes: tuple[str, ...] = ()) -> str | None:
+def _converter(
+    f: Function, field: Field, shapes: tuple[str, ...] = (), unfolded: Iterator[int] | None = None
+) -> str | None:
     """What `_convert` takes as `how`; None if JSON holds the value as it is."""
-    if field.shape in shapes:
-        return "_json"
-    shapes = (*shapes, field.shape) if field.shape else shapes
+    unfolded = unfolded or count()
+    if field.shape:
+        if field.shape in shapes or len(shapes) == DEEPEST_SHAPES or next(unfolded) >= MOST_SHAPES:
+            return "_json"
+        shapes = (*shapes, field.shape)
     field = resolve(field, f.graph.shapes)
     if is_number_as_text(field):
         return "_text"
@@ -27,10 +37,10 @@ def _converter(f: Function, field: Field, shapes: tuple[str, ...] = ()) -> str |
         return "_json"
     kind = field.types[0]
     if kind in ("array", "map"):
-        inner = _converter(f, field.items, shapes) if field.items else "_json"
+        inner = _converter(f, field.items, shapes, unfolded) if field.items else "_json"
         return f"{{...: {inner}}}" if inner and kind == "map" else inner
     if kind == "object" and field.fields:
-        members = {one.name: _converter(f, one, shapes) for one in field.fields}
+        members = {one.name: _converter(f, one, shapes, unfolded) for one in field.fields}
         converted = {name: how for name, how in members.items() if how}
         return mapping(converted) if converted else None
     return "_json" if kind == "object" else _CONVERTERS.get(kind)
