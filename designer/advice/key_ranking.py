@@ -35,7 +35,7 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
         )
         if key == layout.documents.key(store):
             continue
-        if ruled_out:
+        if ruled_out or problem.is_cut_short:
             others.append(KeyOption((path,), False, None, (), ruled_out))
             continue
         receipts = _switch(problem, store, key)

@@ -47,6 +47,8 @@ def test_a_search_cut_short_says_so_and_ends_alike_warm_or_cold(monkeypatch, tar
     assert cold.cost <= cold.rules_cost * (1 + 1e-9)
     assert all(each.reasons and each.alternatives for each in cold.recommendations)
     assert any(each.current.cost is None for each in cold.recommendations)
+    keys = [key for collection in cold.layout.collections for key in cold.keys(collection)[1:]]
+    assert all(key.cost is None for key in keys)
 
 
 @pytest.mark.parametrize(
