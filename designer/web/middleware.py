@@ -28,6 +28,22 @@ def security_headers(get_response: Handler) -> Handler:
     return middleware
 
 
+def quiet_refusals(get_response: Handler) -> Handler:
+    """Browsers log every 4xx as an error, but a mistyped value is none.
+
+    So our own pages ask for a 200 with the real status in a header. static/js/notices.js reads it.
+    """
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code in (400, 422) and "Nestwise-Quiet" in request.headers:
+            response["Nestwise-Status"] = response.status_code
+            response.status_code = 200
+        return response
+
+    return middleware
+
+
 class SignInRequired(LoginRequiredMiddleware):
     """A redirect would swap the sign-in page over what was typed, so htmx gets a 401."""
 

@@ -1,6 +1,6 @@
 // What every page needs: requests that report their faults, menus, dialogs and copy buttons.
 import { rememberSent } from "./morph.js";
-import { clearFaults, explain, notify } from "./notices.js";
+import { clearFaults, explain, notify, statusOf } from "./notices.js";
 import "./saving.js";
 
 const dialog = document.getElementById("dialog");
@@ -10,6 +10,7 @@ on("htmx:configRequest", ({ detail }) => {
   // The cookie is newer than the page after signing in again in another tab.
   const token = document.cookie.match(/(?:^|; )nestwise_csrf=([^;]+)/)?.[1] ?? document.body.dataset.csrf;
   detail.headers["X-CSRFToken"] = token;
+  detail.headers["Nestwise-Quiet"] = "true";
   delete detail.parameters.csrfmiddlewaretoken;
   const form = detail.elt.closest("form");
   if (form) rememberSent(form);
@@ -20,24 +21,26 @@ const outdated = new WeakSet();
 on("htmx:trigger", ({ target }) => target.matches("[data-latest]") && outdated.add(target));
 on("htmx:beforeSend", ({ target }) => outdated.delete(target));
 
-// 422 is a form that comes back with its faults marked.
+// 400 is a refusal in words. 422 is a form with its faults marked, and is swapped in as usual.
 on("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.status === 422) Object.assign(detail, { shouldSwap: true, isError: false });
-  if (outdated.has(detail.requestConfig.elt)) detail.shouldSwap = false;
+  const isRefused = statusOf(detail.xhr) === 400;
+  if (isRefused || outdated.has(detail.requestConfig.elt)) detail.shouldSwap = false;
+  if (isRefused) report(detail);
 });
 
-for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
-  on(name, ({ detail: { xhr, elt, requestConfig } }) => {
-    if (elt.matches("[data-quiet]")) return;
-    if (requestConfig.verb === "get" && document.querySelector("form[data-unsaved]")) return;
-    for (const file of elt.querySelectorAll("input[type=file]")) if (xhr.status === 400) file.value = "";
-    const canRetry = requestConfig.verb !== "get" && elt.matches("form") && xhr.status !== 400;
-    if (!canRetry) return notify(explain(xhr), { fault: true });
-    elt.dataset.unsaved = "";
-    const retry = () => document.querySelectorAll("form[data-unsaved]").forEach((form) => form.requestSubmit());
-    notify(`Not saved. ${explain(xhr)} What you typed is still here.`, { fault: true, retry });
-  });
+function report({ xhr, requestConfig: { elt, verb } }) {
+  if (elt.matches("[data-quiet]")) return;
+  if (verb === "get" && document.querySelector("form[data-unsaved]")) return;
+  const isRefused = statusOf(xhr) === 400;
+  for (const file of elt.querySelectorAll("input[type=file]")) if (isRefused) file.value = "";
+  const canRetry = verb !== "get" && elt.matches("form") && !isRefused;
+  if (!canRetry) return notify(explain(xhr), { fault: true });
+  elt.dataset.unsaved = "";
+  const retry = () => document.querySelectorAll("form[data-unsaved]").forEach((form) => form.requestSubmit());
+  notify(`Not saved. ${explain(xhr)} What you typed is still here.`, { fault: true, retry });
 }
+
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) on(name, ({ detail }) => report(detail));
 
 on("htmx:beforeRequest", ({ detail }) => {
   if (detail.requestConfig.verb !== "get") clearFaults();

@@ -1,9 +1,11 @@
 // Writing comments: sending by keyboard, clearing once sent, and completing @mentions.
+import { statusOf } from "./notices.js";
+
 const on = (name, listener) => document.addEventListener(name, listener);
 const TYPED_MENTION = /(?:^|[\s(])@([\p{L}\p{N}_.-]*)$/u;
 
 on("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
-  if (xhr.status !== 200) return;
+  if (statusOf(xhr) !== 200) return;
   if (elt.matches("[data-resolves]")) elt.closest(".topic").open = false;
   if (!elt.matches(".composer")) return;
   delete elt.dataset.unsaved;

@@ -1,5 +1,5 @@
 // Entering fields as fast as one types, and putting them in order.
-import { explain, notify } from "./notices.js";
+import { explain, notify, statusOf } from "./notices.js";
 
 // One request at a time, in the order asked for, each with the values of its moment.
 let queue = Promise.resolve();
@@ -20,12 +20,28 @@ function post(url, values = {}) {
   return sent;
 }
 
-const isSaved = (xhr) => xhr.status >= 200 && xhr.status < 300;
+const isSaved = (xhr) => statusOf(xhr) >= 200 && statusOf(xhr) < 300;
 
 function faultOf(xhr) {
-  if (xhr.status !== 422) return explain(xhr);
+  if (statusOf(xhr) !== 422) return explain(xhr);
   return new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector(".error").textContent;
 }
+
+function clearFault(form) {
+  form.querySelector(".error")?.remove();
+  delete form.dataset.unsaved;
+}
+
+// The name returns to its input, with the fault beside it, unless the user has moved on.
+function handBack({ form, values }, fault) {
+  if (!form.isConnected || form.elements.name.value) return notify(`Not added: ${values.name}. ${fault}`, { fault: true });
+  form.elements.name.value = values.name;
+  form.elements.type.value = values.type;
+  form.dataset.unsaved = "";
+  form.querySelector(".controls").after(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: fault }));
+}
+
+document.addEventListener("input", ({ target }) => target.form?.matches(".editor-new-field") && clearFault(target.form));
 
 const unsent = [];
 const resend = () => unsent.splice(0).forEach(addField);
@@ -34,10 +50,7 @@ async function addField(entry) {
   const { form, url, values } = entry;
   const xhr = await post(url, values);
   if (isSaved(xhr)) return;
-  if (xhr.status === 422) {
-    form.elements.name.value ||= values.name;
-    return notify(faultOf(xhr), { fault: true });
-  }
+  if (statusOf(xhr) === 422) return handBack(entry, faultOf(xhr));
   unsent.push(entry);
   const names = unsent.map((each) => each.values.name).join(", ");
   notify(`Not added yet: ${names}. ${faultOf(xhr)}`, { fault: true, retry: resend });
@@ -56,6 +69,7 @@ document.addEventListener("submit", (event) => {
   form.elements.name.focus();
   if (!values.name.trim()) return;
   form.elements.name.value = form.elements.type.value = "";
+  clearFault(form);
   resend();
   addField({ form, url: form.getAttribute("hx-post"), values });
 }, true);

@@ -25,11 +25,14 @@ export function notify(text, { fault = false, retry = null } = {}) {
   tray.replaceChildren(notice);
 }
 
+// The server sends a refusal of what was typed as a 200, to keep it out of the console.
+export const statusOf = (xhr) => Number(xhr.getResponseHeader("Nestwise-Status") ?? xhr.status);
+
 export function explain(xhr) {
   if (!xhr.status) return "Nestwise cannot be reached. Check the connection, and that the server is running.";
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
   if (xhr.status === 404) return "This no longer exists, or is no longer shared with you.";
-  return `The server ran into a fault (${xhr.status}).`;
+  return `The server ran into a fault (${statusOf(xhr)}).`;
 }
 
 export function clearFaults() {

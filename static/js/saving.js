@@ -1,5 +1,6 @@
 // Saves a form on each change, says whether all is saved, and holds navigation until it is.
 import { isEdited } from "./morph.js";
+import { statusOf } from "./notices.js";
 
 const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
 const isWrite = ({ requestConfig }) => requestConfig.verb !== "get";
@@ -29,7 +30,7 @@ export function countWrite(xhr) {
   // The delay lets htmx start the request that it has queued behind this one.
   xhr.addEventListener("loadend", () => setTimeout(() => {
     underWay -= 1;
-    if (!xhr.status || xhr.status >= 400) failures += 1;
+    if (!xhr.status || statusOf(xhr) >= 400) failures += 1;
     showState();
     if (underWay) return;
     const ready = waiting;
