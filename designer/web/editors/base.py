@@ -29,6 +29,10 @@ class Unsaved(Exception):
     """The form has faults or conflicts to show."""
 
 
+class Missing(DesignError):
+    """The input named by `key` has to be filled in, though the user has not touched it."""
+
+
 class Control(forms.BoundField):
     form: "Editor"
 
@@ -183,7 +187,12 @@ class Editor(forms.Form):
         """Puts the fault beside the input that it is about, in the form's own words."""
         elsewhere = error.place not in ("", "the design")
         message = str(error) if elsewhere else error.problem
+        # A user's field may well be called "name" or "type", as the inputs are.
+        users_words = [self.typed(name) for name in self.touched]
         for name, field in self.fields.items():
-            message = message.replace(quoted(name), quoted(str(field.label)), not elsewhere)
+            if not elsewhere and name not in users_words:
+                message = message.replace(quoted(name), quoted(str(field.label)), 1)
         suspects = [name for name in self.touched if error.key and name.endswith(error.key)]
+        if isinstance(error, Missing):
+            suspects = [error.key]
         self.add_error(next(iter(suspects or self.touched), None), message[0].upper() + message[1:])

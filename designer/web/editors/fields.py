@@ -19,17 +19,19 @@ from designer.text import listed, quoted
 from designer.web.editors import inputs, literals, numbers
 from designer.web.editors.base import Editor
 
-TYPE_CHOICES = inputs.as_choices(FIELD_TYPES)
+# Typing in a menu picks the first match, so "object" must come before "objectId".
+TYPE_CHOICES = inputs.as_choices(sorted(FIELD_TYPES, key=lambda name: name == "objectId"))
 FORMATS = ("email", "uri", "hostname", "ipv4", "ipv6", "uuid", "date", "time", "date-time")
 _LITERALS = ("default", "min", "max", "enum")
 
 # What the first or the last word of a name suggests.
-_BY_FIRST_WORD = {"is has can": {"type": "bool"}}
+_BY_FIRST_WORD = {"is has can in": {"type": "bool"}}
 _BY_LAST_WORD = {
     "at on date time timestamp birthday created updated": {"type": "date"},
     "price amount total cost balance salary fee": {"type": "decimal"},
     "count quantity qty age year stock views likes votes rating position": {"type": "int"},
-    "weight score latitude longitude": {"type": "double"},
+    "weight score latitude longitude width height depth": {"type": "double"},
+    "tags labels keywords roles emails urls": {"type": "array"},
     "active enabled verified published deleted": {"type": "bool"},
     "email": {"type": "string", "format": "email"},
     "url website": {"type": "string", "format": "uri"},
@@ -43,6 +45,13 @@ def guessed_keys(name: str) -> dict[str, str]:
             if word in known.split():
                 return keys
     return {"type": "string"}
+
+
+def _new_field(typed: dict[str, Any]) -> Field:
+    keys = typed | ({} if typed["type"] else guessed_keys(typed["name"]))
+    if keys["type"] in APPLIES_TO["items"]:
+        keys["items"] = Field(type="string")
+    return build(Field, {"id": new_id(), **keys})
 
 
 class _AtDepth(Editor):
@@ -74,11 +83,23 @@ class NewField(_AtDepth):
         return {"required": True}
 
     def write(self, changes: dict[str, Any]) -> Design:
-        keys = changes | ({} if changes["type"] else guessed_keys(changes["name"]))
-        if keys["type"] in APPLIES_TO["items"]:
-            keys["items"] = Field(type="string")
-        field = build(Field, {"id": new_id(), **keys})
-        return edits.add(self.design, field, self.spot.part.id, self.depth)
+        """A name such as "address.city" goes inside "address", which is made if need be."""
+        path = [step.strip() for step in changes["name"].split(".")]
+        *outer, name = path if all(path) else [changes["name"]]
+        design, into, depth = self.design, self.spot.part.id, self.depth
+        for step in outer:
+            siblings = getattr(edits.locate(design, into).items(depth).part, "fields", ())
+            holder = next((field for field in siblings if field.name == step), None)
+            if holder is None:
+                holder = _new_field(changes | {"name": step, "type": "object"})
+                design = edits.add(design, holder, into, depth)
+            into, depth = holder.id, 0
+            while holder.items:
+                holder, depth = holder.items, depth + 1
+            if "object" not in holder.types:
+                problem = f"{quoted(step)} holds no fields. Change its type to object first."
+                raise DesignError(problem, key="name")
+        return edits.add(design, _new_field(changes | {"name": name}), into, depth)
 
     def summary(self, changes: dict[str, Any]) -> str:
         return f"Added field {quoted(changes['name'])} to {self.subject}"

@@ -8,12 +8,13 @@ from django import forms
 from designer.design.edits.tree import changed
 from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies
+from designer.design.validation import validate
 from designer.design.values import Kind, Strategy, Toward
 from designer.errors import DesignError
 from designer.layout.names import plural_words, styled, unused, words
 from designer.text import plural
 from designer.web.editors import inputs
-from designer.web.editors.base import Editor
+from designer.web.editors.base import Editor, Missing
 from designer.web.editors.entities import Adder
 from designer.web.glossary import STRATEGIES
 
@@ -168,8 +169,7 @@ class PinEditor(Editor):
             found["size"] = inputs.number(f"Size of the {strategy}", "advised")
         if strategy == "bucket":
             found["time_series"] = inputs.flag("Use a native time-series collection")
-        if strategy:
-            found["reason"] = inputs.prose("Why", "Reviewers will see this")
+        found["reason"] = inputs.prose("Why", "Reviewers will see this")
         if strategy not in (None, "embed"):
             found["counted"] = inputs.flag("Keep a count in the parent")
         if strategy not in (None, "embed", "link", "bucket"):
@@ -192,4 +192,8 @@ class PinEditor(Editor):
         if "strategy" in changes:
             reason = self.part.reason if changes["strategy"] else ""
             changes = NO_PIN | {"reason": reason} | changes
-        return super().write(changes)
+        design, link = super().write(changes), self.part.model_copy(update=changes)
+        if link.strategy and not link.reason and changes.keys() & NO_PIN.keys():
+            validate(design)  # Nobody should give a reason for a pin that is then refused.
+            raise Missing("Say why you pin this. A few words are enough.", key="reason")
+        return design
