@@ -185,7 +185,10 @@ class Explainer:
             priced = list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
         if choice.strategy != "embed":
             against = self.problem.menus[name].against["embed"]
-            structure.insert(0, against[0].text if against else why_not["embed"])
+            objection = against[0].text if against else why_not["embed"]
+            # Where it is embedded today, the sentence about today gives the objection.
+            if link.stored_as != "embed":
+                structure.insert(0, reasons.not_embedded(objection))
         ordered = structure + priced if source == "rules" else priced + structure
         if link.stored_as is not None:
             changes = link.stored_as != choice.strategy

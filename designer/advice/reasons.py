@@ -30,10 +30,18 @@ _ORDINARY_WORDS = frozenset(
 def today(stored_as: Strategy, strategy: Strategy, because: str) -> str:
     if stored_as == strategy:
         return f"It is {_STORED[strategy]} today, and can stay so."
+    return f"Today {_STORED[stored_as]}, better {_STORED[strategy]}, because {_clause(because)}"
+
+
+def not_embedded(objection: str) -> str:
+    """Bare, an objection to embedding would read as a fault of what is recommended."""
+    return f"Why not embed: {_clause(objection)}"
+
+
+def _clause(sentence: str) -> str:
     # A sentence may start with one of the user's names, which keeps its capital.
-    first, _, rest = because.partition(" ")
-    first = first.lower() if first in _ORDINARY_WORDS else first
-    return f"Today {_STORED[stored_as]}, better {_STORED[strategy]}, because {first} {rest}"
+    first, _, rest = sentence.partition(" ")
+    return f"{first.lower() if first in _ORDINARY_WORDS else first} {rest}"
 
 
 def from_workload(deciding: list[Deciding], rival: Alternative, unit: str) -> Iterator[str]:

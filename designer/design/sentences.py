@@ -119,7 +119,20 @@ def describe_relationship(link: Relationship) -> str:
 
 
 def relationship_title(link: Relationship) -> str:
-    return f"{link.parent} {'↔' if link.kind == 'many-to-many' else '→'} {link.name}"
+    """Names both ends: "Post → comments", "City → Addresses", "User → Orders (buyer)"."""
+    child = link.child if link.kind == "one-to-one" else plural(link.child)
+    name, parent, one, many = (
+        "".join(filter(str.isalnum, text.casefold()))
+        for text in (link.name, link.parent, link.child, plural(link.child))
+    )
+    last_word = link.child.casefold().split()[-1]
+    if name in (one + parent, parent + one, parent + many):
+        end = child
+    elif any(word in name for word in (one, many, last_word)):
+        end = link.name
+    else:
+        end = f"{child} ({link.name})"
+    return f"{link.parent} {'↔' if link.kind == 'many-to-many' else '→'} {end}"
 
 
 def describe_rate(per_second: float) -> str:

@@ -45,6 +45,8 @@ class Target(ABC):
     # Whether every collection is partitioned, so that keys are part of the search.
     partitioned: bool
     has_time_series: bool
+    # Whether `nestwise measure` runs on this database.
+    is_measurable: bool = False
     encoding: Encoding
 
     @abstractmethod

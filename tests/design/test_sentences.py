@@ -3,6 +3,7 @@ import pytest
 from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.graph import Graph
+from designer.design.model import Relationship
 from tests.support.small_blog import small_blog
 
 GRAPH = Graph(small_blog())
@@ -50,3 +51,18 @@ def test_fields(keys, sentence):
 def test_slow_rates_use_longer_periods():
     assert sentences.describe_rate(0.2) == "12 times a minute"
     assert sentences.describe_rate(1 / 86_400) == "once a day"
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("comments", "Post → comments"),
+        ("hidden comments", "Post → hidden comments"),
+        ("commentPost", "Post → Comments"),
+        ("post_comments", "Post → Comments"),
+        ("r12", "Post → Comments (r12)"),
+    ],
+)
+def test_a_relationships_title_names_both_ends(name, title):
+    link = Relationship(name=name, parent="Post", child="Comment")
+    assert sentences.relationship_title(link) == title

@@ -167,7 +167,7 @@ def _composites(collection: Collection, needs: list[Need], documents: Documents)
                 reverse = tuple(key._replace(descending=not key.descending) for key in keys)
                 found.setdefault(reverse if reverse in found else keys, {})[need.operation] = None
     for keys, operations in found.items():
-        yield Index(keys, "Serves the workload", tuple(operations))
+        yield Index(keys, "", tuple(operations))
     for root in collection.roots:
         for extra in documents.catalog.override(root.entity).indexes:
             located = [locate_stored(documents, root, text) for text in extra.fields]

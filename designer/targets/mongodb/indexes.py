@@ -209,7 +209,4 @@ def _finished(draft: _Draft, collection: Collection, documents: Documents) -> In
         )
         entries += documents.count(store) * max([each, *(slot.average for slot in arrays)])
     size = entries * (ENTRY_BYTES + KEY_BYTES * len(draft.keys))
-    reason = draft.index.reason or "Serves the workload"
-    return replace(
-        draft.index, keys=draft.keys, operations=tuple(draft.operations), reason=reason, size=size
-    )
+    return replace(draft.index, keys=draft.keys, operations=tuple(draft.operations), size=size)

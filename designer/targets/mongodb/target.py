@@ -53,6 +53,7 @@ class MongoDB(Target):
     depth_limit = 100
     partitioned = False
     has_time_series = True
+    is_measurable = True
     encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
     json_text = staticmethod(values.json_text)

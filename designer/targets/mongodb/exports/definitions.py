@@ -51,7 +51,7 @@ def index_definitions(collection: Collection) -> list[IndexDefinition]:
         if index.expire_seconds:
             options["expireAfterSeconds"] = index.expire_seconds
         served = f" Used by {listed(map(quoted, index.operations))}." if index.operations else ""
-        definitions.append(IndexDefinition(keys, options, f"{index.reason}.{served}"))
+        definitions.append(IndexDefinition(keys, options, f"{index.reason}.{served}".lstrip(". ")))
     return definitions
 
 
