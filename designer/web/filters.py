@@ -15,6 +15,7 @@ from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.values import TargetName
 from designer.targets import TARGET_LABELS
+from designer.web.glossary import COST_UNITS
 
 register = template.Library()
 
@@ -53,6 +54,11 @@ def load(advice: Advice) -> str:
     """What the operations cost together: "561 trips a second"."""
     total = sum(each.cost * each.per_second for each in advice.operations.values())
     return f"{text.figure(total)} {advice.target.cost_unit} a second"
+
+
+@register.filter
+def unit_meaning(advice: Advice) -> str:
+    return COST_UNITS[advice.target.cost_unit].meaning
 
 
 @register.filter

@@ -37,6 +37,10 @@ STRATEGIES: dict[Strategy, Term] = {
         "Buckets", "Children are packed into documents of a fixed size that name their parent."
     ),
 }
+COST_UNITS = {
+    "trips": Term("Trip", "One trip is the work of one small request, such as a fetch by id."),
+    "RU": Term("Request unit (RU)", "One RU, or request unit, pays for reading 1 kB by id."),
+}
 TERMS = (
     Term("Copy", "A field stored beside a reference, to save a lookup. It must be kept fresh."),
     Term("Snapshot", "A copy that is never refreshed, such as the price on an order."),
@@ -46,6 +50,5 @@ TERMS = (
         "Partition or shard key",
         "The field that spreads documents over servers. A query without it asks them all.",
     ),
-    Term("Trip", "The unit of cost on MongoDB: the work of one small request to the database."),
-    Term("Request unit (RU)", "What Cosmos DB bills by. Reading a 1 kB item by id costs 1 RU."),
+    *COST_UNITS.values(),
 )

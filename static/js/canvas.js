@@ -9,6 +9,7 @@ const MARGIN = 24;
 const TOOLBAR = 44;
 const LARGEST_FIT = 1.15;
 const SMALLEST_LEGIBLE = 0.65;
+const SMALLEST_OVERVIEW = 0.4;
 const DRAG_PIXELS = 6;
 
 const entityAt = (node) => node?.closest?.("[data-entity]");
@@ -39,12 +40,12 @@ function fit() {
   fitted = position();
 }
 
-// A focus view that would be too small to read starts at its entity instead.
+// A diagram that would be too small to read starts at its focus, or at the selection, instead.
 function frame() {
   fit();
-  const lit = focus && sheet.querySelector(`[data-entity="${CSS.escape(focus)}"]`);
+  const lit = sheet.querySelector(focus ? `[data-entity="${CSS.escape(focus)}"]` : `[data-element="${CSS.escape(param("select") ?? "")}"]`);
   const { scale } = view.getTransform();
-  if (!lit || scale >= SMALLEST_LEGIBLE) return;
+  if (!lit || scale >= (focus ? SMALLEST_LEGIBLE : SMALLEST_OVERVIEW)) return;
   const [part, whole] = [lit, sheet].map((node) => node.getBoundingClientRect());
   const ratio = (SMALLEST_LEGIBLE * sheet.offsetWidth) / whole.width;
   const centred = (room, size, middle) => (size * ratio < room ? (room - size * ratio) / 2 : room / 2 - middle * ratio);
@@ -87,7 +88,10 @@ document.body.addEventListener("filtered", () => {
   fitted = null;
   showToolbar();
 });
-document.body.addEventListener("selected", () => focus && param("select") && htmx.trigger(picture, "redraw"));
+document.body.addEventListener("selected", () => {
+  if (focus && param("select")) htmx.trigger(picture, "redraw");
+  else if (!focus && isUntouched()) frame();
+});
 new ResizeObserver(() => isUntouched() && frame()).observe(canvas);
 
 document.querySelector(".stage").addEventListener("click", ({ target }) => {

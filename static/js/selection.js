@@ -36,7 +36,7 @@ let arriving = false;
 document.body.addEventListener("selected", () => {
   arriving = true;
   if (param("new")) wantsFocus = "new";
-  else if (document.activeElement.matches("#search, #outline a:focus-visible, #sheet a:focus-visible")) wantsFocus ??= "inspector";
+  else if (document.activeElement.matches("#search, :is(#outline, #sheet, .operations) a:focus-visible")) wantsFocus ??= "inspector";
   markSelection();
 });
 

@@ -178,7 +178,6 @@ def test_two_tabs_never_overwrite_each_other_silently(page):
     expect(page.locator(".conflict")).to_contain_text("was set to “1”")
     page.get_by_role("button", name="Keep mine").click()
     expect(page.locator(".sentence")).to_contain_text("2 Topics")
-    page.errors[:] = [error for error in page.errors if "422" not in error]
 
 
 @pytest.mark.parametrize(
@@ -219,7 +218,6 @@ def test_an_invalid_value_holds_the_user_at_the_form(page):
     box.press("Escape")
     expect(box).to_have_value("600")
     expect(page.locator("#saved")).to_have_text("Saved")
-    page.errors[:] = [error for error in page.errors if "422" not in error]
 
 
 def test_search_reorder_delete_and_back(page):
@@ -268,3 +266,54 @@ def test_no_screen_has_a_serious_accessibility_fault(page, scheme, width):
     for name in ("Workload", "Advice", "Export"):
         tab(page, name)
         check()
+
+
+def test_a_refusal_is_shown_without_a_console_error(page):
+    page.locator("input[type=file]").set_input_files(
+        {"name": "cut.json", "mimeType": "application/json", "buffer": b'{"name": '}
+    )
+    expect(page.locator(".notice.error")).to_contain_text("cut short")
+    expect(page.get_by_role("heading", name="Your designs")).to_be_visible()
+    assert page.errors == []
+
+
+def test_a_refused_field_comes_back_with_its_fault_beside_it(page):
+    open_example(page)
+    select(page, "User")
+    box = enter(page, "New field", "name")
+    fault = page.locator(".editor-new-field .error")
+    expect(fault).to_have_text("“name” already exists. Choose another name.")
+    expect(box).to_have_value("name")
+    box.fill("home")
+    expect(fault).to_have_count(0)
+    page.keyboard.press("Tab")
+    page.keyboard.type("object\n")
+    expect(page.locator("#inspector a", has_text="home")).to_have_text(re.compile(r"object\s*$"))
+
+
+def test_every_tab_and_undo_stay_in_view_in_a_small_window(page):
+    page.set_viewport_size({"width": 1024, "height": 600})
+    open_example(page, "Blog platform")
+    tab(page, "Advice")
+    page.locator("#terms").scroll_into_view_if_needed()
+    expect(page.get_by_role("link", name="Reviews")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#undo")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 1024
+
+
+def test_an_operation_opened_by_keyboard_takes_the_focus(page):
+    open_example(page)
+    tab(page, "Workload")
+    page.locator(".operations a").first.focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#inspector")).to_be_focused()
+
+
+def test_selecting_in_a_diagram_too_small_to_read_zooms_to_the_selection(page):
+    page.set_viewport_size({"width": 1024, "height": 330})
+    open_example(page)
+    before = card(page, "Tag").bounding_box()["width"]
+    select(page, "Tag")
+    assert card(page, "Tag").bounding_box()["width"] > 1.5 * before
+    expect(card(page, "Tag")).to_be_in_viewport()

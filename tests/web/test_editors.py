@@ -175,6 +175,39 @@ def test_a_pin_that_cannot_be_built_says_why(workspace, signed_in):
     assert "needs a one-to-many relationship" in response.text
 
 
+def test_a_pin_by_hand_needs_a_reason(workspace, signed_in):
+    refused = workspace.open("tags").form("pin").send(signed_in, strategy="link")
+    assert '-reason_error" role="alert">Say why' in refused.text
+    assert workspace.part("tags").strategy is None
+    assert Page(refused).forms[0].send(signed_in, reason="Shared").status_code == 200
+    assert (workspace.part("tags").strategy, workspace.part("tags").reason) == ("link", "Shared")
+    assert workspace.open("tags").form("pin").send(signed_in, reason="").status_code == 422
+    workspace.save("tags", "pin", strategy="")
+    assert workspace.part("tags").strategy is None
+
+
+def test_a_dot_in_a_new_fields_name_nests_it(workspace, signed_in):
+    for name in ("size.width", "size.box.tags", "links.note"):
+        workspace.save("Post", "new-field", name=name)
+    width, box = workspace.part("Post").fields[-1].fields
+    assert (width.name, width.type) == ("width", "double")
+    assert [(field.name, field.type) for field in box.fields] == [("tags", "array")]
+    assert workspace.part("Post.links").items.fields[-1].name == "note"
+    refused = workspace.open("Post").form("new-field").send(signed_in, name="title.short")
+    assert "“title” holds no fields" in refused.text
+
+
+def test_measuring_is_offered_only_on_the_database_that_it_runs_on(workspace, signed_in):
+    assert "Measured on a real MongoDB" in workspace.get("measurements").text
+    Page(workspace.get("heading")).form("target").send(signed_in, target="cosmos")
+    assert "MongoDB" not in workspace.get("measurements").text
+
+
+def test_the_unit_of_cost_is_explained_where_it_is_used(workspace):
+    for route in ("advice", "operations"):
+        assert "One trip is" in workspace.get(route).text.split('id="terms"')[0]
+
+
 def every_form(workspace):
     pages = [workspace.open(spot.part.id) for spot in edits.spots(workspace.design)]
     pages += [workspace.open(new=kind) for kind in ("entity", "relationship", "operation", "shape")]

@@ -23,6 +23,10 @@ class Bar(NamedTuple):
     is_advised: bool
 
     @property
+    def term(self) -> Term:
+        return STRATEGIES[self.alternative.choice.strategy]
+
+    @property
     def choice_json(self) -> str:
         return self.alternative.choice.model_dump_json(exclude_defaults=True)
 
@@ -88,3 +92,8 @@ def element_of(advice: Advice, subject: Subject) -> str:
 
 def placed(advice: Advice, findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
     return ((finding, element_of(advice, finding.place)) for finding in findings)
+
+
+def plain_findings(advice: Advice) -> list[Finding]:
+    """All but those that the pages show as a suggestion, with its button."""
+    return [finding for finding in advice.findings if finding.code != "attribute-array"]

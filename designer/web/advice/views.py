@@ -31,7 +31,7 @@ def advice_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
     def page(name: str, items: Sequence[Any]) -> Any:
         return Paginator(items, PAGE_SIZE).get_page(request.GET.get(name))
 
-    findings = page("findings", advice.findings)
+    findings = page("findings", cards.plain_findings(advice))
     links = page("relationships", opened.design.relationships)
     collections = page("collections", advice.layout.collections)
     return opened.render(
@@ -45,6 +45,7 @@ def advice_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
         suggestions=advice.suggestions[:PAGE_SIZE],
         strategies=STRATEGIES,
         terms=TERMS,
+        uncounted=[entity for entity in opened.design.entities if entity.count is None],
     )
 
 
@@ -68,7 +69,7 @@ def status(request: HttpRequest, opened: Opened) -> HttpResponse:
         advice=advice,
         size=sum(collection.size for collection in collections),
         indexes=sum(len(collection.indexes) for collection in collections),
-        severities=Counter(finding.severity for finding in advice.findings).items(),
+        severities=Counter(finding.severity for finding in cards.plain_findings(advice)).items(),
     )
 
 
@@ -81,7 +82,7 @@ def element_advice(request: HttpRequest, opened: Opened) -> HttpResponse:
     except Gone:
         return HttpResponse()
     advice, kind, name = advice_for(opened.design), top.kind, top.part.name
-    findings = [found for found in advice.findings if found.place[:2] == (kind, name)]
+    findings = [found for found in cards.plain_findings(advice) if found.place[:2] == (kind, name)]
     context: dict[str, Any] = {"findings": list(cards.placed(advice, findings))}
     if kind == "relationship":
         context |= {"card": cards.relationship_card(advice, top.part), "strategies": STRATEGIES}

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from html import escape
+from html import escape, unescape
 from typing import Any
 
+from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -45,6 +46,11 @@ for _name, _rule in {"text": _text, "link_open": _link, "th_open": _cell, "td_op
 
 def as_html(text: str, usernames: Collection[str] = ()) -> SafeString:
     return SafeString(_markdown.render(text, {"usernames": usernames}))
+
+
+def as_plain_text(text: str) -> str:
+    """For a place that shows no Markdown."""
+    return " ".join(unescape(strip_tags(as_html(text))).split())
 
 
 def mentioned(text: str) -> set[str]:

@@ -18,6 +18,7 @@ from designer.errors import InputError
 from designer.models import Comment
 from designer.text import quoted
 from designer.web import store
+from designer.web.comments.markup import as_plain_text
 from designer.web.filters import dom_id
 from designer.web.people import person
 
@@ -94,4 +95,4 @@ def accept(comment: Comment, design: Design) -> tuple[Design, str]:
         raise InputError("This proposal copies a field that has since been deleted.")
     who = person(comment.author)
     summary = f"Accepted {quoted(label(spot.part, choice))} for {quoted(spot.label)}, from {who}"
-    return spot.put(pins.pin(spot.part, choice, comment.body)), summary
+    return spot.put(pins.pin(spot.part, choice, as_plain_text(comment.body))), summary

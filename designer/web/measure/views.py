@@ -8,6 +8,7 @@ from designer import limits
 from designer.errors import InputError
 from designer.measure.report import fingerprint, read_measurement, write_measurement
 from designer.models import MeasurementRun
+from designer.targets import get_target
 from designer.web import store
 from designer.web.access import Level, Opened, design_view
 from designer.web.measure import jobs
@@ -27,6 +28,7 @@ def _card(opened: Opened) -> HttpResponse:
         "measure/card.html",
         shown=shown_with(opened),
         latest=latest,
+        is_offered=opened.can_edit and get_target(opened.design.target).is_measurable,
         has_server=bool(settings.MEASURE_URI),
     )
 

@@ -14,7 +14,7 @@ from designer.layout.model import Collection, Index, Layout
 from designer.layout.slots import Slot
 from designer.targets import TARGET_LABELS
 from designer.text import byte_size, counted, figure, listed, quoted
-from designer.web.filters import percent, times
+from designer.web.filters import percent, times, unit_meaning
 from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
 
 _SOURCES = {
@@ -100,6 +100,7 @@ def _workload(advice: Advice) -> Iterator[Block]:
         rows.append((operation.name, does, steps, figure(priced.cost), percent(priced.share)))
     cost = f"Cost ({advice.target.cost_unit})"
     yield Table(("Operation", "What it does", "Steps", cost, "Share"), rows)
+    yield Paragraph(unit_meaning(advice))
     if advice.estimate:
         yield Table(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
 
@@ -156,7 +157,8 @@ def _properties(graph: Graph, collection: Collection) -> Iterator[tuple[str, ...
 
 def _index(index: Index) -> str:
     keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
-    why = ": ".join(filter(None, (index.reason, listed(map(quoted, index.operations)))))
+    users = f"Used by {listed(map(quoted, index.operations))}" if index.operations else ""
+    why = ". ".join(filter(None, (index.reason, users)))
     return f"{'Unique index' if index.unique else 'Index'} on {keys}. {why}."
 
 

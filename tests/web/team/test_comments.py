@@ -100,7 +100,7 @@ def test_a_proposal_shows_its_cost_and_is_accepted_in_one_click(
 ):
     token, option = next((t, o) for t, o in offers(reviewer, at, "comments").items() if o.cost)
     assert comment("comments", proposal="made-up").status_code == 400
-    comment("comments", "Simpler to keep right", proposal=token)
+    comment("comments", "Simpler to **keep** right", proposal=token)
     assert len(Inbox(project.owner).to_decide) == 1
     [shown] = signed_in.get(at("discussion/")).context["threads"]
     assert shown.comments[0][1][:2] == (option.label, option.cost)
