@@ -40,7 +40,7 @@ def compare(old: Design | Advice, new: Design | Advice, target: str | None = Non
     before, after = (
         one
         if isinstance(one, Advice) and not target and one.design == design
-        else advise(design, target)
+        else advise(design, target, earlier=one if isinstance(one, Advice) else None)
         for one, design in zip(given, aligned(*designs), strict=True)
     )
     return Diff(before, after)
