@@ -1,10 +1,11 @@
 """What speaks against each strategy. A hard objection rules it out; the rest can be outweighed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from designer.design.graph import Hop
 from designer.design.model import Relationship
+from designer.design.operations import Operation
 from designer.design.pins import ID_SIDES
 from designer.design.values import Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
@@ -23,6 +24,9 @@ BUCKET_ITEM_BYTES = 2000
 FEWEST_TO_BUCKET = 20
 # An imported maximum is evidence, not a limit: allow for this much growth.
 GROWTH = 10
+# Costs see neither conflicts nor sync traffic, and embedding nearly always saves a request. So
+# a flag that the workload bears out weighs more than that request, which is half of a read.
+BORNE_OUT = 3
 
 
 class Objection(NamedTuple):
@@ -129,16 +133,25 @@ def keep_permissions_apart(catalog: Catalog, down: Hop, strategy: Strategy) -> I
         yield Objection(f"{text}, and access is granted to whole documents.", hard=True)
 
 
+def _flag_weight(down: Hop, strategy: Strategy, evidence: Sequence[Operation]) -> int:
+    borne_out = any(operation.per_second for operation in evidence)
+    return BORNE_OUT if borne_out and strategy == "embed" and not down.relationship.atomic else 1
+
+
 def avoid_write_conflicts(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
     if down.relationship.concurrent_writers:
         shared = "bucket" if strategy == "bucket" else down.source
+        writes = catalog.demand.operations(down.other, "insert", "update", "delete")
         yield Objection(
             f"Different clients write {plural(down.other)} at once, and would contend for "
-            f"one {shared}."
+            f"one {shared}.",
+            weight=_flag_weight(down, strategy, writes),
         )
 
 
-def keep_synced_documents_small(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+def keep_synced_documents_small(
+    catalog: Catalog, down: Hop, strategy: Strategy
+) -> Iterator[Objection]:
     if not down.relationship.synced:
         return
     size = own_bytes(catalog, down.source) + own_bytes(catalog, down.other) * catalog.graph.average(
@@ -148,15 +161,23 @@ def keep_synced_documents_small(catalog: Catalog, down: Hop, _: Strategy) -> Ite
     writes += catalog.demand.operations(down.source, "update")
     if size > SYNCED_BYTES and (writes or not catalog.design.operations):
         yield Objection(
-            f"Documents sync whole, so each change would send {byte_size(size)} to every device."
+            f"Documents sync whole, so each change would send {byte_size(size)} to every device.",
+            weight=_flag_weight(down, strategy, writes),
         )
 
 
-def let_children_stand_alone(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+def let_children_stand_alone(
+    catalog: Catalog, down: Hop, strategy: Strategy
+) -> Iterator[Objection]:
     graph, children = catalog.graph, plural(down.other)
+    reads = graph.read_apart_from(down.relationship)
     if graph.entities[down.other].standalone:
-        yield Objection(f"{children} are needed on their own.", hard=graph.back(down).many)
-    elif reads := graph.read_apart_from(down.relationship):
+        yield Objection(
+            f"{children} are needed on their own.",
+            hard=graph.back(down).many,
+            weight=_flag_weight(down, strategy, reads),
+        )
+    elif reads:
         read = max(reads, key=lambda operation: operation.per_second)
         yield Objection(
             f"{quoted(read.name)} ({figure(read.per_second)}/s) reads {children} without their "

@@ -191,3 +191,21 @@ def test_an_imported_child_is_embedded_in_the_parent_it_belongs_with(name, per_p
     ]
     advice = advise(design(["Product", "Sale", {"name": name}], links))
     assert [choice.strategy for choice in advice.choices.values()] == ["parent_ref", "embed"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "child", "evidence"),
+    [
+        ({}, entity("Phone", standalone=True), operation("read", "Phone", 5, where=BY_ID)),
+        ({"concurrent_writers": True}, None, operation("insert", "Phone", 5)),
+        ({"synced": True}, entity("Phone", size=8000), operation("update", "Phone", 5)),
+    ],
+)
+def test_one_saved_request_does_not_outweigh_a_flag_that_the_workload_bears_out(
+    flags, child, evidence
+):
+    def strategy(**more):
+        relationship = link("Card", "Phone", 2, 5, **flags, **more)
+        return recommend(relationship, child, [READ_BOTH, evidence]).choice.strategy
+
+    assert (strategy(), strategy(atomic=True)) == ("parent_ref", "embed")
