@@ -36,8 +36,7 @@ def finding_data(finding: Finding) -> Data:
 
 
 def index_text(index: Index) -> str:
-    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
-    return f"({keys}){' unique' * index.unique}"
+    return f"({index.keys_text}){' unique' * index.unique}"
 
 
 def _rounded(value: float | None) -> float | None:
@@ -88,6 +87,7 @@ def _collection(advice: Advice, collection: Collection) -> Data:
     if collection.key:
         keys = advice.keys(collection)
         data[advice.target.key_noun.replace(" ", "_")] = keys[0].paths
+        data["hashed"] = collection.hashed
         data["keys"] = [key._asdict() | {"cost": _rounded(key.cost)} for key in keys]
     return data | {
         "documents": round(collection.count),

@@ -46,7 +46,9 @@ def _lines(advice: Advice) -> Iterator[str]:
         size = f"{counted(collection.count, 'document')}, {byte_size(collection.size)}"
         yield f"  {collection.name}: {listed(collection.entities) or 'pairs'} ({size})"
         if collection.key:
-            yield f"    {advice.target.key_noun} {', '.join(key_paths(collection))}"
+            paths = ", ".join(key_paths(collection))
+            key = paths if advice.target.partitioned else collection.key_text
+            yield f"    {advice.target.key_noun} {key}"
         for index in collection.indexes:
             yield f"    index {index_text(index)}: {listed(index.operations) or index.reason}"
     if advice.operations:

@@ -69,8 +69,7 @@ class _View:
 
     def _settings(self, collection: Collection, card: Row) -> Iterator[Row]:
         settings = {
-            self.layout.target.key_noun: ", ".join(".".join(path) for path in collection.key)
-            + " (hashed)" * collection.hashed,
+            self.layout.target.key_noun: collection.key_text,
             "time series": collection.time_series and collection.time_series.time_field,
             "expires after": collection.ttl_seconds and f"{collection.ttl_seconds:,} s",
         }

@@ -234,8 +234,7 @@ def _lifetime(collection: Collection) -> float:
 
 
 def _index_name(index: Index) -> str:
-    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
-    return f"{'unique ' * index.unique}index on {quoted(keys)}"
+    return f"{'unique ' * index.unique}index on {quoted(index.keys_text)}"
 
 
 def _indexes(

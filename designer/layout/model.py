@@ -47,6 +47,11 @@ class Index:
     expire_seconds: int | None = None
     size: float = 0
 
+    @property
+    def keys_text(self) -> str:
+        """As overrides write them: "authorId, -createdAt"."""
+        return ", ".join("-" * key.descending + ".".join(key.path) for key in self.keys)
+
 
 class TimeSeries(NamedTuple):
     time_field: str
@@ -76,6 +81,10 @@ class Collection:
     index_size: float = 0
     ttl_seconds: int | None = None
     time_series: TimeSeries | None = None
+
+    @property
+    def key_text(self) -> str:
+        return ", ".join(".".join(path) for path in self.key) + " (hashed)" * self.hashed
 
     @property
     def entities(self) -> list[str]:
