@@ -71,6 +71,7 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
             for _, slot in layout.holders(name)
             if slot.hop and slot.many and slot.role in (Role.EMBEDDED, Role.REFERENCE)
         ]
+        undo = "remove the pin" if entry.pinned else "renew the lock with “nestwise advise --lock”"
         for hop in (hop for hop in growing if bound(problem.catalog, hop) is None):
             yield Finding(
                 "error",
@@ -78,7 +79,7 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
                 place,
                 f"Nothing limits the {plural(hop.other)} held by one {hop.source}, so its document "
                 f"can grow past {layout.target.document_limit_text}.",
-                "Give the relationship a maximum, or remove the pin.",
+                f"Give the relationship a maximum, or {undo}.",
             )
         if not entry.pinned or choice.time_series:
             continue
@@ -205,7 +206,11 @@ def _scans(layout: Layout) -> Iterator[Finding]:
             operation.entity and matches(layout.graph, operation.entity, ()) == largest.keys
         )
         message = f"It scans all of {name}" if everything else f"It goes through much of {name}"
-        fix = "Narrow its conditions or give it a limit. To sort by a count, store the count."
+        fix = "Narrow its conditions."
+        if any(key.relationship for key in operation.sort):
+            fix = "Store the count that it sorts by, or narrow its conditions."
+        elif operation.kind == "read" and operation.limit is None:
+            fix = "Narrow its conditions or give it a limit."
         yield Finding(
             "warning", "scan", place, f"{message}: about {touched} entries each time.", fix
         )

@@ -7,6 +7,7 @@ from designer.design.values import Path, Strategy
 from designer.layout.catalog import Catalog
 from designer.layout.keys import CONSTANT, OWN_ID, Key
 from designer.layout.selectivity import distinct_values
+from designer.layout.spread import is_moment
 from designer.text import figure, plural, quoted
 
 # Nestwise's own thresholds. A list this small and this seldom written fits one partition.
@@ -110,7 +111,7 @@ def own_keys(catalog: Catalog, entity: str) -> dict[Key, str | None]:
                 why = f"Not every {entity} has it."
             elif changes:
                 why = f"{quoted(changes[0].name)} changes it, and a key cannot change."
-            elif field.type == "date":
+            elif is_moment(field):
                 why = "Every new item would go to the partition of the present moment."
             elif values < FEWEST_VALUES:
                 why = f"It has about {figure(values)} values: too few to spread data and load."

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from designer.design.fields import Field
 from designer.layout.documents import Documents, Store
 from designer.layout.keys import Key
 from designer.layout.selectivity import distinct_values
@@ -13,6 +14,20 @@ class Spread(NamedTuple):
 
     values: float
     largest_share: float
+
+
+def is_moment(field: Field) -> bool:
+    """As a key, it would send every new document to the same place."""
+    return "date" in field.types or field.format in ("date", "date-time")
+
+
+def is_spread_unknown(documents: Documents, store: Store, key: Key) -> bool:
+    """A plain field's values may repeat, and nothing in a design says how often."""
+    if key.kind != "field" or not isinstance(store, str):
+        return False
+    field = documents.graph.field_at(store, key.path)
+    repeats = spread(documents, store, key).values < documents.count(store)
+    return repeats and field is not None and not field.enum
 
 
 def spread(documents: Documents, store: Store, key: Key) -> Spread:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 _UNTYPED = Field(type="any")
 
+# A search that asks every partition or shard is worth a warning from this many a second.
+FREQUENT = 10
+
 
 class Figure(NamedTuple):
     """One line of an estimate: "Throughput to provision", "1,200 RU/s", and how it was reached."""

@@ -49,7 +49,7 @@ def test_keys_are_ranked_by_cost_with_reasons():
     [
         ("/tenantId", ("/tenantId",), {"oversized-partition"}),
         (["userId", "id"], ("/userId", "/id"), {"cross-partition"}),
-        ("/label", ("/label",), {"cross-partition"}),
+        ("/label", ("/label",), {"cross-partition", "assumed-figure"}),
         ("/nope", ("/id",), {"bad-override", "cross-partition"}),
     ],
 )
@@ -143,3 +143,50 @@ def test_guessed_counts_never_call_for_shards():
     links = [link(parent, child, None) for parent, child in pairwise(names)]
     collections = advise(design([{"name": name} for name in names], links)).layout.collections
     assert max(one.count for one in collections) == 1_000_000
+
+
+def searched(fields, *searches, count=2 * 10**9, **keys):
+    """A large entity with plain fields, read by each list of them."""
+    reads = [
+        operation("read", "Log", 100, " and ".join(names), where=[{"field": n} for n in names])
+        for names in searches
+    ]
+    return advise(design([entity("Log", count, 1000, fields)], [], reads, **keys))
+
+
+@pytest.mark.parametrize(("target", "key"), [("cosmos", "/id"), ("mongodb", "/_id")])
+@pytest.mark.parametrize("day", [field("day", "date"), field("day", format="date")])
+def test_a_date_is_never_the_key_even_as_text(target, key, day):
+    assert key_paths(searched([day], ["day"], target=target).layout.collections[0]) == (key,)
+
+
+def test_a_plain_field_of_unknown_spread_gets_a_second_level_or_a_question():
+    fields = [field("tenant"), field("user")]
+    both = searched(fields, ["tenant"], ["tenant", "user"], target="cosmos")
+    alone = searched(fields, ["tenant"], target="cosmos")
+    small = searched(fields, ["tenant"], ["tenant", "user"], count=10**6, target="cosmos")
+    assert [(key_paths(a.layout.collections[0]), codes(a)) for a in (both, alone, small)] == [
+        (("/tenant", "/user"), set()),
+        (("/tenant",), {"assumed-figure"}),
+        (("/tenant",), set()),
+    ]
+
+
+@pytest.mark.parametrize(("unique", "key"), [(False, ("/path", "/_id")), (True, ("/path",))])
+def test_a_text_that_may_repeat_is_not_a_shard_key_alone(unique, key):
+    logs = searched([field("path", unique=unique)], ["path"]).layout.collections[0]
+    assert (key_paths(logs), logs.hashed) == (key, True)
+
+
+def test_an_added_unique_index_that_sharding_cannot_enforce_is_a_finding():
+    def found(fields):
+        override = {"shard_key": ["label"], "indexes": [{"fields": fields, "unique": True}]}
+        return codes(searched([], overrides={"mongodb": {"Log": override}}))
+
+    assert (found(["at"]), found(["label", "at"])) == ({"unique-not-enforced"}, set())
+
+
+def test_a_frequent_search_without_the_shard_key_is_a_finding():
+    fields = [field("path"), field("agent")]
+    (finding,) = searched(fields, ["path"], ["path", "at"], ["agent"]).findings
+    assert (finding.code, str(finding.place)) == ("cross-partition", "operation “agent”")

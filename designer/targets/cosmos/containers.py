@@ -1,6 +1,6 @@
 """A container's partition key, unique keys and indexing policy."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from designer.layout.documents import Documents
 from designer.layout.lookups import Need, Uniqueness, key_of, locate_stored, uniqueness
 from designer.layout.model import Collection, Index, IndexKey
 from designer.layout.slots import Role
-from designer.layout.spread import spread
+from designer.layout.spread import is_moment, is_spread_unknown, spread
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
 from designer.text import byte_size, figure, quoted
 
@@ -66,6 +66,13 @@ def busiest_partition(collection: Collection, documents: Documents) -> tuple[flo
     return size, load
 
 
+def may_outgrow_unseen(collection: Collection, documents: Documents) -> bool:
+    """Whether one value of the first level could pass 20 GB, for all that the design tells."""
+    store = collection.stores[0]
+    is_large = collection.size * (1 + INDEX_SHARE) > LOGICAL_BYTES
+    return is_large and is_spread_unknown(documents, store, documents.key(store))
+
+
 def _partition_key(
     collection: Collection, needs: list[Need], documents: Documents
 ) -> tuple[tuple[Path, ...], str]:
@@ -87,6 +94,13 @@ def _partition_key(
                 return paths, reason
     size, load = busiest_partition(collection, documents)
     if first == ID or (size <= LOGICAL_BYTES and load <= LOGICAL_RU):
+        if may_outgrow_unseen(collection, documents) and (
+            companion := _named_along(collection, first, needs, documents)
+        ):
+            return (first, companion), (
+                f"Nothing says how much one {quoted(first[-1])} can hold, and reads name "
+                f"{quoted(companion[-1])} with it. As a second level, that lets it pass 20 GB."
+            )
         return (first,), ""
     second = _second_level(collection, first, needs, documents)
     excess = f"{figure(load)} RU/s, past the 10,000"
@@ -97,6 +111,31 @@ def _partition_key(
         "so the key has another level."
     )
     return (first, *second), reason
+
+
+def _named_along(
+    collection: Collection, first: Path, needs: list[Need], documents: Documents
+) -> Path | None:
+    """The field that searches most often name with the first level, among those fit for a key."""
+    if len(collection.roots) > 1:
+        return None
+    root, catalog = collection.roots[0], documents.catalog
+    fit = {
+        (slot.name,)
+        for slot in root.slots
+        if slot.role is Role.FIELD
+        and slot.required
+        and slot.field is not None
+        and not (slot.field.nullable or slot.field.enum or is_moment(slot.field))
+        and catalog.target.can_partition_by(slot.name, slot.field)
+        and not catalog.demand.changes(root.entity, slot.source)
+    } - {first, ID}
+    traffic: defaultdict[Path, float] = defaultdict(float)
+    for need in needs:
+        if first in (paths := [key.path for key in need.equal]):
+            for path in filter(fit.__contains__, paths):
+                traffic[path] += need.per_second
+    return max(traffic, key=traffic.__getitem__, default=None)
 
 
 def _second_level(

@@ -8,13 +8,17 @@ from designer.layout.lookups import locate_stored, uniqueness
 from designer.layout.model import Collection, Layout, key_paths
 from designer.layout.slots import Role
 from designer.layout.spread import spread
+from designer.targets.base import FREQUENT
 from designer.targets.cosmos import costs
-from designer.targets.cosmos.containers import ID, busiest_partition, is_enforceable
+from designer.targets.cosmos.containers import (
+    ID,
+    busiest_partition,
+    is_enforceable,
+    may_outgrow_unseen,
+)
 from designer.targets.cosmos.values import is_stored_as_text
 from designer.text import byte_size, figure, listed, plural, quoted
 
-# A cross-partition query is worth a warning from this many a second.
-FREQUENT = 10
 MOST_CONTAINERS = 500  # concepts-limits, per account
 
 
@@ -52,6 +56,16 @@ def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
             f"{byte_size(size)}. Writes fail at 20 GB.",
             "Add a second level to the key, such as /id, or choose a key with more values.",
         )
+    elif len(container.key) == 1 and may_outgrow_unseen(container, layout.documents):
+        most = container.count * costs.LOGICAL_BYTES / (container.size * (1 + costs.INDEX_SHARE))
+        yield Finding(
+            "note",
+            "assumed-figure",
+            layout.subject(container),
+            f"How many items of {container.name} can share one {key_text(container)}? At about "
+            f"{figure(float(f'{most:.2g}'))} they fill a partition's 20 GB, and writes fail.",
+            "If one value could have that many, add a second level to the key, such as /id.",
+        )
 
 
 def _hot_partitions(layout: Layout) -> Iterator[Finding]:
@@ -84,6 +98,9 @@ def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
             key = layout.graph.entities[rule.entity].key
             if rule.names == key and store == rule.entity and container.key == (ID,):
                 continue
+            fix = "Make it required and the partition key, or check it in the application."
+            if all(name in layout.graph.relationships for name in rule.names):
+                fix = "Partition by the id that it stores, or check it in the application."
             yield Finding(
                 "warning",
                 "unique-not-enforced",
@@ -91,7 +108,7 @@ def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
                 f"Cosmos DB cannot keep {listed(map(quoted, rule.names))} unique under the key "
                 f"{key_text(container)}: a unique key holds within one partition only, for values "
                 "that every item has.",
-                "Make it required and the partition key, or check it in the application.",
+                fix,
             )
 
 
@@ -153,13 +170,19 @@ def _cross_partition(layout: Layout) -> Iterator[Finding]:
         step = next((step for step in layout.steps[operation.name] if not step.routed), None)
         if step is not None and operation.per_second >= FREQUENT:
             container = layout.collection_of(step.store)
+            # A search for several items has no one id to add.
+            remedy = (
+                "Override the key with a field that it names"
+                if container.key == (ID,)
+                else "Add the key to its conditions"
+            )
             yield Finding(
                 "warning",
                 "cross-partition",
                 Subject("operation", operation.name),
                 f"{figure(operation.per_second)} times a second it asks every partition of "
                 f"{container.name}, because it does not name {key_text(container)}.",
-                "Add the key to its conditions, or keep a second container keyed for this query.",
+                f"{remedy}, or keep a second container keyed for this query.",
             )
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from designer.design.fields import walk
 from designer.findings import Finding, Subject
 from designer.layout.keys import Key
-from designer.layout.lookups import locate_stored, uniqueness
+from designer.layout.lookups import locate_stored, need_of, uniqueness
 from designer.layout.model import Collection, IndexKey, Layout
-from designer.layout.spread import spread
+from designer.layout.spread import is_moment, spread
+from designer.targets.base import FREQUENT
 from designer.targets.mongodb.indexes import is_enforceable, is_indexable
 from designer.targets.mongodb.sharding import FEWEST_VALUES
 from designer.text import figure, listed, quoted
@@ -22,6 +23,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         yield from _uniqueness(layout, collection)
         yield from _overrides(layout, collection)
         yield from _shard_key(layout, collection)
+    yield from _broadcasts(layout)
     for entity in layout.graph.entities:
         for path in dict(walk(layout.graph.every_field(entity))):
             if not is_indexable(IndexKey(path[-1:])):
@@ -58,20 +60,7 @@ def _uniqueness(layout: Layout, collection: Collection) -> Iterator[Finding]:
                 continue
             names = listed(map(quoted, rule.names))
             if not is_enforceable(collection, rule.keys):
-                cause = "no one index can cover it as it is stored"
-                if collection.time_series or (collection.key and rule.keys):
-                    cause = (
-                        "a time series has none"
-                        if collection.time_series
-                        else "it would have to start with the shard key"
-                    )
-                yield Finding(
-                    "warning",
-                    "unique-not-enforced",
-                    Subject("entity", rule.entity),
-                    f"No unique index keeps {names} unique: {cause}.",
-                    "Check it in the application, or store the entity another way.",
-                )
+                yield _not_enforced(collection, rule.entity, rule.names, rule.keys)
             elif any(key.arrays for key in rule.keys or ()):
                 yield Finding(
                     "note",
@@ -81,6 +70,23 @@ def _uniqueness(layout: Layout, collection: Collection) -> Iterator[Finding]:
                     "not one document's array from repeating it.",
                     "Add to the array only when the value is not in it yet.",
                 )
+
+
+def _not_enforced(
+    collection: Collection, entity: str, names: tuple[str, ...], keys: tuple[IndexKey, ...] | None
+) -> Finding:
+    cause = "no one index can cover it as it is stored"
+    if collection.time_series:
+        cause = "a time series has none"
+    elif collection.key and keys:
+        cause = "it would have to start with the shard key"
+    return Finding(
+        "warning",
+        "unique-not-enforced",
+        Subject("entity", entity),
+        f"No unique index keeps {listed(map(quoted, names))} unique: {cause}.",
+        "Check it in the application, or store the entity another way.",
+    )
 
 
 def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
@@ -96,6 +102,11 @@ def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
                 f"The shard key {', '.join(override.shard_key)} cannot be used.",
                 "Name stored fields that are outside any array.",
             )
+        for index in override.indexes:
+            keys = [locate_stored(layout.documents, root, text) for text in index.fields]
+            found = tuple(filter(None, keys))
+            if index.unique and all(keys) and not is_enforceable(collection, found):
+                yield _not_enforced(collection, root.entity, index.fields, found)
         expires = collection.ttl_seconds or any(
             index.expire_seconds for index in collection.indexes
         )
@@ -116,7 +127,8 @@ def _shard_key(layout: Layout, collection: Collection) -> Iterator[Finding]:
     slot = next(slot for slot in root.slots if slot.name == collection.key[0][0])
     key = Key("field", (slot.source or "id", *collection.key[0][1:]), slot.hop)
     values = spread(layout.documents, collection.stores[0], key).values
-    rising = slot.field is not None and slot.field.type in ("date", "objectId") and not slot.hop
+    field = None if slot.hop else slot.field
+    rising = field is not None and (is_moment(field) or field.type == "objectId")
     if values < min(FEWEST_VALUES, collection.count) or (rising and not collection.hashed):
         problem = "only rises, so every insert goes to one shard"
         if not rising:
@@ -128,3 +140,25 @@ def _shard_key(layout: Layout, collection: Collection) -> Iterator[Finding]:
             f"The shard key {quoted(slot.name)} {problem}.",
             "Hash it." if rising else "Add _id to the key.",
         )
+
+
+def _broadcasts(layout: Layout) -> Iterator[Finding]:
+    for operation in (one for one in layout.design.operations if one.per_second >= FREQUENT):
+        for step in layout.steps[operation.name]:
+            collection = layout.collection_of(step.store)
+            if not collection.key or step.lookup is None:
+                continue
+            need = need_of(layout.documents, step, step.lookup, operation.name, 0)
+            is_ranged = len(collection.key) > 1 or not collection.hashed
+            named = need.equal + need.among + need.range * is_ranged
+            if all(key.path != collection.key[0] for key in named):
+                yield Finding(
+                    "warning",
+                    "cross-partition",
+                    Subject("operation", operation.name),
+                    f"{figure(operation.per_second)} times a second it asks every shard of "
+                    f"{collection.name}, because it does not name "
+                    f"{quoted('.'.join(collection.key[0]))}.",
+                    "Add that to its conditions, or keep a second collection sharded for it.",
+                )
+                break

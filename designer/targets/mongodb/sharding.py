@@ -11,6 +11,7 @@ from designer.layout.model import Collection
 from designer.layout.selectivity import distinct_values
 from designer.layout.sizes import UNBOUNDED_FACTOR
 from designer.layout.slots import Role, Slot
+from designer.layout.spread import is_moment
 from designer.targets.mongodb.indexes import ID, is_indexable
 from designer.text import byte_size, quoted
 
@@ -63,7 +64,10 @@ def choose_key(
             continue
         why = f"Most searches name one {quoted(path[0])}, so they go to one shard."
         is_unique = any(path in (key.path for key in keys) for keys in unique)
-        if collection.size / values * UNBOUNDED_FACTOR < CHUNK_BYTES or is_unique:
+        # Nothing says how often a text repeats, and one such as a path may do so without end.
+        is_text = slot and not slot.hop and slot.field and slot.field.type == "string"
+        is_small = not is_text and collection.size / values * UNBOUNDED_FACTOR < CHUNK_BYTES
+        if is_small or is_unique:
             return (path,), True, f"{why} Hashing spreads new values."
         return (path, ID.path), True, f"{why} A hash of _id lets a busy one be split."
     return (ID.path,), True, "Hashing _id spreads the inserts, which a rising id would not."
@@ -72,6 +76,6 @@ def choose_key(
 def _values(slot: Slot, collection: Collection, documents: Documents) -> float:
     if slot.role is Role.REFERENCE and isinstance(slot.hop, Hop):
         return documents.graph.count(slot.hop.other)
-    if slot.field is None or "date" in slot.field.types:
+    if slot.field is None or is_moment(slot.field):
         return 0
     return distinct_values(documents.graph, collection.roots[0].entity, (slot.source,))
