@@ -3,7 +3,12 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.cosmos", "tests.support.mongodb", "tests.support.postgres", "tests.support.browser"]
+pytest_plugins = [
+    "tests.support.cosmos",
+    "tests.support.mongodb",
+    "tests.support.postgres",
+    "tests.support.browser",
+]
 
 settings.register_profile(
     "seeded",

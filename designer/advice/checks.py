@@ -86,7 +86,7 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
         best = entry.allowed[0].choice
         risks = [o for o in entry.against[choice.strategy] if o not in entry.against[best.strategy]]
         for risk in risks:
-            if "without bound" not in risk.text:
+            if not risk.unbounded:
                 fix = (
                     "Remove the pin, or accept this. The rules prefer "
                     f"{quoted(label(entry.link, best))}."
@@ -285,30 +285,34 @@ def _unused_overrides(layout: Layout) -> Iterator[Finding]:
 
 
 def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
-    """The assumed figures that matter most: those whose answer could get a child embedded."""
+    """The assumed figures that matter most: those whose answer could save a collection."""
     graph = layout.graph
     deciding = []
     for name, entry in problem.menus.items():
         link, down = entry.link, graph.hop(name, "children")
-        unknown = down.most is None and (link.assumed or link.children.seen is not None)
-        growth = ["without bound" in objection.text for objection in entry.against["embed"]]
-        unknown = unknown and not has_closer_parent(problem.catalog, down)
-        if unknown and not entry.pinned and all(growth) and link.kind == "one-to-many":
+        if entry.pinned or down.most or not (link.assumed or link.children.seen is not None):
+            continue
+        only_growth = all(objection.unbounded for objection in entry.against["embed"])
+        if link.kind == "many-to-many":
+            if layout.choices[name].strategy == "link":
+                deciding.append(link)
+        elif only_growth and not has_closer_parent(problem.catalog, down):
             deciding.append(link)
     deciding.sort(
         key=lambda link: (
+            problem.catalog.demand.time_field(link.child) is not None
+            and link.kind != "many-to-many",
             link.on_delete != "cascade",
             len(graph.hops_from[link.child]),
             -graph.count(link.child),
         )
     )
     for link in deciding[:MOST_QUESTIONS]:
-        embedded = layout.choices[link.name].strategy == "embed"
-        so = (
-            "They are embedded on the evidence of the data."
-            if embedded
-            else "With a couple of hundred or fewer, they would be embedded."
-        )
+        so = "With a couple of hundred or fewer, they would be embedded."
+        if layout.choices[link.name].strategy == "embed":
+            so = "They are embedded on the evidence of the data."
+        elif link.kind == "many-to-many":
+            so = "With a limit on either side, a list of ids would replace the collection of pairs."
         yield Finding(
             "note",
             "assumed-figure",

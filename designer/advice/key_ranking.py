@@ -82,9 +82,9 @@ def _reasons(
         if steps:
             routed[all(step.routed for step in steps)].append(quoted(operation.name))
     if routed[True]:
-        yield f"Routing: one partition at a time serves {_few(routed[True])}."
+        yield f"One partition at a time serves {_few(routed[True])}."
     if routed[False]:
-        yield f"Routing: every partition is asked by {_few(routed[False])}."
+        yield f"Every partition is asked by {_few(routed[False])}."
     largest = sum(
         spread(documents, member, documents.key(member)).largest_share
         * documents.count(member)

@@ -33,6 +33,8 @@ class Objection(NamedTuple):
     text: str
     hard: bool = False
     weight: int = 1
+    # It is only that nothing limits the children.
+    unbounded: bool = False
 
 
 Rule = Callable[[Catalog, Hop, Strategy], Iterator[Objection]]
@@ -94,9 +96,10 @@ def _limit_growth(catalog: Catalog, hop: Hop, what: str) -> Iterator[Objection]:
     most = bound(catalog, hop)
     if most is None:
         text = (
-            f"{_one(hop)} has no limit on its {plural(hop.other)}, so {what} grows without bound."
+            f"{_one(hop)} has no limit on its {plural(hop.other)}, so {what} would grow "
+            "without bound."
         )
-        yield Objection(text, hard=True)
+        yield Objection(text, hard=True, unbounded=True)
     elif most > MOST_IDS:
         text = f"{_can_have(hop, most)}: too many for {what}."
         yield Objection(text, hard=True)

@@ -46,6 +46,13 @@ def _owner(catalog: Catalog, entity: str) -> Hop | None:
     )
 
 
+def _is_prominent(catalog: Catalog, entity: str) -> bool:
+    """Whether it is fetched alone more than listed: others refer to it without limit."""
+    graph = catalog.graph
+    unlimited = any(hop.most is None for hop in graph.hops_from[entity])
+    return unlimited or graph.entities[entity].standalone
+
+
 def _proposals(catalog: Catalog) -> Iterator[dict[str, Any]]:
     graph = catalog.graph
     for entity in graph.entities:
@@ -54,24 +61,26 @@ def _proposals(catalog: Catalog) -> Iterator[dict[str, Any]]:
         one, about = indefinite(entity), {"entity": entity}
         if _owner(catalog, entity) is None:
             along = tuple(filter(None, (_along(catalog, hop) for hop in graph.hops_from[entity])))
+            parents = [up for up in graph.owners[entity] if not up.many and up.other != entity]
             yield about | {
                 "name": f"Show {one}",
                 "kind": "read",
-                "per_second": READS,
+                "per_second": LISTS if parents and not _is_prominent(catalog, entity) else READS,
                 "where": BY_ID,
                 "with_": along,
             }
             time = catalog.demand.time_field(entity)
-            for up in graph.owners[entity]:
-                if not up.many and up.other != entity:
-                    yield about | {
-                        "name": f"List {plural(entity)} by {up.name}",
-                        "kind": "read",
-                        "per_second": LISTS,
-                        "where": (Condition(relationship=up.name),),
-                        "sort": (Ordering(field=time, descending=True),) if time else (),
-                        "limit": PAGE,
-                    }
+            for up in parents:
+                twins = sum(other.other == up.other for other in parents) > 1
+                name = f"List the {plural(entity)} of {indefinite(up.other)}"
+                yield about | {
+                    "name": f"{name} ({up.name})" if twins else name,
+                    "kind": "read",
+                    "per_second": LISTS if _is_prominent(catalog, entity) else READS / len(parents),
+                    "where": (Condition(relationship=up.name),),
+                    "sort": (Ordering(field=time, descending=True),) if time else (),
+                    "limit": PAGE,
+                }
         yield about | {"name": f"Add {one}", "kind": "insert", "per_second": INSERTS}
         if len(graph.fields(entity)) > len(graph.identity(entity)):
             yield about | {"name": f"Edit {one}", "kind": "update", "per_second": UPDATES}

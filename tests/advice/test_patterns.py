@@ -145,3 +145,11 @@ def test_a_starter_workload_is_valid_assumed_and_added_once():
     assert {o.entity for o in started.operations if o.kind == "read"} == {"Post", "Comment", "Tag"}
     assert advise(started).choices["image"].strategy == "embed"
     assert starter_workload(started) == started
+
+
+def test_a_starter_workload_lists_plain_children_by_their_parent():
+    started = starter_workload(
+        design(["Customer", "Order"], [link("Customer", "Order", 1)], target="cosmos")
+    )
+    assert "List the Orders of a Customer" in [operation.name for operation in started.operations]
+    assert advise(started).choices["order"].partitioned

@@ -209,3 +209,8 @@ def test_one_saved_request_does_not_outweigh_a_flag_that_the_workload_bears_out(
         return recommend(relationship, child, [READ_BOTH, evidence]).choice.strategy
 
     assert (strategy(), strategy(atomic=True)) == ("parent_ref", "embed")
+
+
+def test_the_advice_asks_about_an_assumed_many_to_many_stored_as_pairs():
+    sketch = design(["Card", "Phone"], [shared("Card", "Phone", None, None, assumed=True)])
+    assert "list of ids" in advise(sketch).findings[0].message

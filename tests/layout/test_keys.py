@@ -41,7 +41,7 @@ def test_keys_are_ranked_by_cost_with_reasons():
     ranked = advice.keys(advice.layout.home("Event").collection)
     assert [key.paths for key in ranked] == [("/tenantId",), ("/userId",), ("/id",)]
     assert ranked[0].cost == 1 < ranked[1].cost < ranked[2].cost
-    assert "every partition is asked by “a tenant's”" in " ".join(ranked[1].reasons)
+    assert "Every partition is asked by “a tenant's”" in " ".join(ranked[1].reasons)
 
 
 @pytest.mark.parametrize(
