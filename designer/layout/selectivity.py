@@ -40,7 +40,7 @@ def share(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:
 
 def distinct_values(graph: Graph, entity: str, path: tuple[str, ...]) -> float:
     total = max(graph.count(entity), 1)
-    field = graph.field_at(entity, path)
+    field = None if path == ("id",) else graph.field_at(entity, path)
     if field is None or field.unique or graph.is_identity(entity, path):
         return total
     field = field.items or field

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from designer.design.fields import Field, resolve
+from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.values import TargetName
 from designer.layout.sizes import Encoding
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from designer.layout.model import Collection, Layout
     from designer.layout.steps import Step
 
-_UNTYPED = Field(type="any")
 
 # A search that asks every partition or shard is worth a warning from this many a second.
 FREQUENT = 10
@@ -69,7 +68,7 @@ class Target(ABC):
         if not isinstance(value, dict | list):
             return self.stored_scalar(value, resolve(field, shapes))
         field = resolve(field, shapes)
-        item = field.items or _UNTYPED
+        item = field.items or UNTYPED
         if isinstance(value, list):
             return [self.stored(one, item, shapes) for one in value]
         known = {inner.name: inner for inner in field.fields}
@@ -80,7 +79,7 @@ class Target(ABC):
         """`stored`, for a value that holds no others."""
 
     @abstractmethod
-    def json_text(self, stored: Any) -> str:
+    def json_text(self, stored: Any, /) -> str:
         """A stored value or document as one line of a sample file."""
 
     def can_partition_by(self, name: str, field: Field) -> bool:
