@@ -13,6 +13,8 @@ from pymongo.errors import PyMongoError
 from designer.errors import InputError
 
 Client = MongoClient[dict[str, Any]]
+# The server's error code.
+UNAUTHORISED = 13
 
 
 @contextmanager

@@ -235,6 +235,9 @@ def follow(fields: Iterable[Field], path: Path, shapes: Mapping[str, Field]) -> 
     return found
 
 
+UNTYPED = Field(type="any")
+
+
 def walk(fields: Iterable[Field], above: Path = ()) -> Iterator[tuple[Path, Field]]:
     """Every field as written, with its path; `items` share their array's. Shapes stay closed."""
     for field in fields:

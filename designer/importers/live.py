@@ -25,14 +25,13 @@ from designer.importers.names import entity_name, is_usable, printable
 from designer.importers.reading import Reading
 from designer.importers.report import Note, Place
 from designer.importers.schemas.validators import apply_validator
-from designer.mongo_client import connected
+from designer.mongo_client import UNAUTHORISED, connected
 from designer.text import counted, listed
 
 _BATCH = 200
 _IDS_PER_QUERY = 5_000
 _MILLISECONDS_PER_QUERY = 120_000
 _SYSTEM_DATABASES = ("admin", "config", "local")
-_UNAUTHORISED = 13
 Mongo = Database[dict[str, Any]]
 
 
@@ -82,7 +81,7 @@ def _read_database(
             )
             found.append((collection, info.get("options", {}), list(database[name].list_indexes())))
         except OperationFailure as failure:
-            if failure.code != _UNAUTHORISED:
+            if failure.code != UNAUTHORISED:
                 raise
             draft.report.note("skipped", "Collections that this user may not read", place, name)
     filled = [collection for collection, _, _ in found if collection.count]

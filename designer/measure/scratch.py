@@ -13,12 +13,11 @@ from pymongo.errors import OperationFailure, PyMongoError
 from designer.advice import Advice
 from designer.errors import InputError
 from designer.exports import Export
-from designer.mongo_client import Client
+from designer.mongo_client import UNAUTHORISED, Client
 from designer.samples import Data, documents
 from designer.targets.mongodb.exports.definitions import create_options, index_definitions
 
 PREFIX = "nestwise_scratch_"
-UNAUTHORISED = 13
 _BATCH = 500
 
 Scratch = Database[dict[str, Any]]

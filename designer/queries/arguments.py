@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
 
-from designer.design.fields import Field
+from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Graph, Hop
 from designer.design.values import Path
 from designer.queries.signatures import Change, Linked, NewRecord, Signature, Test
@@ -16,7 +16,6 @@ from designer.targets.base import Target
 # How many records are tried before concluding that none will do.
 TRIES = 30
 VALUES_IN_A_LIST = 3
-_UNTYPED = Field(type="any")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Wire:
         self.graph, self.target = graph, target
 
     def value(self, value: Any, field: Field | None) -> Any:
-        return self.target.stored(value, field or _UNTYPED, self.graph.shapes)
+        return self.target.stored(value, field or UNTYPED, self.graph.shapes)
 
     def identity(self, value: Any, entity: str) -> Any:
         field, as_text = self.target.reference_type(self.graph.identity(entity))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
-from designer.design.fields import Field
+from designer.design.fields import UNTYPED
 from designer.design.graph import Hop
 from designer.design.operations import Ordering
 from designer.design.values import CONTAINER_TYPES
@@ -19,7 +19,6 @@ from designer.samples.scalars import generated_ids
 
 _BATCH_BYTES = 1_000_000
 _BATCH_ROWS = 1_000
-_UNTYPED = Field(type="any")
 
 
 class Batch(NamedTuple):
@@ -94,7 +93,7 @@ class Arranger:
 
     def _converter(self, slot: Slot) -> Callable[[Any], Any]:
         """From a logical value of the slot to its member."""
-        field, shapes, missing = slot.field or _UNTYPED, self.graph.shapes, self.form.missing
+        field, shapes, missing = slot.field or UNTYPED, self.graph.shapes, self.form.missing
         stored, value, member = self.target.stored, self.form.value, self.form.member(slot.name)
         return lambda one: missing if one is ABSENT else member(value(stored(one, field, shapes)))
 
@@ -103,7 +102,7 @@ class Arranger:
 
     def _ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
         """Values, not yet members."""
-        target, field = self.target, slot.field or _UNTYPED
+        target, field = self.target, slot.field or UNTYPED
         identities = self.data.identities(entity, rows)
         if slot.as_text:
             stored = [slot.value + target.id_text(identity) for identity in identities]
@@ -200,7 +199,7 @@ class Arranger:
         return [columns[case][n] if case in columns else None for n, case in enumerate(cases)]
 
     def _document_ids(self, slot: Slot, hop: Hop, numbers: Iterator[Pair]) -> list[Any]:
-        made = generated_ids(slot.field or _UNTYPED, salt_of(self.data.seed, "documents", hop.name))
+        made = generated_ids(slot.field or UNTYPED, salt_of(self.data.seed, "documents", hop.name))
         return self._members(slot, [made(first << 31 | second) for first, second in numbers])
 
     def _pairs(

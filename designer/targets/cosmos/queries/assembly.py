@@ -6,9 +6,10 @@ from designer.exports import python
 from designer.exports.literals import string
 from designer.layout.model import Layout
 from designer.queries.signatures import Signature, signatures
+from designer.queries.source import Unsupported, call
 from designer.targets.cosmos.queries import deletes, feed, inserts, reads, relinks, updates
 from designer.targets.cosmos.queries.library import LIBRARY, names_in
-from designer.targets.cosmos.queries.source import Function, Module, NoMeaning, call, strings
+from designer.targets.cosmos.queries.source import Function, Module, strings
 from designer.targets.cosmos.queries.wrapping import wrap
 
 _WRITERS: dict[str, Callable[[Function, Signature], None]] = {
@@ -42,7 +43,7 @@ def _function(module: Module, signature: Signature) -> str:
     decorator = "" if operation.kind == "read" else f"@{_DECORATOR}\n"
     try:
         _WRITERS[operation.kind](f, signature)
-    except NoMeaning as refusal:
+    except Unsupported as refusal:
         f, decorator = Function(module), ""
         f.say(call("raise NotImplementedError", string(str(refusal))))
     needed = len(parameters) - signature.optional

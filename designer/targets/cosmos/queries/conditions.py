@@ -10,7 +10,8 @@ from designer.design.values import Path
 from designer.exports.identifiers import identifier
 from designer.exports.literals import string
 from designer.layout.names import unused
-from designer.targets.cosmos.queries.source import Function, call, strings
+from designer.queries.source import call
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.targets.cosmos.queries.wrapping import INDENT
 
 # The query language's own words, and those that its documentation may add, which no alias may be.

@@ -6,7 +6,8 @@ from itertools import count
 from designer.design.fields import Field, resolve
 from designer.exports.literals import string
 from designer.layout.slots import Slot
-from designer.targets.cosmos.queries.source import Function, call, mapping
+from designer.queries.source import call, mapping
+from designer.targets.cosmos.queries.source import Function
 from designer.targets.cosmos.values import is_stored_as_text
 
 _CONVERTERS = {

@@ -10,6 +10,7 @@ from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import Test
+from designer.queries.source import Unsupported, call
 from designer.targets.cosmos.queries.conditions import ASCII, NUMBERS, Check, Compare, Owner, Some
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
@@ -19,7 +20,7 @@ from designer.targets.cosmos.queries.conversions import (
     stored_id,
 )
 from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
-from designer.targets.cosmos.queries.source import Function, NoMeaning, call, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import plural
 
 
@@ -86,7 +87,7 @@ def pairs_of(f: Function, hop: Hop) -> tuple[Place, str, str]:
 def names_id(name: str | None, end: End) -> Compare:
     """The property (or without a name, the element) is the end's id."""
     if not end.id:
-        raise NoMeaning(f"{plural(end.entity)} are stored without an id to find them by.")
+        raise Unsupported(f"{plural(end.entity)} are stored without an id to find them by.")
     path = () if name is None else (name,)
     return Compare(path, "in" if end.many else "eq", (end.id,), optional=end.optional)
 
@@ -234,10 +235,10 @@ def checks_for(f: Function, entity: str, tests: Sequence[Test]) -> list[Check]:
 
 def _on_id(f: Function, node: Node, test: Test) -> Check:
     if node.identity is None:
-        raise NoMeaning(f"{plural(test.entity)} are stored without an id to find them by.")
+        raise Unsupported(f"{plural(test.entity)} are stored without an id to find them by.")
     identity = f.graph.identity(test.entity)
     if test.op == "range" and len(identity) > 1:
-        raise NoMeaning(f"The key of {test.entity} has several fields, so it has no range.")
+        raise Unsupported(f"The key of {test.entity} has several fields, so it has no range.")
     numeric = bool(identity) and identity[0].type in ("int", "long", "double", "decimal")
     as_number = numeric and (node.identity.as_text or is_number_as_text(identity[0]))
     return Compare(

@@ -3,10 +3,11 @@
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.queries.signatures import Signature, is_owned
+from designer.queries.source import call
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.crossing import End, in_hand, label_of
 from designer.targets.cosmos.queries.selecting import Wish, select
-from designer.targets.cosmos.queries.source import Function, call
+from designer.targets.cosmos.queries.source import Function
 from designer.targets.cosmos.queries.updates import each_match
 from designer.text import indefinite, plural
 

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from designer.exports.literals import string
 from designer.layout.model import Place, type_value
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries import repairs
 from designer.targets.cosmos.queries.conditions import value_at
 from designer.targets.cosmos.queries.crossing import End, fetch, field_of, in_hand
-from designer.targets.cosmos.queries.source import Function, Module, call, mapping, strings
+from designer.targets.cosmos.queries.source import Function, Module, strings
 
 HANDLER, FOLLOWER = "handle_change", "follow_changes"
 

@@ -7,6 +7,7 @@ from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Node, Role
 from designer.queries.signatures import Linked, NewRecord, Signature
+from designer.queries.source import Unsupported, call
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
@@ -19,7 +20,7 @@ from designer.targets.cosmos.queries.conversions import (
 from designer.targets.cosmos.queries.crossing import End, label_of
 from designer.targets.cosmos.queries.links import Values
 from designer.targets.cosmos.queries.selecting import Wish
-from designer.targets.cosmos.queries.source import Function, NoMeaning, call, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import indefinite, plural
 
 
@@ -186,7 +187,9 @@ def _create(f: Function, record: NewRecord, given: str, parent: End | None) -> E
         item = f.let(f"new {entity}", item)
     elif home.many:
         if all(linked.hop is not home for linked in record.linked):
-            raise NoMeaning(f"{plural(entity)} are stored only inside their {plural(home.other)}.")
+            raise Unsupported(
+                f"{plural(entity)} are stored only inside their {plural(home.other)}."
+            )
         item = f.let(f"new {entity}", properties)
     else:
         owner = next(tie for tie in ties if tie.hop is home)

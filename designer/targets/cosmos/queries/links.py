@@ -6,6 +6,7 @@ from typing import NamedTuple
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Node, Role, Slot
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.conditions import Compare
 from designer.targets.cosmos.queries.conversions import kept
 from designer.targets.cosmos.queries.crossing import (
@@ -23,7 +24,7 @@ from designer.targets.cosmos.queries.crossing import (
     variant_of,
 )
 from designer.targets.cosmos.queries.selecting import Wish, address, select
-from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import indefinite, plural
 
 # Expressions by the name of a field, or of a stored property.

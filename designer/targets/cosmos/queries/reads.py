@@ -11,12 +11,13 @@ from designer.layout.model import IndexKey
 from designer.layout.routes import Route
 from designer.layout.slots import Node, Role
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries import crossing
 from designer.targets.cosmos.queries.conversions import callers_id, is_number_as_text
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
-from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import plural
 
 

@@ -4,6 +4,7 @@ from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Role
 from designer.queries.signatures import Signature
+from designer.queries.source import Unsupported, call, mapping
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.conversions import stored, stored_id
 from designer.targets.cosmos.queries.crossing import End, in_hand, label_of
@@ -11,7 +12,7 @@ from designer.targets.cosmos.queries.deletes import let_go
 from designer.targets.cosmos.queries.inserts import is_needed
 from designer.targets.cosmos.queries.links import Values
 from designer.targets.cosmos.queries.selecting import select
-from designer.targets.cosmos.queries.source import Function, NoMeaning, call, mapping
+from designer.targets.cosmos.queries.source import Function
 
 
 def _ends(f: Function, signature: Signature) -> tuple[Hop, End, End]:
@@ -162,7 +163,7 @@ def unlink(f: Function, signature: Signature) -> None:
     down, parent, child = _ends(f, signature)
     up = f.graph.back(down)
     if why := links.cannot_stand_alone(f, up):
-        raise NoMeaning(why)
+        raise Unsupported(why)
     if f.documents.is_linked(down):
         pair = _find_pair(f, down, parent, child)
         _give_up(f, f"{pair} is None")

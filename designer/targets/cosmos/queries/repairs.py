@@ -8,13 +8,14 @@ from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import SortKey, sort_keys
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries import crossing
 from designer.targets.cosmos.queries.conversions import kept
 from designer.targets.cosmos.queries.crossing import End, field_of, in_hand
 from designer.targets.cosmos.queries.links import Spot, own_slots, present, target
 from designer.targets.cosmos.queries.reads import Row, sort_in_memory, stored_order
 from designer.targets.cosmos.queries.selecting import Wish, select
-from designer.targets.cosmos.queries.source import Function, call, mapping
+from designer.targets.cosmos.queries.source import Function
 from designer.text import indefinite, plural
 
 

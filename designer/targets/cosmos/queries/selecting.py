@@ -9,6 +9,7 @@ from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Collection, IndexKey, Place, type_value
 from designer.layout.slots import Node, Role
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.conditions import (
     ASCII,
     Check,
@@ -22,7 +23,7 @@ from designer.targets.cosmos.queries.conditions import (
     where,
 )
 from designer.targets.cosmos.queries.conversions import id_for
-from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.targets.cosmos.queries.wrapping import INDENT
 from designer.text import plural
 

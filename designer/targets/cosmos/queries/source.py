@@ -1,6 +1,6 @@
 """The functions of a generated module, while they are being written."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from itertools import takewhile
@@ -12,28 +12,14 @@ from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.layout.model import Layout
 from designer.queries.signatures import RESERVED
+from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.library import LIBRARY, names_in
 from designer.targets.cosmos.queries.wrapping import INDENT, wrap
 
 
-class NoMeaning(Exception):
-    """The operation cannot be done under this layout. The message says why."""
-
-
-def mapping(members: Mapping[str, str]) -> str:
-    """{"a": "x"} → '{"a": x}'."""
-    return "{" + ", ".join(f"{string(name)}: {value}" for name, value in members.items()) + "}"
-
-
 def strings(names: Iterable[str]) -> str:
     return ", ".join(map(string, names))
-
-
-def call(function: str, *arguments: str, **named: object) -> str:
-    """Named arguments that are None are left out."""
-    more = (f"{name}={value}" for name, value in named.items() if value is not None)
-    return f"{function}({', '.join((*arguments, *more))})"
 
 
 class Line(NamedTuple):
@@ -60,7 +46,7 @@ class Module:
             self._names[key] = name = f"_{self._scope.new(label)}"
             try:
                 self.helpers[name] = write(name)
-            except NoMeaning:
+            except Unsupported:
                 self._names = known
                 raise
         return self._names[key]

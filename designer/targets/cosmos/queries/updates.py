@@ -8,6 +8,7 @@ from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Change, Signature, Test
+from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.conditions import Check, Compare, Some, in_python
 from designer.targets.cosmos.queries.conversions import kept, stored
@@ -15,7 +16,7 @@ from designer.targets.cosmos.queries.crossing import End, in_hand
 from designer.targets.cosmos.queries.inserts import check_keys, is_needed
 from designer.targets.cosmos.queries.links import Spot
 from designer.targets.cosmos.queries.selecting import address, select
-from designer.targets.cosmos.queries.source import Function, call, mapping, strings
+from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import plural
 
 

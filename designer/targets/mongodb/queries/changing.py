@@ -8,20 +8,12 @@ from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
+from designer.queries.source import Unsupported, call, mapping
 from designer.targets.mongodb.queries.filters import Clause, Ids, document, folded, outer
 from designer.targets.mongodb.queries.finding import collection, top_filter
 from designer.targets.mongodb.queries.reads import Reading
 from designer.targets.mongodb.queries.rows import Rows, projection
-from designer.targets.mongodb.queries.source import (
-    Unsupported,
-    array,
-    call,
-    dotted,
-    is_plain,
-    mapping,
-    operator,
-    strings,
-)
+from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator, strings
 
 
 @dataclass

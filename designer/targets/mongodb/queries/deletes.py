@@ -8,6 +8,7 @@ from designer.design.values import OnDelete
 from designer.exports.literals import string
 from designer.layout.slots import Role
 from designer.queries.signatures import Signature
+from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -20,7 +21,6 @@ from designer.targets.mongodb.queries.filters import (
     outer,
 )
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.upkeep import Upkeep
 from designer.text import indefinite, plural, quoted
 

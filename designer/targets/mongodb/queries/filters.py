@@ -11,15 +11,8 @@ from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import Test
-from designer.targets.mongodb.queries.source import (
-    Unsupported,
-    array,
-    call,
-    dotted,
-    is_plain,
-    mapping,
-    operator,
-)
+from designer.queries.source import Unsupported, call, mapping
+from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator
 
 _HELPERS = {"eq": "_equal", "in": "_among", "range": "_between"}
 

@@ -9,6 +9,7 @@ from designer.layout.model import Layout, Place
 from designer.layout.reads import buckets_for
 from designer.layout.slots import Role
 from designer.queries.signatures import Test
+from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
     Clause,
     Ids,
@@ -26,7 +27,7 @@ from designer.targets.mongodb.queries.filters import (
     shifted,
 )
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
-from designer.targets.mongodb.queries.source import Body, array, call, dotted, mapping, operator
+from designer.targets.mongodb.queries.source import Body, array, dotted, operator
 from designer.text import plural
 
 # Stored paths, each with whether it is descending.

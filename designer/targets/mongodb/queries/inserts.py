@@ -8,10 +8,11 @@ from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Linked, NewRecord, Signature
+from designer.queries.source import Unsupported, call, mapping
 from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, is_bucketed
 from designer.targets.mongodb.queries.finding import collection
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import Unsupported, call, mapping, ordered, strings
+from designer.targets.mongodb.queries.source import ordered, strings
 from designer.targets.mongodb.queries.upkeep import (
     LinkValues,
     Named,

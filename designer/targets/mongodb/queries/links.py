@@ -6,10 +6,11 @@ from designer.design.graph import Hop
 from designer.layout.model import Place
 from designer.layout.slots import Role
 from designer.queries.signatures import Signature
+from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, id_path, is_bucketed
 from designer.targets.mongodb.queries.finding import collection, top_filter
-from designer.targets.mongodb.queries.source import Unsupported, call, operator
+from designer.targets.mongodb.queries.source import operator
 from designer.targets.mongodb.queries.upkeep import LinkValues, Named, Upkeep, missing, without_gaps
 from designer.text import indefinite, plural, quoted
 

@@ -13,6 +13,7 @@ from designer.layout.model import Place
 from designer.layout.routes import Route
 from designer.layout.slots import Role
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
+from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
     Ids,
     by_id,
@@ -23,15 +24,7 @@ from designer.targets.mongodb.queries.filters import (
 )
 from designer.targets.mongodb.queries.finding import Finding, Order, collection, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import (
-    array,
-    call,
-    dotted,
-    is_plain,
-    mapping,
-    operator,
-    ordered,
-)
+from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator, ordered
 
 
 class Reached(NamedTuple):

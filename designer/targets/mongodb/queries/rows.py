@@ -7,6 +7,7 @@ from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Node, Role, Slot
+from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
     Ids,
     id_path,
@@ -15,7 +16,7 @@ from designer.targets.mongodb.queries.filters import (
     outer,
     within,
 )
-from designer.targets.mongodb.queries.source import call, is_plain, mapping
+from designer.targets.mongodb.queries.source import is_plain
 
 # Under this name, an embedded record that was searched for brings the object around it.
 OWNER = "__owner"

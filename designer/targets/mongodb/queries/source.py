@@ -8,14 +8,11 @@ from designer.design.values import Path
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.queries.signatures import RESERVED
+from designer.queries.source import Unsupported, call, mapping
 from designer.text import quoted
 
 # A query is written last, once the code after it has said which fields it needs.
 Expression = str | Callable[[], str]
-
-
-class Unsupported(Exception):
-    """The operation cannot be carried out under this layout. The message says why."""
 
 
 class Body:
@@ -113,20 +110,12 @@ class Function:
     touched: set[str] | None = None
 
 
-def call(function: str, *arguments: str) -> str:
-    return f"{function}({', '.join(arguments)})"
-
-
 def array(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
 def strings(texts: Iterable[str]) -> str:
     return array(map(string, texts))
-
-
-def mapping(members: dict[str, str]) -> str:
-    return "{" + ", ".join(f"{string(key)}: {value}" for key, value in members.items()) + "}"
 
 
 def operator(name: str, value: str) -> str:

@@ -10,6 +10,7 @@ from designer.design.values import Path
 from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Change, Signature, Test
+from designer.queries.source import call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -24,7 +25,7 @@ from designer.targets.mongodb.queries.filters import (
     within,
 )
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import call, operator, strings
+from designer.targets.mongodb.queries.source import operator, strings
 from designer.targets.mongodb.queries.upkeep import Upkeep
 from designer.text import quoted
 

@@ -11,6 +11,7 @@ from designer.exports.literals import string
 from designer.layout.model import Layout, Place
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import SortKey, sort_keys
+from designer.queries.source import Unsupported, call, mapping
 from designer.queries.terms import Terms
 from designer.targets.mongodb.queries.changing import Changing, Update
 from designer.targets.mongodb.queries.filters import (
@@ -25,16 +26,7 @@ from designer.targets.mongodb.queries.filters import (
 )
 from designer.targets.mongodb.queries.finding import collection, sort_document, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import (
-    Body,
-    Function,
-    Unsupported,
-    array,
-    call,
-    dotted,
-    mapping,
-    operator,
-)
+from designer.targets.mongodb.queries.source import Body, Function, array, dotted, operator
 from designer.text import indefinite, plural, quoted
 
 # Source text for one of a link's fields, by its name.
