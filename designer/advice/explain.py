@@ -188,7 +188,7 @@ class Explainer:
             objection = against[0].text if against else why_not["embed"]
             # Where it is embedded today, the sentence about today gives the objection.
             if link.stored_as != "embed":
-                structure.insert(0, reasons.not_embedded(objection))
+                structure.insert(0, reasons.not_embedded(choice.strategy, objection))
         ordered = structure + priced if source == "rules" else priced + structure
         if link.stored_as is not None:
             changes = link.stored_as != choice.strategy

@@ -33,9 +33,9 @@ def today(stored_as: Strategy, strategy: Strategy, because: str) -> str:
     return f"Today {_STORED[stored_as]}, better {_STORED[strategy]}, because {_clause(because)}"
 
 
-def not_embedded(objection: str) -> str:
+def not_embedded(strategy: Strategy, objection: str) -> str:
     """Bare, an objection to embedding would read as a fault of what is recommended."""
-    return f"Why not embed: {_clause(objection)}"
+    return f"Why not embed{' them all' if strategy == 'subset' else ''}: {_clause(objection)}"
 
 
 def _clause(sentence: str) -> str:
