@@ -53,6 +53,11 @@ def item_field(field: Field) -> Field:
     return (field.items or ANY_ITEM).model_copy(update={"name": field.name})
 
 
+def inner_field(holder: Field, inner: Field) -> Field:
+    """A plain `value` goes by its holder's name: that of `prices` is a price."""
+    return inner.model_copy(update={"name": holder.name}) if inner.name == "value" else inner
+
+
 def number_limits(field: Field, type_name: str) -> tuple[float, float]:
     low, high = INTEGER_RANGES.get(type_name, (-inf, inf))
     return (

@@ -7,6 +7,7 @@ from designer.design.fields import Field
 from designer.design.typical import (
     NULL_SHARE,
     PRESENT_SHARE,
+    inner_field,
     item_field,
     typical_items,
     typical_length,
@@ -90,8 +91,8 @@ class Sizer:
     def _typed(self, field: Field, type_name: FieldType) -> Size:
         if type_name == "object" and (field.fields or field.avg_size is None):
             return self.object(
-                self._member(inner.name, self.value(inner), presence(inner), inner.nullable)
-                for inner in field.fields
+                self._member(f.name, self.value(inner_field(field, f)), presence(f), f.nullable)
+                for f in field.fields
             )
         if type_name in ("array", "map"):
             return self._repeated(field, type_name)

@@ -9,6 +9,7 @@ from designer.design.fields import Field, resolve
 from designer.design.typical import (
     NULL_SHARE,
     PRESENT_SHARE,
+    inner_field,
     item_field,
     length_range,
     typical_items,
@@ -69,13 +70,13 @@ class Domains:
         self.shortened = False
         return self._member(field, _Spot(owner, generation, self.scale.values))
 
-    def _member(self, field: Field, spot: _Spot) -> Member:
+    def _member(self, field: Field, spot: _Spot, holder: Field | None = None) -> Member:
         resolved = resolve(field, self.shapes)
         try:
             if spot.room < 1 and resolved.nullable and field.shape is not None:
                 domain: Domain = OneOf([None])
             else:
-                domain = self._domain(field, spot)
+                domain = self._domain(inner_field(holder, field) if holder else field, spot)
         except Unsatisfiable as fault:
             fault.path = (field.name, *fault.path)
             raise
@@ -154,7 +155,7 @@ class Domains:
         nested = sum(not CONTAINER_TYPES.isdisjoint(inner.types) for inner in fields)
         room = spot.room / max(1, nested) if spot.depth < limits.FIELD_NESTING else 0
         inside = spot._replace(owner=field.name, room=room, depth=spot.depth + 1)
-        return Objects([self._member(inner, inside) for inner in fields])
+        return Objects([self._member(inner, inside, field) for inner in fields])
 
     def _repeats(self, field: Field, spot: _Spot, *, is_map: bool) -> Domain:
         least, typical = field.min_items or 0, typical_items(field)

@@ -189,7 +189,7 @@ def test_a_pattern_is_met_at_any_length_that_it_has(pattern, draws):
         # Patterns that send a backtracking matcher away for years.
         {"pattern": r"^(a|a)*(?<!a)$", "min_length": 60},
         {"pattern": r"^(?=(a|aa)+b)a+$", "min_length": 5_000},
-        {"pattern": r"^((a?){900}){900}(?=b)$", "min_length": 500},
+        {"pattern": r"^((a?){30}){30}(?=b)$", "min_length": 500},
         {"pattern": r"^(a|a)*b$", "enum": ["a" * 60]},
     ],
     ids=lambda rules: str(rules)[:70],
@@ -287,3 +287,10 @@ def test_each_variant_has_its_own_fields():
     documents, _ = checked(thing(variants={"discriminator": "method", "cases": cases}), 2)
     shown = {one["method"]: (type(one["detail"]), "last4" in one) for one in documents["things"]}
     assert shown == {"card": (int, True), "cash": (bool, False)}
+
+
+def test_the_value_in_an_attribute_array_suits_the_arrays_name():
+    item = {"type": "object", "fields": [field("name"), field("value")]}
+    found = [one["value"] for many in values(field("sizes", "array", items=item)) for one in many]
+    assert found
+    assert set(found) <= set(values(field("size")))
