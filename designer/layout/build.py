@@ -78,7 +78,9 @@ def _names(documents: Documents, groups: list[list[Store]]) -> list[str]:
 
 def _derived_name(documents: Documents, group: list[Store]) -> str:
     first = group[0]
-    if isinstance(first, Hop):
+    if isinstance(first, Hop) and first.source == first.other:
+        parts = words(first.source) + words(first.name)
+    elif isinstance(first, Hop):
         parts = words(first.source) + plural_words(first.other)
     elif documents.is_bucketed(first):
         parts = (*words(first), "buckets")

@@ -109,3 +109,9 @@ def test_a_long_ring_of_shapes_has_a_size():
     shapes = [{"name": f"S{n}", "fields": [next_one("a", n), next_one("b", n)]} for n in range(300)]
     sketch = design([{"name": "Top", "fields": [next_one("ring", 0)]}], shapes=shapes)
     assert 0 < advise(sketch).layout.collections[0].size < float("inf")
+
+
+def test_pairs_within_one_entity_are_named_after_their_relationship():
+    follows = link("User", "User", name="follows", kind="many-to-many", strategy="link")
+    collections = advise(design(["User"], [follows])).layout.collections
+    assert [one.name for one in collections] == ["users", "userFollows"]
