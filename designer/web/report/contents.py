@@ -156,10 +156,9 @@ def _properties(graph: Graph, collection: Collection) -> Iterator[tuple[str, ...
 
 
 def _index(index: Index) -> str:
-    keys = ", ".join("-" * key.descending + ".".join(key.path) for key in index.keys)
     users = f"Used by {listed(map(quoted, index.operations))}" if index.operations else ""
     why = ". ".join(filter(None, (index.reason, users)))
-    return f"{'Unique index' if index.unique else 'Index'} on {keys}. {why}."
+    return f"{'Unique index' if index.unique else 'Index'} on {index.keys_text}. {why}."
 
 
 def _collections(layout: Layout) -> Iterator[Block]:
@@ -167,8 +166,7 @@ def _collections(layout: Layout) -> Iterator[Block]:
         yield Heading(3, collection.name)
         about = f"{counted(collection.count, 'document')}, {byte_size(collection.size)} in all."
         if collection.key:
-            key = listed(".".join(path) for path in collection.key)
-            about += f" Spread by {key}. {collection.key_reason}"
+            about += f" Spread by {collection.key_text}. {collection.key_reason}"
         yield Paragraph(about)
         yield Table(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
         yield Bullets([_index(index) for index in collection.indexes])
