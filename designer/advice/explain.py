@@ -9,7 +9,8 @@ from designer.advice.model import Alternative, Deciding, Recommendation
 from designer.advice.options import Option, plain_choice
 from designer.advice.problem import Problem
 from designer.advice.trials import Trial, flips, trials
-from designer.advice.wording import headline, label
+from designer.advice.wording import children_of, headline, label
+from designer.design.model import Relationship
 from designer.design.pins import obstacle
 from designer.design.storage import Choice
 from designer.design.values import Strategy
@@ -128,7 +129,7 @@ class Explainer:
                 f"It saves {figure(-100 * trial.change / stake)}% here: too little for "
                 "what it adds."
             )
-        return _plain_drawback(entry.link.parent, entry.link.child, choice, own.option.choice)
+        return _plain_drawback(entry.link, choice, own.option.choice)
 
     def _excluded(
         self, name: str, tried: list[Trial], listed: set[Strategy]
@@ -183,9 +184,15 @@ class Explainer:
         priced = []
         if rival and any(item.cost < item.rival_cost for item in deciding):
             priced = list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
+        menu = self.problem.menus[name]
+        if source == "workload":
+            usual = menu.against[self.problem.defaults[name].choice.strategy]
+            overridden = (o for o in menu.against[choice.strategy] if o not in usual)
+            structure += (reasons.outweighed(objection.text) for objection in overridden)
         if choice.strategy != "embed":
-            against = self.problem.menus[name].against["embed"]
-            objection = against[0].text if against else why_not["embed"]
+            against = menu.against["embed"]
+            barred = next(a.ruled_out for a in alternatives if a.choice.strategy == "embed")
+            objection = barred or (against[0].text if against else why_not["embed"])
             # Where it is embedded today, the sentence about today gives the objection.
             if link.stored_as != "embed":
                 structure.insert(0, reasons.not_embedded(choice.strategy, objection))
@@ -206,9 +213,8 @@ class Explainer:
         if native and native != choice and appended_only and self.layout.target.has_time_series:  # noqa: SIM102
             if self._can_pin(name, native):
                 why = (
-                    f"{plural(link.child)} are timestamped and only ever added, so the "
-                    "database can "
-                    "do the bucketing. It gives up validators, unique indexes and transactions."
+                    f"{plural(link.child)} are timestamped and only ever added, so the database "
+                    "can do the bucketing. It gives up validators, unique indexes and transactions."
                 )
                 yield replace(Alternative(native, label(link, native)), why_not=why)
 
@@ -230,11 +236,12 @@ def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:
     return list(best.values())
 
 
-def _plain_drawback(parent: str, child: str, choice: Choice, current: Choice) -> str:
+def _plain_drawback(link: Relationship, choice: Choice, current: Choice) -> str:
     """Why an allowed choice loses when cost does not tell."""
+    parent = link.parent
     if current.strategy == "embed":
         return (
-            f"It takes a second request to read {indefinite(parent)} with its {plural(child)}, "
+            f"It takes a second request to read {indefinite(parent)} with its {children_of(link)}, "
             "for no gain."
         )
     if choice.strategy == current.strategy:

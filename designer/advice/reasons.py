@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from designer.advice.model import Alternative, Deciding
 from designer.advice.rules import bound, own_bytes
-from designer.advice.wording import copy_names, first_few
+from designer.advice.wording import children_of, copy_names, first_few
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
@@ -23,7 +23,7 @@ _STORED: dict[Strategy, str] = {
     "bucket": "bucketed",
 }
 _ORDINARY_WORDS = frozenset(
-    {"A", "An", "At", "Each", "Every", "It", "Its", "No", "Some", "The", "They"}
+    {"A", "An", "At", "Different", "Each", "Every", "It", "Its", "No", "Some", "The", "They"}
 )
 
 
@@ -36,6 +36,10 @@ def today(stored_as: Strategy, strategy: Strategy, because: str) -> str:
 def not_embedded(strategy: Strategy, objection: str) -> str:
     """Bare, an objection to embedding would read as a fault of what is recommended."""
     return f"Why not embed{' them all' if strategy == 'subset' else ''}: {_clause(objection)}"
+
+
+def outweighed(objection: str) -> str:
+    return f"The saving outweighs a rule, which you may prefer to follow: {_clause(objection)}"
 
 
 def _clause(sentence: str) -> str:
@@ -84,7 +88,7 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
     elif choice.strategy == "link":
         yield (
             "Pairs can grow without end on both sides. Both ids are indexed; delete the pairs "
-            f"with their {parent} or {child}."
+            f"with {f'either {parent}' if parent == child else f'their {parent} or {child}'}."
         )
     if link.kind == "many-to-many" and choice.strategy in ("child_refs", "parent_ref", "two_way"):
         yield f"{_how_many(layout, down)}, and {_how_many(layout, up, 'each')}."
@@ -97,6 +101,8 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
         yield _backward(layout, up)
     if choice.copies:
         yield f"Keeping {listed(copy_names(choice))} beside the id saves fetching it."
+    if choice.counted:
+        yield "A stored count saves counting them at every read."
     if choice.partitioned:
         shared = layout.home(child).collection is layout.home(parent).collection
         beside = f", beside their {parent}" if shared else ""
@@ -154,7 +160,8 @@ def _backward(layout: Layout, up: Hop) -> str:
         return f"The backward link, {place.collection.name}.{path}, must be kept in step with it."
     return (
         f"A backward link needs an index, exported on {place.collection.name}.{path}, and leaves "
-        f"orphans unless deleting {indefinite(up.other)} also deals with its {plural(up.source)}."
+        f"orphans unless deleting {indefinite(up.other)} also deals with its "
+        f"{children_of(up.relationship)}."
     )
 
 

@@ -164,7 +164,8 @@ def keep_synced_documents_small(
     writes += catalog.demand.operations(down.source, "update")
     if size > SYNCED_BYTES and (writes or not catalog.design.operations):
         yield Objection(
-            f"Documents sync whole, so each change would send {byte_size(size)} to every device.",
+            f"The documents sync whole, so each change would send {byte_size(size)} to every "
+            "device.",
             weight=_flag_weight(down, strategy, writes),
         )
 

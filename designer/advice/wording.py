@@ -50,9 +50,13 @@ def label(link: Relationship, choice: Choice) -> str:
     return f"{name}, with {listed(extras)}" if extras else name
 
 
+def children_of(link: Relationship) -> str:
+    return link.child if link.kind == "one-to-one" else plural(link.child)
+
+
 def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:
     parent, child = link.parent, link.child
-    children = child if link.kind == "one-to-one" else plural(child)
+    children = children_of(link)
     ids = "id" if link.kind == "one-to-one" else "ids"
     parents = (
         f"ids of its {plural(parent)}" if link.kind == "many-to-many" else f"id of its {parent}"

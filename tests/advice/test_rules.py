@@ -45,6 +45,7 @@ def test_no_workload_outweighs_a_hard_rule(relationship, child, because):
     recommendation = recommend(relationship | {"atomic": True}, child, [READ_BOTH])
     assert recommendation.choice.strategy != "embed"
     assert because in alternative(recommendation, "embed").ruled_out
+    assert because in " ".join(recommendation.reasons)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,16 @@ def test_a_workload_may_outweigh_a_default(relationship, child, because):
     assert by_rule.choice.strategy == "parent_ref"
     assert because in alternative(by_rule, "embed").why_not
     assert recommend(relationship, child, [READ_BOTH]).choice.strategy == "embed"
+
+
+def test_the_reasons_name_the_default_that_was_outweighed():
+    def outweighed(child):
+        reasons = recommend(link("Card", "Phone", 2, 5), child, [READ_BOTH]).reasons
+        return [text for text in reasons if "outweighs" in text]
+
+    [reason] = outweighed(entity("Phone", standalone=True))
+    assert "Phones are needed on their own" in reason
+    assert outweighed(entity("Phone")) == []
 
 
 def test_many_tiny_bounded_children_are_embedded():
