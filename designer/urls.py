@@ -1,10 +1,10 @@
 """Each feature lists its own routes. Those of one design take its `key`."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from designer.web.imports import urls as imports
 
-design_routes = [
+design_routes: list[URLPattern | URLResolver] = [
     *imports.design_routes,
     path("", include("designer.web.workspace.urls")),
     path("", include("designer.web.editors.urls")),
