@@ -16,9 +16,15 @@ from designer.text import byte_size, figure, indefinite, plural, quoted
 FEW = 200
 MOST_IDS = 5000
 BULKY_BYTES = 200_000
+# From the same: split a one-to-one when the child is over 10 kB and the parent under 1 kB.
+LARGE_DETAIL_BYTES = 10_000
+SMALL_PARENT_BYTES = 1000
 # The rest are Nestwise's own.
 TINY_BYTES = 128
 SHARED_VALUE_BYTES = 256
+COLD_BYTES = 1000
+COLD_FACTOR = 4
+SELDOM = 10
 SYNCED_BYTES = 10_000
 BUCKET_ITEM_BYTES = 2000
 FEWEST_TO_BUCKET = 20
@@ -170,6 +176,23 @@ def keep_synced_documents_small(
         )
 
 
+def keep_cold_bulk_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    """A small, busy document should not carry much that its readers seldom want."""
+    own = own_bytes(catalog, down.source)
+    added = own_bytes(catalog, down.other) * catalog.graph.average(down)
+    reads = sum(read.per_second for read in catalog.demand.operations(down.source, "read"))
+    if reads:
+        seldom = catalog.demand.traffic.get(down, 0) * SELDOM <= reads
+        is_cold = seldom and added > max(COLD_BYTES, COLD_FACTOR * own)
+    else:
+        is_cold = not down.many and added > LARGE_DETAIL_BYTES and own < SMALL_PARENT_BYTES
+    if is_cold:
+        yield Objection(
+            f"{_one(down)} of {byte_size(own)} would carry {byte_size(added)} more into memory, "
+            "even when that is not wanted."
+        )
+
+
 def let_children_stand_alone(
     catalog: Catalog, down: Hop, strategy: Strategy
 ) -> Iterator[Objection]:
@@ -309,6 +332,7 @@ RULES: dict[Strategy, tuple[Rule, ...]] = {
         repeat_only_small_constants,
         *_HOUSING,
         keep_synced_documents_small,
+        keep_cold_bulk_apart,
     ),
     "parent_ref": _REFERENCING,
     "child_refs": (*_REFERENCING, *_WRITING_THE_PARENT),

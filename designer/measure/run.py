@@ -22,6 +22,7 @@ from designer.mongo_client import connected
 from designer.queries.arguments import Arguments, Call
 from designer.queries.signatures import signatures
 from designer.samples import Generated, scaled_data
+from designer.targets import get_target
 from designer.text import byte_size, counted, listed, quoted
 
 FEWEST_ROUNDS = 5
@@ -211,7 +212,7 @@ def _notes(
             "Left out, since the sample data or some layout refused every call: "
             f"{listed(missed[:20])}."
         )
-    if design.target != "mongodb":
+    if not get_target(design.target).is_measurable:
         yield "These are the design's MongoDB layouts. They say nothing about request units."
 
 

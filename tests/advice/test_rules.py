@@ -225,3 +225,19 @@ def test_one_saved_request_does_not_outweigh_a_flag_that_the_workload_bears_out(
 def test_the_advice_asks_about_an_assumed_many_to_many_stored_as_pairs():
     sketch = design(["Card", "Phone"], [shared("Card", "Phone", None, None, assumed=True)])
     assert "list of ids" in advise(sketch).findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("size", "alone", "strategy"),
+    [
+        (5000, 2000, "parent_ref"),
+        (5000, 50, "embed"),
+        (300, 2000, "embed"),
+        (5000, None, "embed"),
+        (20_000, None, "parent_ref"),
+    ],
+)
+def test_bulk_that_is_seldom_wanted_is_kept_apart(size, alone, strategy):
+    reads = [READ_BOTH, operation("read", "Card", alone, "alone", where=BY_ID)] if alone else []
+    detail = link("Card", "Phone", 1, 1, kind="one-to-one")
+    assert recommend(detail, entity("Phone", size=size), reads).choice.strategy == strategy
