@@ -19,11 +19,7 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
     if not layout.target.partitioned:
         paths = tuple(".".join(path) for path in collection.key)
         return [KeyOption(paths, True, None, (collection.key_reason,))] if paths else []
-    operations = [
-        operation
-        for operation in layout.design.operations
-        if any(step.store in collection.stores for step in layout.steps[operation.name])
-    ]
+    operations = layout.operations_in(collection)
     reasons = (*filter(None, [collection.key_reason]), *_reasons(problem, collection, operations))
     in_use = KeyOption(key_paths(collection), True, 1.0 if total else None, reasons)
     if not isinstance(store, str) or layout.documents.home(store):

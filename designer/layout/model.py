@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
-from designer.design.operations import Include
+from designer.design.operations import Include, Operation
 from designer.design.storage import Choice
 from designer.design.values import FieldType, Path
 from designer.findings import Subject
@@ -151,6 +151,18 @@ class Layout:
                 if slot.hop is not None:
                     holders[slot.hop.name].append((place, slot))
         return holders
+
+    @cached_property
+    def _operations(self) -> dict[Collection, list[Operation]]:
+        found: dict[Collection, list[Operation]] = {one: [] for one in self.collections}
+        for operation in self.design.operations:
+            for collection in {self._by_store[step.store] for step in self.steps[operation.name]}:
+                found[collection].append(operation)
+        return found
+
+    def operations_in(self, collection: Collection) -> list[Operation]:
+        """Those with a step there."""
+        return self._operations[collection]
 
     def home(self, entity: str) -> Place:
         """Where the entity lives. Under an embedded many-to-many, once in each parent."""
