@@ -1,5 +1,6 @@
 import json
 
+import bson
 import pytest
 from bson import Decimal128
 from hypothesis import given, settings
@@ -32,7 +33,9 @@ def check(export, database):
             assert f"validators/{collection.name}.json" not in export.files
             continue
         in_file = as_driver_values(export, read_json(export, f"validators/{collection.name}.json"))
-        assert stored.options()["validator"] == in_file
+        # options() ignores the client's settings for dates and UUIDs.
+        in_force = bson.decode(bson.encode(stored.options()), database.codec_options)
+        assert in_force["validator"] == in_file
         if wrong := dict(spoiled(export, collection, documents[0])):
             with pytest.raises(BulkWriteError) as refusal:
                 stored.insert_many(as_driver_values(export, list(wrong.values())), ordered=False)
