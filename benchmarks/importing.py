@@ -1,11 +1,9 @@
 """`nestwise infer` beside npm's mongodb-schema and @dbml/core, each as a whole process."""
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,18 +32,24 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# A child's peak memory starts from its parent's, so a process that holds nothing starts it.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def run(command: list[str]) -> Cost:
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, cwd=ROOT / "tests" / "node", stdout=quiet, stderr=quiet
-    ) as child:
-        _, status, usage = os.wait4(child.pid, 0)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    printed = subprocess.check_output(launch, cwd=ROOT / "tests" / "node")
+    status, wall, processor, peak = map(float, printed.split())
     if status:
         raise SystemExit(f"{command[0]} failed on {command[-1]}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    processor = usage.ru_utime + usage.ru_stime
-    return Cost(time.perf_counter() - start, processor, usage.ru_maxrss * unit / 1e6)
+    return Cost(wall, processor, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
 def infer(source: Path, folder: Path) -> list[str]:
