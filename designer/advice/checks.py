@@ -10,7 +10,7 @@ from designer.design.fields import walk
 from designer.design.graph import Graph
 from designer.design.pins import ID_SIDES
 from designer.findings import Finding, Subject
-from designer.layout.lookups import locate_stored
+from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Layout, key_paths
 from designer.layout.selectivity import matches
 from designer.layout.slots import Role
@@ -265,10 +265,7 @@ def _unused_overrides(layout: Layout) -> Iterator[Finding]:
         for index in override.indexes:
             keys = [locate_stored(layout.documents, home.root, text) for text in index.fields]
             unknown = [text for text, key in zip(index.fields, keys, strict=True) if key is None]
-            if (
-                unknown
-                or len({key.path[: key.arrays[0]] for key in keys if key and key.arrays}) > 1
-            ):
+            if unknown or spans_arrays(filter(None, keys)):
                 cause = (
                     f"{home.collection.name} has no {quoted(unknown[0])}"
                     if unknown
@@ -337,9 +334,7 @@ def _stale_lock(advice: "Advice", problem: Problem) -> Iterator[Finding]:
                 "is not used."
             )
             yield Finding("warning", "lock-differs", place, message, fix)
-        elif locked is not None and locked.replace(partitioned=False) != now.replace(
-            partitioned=False
-        ):
+        elif locked is not None and not locked.is_like(now):
             message = (
                 f"It is locked as {quoted(label(link, locked))}; today's advice is "
                 f"{quoted(label(link, now))}."

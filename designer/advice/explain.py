@@ -42,7 +42,7 @@ class Explainer:
         current = Alternative(choice, label(link, choice), self._cost(name, 0))
         own = next((t for t in tried if t.option.choice == choice), Trial(Option(choice, 0, 0, 0)))
         shown = _best_of_each_kind(
-            [trial for trial in possible if not _alike(trial.option.choice, choice)], choice
+            [trial for trial in possible if not trial.option.choice.is_like(choice)], choice
         )
         alternatives = [self._allowed(name, trial, own) for trial in shown]
         alternatives += self._excluded(
@@ -50,17 +50,17 @@ class Explainer:
         )
         source = self._source(name)
         advised = current
-        if source in ("pin", "lock") and possible and not _alike(possible[0].option.choice, choice):
+        if source in ("pin", "lock") and possible and not possible[0].option.choice.is_like(choice):
             advised = self._allowed(name, possible[0], own)
         rival, deciding = None, []
         if shown and current.cost:
             default = problem.defaults[name].choice
             against = next(
-                (t for t in shown if source == "workload" and _alike(t.option.choice, default)),
+                (t for t in shown if source == "workload" and t.option.choice.is_like(default)),
                 shown[0],
             )
             rival, deciding = alternatives[shown.index(against)], self._deciding(against)
-        others = [trial for trial in possible if not _alike(trial.option.choice, choice)]
+        others = [trial for trial in possible if not trial.option.choice.is_like(choice)]
         return Recommendation(
             name,
             current,
@@ -173,7 +173,7 @@ class Explainer:
     ) -> Iterator[str]:
         link, choice = self.problem.menus[name].link, self.layout.choices[name]
         structure = list(reasons.from_structure(self.layout, link))
-        agrees = _alike(advised.choice, choice)
+        agrees = advised.choice.is_like(choice)
         if source == "pin" or not agrees:
             yield f"It is {'pinned' if source == 'pin' else 'locked'}. {link.reason}".strip()
             if not agrees:
@@ -217,11 +217,6 @@ class Explainer:
                     "can do the bucketing. It gives up validators, unique indexes and transactions."
                 )
                 yield replace(Alternative(native, label(link, native)), why_not=why)
-
-
-def _alike(one: Choice, other: Choice) -> bool:
-    """The same but for the partition key, which is not a relationship's to show."""
-    return one.__dict__ | {"partitioned": False} == other.__dict__ | {"partitioned": False}
 
 
 def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:

@@ -6,6 +6,7 @@ from designer.design.pins import ID_SIDES
 from designer.design.values import Path, Strategy
 from designer.layout.catalog import Catalog
 from designer.layout.keys import CONSTANT, OWN_ID, Key
+from designer.layout.lookups import stored_path
 from designer.layout.selectivity import distinct_values
 from designer.layout.spread import is_moment
 from designer.text import figure, plural, quoted
@@ -18,12 +19,11 @@ FEWEST_VALUES = 100
 
 def given_path(catalog: Catalog, entity: str) -> Path:
     """The first level of the key that an override or a lock gives; empty if neither does."""
-    lock = catalog.design.decisions.get(catalog.target.name)
-    locked = lock.collections.get(entity) if lock else None
+    locked = catalog.locked(entity)
     texts = catalog.override(entity).partition_key or (locked.key if locked else ())
     if not texts or not catalog.target.partitioned:
         return ()
-    return tuple(texts[0][1:].split("/") if texts[0].startswith("/") else texts[0].split("."))
+    return stored_path(texts[0])
 
 
 def given_key(catalog: Catalog, entity: str) -> Key | None:
@@ -56,8 +56,7 @@ def parent_key_obstacle(catalog: Catalog, up: Hop) -> str | None:
         return f"Some {plural(up.source)} have no {up.other}."
     if link.name in demand.relinking:
         return f"{quoted(demand.relinking[link.name][0].name)} changes it, and a key cannot change."
-    outlives = up.other in demand.deleted or link.on_delete is not None
-    if outlives and catalog.graph.on_delete(link) == "set_null":
+    if demand.children_outlive(link):
         return f"Deleting its {up.other} clears it, and a key cannot change."
     return None
 

@@ -249,8 +249,7 @@ def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> It
                 f"{indefinite(down.other)} belongs to."
             )
             yield Objection(text, hard=True)
-        outlive = down.source in demand.deleted or link.on_delete is not None
-        if outlive and catalog.graph.on_delete(link) == "set_null":
+        if demand.children_outlive(link):
             yield Objection(f"{children} must stay when their {down.source} is deleted.", hard=True)
 
 

@@ -25,6 +25,10 @@ class Choice(Part):
     partitioned: Flag = False
     time_series: Flag = False
 
+    def is_like(self, other: "Choice") -> bool:
+        """The same but for the partition key, which is not a relationship's to show."""
+        return self.__dict__ | {"partitioned": False} == other.__dict__ | {"partitioned": False}
+
 
 # A key may be written as one path or a list of them.
 StoredPaths = Annotated[

@@ -61,11 +61,10 @@ def containers(documents: Documents) -> list[list[Store]]:
 def _names(documents: Documents, groups: list[list[Store]]) -> list[str]:
     """Names that the user chose, or that are locked, go first; the derived ones give way."""
     catalog = documents.catalog
-    lock = catalog.design.decisions.get(catalog.target.name)
     given = {}
     for position, (first, *_) in enumerate(groups):
         if isinstance(first, str):
-            locked = lock.collections.get(first) if lock else None
+            locked = catalog.locked(first)
             if name := catalog.override(first).collection or (locked and locked.name):
                 given[position] = name
     taken: set[str] = set()

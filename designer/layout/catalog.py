@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
-from designer.design.storage import Override
+from designer.design.storage import LockedCollection, Override
 from designer.layout.demand import Demand
 from designer.layout.holdings import Holding
 from designer.layout.names import Names, unused, words
@@ -54,6 +54,10 @@ class Catalog:
 
     def override(self, entity: str) -> Override:
         return self.design.overrides.get(self.target.name, {}).get(entity, NO_OVERRIDE)
+
+    def locked(self, entity: str) -> LockedCollection | None:
+        lock = self.design.decisions.get(self.target.name)
+        return lock.collections.get(entity) if lock else None
 
     def slot(self, name: str, role: Role, share: float = 1, **details: Any) -> Slot:
         slot = Slot(name, role, **details)

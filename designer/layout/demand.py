@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from designer.design.graph import Graph, Hop
+from designer.design.model import Relationship
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.values import as_path
 
@@ -83,6 +84,11 @@ class Demand:
                     and self.graph.on_delete(hop.relationship) == "cascade"
                 ]
         return deleted
+
+    def children_outlive(self, link: Relationship) -> bool:
+        """Whether parents get deleted, or the design provides for it, and their children stay."""
+        deletable = link.parent in self.deleted or link.on_delete is not None
+        return deletable and self.graph.on_delete(link) == "set_null"
 
     def operations(self, entity: str, *kinds: str) -> list[Operation]:
         return [o for o in self.graph.operations_on.get(entity, ()) if o.kind in kinds]

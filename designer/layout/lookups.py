@@ -1,6 +1,6 @@
 """Turns what the steps look up, and what must be unique, into stored paths."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from designer.design.fields import Field, follow, resolve
@@ -101,11 +101,20 @@ def _into_field(documents: Documents, key: IndexKey, field: Field | None, path: 
     return IndexKey(key.path + path[1:], key.descending, (*key.arrays, *arrays))
 
 
+def stored_path(text: str) -> Path:
+    """Both "address.city" and "/address/city" give ("address", "city")."""
+    return tuple(text[1:].split("/") if text.startswith("/") else text.split("."))
+
+
+def spans_arrays(keys: Iterable[IndexKey]) -> bool:
+    """Whether the keys go into two arrays side by side, which no one index can."""
+    return len({key.path[: key.arrays[0]] for key in keys if key.arrays}) > 1
+
+
 def locate_stored(documents: Documents, root: Node, text: str) -> IndexKey | None:
     """A path as users write it in overrides: "address.city", "/address/city", "-createdAt"."""
     descending = text.startswith("-")
-    text = text.removeprefix("-")
-    path = tuple(text[1:].split("/") if text.startswith("/") else text.split("."))
+    path = stored_path(text.removeprefix("-"))
     slots: tuple[Slot, ...] = ()
     node: Node | None = root
     while node is not None and len(slots) < len(path):

@@ -78,8 +78,7 @@ def _partition_key(
 ) -> tuple[tuple[Path, ...], str]:
     root, catalog = collection.roots[0], documents.catalog
     first = first_level(collection, documents)
-    lock = catalog.design.decisions.get(catalog.target.name)
-    locked = lock.collections.get(root.entity) if lock else None
+    locked = catalog.locked(root.entity)
     chosen = catalog.override(root.entity).partition_key
     for given, reason in (
         (chosen, "You chose it."),

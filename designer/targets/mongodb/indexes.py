@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from designer.design.values import Path
 from designer.layout.documents import Documents, Store
-from designer.layout.lookups import Need, locate_stored, uniqueness
+from designer.layout.lookups import Need, locate_stored, spans_arrays, uniqueness
 from designer.layout.model import Collection, Index, IndexKey, type_value
 
 MOST_KEYS = 32
@@ -148,7 +148,7 @@ def is_enforceable(collection: Collection, keys: tuple[IndexKey, ...] | None) ->
     """A sharded collection enforces only keys that start with its shard key; a time series none."""
     if keys is None or collection.time_series or not all(map(is_indexable, keys)):
         return False
-    if len({key.path[: key.arrays[0]] for key in keys if key.arrays}) > 1:
+    if spans_arrays(keys):
         return False
     return set(collection.key) <= {key.path for key in keys}
 
@@ -178,8 +178,7 @@ def _added(collection: Collection, store: Store, documents: Documents) -> Iterat
     for extra in override.indexes:
         keys = [locate_stored(documents, root, text) for text in extra.fields]
         found = tuple(dict.fromkeys(filter(None, keys)))
-        parallel = len({key.path[: key.arrays[0]] for key in found if key.arrays}) > 1
-        if all(keys) and not parallel:
+        if all(keys) and not spans_arrays(found):
             yield Index(
                 found, "Added by hand", unique=extra.unique and is_enforceable(collection, found)
             )

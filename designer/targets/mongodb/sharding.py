@@ -27,8 +27,7 @@ FEWEST_PREFIXES = 20
 def sharded(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
     root, catalog = collection.roots[0], documents.catalog
     override = catalog.override(root.entity)
-    lock = catalog.design.decisions.get(catalog.target.name)
-    locked = lock.collections.get(root.entity) if lock else None
+    locked = catalog.locked(root.entity)
     given, hashed, reason = override.shard_key, override.hashed, "You chose it."
     if not given and locked is not None:
         given, hashed, reason = locked.key, locked.hashed, "It is locked."
