@@ -6,6 +6,7 @@ from threading import RLock
 from designer.advice import checks, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
+from designer.advice.journal import Journal
 from designer.advice.model import Comparison, KeyOption, OperationCost, PricedStep, Recommendation
 from designer.advice.problem import Problem
 from designer.advice.search import search
@@ -13,7 +14,7 @@ from designer.advice.wording import step_sentence, step_working
 from designer.design.model import Design
 from designer.design.storage import Choice, Lock, LockedCollection
 from designer.findings import SEVERITIES, Finding
-from designer.layout.build import build_layout
+from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
 from designer.layout.model import Collection, Layout, key_paths
 from designer.targets import get_target
@@ -35,9 +36,10 @@ class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
     def __init__(self, design: Design, target: Target, earlier: "Advice | None") -> None:
-        problem = Problem(Catalog(design, target), earlier._problem.memory if earlier else None)
-        search(problem)
-        problem.memory.forget_earlier()
+        catalog = Catalog(design, target, earlier._problem.catalog if earlier else None)
+        problem = Problem(catalog, earlier._problem.memory if earlier else None)
+        self._journal: Journal = search(problem, earlier._journal if earlier else None)
+        self._builder: Builder = Builder(problem.documents, earlier._builder if earlier else None)
         self.design = design
         self.target = target
         self.choices: dict[str, Choice] = {
@@ -46,7 +48,7 @@ class Advice:
         # The whole workload, a second, with what storing the documents costs.
         self.cost = sum(problem.ledger.costs)
         self.rules_cost = problem.rules_cost
-        self.layout: Layout = build_layout(problem.documents.copy())
+        self.layout: Layout = self._builder.layout
         self._problem: Problem = problem
         # Pricing an alternative changes the problem for a moment.
         self._turn = RLock()

@@ -1,14 +1,16 @@
 """The cost of a layout, kept current as choices change by repricing only what they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from math import fsum
 from typing import NamedTuple
 
-from designer.advice.memory import Memory, Reading
+from designer.advice.memory import Memory, Price
 from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.design.storage import Choice
 from designer.layout.documents import Documents, Store
+from designer.layout.fingerprints import addable
 from designer.layout.keys import OWN_ID, Key
 from designer.layout.writes import parts, plan_part
 
@@ -26,6 +28,7 @@ class Receipt(NamedTuple):
     name: str
     before: Choice | Key | None
     costs: dict[int, float]
+    prices: dict[int, Price]
     total: float
 
 
@@ -50,19 +53,21 @@ class Ledger:
             self.lines += [Line(None, name) for name in graph.entities]
             self.lines += [Line(None, graph.hop(name, "children")) for name in graph.relationships]
         self.undecided: set[str] = set()
-        # Only ever added to: repricing a line too often is harmless.
+        # Every key that a change makes stale is added to this.
+        self.spoiled: set[str] = set()
+        # For each key, a fingerprint of which lines read it.
+        self.audiences: dict[str, int] = defaultdict(int)
         self._readers: dict[str, set[int]] = defaultdict(set)
-        self._readings: list[Reading] = [()] * len(self.lines)
-        self._names = [
-            hash(
-                (
-                    id(operation),
-                    (subject.key, subject.toward) if isinstance(subject, Hop) else subject,
-                )
-            )
-            for operation, subject in self.lines
+        named = documents.catalog.fingerprints.operations
+        self._names = [addable(op and named[op.name], subject) for op, subject in self.lines]
+        self._rates = [operation.per_second if operation else 1 for operation, _ in self.lines]
+        self._prices = [
+            memory.price(name, self.unit_cost, line)
+            for name, line in zip(self._names, self.lines, strict=True)
         ]
-        self.costs = [self._price(number) for number in range(len(self.lines))]
+        for number, price in enumerate(self._prices):
+            self._move_reader(number, frozenset(), price.reading.keys)
+        self.costs = [p.value * rate for p, rate in zip(self._prices, self._rates, strict=True)]
         self.total = sum(self.costs)
 
     def unit_cost(self, line: Line) -> float:
@@ -78,52 +83,76 @@ class Ledger:
         )
         return self.target.price_of_keeping(subject, documents) if kept else 0
 
-    def _price(self, number: int) -> float:
-        if self.undecided and not self.undecided.isdisjoint(self._readings[number]):
-            # It is a reader of that key, so it is priced once the key is decided.
-            return 0
-        line = self.lines[number]
-        cost, reading = self.memory.price(self._names[number], lambda: self.unit_cost(line))
-        if reading is not self._readings[number]:
-            self._readings[number] = reading
-            for key in reading:
-                self._readers[key].add(number)
-        if not self.undecided.isdisjoint(reading):
-            return 0
-        return cost * (line.operation.per_second if line.operation else 1)
+    def _move_reader(self, number: int, old: frozenset[str], new: frozenset[str]) -> None:
+        name = self._names[number]
+        for key in old - new:
+            self._readers[key].remove(number)
+            self.audiences[key] -= name
+        for key in new - old:
+            self._readers[key].add(number)
+            self.audiences[key] += name
 
-    def reprice(self, stale: set[str]) -> dict[int, float]:
-        """Returns the earlier cost of each line that changed."""
-        self.memory.changed(stale)
-        earlier = {}
-        for number in sorted({number for key in stale for number in self._readers.get(key, ())}):
-            before, after = self.costs[number], self._price(number)
-            if after != before:
-                earlier[number], self.costs[number] = before, after
-                self.total += after - before
-        return earlier
+    def _set_price(self, number: int, price: Price) -> None:
+        old, self._prices[number] = self._prices[number].reading, price
+        if price.reading is not old:
+            self._move_reader(number, old.keys, price.reading.keys)
+
+    def reprice(
+        self, stale: set[str], name: str = "", before: Choice | Key | None = None
+    ) -> Receipt:
+        """After the documents changed. `name` and `before` say how to change them back."""
+        receipt = Receipt(name, before, {}, {}, self.total)
+        memory, undecided, costs = self.memory, self.undecided, self.costs
+        self.spoiled |= stale
+        for number in sorted(set().union(*map(self._readers.__getitem__, stale))):
+            price = self._prices[number]
+            memory.used.add(price)
+            # A line that reads an undecided key is priced once that key is decided.
+            if undecided.isdisjoint(price.reading.keys):
+                fresh = memory.price(self._names[number], self.unit_cost, self.lines[number])
+                if fresh is not price:
+                    receipt.prices[number] = price
+                    self._set_price(number, price := fresh)
+            is_free = not undecided.isdisjoint(price.reading.keys)
+            cost = 0 if is_free else price.value * self._rates[number]
+            if cost != costs[number]:
+                receipt.costs[number] = costs[number]
+                self.total += cost - costs[number]
+                costs[number] = cost
+        return receipt
 
     def choose(self, relationship: str, choice: Choice | None, also: Iterable[str] = ()) -> Receipt:
-        before, total = self.documents.choices.get(relationship), self.total
+        before = self.documents.choices.get(relationship)
         stale = self.documents.choose(relationship, choice)
-        return Receipt(relationship, before, self.reprice(stale.union(also)), total)
+        return self.reprice(stale.union(also), relationship, before)
+
+    def settle(self, choices: Mapping[str, Choice]) -> None:
+        """Makes choices that may only be possible together."""
+        stale: set[str] = set()
+        for name in choices if len(choices) > 1 else ():
+            stale |= self.documents.choose(name, None)
+        for name, choice in choices.items():
+            stale |= self.documents.choose(name, choice)
+        self.reprice(stale)
 
     def set_key(self, entity: str, key: Key) -> Receipt:
-        before, total = self.documents.own_keys.get(entity, OWN_ID), self.total
-        return Receipt(entity, before, self.reprice(self.documents.set_key(entity, key)), total)
+        before = self.documents.own_keys.get(entity, OWN_ID)
+        return self.reprice(self.documents.set_key(entity, key), entity, before)
 
     def undo(self, receipt: Receipt) -> None:
         if isinstance(receipt.before, Key):
-            self.memory.changed(self.documents.set_key(receipt.name, receipt.before))
+            self.documents.set_key(receipt.name, receipt.before)
         else:
-            self.memory.changed(self.documents.choose(receipt.name, receipt.before))
+            self.documents.choose(receipt.name, receipt.before)
         for number, cost in receipt.costs.items():
             self.costs[number] = cost
+        for number, price in receipt.prices.items():
+            self._set_price(number, price)
         self.total = receipt.total
 
     def change(self, receipt: Receipt) -> float:
         """By how much that change, the latest, raised the total. Exact even in a huge total."""
-        return sum(self.costs[number] - before for number, before in receipt.costs.items())
+        return fsum([self.costs[number] - before for number, before in receipt.costs.items()])
 
     def by_operation(self) -> dict[str, float]:
         totals: dict[str, float] = defaultdict(float)

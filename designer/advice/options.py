@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from designer.advice.partitioning import partition_settings
-from designer.advice.rules import Objection, objections, own_bytes, preference
+from designer.advice.rules import Objection, bound, kinship, objections, own_bytes, preference
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES, own_obstacle, pinned_choice, pinned_copies
@@ -38,12 +38,16 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True)
 class Menu:
-    """`allowed` ignores any pin, and starts with what the rules like best."""
+    """`allowed` ignores any pin, and starts with what the rules like best.
+
+    Where two parents want one child, the lower `claim` goes first.
+    """
 
     link: Relationship
     against: dict[Strategy, list[Objection]]
     allowed: tuple[Option, ...]
     pinned: tuple[Option, ...]
+    claim: tuple[float, ...]
 
     def ruled_out(self, strategy: Strategy) -> str | None:
         return next(
@@ -80,7 +84,19 @@ def menu(catalog: Catalog, link: Relationship) -> Menu:
     allowed = tuple(
         Option(c, weight, complexity(link, c), rank) for rank, (weight, c) in enumerate(flat)
     )
-    return Menu(link, against, allowed, _pinned(catalog, link))
+    return Menu(link, against, allowed, _pinned(catalog, link), _claim(catalog, link))
+
+
+def _claim(catalog: Catalog, link: Relationship) -> tuple[float, ...]:
+    down = catalog.graph.hop(link.name, "children")
+    most = bound(catalog, down)
+    return (
+        *(not sign for sign in kinship(catalog, down)),
+        -catalog.demand.traffic.get(down, 0),
+        most is None,
+        most or 0,
+        catalog.graph.average(down),
+    )
 
 
 def complexity(link: Relationship, choice: Choice) -> int:

@@ -7,9 +7,8 @@ result never costs more than the rules alone.
 
 from designer.advice.ledger import Ledger
 from designer.advice.memory import Memory
-from designer.advice.options import Menu, Option, complexity
+from designer.advice.options import Menu, Option, complexity, menu
 from designer.advice.partitioning import given_key, own_keys
-from designer.advice.rules import bound, kinship
 from designer.design.model import Relationship
 from designer.design.pins import HOUSING, conflict, obstacle
 from designer.design.storage import Choice
@@ -36,9 +35,11 @@ class Problem:
         self.catalog, self.graph = catalog, catalog.graph
         self.documents = Documents(catalog)
         self.memory = Memory(self.documents, earlier)
-        links = sorted(catalog.design.relationships, key=self._claim)
-        self.is_cut_short = False
-        self.menus: dict[str, Menu] = {link.name: self.memory.menu(link) for link in links}
+        menus = sorted(map(self._menu, catalog.design.relationships), key=lambda each: each.claim)
+        links = [entry.link for entry in menus]
+        self.most_effort = MOST_EFFORT + MORE_PER_RELATIONSHIP * len(links)
+        self.is_cut_short = self.has_overflowed = False
+        self.menus = {entry.link.name: entry for entry in menus}
         self.locked = self._usable_locks()
         self.options = {link.name: self._options(link) for link in links}
         # The relationships whose strategy is the advisor's to change.
@@ -64,8 +65,7 @@ class Problem:
 
     def must_stop(self) -> bool:
         """Asked before each further trial of the search."""
-        most = MOST_EFFORT + MORE_PER_RELATIONSHIP * len(self.menus)
-        self.is_cut_short = self.memory.effort > most
+        self.is_cut_short = self.memory.effort > self.most_effort
         return self.is_cut_short
 
     def is_priced(self, name: str) -> bool:
@@ -73,18 +73,10 @@ class Problem:
         by_rules = self.documents.choices[name] == self.defaults[name].choice
         return not (self.is_cut_short and by_rules and len(self.options[name]) > 1)
 
-    def _claim(self, link: Relationship) -> tuple[object, ...]:
-        """Where two parents want one child, the closer bond goes first."""
-        down = self.graph.hop(link.name, "children")
-        most = bound(self.catalog, down)
-        traffic = self.catalog.demand.traffic.get(down, 0)
-        return (
-            *(not sign for sign in kinship(self.catalog, down)),
-            -traffic,
-            most is None,
-            most or 0,
-            self.graph.average(down),
-        )
+    def _menu(self, link: Relationship) -> Menu:
+        prints = self.catalog.fingerprints
+        inputs = hash((id(link), prints.whole[link.parent], prints.fixed[link.child]))
+        return self.memory.fact(inputs, menu, self.catalog, link)
 
     def _usable_locks(self) -> dict[str, Choice]:
         """Locked choices that no pin, or later edit, contradicts."""
@@ -142,11 +134,13 @@ class Problem:
 
         fixed = {name for name, entry in self.menus.items() if entry.pinned or name in self.locked}
         # A key that the user asked for gives way to a pin that it cannot be built with.
+        surest = {name: min(options, key=risk) for name, options in self.options.items()}
         for name in sorted(self.options, key=lambda name: name not in fixed):
-            choice = min(self.options[name], key=risk).choice
-            documents.choose(name, choice.model_copy(update={"partitioned": False}))
-        for name, options in self.options.items():
-            option = min(options, key=risk)
+            choice = surest[name].choice
+            if choice.partitioned:
+                choice = choice.model_copy(update={"partitioned": False})
+            documents.choose(name, choice)
+        for name, option in surest.items():
             if option.choice.partitioned and not self.conflict(name, option.choice):
                 documents.choose(name, option.choice)
             elif option.choice.partitioned:
@@ -241,11 +235,13 @@ class Problem:
             if hop.name in documents.choices and documents.choices[hop.name].strategy == "subset"
         )
         for entity in (link.parent, link.child, *repeating):
+            if self.memory.price(hash(entity), self._fits, entity).value:
+                continue
+            self.has_overflowed = True
             store = documents.store(entity)
             document = documents.document(store)
             size = document.size
-            fits = size.worst <= target.document_limit and size.depth <= target.depth_limit
-            if fits or not self._grows_by_choice(document, name if even_if_fixed else None):
+            if not self._grows_by_choice(document, name if even_if_fixed else None):
                 continue
             if size.depth > target.depth_limit:
                 return (
@@ -257,6 +253,13 @@ class Problem:
                 f"{target.label} allows {target.document_limit_text}."
             )
         return None
+
+    def _fits(self, entity: str) -> bool:
+        target, size = (
+            self.catalog.target,
+            self.documents.document(self.documents.store(entity)).size,
+        )
+        return size.worst <= target.document_limit and size.depth <= target.depth_limit
 
     def _grows_by_choice(self, document: Node, also: str | None) -> bool:
         return any(
@@ -273,7 +276,8 @@ class Problem:
         for entity in self.graph.operations_on if self.catalog.target.partitioned else ():
             if given_key(self.catalog, entity):
                 continue
-            for key, ruled_out in own_keys(self.catalog, entity).items():
+            whole = self.catalog.fingerprints.whole[entity]
+            for key, ruled_out in self.memory.fact(whole, own_keys, self.catalog, entity).items():
                 if ruled_out or key == self.documents.own_keys.get(entity, OWN_ID):
                     continue
                 if self.must_stop():

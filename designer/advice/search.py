@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from designer.advice.journal import Journal, Verdict
 from designer.advice.options import Option
 from designer.advice.problem import Problem
 from designer.design.operations import Include
@@ -18,22 +19,26 @@ EXACT = 6
 NOISE = 1e-9
 
 
-def search(problem: Problem) -> None:
+def search(problem: Problem, earlier: Journal | None = None) -> Journal:
     """Leaves the result in `problem.documents`."""
-    _search_once(problem)
+    journal = Journal(problem, earlier)
+    _search_once(problem, journal)
     if problem.choose_keys():
-        _search_once(problem)
+        _search_once(problem, journal)
+    journal.forget_earlier()
+    problem.memory.forget_earlier()
+    return journal
 
 
-def _search_once(problem: Problem) -> None:
+def _search_once(problem: Problem, journal: Journal) -> None:
     for group in _connected(problem):
-        _descend(problem, group)
+        _descend(problem, journal, group)
         if len(group) <= EXACT:
-            _solve(problem, group)
+            _improve(problem, journal, group if len(group) > 1 else ())
             continue
         for pair in _pairs(problem, group):
-            if _solve(problem, pair):
-                _descend(problem, _neighbours(problem, pair))
+            if _improve(problem, journal, pair):
+                _descend(problem, journal, _neighbours(problem, pair))
 
 
 def _is_open(problem: Problem, name: str) -> bool:
@@ -71,31 +76,42 @@ def _neighbours(problem: Problem, names: Sequence[str]) -> list[str]:
     return [name for name in found if _is_open(problem, name)]
 
 
-def _descend(problem: Problem, names: Sequence[str]) -> None:
+def _descend(problem: Problem, journal: Journal, names: Sequence[str]) -> None:
     pending, waiting = deque(names), set(names)
-    while pending and not problem.must_stop():
+    while pending:
         name = pending.popleft()
-        if _improve(problem, name):
+        if _improve(problem, journal, [name]):
             more = [other for other in _neighbours(problem, [name]) if other not in waiting]
             pending += more
             waiting.update(more)
         waiting.discard(name)
 
 
-def _improve(problem: Problem, name: str) -> bool:
+def _improve(problem: Problem, journal: Journal, names: Sequence[str]) -> bool:
+    """Makes the best choices for these relationships together. Returns whether any changed."""
+    if not names or problem.must_stop():
+        return False
+    verdict = journal.verdict(_best_alone if len(names) == 1 else _best_together, names)
+    if verdict:
+        best = zip(names, verdict, strict=True)
+        problem.ledger.settle({name: problem.options[name][at].choice for name, at in best})
+    return bool(verdict)
+
+
+def _best_alone(problem: Problem, names: Sequence[str]) -> Verdict:
+    [name] = names
     ledger, current = problem.ledger, problem.option(name)
-    best, lowest = current, problem.hurdle(name, current) - NOISE * problem.stakes[name]
-    for option in problem.options[name]:
+    best: Verdict = ()
+    lowest = problem.hurdle(name, current) - NOISE * problem.stakes[name]
+    for position, option in enumerate(problem.options[name]):
         if option is current or problem.conflict(name, option.choice):
             continue
         receipt = ledger.choose(name, option.choice)
         score = ledger.change(receipt) + problem.hurdle(name, option)
         if score < lowest and problem.overflow(name) is None:
-            best, lowest = option, score
+            best, lowest = (position,), score
         ledger.undo(receipt)
-    if best is not current:
-        ledger.choose(name, best.choice)
-    return best is not current
+    return best
 
 
 def _claims_child(option: Option) -> bool:
@@ -122,10 +138,7 @@ def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
     return (pair for pair in pairs if pair[0] != pair[1] and _is_open(problem, pair[1]))
 
 
-def _solve(problem: Problem, names: Sequence[str]) -> bool:
-    """Makes the best choices for these relationships together. Returns whether any changed."""
-    if len(names) < 2 or problem.must_stop():
-        return False
+def _best_together(problem: Problem, names: Sequence[str]) -> Verdict:
     ledger, graph = problem.ledger, problem.graph
     start = [problem.option(name) for name in names]
     best = list(start)
@@ -167,10 +180,8 @@ def _solve(problem: Problem, names: Sequence[str]) -> bool:
         score += ledger.change(cleared[-1])
     extend([], score)
     ledger.undecided = set()
+    for receipt in reversed(cleared):
+        ledger.undo(receipt)
     if best == start:
-        for receipt in reversed(cleared):
-            ledger.undo(receipt)
-        return False
-    for name, option in zip(names, best, strict=True):
-        ledger.choose(name, option.choice, undecided[0] if name == names[-1] else ())
-    return True
+        return ()
+    return tuple(problem.options[name].index(one) for name, one in zip(names, best, strict=True))

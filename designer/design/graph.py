@@ -37,12 +37,17 @@ class Hop:
 
 
 class Graph:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, earlier: "Graph | None" = None) -> None:
+        """An unchanged relationship keeps the hops that it had in an `earlier` revision."""
         self.design = design
         self.entities = {entity.name: entity for entity in design.entities}
         self.relationships = {link.name: link for link in design.relationships}
         self.shapes = {shape.name: shape for shape in design.shapes}
-        self._hops: dict[tuple[str, Toward], Hop] = {}
+        self._hops: dict[tuple[str, Toward], Hop] = {
+            key: hop
+            for key, hop in (earlier._hops.copy() if earlier else {}).items()
+            if self.relationships.get(hop.name) is hop.relationship
+        }
         self._backs: dict[Hop, Hop] = {}
         self._counts: dict[str, float] = {}
         self._averages: dict[Hop, float] = {}

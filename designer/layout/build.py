@@ -1,37 +1,67 @@
 """Gathers documents into named collections and has the target key and index them."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from designer.design.graph import Hop
+from designer.design.operations import Operation
 from designer.design.storage import DEVICE_NAME
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need, link_needs, need_of
+from designer.layout.memo import Memo
 from designer.layout.model import Collection, Layout, TimeSeries
 from designer.layout.names import plural_words, unused, words
 from designer.layout.slots import Role
+from designer.layout.steps import Step
 from designer.layout.writes import plan
 
 
-def build_layout(documents: Documents) -> Layout:
-    """`documents` must not be changed afterwards."""
-    catalog = documents.catalog
-    steps = {operation.name: plan(documents, operation) for operation in catalog.design.operations}
-    needs: dict[Store, list[Need]] = defaultdict(list)
-    for operation in catalog.design.operations:
-        for step in steps[operation.name]:
-            if step.lookup is not None:
-                need = need_of(documents, step, step.lookup, operation.name, operation.per_second)
-                needs[step.store].append(need)
-    groups = containers(documents)
-    collections = []
-    for group, name in zip(groups, _names(documents, groups), strict=True):
-        wanted = [
-            need for store in group for need in (*needs[store], *link_needs(documents, store))
+class Planned(NamedTuple):
+    steps: list[Step]
+    needs: list[Need]
+
+
+class Builder:
+    """Redoes only the operations and collections that changed since an `earlier` revision."""
+
+    def __init__(self, chosen: Documents, earlier: "Builder | None" = None) -> None:
+        self._documents = documents = chosen.copy(earlier.layout.documents if earlier else None)
+        self._plans: Memo[Planned] = Memo(documents, earlier._plans if earlier else None)
+        self._finished: Memo[Collection] = Memo(documents, earlier._finished if earlier else None)
+        steps, needs = {}, defaultdict(list)
+        for operation in documents.graph.design.operations:
+            name = documents.catalog.fingerprints.operations[operation.name]
+            steps[operation.name], wanted = self._plans.recall(name, self._plan, operation).value
+            for need in wanted:
+                needs[need.store].append(need)
+        groups, collections = containers(documents), []
+        for group, label in zip(groups, _names(documents, groups), strict=True):
+            given = label, tuple(group), tuple(tuple(needs[store]) for store in group)
+            collections.append(self._finished.recall(hash(given), self._finish, *given).value)
+        self._plans.forget_earlier()
+        self._finished.forget_earlier()
+        self.layout: Layout = Layout(documents, tuple(collections), steps)
+
+    def _plan(self, operation: Operation) -> Planned:
+        steps = plan(self._documents, operation)
+        needs = [
+            need_of(self._documents, step, step.lookup, operation.name, operation.per_second)
+            for step in steps
+            if step.lookup is not None
         ]
-        collections.append(
-            catalog.target.finish(_collection(documents, name, group), wanted, documents)
-        )
-    return Layout(documents, tuple(collections), steps)
+        return Planned(steps, needs)
+
+    def _finish(
+        self, name: str, group: tuple[Store, ...], needs: tuple[tuple[Need, ...], ...]
+    ) -> Collection:
+        documents = self._documents
+        wanted = [
+            need
+            for store, own in zip(group, needs, strict=True)
+            for need in (*own, *link_needs(documents, store))
+        ]
+        collection = _collection(documents, name, group)
+        return documents.catalog.target.finish(collection, wanted, documents)
 
 
 def stores(documents: Documents) -> list[Store]:
@@ -94,19 +124,20 @@ def _derived_name(documents: Documents, group: list[Store]) -> str:
 def _time_series(documents: Documents, store: Store) -> TimeSeries | None:
     if isinstance(store, str) and documents.catalog.target.has_time_series:
         for hop in documents.graph.owners[store]:
-            time = documents.catalog.demand.time_field(store)
-            if documents.choices[hop.name].time_series and time:
+            if documents.choice(hop).time_series and (
+                time := documents.catalog.demand.time_field(store)
+            ):
                 return TimeSeries(time, documents.catalog.names.side(hop).ids)
     return None
 
 
-def _collection(documents: Documents, name: str, members: list[Store]) -> Collection:
+def _collection(documents: Documents, name: str, members: tuple[Store, ...]) -> Collection:
     roots = tuple(documents.document(store) for store in members)
     counts = [documents.count(store) for store in members]
     type_slot = roots[0].with_role(Role.TYPE)
     return Collection(
         name,
-        tuple(members),
+        members,
         roots,
         sum(counts),
         sum(count * root.size.typical for count, root in zip(counts, roots, strict=True)),

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
-from designer.design.storage import LockedCollection, Override
+from designer.design.storage import Choice, LockedCollection, Override
 from designer.layout.demand import Demand
-from designer.layout.holdings import Holding
+from designer.layout.fingerprints import Fingerprints, unchanged
+from designer.layout.holdings import Holding, Placing, placing
+from designer.layout.keys import OWN_ID, Key
 from designer.layout.names import Names, unused, words
 from designer.layout.sizes import Sizer, add, presence
 from designer.layout.slots import Node, NodeKind, Role, Size, Slot
@@ -39,11 +41,11 @@ def part(slots: Iterable[Slot], identity: Slot | None = None) -> Part:
 class Catalog:
     """Everything about one design on one target that no choice of strategy changes."""
 
-    def __init__(self, design: Design, target: "Target") -> None:
+    def __init__(self, design: Design, target: "Target", earlier: "Catalog | None" = None) -> None:
         self.design = design
         self.target = target
-        self.graph = Graph(design)
-        self.demand = Demand(self.graph)
+        self.graph: Graph = Graph(design, earlier.graph if earlier else None)
+        self.demand: Demand = Demand(self.graph)
         self.names = Names(self.graph, target.reserved_fields)
         self.sizer = Sizer(target.encoding, self.graph.shapes)
         self._own: dict[tuple[str, bool, bool], Part] = {}
@@ -51,6 +53,40 @@ class Catalog:
         self._references: dict[str, tuple[Field, bool]] = {}
         self._guests: dict[str, list[Hop]] = {}
         self._held: dict[tuple[Hop, Holding], Part] = {}
+        self._placings: dict[tuple[Hop, Choice | None], Placing] = {}
+        self._parent_keys: dict[tuple[Hop, str], Key] = {}
+        self.fingerprints: Fingerprints = Fingerprints(self)
+        prints = self.fingerprints
+        if earlier is None:
+            prints.finish(self, None)
+            return
+        # Copies, since another thread may be adding to the earlier catalog.
+        same = unchanged(prints.whole, earlier.fingerprints.whole)
+        self.names.take_over(earlier.names, same)
+        self._own = {key: kept for key, kept in earlier._own.copy().items() if key[0] in same}
+        self._fields = {key: kept for key, kept in earlier._fields.copy().items() if key in same}
+        self._references = {k: kept for k, kept in earlier._references.copy().items() if k in same}
+        prints.finish(self, earlier.fingerprints)
+        settled = unchanged(prints.fixed, earlier.fingerprints.fixed)
+        self._guests = {key: kept for key, kept in earlier._guests.copy().items() if key in settled}
+        self._placings = {k: v for k, v in earlier._placings.copy().items() if k[0].key in settled}
+        self._held = {
+            (hop, held): kept
+            for (hop, held), kept in earlier._held.copy().items()
+            if hop.source in settled and (not held.copies or hop.other in same)
+        }
+
+    def placing(self, down: Hop, choice: Choice | None) -> Placing:
+        if (known := self._placings.get((down, choice))) is None:
+            known = self._placings[down, choice] = placing(self.demand, down, choice)
+        return known
+
+    def parent_key(self, up: Hop, name: str) -> Key:
+        """The parent's id under that name, if it can be a key at all."""
+        if (up, name) not in self._parent_keys:
+            usable = self.target.can_partition_by(name, self.reference_type(up.other)[0])
+            self._parent_keys[up, name] = Key("parent", (name,), up) if usable else OWN_ID
+        return self._parent_keys[up, name]
 
     def override(self, entity: str) -> Override:
         return self.design.overrides.get(self.target.name, {}).get(entity, NO_OVERRIDE)

@@ -2,9 +2,10 @@
 
 The search changes one choice at a time, so this keeps track of what a change touches: whoever
 reads something leaves its key (an entity's name or a `Hop.key`) in `touched`, and `choose`
-returns the keys that it made stale.
+returns the keys that it made stale. `fingerprints` tells whether a key is as it once was.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,7 +13,8 @@ from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.design.storage import Choice
 from designer.layout.catalog import COUNTER, Catalog, Part, part
-from designer.layout.holdings import NOTHING, Holding, holding
+from designer.layout.fingerprints import addable
+from designer.layout.holdings import NOTHING, Holding, Side
 from designer.layout.keys import OWN_ID, Key
 from designer.layout.names import unused, words
 from designer.layout.slots import Node, Role, Slot
@@ -20,6 +22,21 @@ from designer.layout.slots import Node, Role, Slot
 # What stands at the top of a kind of document: an entity, or the hop to the children of a
 # relationship that is stored as pairs.
 Store = str | Hop
+
+_HOUSED = ("inside", "bucketed")
+_COPIED = (
+    "own_keys", "fingerprints", "choices_at", "_chosen", "_holdings", "_homes", "_partitions",
+    "_named",
+)  # fmt: skip
+
+
+class _OnDemand(dict[str, int]):
+    def __init__(self, take: Callable[[str], int]) -> None:
+        self._take = take
+
+    def __missing__(self, key: str) -> int:
+        self[key] = taken = self._take(key)
+        return taken
 
 
 class Documents:
@@ -29,8 +46,12 @@ class Documents:
         self.choices: dict[str, Choice] = {}
         self.own_keys: dict[str, Key] = {}
         self.touched: set[str] = set()
+        self.fingerprints: dict[str, int] = _OnDemand(self._fingerprint)
+        # For each entity, a fingerprint of the choices for all its relationships.
+        self.choices_at: dict[str, int] = defaultdict(int)
+        self._chosen: dict[Hop, int] = {}
         self._holdings: dict[Hop, Holding] = {}
-        # The same, by entity, without those that change nothing in its documents.
+        # The same, by entity, without what changes nothing in its documents.
         self._active: dict[str, dict[Hop, Holding]] = {name: {} for name in self.graph.entities}
         self._homes: dict[str, Hop] = {}
         self._partitions: dict[str, Hop] = {}
@@ -41,105 +62,115 @@ class Documents:
         self._guests: dict[str, list[Hop]] = {}
         self._ranks = {name: rank for rank, name in enumerate(self.graph.relationships)}
 
-    def copy(self) -> "Documents":
+    def copy(self, earlier: "Documents | None" = None) -> "Documents":
+        """It shares the unchanged nodes of an `earlier` revision's copy."""
         twin = Documents(self.catalog)
-        twin.own_keys = dict(self.own_keys)
-        for name in self.graph.relationships:
-            twin.choose(name, self.choices[name])
+        twin.choices = {name: self.choices[name] for name in self.graph.relationships}
+        twin._active = {name: held.copy() for name, held in self._active.items()}
+        for name in _COPIED:
+            getattr(twin, name).update(getattr(self, name))
+        for store, node in earlier._nodes.copy().items() if earlier else ():
+            key = store if isinstance(store, str) else store.key
+            if earlier and twin.fingerprints[key] == earlier.fingerprints[key]:
+                twin._nodes[store] = node
         return twin
 
     def choose(self, relationship: str, choice: Choice | None) -> set[str]:
         down = self.graph.hop(relationship, "children")
+        sides, chosen = self.catalog.placing(down, choice)
         stale = {down.key}
         self._nodes.pop(down, None)
+        self.fingerprints.pop(down.key, None)
         if choice is None:
             self.choices.pop(relationship, None)
         else:
             self.choices[relationship] = choice
-        for hop in (down, self.graph.back(down)):
-            new = NOTHING if choice is None else holding(self.catalog.demand, hop, choice)
-            old = self._holdings.get(hop, NOTHING)
-            if new != old:
-                self._hold(hop, old, new, stale)
+        change, self._chosen[down] = chosen - self._chosen.get(down, 0), chosen
+        for side in sides:
+            self.choices_at[side.hop.source] += change
+            if side.held != self._holdings.get(side.hop, NOTHING):
+                self._hold(side, stale)
         return stale
 
     def set_key(self, entity: str, key: Key) -> set[str]:
         """The key to use while no parent partitions the entity."""
         stale: set[str] = set()
-        self._spoil(entity, stale)
+        self._spoil(entity, stale, guests_too=True)
         self.own_keys[entity] = key
         return stale
 
-    def _hold(self, hop: Hop, old: Holding, new: Holding, stale: set[str]) -> None:
-        entity = hop.source
+    def _hold(self, side: Side, stale: set[str]) -> None:
+        hop, new, shown = side
+        entity, old = hop.source, self._holdings.get(hop, NOTHING)
         self._holdings[hop] = new
         named_before = self._named[entity] > 0
         self._named[entity] += new.named - old.named
-        if old._replace(named=new.named) == new:
+        if shown == self._active[entity].get(hop):
             if named_before != (self._named[entity] > 0) and entity in self._homes:
                 self._spoil(entity, stale)
             return
-        self._spoil(entity, stale)
-        if new.kind == "nothing" and not new.counted:
-            self._active[entity].pop(hop, None)
+        housed, moved = new.kind in _HOUSED, old.partitioned != new.partitioned
+        self._spoil(entity, stale, guests_too=moved or housed or old.kind in _HOUSED)
+        if shown is None:
+            del self._active[entity][hop]
         else:
-            self._active[entity][hop] = new._replace(named=False)
+            self._active[entity][hop] = shown
         if old.partitioned or new.partitioned:
             for up in (hop, self._partitions.get(entity, hop)):
                 self._guests.pop(up.other, None)
-        for claims, claimed in (
-            (self._homes, new.kind in ("inside", "bucketed")),
-            (self._partitions, new.partitioned),
-        ):
+        for claims, claimed in ((self._homes, housed), (self._partitions, new.partitioned)):
             if claimed:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
-        moved = old.partitioned != new.partitioned
         if moved and self.graph.back(hop) in self.catalog.possible_guests(hop.other):
             self._spoil(hop.other, stale)
 
-    def _spoil(self, entity: str, stale: set[str]) -> None:
-        """Forgets the nodes of an entity, of those that contain or repeat it, and of guests."""
+    def _spoil(self, entity: str, stale: set[str], *, guests_too: bool = False) -> None:
+        """Forgets the nodes of an entity, and of those that contain or repeat it."""
         spoiled = [entity]
         for name in spoiled:
             for hop in self.graph.owners[name]:
                 kind = self._holdings.get(self.graph.back(hop), NOTHING).kind
                 if kind in ("embed", "subset") and hop.other not in spoiled:
                     spoiled.append(hop.other)
-        if self.catalog.target.partitioned:
+        if guests_too and self.catalog.target.partitioned:
             spoiled += [guest.other for guest in self._guest_hops(entity)]
         for name in spoiled:
             self._nodes.pop(name, None)
+            self.fingerprints.pop(name, None)
         stale.update(spoiled)
 
-    def state(self, key: str, nested: Callable[[str], object]) -> object:
-        """All that choices have made of one key, as a hashable; `nested` sums up another's."""
+    def _fingerprint(self, key: str) -> int:
+        """Of all that the design and the choices have made of one key."""
+        fixed, whole = self.catalog.fingerprints.fixed, self.catalog.fingerprints.whole
         if key not in self._active:
-            return self.choices.get(key[1:])
-        held, own_key = self._active[key], self.own_keys.get(key, OWN_ID)
+            return hash((fixed.get(key), self.choices.get(key[1:])))
+        holdings = 0
+        for hop, held in self._active[key].items():
+            inside: object = held.copies and whole[hop.other]
+            if held.kind == "embed":
+                inside = self.fingerprints[hop.other]
+            elif held.kind == "subset":
+                inside = fixed[hop.other], *map(self._copied, self._carried(hop, held))
+            holdings += addable(hop, held, inside)
         touched, self.touched = self.touched, set()
-        sharing = self.catalog.target.partitioned and (
-            self.host(key),
-            *(hop.key for hop in self.guests(key)),
-        )
+        sharing = self.catalog.target.partitioned and (self.host(key), *self.guests(key))
         self.touched = touched
-        return (
-            frozenset((hop.key, hop.toward, holding) for hop, holding in held.items()),
-            frozenset(nested(hop.other) for hop in held if held[hop].kind == "embed"),
-            frozenset(
-                (hop.key, self._carried(hop, held[hop]))
-                for hop in held
-                if held[hop].kind == "subset"
-            ),
-            key in self._homes and self._named[key] > 0,
-            own_key,
-            sharing,
-        )
+        is_named = key in self._homes and self._named[key] > 0
+        return hash((fixed[key], holdings, is_named, self.own_keys.get(key, OWN_ID), sharing))
 
-    def _carried(self, hop: Hop, held: Holding) -> tuple[Holding, ...]:
+    def _carried(self, hop: Hop, held: Holding) -> tuple[tuple[Hop, Holding | None], ...]:
         carried = self.catalog.demand.subset(hop, held.size).carried
-        return tuple(self._holdings.get(inner, NOTHING)._replace(named=False) for inner in carried)
+        return tuple((inner, self._active[hop.other].get(inner)) for inner in carried)
+
+    def _copied(self, carried: tuple[Hop, Holding | None]) -> object:
+        hop, held = carried
+        return held, held and held.copies and self.catalog.fingerprints.whole[hop.other]
+
+    def choice(self, hop: Hop) -> Choice:
+        self.touched.add(hop.key)
+        return self.choices[hop.name]
 
     def holding(self, hop: Hop) -> Holding:
         self.touched.add(hop.key)
@@ -187,18 +218,12 @@ class Documents:
 
     def key(self, store: Store) -> Key:
         if isinstance(store, Hop):
-            return self._parent_key(self.graph.back(store), self.pair_names(store)[0])
+            return self.catalog.parent_key(self.graph.back(store), self.pair_names(store)[0])
         if home := self.home(store):
-            return self._parent_key(home, self.bucket_parent_name(home))
+            return self.catalog.parent_key(home, self.bucket_parent_name(home))
         if hop := self._partitions.get(store):
             return Key("parent", (self.catalog.names.side(hop).ids,), hop)
         return self.own_keys.get(store, OWN_ID)
-
-    def _parent_key(self, hop: Hop, name: str) -> Key:
-        usable = self.catalog.target.can_partition_by(
-            name, self.catalog.reference_type(hop.other)[0]
-        )
-        return Key("parent", (name,), hop) if usable else OWN_ID
 
     def _guest_hops(self, entity: str) -> list[Hop]:
         if entity not in self._guests:

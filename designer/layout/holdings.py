@@ -6,6 +6,7 @@ from designer.design.graph import Hop
 from designer.design.pins import ID_SIDES
 from designer.design.storage import Choice
 from designer.layout.demand import DEFAULT_BUCKET, Demand
+from designer.layout.fingerprints import addable
 
 
 class Holding(NamedTuple):
@@ -28,7 +29,31 @@ class Holding(NamedTuple):
 NOTHING = Holding()
 
 
-def holding(demand: Demand, hop: Hop, choice: Choice) -> Holding:
+class Side(NamedTuple):
+    """`shown`: the part of a holding that changes the entity's documents, if any does."""
+
+    hop: Hop
+    held: Holding
+    shown: Holding | None
+
+
+class Placing(NamedTuple):
+    """A choice for one relationship, as its parent and its child hold it."""
+
+    sides: tuple[Side, ...]
+    fingerprint: int
+
+
+def placing(demand: Demand, down: Hop, choice: Choice | None) -> Placing:
+    sides = []
+    for hop in (down, demand.graph.back(down)):
+        held = NOTHING if choice is None else _holding(demand, hop, choice)
+        shows = held.kind != "nothing" or held.counted
+        sides.append(Side(hop, held, held._replace(named=False) if shows else None))
+    return Placing(tuple(sides), 0 if choice is None else addable(down.key, choice))
+
+
+def _holding(demand: Demand, hop: Hop, choice: Choice) -> Holding:
     # The database buckets a time series out of sight; the application sees one document each.
     strategy = "parent_ref" if choice.time_series else choice.strategy
     back = demand.graph.back(hop)

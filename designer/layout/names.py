@@ -73,11 +73,18 @@ class Names:
         # What each entity is called in the type field.
         self.labels = {name: unused(self.style(words(name)), labels) for name in graph.entities}
 
+    def take_over(self, earlier: "Names", entities: set[str]) -> None:
+        """The names within entities that have not changed."""
+        self._taken = {name: earlier._taken[name] for name in entities if name in earlier._taken}
+        hops = self.graph.hops_from
+        self._sides = {hop: earlier._sides[hop] for name in entities for hop in hops[name]}
+
     def style(self, parts: tuple[str, ...]) -> str:
         return styled(parts, self.naming)
 
     def side(self, hop: Hop) -> SideNames:
-        self._name_sides(hop.source)
+        if hop not in self._sides:
+            self._name_sides(hop.source)
         return self._sides[hop]
 
     def taken(self, entity: str) -> set[str]:

@@ -1,5 +1,7 @@
 """The steps of a write, with the upkeep that the layout owes."""
 
+from math import fsum
+
 from designer.design.graph import Hop
 from designer.design.operations import Include, Operation
 from designer.design.values import as_path
@@ -79,10 +81,8 @@ class Writes(Reads):
         documents = self.documents
         entries = float(len(documents.catalog.demand.searches(entity)))
         entries += documents.home(entity) is None or documents.record(entity).identity is not None
-        for hop, held in documents.holdings(entity).items():
-            if held.indexed:
-                entries += self.graph.average(hop)
-        return entries
+        holdings = documents.holdings(entity).items()
+        return entries + fsum(self.graph.average(hop) for hop, held in holdings if held.indexed)
 
     def _by_id(self, entity: str) -> Lookup:
         return Lookup(equal=(Term(entity),))

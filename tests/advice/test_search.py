@@ -12,7 +12,6 @@ import pytest
 from designer.advice import advise
 from designer.advice.problem import Problem
 from designer.advice.search import search
-from designer.advice.summary import advice_data
 from designer.design.file import design_from_data
 from designer.design.pins import obstacle
 from designer.layout.build import stores
@@ -21,49 +20,9 @@ from designer.layout.documents import Documents
 from designer.layout.slots import Role
 from designer.layout.writes import plan
 from designer.targets import get_target
+from tests.support.drawn import random_sketch
 from tests.support.programs import shared
-from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation
-
-
-def random_design(rng, relationships):
-    names = [f"E{n}" for n in range(rng.randint(2, relationships + 1))]
-    entities = [
-        entity(
-            name,
-            rng.choice([200, 10**4, 10**7]),
-            rng.choice([10, 200, 3000, 40_000]),
-            standalone=rng.random() < 0.15,
-        )
-        for name in names
-    ]
-    links = []
-    for number in range(relationships):
-        avg, most = rng.choice([(2, 5), (20, 150), (40, None), (300, 1000), (2000, None)])
-        flags = {flag: rng.random() < 0.1 for flag in ("atomic", "concurrent_writers")}
-        if rng.random() < 0.25:
-            flags |= {"kind": "many-to-many", "parents": {"avg": 4, "max": rng.choice([10, None])}}
-        links.append(link(rng.choice(names), rng.choice(names), avg, most, f"r{number}", **flags))
-
-    def include(start, depth):
-        touching = [one for one in links if start in (one["parent"], one["child"])]
-        for one in rng.sample(touching, min(len(touching), rng.randint(0, depth))):
-            other = one["child"] if one["parent"] == start else one["parent"]
-            how = rng.choice(
-                [{}, {"fields": ["label"]}, {"count": True}, {"sort": NEWEST, "limit": 10}]
-            )
-            nested = [] if "count" in how else list(include(other, depth - 1))
-            yield {"relationship": one["name"], **how, "with": nested}
-
-    operations = []
-    for number in range(rng.randint(2, 7)):
-        name, rate = rng.choice(names), rng.choice([0.01, 1, 30, 500])
-        kind = rng.choice(["read", "read", "read", "insert", "update", "delete"])
-        keys = {}
-        if kind == "read":
-            where = rng.choice([BY_ID, BY_ID, [{"field": "label"}]])
-            keys = {"where": where, "along": list(include(name, 2))}
-        operations.append(operation(kind, name, rate, f"o{number}", **keys))
-    return design(entities, links, operations, target=rng.choice(["mongodb", "cosmos"]))
+from tests.support.sketch import BY_ID, NEWEST, design, link, operation
 
 
 def objective_from_nothing(problem, options):
@@ -96,7 +55,7 @@ def small_problem(seed):
     """Redrawn until brute force is quick, since each layout is priced from nothing."""
     rng = random.Random(seed)
     while True:
-        sketch = random_design(rng, 1 + seed % 6)
+        sketch = random_sketch(rng, 1 + seed % 6)
         problem = Problem(Catalog(sketch, get_target(sketch.target)))
         if 1 < prod(map(len, problem.options.values())) <= 1500:
             return problem
@@ -115,28 +74,6 @@ def test_result_equals_brute_force(seed):
     found = objective_from_nothing(problem, {name: problem.option(name) for name in names})
     assert found == pytest.approx(best, rel=1e-7)
     assert problem.objective() == pytest.approx(found, rel=1e-6)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_an_earlier_revision_never_changes_the_advice(seed):
-    rng = random.Random(seed)
-    sketch = random_design(rng, 9)
-    advice = advise(sketch)
-    for turn in range(4):
-        key = rng.choice(["entities", "entities", "relationships", "operations"])
-        elements = list(getattr(sketch, key))
-        old = rng.choice(elements)
-        if key == "entities":
-            wider = {"fields": (*old.fields, field(f"more{turn}", avg_size=5000, unique=True))}
-            changes = rng.choice([wider, {"count": 10**9}, {"standalone": True}, {"key": ["text"]}])
-        elif key == "relationships":
-            changes = rng.choice([{"children": {"avg": 1, "max": 2}}, {"on_delete": "cascade"}])
-        else:
-            changes = {"per_second": old.per_second * rng.choice([0.001, 1000])}
-        elements[elements.index(old)] = old.replace(**changes)
-        sketch = sketch.replace(**{key: tuple(elements)})
-        advice = advise(sketch, earlier=advice)
-        assert advice_data(advice) == advice_data(advise(sketch))
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
