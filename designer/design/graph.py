@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
+from designer.caching import by_identity
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
@@ -104,15 +105,7 @@ class Graph:
         }
 
     def fields(self, entity: str) -> tuple[Field, ...]:
-        """The fields that every instance may have, the variants' discriminator included."""
-        declared = self.entities[entity]
-        if declared.variants is None:
-            return declared.fields
-        name = declared.variants.discriminator
-        rules = {"required": True, "nullable": False, "enum": variant_names(declared)}
-        if all(field.name != name for field in declared.fields):
-            return (Field(name=name, type="string").replace(**rules), *declared.fields)
-        return tuple(f.replace(**rules) if f.name == name else f for f in declared.fields)
+        return common_fields(self.entities[entity])
 
     def every_field(self, entity: str) -> tuple[Field, ...]:
         """`fields`, then those of each variant."""
@@ -121,12 +114,7 @@ class Graph:
         return self.fields(entity) + tuple(field for case in cases for field in case.fields)
 
     def identity(self, entity: str) -> tuple[Field, ...]:
-        """The fields that identify an entity; none when its id is generated."""
-        declared = self.entities[entity]
-        by_name = {field.name: field for field in self.fields(entity)}
-        if declared.key:
-            return tuple(by_name[name] for name in declared.key)
-        return next(((by_name[name],) for name in ("_id", "id") if name in by_name), ())
+        return identity_of(self.entities[entity])
 
     def is_identity(self, entity: str, path: Path) -> bool:
         """Whether an operation's path means the identity: `id`, or the one field of the key."""
@@ -305,6 +293,26 @@ class Graph:
         if self.entities[entity].standalone or not candidates:
             return None
         return min(candidates, key=lambda link: (not link.atomic, link.most("children")))
+
+
+def common_fields(entity: Entity) -> tuple[Field, ...]:
+    """The fields that every instance may have, the variants' discriminator included."""
+    if entity.variants is None:
+        return entity.fields
+    name = entity.variants.discriminator
+    rules = {"required": True, "nullable": False, "enum": variant_names(entity)}
+    if all(field.name != name for field in entity.fields):
+        return (Field(name=name, type="string").replace(**rules), *entity.fields)
+    return tuple(f.replace(**rules) if f.name == name else f for f in entity.fields)
+
+
+@by_identity
+def identity_of(entity: Entity) -> tuple[Field, ...]:
+    """The fields that identify an entity; none when its id is generated."""
+    by_name = {field.name: field for field in common_fields(entity)}
+    if entity.key:
+        return tuple(by_name[name] for name in entity.key)
+    return next(((by_name[name],) for name in ("_id", "id") if name in by_name), ())
 
 
 def variant_names(entity: Entity) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """The Documents view: what is stored. It reads the layout, and knows no strategy."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from designer.design.graph import Hop
 from designer.design.sentences import describe_relationship, type_label
@@ -19,20 +21,65 @@ _FRAMES: dict[Role, Frame] = {
 _COMPUTED = (Role.COUNT, Role.BUCKET_COUNT, Role.BUCKET_FIRST, Role.BUCKET_LAST)
 
 
+class _Card(NamedTuple):
+    """`homes`: the key of each entity's box. `places`: its names for the homes it points to."""
+
+    row: Row
+    references: list[tuple[Row, Hop]]
+    homes: dict[str, str]
+    places: dict[str, str]
+
+
+# A collection that an edit leaves alone is the same object in the next revision.
+_cards: WeakKeyDictionary[Collection, _Card] = WeakKeyDictionary()
+
+
 def documents_view(layout: Layout) -> Scene:
-    view = _View(layout)
-    cards = tuple(view.card(collection) for collection in layout.collections)
+    cards = [_card(layout, collection) for collection in layout.collections]
+    homes = {entity: key for card in cards for entity, key in card.homes.items()}
+    arrows = (_arrow(layout, *reference, homes) for card in cards for reference in card.references)
     title = f"{layout.design.name}: documents in {layout.target.label}"
-    return Scene(title, cards, tuple(view.arrows()), areas_of(layout.design), anchored=True)
+    rows = tuple(card.row for card in cards)
+    return Scene(title, rows, tuple(arrows), areas_of(layout.design), anchored=True)
+
+
+def _card(layout: Layout, collection: Collection) -> _Card:
+    card = _cards.get(collection)
+    if card is None or any(_place(layout, e) != place for e, place in card.places.items()):
+        view = _View(layout)
+        row = view.card(collection)
+        card = _cards[collection] = _Card(row, view.references, view.homes, view.places)
+    return card
+
+
+def _place(layout: Layout, entity: str) -> str:
+    home = layout.home(entity)
+    shares = len(home.collection.roots) > 1 and not home.path
+    return (shares and type_value(home.root)) or ".".join((home.collection.name, *home.path))
+
+
+def _arrow(layout: Layout, row: Row, hop: Hop, homes: dict[str, str]) -> Arrow:
+    link = hop.relationship
+    many = hop if hop.many else layout.graph.back(hop)
+    return Arrow(
+        f"{row.key} to {homes[hop.other]}",
+        row.key,
+        homes[hop.other],
+        f"{row.name} {row.note}. {describe_relationship(link)}",
+        f"avg {figure(layout.graph.average(many))}" if many.many else "",
+        element=link.id,
+    )
 
 
 class _View:
+    """Makes one card."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.graph = layout.graph
         self.references: list[tuple[Row, Hop]] = []
-        # For each entity, the key of the box that it lives in.
         self.homes: dict[str, str] = {}
+        self.places: dict[str, str] = {}
 
     def card(self, collection: Collection) -> Row:
         boxes = [self._root(root) for root in collection.roots]
@@ -50,19 +97,6 @@ class _View:
             frame="card",
             rows=(*self._settings(collection, card), *card.rows),
         )
-
-    def arrows(self) -> Iterator[Arrow]:
-        for row, hop in self.references:
-            link = hop.relationship
-            many = hop if hop.many else self.graph.back(hop)
-            yield Arrow(
-                f"{row.key} to {self.homes[hop.other]}",
-                row.key,
-                self.homes[hop.other],
-                f"{row.name} {row.note}. {describe_relationship(link)}",
-                f"avg {figure(self.graph.average(many))}" if many.many else "",
-                element=link.id,
-            )
 
     def _amount(self, store: str | Hop, root: Node) -> str:
         return _count_and_size(self.layout.documents.count(store), root.size.typical)
@@ -107,10 +141,7 @@ class _View:
             row = row._replace(note=self._held(slot, hop), element=other, link=link_id)
             return [self._filled(row._replace(frame=_FRAMES[slot.role]), slot.node)]
         if hop and slot.role is Role.REFERENCE:
-            home = self.layout.home(hop.other)
-            place = ".".join((home.collection.name, *home.path))
-            if len(home.collection.roots) > 1 and not home.path:
-                place = type_value(home.root) or place
+            place = self.places[hop.other] = _place(self.layout, hop.other)
             bound = f" [{_at_most(slot)}]" if slot.many else ""
             row = row._replace(note=f"→ {place}{bound}", tone="reference")
             # The original, which a subset repeats, has the arrow.

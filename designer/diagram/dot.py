@@ -53,8 +53,8 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
         edge_attr={"dir": "both", "color": style.LINE, "penwidth": "1.3", "fontname": _FONT},
     )
     ends = scene.arrow_ends() if scene.anchored else set()
-    rows = (row for card in scene.cards for row in card.walk() if row.key in ends)
-    ports = {row.key: f"p{number}" for number, row in enumerate(rows)}
+    anchors = filter(ends.__contains__, scene.card_numbers)
+    ports = {key: f"p{number}" for number, key in enumerate(anchors)}
     areas = {area: _cluster(number, area, outline) for number, area in enumerate(scene.areas)}
     for number, card in enumerate(scene.cards):
         label = _outline(card, ports) if outline else _table(card, ports)
@@ -71,10 +71,10 @@ def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
 def _add_arrows(
     graph: graphviz.Digraph, scene: Scene, ports: dict[str, str], outline: bool
 ) -> None:
-    cards = scene.card_numbers()
+    cards = scene.card_numbers
     order = _left_to_right(scene, cards)
     # Siblings would stand in one endless column, so many of them are spread over a few.
-    columns = min(4, max(1, isqrt(sum(map(style.height, scene.cards)) // 3000)))
+    columns = min(4, max(1, isqrt(sum(style.measures(c).height for c in scene.cards) // 3000)))
     leading = {cards[a.tail] for a in scene.arrows if cards[a.tail] != cards[a.head]}
     for number, arrow in enumerate(scene.arrows):
         stops = [(cards[key], ports.get(key)) for key in (arrow.tail, arrow.head)]
@@ -105,7 +105,7 @@ def _add_arrows(
 
 def _shelved(scene: Scene) -> Iterator[tuple[int, int]]:
     """Neighbours among the cards that no arrow joins to another, to stand in rows, not a column."""
-    cards = scene.card_numbers()
+    cards = scene.card_numbers
     pairs = ({cards[arrow.tail], cards[arrow.head]} for arrow in scene.arrows)
     joined = {card for pair in pairs if len(pair) > 1 for card in pair}
     loose = defaultdict(list)
@@ -171,13 +171,13 @@ def _blank(width: float, height: int) -> str:
 
 
 def _outline(card: Row, ports: dict[str, str]) -> str:
-    width, cells, done = style.width(card), [], 0
-    for key, middle in style.middles(card):
+    (width, height, middles), cells, done = style.measures(card), [], 0
+    for key, middle in middles.items():
         if key in ports:
             cells += [_spacer(width, middle - 5 - done), _spacer(width, 10, _port(key, ports))]
             done = middle + 5
     # Graphviz keeps a cell's height in 16 bits.
-    whole, rest = divmod(style.height(card) - done, 60_000)
+    whole, rest = divmod(height - done, 60_000)
     cells += [_spacer(width, 60_000)] * whole + [_spacer(width, rest)]
     return f"<TABLE {_TABLE}>{''.join(cells)}</TABLE>"
 

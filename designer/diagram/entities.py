@@ -1,6 +1,7 @@
 """The Entities view: what the data is, whichever way it is stored."""
 
-from designer.design.graph import Graph
+from designer.caching import by_identity
+from designer.design.graph import common_fields, identity_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.sentences import describe_relationship, type_label
 from designer.design.values import Toward
@@ -10,8 +11,7 @@ from designer.text import compact, listed
 
 
 def entities_view(design: Design) -> Scene:
-    graph = Graph(design)
-    cards = {entity.name: _card(graph, entity) for entity in design.entities}
+    cards = {entity.name: _card(entity) for entity in design.entities}
     arrows = tuple(
         Arrow(
             repr(link.id or link.name),
@@ -38,11 +38,12 @@ def crows_foot(link: Relationship, toward: Toward) -> End:
     return "some" if needed else "many"
 
 
-def _card(graph: Graph, entity: Entity) -> Row:
+@by_identity
+def _card(entity: Entity) -> Row:
     key = repr(entity.id or entity.name)
-    identity = {field.name for field in graph.identity(entity.name)}
+    identity = {field.name for field in identity_of(entity)}
     rows: list[Row] = []
-    for field in graph.fields(entity.name):
+    for field in common_fields(entity):
         first, *inner = field_rows(field, key)
         if field.name in identity:
             first = first._replace(tone="key", note=f"key · {type_label(field)}")

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
+
+from designer import limits
 
 Mark = Literal["added", "removed", "changed"]
 Tone = Literal["plain", "key", "reference", "derived", "aside"]
@@ -11,6 +14,8 @@ End = Literal["none", "arrow", "one", "optional", "many", "some"]
 
 MARK_SIGNS: dict[Mark, str] = {"added": "+", "removed": "−", "changed": "~"}
 ROWS_SHOWN = 40
+# An edit changes few cards, so what is worked out for one is kept. Enough for both views.
+per_card = lru_cache(maxsize=2 * limits.ENTITIES)
 
 
 class Row(NamedTuple):
@@ -76,16 +81,17 @@ class Scene:
 
     def area(self, card: Row) -> str | None:
         """The area of the first entity on the card."""
-        return self.area_of.get(next((row.entity for row in card.walk() if row.entity), ""))
+        return self.area_of.get(next(iter(_contents(card).entities), "")) if self.area_of else None
 
     @property
     def is_heavy(self) -> bool:
         """Whether laying it out may take long enough to hold others up."""
         return len(self.cards) + len(self.arrows) > 200
 
+    @cached_property
     def card_numbers(self) -> dict[str, int]:
         """For each row's key, the position of its card."""
-        return {row.key: number for number, card in enumerate(self.cards) for row in card.walk()}
+        return {key: n for n, card in enumerate(self.cards) for key in _contents(card).keys}
 
     def arrow_ends(self) -> set[str]:
         return {key for arrow in self.arrows for key in (arrow.tail, arrow.head)}
@@ -109,7 +115,7 @@ class Scene:
 
     def changes_only(self) -> "Scene":
         """The cards that are marked or hold a mark, and their neighbours."""
-        numbers = self.card_numbers()
+        numbers = self.card_numbers
         marked = {numbers[row.key] for card in self.cards for row in card.walk() if row.mark}
         touched = {numbers[end] for a in self.arrows if a.mark for end in (a.tail, a.head)}
         return self._only(marked | touched | self._beside(marked)) if marked | touched else self
@@ -117,26 +123,43 @@ class Scene:
     def shortened(self, most: int = ROWS_SHOWN) -> "Scene":
         """At most that many plain rows in each box. Boxes, marks and arrows' ends always stay."""
         ends = self.arrow_ends()
-        return replace(self, cards=tuple(_shortened(card, most, ends) for card in self.cards))
+        cards = (
+            _shortened(card, most, ends) if _contents(card).most_rows > most else card
+            for card in self.cards
+        )
+        return replace(self, cards=tuple(cards))
 
     def _holding(self, entities: set[str]) -> set[int]:
         cards = enumerate(self.cards) if entities else ()
-        return {n for n, card in cards if any(row.entity in entities for row in card.walk())}
+        return {n for n, card in cards if not entities.isdisjoint(_contents(card).entities)}
 
     def _pairs(self, among: set[int]) -> set[int]:
         """The cards that hold no entity, only links between two."""
-        return {n for n in among if not any(row.entity for row in self.cards[n].walk())}
+        return {n for n in among if not _contents(self.cards[n]).entities}
 
     def _beside(self, chosen: set[int]) -> set[int]:
-        numbers = self.card_numbers()
+        numbers = self.card_numbers
         joined = ({numbers[arrow.tail], numbers[arrow.head]} for arrow in self.arrows)
         return {number for pair in joined if pair & chosen for number in pair}
 
     def _only(self, chosen: set[int]) -> "Scene":
         cards = tuple(self.cards[number] for number in sorted(chosen))
-        keys = {row.key for card in cards for row in card.walk()}
+        keys = {key for card in cards for key in _contents(card).keys}
         arrows = tuple(arrow for arrow in self.arrows if {arrow.tail, arrow.head} <= keys)
         return replace(self, cards=cards, arrows=arrows)
+
+
+class _Contents(NamedTuple):
+    keys: list[str]
+    entities: list[str]
+    most_rows: int
+
+
+@per_card
+def _contents(card: Row) -> _Contents:
+    rows = list(card.walk())
+    entities = [row.entity for row in rows if row.entity]
+    return _Contents([row.key for row in rows], entities, max(len(row.rows) for row in rows))
 
 
 def _shortened(box: Row, most: int, ends: set[str]) -> Row:

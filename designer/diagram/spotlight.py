@@ -14,7 +14,7 @@ def spotlit(scene: Scene, entity: str) -> Scene:
     if lit is None or len(rows) <= CROWDED_ROWS:
         return scene
     own = {lit.key, *(row.key for row in lit.rows)}
-    numbers = scene.card_numbers()
+    numbers = scene.card_numbers
     arrows = [arrow for arrow in scene.arrows if {arrow.tail, arrow.head} & own]
     # A collection of pairs is only half the way to a neighbour.
     reached = {numbers[end] for arrow in arrows for end in (arrow.tail, arrow.head)}

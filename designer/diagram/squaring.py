@@ -10,7 +10,7 @@ _CORNER, _APART = 12, 17
 
 def squared(scene: Scene, placed: Placement) -> Placement:
     courses = {n: Course([*c.points], [*c.tips], c.label) for n, c in placed.courses.items()}
-    numbers = scene.card_numbers()
+    numbers = scene.card_numbers
     # For each card's left (-1) and right (1) side, the courses that meet it, and with which end.
     sides: dict[tuple[int, int], list[tuple[Course, int]]] = defaultdict(list)
     for number, course in courses.items():

@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from designer.diagram.lettering import text_width
-from designer.diagram.scene import Frame, Mark, Row, Tone
+from designer.diagram.scene import Frame, Mark, Row, Tone, per_card
 
 TITLE_HEIGHT, ROW_HEIGHT = 38, 26
 TITLE_SIZE, NAME_SIZE, NOTE_SIZE = 16, 14, 12
@@ -81,3 +81,14 @@ def middles(box: Row, top: int = 0) -> Iterator[tuple[str, int]]:
     yield box.key, top + line_height(box) // 2
     for row, offset in stacked(box):
         yield from middles(row, top + offset)
+
+
+class Measures(NamedTuple):
+    width: int
+    height: int
+    middles: dict[str, int]
+
+
+@per_card
+def measures(card: Row) -> Measures:
+    return Measures(width(card), height(card), dict(middles(card)))

@@ -10,7 +10,7 @@ from html import escape
 from designer.diagram import style
 from designer.diagram.lettering import LONGEST, clipped, text_width, writable
 from designer.diagram.placement import Course, Placement
-from designer.diagram.scene import Arrow, End, Row, Scene
+from designer.diagram.scene import Arrow, End, Row, Scene, per_card
 from designer.text import counted
 
 Link = Callable[[str], str]
@@ -44,7 +44,8 @@ def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: b
         panel = _rectangle(corner, opposite - corner, 16, f'fill="{style.AREA}"')
         parts.append(f'<g class="dg-area" fill="{style.MUTED}">{panel}{name}</g>')
     for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
-        parts += _box(card, corner, (opposite - corner).real, link)
+        drawn = _card(card, round((opposite - corner).real), link)
+        parts.append(f'<g transform="translate({_xy(corner)})">{drawn}</g>')
     parts += [_arrow(scene.arrows[number], course) for number, course in placed.courses.items()]
     return "\n".join([*parts, "</svg>\n"])
 
@@ -99,6 +100,11 @@ def _line(row: Row, corner: complex, width: float, link: Link | None = None) -> 
 def _group(kind: str, row: Row) -> str:
     mark = f" dg-{row.mark}" if row.mark else ""
     return f'<g class="{kind}{mark}"{_data(element=row.element, entity=row.entity)}>'
+
+
+@per_card
+def _card(card: Row, width: int, link: Link | None) -> str:
+    return "\n".join(_box(card, 0, width, link))
 
 
 def _box(box: Row, corner: complex, width: float, link: Link | None) -> Iterator[str]:

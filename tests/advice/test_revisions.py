@@ -9,6 +9,7 @@ from designer.advice import advise
 from designer.advice.summary import advice_data
 from designer.design.graph import Hop
 from designer.design.identifiers import with_ids
+from designer.diagram import documents_view
 from tests.support.designs import random_design
 from tests.support.drawn import random_edit, random_sketch
 
@@ -32,6 +33,7 @@ def outcome(advice):
         "menus": advice._problem.menus,
         "collections": plain(layout.collections),
         "steps": plain(list(layout.steps.items())),
+        "diagram": documents_view(layout),
         "explained": advice_data(advice),
     }
 

@@ -67,7 +67,7 @@ def test_cards_keep_apart_and_arrows_meet_their_rows(seed):
     areas = [None, "North", "South"] if seed % 2 else [None]
     entities = [e.replace(area=areas[n % len(areas)]) for n, e in enumerate(plain.entities)]
     for scene in views(plain.replace(entities=entities)):
-        placed, numbers = squared(scene, place(scene)), scene.card_numbers()
+        placed, numbers = squared(scene, place(scene)), scene.card_numbers
         for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
             assert opposite - corner == pytest.approx(complex(width(card), height(card)), abs=1.5)
         for (a, b), (c, d) in combinations(placed.cards, 2):

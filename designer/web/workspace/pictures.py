@@ -52,6 +52,10 @@ def _scene(design: Design, query: Mapping[str, Any]) -> diagram.Scene:
     return spotlit(scene, focus) if focus else scene
 
 
+def _selecting(element: str) -> str:
+    return f"?{urlencode({'select': element})}"
+
+
 @require_GET
 @design_view(Level.VIEW)
 def picture(request: HttpRequest, opened: Opened) -> HttpResponse:
@@ -59,7 +63,7 @@ def picture(request: HttpRequest, opened: Opened) -> HttpResponse:
     try:
         if opened.design.entities:
             scene = _scene(opened.design, request.GET)
-            svg = diagram.inline_svg(scene, link=lambda id_: f"?{urlencode({'select': id_})}")
+            svg = diagram.inline_svg(scene, link=_selecting)
             context["svg"] = mark_safe(svg)
     except InputError as error:
         context["fault"] = str(error)
