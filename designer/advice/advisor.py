@@ -1,6 +1,5 @@
 """The advice for one design on one target. Everything but the choices is worked out on demand."""
 
-from functools import cached_property
 from threading import RLock
 
 from designer.advice import checks, key_ranking, rivals
@@ -11,6 +10,7 @@ from designer.advice.model import Comparison, KeyOption, OperationCost, PricedSt
 from designer.advice.problem import Problem
 from designer.advice.search import search
 from designer.advice.wording import step_sentence, step_working
+from designer.caching import cached_property
 from designer.design.model import Design
 from designer.design.storage import Choice, Lock, LockedCollection
 from designer.findings import SEVERITIES, Finding
@@ -47,6 +47,7 @@ class Advice:
         }
         # The whole workload, a second, with what storing the documents costs.
         self.cost = sum(problem.ledger.costs)
+        self.cost_of_operations = sum(problem.ledger.by_operation().values())
         self.rules_cost = problem.rules_cost
         self.layout: Layout = self._builder.layout
         self._problem: Problem = problem

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from designer.caching import by_identity
 from designer.design.fields import Field
 from designer.design.graph import Graph
-from designer.design.model import Design
+from designer.design.model import Design, Entity
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.pins import copied_field
 from designer.design.values import CONTAINER_TYPES, Path, as_path
@@ -56,10 +57,11 @@ def attribute_suggestions(catalog: Catalog) -> list[AttributeSuggestion]:
     return suggestions
 
 
-def _families(graph: Graph, entity: str) -> dict[tuple[str, ...], list[Field]]:
-    """Fields of one type that differ only in their last word, and that nothing else hangs on."""
+@by_identity
+def _alike(entity: Entity) -> dict[tuple[str, ...], list[Field]]:
+    """Fields of one type that differ only in their last word."""
     families: dict[tuple[tuple[str, ...], object], list[Field]] = defaultdict(list)
-    for field in graph.entities[entity].fields:
+    for field in entity.fields:
         *stem, last = words(field.name)
         digits = len(last) - len(last.rstrip("0123456789"))
         plain = CONTAINER_TYPES.isdisjoint(field.types) and not field.unique
@@ -67,9 +69,14 @@ def _families(graph: Graph, entity: str) -> dict[tuple[str, ...], list[Field]]:
             families[tuple(stem), (field.type, field.format, field.pattern, field.enum)].append(
                 field
             )
-    found = {
+    return {
         stem: members for (stem, _), members in families.items() if len(members) >= FEWEST_SIBLINGS
     }
+
+
+def _families(graph: Graph, entity: str) -> dict[tuple[str, ...], list[Field]]:
+    """Those of them that nothing else hangs on."""
+    found = _alike(graph.entities[entity])
     if not found:
         return {}
     fixed = _fixed_fields(graph, entity)

@@ -29,8 +29,8 @@ class Scope(NamedTuple):
 
 class Entry(NamedTuple):
     verdict: Verdict
-    prices: tuple[Price, ...]
-    lookups: int
+    prices: dict[int, Price]
+    asked: int
 
 
 class Journal:
@@ -57,26 +57,26 @@ class Journal:
         for scope in scopes:
             fingerprint = self._fingerprint(task, scope)
             entry = self._entries.get(fingerprint) or self._earlier_entries.get(fingerprint)
-            if entry and problem.memory.repeat(entry.prices, entry.lookups, problem.most_effort):
+            if entry and problem.memory.repeat(entry.prices, entry.asked, problem.most_effort):
                 self._keep(fingerprint, entry)
                 return entry.verdict
         return self._take(step, names, task)
 
     def _take(self, step: Step, names: Sequence[str], task: int) -> Verdict:
-        problem, memory = self._problem, self._problem.memory
+        problem, memo = self._problem, self._problem.memory.prices
         ends = set(self._ends(names))
-        prices = memory.used = set()
+        prices = memo.used = {}
         stale = problem.ledger.spoiled = set(ends)
-        lookups, problem.has_overflowed = memory.lookups, False
+        asked, problem.has_overflowed = memo.asked, False
         verdict = step(problem, names)
-        memory.used, problem.ledger.spoiled = set(), set()
+        memo.used, problem.ledger.spoiled = {}, set()
         # Whether a document may be too large depends on more than a scope holds.
         if not problem.has_overflowed and not problem.is_cut_short and self._room > 0:
-            read = stale.union(*{price.reading.keys for price in prices})
+            read = stale.union(*{price.reading.keys for price in prices.values()})
             scope = Scope(reading_of(frozenset(read)), reading_of(frozenset(stale)))
             if scope not in self._scopes[task]:
                 self._scopes[task] = (scope, *self._scopes[task][: SCOPES_KEPT - 1])
-            entry = Entry(verdict, tuple(prices), memory.lookups - lookups)
+            entry = Entry(verdict, prices, memo.asked - asked)
             self._keep(self._fingerprint(task, scope), entry)
         return verdict
 

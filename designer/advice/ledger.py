@@ -62,7 +62,7 @@ class Ledger:
         self._names = [addable(op and named[op.name], subject) for op, subject in self.lines]
         self._rates = [operation.per_second if operation else 1 for operation, _ in self.lines]
         self._prices = [
-            memory.price(name, self.unit_cost, line)
+            memory.prices.recall(name, self.unit_cost, line)
             for name, line in zip(self._names, self.lines, strict=True)
         ]
         for number, price in enumerate(self._prices):
@@ -102,18 +102,18 @@ class Ledger:
     ) -> Receipt:
         """After the documents changed. `name` and `before` say how to change them back."""
         receipt = Receipt(name, before, {}, {}, self.total)
-        memory, undecided, costs = self.memory, self.undecided, self.costs
+        memo, undecided, costs = self.memory.prices, self.undecided, self.costs
         self.spoiled |= stale
         for number in sorted(set().union(*map(self._readers.__getitem__, stale))):
             price = self._prices[number]
-            memory.used.add(price)
+            memo.used[price.fingerprint] = price
             # A line that reads an undecided key is priced once that key is decided.
-            if undecided.isdisjoint(price.reading.keys):
-                fresh = memory.price(self._names[number], self.unit_cost, self.lines[number])
-                if fresh is not price:
-                    receipt.prices[number] = price
-                    self._set_price(number, price := fresh)
-            is_free = not undecided.isdisjoint(price.reading.keys)
+            is_free = undecided and not undecided.isdisjoint(price.reading.keys)
+            if not is_free:
+                receipt.prices[number] = price
+                price = memo.recall(self._names[number], self.unit_cost, self.lines[number])
+                self._set_price(number, price)
+                is_free = undecided and not undecided.isdisjoint(price.reading.keys)
             cost = 0 if is_free else price.value * self._rates[number]
             if cost != costs[number]:
                 receipt.costs[number] = costs[number]

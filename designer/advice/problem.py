@@ -235,7 +235,7 @@ class Problem:
             if hop.name in documents.choices and documents.choices[hop.name].strategy == "subset"
         )
         for entity in (link.parent, link.child, *repeating):
-            if self.memory.price(hash(entity), self._fits, entity).value:
+            if self.memory.prices.recall(hash(entity), self._fits, entity).value:
                 continue
             self.has_overflowed = True
             store = documents.store(entity)

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf
 
-from designer.caching import by_identity
+from designer.caching import by_identity, cached_property
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation

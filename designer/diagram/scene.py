@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from designer import limits
+from designer.caching import cached_property
 
 Mark = Literal["added", "removed", "changed"]
 Tone = Literal["plain", "key", "reference", "derived", "aside"]

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 from difflib import unified_diff
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from designer.advice import Advice, advise
+from designer.caching import cached_property
 from designer.design.model import Design
 from designer.diagram import Scene, compared, documents_view, entities_view
 from designer.diff.edits import edits

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from designer.caching import cached_property
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design

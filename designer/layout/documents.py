@@ -8,7 +8,9 @@ returns the keys that it made stale. `fingerprints` tells whether a key is as it
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
+from designer import limits
 from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.design.storage import Choice
@@ -28,6 +30,11 @@ _COPIED = (
     "own_keys", "fingerprints", "choices_at", "_chosen", "_holdings", "_homes", "_partitions",
     "_named",
 )  # fmt: skip
+
+
+@lru_cache(maxsize=limits.ENTITIES)
+def _constant(label: str) -> Field:
+    return Field(type="string", enum=(label,))
 
 
 class _OnDemand(dict[str, int]):
@@ -245,10 +252,8 @@ class Documents:
         if isinstance(store, str):
             self.touched.add(store)
             if hop := self._partitions.get(store):
-                down = self.graph.back(hop)
-                if down in self.catalog.possible_guests(hop.other) and down in self.guests(
-                    hop.other
-                ):
+                is_welcome = self.graph.back(hop) in self.catalog.possible_guests(hop.other)
+                if is_welcome and self.guests(hop.other):
                     return hop.other
         return store
 
@@ -301,7 +306,7 @@ class Documents:
             value = str(declared.field.enum[0])
             slots[slots.index(declared)] = replace(declared, role=Role.TYPE, value=value)
         else:
-            field = Field(type="string", enum=(label,))
+            field = _constant(label)
             slots.insert(1, catalog.slot(catalog.names.type, Role.TYPE, field=field, value=label))
         if guests:
             name = catalog.names.side(self.graph.back(guests[0])).ids

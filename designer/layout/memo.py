@@ -3,10 +3,11 @@
 So one that is asked for again, in this revision or the next, is worked out only if that changed.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import itemgetter
+from itertools import filterfalse
+from operator import attrgetter, itemgetter
 from typing import Generic, TypeVar
 
 from designer.layout.documents import Documents
@@ -14,6 +15,8 @@ from designer.layout.documents import Documents
 Value = TypeVar("Value")
 
 READINGS_KEPT = 24
+# A lookup takes as long as this many keys, before it reads any.
+OVERHEAD = 3
 
 
 @dataclass(slots=True, eq=False)
@@ -31,9 +34,12 @@ def reading_of(keys: frozenset[str]) -> Reading:
 
 @dataclass(slots=True, eq=False)
 class Result(Generic[Value]):
+    """`weight` is about how long it takes to look up, counted in keys."""
+
     value: Value
     reading: Reading
     fingerprint: int
+    weight: int
 
 
 class Memo(Generic[Value]):
@@ -42,46 +48,49 @@ class Memo(Generic[Value]):
     def __init__(self, documents: Documents, earlier: "Memo[Value] | None") -> None:
         self._documents = documents
         self._results: dict[int, Result[Value]] = {}
-        self._readings: dict[int, tuple[Reading, ...]] = {}
+        self._readings: dict[int, list[Reading]] = {}
         self._earlier_results = earlier._results if earlier else {}
         self._earlier_readings = earlier._readings if earlier else {}
-        # The keys that the different results so far read, added up.
-        self.keys_read = 0
-
-    def __len__(self) -> int:
-        return len(self._results)
+        # The weights of every result asked for, and of each different one.
+        self.asked = self.kept = 0
+        # Whoever wants to know which results a calculation uses puts an empty table here.
+        self.used: dict[int, Result[Value]] = {}
 
     def forget_earlier(self) -> None:
         self._earlier_results, self._earlier_readings = {}, {}
 
     def recall(self, name: int, work_out: Callable[..., Value], *given: object) -> Result[Value]:
         """`name` is a fingerprint of the task, and of any input that is not in the documents."""
-        now = self._documents.fingerprints
+        now, own, earlier = self._documents.fingerprints, self._results, self._earlier_results
         if (readings := self._readings.get(name)) is None:
-            readings = self._readings[name] = self._earlier_readings.get(name, ())
+            readings = self._readings[name] = list(self._earlier_readings.get(name, ()))
         for reading in readings:
             fingerprint = hash((name, reading.of(now)))
-            if result := self._results.get(fingerprint):
-                return result
-            if result := self._earlier_results.get(fingerprint):
+            if result := own.get(fingerprint) or earlier.get(fingerprint):
                 break
         else:
             touched = self._documents.touched = set()
             value = work_out(*given)
             reading = reading_of(frozenset(touched))
-            result = Result(value, reading, hash((name, reading.of(now))))
-            if reading not in readings:
-                self._readings[name] = (reading, *readings[: READINGS_KEPT - 1])
-            if known := self._results.get(result.fingerprint):
-                return known
-        self._results[result.fingerprint] = result
-        self.keys_read += len(result.reading.keys)
+            fingerprint = hash((name, reading.of(now)))
+            result = Result(value, reading, fingerprint, OVERHEAD + len(touched))
+        if not readings or reading is not readings[0]:
+            if reading in readings:
+                readings.remove(reading)
+            readings[:] = reading, *readings[: READINGS_KEPT - 1]
+        if fingerprint not in own:
+            own[fingerprint] = result
+            self.kept += result.weight
+        self.asked += result.weight
+        self.used[fingerprint] = result
         return result
 
-    def new_among(self, results: Iterable[Result[Value]]) -> list[Result[Value]]:
-        return [result for result in results if result.fingerprint not in self._results]
+    def weight_of_new(self, results: dict[int, Result[Value]]) -> int:
+        new = filterfalse(self._results.__contains__, results)
+        return sum(map(attrgetter("weight"), map(results.__getitem__, new)))
 
-    def take_over(self, new: list[Result[Value]]) -> None:
-        """As if each had been recalled."""
-        self._results.update({result.fingerprint: result for result in new})
-        self.keys_read += sum(len(result.reading.keys) for result in new)
+    def take_over(self, results: dict[int, Result[Value]], asked: int, new: int) -> None:
+        """As if a calculation had asked for them, with those weights."""
+        self._results |= results
+        self.asked += asked
+        self.kept += new

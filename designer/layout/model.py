@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
 from designer.design.operations import Include, Operation

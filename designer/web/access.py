@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, Concatenate, cast
 
 from django.contrib.auth.decorators import login_not_required
@@ -15,6 +15,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from designer.caching import cached_property
 from designer.design.model import Design
 from designer.models import Membership, Project, Review, Revision, Role, ShareLink, Version
 from designer.web import store

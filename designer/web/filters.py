@@ -52,8 +52,7 @@ def times(ratio: float) -> str:
 @register.filter
 def load(advice: Advice) -> str:
     """What the operations cost together: "561 trips a second"."""
-    total = sum(each.cost * each.per_second for each in advice.operations.values())
-    return f"{text.figure(total)} {advice.target.cost_unit} a second"
+    return f"{text.figure(advice.cost_of_operations)} {advice.target.cost_unit} a second"
 
 
 @register.filter

@@ -27,7 +27,7 @@ def outcome(advice):
     """With the price of every trial, so that a stale one shows even if it decided nothing."""
     memory, layout = advice._problem.memory, advice.layout
     return {
-        "trials": sorted(price.value for price in memory._prices._results.values()),
+        "trials": sorted(price.value for price in memory.prices._results.values()),
         "effort": memory.effort,
         "cost": advice.cost,
         "menus": advice._problem.menus,

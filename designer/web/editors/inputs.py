@@ -90,6 +90,23 @@ class _Menu(forms.Select):
         return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
 
 
+class _Ticks(forms.CheckboxSelectMultiple):
+    """And three for each box, of which an entity's forms have two for every field."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        shared = dict(attrs or {})
+        whole, rest = shared.pop("id", name), flatatt(shared)
+        boxes = format_html_join(
+            "",
+            '<label><input type="checkbox" name="{}" value="{}" id="{}_{}"{}{}> {}</label>',
+            (
+                (name, key, whole, number, rest, " checked" * (key in (value or ())), label)
+                for number, (key, label) in enumerate(self.choices)
+            ),
+        )
+        return format_html('<div id="{}" class="choices">{}</div>', whole, boxes)
+
+
 def one_of(
     label: str, choices: Choices = (), blank: str = "", help_text: str = ""
 ) -> forms.TypedChoiceField:
@@ -111,7 +128,7 @@ def some_of(label: str, choices: Choices, help_text: str = "") -> forms.Multiple
         choices=list(choices),
         required=False,
         help_text=help_text,
-        widget=forms.CheckboxSelectMultiple({"class": "choices"}),
+        widget=_Ticks,
         error_messages={"invalid_choice": "One of those no longer exists. Choose again."},
     )
 

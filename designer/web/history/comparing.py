@@ -1,13 +1,13 @@
 """The difference between two states of a design, and the page parts that show it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_GET
 
+from designer.caching import cached_property
 from designer.design.model import Design
 from designer.diagram import DiagramError, inline_svg
 from designer.diff import Diff, compare

@@ -1,7 +1,11 @@
 """The outline: the design's elements in groups, narrowed by a search or a subject area."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from designer.design import edits
 from designer.design.model import Design
@@ -21,8 +25,19 @@ class Row(NamedTuple):
 class Section(NamedTuple):
     title: str
     kind: str
-    rows: list[Row]
+    rows: tuple[Row, ...]
     hidden: int
+    shows_areas: bool
+
+    @property
+    def entries(self) -> SafeString:
+        return _entries(self.rows, self.shows_areas)
+
+
+# Most edits leave the outline as it was.
+@lru_cache(maxsize=64)
+def _entries(rows: tuple[Row, ...], shows_areas: bool) -> SafeString:
+    return render_to_string("workspace/entries.html", {"rows": rows, "shows_areas": shows_areas})
 
 
 def areas_of(design: Design) -> list[str]:
@@ -64,7 +79,7 @@ def outline_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
         found = _matching(rows, sought) if sought else list(rows)
         shown = found if query.get("all") == kind else found[:ROWS_SHOWN]
         if found or not sought:
-            sections.append(Section(title, kind, shown, len(found) - len(shown)))
+            sections.append(Section(title, kind, tuple(shown), len(found) - len(shown), not area))
     return {"sections": sections, "areas": areas, "area": area, "sought": sought}
 
 
