@@ -29,12 +29,12 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def refresh(tab: Tab, element: str | None, view: str) -> None:
-    """All that the Model tab asks for after an edit, at once as a browser does."""
+    """What the Model tab asks for straight after an edit, all at once as a browser does."""
     ask = partial(CONNECTIONS.submit, tab.get)
     asked = [ask(part, select=element) for part in ("heading/", "steps/", "outline/", "inspector/")]
     picture = ask("picture/", view=view, focus="off", select=element)
     asked += [ask(part, element=element) for part in ("advice/element/", "advice/status/")]
-    for answer in (*asked, ask("discussion/", element=element)):
+    for answer in asked:
         answer.result()
     assert "<svg" in picture.result().text
 

@@ -18,7 +18,8 @@ ASSUMED_MANY = 10
 MOST_GUESSED = 1_000_000
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+# Never changed, but not frozen, which would make it several times slower to build.
+@dataclass(slots=True, eq=False)
 class Hop:
     """A relationship, followed in one direction: from `source` to `other`.
 

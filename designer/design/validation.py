@@ -37,6 +37,7 @@ def validate(design: Design) -> Design:
         _check_relationship(graph, link)
     for entity in design.entities:
         _check_entity(graph, entity)
+    _check_stored_names(graph)
     for operation in design.operations:
         _check_operation(graph, operation)
     if any(link.children.min for link in design.relationships):
@@ -89,7 +90,6 @@ def _check_entity(graph: Graph, entity: Entity) -> None:
         if not KEY_TYPES.issuperset(field.types) and (entity.key or "array" in field.types):
             problem = f"{quoted(field.name)} identifies it, so it must hold one plain value."
             raise DesignError(problem, place, "key" if entity.key else "type")
-    _check_stored_names(graph, entity)
     if entity.unique:
         names += [hop.name for hop in graph.hops_from[entity.name] if not hop.many]
     for group in entity.unique:
@@ -97,14 +97,21 @@ def _check_entity(graph: Graph, entity: Entity) -> None:
             _require(name, names, "field", f"{place}, unique", "unique")
 
 
-def _check_stored_names(graph: Graph, entity: Entity) -> None:
-    hops = [hop for hop in graph.hops_from[entity.name] if hop.relationship.side(hop.toward).field]
-    taken = {field.name for field in graph.every_field(entity.name)} if hops else set()
-    for hop in hops:
-        name = hop.relationship.side(hop.toward).field or ""
+def _check_stored_names(graph: Graph) -> None:
+    named = (
+        graph.hop(link.name, toward)
+        for link in graph.design.relationships
+        for toward in ("children", "parents")
+        if link.side(toward).field
+    )
+    names: dict[str, set[str]] = {}
+    for hop in named:
+        if hop.source not in names:
+            names[hop.source] = {field.name for field in graph.every_field(hop.source)}
+        name, taken = hop.relationship.side(hop.toward).field or "", names[hop.source]
         if name in taken:
             problem = (
-                f"{entity.name} already has something named {quoted(name)}. The relationship "
+                f"{hop.source} already has something named {quoted(name)}. The relationship "
                 "stores that field itself, so remove the other or choose another name."
             )
             raise DesignError(problem, f"relationship {quoted(hop.name)}, {hop.toward}", hop.toward)

@@ -6,12 +6,14 @@ Nodes, ports and clusters are numbered, so users' text only ever stands inside l
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
 from itertools import pairwise
 from math import isqrt
 
 import graphviz
 
+from designer import limits
 from designer.diagram import style
 from designer.diagram.lettering import clipped, text_width
 from designer.diagram.scene import Arrow, End, Row, Scene
@@ -90,17 +92,27 @@ def _add_arrows(
         # A loop keeps to the left, clear of the arrows that leave on the right.
         sides = "ew" if not loops else "ww" if stops[0][0] in leading else "ee"
         labelled = not _is_crowded(scene) and not (loops and scene.anchored)
-        graph.edge(
-            *(
-                f"n{card}:{port}:{side}" if port else f"n{card}"
-                for (card, port), side in zip(stops, sides, strict=True)
-            ),
-            id=f"{'back' if backward else 'forth'}-{number}",
-            arrowtail=heads[0],
-            arrowhead=heads[1],
-            minlen=str(1 + cards[arrow.tail if scene.anchored else arrow.head] % columns),
-            **_arrow_look(arrow, outline, labelled),
+        graph.body.append(
+            _edge(
+                *(
+                    f"n{card}:{port}:{side}" if port else f"n{card}"
+                    for (card, port), side in zip(stops, sides, strict=True)
+                ),
+                id=f"{'back' if backward else 'forth'}-{number}",
+                arrowtail=heads[0],
+                arrowhead=heads[1],
+                minlen=str(1 + cards[arrow.tail if scene.anchored else arrow.head] % columns),
+                **_arrow_look(arrow, outline, labelled),
+            )
         )
+
+
+@lru_cache(maxsize=limits.RELATIONSHIPS)
+def _edge(*stops: str, **attributes: str) -> str:
+    """Kept, since the library's quoting is half the time that a large outline takes to write."""
+    graph = graphviz.Digraph()
+    graph.edge(*stops, **attributes)
+    return str(graph.body[0])
 
 
 def _shelved(scene: Scene) -> Iterator[tuple[int, int]]:
