@@ -1,6 +1,7 @@
 """The advice for one design on one target. Everything but the choices is worked out on demand."""
 
 from threading import RLock
+from typing import NamedTuple
 
 from designer.advice import checks, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
@@ -29,17 +30,33 @@ def advise(design: Design, target: str | None = None, earlier: "Advice | None" =
     database = get_target(target or design.target)
     if database.name != design.target:
         design = design.model_copy(update={"target": database.name})
-    return Advice(design, database, earlier)
+    advice = Advice(design, database, earlier._work if earlier else None)
+    if earlier:
+        advice._variants = earlier._variants.copy()
+        if design.decisions and not earlier.design.decisions:
+            advice._variants["unlocked"] = earlier._work
+    return advice
+
+
+class _Work(NamedTuple):
+    """All that the advice on a similar design can build on."""
+
+    problem: Problem
+    journal: Journal
+    builder: Builder
 
 
 class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
-    def __init__(self, design: Design, target: Target, earlier: "Advice | None") -> None:
-        catalog = Catalog(design, target, earlier._problem.catalog if earlier else None)
-        problem = Problem(catalog, earlier._problem.memory if earlier else None)
-        self._journal: Journal = search(problem, earlier._journal if earlier else None)
-        self._builder: Builder = Builder(problem.documents, earlier._builder if earlier else None)
+    def __init__(self, design: Design, target: Target, earlier: _Work | None) -> None:
+        catalog = Catalog(design, target, earlier.problem.catalog if earlier else None)
+        problem = Problem(catalog, earlier.problem.memory if earlier else None)
+        journal = search(problem, earlier.journal if earlier else None)
+        builder = Builder(problem.documents, earlier.builder if earlier else None)
+        self._work = _Work(problem, journal, builder)
+        # The latest work on each variant of the design, on this revision or an earlier one.
+        self._variants: dict[str, _Work] = {}
         self.design = design
         self.target = target
         self.choices: dict[str, Choice] = {
@@ -49,7 +66,7 @@ class Advice:
         self.cost = sum(problem.ledger.costs)
         self.cost_of_operations = sum(problem.ledger.by_operation().values())
         self.rules_cost = problem.rules_cost
-        self.layout: Layout = self._builder.layout
+        self.layout: Layout = builder.layout
         self._problem: Problem = problem
         # Pricing an alternative changes the problem for a moment.
         self._turn = RLock()
@@ -112,23 +129,34 @@ class Advice:
     def suggestions(self) -> list[AttributeSuggestion]:
         return attribute_suggestions(self.layout.documents.catalog)
 
-    def _vary(self, design: Design) -> "Advice":
-        return Advice(design, self.target, self)
+    def _vary(self, variant: str, design: Design) -> "Advice":
+        earlier = self._variants.get(variant, self._work)
+        # Pinning makes new objects, which would all count as changed.
+        known = earlier.problem.graph.relationships
+        links = (known[r.name] if known.get(r.name) == r else r for r in design.relationships)
+        design = design.model_copy(update={"relationships": tuple(links)})
+        advice = Advice(design, self.target, earlier)
+        self._variants[variant] = advice._work
+        return advice
 
     @cached_property
     def unlocked(self) -> "Advice":
         """Today's advice, with the pins but without the lock."""
-        return (
-            self._vary(self.design.model_copy(update={"decisions": {}}))
-            if self.design.decisions
-            else self
-        )
+        if not self.design.decisions:
+            return self
+        return self._vary("unlocked", self.design.model_copy(update={"decisions": {}}))
 
     @cached_property
     def unconstrained(self) -> "Advice":
         """The advice with no pin and no lock."""
-        design = rivals.without_pins(self.design)
-        return self if design == self.design else self._vary(design)
+        if not any(link.strategy for link in self.design.relationships):
+            return self.unlocked
+        return self._vary("unconstrained", rivals.without_pins(self.design))
+
+    @cached_property
+    def everything_referenced(self) -> "Advice":
+        menus = self.unconstrained._problem.menus
+        return self._vary("referenced", rivals.all_referenced(self.design, menus))
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -140,7 +168,7 @@ class Advice:
                 if any(r.strategy for r in self.design.relationships)
                 else "As locked"
             ] = self
-        named["Everything referenced"] = self._vary(rivals.all_referenced(self.design))
+        named["Everything referenced"] = self.everything_referenced
         return [rivals.compare(name, other, self) for name, other in named.items()]
 
     @cached_property

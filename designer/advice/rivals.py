@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from designer.advice.model import Comparison
-from designer.advice.options import Option
+from designer.advice.options import Menu, Option
 from designer.advice.problem import Problem
 from designer.advice.wording import label
 from designer.design.model import Design
@@ -31,18 +31,13 @@ def with_choices(design: Design, choices: Mapping[str, Choice]) -> Design:
     return design.model_copy(update={"relationships": links, "decisions": {}})
 
 
-def _problem(design: Design) -> Problem:
-    return Problem(Catalog(without_pins(design), get_target(design.target)))
-
-
-def all_referenced(design: Design) -> Design:
+def all_referenced(design: Design, menus: Mapping[str, Menu]) -> Design:
     """As a relational schema would: a foreign key on each child, and a table for each pair."""
     order = {"parent_ref": 1, "link": 0}
 
     def plainness(option: Option) -> tuple[int, int]:
         return order.get(option.choice.strategy, 2), option.complexity
 
-    menus = _problem(design).menus
     return with_choices(
         design, {name: min(entry.allowed, key=plainness).choice for name, entry in menus.items()}
     )
@@ -50,7 +45,7 @@ def all_referenced(design: Design) -> Design:
 
 def most_embedded(design: Design) -> Design:
     """Embeds whatever no hard rule forbids, and leaves the rest as the rules have it."""
-    problem = _problem(design)
+    problem = Problem(Catalog(without_pins(design), get_target(design.target)))
     documents = problem.documents
     for name, choice in list(documents.choices.items()):
         documents.choose(name, choice.replace(partitioned=False))

@@ -209,10 +209,9 @@ def _unique_in(
         return
     groups: list[list[Term]] = []
     fields = {field.name: field for field in graph.every_field(entity)}
-    for field in (
-        field for field in fields.values() if field.unique or field.fields or field.shape
-    ):
-        groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
+    for field in fields.values():
+        if field.unique or field.fields or field.shape:
+            groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
     declared = graph.entities[entity]
     hops = {hop.name: hop for hop in graph.hops_from[entity] if not hop.many}
     for group in declared.unique:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from designer.advice import Advice, advise
-from designer.advice.rivals import all_referenced, most_embedded, with_choices, without_pins
+from designer.advice.rivals import most_embedded, with_choices, without_pins
 from designer.design.model import Design
 from designer.design.pins import obstacle
 from designer.errors import InputError
@@ -36,7 +36,7 @@ def contenders(design: Design, relationship: str | None = None) -> list[Contende
     if relationship is not None:
         found += _alternatives(best, relationship)
     else:
-        found.append(Contender(REFERENCED, advise(all_referenced(best.design))))
+        found.append(Contender(REFERENCED, best.everything_referenced))
         found.append(Contender(EMBEDDED, advise(most_embedded(best.design))))
         costliest = sorted(names, key=lambda name: -_cost_across(best, name))
         runners_up = (next(_alternatives(best, name), None) for name in costliest)

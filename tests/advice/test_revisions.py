@@ -23,7 +23,7 @@ def plain(value):
     return [*map(plain, value)] if isinstance(value, tuple | list) else value
 
 
-def outcome(advice):
+def outcome(advice, compared):
     """With the price of every trial, so that a stale one shows even if it decided nothing."""
     memory, layout = advice._problem.memory, advice.layout
     return {
@@ -34,6 +34,7 @@ def outcome(advice):
         "collections": plain(layout.collections),
         "steps": plain(list(layout.steps.items())),
         "diagram": documents_view(layout),
+        "compared": advice.comparisons if compared else None,
         "explained": advice_data(advice),
     }
 
@@ -45,10 +46,10 @@ def check_edits(rng, sketch, turns):
         if rng.random() < 0.04:
             sketch = advice.locked()
         advice = advise(sketch, earlier=advice)
-        for (part, warm), cold in zip(
-            outcome(advice).items(), outcome(advise(sketch)).values(), strict=True
-        ):
-            assert warm == cold, part
+        compared = rng.random() < 0.3
+        warm, cold = outcome(advice, compared), outcome(advise(sketch), compared)
+        for part in warm:
+            assert warm[part] == cold[part], part
         document = advice.layout.documents.document
         assert all(c.roots == tuple(map(document, c.stores)) for c in advice.layout.collections)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from designer.advice import Advice, advise
 from designer.design.model import Design
+from designer.targets import get_target
 from designer.web.store.reading import Recent
 
 
@@ -30,10 +31,18 @@ def advice_for(design: Design, target: Any = None) -> Advice:
 
 
 def _earlier(design: Design, target: str) -> Advice | None:
-    """The latest advice on another revision of this design, which makes the next one quicker."""
-    ids = {entity.id for entity in design.entities[:3]}
-    for entry in _entries.newest_first():
-        related = any(entity.id in ids for entity in entry.design.entities[:3])
-        if related and entry.advice and entry.advice.target.name == target:
-            return entry.advice
-    return None
+    """The advice on the most similar revision of this design, which makes the next one quicker."""
+    elements = set(map(id, _elements(design)))
+
+    def likeness(advice: Advice) -> tuple[bool, int]:
+        shared = len(elements.intersection(map(id, _elements(advice.design))))
+        return shared > 0 and advice.design.decisions == design.decisions, shared
+
+    made = (entry.advice for entry in _entries.newest_first() if entry.advice)
+    alike = (advice for advice in made if advice.target is get_target(target))
+    best = max(alike, key=likeness, default=None)
+    return best if best and any(likeness(best)) else None
+
+
+def _elements(design: Design) -> tuple[object, ...]:
+    return *design.entities, *design.relationships, *design.operations
