@@ -1,14 +1,15 @@
 """The documents that a set of choices gives, worked out as they are asked for.
 
 The search changes one choice at a time, so this keeps track of what a change touches: whoever
-reads something leaves its key (an entity's name or a `Hop.key`) in `touched`, and `choose`
-returns the keys that it made stale. `fingerprints` tells whether a key is as it once was.
+reads something leaves its key in `touched`, and `choose` returns the keys that it made stale.
+A key is an entity's name, a `Hop.key`, or a name after `GUEST_LIST`. `fingerprints` tells whether
+a key is as it once was.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from weakref import proxy
 
 from designer import limits
 from designer.design.fields import Field
@@ -25,6 +26,8 @@ from designer.layout.slots import Node, Role, Slot
 # relationship that is stored as pairs.
 Store = str | Hop
 
+# Most who read a host do not mind which guests it has. No name holds a line break.
+GUEST_LIST = "\n"
 _HOUSED = ("inside", "bucketed")
 _COPIED = (
     "own_keys", "fingerprints", "choices_at", "_chosen", "_holdings", "_homes", "_partitions",
@@ -37,12 +40,14 @@ def _constant(label: str) -> Field:
     return Field(type="string", enum=(label,))
 
 
-class _OnDemand(dict[str, int]):
-    def __init__(self, take: Callable[[str], int]) -> None:
-        self._take = take
+class _Fingerprints(dict[str, int]):
+    """Taken on demand. No cycle, so that a revision's memory is freed without the collector."""
+
+    def __init__(self, documents: "Documents") -> None:
+        self._documents: Documents = proxy(documents)
 
     def __missing__(self, key: str) -> int:
-        self[key] = taken = self._take(key)
+        self[key] = taken = self._documents._fingerprint(key)
         return taken
 
 
@@ -53,7 +58,7 @@ class Documents:
         self.choices: dict[str, Choice] = {}
         self.own_keys: dict[str, Key] = {}
         self.touched: set[str] = set()
-        self.fingerprints: dict[str, int] = _OnDemand(self._fingerprint)
+        self.fingerprints: dict[str, int] = _Fingerprints(self)
         # For each entity, a fingerprint of the choices for all its relationships.
         self.choices_at: dict[str, int] = defaultdict(int)
         self._chosen: dict[Hop, int] = {}
@@ -122,16 +127,23 @@ class Documents:
             del self._active[entity][hop]
         else:
             self._active[entity][hop] = shown
-        if old.partitioned or new.partitioned:
-            for up in (hop, self._partitions.get(entity, hop)):
-                self._guests.pop(up.other, None)
+        ups = (hop, self._partitions.get(entity, hop)) if old.partitioned or new.partitioned else ()
+        before = {up.other: self._guest_hops(up.other) for up in ups}
         for claims, claimed in ((self._homes, housed), (self._partitions, new.partitioned)):
             if claimed:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
-        if moved and self.graph.back(hop) in self.catalog.possible_guests(hop.other):
-            self._spoil(hop.other, stale)
+        for host, guests in before.items():
+            self._relist(host, guests, stale)
+
+    def _relist(self, host: str, before: list[Hop], stale: set[str]) -> None:
+        del self._guests[host]
+        if (guests := self._guest_hops(host)) != before:
+            stale.add(GUEST_LIST + host)
+            self.fingerprints.pop(GUEST_LIST + host, None)
+            if not (guests and before):
+                self._spoil(host, stale)
 
     def _spoil(self, entity: str, stale: set[str], *, guests_too: bool = False) -> None:
         """Forgets the nodes of an entity, and of those that contain or repeat it."""
@@ -151,6 +163,8 @@ class Documents:
     def _fingerprint(self, key: str) -> int:
         """Of all that the design and the choices have made of one key."""
         fixed, whole = self.catalog.fingerprints.fixed, self.catalog.fingerprints.whole
+        if key[0] == GUEST_LIST:
+            return hash((key, *(self._guest_hops(key[1:]) if key[1:] in self._active else ())))
         if key not in self._active:
             return hash((fixed.get(key), self.choices.get(key[1:])))
         holdings = 0
@@ -162,7 +176,7 @@ class Documents:
                 inside = fixed[hop.other], *map(self._copied, self._carried(hop, held))
             holdings += addable(hop, held, inside)
         touched, self.touched = self.touched, set()
-        sharing = self.catalog.target.partitioned and (self.host(key), *self.guests(key))
+        sharing = self.catalog.target.partitioned and (self.host(key), self._is_host(key))
         self.touched = touched
         is_named = key in self._homes and self._named[key] > 0
         return hash((fixed[key], holdings, is_named, self.own_keys.get(key, OWN_ID), sharing))
@@ -241,10 +255,15 @@ class Documents:
             ]
         return self._guests[entity]
 
+    def _is_host(self, entity: str) -> bool:
+        may_be = self.catalog.target.partitioned and not self.home(entity)
+        return may_be and bool(self._guest_hops(entity)) and self.key(entity) == OWN_ID
+
     def guests(self, entity: str) -> list[Hop]:
         """The hops to the children that share this entity's container and partition."""
-        if not self.catalog.target.partitioned or self.home(entity) or self.key(entity) != OWN_ID:
+        if not self._is_host(entity):
             return []
+        self.touched.add(GUEST_LIST + entity)
         return self._guest_hops(entity)
 
     def host(self, store: Store) -> Store:
@@ -253,7 +272,7 @@ class Documents:
             self.touched.add(store)
             if hop := self._partitions.get(store):
                 is_welcome = self.graph.back(hop) in self.catalog.possible_guests(hop.other)
-                if is_welcome and self.guests(hop.other):
+                if is_welcome and self._is_host(hop.other):
                     return hop.other
         return store
 
@@ -293,8 +312,8 @@ class Documents:
     def _top(self, entity: str, own: Part) -> Part:
         """Adds what a shared container needs: a type, the common key, and ids that cannot clash."""
         catalog = self.catalog
-        guests, is_guest = self.guests(entity), self.host(entity) != entity
-        shares = guests or is_guest or entity in catalog.housemates
+        is_host, is_guest = self._is_host(entity), self.host(entity) != entity
+        shares = is_host or is_guest or entity in catalog.housemates
         if not shares and self.key(entity).kind != "constant":
             return own
         slots = list(own.slots)
@@ -308,8 +327,8 @@ class Documents:
         else:
             field = _constant(label)
             slots.insert(1, catalog.slot(catalog.names.type, Role.TYPE, field=field, value=label))
-        if guests:
-            name = catalog.names.side(self.graph.back(guests[0])).ids
+        if is_host:
+            name = catalog.names.side(self.graph.back(catalog.possible_guests(entity)[0])).ids
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
         return part(slots, own.identity)
