@@ -104,7 +104,7 @@ def test_an_embedded_child_needs_its_parent_and_a_key_of_its_own(mongo_database)
         posts.insert_Comment({"id": "a", "postId": post})
     with pytest.raises(LookupError, match="no Post with that id"):
         posts.insert_Comment({"id": "b", "postId": ObjectId()})
-    with pytest.raises(NotImplementedError, match="nowhere to live"):
+    with pytest.raises(NotImplementedError, match="none can be without one"):
         posts.unlink_comments(post, "a")
     assert mongo_database.posts.find_one()["comments"] == [{"id": "a"}]
 

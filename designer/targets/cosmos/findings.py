@@ -8,6 +8,7 @@ from designer.layout.lookups import locate_stored, uniqueness
 from designer.layout.model import Collection, Layout, key_paths
 from designer.layout.slots import Role
 from designer.layout.spread import spread
+from designer.queries import refusals
 from designer.targets.base import FREQUENT
 from designer.targets.cosmos import costs
 from designer.targets.cosmos.containers import (
@@ -33,6 +34,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         yield from _uniqueness(layout, container)
         yield from _overrides(layout, container)
     yield from _atomicity(layout)
+    yield from refusals.findings(layout)
     yield from _cross_partition(layout)
     yield from _numbers_as_text(layout)
     if len(layout.collections) > MOST_CONTAINERS:

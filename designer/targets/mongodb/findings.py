@@ -8,6 +8,7 @@ from designer.layout.keys import Key
 from designer.layout.lookups import locate_stored, need_of, uniqueness
 from designer.layout.model import Collection, IndexKey, Layout
 from designer.layout.spread import is_moment, spread
+from designer.queries import refusals
 from designer.targets.base import FREQUENT
 from designer.targets.mongodb.indexes import is_enforceable, is_indexable
 from designer.targets.mongodb.sharding import FEWEST_VALUES
@@ -24,6 +25,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         yield from _overrides(layout, collection)
         yield from _shard_key(layout, collection)
     yield from _broadcasts(layout)
+    yield from refusals.findings(layout)
     for entity in layout.graph.entities:
         for path in dict(walk(layout.graph.every_field(entity))):
             if not is_indexable(IndexKey(path[-1:])):

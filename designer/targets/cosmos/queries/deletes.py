@@ -2,6 +2,7 @@
 
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.queries.refusals import cannot_be_left, cannot_stand_alone
 from designer.queries.signatures import Signature, is_owned
 from designer.queries.source import call
 from designer.targets.cosmos.queries import crossing, links, repairs
@@ -39,7 +40,7 @@ def _to_clean(f: Function, entity: str, via: Hop | None, along: Along) -> list[H
                 rule != "set_null"
                 or f.documents.is_linked(hop)
                 or links.keeps_track(f, back)
-                or links.cannot_stand_alone(f, back) is not None
+                or cannot_stand_alone(f.layout, back) is not None
             )
         if is_work:
             hops.append(hop)
@@ -92,7 +93,7 @@ def _clean(f: Function, hop: Hop, doomed: End, along: Along) -> None:
         message = f"Cannot delete {indefinite(hop.source)} that has {plural(hop.other)}."
         f.refuse(f"{child} is not None", "ValueError", message)
         return
-    refusal = links.cannot_stand_alone(f, back) if rule == "set_null" else None
+    refusal = cannot_be_left(f.layout, hop) if rule == "set_null" else None
     pairs = ""
     if f.documents.is_linked(hop):
         pairs = crossing.find_pairs(f, hop, doomed)

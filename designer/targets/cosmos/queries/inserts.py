@@ -6,6 +6,7 @@ from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Node, Role
+from designer.queries.refusals import cannot_stand_alone
 from designer.queries.signatures import Linked, NewRecord, Signature
 from designer.queries.source import Unsupported, call
 from designer.targets.cosmos.queries import crossing, links, repairs
@@ -57,7 +58,7 @@ def _link_values(f: Function, hop: Hop, keys: dict[str, str], given: str) -> Val
 
 
 def _must_link(f: Function, hop: Hop) -> bool:
-    return hop.least > 0 or links.cannot_stand_alone(f, hop) is not None
+    return hop.least > 0 or cannot_stand_alone(f.layout, hop) is not None
 
 
 def _check(f: Function, record: NewRecord, given: str) -> None:

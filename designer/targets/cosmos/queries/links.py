@@ -245,13 +245,3 @@ def tidy_home(f: Function, gone: End) -> None:
         sum_up(f, gone.entity, owner)
     elif slots:
         _keep_minimum(f, owner, slots[-1])
-
-
-def cannot_stand_alone(f: Function, up: Hop) -> str | None:
-    """Why the layout has no place for a child without this parent; None if it has one."""
-    held = f.documents.holding(up)
-    if held.kind in ("inside", "bucketed") and not up.many:
-        return f"{plural(up.source)} are stored under their {up.other}, so none can be without one."
-    if held.partitioned:
-        return f"{plural(up.source)} are partitioned by their {up.other}, so each needs one."
-    return None

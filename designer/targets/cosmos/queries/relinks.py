@@ -3,6 +3,7 @@
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Role
+from designer.queries.refusals import cannot_stand_alone
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported, call, mapping
 from designer.targets.cosmos.queries import crossing, links, repairs
@@ -87,7 +88,7 @@ def _leave(f: Function, hop: Hop, source: End, staying: End | None) -> None:
     with f.block(header or None):
         if staying is not None:
             _give_up(f, f"{old.id} == {staying.id}")
-        if why := links.cannot_stand_alone(f, back):
+        if why := cannot_stand_alone(f.layout, back):
             f.say(f"raise NotImplementedError({string(why)})")
             return
         if pair:
@@ -162,7 +163,7 @@ def _replace(
 def unlink(f: Function, signature: Signature) -> None:
     down, parent, child = _ends(f, signature)
     up = f.graph.back(down)
-    if why := links.cannot_stand_alone(f, up):
+    if why := cannot_stand_alone(f.layout, up):
         raise Unsupported(why)
     if f.documents.is_linked(down):
         pair = _find_pair(f, down, parent, child)

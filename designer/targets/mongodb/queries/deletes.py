@@ -7,8 +7,9 @@ from designer.design.graph import Hop
 from designer.design.values import OnDelete
 from designer.exports.literals import string
 from designer.layout.slots import Role
+from designer.queries.refusals import cannot_be_left
 from designer.queries.signatures import Signature
-from designer.queries.source import Unsupported, call
+from designer.queries.source import call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -46,9 +47,17 @@ class Deleting(Upkeep):
         self._remove(entity, clauses, None, signature.along, (), one=one)
 
     def _rules(self, entity: str, along: Along = ()) -> Iterator[tuple[Hop, OnDelete]]:
-        for hop in self.graph.hops_from[entity]:
-            if self.graph.is_owned(hop):
-                yield hop, "cascade" if (hop,) in along else self.graph.on_delete(hop.relationship)
+        for hop in filter(self.graph.is_owned, self.graph.hops_from[entity]):
+            rule = "cascade" if (hop,) in along else self.graph.on_delete(hop.relationship)
+            # Children that must stay, but are stored with their parent, block the delete.
+            is_stuck = rule == "set_null" and cannot_be_left(self.layout, hop)
+            yield hop, "restrict" if is_stuck else rule
+
+    def _refusal(self, hop: Hop) -> str:
+        if self.graph.on_delete(hop.relationship) == "set_null":
+            return call("raise NotImplementedError", string(cannot_be_left(self.layout, hop) or ""))
+        problem = f"{indefinite(hop.source)} that still has {plural(hop.other)}"
+        return call("raise ValueError", string(f"Cannot delete {problem} ({quoted(hop.name)})."))
 
     def _may_be_blocked(self, entity: str, along: Along = ()) -> bool:
         pending, seen = [(entity, tuple(along))], set()
@@ -84,9 +93,7 @@ class Deleting(Upkeep):
                     clause = link_to(where, self.graph.back(hop), rows.ids())
                     assert clause is not None
                     blocked = f"{self.select(where, [clause], one=True).item} is not None"
-                problem = f"{indefinite(hop.source)} that still has {plural(hop.other)}"
-                problem = f"Cannot delete {problem} ({quoted(hop.name)})."
-                self.body.leave_if(blocked, f"raise ValueError({string(problem)})")
+                self.body.leave_if(blocked, self._refusal(hop))
             elif rule == "cascade" and self._may_be_blocked(hop.other, below):
                 if embedded:
                     self._check(rows.inner(embedded, ""), below, above)
@@ -170,11 +177,7 @@ class Deleting(Upkeep):
                     hop.other, back, _below(along, hop)
                 ):
                     return True
-            elif (
-                self.layout.pairs(hop.name)
-                or self.slots(back)
-                or (self.home_hop(hop.other) is back and hop in rules)
-            ):
+            elif self.layout.pairs(hop.name) or self.slots(back):
                 return True
         return False
 
@@ -189,12 +192,6 @@ class Deleting(Upkeep):
                 continue
             if rules.get(hop) == "cascade":
                 self._cascade(rows, hop, _below(along, hop), above)
-            elif hop in rules and self.home_hop(hop.other) is self.graph.back(hop):
-                raise Unsupported(
-                    f"{plural(hop.other)} must stay when their {hop.source} is deleted, but they "
-                    f"are stored with it. Set “on_delete” of {quoted(hop.name)} to cascade or "
-                    "restrict, or store them apart."
-                )
             else:
                 self._unlink_all(rows, hop)
             if pairs := self.layout.pairs(hop.name):

@@ -5,6 +5,7 @@ from functools import cache
 from designer.design.graph import Hop
 from designer.layout.model import Place
 from designer.layout.slots import Role
+from designer.queries.refusals import cannot_stand_alone
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.changing import Update
@@ -12,7 +13,7 @@ from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, id_path
 from designer.targets.mongodb.queries.finding import collection, top_filter
 from designer.targets.mongodb.queries.source import operator
 from designer.targets.mongodb.queries.upkeep import LinkValues, Named, Upkeep, missing, without_gaps
-from designer.text import indefinite, plural, quoted
+from designer.text import indefinite
 
 UNCHANGED = "return False"
 
@@ -121,7 +122,7 @@ class Linking(Upkeep):
         """Takes a child out of the parent that it lives in, and puts it in another."""
         up, place = self.graph.back(down), self.layout.home(down.other)
         if not down.many:
-            raise self._homeless(down)
+            raise Unsupported(cannot_stand_alone(self.layout, up))
         self.shared.needs_transaction = True
         mine = by_id(place.node, child)
         there = self.through(up, [by_id(self.layout.home(down.source).node, parent)])
@@ -139,16 +140,10 @@ class Linking(Upkeep):
             self.body.leave_if(f"{result}.matched_count == 0", missing(down.source))
         self.body.conclude()
 
-    def _homeless(self, down: Hop) -> Unsupported:
-        return Unsupported(
-            f"{plural(down.other)} are stored with their {down.source} ({quoted(down.name)}), so "
-            "one that lost it would have nowhere to live."
-        )
-
     def unlink(self, signature: Signature) -> None:
         down, up, parent, child = self._start(signature)
-        if self.home_hop(down.other) is up and not up.many:
-            raise self._homeless(down)
+        if why := cannot_stand_alone(self.layout, up):
+            raise Unsupported(why)
         sides = [(up, child, parent), (down, parent, child)]
         if pairs := self.layout.pairs(down.name):
             ends = [self.pair_end(up, parent), self.pair_end(down, child)]

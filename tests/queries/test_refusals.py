@@ -1,0 +1,144 @@
+"""A write that a pin leaves without meaning is a finding, and its function loses nothing."""
+
+from functools import partial
+
+import pytest
+from bson import ObjectId
+
+from designer.advice import advise
+from designer.targets.cosmos import queries as cosmos_queries
+from designer.targets.mongodb import queries as mongodb_queries
+from tests.queries import cosmos, mongodb
+from tests.queries.test_mongosh import run_in_mongosh
+from tests.support.exports import create_collections
+from tests.support.sketch import BY_ID, design, link, operation, shared
+
+TARGETS = ["mongodb", "cosmos"]
+LINES = [{"relationship": "line"}]
+DELETE = operation("delete", "Order", 1, where=BY_ID)
+
+
+def orders(*operations, strategy="embed", **keys):
+    """Nothing limits the lines, so without `on_delete` they outlive their order."""
+    return design(
+        ["Order", "Line"], [link("Order", "Line", strategy=strategy, **keys)], list(operations)
+    )
+
+
+def refused(sketch, target):
+    """The operations that the findings name, which are those whose functions can refuse."""
+    advice = advise(sketch, target)
+    found = [finding for finding in advice.findings if finding.code == "refused-operation"]
+    assert all(finding.severity == "error" for finding in found)
+    told = {finding.message[1:].partition("”")[0] for finding in found}
+    if target == "cosmos":
+        text = partial(cosmos_queries.operation_text, advice.layout)
+    else:
+        text = partial(mongodb_queries.operation_text, advice.layout, language="python")
+    signs = ("NotImplementedError", "refuse_if_left")
+    assert told == {o.name for o in sketch.operations if any(s in text(o.name) for s in signs)}
+    return told
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("strategy", ["embed", "bucket"])
+def test_a_delete_that_must_keep_what_it_holds_is_a_finding_until_it_is_fixed(target, strategy):
+    assert refused(orders(DELETE, strategy=strategy), target) == {"delete Order"}
+    for rule in ("cascade", "restrict"):
+        assert not refused(orders(DELETE, strategy=strategy, on_delete=rule), target)
+    assert not refused(orders(DELETE | {"with": LINES}, strategy=strategy), target)
+    assert not refused(orders(DELETE, strategy="parent_ref"), target)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("rule", ["cascade", "set_null"])
+def test_so_is_one_that_gets_there_by_a_cascade_or_by_with(target, rule):
+    links = [link("Shop", "Order", on_delete=rule), link("Order", "Line", strategy="embed")]
+    operations = [
+        operation("delete", "Shop", 1, "Alone"),
+        operation("delete", "Shop", 1, "With orders", along=[{"relationship": "order"}]),
+    ]
+    expected = {"With orders", "Alone"} if rule == "cascade" else {"With orders"}
+    assert refused(design(["Shop", "Order", "Line"], links, operations), target) == expected
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_so_are_an_unlink_and_an_insert_that_leave_a_child_no_home(target):
+    moves = [operation("link", "line", 1), operation("unlink", "line", 1)]
+    assert refused(orders(*moves), target) == {"unlink line"}
+    inserts = [
+        operation("insert", "Tag", 1, "Alone"),
+        operation("insert", "Tag", 1, "On posts", along=[{"relationship": "tag"}]),
+    ]
+    tags = design(["Post", "Tag"], [shared("Post", "Tag", 5, 5, strategy="embed")], inserts)
+    assert refused(tags, target) == {"Alone"}
+
+
+def test_a_partition_key_holds_children_only_on_cosmos_db():
+    keyed = design(
+        ["Shop", "Order", "Line"],
+        [link("Shop", "Order"), link("Order", "Line", strategy="parent_ref")],
+        [operation("delete", "Shop", 1, along=[{"relationship": "order"}])],
+        overrides={"cosmos": {"Line": {"partition_key": ["/orderId"]}}},
+    )
+    assert refused(keyed, "cosmos") == {"delete Shop"}
+    assert not refused(keyed, "mongodb")
+
+
+def test_a_change_to_a_time_series_is_a_finding():
+    writes = [operation(kind, "Line", 1) for kind in ("insert", "update")]
+    series = orders(*writes, operation("unlink", "line", 1), strategy="bucket", time_series=True)
+    assert refused(series, "mongodb") == {"update Line", "unlink line"}
+
+
+KEPT = "Cannot delete an Order that has Lines. Lines are stored under their Order"
+WRITES = operation("insert", "Order", 1, along=LINES), DELETE
+
+
+def only_the_empty_order_goes(insert, delete, stored):
+    full = insert(cosmos.record(lines=[cosmos.record()]))
+    before = stored()
+    delete(insert(cosmos.record(lines=[])))
+    assert stored() == before
+    with pytest.raises(NotImplementedError, match=KEPT):
+        delete(full)
+    assert stored() == before
+
+
+@pytest.mark.parametrize("strategy", ["embed", "bucket"])
+def test_mongodb_refuses_only_when_there_are_children(mongo_database, strategy):
+    advice = advise(orders(*WRITES, strategy=strategy), "mongodb")
+    create_collections(mongo_database, advice)
+    insert, delete = mongodb_queries.load(advice.layout).values()
+    only_the_empty_order_goes(
+        partial(insert, mongo_database),
+        partial(delete, mongo_database),
+        partial(mongodb.stored, mongo_database, advice.layout),
+    )
+
+
+@pytest.mark.parametrize("strategy", ["embed", "bucket"])
+def test_cosmos_db_refuses_only_when_there_are_children(cosmos_database, strategy):
+    layout = advise(orders(*WRITES, strategy=strategy), "cosmos").layout
+    cosmos.fill(cosmos_database, layout)
+    queries = cosmos.load(layout)
+    only_the_empty_order_goes(
+        partial(queries.insert_order, cosmos_database),
+        partial(queries.delete_order, cosmos_database),
+        partial(cosmos.everything, cosmos_database, layout),
+    )
+
+
+def test_mongosh_refuses_only_when_there_are_children(mongosh, mongo_database, tmp_path):
+    advice = advise(orders(*WRITES), "mongodb")
+    create_collections(mongo_database, advice)
+    full, empty = ObjectId(), ObjectId()
+    calls = [
+        ("insert_order", [cosmos.record(id=full, lines=[cosmos.record()])]),
+        ("insert_order", [cosmos.record(id=empty, lines=[])]),
+        ("delete_order", [empty]),
+        ("delete_order", [full]),
+    ]
+    *_, last = run_in_mongosh(mongosh, mongo_database, tmp_path, advice.layout, calls)
+    assert KEPT in last["error"]
+    assert mongo_database.orders.distinct("_id") == [full]
