@@ -5,9 +5,12 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 import inflection
+import regex
 from charset_normalizer import CharsetMatch, from_bytes
 
 from designer.errors import InputError
+
+_WORD = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\W_\p{Lu}]+")
 
 
 def _best_reading(data: bytes) -> CharsetMatch | None:
@@ -30,13 +33,21 @@ def encoding_of(start: bytes) -> str | None:
     return None if best is None else best.encoding
 
 
+def words(name: str) -> list[str]:
+    """ "ShipVia_ID2" → ["ship", "via", "id2"].
+
+    For guessing what a name means. Stored names use `layout.names.words`, which must not change.
+    """
+    return [word.lower() for word in _WORD.findall(name)]
+
+
 def quoted(name: str) -> str:
     return f"“{name}”"
 
 
-def listed(words: Iterable[str], conjunction: str = "and") -> str:
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
     """["a", "b", "c"] → "a, b and c"."""
-    *rest, last = list(words) or [""]
+    *rest, last = list(items) or [""]
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
 
 

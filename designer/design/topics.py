@@ -1,14 +1,14 @@
 """What a field is about, going by its name and format: a city, a price, a birthday."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 import inflection
-import regex
 
 from designer.design.fields import Field
+from designer.text import words
 
-_WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}]+")
 _HEX = "[0-9a-f]"
 
 
@@ -142,20 +142,20 @@ _TEXT_BY_WORD = {word: topic for topic in _TEXT_TOPICS for word in topic.called.
 _NUMBER_BY_WORD = {word: topic for topic in _NUMBER_TOPICS for word in topic.called.split()}
 
 
-def name_words(name: str) -> list[str]:
+def _plain_words(name: str) -> list[str]:
     """ "BILLING_City2" → ["billing", "city"]."""
-    return [word.lower() for word in _WORD.findall(name)]
+    return words(re.sub(r"\d", " ", name))
 
 
 @lru_cache(maxsize=20_000)
 def clues(name: str) -> tuple[str, ...]:
     """What to look a name up by, the most telling first: "homePhones" → homephone, phone, home."""
-    words = name_words(name)
+    parts = _plain_words(name)
     found = []
-    for end in range(len(words), 0, -1):
-        last = words[end - 1]
+    for end in range(len(parts), 0, -1):
+        last = parts[end - 1]
         forms = (last, inflection.singularize(last)) if last.endswith("s") else (last,)
-        found += ["".join(words[max(0, end - 2) : end - 1]) + form for form in forms]
+        found += ["".join(parts[max(0, end - 2) : end - 1]) + form for form in forms]
         found += forms
     return tuple(dict.fromkeys(found))
 
@@ -189,7 +189,7 @@ def number_topic(field: Field) -> NumberTopic:
 
 def date_stage(field: Field) -> int | None:
     """Where the date comes among those of its record; None for a date of birth."""
-    words = name_words(field.name)
-    if any(word.startswith(("birth", "born", "dob")) for word in words):
+    parts = _plain_words(field.name)
+    if any(word.startswith(("birth", "born", "dob")) for word in parts):
         return None
-    return max((_STAGE_BY_WORD.get(word, 0) for word in words), default=0)
+    return max((_STAGE_BY_WORD.get(word, 0) for word in parts), default=0)

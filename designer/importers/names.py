@@ -6,18 +6,13 @@ from collections.abc import Iterable
 import inflection
 
 from designer import limits
+from designer.text import words
 
-_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _NOT_PLURAL = ("ss", "us", "sis", "gas", "sms", "dns", "gps", "lens", "canvas")
 _IRREGULAR = {"people": "person", "children": "child", "taxa": "taxon", "criteria": "criterion"}
 # Leaves room for the number that tells twins apart.
 _LONGEST = limits.NAME_LENGTH - 10
-
-
-def words(name: str) -> list[str]:
-    """ "ShipVia_ID" → ["ship", "via", "id"]."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def singular(word: str) -> str:

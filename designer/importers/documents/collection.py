@@ -9,8 +9,9 @@ from designer import limits
 from designer.errors import InputError
 from designer.importers.documents.profile import Budget, Node, TooComplex, are_data
 from designer.importers.documents.reader import Document
-from designer.importers.names import is_usable, words
+from designer.importers.names import is_usable
 from designer.importers.report import Place
+from designer.text import words
 
 MOST_VARIANTS = 50
 COSMOS_PROPERTIES = ("_rid", "_self", "_etag", "_attachments", "_ts", "_lsn")

@@ -7,8 +7,9 @@ from designer.errors import InputError
 from designer.importers.documents.profile import are_data
 from designer.importers.documents.reader import Document, document_batches
 from designer.importers.documents.wrappers import unwrap
-from designer.importers.names import is_usable, words
+from designer.importers.names import is_usable
 from designer.importers.sources import Window
+from designer.text import words
 
 # Where query results and other exports keep their documents.
 _ENVELOPES = ("Documents", "documents", "docs", "data", "results", "items", "value", "records")

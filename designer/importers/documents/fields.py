@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from designer import limits
 from designer.importers.documents.profile import Node, are_data
 from designer.importers.draft import Data, rounded
-from designer.importers.names import is_usable, words
+from designer.importers.names import is_usable
 from designer.importers.report import EnumGuess, Place, Report
+from designer.text import words
 
 _ORDER = (
     "string", "objectId", "uuid", "int", "long", "double", "decimal", "bool", "date", "binary",

@@ -14,7 +14,7 @@ from designer import limits
 from designer.design.fields import INTEGER_RANGES
 from designer.importers.documents.shell import TOO_DEEP
 from designer.importers.documents.wrappers import WRAPPED_TYPES, unwrap
-from designer.importers.names import words
+from designer.text import words
 
 KEY_VALUES = 30_000
 OTHER_VALUES = 500

@@ -9,7 +9,8 @@ from designer.design.values import KEY_TYPES
 from designer.importers.documents.collection import Collection
 from designer.importers.documents.fields import kinds
 from designer.importers.documents.profile import Node
-from designer.importers.names import role, singular_words, words
+from designer.importers.names import role, singular_words
+from designer.text import words
 
 _COMPARED = 1_000
 _NATURAL_KEYS = frozenset({"id", "uuid", "key", "code", "sku", "isbn", "slug", "number", "no"})

@@ -7,7 +7,7 @@ from designer import limits
 from designer.design.fields import Field
 from designer.errors import InputError
 from designer.importers.draft import Data, Draft
-from designer.importers.names import description, entity_name, is_usable, words
+from designer.importers.names import description, entity_name, is_usable
 from designer.importers.schemas.combining import both, either
 from designer.importers.schemas.keywords import (
     Lost,
@@ -21,7 +21,7 @@ from designer.importers.schemas.keywords import (
     type_names,
 )
 from designer.importers.schemas.resolver import Definition, Resolver, Schema, SchemaFile
-from designer.text import quoted
+from designer.text import quoted, words
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _ANNOTATIONS = frozenset({

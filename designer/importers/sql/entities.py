@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from designer.design.values import KEY_TYPES
 from designer.importers.draft import Data, Draft, rounded
-from designer.importers.names import description, entity_name, link_name, printable, role, words
+from designer.importers.names import description, entity_name, link_name, printable, role
 from designer.importers.report import Place
 from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.keys import Columns, Keys, Reference, resolve_keys
 from designer.importers.sql.rows import Values
 from designer.importers.sql.script import Script
 from designer.importers.sql.types import typed
-from designer.text import counted, quoted
+from designer.text import counted, quoted, words
 
 # How many rows are taken to have a parent when the key may be null and no rows say.
 _ASSUMED_SHARE = 0.9

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from designer.design.values import NUMBER_TYPES, OnDelete
-from designer.importers.names import role, singular_words, words
+from designer.importers.names import role, singular_words
 from designer.importers.report import Place, Report
 from designer.importers.sql.catalog import Catalog, Column, ForeignKey, Key, Table
 from designer.importers.sql.elements import LOST_KEYS
-from designer.text import listed, quoted
+from designer.text import listed, quoted, words
 
 # Words before "id" that say the id belongs to some other system.
 _FOREIGN_SYSTEMS = frozenset({"external", "remote", "legacy", "stripe", "google", "facebook"})
