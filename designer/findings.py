@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from designer.design.graph import Graph
+from designer.design.sentences import relationship_title
 from designer.design.values import Path
 from designer.text import quoted
 
@@ -22,6 +24,11 @@ class Subject(NamedTuple):
             return "design"
         field = f", field {quoted('.'.join(self.path))}" if self.path else ""
         return f"{self.kind} {quoted(self.name)}{field}"
+
+    def title(self, graph: Graph) -> str:
+        """As the pages call it. A command says `str(self)`: the name to look for in the file."""
+        link = graph.relationships.get(self.name) if self.kind == "relationship" else None
+        return str(self._replace(name=relationship_title(link)) if link else self)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.operations import Operation
 from designer.design.pins import ID_SIDES
+from designer.design.sentences import relationship_title
 from designer.design.values import Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
 from designer.layout.names import words
@@ -214,7 +215,7 @@ def let_children_stand_alone(
     elif pointer := _pointed_at(catalog, down):
         yield Objection(
             f"{children} have a life of their own: {plural(pointer.other)} refer to them through "
-            f"{quoted(pointer.name)}."
+            f"{quoted(relationship_title(pointer.relationship))}."
         )
     if catalog.override(down.other) != NO_OVERRIDE and down.relationship.stored_as != "embed":
         override = catalog.override(down.other)

@@ -7,6 +7,7 @@ from designer.advice.rules import FEW, bound
 from designer.design.graph import Hop
 from designer.design.model import Design
 from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
+from designer.design.sentences import relationship_role
 from designer.layout.catalog import Catalog
 from designer.targets import get_target
 from designer.text import indefinite, plural
@@ -71,10 +72,9 @@ def _proposals(catalog: Catalog) -> Iterator[dict[str, Any]]:
             }
             time = catalog.demand.time_field(entity)
             for up in parents:
-                twins = sum(other.other == up.other for other in parents) > 1
                 name = f"List the {plural(entity)} of {indefinite(up.other)}"
                 yield about | {
-                    "name": f"{name} ({up.name})" if twins else name,
+                    "name": _told_apart(catalog, name, up),
                     "kind": "read",
                     "per_second": LISTS if _is_prominent(catalog, entity) else READS / len(parents),
                     "where": (Condition(relationship=up.name),),
@@ -86,12 +86,20 @@ def _proposals(catalog: Catalog) -> Iterator[dict[str, Any]]:
             yield about | {"name": f"Edit {one}", "kind": "update", "per_second": UPDATES}
     for link in graph.design.relationships:
         if link.kind == "many-to-many" and link.name not in catalog.demand.relinking:
+            name = f"Link {indefinite(link.child)} to {indefinite(link.parent)}"
             yield {
-                "name": f"Link {link.name}",
+                "name": _told_apart(catalog, name, graph.hop(link.name, "parents")),
                 "kind": "link",
                 "relationship": link.name,
                 "per_second": INSERTS,
             }
+
+
+def _told_apart(catalog: Catalog, name: str, up: Hop) -> str:
+    """The name of an operation, with the relationship's role if another would get the same."""
+    parents = catalog.graph.owners[up.source]
+    twins = sum((other.other, other.many) == (up.other, up.many) for other in parents) > 1
+    return f"{name} ({relationship_role(up.relationship)})" if twins else name
 
 
 def _along(catalog: Catalog, hop: Hop) -> Include | None:

@@ -131,7 +131,7 @@ def step_working(step: Step) -> str:
     """The quantities that a step's price comes from."""
     parts = [counted(step.requests, "request")]
     parts.append(f"{counted(step.documents, 'document')} of {byte_size(step.size)}")
-    parts.append(f"{figure(step.keys)} index entries")
+    parts.append(counted(step.keys, "index entry"))
     parts.append(
         f"{figure(step.values)} values" if step.writes else f"{byte_size(step.returned)} returned"
     )

@@ -5,7 +5,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.model import Entity, Relationship
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.values import Path, Toward, as_path
-from designer.text import counted, figure, indefinite, listed, plural, quoted
+from designer.text import counted, figure, indefinite, listed, plural, quoted, words
 
 # What one value, and several, of each type are called.
 _NOUNS = {
@@ -118,6 +118,13 @@ def describe_relationship(link: Relationship) -> str:
     )
 
 
+def relationship_role(link: Relationship) -> str:
+    """What tells it from its twins: its name, or "original language" for filmOriginalLanguage."""
+    name, child = words(link.name), words(link.child)
+    is_derived = child and name[: len(child)] == child and " " not in link.name
+    return " ".join(name[len(child) :] if is_derived else ()) or link.name
+
+
 def relationship_title(link: Relationship) -> str:
     """Names both ends: "Post → comments", "City → Addresses", "User → Orders (buyer)"."""
     child = link.child if link.kind == "one-to-one" else plural(link.child)
@@ -125,13 +132,13 @@ def relationship_title(link: Relationship) -> str:
         "".join(filter(str.isalnum, text.casefold()))
         for text in (link.name, link.parent, link.child, plural(link.child))
     )
-    last_word = link.child.casefold().split()[-1]
+    last_word, role = link.child.casefold().split()[-1], relationship_role(link)
     if name in (one + parent, parent + one, parent + many):
         end = child
-    elif any(word in name for word in (one, many, last_word)):
+    elif role == link.name and any(word in name for word in (one, many, last_word)):
         end = link.name
     else:
-        end = f"{child} ({link.name})"
+        end = f"{child} ({role})"
     return f"{link.parent} {'↔' if link.kind == 'many-to-many' else '→'} {end}"
 
 
@@ -150,12 +157,13 @@ def _paths(fields: tuple[str | Path, ...]) -> str:
 
 
 def describe_hop(graph: Graph, hop: Hop) -> str:
-    """ "Comments", with the relationship's name where that alone would be ambiguous."""
+    """ "Comments", with the relationship's role where that alone would be ambiguous."""
     name = plural(hop.other) if hop.many else hop.other
+    role = relationship_role(hop.relationship)
     if hop.other == hop.source:
-        return f"{'parent' if hop.toward == 'parents' else 'child'} {name} ({hop.name})"
+        return f"{'parent' if hop.toward == 'parents' else 'child'} {name} ({role})"
     twins = sum(other.other == hop.other for other in graph.hops_from[hop.source])
-    return f"{name} ({hop.name})" if twins > 1 else name
+    return f"{name} ({role})" if twins > 1 else name
 
 
 def _conditions(graph: Graph, entity: str, conditions: tuple[Condition, ...]) -> str:

@@ -14,6 +14,7 @@ from designer.advice import Advice
 from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.values import TargetName
+from designer.findings import Finding
 from designer.targets import TARGET_LABELS
 from designer.web.glossary import COST_UNITS
 
@@ -58,6 +59,11 @@ def load(advice: Advice) -> str:
 @register.filter
 def unit_meaning(advice: Advice) -> str:
     return COST_UNITS[advice.target.cost_unit].meaning
+
+
+@register.filter
+def place_in(finding: Finding, advice: Advice) -> str:
+    return finding.place.title(advice.layout.graph)
 
 
 @register.filter

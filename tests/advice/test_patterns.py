@@ -147,6 +147,20 @@ def test_a_starter_workload_is_valid_assumed_and_added_once():
     assert starter_workload(started) == started
 
 
+def test_a_starter_workload_is_named_in_words():
+    links = [
+        link("Language", "Film", name="filmLanguage"),
+        link("Language", "Film", name="filmOriginalLanguage"),
+        shared("Film", "Actor", None, None),
+    ]
+    started = starter_workload(design(["Language", "Film", "Actor"], links))
+    assert {operation.name for operation in started.operations} >= {
+        "List the Films of a Language (language)",
+        "List the Films of a Language (original language)",
+        "Link an Actor to a Film",
+    }
+
+
 def test_a_starter_workload_lists_plain_children_by_their_parent():
     started = starter_workload(
         design(["Customer", "Order"], [link("Customer", "Order", 1)], target="cosmos")

@@ -60,6 +60,8 @@ def test_slow_rates_use_longer_periods():
         ("hidden comments", "Post → hidden comments"),
         ("commentPost", "Post → Comments"),
         ("post_comments", "Post → Comments"),
+        ("commentPinnedPost", "Post → Comments (pinned post)"),
+        ("pinnedComments", "Post → pinnedComments"),
         ("r12", "Post → Comments (r12)"),
     ],
 )

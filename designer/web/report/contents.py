@@ -107,7 +107,7 @@ def _workload(advice: Advice) -> Iterator[Block]:
 
 def _findings(advice: Advice) -> Iterator[Block]:
     rows: list[tuple[str, ...]] = [
-        (one.severity.capitalize(), str(one.place), one.message, one.fix)
+        (one.severity.capitalize(), one.place.title(advice.layout.graph), one.message, one.fix)
         for one in advice.findings
         if one.code != "lock-differs"
     ]

@@ -12,6 +12,7 @@ from designer.web.advice import cache
 from designer.web.history import comparing, states
 from designer.web.inbox.notices import Inbox
 from designer.web.store.reading import designs
+from tests.support.sketch import BY_ID, design, link, operation
 
 
 def state_of(project):
@@ -33,6 +34,18 @@ def test_request_changes_fix_and_approve(project, signed_in, reviewer, ask, verd
     assert "Export the approved v2" in signed_in.get(at("export/")).text
     assert "These are the files of v2" in signed_in.get(at("export/", "v2")).text
     assert "Nothing has changed" in ask(reviewer).text
+
+
+def test_a_review_explains_its_unit_and_the_pages_title_a_relationship(owner, reviewer, signed_in):
+    links = [link("Customer", "Payment", name="paymentCustomer", strategy="embed")]
+    sketch = design(["Customer", "Payment"], links, [operation("read", "Customer", 5, where=BY_ID)])
+    project = store.create(owner, sketch)
+    project.memberships.create(user=reviewer.user, role="reviewer")
+    at = f"/d/{project.key}/"
+    signed_in.post(f"{at}reviews/ask/", {"title": "First", "reviewers": [reviewer.user.pk]})
+    assert "One trip is" in reviewer.get(f"{at}reviews/1/").text
+    for page in ("reviews/1/", "advice/", "report/"):
+        assert "elationship “Customer → Payments”" in reviewer.get(at + page).text, page
 
 
 def test_the_next_review_is_against_the_last_approved(reviewer, ask, verdict, update, at):
