@@ -47,6 +47,8 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   inspector.scrollTop = 0;
   moveFocus();
   document.querySelector("#outline .selected")?.scrollIntoView({ block: "nearest" });
+  // In one column, as on a phone, the inspector is below everything else.
+  if (inspector.getBoundingClientRect().top > innerHeight / 2) inspector.scrollIntoView();
 });
 
 // In the capturing phase, so that the address is right before the regions refresh.

@@ -37,7 +37,7 @@ class Adder(Editor):
 
 
 def _count() -> forms.Field:
-    return inputs.number("How many exist", "50k")
+    return inputs.number("How many exist", "e.g. 50k")
 
 
 class NewEntity(Adder):

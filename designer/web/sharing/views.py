@@ -117,7 +117,8 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
     """Moves the token into the session, so that no page has it in its address to pass on."""
     links = ShareLink.unexpired().filter(token_hash=hashed(token), project__deleted_at=None)
     if (link := links.first()) is None:
-        return refusal(request, "This link has expired, or has been revoked.", 404)
+        message = "This link has expired, or has been revoked. Ask its sender for a new one."
+        return refusal(request, message, 404)
     remember_share(request, link)
     response = redirect("model", link.project_id)
     response["Referrer-Policy"] = "no-referrer"

@@ -197,6 +197,14 @@ def test_a_share_link_and_the_account_pages(app, page, chromium):
         look(guest, "15-guest")
         follow(guest, "Sign in")
         look(guest, "16-sign-in")
+    with visitor(chromium, **PHONE) as guest:
+        guest.goto(link)
+        expect(guest.get_by_text("Read-only", exact=True)).to_be_visible()
+        select(guest, "Post")
+        expect(guest.locator(".inspected h2").first).to_be_in_viewport()
+        for tab in ("Workload", "Advice", "Export"):
+            follow(guest, f"^{tab}")
+            look(guest, f"15-guest-{tab}")
     for path in ("account", "password/set", "people", "inbox"):
         page.goto(f"{app.url}/{path}/")
         look(page, f"17-{path.replace('/', '-')}")
