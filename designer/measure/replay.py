@@ -19,8 +19,8 @@ from designer.measure.scratch import Scratch
 from designer.queries.arguments import Call, Wire
 from designer.targets.mongodb.queries import load
 
-# What a generated function raises when the data, as earlier calls left it, refuses a call.
-REFUSALS = (DuplicateKeyError, BulkWriteError, LookupError, ValueError)
+# What a generated function raises when a pin, or the data as earlier calls left it, refuses a call.
+REFUSALS = (DuplicateKeyError, BulkWriteError, LookupError, ValueError, NotImplementedError)
 
 
 class Player:

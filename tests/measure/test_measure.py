@@ -55,6 +55,19 @@ def untouched(mongo, mongo_uri, mongo_database):
     mongo.drop_database(lookalike)
 
 
+def test_an_operation_that_a_pin_makes_impossible_is_left_out(mongo_uri):
+    [phones] = CARDS.relationships
+    detach = CARDS.operations[1].replace(
+        name="Detach", kind="unlink", entity=None, relationship="phone"
+    )
+    pinned = CARDS.replace(
+        relationships=(phones.replace(strategy="embed"),), operations=(*CARDS.operations, detach)
+    )
+    found = measure(pinned, mongo_uri, SMALL)
+    assert [one.name for one in found.layouts[0].operations] == ["Show", "Add"]
+    assert any("Left out" in note and "“Detach”" in note for note in found.notes)
+
+
 def test_it_reports_each_layout_beside_the_prediction(cards, untouched, capsys):
     assert main(["measure", cards, "--uri", untouched, "--json", *SMALL_FLAGS]) == 0
     printed = capsys.readouterr()
