@@ -258,7 +258,7 @@ def test_migrations_across_files_in_any_order():
                 alter table users rename to people;
                 alter table notes rename column author to who;
                 alter table people drop column old, add column age int not null,
-                  alter column mail set not null, drop constraint people_mail_key;""",
+                  alter column mail set not null, drop constraint users_mail_key;""",
         }
     )
     assert fields(entities(result)["Person"]) == {
@@ -268,6 +268,61 @@ def test_migrations_across_files_in_any_order():
     }
     assert fields(entities(result)["Note"])["body"]["avg_size"] == 3
     assert links(result)["noteWho"].parents.avg == 0.5
+
+
+@pytest.mark.parametrize(
+    ("dialect", "column", "then"),
+    [
+        ("postgresql", "unique", "alter table t rename to u; alter table u drop constraint t_m_key"),
+        ("postgresql", "constraint n not null unique", "alter table t drop constraint t_m_key"),
+        ("postgresql", "unique", "alter table t rename constraint t_m_key to k, drop constraint k"),
+        ("postgresql", "", "create unique index i on t (m); alter index i rename to j; drop index j"),
+        ("mysql", "unique", "alter table t drop index m"),
+    ],
+)  # fmt: skip
+def test_a_key_is_dropped_by_the_name_that_the_database_knows(dialect, column, then):
+    def is_unique(script):
+        result = imported(f"create table t (m varchar(9) {column}); {script};", dialect=dialect)
+        return result.design.entities[0].fields[0].unique
+
+    assert is_unique(then[: then.rindex("drop")].rpartition(";")[0])
+    assert not is_unique(then)
+
+
+def test_mysql_numbers_the_foreign_keys_that_have_no_name():
+    result = imported(
+        """create table a (id int primary key) engine=innodb;
+        create table b (x int, y int, note text,
+          foreign key (x) references a (id), foreign key (y) references a (id));
+        alter table b drop foreign key b_ibfk_2;
+        alter table b add foreign key (y) references a (id) on delete cascade;"""
+    )
+    assert [link.on_delete for link in result.design.relationships] == ["restrict", "cascade"]
+
+
+def test_a_renamed_column_is_followed_by_its_own_keys_and_no_others():
+    result = imported(
+        """create table a (code int primary key) engine=innodb;
+        create table b like a;
+        create table c (id int primary key, r int, foreign key (r) references b (code));
+        alter table b change code serial int;"""
+    )
+    assert [entity.key for entity in result.design.entities] == [("code",), ("serial",), ("id",)]
+    assert not any("primary key instead" in text for _, text in notes(result, "guessed"))
+
+
+def test_enum_types_as_prisma_makes_and_changes_them():
+    result = imported(
+        """CREATE TYPE "Role" AS ENUM ('USER', 'GUEST');
+        CREATE TYPE "Role_new" AS ENUM ('USER', 'ADMIN');
+        ALTER TYPE "Role" RENAME TO "Role_old";
+        ALTER TYPE "Role_new" RENAME TO "Role";
+        CREATE TABLE "User" ("id" TEXT NOT NULL, "role" "Role" NOT NULL DEFAULT 'USER');
+        ALTER TYPE "Role" RENAME VALUE 'USER' TO 'MEMBER';"""
+    )
+    assert result.report.understood[0].text.startswith("PostgreSQL")
+    role = entities(result)["User"].fields[1]
+    assert (role.enum, role.default) == (("MEMBER", "ADMIN"), "MEMBER")
 
 
 def test_whatever_cannot_be_read_is_reported_with_its_line():

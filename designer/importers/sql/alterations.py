@@ -1,7 +1,7 @@
 """Reads the actions of ALTER TABLE."""
 
 from designer.importers.names import is_usable
-from designer.importers.sql.catalog import Column, ForeignKey, Key, Table
+from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.dialects import MYSQL
 from designer.importers.sql.elements import (
     Context,
@@ -68,22 +68,13 @@ def _drop(context: Context, table: Table, action: Cursor) -> None:
         action.skip("CONSTRAINT", "FOREIGN", "INDEX", "KEY", "CHECK", "PARTITION", "IF", "EXISTS")
         name = action.name().casefold()
         candidates = table.keys if only_keys else table.constraints
-        table.drop([key for key in candidates if _name_of(key, table).casefold() == name])
+        table.drop([key for key in candidates if key.name.casefold() == name])
     else:
         action.skip("COLUMN")
         if_exists = action.accept("IF", "EXISTS")
         for item in action.group() or [action]:
             if not if_exists or table.column(item.peek().text):
                 table.drop_column(_column(table, item))
-
-
-def _name_of(key: Key | ForeignKey, table: Table) -> str:
-    """A constraint's own name, or the one that PostgreSQL would give it."""
-    if isinstance(key, ForeignKey):
-        parts = [*key.columns, "fkey"]
-    else:
-        parts = ["pkey"] if key.primary else [*key.columns, "key"]
-    return key.name or "_".join([table.name, *parts])
 
 
 def _alter(context: Context, table: Table, action: Cursor) -> None:
@@ -121,7 +112,7 @@ def _modify(context: Context, table: Table, action: Cursor) -> None:
 
 def _change(context: Context, table: Table, action: Cursor) -> None:
     action.skip("COLUMN")
-    table.rename_column(_column(table, action), _new_name(Cursor([action.peek()])))
+    context.catalog.rename_column(table, _column(table, action), _new_name(Cursor([action.peek()])))
     _modify(context, table, action)
 
 
@@ -138,7 +129,7 @@ def _rename(context: Context, table: Table, action: Cursor) -> None:
         action.skip("COLUMN")
         column = _column(table, action)
         action.skip("TO")
-        table.rename_column(column, _new_name(action))
+        context.catalog.rename_column(table, column, _new_name(action))
 
 
 def _new_name(action: Cursor) -> str:

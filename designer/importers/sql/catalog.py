@@ -65,13 +65,6 @@ class Table:
         copies = {name: replace(c, value=dict(c.value)) for name, c in other.columns.items()}
         self.columns = copies | self.columns
 
-    def rename_column(self, column: Column, name: str) -> None:
-        old = column.name.casefold()
-        column.name = name
-        self.columns = {column.name: column for column in self.columns.values()}
-        for key in self.constraints:
-            key.columns = [name if part.casefold() == old else part for part in key.columns]
-
     def drop_column(self, column: Column) -> None:
         del self.columns[column.name]
         gone = column.name.casefold()
@@ -112,13 +105,32 @@ class Catalog:
         self._by_name[table.name.casefold()].remove(table)
 
     def rename(self, table: Table, name: str) -> None:
-        for other in self.tables:
-            for key in other.foreign_keys:
-                if self.find(key.target, other.schema) is table:
-                    key.target = [table.schema, name]
+        for key in self._keys_to(table):
+            key.target = [table.schema, name]
         self.remove(table)
         table.name = name
         self.add(table)
+
+    def rename_column(self, table: Table, column: Column, name: str) -> None:
+        old, column.name = column.name.casefold(), name
+        table.columns = {column.name: column for column in table.columns.values()}
+
+        def renamed(parts: list[str]) -> list[str]:
+            return [name if part.casefold() == old else part for part in parts]
+
+        for key in table.constraints:
+            key.columns = renamed(key.columns)
+        for foreign in self._keys_to(table):
+            foreign.target_columns = renamed(foreign.target_columns)
+
+    def _keys_to(self, table: Table) -> list[ForeignKey]:
+        name = table.name.casefold()
+        return [
+            key
+            for other in self.tables
+            for key in other.foreign_keys
+            if key.target[-1].casefold() == name and self.find(key.target, other.schema) is table
+        ]
 
     def find(self, name: list[str], near: str = "") -> Table | None:
         """The table that a dotted name means, seen from the schema `near`."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from designer.importers.draft import Data
 from designer.importers.sql.alterations import alter_table
@@ -37,7 +38,7 @@ def _create_table(context: Context, cursor: Cursor) -> None:
     elif cursor.accept("LIKE"):
         original = existing_table(context, cursor)
         table.copy_columns(original)
-        table.keys = list(original.keys)
+        table.keys = [replace(key) for key in original.keys]
     elif cursor.peek().key == "(":
         elements = cursor.group()
         if cursor.accept("INHERITS"):
@@ -108,6 +109,15 @@ def _drop_index(context: Context, cursor: Cursor) -> None:
         table.keys = [key for key in table.keys if key.primary or key.name != name]
 
 
+def _alter_index(context: Context, cursor: Cursor) -> None:
+    cursor.accept("IF", "EXISTS")
+    old = cursor.dotted_name()[-1]
+    if cursor.accept("RENAME", "TO"):
+        new = cursor.name()
+        for key in (key for table in context.catalog.tables for key in table.keys):
+            key.name = new if key.name == old else key.name
+
+
 def _create_type(context: Context, cursor: Cursor) -> None:
     """An enum, a domain, an alias or a composite type."""
     name = cursor.dotted_name()[-1]
@@ -137,11 +147,24 @@ def _flat(value: Data) -> Data:
 
 
 def _alter_type(context: Context, cursor: Cursor) -> None:
-    declared = context.catalog.types.get(cursor.dotted_name()[-1].lower())
-    if declared and "enum" in declared.value and cursor.accept("ADD", "VALUE"):
+    types, name = context.catalog.types, cursor.dotted_name()[-1].lower()
+    # The columns of this type share the list.
+    values = types[name].value.get("enum") if name in types else None
+    if name in types and cursor.accept("RENAME", "TO"):
+        new_name = cursor.name().lower()
+        types[new_name] = types.pop(name)
+    elif values is not None and cursor.accept("ADD", "VALUE"):
         cursor.accept("IF", "NOT", "EXISTS")
-        if (value := cursor.name()) not in declared.value["enum"]:
-            declared.value["enum"].append(value)  # the columns of this type share the list
+        if (value := cursor.name()) not in values:
+            values.append(value)
+    elif values is not None and cursor.accept("RENAME", "VALUE"):
+        old = cursor.name()
+        cursor.skip("TO")
+        new = cursor.name()
+        values[:] = dict.fromkeys(new if value == old else value for value in values)
+        for column in (c for table in context.catalog.tables for c in table.columns.values()):
+            if column.value.get("enum") is values and column.default == old:
+                column.default = new
 
 
 def _comment_on(context: Context, cursor: Cursor) -> None:
@@ -182,6 +205,7 @@ READERS: dict[tuple[str, str], Callable[[Context, Cursor], None]] = {
     ("RENAME", "TABLE"): _rename_table,
     ("CREATE", "INDEX"): _create_index,
     ("CREATE", "UNIQUE"): _create_unique_index,
+    ("ALTER", "INDEX"): _alter_index,
     ("DROP", "INDEX"): _drop_index,
     ("CREATE", "TYPE"): _create_type,
     ("CREATE", "DOMAIN"): _create_type,

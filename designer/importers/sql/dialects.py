@@ -43,7 +43,9 @@ POSTGRESQL = Dialect(
     "PostgreSQL",
     "postgres",
     signature=("postgresql database dump", r"pg_catalog\.", "conforming_strings", "from stdin;"),
-    hints=(r"serial\b", r"::[a-z]", r"\$\$", "jsonb", "timestamptz", "bytea", r"\n\\c"),
+    hints=(
+        r"serial\b", r"::[a-z]", r"\$\$", "jsonb", "timestamptz", "bytea", r"\n\\c", r"as\s+enum",
+    ),
     string=(
         rf"(?<=[eE])(?<!\w[eE]){_ESCAPED_STRING}|{_PLAIN_STRING}"
         r"|(?<![\w$])\$(?P<tag>(?:[^\W\d]\w*)?)\$[\s\S]*?\$(?P=tag)\$"
@@ -51,7 +53,7 @@ POSTGRESQL = Dialect(
     comment=_NESTED_COMMENT,
     client_line=r"\\[a-z.!]",
     block_start=r"BEGIN(?=\s+ATOMIC)",
-)
+)  # fmt: skip
 MYSQL = Dialect(
     "mysql",
     "MySQL",

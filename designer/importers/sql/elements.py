@@ -1,5 +1,6 @@
 """Reads what stands between the commas of a table's definition: columns and constraints."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from designer.errors import InputError
 from designer.importers.names import is_usable
 from designer.importers.report import Place, Report, Verdict
 from designer.importers.sql.catalog import Catalog, Column, ForeignKey, Key, Table
-from designer.importers.sql.dialects import Dialect
+from designer.importers.sql.dialects import MYSQL, Dialect
 from designer.importers.sql.statements import Statement
 from designer.importers.sql.tokens import Cursor, Token, Unreadable
 from designer.importers.sql.types import TYPES, read_type
@@ -133,6 +134,7 @@ def _read_constraints(context: Context, table: Table, column: Column | None, par
                 name = part.dotted_name()[-1]
             case "PRIMARY" | "UNIQUE":
                 _read_key(context, table, column, part, token, name)
+                name = ""
             case "FOREIGN":
                 part.skip("KEY")
                 if part.peek().key != "REFERENCES":
@@ -140,7 +142,8 @@ def _read_constraints(context: Context, table: Table, column: Column | None, par
                 if part.peek().key != "REFERENCES":
                     raise Unreadable("the key names no table")
             case "REFERENCES":
-                key = ForeignKey(referring, context.place(token), part.dotted_name(), name=name)
+                key = ForeignKey(referring, context.place(token), part.dotted_name())
+                key.name, name = name or _default_name(context, table, key), ""
                 key.target_columns = [item.name() for item in part.group()]
                 table.foreign_keys.append(key)
             case "ON" if part.peek().key in ("DELETE", "UPDATE"):
@@ -152,6 +155,7 @@ def _read_constraints(context: Context, table: Table, column: Column | None, par
             case "CHECK":
                 part.accept("NOT", "FOR", "REPLICATION")
                 _read_check(context, table, part.take())
+                name = ""
             case "DEFAULT" if column:
                 read_default(context, table, column, part)
             case "DEFAULT":
@@ -166,6 +170,7 @@ def _read_constraints(context: Context, table: Table, column: Column | None, par
                 return
             case _ if column:
                 _read_option(column, token, part)
+                name = ""
 
 
 def _read_option(column: Column, token: Token, part: Cursor) -> None:
@@ -216,7 +221,21 @@ def _read_key(
         columns = _column_list(part)
     if not columns:
         raise Unreadable("the key names no column")
-    table.keys.append(Key(columns, context.place(token), name, token.key == "PRIMARY"))
+    key = Key(columns, context.place(token), primary=token.key == "PRIMARY")
+    key.name = name or _default_name(context, table, key)
+    table.keys.append(key)
+
+
+def _default_name(context: Context, table: Table, key: Key | ForeignKey) -> str:
+    """What MySQL, or else PostgreSQL, calls a key with no name. A later migration may drop it."""
+    if context.dialect is MYSQL and isinstance(key, Key):
+        return "PRIMARY" if key.primary else key.columns[0]
+    if context.dialect is MYSQL:
+        numbers = (re.search(r"_ibfk_([0-9]{1,9})$", other.name) for other in table.foreign_keys)
+        return f"{table.name}_ibfk_{max((int(n[1]) for n in numbers if n), default=0) + 1}"
+    if isinstance(key, ForeignKey):
+        return "_".join([table.name, *key.columns, "fkey"])
+    return "_".join([table.name, *(["pkey"] if key.primary else [*key.columns, "key"])])
 
 
 def _column_list(part: Cursor) -> list[str]:
