@@ -11,14 +11,21 @@ from urllib.parse import quote
 from designer.design.fields import Field
 from designer.design.values import FieldType
 from designer.exports.forms import Forms, Property, Record, Value
-from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given, text_rules
+from designer.exports.keywords import (
+    ANNOTATION,
+    LATITUDE,
+    LONGITUDE,
+    Schema,
+    either,
+    given,
+    text_rules,
+)
 from designer.exports.literals import json_file
 from designer.exports.patterns import JSON_SCHEMA, escaped
 from designer.exports.registry import Export, ExportFile, Group
 from designer.layout.model import Collection
 from designer.layout.slots import Role, Slot
 
-ANNOTATION = "x-nestwise"
 OBJECT_ID = {"type": "string", "pattern": "^[0-9a-fA-F]{24}$"}
 _PLAIN_TYPES = {"bool": "boolean", "int": "integer", "long": "integer", "double": "number"}
 # The keys of a field that no standard keyword carries for every type.

@@ -10,10 +10,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from designer import limits
-from designer.errors import InputError
 from designer.exports.forms import Forms
 from designer.samples import Generated, sample_data
+from designer.samples.making import check_count
 
 if TYPE_CHECKING:
     from designer.advice import Advice
@@ -50,8 +49,7 @@ class Export:
     def __init__(
         self, advice: "Advice", samples: int = DEFAULT_SAMPLES, seed: int = DEFAULT_SEED
     ) -> None:
-        if not 0 <= samples <= limits.SAMPLES:
-            raise InputError(f"The number of samples must be from 0 to {limits.SAMPLES:,}.")
+        check_count(samples)
         self.advice = advice
         self.layout = advice.layout
         self.design = advice.design

@@ -90,3 +90,9 @@ def too_many_entities(place: Place) -> InputError:
 def rounded(figure: float) -> float:
     """Three significant digits: more would only make diffs between imports noisy."""
     return float(f"{figure:.3g}")
+
+
+def widest(types: list[str]) -> list[str]:
+    """Each type once, without the numbers that a wider one among them holds."""
+    narrower = {"int", "long"} if "double" in types else {"int"} if "long" in types else set()
+    return [kind for kind in dict.fromkeys(types) if kind not in narrower]

@@ -24,22 +24,10 @@ from designer.importers.sql.script import Script
 from designer.text import counted, listed, quoted
 
 PASTED = "Pasted text"
-_FILE_WORDS = frozenset(
-    {
-        "json",
-        "jsonl",
-        "ndjson",
-        "js",
-        "txt",
-        "schema",
-        "validator",
-        "data",
-        "export",
-        "dump",
-        "sample",
-        "backup",
-    }
-)
+_FILE_WORDS = frozenset({
+    "json", "jsonl", "ndjson", "js", "txt", "schema", "validator", "data", "export", "dump",
+    "sample", "backup",
+})  # fmt: skip
 _SHELL_COMMAND = re.compile(
     r"""\bdb\.(?:getCollection\(["']([^"'\n]+)["']\)|(\w+))\.(?:find|aggregate)"""
 )

@@ -4,7 +4,7 @@ import re
 from typing import Literal, get_args
 
 from designer.errors import InputError
-from designer.importers.documents.reader import BETWEEN
+from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.schemas.entities import VALIDATOR
 from designer.importers.sources import Window
@@ -25,8 +25,7 @@ _SCHEMA_KEYS = frozenset(
 
 def recognise_kind(window: Window) -> Kind:
     text = window.text
-    gap = BETWEEN.match(text)
-    start = gap.end() if gap else 0
+    start = next_value(text)
     if text.startswith("[", start):
         return "schema" if VALIDATOR.search(text) else "documents"
     if text.startswith("{", start):

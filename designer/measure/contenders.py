@@ -1,6 +1,7 @@
 """The layouts to measure: the recommended one and its rivals."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from designer.advice import Advice, advise
@@ -40,7 +41,7 @@ def contenders(design: Design, relationship: str | None = None) -> list[Contende
         found.append(Contender(EMBEDDED, advise(most_embedded(best.design))))
         costliest = sorted(names, key=lambda name: -_cost_across(best, name))
         runners_up = (next(_alternatives(best, name), None) for name in costliest)
-        found += [one for one, _ in zip(filter(None, runners_up), range(RUNNERS_UP), strict=False)]
+        found += islice(filter(None, runners_up), RUNNERS_UP)
     return without_twins(found)
 
 

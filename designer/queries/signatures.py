@@ -190,11 +190,6 @@ def snapshots(graph: Graph, hop: Hop) -> frozenset[str]:
     return frozenset(field for entity, field in frozen if entity == hop.other)
 
 
-def is_owned(graph: Graph, hop: Hop) -> bool:
-    """Whether the hop leads to children that have this one parent."""
-    return graph.is_owned(hop)
-
-
 class _Signing:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms

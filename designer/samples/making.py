@@ -27,7 +27,7 @@ _EXAMPLE_BYTES = 200_000
 
 def sample_data(layout: Layout, count: int, seed: int = 0) -> Generated:
     """Data for `count` documents of each kind in this layout, and more where links need them."""
-    _check_count(count)
+    check_count(count)
     data = Generated(layout.graph, layout.target, READABLE, seed)
     data.populate(wishes.per_collection(layout, count, READABLE.related), _sharing(data, layout))
     data.check()
@@ -41,7 +41,7 @@ def design_data(
     design: Design, count: int, seed: int = 0, target: TargetName | None = None
 ) -> Generated:
     """Data for any layout: `count` of each entity, and up to twice that of children."""
-    _check_count(count)
+    check_count(count)
     data = Generated(Graph(design), get_target(target or design.target), READABLE, seed)
     data.populate(wishes.per_entity(data.graph, count, READABLE.related), _sharing(data, None))
     data.check()
@@ -72,9 +72,9 @@ def scaled_data(
     return data
 
 
-def _check_count(count: int) -> None:
+def check_count(count: int) -> None:
     if not 0 <= count <= limits.SAMPLES:
-        raise InputError(f"The number of samples must be between 0 and {limits.SAMPLES:,}.")
+        raise InputError(f"The number of samples must be from 0 to {limits.SAMPLES:,}.")
 
 
 def _check_weight(data: Generated, root: Node, limit: float) -> None:

@@ -13,6 +13,9 @@ from designer.text import words
 
 # Where query results and other exports keep their documents.
 _ENVELOPES = ("Documents", "documents", "docs", "data", "results", "items", "value", "records")
+_PAGING = frozenset(
+    {"count", "page", "pages", "next", "previous", "limit", "offset", "skip", "meta", "odata"}
+)
 
 
 def read_collections(
@@ -55,16 +58,4 @@ def _contents(lone: Document, name: str) -> list[tuple[str, list[Document], str]
 
 
 def _is_paging(key: str) -> bool:
-    paging = {
-        "count",
-        "page",
-        "pages",
-        "next",
-        "previous",
-        "limit",
-        "offset",
-        "skip",
-        "meta",
-        "odata",
-    }
-    return not paging.isdisjoint(words(key))
+    return not _PAGING.isdisjoint(words(key))

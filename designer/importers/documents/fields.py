@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from designer import limits
 from designer.importers.documents.profile import Node, are_data
-from designer.importers.draft import Data, rounded
+from designer.importers.draft import Data, rounded, widest
 from designer.importers.names import is_usable
 from designer.importers.report import EnumGuess, Place, Report
 from designer.text import words
@@ -32,9 +32,7 @@ def kinds(node: Node) -> list[str]:
     """The node's types without null, with narrower numbers folded into the widest."""
     if node.types["any"]:
         return ["any"]
-    found = [kind for kind in _ORDER if node.types[kind]]
-    narrower = {"int", "long"} if "double" in found else {"int"} if "long" in found else set()
-    return [kind for kind in found if kind not in narrower]
+    return widest([kind for kind in _ORDER if node.types[kind]])
 
 
 @dataclass

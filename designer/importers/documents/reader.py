@@ -17,12 +17,18 @@ _CHATTER = (
     r"""|[\w .:@-]{0,80}(?:\[[\w: ]{1,40}\][\w .-]{0,80})?>[^\n]*+"""
     r"|\.\.\. \d+ more items?|```\w*"
 )
-BETWEEN = re.compile(rf"(?:[\s,;\ufeff\x1a\x1e]++|{COMMENT}|{_CHATTER})*+")
+_BETWEEN = re.compile(rf"(?:[\s,;\ufeff\x1a\x1e]++|{COMMENT}|{_CHATTER})*+")
 _OPENING = re.compile(r'\{\s*(?:"[^"\\\n]{0,40}")?')
 _MARGIN = 300
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 Document = dict[str, Any]
+
+
+def next_value(text: str, at: int = 0) -> int:
+    """Where it starts: past blanks, commas, comments and a terminal's own words."""
+    gap = _BETWEEN.match(text, at)
+    return gap.end() if gap else at
 
 
 def document_batches(window: Window) -> Iterator[list[Document]]:
@@ -36,8 +42,7 @@ def document_batches(window: Window) -> Iterator[list[Document]]:
         after_document = False
         while True:
             text = window.text
-            gap = BETWEEN.match(text, window.at)
-            start = gap.end() if gap else window.at
+            start = next_value(text, window.at)
             if not window.ended and (start > len(text) - _MARGIN or text.startswith("/*", start)):
                 break
             if start == len(text):

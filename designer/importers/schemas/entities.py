@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from designer.errors import InputError
-from designer.importers.documents.reader import BETWEEN, refusal
+from designer.importers.documents.reader import next_value, refusal
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.draft import Data, Draft
 from designer.importers.names import description, entity_name, is_usable
@@ -37,7 +37,8 @@ def read_schemas(window: Window, name: str | None) -> list[SchemaFile]:
             root, end = read_value(text, found.end(), starts)
             own_name = named[-1] if named and is_usable(named[-1]) else name or _title(root)
             files.append(SchemaFile(own_name, root, window, starts, found.end(), is_validator=True))
-        while not (files and files[0].is_validator) and (start := _next(text, end)) < len(text):
+        has_validators = bool(files)
+        while not has_validators and (start := next_value(text, end)) < len(text):
             root, end = read_value(text, start, starts)
             if not isinstance(root, dict):
                 raise Malformed("a schema, {…}, should begin here", start)
@@ -49,11 +50,6 @@ def read_schemas(window: Window, name: str | None) -> list[SchemaFile]:
     if not files:
         raise InputError(f"{window.name} holds no schema.")
     return files
-
-
-def _next(text: str, end: int) -> int:
-    gap = BETWEEN.match(text, end)
-    return gap.end() if gap else end
 
 
 def _title(root: Schema) -> str:

@@ -6,12 +6,12 @@ Their annotations say which properties are fields, and what the others stand for
 from dataclasses import dataclass, field
 from typing import Any
 
+from designer.exports.keywords import ANNOTATION
 from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
 from designer.importers.report import Place
 from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.keywords import (
-    ANNOTATION,
     annotation,
     as_list,
     as_object,

@@ -7,8 +7,9 @@ from typing import Any
 from designer.design.fields import APPLIES_TO, INTEGER_RANGES, Field
 from designer.design.file import build
 from designer.errors import DesignError
+from designer.exports.keywords import ANNOTATION
 from designer.importers.documents.wrappers import WRAPPED_TYPES
-from designer.importers.draft import Data
+from designer.importers.draft import Data, widest
 from designer.importers.names import description
 from designer.importers.schemas.resolver import Schema
 
@@ -36,7 +37,6 @@ UNEXPRESSED = (
     "not", "if", "multipleOf", "uniqueItems", "contains", "dependencies", "dependentRequired",
     "dependentSchemas", "propertyNames", "encrypt", "unevaluatedItems",
 )  # fmt: skip
-ANNOTATION = "x-nestwise"
 Lost = Callable[[str], None]
 
 
@@ -78,8 +78,7 @@ def type_names(schema: Schema) -> list[str]:
     keys = list(as_object(schema.get("properties")))
     if len(keys) == 1 and keys[0] in WRAPPED_TYPES:
         types = [WRAPPED_TYPES[keys[0]] if kind == "object" else kind for kind in types]
-    narrower = {"int", "long"} if "double" in types else {"int"} if "long" in types else set()
-    return [kind for kind in dict.fromkeys(types) if kind not in narrower]
+    return widest(types)
 
 
 def own_rules(schema: Schema, lost: Lost) -> Data:

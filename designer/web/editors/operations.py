@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from django import forms
@@ -46,7 +47,7 @@ def field_paths(graph: Graph, entity: str, link_fields: tuple[Field, ...] = ()) 
                 yield from walk(members(field, graph.shapes), path)
 
     top = graph.every_field(entity) + link_fields
-    nested = (path for path, _ in zip(walk(top, ()), range(_PATHS_OFFERED), strict=False))
+    nested = islice(walk(top, ()), _PATHS_OFFERED)
     return list(dict.fromkeys([("id",), *nested, *((field.name,) for field in top)]))
 
 

@@ -3,7 +3,7 @@
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.queries.refusals import cannot_be_left, cannot_stand_alone
-from designer.queries.signatures import Signature, is_owned
+from designer.queries.signatures import Signature
 from designer.queries.source import call
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.crossing import End, in_hand, label_of
@@ -17,7 +17,7 @@ Along = tuple[tuple[Hop, ...], ...]
 
 
 def _rule(f: Function, hop: Hop, along: Along) -> str:
-    if not is_owned(f.graph, hop):
+    if not f.graph.is_owned(hop):
         return "set_null"
     return "cascade" if (hop,) in along else f.graph.on_delete(hop.relationship)
 

@@ -126,7 +126,7 @@ class Deleting(Upkeep):
         one: bool = False,
     ) -> None:
         """`via`: the hop back to parents that are already gone."""
-        place, home = self.layout.home(entity), self.home_hop(entity)
+        place, home = self.layout.home(entity), self.layout.documents.home(entity)
         whole_buckets = is_bucketed(place) and all(clause.up for clause in clauses) and via is home
         in_part = bool(place.slots) and not whole_buckets
         counter = home and in_part and outer(place).node.across(self.graph.back(home), Role.COUNT)
@@ -182,7 +182,9 @@ class Deleting(Upkeep):
         return False
 
     def _is_inside(self, entity: str, hop: Hop) -> bool:
-        return self.home_hop(entity) is hop and not is_bucketed(self.layout.home(entity))
+        return self.layout.documents.home(entity) is hop and not is_bucketed(
+            self.layout.home(entity)
+        )
 
     def _clean_up(self, rows: Rows, via: Hop | None, along: Along, above: tuple[Hop, ...]) -> None:
         entity = rows.node.entity

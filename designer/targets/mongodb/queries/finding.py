@@ -69,11 +69,6 @@ class Finding:
         hop = place.slots[-1].hop if place.slots else None
         return hop is not None and place.node.kind == "entity" and self.graph.back(hop).many
 
-    def home_hop(self, entity: str) -> Hop | None:
-        """The hop to the parent that the entity is stored in, or in the buckets of."""
-        slots = self.layout.home(entity).slots
-        return self.graph.back(slots[-1].hop) if slots and slots[-1].hop else None
-
     def rows(self, place: Place, *, one: bool = False, role: str = "related") -> Rows:
         """Names for what a query is about to find."""
         noun = place.node.entity or "pair"

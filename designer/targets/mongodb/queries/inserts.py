@@ -199,7 +199,7 @@ class Inserting(Upkeep):
             self._refuse_second_child(new, linked)
         if new.shape.hop is not None:
             self.shared.touched.add(new.shape.hop.name)
-        home = self.home_hop(new.shape.entity)
+        home = self.layout.documents.home(new.shape.entity)
         via = self.graph.back(new.shape.hop) if new.shape.hop else None
         if home is None:
             yield 0, lambda: self._insert_documents(new)

@@ -41,7 +41,7 @@ class Linking(Upkeep):
         down, up, parent, child = self._start(signature)
         link = dict(signature.link_values).__getitem__
         self.body.add(call("_require", parent.text, child.text))
-        if self.home_hop(down.other) is up and not up.many:
+        if self.layout.documents.home(down.other) is up and not up.many:
             self._move(down, parent, child, link)
             return
         sides = [(down, parent, self._named(down, child)), (up, child, self._named(up, parent))]

@@ -70,7 +70,7 @@ class Reading(Finding):
             if key.hop is not None:
                 slot = place.node.across(key.hop, Role.COUNT)
             elif key.of_link:
-                at_home = link is self.home_hop(place.node.entity)
+                at_home = link is self.layout.documents.home(place.node.entity)
                 holder = rows if at_home else replace(rows, flat=link)
                 slot = holder.slot_of(key.path[0], Role.LINK_FIELD) if link else None
             else:
