@@ -20,6 +20,10 @@ def members_of(project: Project, *roles: Role) -> QuerySet[User]:
     return User.objects.filter(takes_part, is_active=True).order_by("username")
 
 
+def members_called(project: Project, usernames: set[str]) -> list[User]:
+    return [user for user in members_of(project) if user.username in usernames]
+
+
 @register.filter
 def person(user: User | None) -> str:
     return (user.get_full_name() or user.username) if user else "Someone"

@@ -19,7 +19,7 @@ from designer.web.comments import proposals, threads
 from designer.web.comments.markup import mentioned
 from designer.web.history.states import State
 from designer.web.inbox.notices import mark_read, notify, stir
-from designer.web.people import members_of, person
+from designer.web.people import members_called, members_of, person
 from designer.web.posted import posted_text, whole_number
 from designer.web.rates import count_post
 from designer.web.responses import announce
@@ -94,7 +94,7 @@ def _tell(
     opened: Opened, comment: Comment, usernames: set[str], others: list[User], verb: str
 ) -> None:
     request, project, thread = opened.request, opened.project, comment.thread
-    named = [user for user in members_of(project) if user.username in usernames]
+    named = members_called(project, usernames)
     where, path = _label(opened, thread.element) or thread, thread.get_absolute_url()
     notify(request, project, named, f"mentioned you on {where}", path, comment.body)
     notify(request, project, set(others) - set(named), f"{verb} {where}", path, comment.body)

@@ -1,39 +1,18 @@
 """Entities, with their keys, unique groups and variants; and new shapes."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from django import forms
 
-from designer.design import edits
 from designer.design.edits.tree import changed
 from designer.design.fields import Field
-from designer.design.file import build
-from designer.design.identifiers import new_id
 from designer.design.model import Design, Entity, Variant
 from designer.design.values import KEY_TYPES
 from designer.errors import DesignError
-from designer.text import listed, quoted
+from designer.text import listed
 from designer.web.editors import inputs
+from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor
-
-
-class Adder(Editor):
-    """Adds an element, which the page then selects."""
-
-    model: ClassVar[Any]
-    noun: ClassVar[str]
-
-    def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
-        return changes
-
-    def write(self, changes: dict[str, Any]) -> Design:
-        self.select = new_id()
-        self.added = build(self.model, {"id": self.select, **self.keys(changes)})
-        into = self.spot_of("entity").part.id if self.model is Variant else None
-        return edits.add(self.design, self.added, into)
-
-    def summary(self, changes: dict[str, Any]) -> str:
-        return f"Added {self.noun} {quoted(self.added.name)}"
 
 
 def _count() -> forms.Field:

@@ -20,8 +20,8 @@ from designer.errors import DesignError
 from designer.layout.names import unused
 from designer.text import indefinite, listed, quoted
 from designer.web.editors import inputs
+from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor
-from designer.web.editors.entities import Adder
 
 # The keys that each kind of operation has, besides its entity or relationship.
 KEYS_OF_KIND = {

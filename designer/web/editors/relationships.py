@@ -14,8 +14,8 @@ from designer.errors import DesignError
 from designer.layout.names import plural_words, styled, unused, words
 from designer.text import plural
 from designer.web.editors import inputs
+from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor, Missing
-from designer.web.editors.entities import Adder
 from designer.web.glossary import STRATEGIES
 
 KINDS = [(kind, kind.replace("-", " ").capitalize()) for kind in get_args(Kind)]

@@ -21,7 +21,7 @@ from designer.web.comments.threads import threads_of
 from designer.web.history.comparing import Comparison
 from designer.web.history.states import State, has_changed_since
 from designer.web.inbox.notices import mark_read, notify
-from designer.web.people import members_of
+from designer.web.people import members_called, members_of
 from designer.web.posted import posted_text, whole_number
 from designer.web.rates import count_post
 from designer.web.responses import go_to
@@ -39,7 +39,7 @@ def _tell(opened: Opened, review: Review, people: list[User], verb: str, body: s
     request, project, path = opened.request, opened.project, review.get_absolute_url()
     notify(request, project, people, f"{verb} {quoted(review.title)}", path, body)
     usernames = mentioned(body) - {user.username for user in people}
-    named = [user for user in members_of(project) if user.username in usernames]
+    named = members_called(project, usernames)
     notify(request, project, named, f"mentioned you in {quoted(review.title)}", path, body)
 
 
