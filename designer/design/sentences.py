@@ -156,14 +156,18 @@ def _paths(fields: tuple[str | Path, ...]) -> str:
     return _some([".".join(as_path(field)) for field in fields])
 
 
+def told_apart(graph: Graph, hop: Hop) -> str:
+    """ " (original language)", or nothing if no other hop joins the same two entities."""
+    twins = sum(other.other == hop.other for other in graph.hops_from[hop.source])
+    return f" ({relationship_role(hop.relationship)})" if twins > 1 else ""
+
+
 def describe_hop(graph: Graph, hop: Hop) -> str:
     """ "Comments", with the relationship's role where that alone would be ambiguous."""
     name = plural(hop.other) if hop.many else hop.other
-    role = relationship_role(hop.relationship)
     if hop.other == hop.source:
-        return f"{'parent' if hop.toward == 'parents' else 'child'} {name} ({role})"
-    twins = sum(other.other == hop.other for other in graph.hops_from[hop.source])
-    return f"{name} ({role})" if twins > 1 else name
+        name = f"{'parent' if hop.toward == 'parents' else 'child'} {name}"
+    return name + told_apart(graph, hop)
 
 
 def _conditions(graph: Graph, entity: str, conditions: tuple[Condition, ...]) -> str:

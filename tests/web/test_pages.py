@@ -16,6 +16,7 @@ from designer.examples import EXAMPLES
 from designer.models import Project
 from designer.web import store
 from tests.support.forms import HTMX, Page
+from tests.support.sketch import design, link, operation
 from tests.support.small_blog import small_blog
 
 
@@ -170,3 +171,19 @@ def test_a_ranked_key_can_be_chosen(signed_in):
     buttons = Page(signed_in.get(url(project, "advice"))).buttons
     assert signed_in.post(next(each for each in buttons if "/key/" in each)).status_code == 204
     assert any(each.partition_key for each in newest(project).overrides["cosmos"].values())
+
+
+def test_a_condition_names_its_relationship_only_where_there_are_two(signed_in, owner):
+    links = [
+        link("Language", "Film", name="filmLanguage"),
+        link("Language", "Film", name="filmOriginalLanguage"),
+        link("Studio", "Film", name="filmStudio"),
+    ]
+    films = design(["Language", "Studio", "Film"], links, [operation("read", "Film", 1)])
+    project = store.create(owner, films)
+    page = signed_in.get(url(project, "workload", select=newest(project).operations[0].id))
+    assert re.findall(r">related to ([^<]*)", page.text) == [
+        "a Language (language)",
+        "a Language (original language)",
+        "a Studio",
+    ]

@@ -7,6 +7,7 @@ from django import forms
 from designer.design.edits.tree import changed
 from designer.design.fields import Field
 from designer.design.model import Design, Entity, Variant
+from designer.design.sentences import describe_hop
 from designer.design.values import KEY_TYPES
 from designer.errors import DesignError
 from designer.text import listed
@@ -54,7 +55,7 @@ class EntityEditor(Editor):
             "name": inputs.name(),
             "count": _count(),
             "standalone": inputs.flag(
-                "Needed on its own", "It is listed or found without a parent, so never embedded."
+                "Needed on its own", "Listed or found without a parent, so seldom embedded."
             ),
             "area": area,
             "description": inputs.prose(),
@@ -84,7 +85,7 @@ class NewUniqueGroup(Editor):
         entity = self.spot_of("entity").part.name
         fields = inputs.as_choices(field.name for field in self.graph.fields(entity))
         hops = (hop for hop in self.graph.hops_from[entity] if not hop.many)
-        owners = {hop.name: f"its {hop.other} ({hop.name})" for hop in hops}
+        owners = {hop.name: f"its {describe_hop(self.graph, hop)}" for hop in hops}
         return {"unique": inputs.some_of("Unique together", (owners | dict(fields)).items())}
 
     def write(self, changes: dict[str, Any]) -> Design:

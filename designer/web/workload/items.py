@@ -7,7 +7,7 @@ from designer import limits
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation
-from designer.design.sentences import describe_hop, relationship_role
+from designer.design.sentences import describe_hop, told_apart
 from designer.text import indefinite
 from designer.web.editors.inputs import packed
 from designer.web.editors.operations import KEYS_OF_KIND, field_paths, item_subject
@@ -73,7 +73,7 @@ def _label(graph: Graph, hop: Hop, key: str) -> str:
     noun = describe_hop(graph, hop)
     if key == "where":
         side = f", as its {hop.toward}" if hop.other == hop.source else ""
-        return f"related to {indefinite(hop.other)} ({relationship_role(hop.relationship)}{side})"
+        return f"related to {indefinite(hop.other)}{told_apart(graph, hop)}{side}"
     return f"number of {noun}" if key == "sort" else f"its {noun}"
 
 
