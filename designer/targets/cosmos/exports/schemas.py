@@ -3,14 +3,13 @@
 from designer.design.values import FieldType
 from designer.exports.forms import Value
 from designer.exports.json_schema import (
-    ANNOTATION,
     OBJECT_ID,
     JsonSchemas,
     base64_text,
     number_text,
     plain,
 )
-from designer.exports.keywords import Schema, given
+from designer.exports.keywords import ANNOTATION, Schema, given
 from designer.exports.registry import Group
 from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import date_text, is_stored_as_text
