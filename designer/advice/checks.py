@@ -289,7 +289,7 @@ def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
         link, down = entry.link, graph.hop(name, "children")
         if entry.pinned or down.most or not (link.assumed or link.children.seen is not None):
             continue
-        only_growth = all(objection.unbounded for objection in entry.against["embed"])
+        only_growth = all(one.unbounded or one.assumed for one in entry.against["embed"])
         if link.kind == "many-to-many":
             if layout.choices[name].strategy == "link":
                 deciding.append(link)
@@ -306,16 +306,23 @@ def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
     )
     for link in deciding[:MOST_QUESTIONS]:
         so = "With a couple of hundred or fewer, they would be embedded."
+        fix = "Enter the maximum, if there is one."
+        guess = next(
+            (one for one in problem.menus[link.name].against["embed"] if one.assumed), None
+        )
         if layout.choices[link.name].strategy == "embed":
             so = "They are embedded on the evidence of the data."
         elif link.kind == "many-to-many":
             so = "With a limit on either side, a list of ids would replace the collection of pairs."
+        elif guess:
+            so = f"{so[:-1]}, but for the assumed workload: {guess.text}"
+            fix += " Correct or delete the assumed operations."
         yield Finding(
             "note",
             "assumed-figure",
             Subject("relationship", link.name),
             f"How many {plural(link.child)} can {indefinite(link.parent)} have at most? {so}",
-            "Enter the maximum, if there is one.",
+            fix,
         )
 
 

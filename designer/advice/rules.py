@@ -42,6 +42,8 @@ class Objection(NamedTuple):
     weight: int = 1
     # It is only that nothing limits the children.
     unbounded: bool = False
+    # It rests only on operations that were assumed.
+    assumed: bool = False
 
 
 Rule = Callable[[Catalog, Hop, Strategy], Iterator[Objection]]
@@ -181,7 +183,8 @@ def keep_cold_bulk_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[O
     """A small, busy document should not carry much that its readers seldom want."""
     own = own_bytes(catalog, down.source)
     added = own_bytes(catalog, down.other) * catalog.graph.average(down)
-    reads = sum(read.per_second for read in catalog.demand.operations(down.source, "read"))
+    readers = catalog.demand.operations(down.source, "read")
+    reads = sum(read.per_second for read in readers)
     if reads:
         seldom = catalog.demand.traffic.get(down, 0) * SELDOM <= reads
         is_cold = seldom and added > max(COLD_BYTES, COLD_FACTOR * own)
@@ -190,7 +193,8 @@ def keep_cold_bulk_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[O
     if is_cold:
         yield Objection(
             f"{_one(down)} of {byte_size(own)} would carry {byte_size(added)} more into memory, "
-            "even when that is not wanted."
+            "even when that is not wanted.",
+            assumed=bool(reads) and all(read.assumed for read in readers),
         )
 
 
@@ -211,6 +215,7 @@ def let_children_stand_alone(
             f"{quoted(read.name)} ({figure(read.per_second)}/s) reads {children} without their "
             f"{down.source}.",
             hard=graph.back(down).many,
+            assumed=all(one.assumed for one in reads) and not _pointed_at(catalog, down),
         )
     elif pointer := _pointed_at(catalog, down):
         yield Objection(

@@ -147,6 +147,21 @@ def test_a_starter_workload_is_valid_assumed_and_added_once():
     assert starter_workload(started) == started
 
 
+def test_a_starter_workload_does_not_silence_the_questions():
+    links = [link(parent, "Payment", name=parent, assumed=True) for parent in ("Customer", "Staff")]
+    bare = design(["Customer", "Staff", entity("Payment", 30_000)], links)
+
+    def asked(sketch):
+        found = advise(sketch).findings
+        return {one.place.name: one.message for one in found if one.code == "assumed-figure"}
+
+    started = starter_workload(bare)
+    assert set(asked(started)) == set(asked(bare)) == {"Customer", "Staff"}
+    assert "reads Payments without their Customer" in asked(started)["Customer"]
+    confirmed = tuple(one.replace(assumed=False) for one in started.operations)
+    assert not asked(started.replace(operations=confirmed))
+
+
 def test_a_starter_workload_is_named_in_words():
     links = [
         link("Language", "Film", name="filmLanguage"),
