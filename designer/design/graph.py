@@ -276,7 +276,7 @@ class Graph:
             return link.on_delete
         if link.child not in self._owning:
             self._owning[link.child] = self._owner(link.child)
-        if self._owning[link.child] is link:
+        if (owning := self._owning[link.child]) and owning.name == link.name:
             return "cascade"
         return "restrict" if link.parents.min else "set_null"
 

@@ -187,3 +187,11 @@ def test_a_condition_names_its_relationship_only_where_there_are_two(signed_in, 
         "a Language (original language)",
         "a Studio",
     ]
+
+
+def test_the_form_names_the_delete_rule_that_applies_when_none_is_chosen(signed_in, owner):
+    lines = Relationship(name="lines", parent="Order", child="Line", children={"max": 5})
+    entities = (Entity(name="Order"), Entity(name="Line"))
+    project = store.create(owner, Design(name="Shop", entities=entities, relationships=(lines,)))
+    page = signed_in.get(url(project, "model", select=newest(project).relationships[0].id))
+    assert "By rule: Delete its Lines too" in page.text
