@@ -9,6 +9,7 @@ from designer.advice.problem import Problem
 from designer.advice.wording import label
 from designer.design.model import Design
 from designer.design.pins import pin, unpin
+from designer.design.sentences import relationship_title
 from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.targets import get_target
@@ -61,7 +62,7 @@ def most_embedded(design: Design) -> Design:
 
 def compare(name: str, other: "Advice", in_use: "Advice") -> Comparison:
     differences = tuple(
-        f"{link.name}: {label(link, other.choices[link.name])}"
+        f"{relationship_title(link)}: {label(link, other.choices[link.name])}"
         for link in in_use.design.relationships
         if label(link, other.choices[link.name]) != label(link, in_use.choices[link.name])
     )

@@ -10,7 +10,7 @@ from designer.layout.documents import Documents, Store
 from designer.layout.model import IndexKey
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
-from designer.text import listed, plural, quoted
+from designer.text import indefinite, listed, plural, quoted
 
 
 class Need(NamedTuple):
@@ -167,7 +167,7 @@ def link_needs(documents: Documents, store: Store) -> Iterator[Need]:
             if node.kind == "subset":
                 needed = _is_rewritten(documents, slot.hop)
             if needed and (ids := _id_across(above, node, slot.hop)):
-                reason = f"Follows “{slot.hop.name}” from {slot.hop.other}"
+                reason = f"Finds the {plural(slot.hop.source)} of {indefinite(slot.hop.other)}"
                 yield Need(store, (key_of(ids),), reason=reason)
 
 
