@@ -16,7 +16,7 @@ from designer.design.file import write_design
 from designer.design.model import Design
 from designer.diagram.engine import POOL
 
-ROUNDS = 5
+ROUNDS = 11
 EDITS = 1_000
 CONNECTIONS = ThreadPoolExecutor(6)
 
@@ -31,7 +31,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 def refresh(tab: Tab, element: str | None, view: str) -> None:
     """What the Model tab asks for straight after an edit, all at once as a browser does."""
     ask = partial(CONNECTIONS.submit, tab.get)
-    asked = [ask(part, select=element) for part in ("heading/", "steps/", "outline/", "inspector/")]
+    asked = [ask(part, select=element) for part in ("steps/", "outline/", "inspector/")]
     picture = ask("picture/", view=view, focus="off", select=element)
     asked += [ask(part, element=element) for part in ("advice/element/", "advice/status/")]
     for answer in asked:

@@ -57,7 +57,8 @@ class Journal:
         for scope in scopes:
             fingerprint = self._fingerprint(task, scope)
             entry = self._entries.get(fingerprint) or self._earlier_entries.get(fingerprint)
-            if entry and problem.memory.repeat(entry.prices, entry.asked, problem.most_effort):
+            if entry and not problem.memory.may_pass(problem.most_effort, entry.asked):
+                problem.memory.prices.take_over(entry.prices, entry.asked)
                 self._keep(fingerprint, entry)
                 return entry.verdict
         return self._take(step, names, task)

@@ -27,7 +27,12 @@ class Memory:
     @property
     def effort(self) -> int:
         """What the prices so far would have taken with no earlier revision, so alike with one."""
-        return self.prices.asked + (WORKING_OUT - 1) * self.prices.kept
+        return self.prices.asked + (WORKING_OUT - 1) * self.prices.weight()
+
+    def may_pass(self, effort: int, after_asking: int = 0) -> bool:
+        """Whether it has passed that effort, or could by asking for prices of that weight."""
+        room = effort - WORKING_OUT * after_asking
+        return WORKING_OUT * self.prices.asked > room and self.effort > room
 
     def fact(self, fingerprint: int, work_out: Callable[..., Fact], *given: object) -> Fact:
         """Something that no choice changes."""
@@ -37,11 +42,3 @@ class Memory:
             self._facts[key] = known[key] if key in known else work_out(*given)
         fact: Fact = self._facts[key]
         return fact
-
-    def repeat(self, prices: dict[int, Price], asked: int, most_effort: int) -> bool:
-        """Accounts for a calculation that is skipped, unless it would pass that effort."""
-        new = self.prices.weight_of_new(prices)
-        if self.effort + asked + (WORKING_OUT - 1) * new > most_effort:
-            return False
-        self.prices.take_over(prices, asked, new)
-        return True

@@ -49,7 +49,7 @@ class Problem:
             if len({o.choice.strategy for o in options}) > 1
         }
         self._start()
-        self.ledger = Ledger(self.documents, self.memory)
+        self._ledger: Ledger | None = None
         self.choose_keys()
         self.defaults = self._apply_rules()
         self.baseline = self.ledger.by_operation()
@@ -63,9 +63,16 @@ class Problem:
         for link in links:
             self.options[link.name] = self._supported(link)
 
+    @property
+    def ledger(self) -> Ledger:
+        """Opened when first needed, which is after the rules unless there are keys to choose."""
+        if self._ledger is None:
+            self._ledger = Ledger(self.documents, self.memory)
+        return self._ledger
+
     def must_stop(self) -> bool:
         """Asked before each further trial of the search."""
-        self.is_cut_short = self.memory.effort > self.most_effort
+        self.is_cut_short = self.memory.may_pass(self.most_effort)
         return self.is_cut_short
 
     def is_priced(self, name: str) -> bool:
@@ -164,7 +171,8 @@ class Problem:
                     if self.overflow(name) is None:
                         break
                     documents.choose(name, current)
-        self.ledger.reprice(stale)
+        if self._ledger:
+            self._ledger.reprice(stale)
         return {name: self.option(name) for name in self.options}
 
     def option(self, name: str) -> Option:

@@ -6,8 +6,8 @@ So one that is asked for again, in this revision or the next, is worked out only
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import filterfalse
-from operator import attrgetter, itemgetter
+from itertools import islice
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 from designer.layout.documents import Documents
@@ -51,8 +51,9 @@ class Memo(Generic[Value]):
         self._readings: dict[int, list[Reading]] = {}
         self._earlier_results = earlier._results if earlier else {}
         self._earlier_readings = earlier._readings if earlier else {}
-        # The weights of every result asked for, and of each different one.
-        self.asked = self.kept = 0
+        # The weights of every result asked for.
+        self.asked = 0
+        self._weighed = self._weight = 0
         # Whoever wants to know which results a calculation uses puts an empty table here.
         self.used: dict[int, Result[Value]] = {}
 
@@ -78,19 +79,18 @@ class Memo(Generic[Value]):
             if reading in readings:
                 readings.remove(reading)
             readings[:] = reading, *readings[: READINGS_KEPT - 1]
-        if fingerprint not in own:
-            own[fingerprint] = result
-            self.kept += result.weight
         self.asked += result.weight
-        self.used[fingerprint] = result
+        own[fingerprint] = self.used[fingerprint] = result
         return result
 
-    def weight_of_new(self, results: dict[int, Result[Value]]) -> int:
-        new = filterfalse(self._results.__contains__, results)
-        return sum(map(attrgetter("weight"), map(results.__getitem__, new)))
-
-    def take_over(self, results: dict[int, Result[Value]], asked: int, new: int) -> None:
-        """As if a calculation had asked for them, with those weights."""
+    def take_over(self, results: dict[int, Result[Value]], asked: int) -> None:
+        """As if a calculation had asked for them, with that weight in all."""
         self._results |= results
         self.asked += asked
-        self.kept += new
+
+    def weight(self) -> int:
+        """Of all the different results."""
+        newest = islice(reversed(self._results.values()), len(self._results) - self._weighed)
+        self._weight += sum(result.weight for result in newest)
+        self._weighed = len(self._results)
+        return self._weight

@@ -40,7 +40,7 @@ def heading(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_GET
 @design_view(Level.EDIT)
 def steps(request: HttpRequest, opened: Opened) -> HttpResponse:
-    """The Undo and Redo buttons, which say what they would do."""
+    """The Undo and Redo buttons, which say what they would do, and the heading beside them."""
     project, user = opened.project, signed_in(request)
     undo, redo = store.next_undo(project, user), store.next_redo(project, user)
-    return opened.render("design/steps.html", undo=undo, redo=redo)
+    return opened.render("design/topbar.html", undo=undo, redo=redo)
