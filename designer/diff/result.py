@@ -75,13 +75,13 @@ class Diff:
     def cost(self) -> Cost:
         before, after = self.old.cost, self.new.cost
         was, now = (f"{figure(one.cost)} {one.target.cost_unit}" for one in (self.old, self.new))
-        if was == now:
-            return Cost(before, after, f"The workload still costs {now} a second.")
-        if not self.old.design.operations:
-            return Cost(before, after, f"The workload costs {now} a second.")
+        verb = "still costs" if was == now else "costs"
+        costs = f"With its storage, the workload {verb} {now} a second"
+        if was == now or not self.old.design.operations:
+            return Cost(before, after, f"{costs}.")
         comparable = before > 0 and self.old.target.name == self.new.target.name
         share = f" ({after / before - 1:+.1%})" if comparable else ""
-        return Cost(before, after, f"The workload costs {now} a second, instead of {was}{share}.")
+        return Cost(before, after, f"{costs}, instead of {was}{share}.")
 
     @cached_property
     def schemas(self) -> list[SchemaChange]:

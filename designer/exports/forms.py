@@ -6,12 +6,12 @@ It hides the difference between a slot and a declared field, and between a node 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from bson import ObjectId
 
+from designer.caching import cached_property
 from designer.design.fields import APPLIES_TO, Field, parse_date, reads_as
 from designer.design.values import FieldType
 from designer.exports.descriptions import describe_node, describe_slot

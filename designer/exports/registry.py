@@ -6,10 +6,10 @@ in `designer.targets.<name>.exports.WRITERS`.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from designer.caching import cached_property
 from designer.exports.forms import Forms
 from designer.samples import Generated, sample_data
 from designer.samples.making import check_count

@@ -68,21 +68,19 @@ class Demand:
                 self.includes[hop].append(Use(operation, item))
             self.traffic[hop] += operation.per_second
 
-    def _deleted_entities(self) -> dict[str, Operation]:
-        """Entities that some operation deletes, directly or along with their parent."""
-        pending = [(o.entity or "", o) for o in self.graph.design.operations if o.kind == "delete"]
-        deleted: dict[str, Operation] = {}
+    def _deleted_entities(self) -> set[str]:
+        """Entities that some operation deletes: directly, by `with`, or by a cascade."""
+        graph, deleted = self.graph, set()
+        pending = [(o.entity or "", o.with_) for o in graph.design.operations if o.kind == "delete"]
         while pending:
-            entity, operation = pending.pop()
+            entity, along = pending.pop()
+            named = ((graph.hop_of(entity, include), include.with_) for include in along)
+            pending += [(hop.other, nested) for hop, nested in named if graph.is_owned(hop)]
             if entity not in deleted:
-                deleted[entity] = operation
-                pending += [
-                    (hop.other, operation)
-                    for hop in self.graph.hops_from[entity]
-                    if hop.toward == "children"
-                    and hop.relationship.kind != "many-to-many"
-                    and self.graph.on_delete(hop.relationship) == "cascade"
-                ]
+                deleted.add(entity)
+                owned = filter(graph.is_owned, graph.hops_from[entity])
+                cascades = (h for h in owned if graph.on_delete(h.relationship) == "cascade")
+                pending += [(hop.other, ()) for hop in cascades]
         return deleted
 
     def children_outlive(self, link: Relationship) -> bool:

@@ -88,7 +88,7 @@ def _settings(catalog: "Catalog") -> dict[str, int]:
                 catalog.names.labels[name],
                 repr(graph.count(name)),
                 name in graph.addressed,
-                id(demand.deleted.get(name)),
+                name in demand.deleted,
                 catalog.override(name),
                 catalog.locked(name),
                 name in catalog.housemates and mates[catalog.housemates[name][0]],

@@ -1,11 +1,11 @@
 """Objects, arrays, maps and fields of several types."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
+from designer.caching import cached_property
 from designer.samples.domain import Anchors, Domain, Series, Unsatisfiable, salt_of
 from designer.samples.vocabulary import WORDS
 

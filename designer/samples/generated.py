@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from designer import limits
+from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.errors import DesignError, InputError
 from designer.layout.slots import Node, Role

@@ -1,12 +1,13 @@
 """The fields of one entity or relationship, as columns whose values follow from the row number."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import count, islice
 from math import isqrt
 from random import Random
 from typing import Any
 
+from designer.caching import cached_property
 from designer.design.fields import Field
 from designer.errors import DesignError
 from designer.samples.containers import ABSENT, Member

@@ -56,11 +56,6 @@ class Opened:
         return self.past.design if self.past else store.design_at(self.project)
 
     @property
-    def state_key(self) -> str:
-        """Names exactly the design that is open."""
-        return (self.past or State(self.project, self.project.head)).key
-
-    @property
     def can_follow(self) -> bool:
         return self.level >= Level.FOLLOW
 

@@ -142,3 +142,12 @@ def test_mongosh_refuses_only_when_there_are_children(mongosh, mongo_database, t
     *_, last = run_in_mongosh(mongosh, mongo_database, tmp_path, advice.layout, calls)
     assert KEPT in last["error"]
     assert mongo_database.orders.distinct("_id") == [full]
+
+
+def test_without_a_pin_no_key_stands_in_the_way_of_a_delete_with_children():
+    links = [link("Shop", "Order"), link("Order", "Line")]
+    operations = [
+        operation("delete", "Shop", 1, along=[{"relationship": "order"}]),
+        operation("read", "Line", 500, where=LINES),
+    ]
+    assert not refused(design(["Shop", "Order", "Line"], links, operations), "cosmos")

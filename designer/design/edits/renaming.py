@@ -1,8 +1,8 @@
 """What a name or path of the old design is called after an edit; None when it is gone."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
+from designer.caching import cached_property
 from designer.design.edits.tree import spots
 from designer.design.fields import Field, follow
 from designer.design.graph import Graph

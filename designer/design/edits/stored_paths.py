@@ -1,7 +1,6 @@
 """Carries renames and deletions through overrides and decisions, which name stored fields."""
 
-from functools import cached_property
-
+from designer.caching import cached_property
 from designer.design.edits.renaming import Renaming
 from designer.design.graph import Graph
 from designer.design.model import Design

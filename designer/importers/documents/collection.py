@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 
 from designer import limits
+from designer.caching import cached_property
 from designer.errors import InputError
 from designer.importers.documents.profile import Budget, Node, TooComplex, are_data
 from designer.importers.documents.reader import Document

@@ -7,13 +7,13 @@ changed, to the newest design, and knows when someone else has changed the same 
 import json
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 from django import forms
 from django.http import QueryDict
 
+from designer.caching import cached_property
 from designer.design import edits
 from designer.design.graph import Graph
 from designer.design.model import Design

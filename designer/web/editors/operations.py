@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from django import forms
 
+from designer.caching import cached_property
 from designer.design import edits
 from designer.design.edits.tree import Gone, changed
 from designer.design.fields import Field, members

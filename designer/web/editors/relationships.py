@@ -1,10 +1,10 @@
 """Relationships, and the strategies pinned on them."""
 
-from functools import cached_property
 from typing import Any, get_args
 
 from django import forms
 
+from designer.caching import cached_property
 from designer.design.edits.tree import changed
 from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies

@@ -48,7 +48,8 @@ class Comparison:
         if (known := _diffs.get(key)) is not None:
             return known
         new = self.new.design
-        old = advice_for(self.old.design) if self.old else Design(name=new.name, target=new.target)
+        blank = Design(name=new.name, target=new.target, naming=new.naming)
+        old = advice_for(self.old.design) if self.old else blank
         return _diffs.keep(key, compare(old, advice_for(new)))
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from django.template.loader import render_to_string
 from django.utils.text import Truncator
 
+from designer.caching import cached_property
 from designer.measure.report import Measurement, fingerprint
 from designer.models import MeasurementRun
 from designer.text import byte_size

@@ -4,10 +4,10 @@ import ast
 import builtins
 import re
 from collections import defaultdict
-from functools import cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
+from designer.caching import cached_property
 from designer.targets.cosmos.queries.wrapping import STRING
 
 _FILES = ("values.py", "reading.py", "pending.py", "writing.py")
