@@ -109,7 +109,6 @@ def _seen_from_outside(catalog: "Catalog", entity: str) -> tuple[object, ...]:
     declared, identity = catalog.graph.entities[entity], catalog.graph.identity(entity)
     id_slot = catalog.own(entity, top=True, needs_id=True).identity
     return (
-        declared.count,
         declared.standalone,
         repr(identity),
         id_slot and id_slot.name,

@@ -74,15 +74,15 @@ def test_so_are_an_unlink_and_an_insert_that_leave_a_child_no_home(target):
     assert refused(tags, target) == {"Alone"}
 
 
-def test_a_partition_key_holds_children_only_on_cosmos_db():
+def test_a_partition_key_that_a_delete_would_clear_is_not_used():
     keyed = design(
         ["Shop", "Order", "Line"],
         [link("Shop", "Order"), link("Order", "Line", strategy="parent_ref")],
         [operation("delete", "Shop", 1, along=[{"relationship": "order"}])],
         overrides={"cosmos": {"Line": {"partition_key": ["/orderId"]}}},
     )
-    assert refused(keyed, "cosmos") == {"delete Shop"}
-    assert not refused(keyed, "mongodb")
+    assert not refused(keyed, "cosmos")
+    assert "bad-override" in {finding.code for finding in advise(keyed, "cosmos").findings}
 
 
 def test_a_change_to_a_time_series_is_a_finding():

@@ -271,7 +271,7 @@ def test_scaled_data_keeps_cardinalities_within_its_budget():
 
 @pytest.mark.parametrize("count", [-1, limits.SAMPLES + 1])
 def test_a_count_past_the_limit_is_refused(count):
-    with pytest.raises(InputError, match="between 0 and 10,000,000"):
+    with pytest.raises(InputError, match="from 0 to 10,000,000"):
         sample_data(advise(design(["A"])).layout, count)
 
 
