@@ -70,7 +70,8 @@ def edit_until_drawn(label: str, design: Design, target: str, view: str) -> None
     lettered, _ = timed(partial(lay_out, source))
     print(
         f"  {label:13} {target:8} {view:10} {ratio:4.1f}× ({whole:.2f} s against {bare:.2f} s; "
-        f"Nestwise's own work {own:.2f} s); {whole / lettered:.1f}× against the downloadable DOT"
+        f"Nestwise's own work {own:.2f} s; the slowest {max(rounds)[0]:.1f}×); "
+        f"{whole / lettered:.1f}× against the downloadable DOT"
     )
 
 
