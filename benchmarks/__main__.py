@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import subprocess
 import sys
 from importlib import import_module
 
@@ -19,9 +20,13 @@ def main() -> None:
         parser.error(f"there is no benchmark “{unknown[0]}”; choose from {', '.join(known)}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
+    if len(names) == 1:
+        print(f"\n== {names[0]}")
+        import_module(f"benchmarks.{names[0]}").main()
+        return
+    # Each by itself, or the memory that one leaves behind would flatter the next one's ratios.
     for name in names:
-        print(f"\n== {name}")
-        import_module(f"benchmarks.{name}").main()
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ from designer.exports import Export, ExportFile
 
 SIZES = (100, 1_000)
 MOST = 12
+SHORT = 4
 Work = Callable[[], object]
 Meter = Callable[[Work], tuple[float, float]]
 Costs = dict[str, tuple[float, float]]
@@ -76,6 +77,12 @@ def cost_apart(work: Work) -> tuple[float, float]:
     return forked(partial(cost, work))
 
 
+def usual_cost(work: Work) -> tuple[float, float]:
+    """Of work that stores nothing: the middle of three runs, if so short that one could mislead."""
+    first = cost_apart(work)
+    return sorted([first, cost_apart(work), cost_apart(work)])[1] if first[0] < SHORT else first
+
+
 def edited(design: Design) -> tuple[Design, str]:
     field = design.entities[1].fields[1].id or ""
     return edits.update(design, field, name="renamed"), "Renamed a field"
@@ -101,7 +108,9 @@ def pages(tab: Tab) -> Iterator[tuple[str, Work]]:
         )
 
 
-def page_costs(entities: int, target: str, run: Meter = cost_apart) -> Costs:
+def page_costs(
+    entities: int, target: str, run: Meter = cost_apart, read: Meter = usual_cost
+) -> Costs:
     from django.contrib.auth.models import User
 
     from designer.web import store
@@ -114,7 +123,7 @@ def page_costs(entities: int, target: str, run: Meter = cost_apart) -> Costs:
     costs = {"advice": cost(partial(advice_for, store.design_at(project)))}
     ask = partial(workflow.send, project, project.owner, "All of it", "", [reviewer])
     costs["asking for a review"] = run(ask)
-    return costs | {label: run(work) for label, work in pages(tab)}
+    return costs | {label: read(work) for label, work in pages(tab)}
 
 
 def command(*words: object) -> None:
@@ -146,7 +155,7 @@ def export_costs(entities: int, target: str) -> Costs:
         return sum(len(chunk) for file in files for chunk in file.chunks())
 
     groups = export.groups.items()
-    return {f"export: {group.title}": cost_apart(partial(write, files)) for group, files in groups}
+    return {f"export: {group.title}": usual_cost(partial(write, files)) for group, files in groups}
 
 
 def report(target: str, measure: Callable[[int, str], Costs]) -> None:
@@ -174,7 +183,7 @@ def remembering(folder: Path, draw: Callable[..., bytes]) -> Callable[..., bytes
 def warm_up() -> None:
     """Loading modules and templates would add the same to both sizes, and flatter the ratios."""
     for target in TARGETS:
-        page_costs(10, target, run=cost)
+        page_costs(10, target, run=cost, read=cost)
         command_costs(10, target, run=cost)
 
 

@@ -31,6 +31,8 @@ from designer.design.values import (
 from designer.text import quoted
 
 FORMAT = 1
+# The keyword under which an exported schema keeps what an import needs to rebuild the design.
+ANNOTATION = "x-nestwise"
 
 
 class Variant(Part):

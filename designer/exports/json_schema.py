@@ -9,17 +9,10 @@ from typing import Any
 from urllib.parse import quote
 
 from designer.design.fields import Field
+from designer.design.model import ANNOTATION
 from designer.design.values import FieldType
 from designer.exports.forms import Forms, Property, Record, Value
-from designer.exports.keywords import (
-    ANNOTATION,
-    LATITUDE,
-    LONGITUDE,
-    Schema,
-    either,
-    given,
-    text_rules,
-)
+from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given, text_rules
 from designer.exports.literals import json_file
 from designer.exports.patterns import JSON_SCHEMA, escaped
 from designer.exports.registry import Export, ExportFile, Group

@@ -7,8 +7,6 @@ from designer.exports.patterns import Engine, portable
 
 Schema = dict[str, Any]
 
-# The keyword under which an exported schema keeps what an import needs to rebuild the design.
-ANNOTATION = "x-nestwise"
 LONGITUDE = {"minimum": -180, "maximum": 180}
 LATITUDE = {"minimum": -90, "maximum": 90}
 

@@ -6,7 +6,7 @@ Their annotations say which properties are fields, and what the others stand for
 from dataclasses import dataclass, field
 from typing import Any
 
-from designer.exports.keywords import ANNOTATION
+from designer.design.model import ANNOTATION
 from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
 from designer.importers.report import Place

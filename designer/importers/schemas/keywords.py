@@ -6,8 +6,8 @@ from typing import Any
 
 from designer.design.fields import APPLIES_TO, INTEGER_RANGES, Field
 from designer.design.file import build
+from designer.design.model import ANNOTATION
 from designer.errors import DesignError
-from designer.exports.keywords import ANNOTATION
 from designer.importers.documents.wrappers import WRAPPED_TYPES
 from designer.importers.draft import Data, widest
 from designer.importers.names import description

@@ -1,5 +1,6 @@
 """JSON Schemas for items, which hold the types that JSON lacks as strings."""
 
+from designer.design.model import ANNOTATION
 from designer.design.values import FieldType
 from designer.exports.forms import Value
 from designer.exports.json_schema import (
@@ -9,7 +10,7 @@ from designer.exports.json_schema import (
     number_text,
     plain,
 )
-from designer.exports.keywords import ANNOTATION, Schema, given
+from designer.exports.keywords import Schema, given
 from designer.exports.registry import Group
 from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import date_text, is_stored_as_text
