@@ -154,7 +154,7 @@ class _View:
         if slot.role is Role.COPY and node.kind != "subset":
             return [row._replace(note="snapshot" if slot.snapshot else "copy", tone="derived")]
         if slot.role is Role.TYPE:
-            return [row._replace(note=quoted(slot.value))]
+            return [row._replace(note=quoted(slot.value), tone="key")]
         if field is None or slot.role in (Role.ID, Role.DOCUMENT_ID):
             return [row._replace(note=type_label(field) if field else "", tone="key")]
         first, *inner_rows = field_rows(

@@ -5,6 +5,7 @@ fits in any font. Colours are attributes, which a strict CSP allows and a style 
 """
 
 from collections.abc import Callable, Iterator
+from hashlib import blake2b
 from html import escape
 
 from designer.diagram import style
@@ -43,10 +44,11 @@ def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: b
         name = _text(scene.areas[number], corner + 16 + 18j, style.NAME_SIZE, bold=True)
         panel = _rectangle(corner, opposite - corner, 16, f'fill="{style.AREA}"')
         parts.append(f'<g class="dg-area" fill="{style.MUTED}">{panel}{name}</g>')
-    for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
-        drawn = _card(card, round((opposite - corner).real), link)
-        parts.append(f'<g transform="translate({_xy(corner)})">{drawn}</g>')
+    # Under the cards, since Graphviz may lead a loop across a neighbour.
     parts += [_arrow(scene.arrows[number], course) for number, course in placed.courses.items()]
+    for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
+        drawn, digest = _card(card, round((opposite - corner).real), link)
+        parts += f'<g transform="translate({_xy(corner)})" data-drawn="{digest}">', drawn, "</g>"
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -103,8 +105,10 @@ def _group(kind: str, row: Row) -> str:
 
 
 @per_card
-def _card(card: Row, width: int, link: Link | None) -> str:
-    return "\n".join(_box(card, 0, width, link))
+def _card(card: Row, width: int, link: Link | None) -> tuple[str, str]:
+    """With a digest, by which the page knows that it need only move the card."""
+    drawn = "\n".join(_box(card, 0, width, link))
+    return drawn, blake2b(drawn.encode(), digest_size=8).hexdigest()
 
 
 def _box(box: Row, corner: complex, width: float, link: Link | None) -> Iterator[str]:

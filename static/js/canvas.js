@@ -1,6 +1,7 @@
 // The diagram: pan, zoom, fit, click to select, and drag from one entity to another to relate them.
 import { go, param } from "./address.js";
 import { explain, notify } from "./notices.js";
+import { redraw } from "./redraw.js";
 import { afterSaves } from "./saving.js";
 import { markSelection } from "./selection.js";
 
@@ -70,7 +71,7 @@ picture.addEventListener("htmx:afterSwap", () => {
   const refit = isUntouched() || focus !== drawing.dataset.focus;
   const focused = sheet.contains(document.activeElement) && document.activeElement.getAttribute("href");
   focus = drawing.dataset.focus;
-  sheet.replaceChildren(...drawing.children);
+  redraw(sheet, drawing.firstElementChild);
   if (focused) sheet.querySelector(`a[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   if (refit) frame();
   markSelection();

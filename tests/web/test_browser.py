@@ -317,3 +317,21 @@ def test_selecting_in_a_diagram_too_small_to_read_zooms_to_the_selection(page):
     select(page, "Tag")
     assert card(page, "Tag").bounding_box()["width"] > 1.5 * before
     expect(card(page, "Tag")).to_be_in_viewport()
+
+
+def test_an_edit_redraws_its_own_card_and_only_moves_the_others(page):
+    open_example(page)
+    page.get_by_role("button", name="Entities", exact=True).click()
+    select(page, "Post")
+    before = page.locator("#sheet [data-drawn]").element_handles()
+    for name in ("aFieldWithANameLongEnoughToWidenTheCard", "another"):
+        enter(page, "New field", name)
+        expect(card(page, "Post")).to_contain_text(name)
+    assert sum(not one.evaluate("node => node.isConnected") for one in before) == 1
+    drawing = "() => [...document.querySelector('#sheet svg').children].map(part => part.outerHTML)"
+    redrawn, fitted = page.evaluate(drawing), card(page, "Post").bounding_box()
+    page.reload()
+    expect(card(page, "Post")).to_have_class(re.compile("selected"))
+    assert page.evaluate(drawing) == redrawn
+    settle(page)
+    assert card(page, "Post").bounding_box() == pytest.approx(fitted, abs=2)
