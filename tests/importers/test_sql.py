@@ -353,6 +353,11 @@ def test_a_markdown_fence_and_a_parameter_named_begin_swallow_nothing():
     assert (list(entities(result)), notes(result, "skipped")) == (["A"], [])
 
 
+def test_colour_codes_around_a_statement_lose_no_table():
+    result = imported("\x1b[1;32mcreate table a (x int);\x1b[0m\ncreate table b (x int);")
+    assert (list(entities(result)), notes(result, "skipped")) == (["A", "B"], [])
+
+
 def test_raw_blobs_do_not_spoil_a_mysql_dump():
     head = (
         "CREATE TABLE `t` (`größe` blob) ENGINE=InnoDB;\nINSERT INTO `t` VALUES (_binary '".encode()

@@ -20,6 +20,8 @@ _FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+
 _COPY = re.compile(r"COPY\s[^;]*?\sFROM\s+stdin\b", re.I)
 _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
+# A Markdown fence, or a terminal's colour code.
+_PASTED_ALONG = r"```\w*+(?=\n|\Z)|\x1b\[[\d;]*+m"
 _BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
 
@@ -58,7 +60,7 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"
     return _Patterns(
         gap=re.compile(
-            rf"(?:[\s;\ufeff\x1a]++|```\w*+(?=\n|\Z)|{dialect.comment}|{re.escape(delimiter)})*+"
+            rf"(?:[\s;\ufeff\x1a]++|{_PASTED_ALONG}|{dialect.comment}|{re.escape(delimiter)})*+"
         ),
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),
