@@ -9,9 +9,10 @@ from designer.advice.model import Alternative, Deciding, Recommendation
 from designer.advice.options import Option, plain_choice
 from designer.advice.problem import Problem
 from designer.advice.trials import Trial, flips, trials
-from designer.advice.wording import children_of, headline, label
+from designer.advice.wording import headline, label
 from designer.design.model import Relationship
 from designer.design.pins import obstacle
+from designer.design.sentences import children_of
 from designer.design.storage import Choice
 from designer.design.values import Strategy
 from designer.layout.model import Layout

@@ -65,9 +65,8 @@ class Journal:
 
     def _take(self, step: Step, names: Sequence[str], task: int) -> Verdict:
         problem, memo = self._problem, self._problem.memory.prices
-        ends = set(self._ends(names))
         prices = memo.used = {}
-        stale = problem.ledger.spoiled = set(ends)
+        stale = problem.ledger.spoiled = set(self._ends(names))
         asked, problem.has_overflowed = memo.asked, False
         verdict = step(problem, names)
         memo.used, problem.ledger.spoiled = {}, set()

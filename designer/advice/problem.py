@@ -140,8 +140,8 @@ class Problem:
             return option.choice.partitioned, caution.get(option.choice.strategy, 2)
 
         fixed = {name for name, entry in self.menus.items() if entry.pinned or name in self.locked}
-        # A key that the user asked for gives way to a pin that it cannot be built with.
         surest = {name: min(options, key=risk) for name, options in self.options.items()}
+        # A key that the user asked for gives way to a pin that it cannot be built with.
         for name in sorted(self.options, key=lambda name: name not in fixed):
             choice = surest[name].choice
             if choice.partitioned:
@@ -263,10 +263,8 @@ class Problem:
         return None
 
     def _fits(self, entity: str) -> bool:
-        target, size = (
-            self.catalog.target,
-            self.documents.document(self.documents.store(entity)).size,
-        )
+        documents, target = self.documents, self.catalog.target
+        size = documents.document(documents.store(entity)).size
         return size.worst <= target.document_limit and size.depth <= target.depth_limit
 
     def _grows_by_choice(self, document: Node, also: str | None) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from designer.advice.model import Alternative, Deciding
 from designer.advice.rules import bound, own_bytes
-from designer.advice.wording import children_of, copy_names, first_few
+from designer.advice.wording import copy_names, first_few
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
+from designer.design.sentences import children_of
 from designer.design.values import Strategy
 from designer.layout.model import Layout
 from designer.layout.slots import Role

@@ -33,12 +33,12 @@ def search(problem: Problem, earlier: Journal | None = None) -> Journal:
 def _search_once(problem: Problem, journal: Journal) -> None:
     for group in _connected(problem):
         _descend(problem, journal, group)
-        if len(group) <= EXACT:
-            _improve(problem, journal, group if len(group) > 1 else ())
-            continue
-        for pair in _pairs(problem, group):
-            if _improve(problem, journal, pair):
-                _descend(problem, journal, _neighbours(problem, pair))
+        if len(group) > EXACT:
+            for pair in _pairs(problem, group):
+                if _improve(problem, journal, pair):
+                    _descend(problem, journal, _neighbours(problem, pair))
+        elif len(group) > 1:
+            _improve(problem, journal, group)
 
 
 def _is_open(problem: Problem, name: str) -> bool:
@@ -89,7 +89,7 @@ def _descend(problem: Problem, journal: Journal, names: Sequence[str]) -> None:
 
 def _improve(problem: Problem, journal: Journal, names: Sequence[str]) -> bool:
     """Makes the best choices for these relationships together. Returns whether any changed."""
-    if not names or problem.must_stop():
+    if problem.must_stop():
         return False
     verdict = journal.verdict(_best_alone if len(names) == 1 else _best_together, names)
     if verdict:

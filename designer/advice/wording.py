@@ -2,6 +2,7 @@
 
 from designer.design.graph import Graph
 from designer.design.model import Relationship
+from designer.design.sentences import children_of
 from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.layout.model import Layout
@@ -48,10 +49,6 @@ def label(link: Relationship, choice: Choice) -> str:
         )
     extras = ["copies"] * bool(choice.copies) + ["a count"] * choice.counted
     return f"{name}, with {listed(extras)}" if extras else name
-
-
-def children_of(link: Relationship) -> str:
-    return link.child if link.kind == "one-to-one" else plural(link.child)
 
 
 def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:

@@ -215,6 +215,12 @@ class Graph:
         """Whether the hop leads to children that have this one parent."""
         return hop.toward == "children" and not self.back(hop).many
 
+    def named_along(
+        self, entity: str, along: tuple[Include, ...]
+    ) -> dict[Hop, tuple[Include, ...]]:
+        """The hops that a write's `with` names, each with its own `with`."""
+        return {self.hop_of(entity, include): include.with_ for include in along}
+
     def inserted_along(
         self, entity: str, along: tuple[Include, ...], above: tuple[Hop, ...]
     ) -> Iterator[tuple[Hop, tuple[Include, ...]]]:
@@ -222,7 +228,7 @@ class Graph:
 
         Owned children are created; anything else is linked to. `above`: the hops that led here.
         """
-        named = {self.hop_of(entity, include): include.with_ for include in along}
+        named = self.named_along(entity, along)
         around = {entity, *(hop.source for hop in above)}
         for hop in self.hops_from[entity]:
             needed = hop.least > 0 or not hop.many

@@ -118,6 +118,10 @@ def describe_relationship(link: Relationship) -> str:
     )
 
 
+def children_of(link: Relationship) -> str:
+    return link.child if link.kind == "one-to-one" else plural(link.child)
+
+
 def relationship_role(link: Relationship) -> str:
     """What tells it from its twins: its name, or "original language" for filmOriginalLanguage."""
     name, child = words(link.name), words(link.child)
@@ -127,7 +131,7 @@ def relationship_role(link: Relationship) -> str:
 
 def relationship_title(link: Relationship) -> str:
     """Names both ends: "Post → comments", "City → Addresses", "User → Orders (buyer)"."""
-    child = link.child if link.kind == "one-to-one" else plural(link.child)
+    child = children_of(link)
     name, parent, one, many = (
         "".join(filter(str.isalnum, text.casefold()))
         for text in (link.name, link.parent, link.child, plural(link.child))

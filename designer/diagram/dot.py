@@ -125,7 +125,8 @@ def _shelved(scene: Scene) -> Iterator[tuple[int, int]]:
         if number not in joined:
             loose[scene.area(card)].append(number)
     for numbers in loose.values():
-        across = max(3, isqrt(sum(style.height(scene.cards[n]) for n in numbers) // 160))
+        height = sum(style.measures(scene.cards[n]).height for n in numbers)
+        across = max(3, isqrt(height // 160))
         yield from (pair for at, pair in enumerate(pairwise(numbers), 1) if at % across)
 
 

@@ -56,11 +56,14 @@ class Catalog:
         self._placings: dict[tuple[Hop, Choice | None], Placing] = {}
         self._parent_keys: dict[tuple[Hop, str], Key] = {}
         self.fingerprints: Fingerprints = Fingerprints(self)
+        if earlier:
+            self._take_over(earlier)
+        else:
+            self.fingerprints.finish(self, None)
+
+    def _take_over(self, earlier: "Catalog") -> None:
+        """What has not changed. From copies, since another thread may be adding to `earlier`."""
         prints = self.fingerprints
-        if earlier is None:
-            prints.finish(self, None)
-            return
-        # Copies, since another thread may be adding to the earlier catalog.
         same = unchanged(prints.whole, earlier.fingerprints.whole)
         self.names.take_over(earlier.names, same)
         self._own = {key: kept for key, kept in earlier._own.copy().items() if key[0] in same}

@@ -29,10 +29,6 @@ Store = str | Hop
 # Most who read a host do not mind which guests it has. No name holds a line break.
 GUEST_LIST = "\n"
 _HOUSED = ("inside", "bucketed")
-_COPIED = (
-    "own_keys", "fingerprints", "choices_at", "_chosen", "_holdings", "_homes", "_partitions",
-    "_named",
-)  # fmt: skip
 
 
 @lru_cache(maxsize=limits.ENTITIES)
@@ -74,18 +70,26 @@ class Documents:
         self._guests: dict[str, list[Hop]] = {}
         self._ranks = {name: rank for rank, name in enumerate(self.graph.relationships)}
 
-    def copy(self, earlier: "Documents | None" = None) -> "Documents":
-        """It shares the unchanged nodes of an `earlier` revision's copy."""
+    def copy(self) -> "Documents":
         twin = Documents(self.catalog)
         twin.choices = {name: self.choices[name] for name in self.graph.relationships}
+        twin.own_keys = self.own_keys.copy()
+        twin.fingerprints.update(self.fingerprints)
+        twin.choices_at.update(self.choices_at)
+        twin._chosen = self._chosen.copy()
+        twin._holdings = self._holdings.copy()
         twin._active = {name: held.copy() for name, held in self._active.items()}
-        for name in _COPIED:
-            getattr(twin, name).update(getattr(self, name))
-        for store, node in earlier._nodes.copy().items() if earlier else ():
-            key = store if isinstance(store, str) else store.key
-            if earlier and twin.fingerprints[key] == earlier.fingerprints[key]:
-                twin._nodes[store] = node
+        twin._homes = self._homes.copy()
+        twin._partitions = self._partitions.copy()
+        twin._named = self._named.copy()
         return twin
+
+    def take_over(self, earlier: "Documents") -> None:
+        """The nodes that are as they were in an earlier revision."""
+        for store, node in earlier._nodes.copy().items():
+            key = store if isinstance(store, str) else store.key
+            if self.fingerprints[key] == earlier.fingerprints[key]:
+                self._nodes[store] = node
 
     def choose(self, relationship: str, choice: Choice | None) -> set[str]:
         down = self.graph.hop(relationship, "children")

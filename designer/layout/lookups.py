@@ -210,8 +210,7 @@ def _unique_in(
     groups: list[list[Term]] = []
     fields = {field.name: field for field in graph.every_field(entity)}
     for field in fields.values():
-        if field.unique or field.fields or field.shape:
-            groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
+        groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
     declared = graph.entities[entity]
     hops = {hop.name: hop for hop in graph.hops_from[entity] if not hop.many}
     for group in declared.unique:

@@ -292,7 +292,7 @@ class Writes(Reads):
         self, entity: str, rows: float, via: Hop | None, depth: int, along: tuple[Include, ...]
     ) -> None:
         documents, graph = self.documents, self.graph
-        named = {graph.hop_of(entity, include): include.with_ for include in along}
+        named = graph.named_along(entity, along)
         self._hops_cleaned += len(graph.hops_from[entity])
         for hop in graph.hops_from[entity]:
             back, links = graph.back(hop), rows * graph.average(hop)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from designer.design.graph import Graph, Hop
+from designer.design.graph import Hop
 from designer.design.operations import Include, Operation
 from designer.findings import Finding, Subject
 from designer.layout.model import Layout
@@ -60,10 +60,6 @@ def findings(layout: Layout) -> Iterator[Finding]:
             )
 
 
-def _named(graph: Graph, entity: str, along: tuple[Include, ...]) -> dict[Hop, tuple[Include, ...]]:
-    return {graph.hop_of(entity, include): include.with_ for include in along}
-
-
 def _of_delete(layout: Layout, entity: str, along: tuple[Include, ...]) -> Iterator[_Refusal]:
     graph, pending, seen = layout.graph, [(entity, along)], set()
     while pending:
@@ -72,7 +68,7 @@ def _of_delete(layout: Layout, entity: str, along: tuple[Include, ...]) -> Itera
             if entity in seen:
                 continue
             seen.add(entity)
-        named = _named(graph, entity, along)
+        named = graph.named_along(entity, along)
         for hop in filter(graph.is_owned, graph.hops_from[entity]):
             rule = "cascade" if hop in named else graph.on_delete(hop.relationship)
             if rule == "cascade":
@@ -105,7 +101,7 @@ def _of_insert(
 
 def _of_update(layout: Layout, entity: str, along: tuple[Include, ...]) -> Iterator[_Refusal]:
     yield from _of_measurements(layout, entity)
-    for hop, nested in _named(layout.graph, entity, along).items():
+    for hop, nested in layout.graph.named_along(entity, along).items():
         yield from _of_update(layout, hop.other, nested)
 
 

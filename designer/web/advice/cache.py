@@ -32,14 +32,14 @@ def advice_for(design: Design, target: Any = None) -> Advice:
 
 def _earlier(design: Design, target: str) -> Advice | None:
     """The advice on the most similar revision of this design, which makes the next one quicker."""
-    elements = set(map(id, _elements(design)))
+    elements, database = set(map(id, _elements(design))), get_target(target)
 
     def likeness(advice: Advice) -> tuple[bool, int]:
         shared = len(elements.intersection(map(id, _elements(advice.design))))
         return shared > 0 and advice.design.decisions == design.decisions, shared
 
     made = (entry.advice for entry in _entries.newest_first() if entry.advice)
-    alike = (advice for advice in made if advice.target is get_target(target))
+    alike = (advice for advice in made if advice.target is database)
     best = max(alike, key=likeness, default=None)
     return best if best and any(likeness(best)) else None
 

@@ -91,7 +91,7 @@ class _Menu(forms.Select):
 
 
 class _Ticks(forms.CheckboxSelectMultiple):
-    """And three for each box, of which an entity's forms have two for every field."""
+    """Django renders three templates for each box, and an entity has two boxes for each field."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         shared = dict(attrs or {})
