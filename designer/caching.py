@@ -1,9 +1,10 @@
-"""Results that last as long as the object that they were worked out from."""
+"""Ways to keep results, all safe to share between threads."""
 
 import weakref
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from functools import wraps
-from threading import RLock
+from threading import Lock, RLock
 from typing import Any, Generic, TypeVar
 
 Subject = TypeVar("Subject")
@@ -43,3 +44,34 @@ class cached_property(Generic[Value]):
                 kept[self._name] = self._work_out(subject)
         value: Value = kept[self._name]
         return value
+
+
+class Recent(Generic[Value]):
+    """The values used last."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[Hashable, Value] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: Hashable) -> Value | None:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def keep(self, key: Hashable, value: Value) -> Value:
+        """The value now kept: an earlier one wins, so that all threads hold the same object."""
+        with self._lock:
+            value = self._values.setdefault(key, value)
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+            return value
+
+    def newest_first(self) -> list[Value]:
+        with self._lock:
+            return list(reversed(self._values.values()))
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()

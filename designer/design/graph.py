@@ -133,8 +133,9 @@ class Graph:
         seen = {name}
         while name not in self._counts:
             stated = self.entities[name].count
-            hop = next((h for h in self.owners[name] if not h.many and h.other not in seen), None)
-            if stated is not None or hop is None:
+            owners = self.owners[name] if stated is None else ()
+            hop = next((h for h in owners if not h.many and h.other not in seen), None)
+            if hop is None:
                 self._counts[name] = ASSUMED_COUNT if stated is None else stated
             else:
                 chain.append(hop)

@@ -1,5 +1,6 @@
 """Reads a field, a relationship or an operation back as a plain sentence."""
 
+from designer.caching import by_identity
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Entity, Relationship
@@ -110,6 +111,7 @@ def _how_many(link: Relationship, toward: Toward) -> str:
     return f"{_span(side.min or None, side.max) or 'any number of'} {plural(name)}{typically}"
 
 
+@by_identity
 def describe_relationship(link: Relationship) -> str:
     """ "Each Post has at most 20 Tags (typically 3); each Tag has any number of Posts." """
     return (
@@ -129,6 +131,7 @@ def relationship_role(link: Relationship) -> str:
     return " ".join(name[len(child) :] if is_derived else ()) or link.name
 
 
+@by_identity
 def relationship_title(link: Relationship) -> str:
     """Names both ends: "Post → comments", "City → Addresses", "User → Orders (buyer)"."""
     child = children_of(link)

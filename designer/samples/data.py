@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
 
-from designer.design.graph import Graph, Hop
+from designer.caching import by_identity
+from designer.design.fields import Field
+from designer.design.graph import Graph, Hop, common_fields
+from designer.design.model import Entity
 from designer.layout.slots import Node
 from designer.samples.containers import ABSENT
 from designer.samples.tables import Convert, FieldKey
@@ -61,7 +64,8 @@ class Data(ABC):
         return self.related(hop, [row])[0]
 
     def record(self, entity: str, row: int) -> Record:
-        values = {key: self.values(entity, key, [row])[0] for key in field_keys(self.graph, entity)}
+        keys = keyed_fields(self.graph.entities[entity])
+        values = {key: self.values(entity, key, [row])[0] for key in keys}
         return Record(self.identities(entity, [row])[0], own_fields(self.graph, entity, values))
 
     def link(self, relationship: str, parent: int, child: int) -> dict[str, Any]:
@@ -70,12 +74,13 @@ class Data(ABC):
         return {name: deepcopy(value) for name, value in values.items() if value is not ABSENT}
 
 
-def field_keys(graph: Graph, entity: str) -> list[FieldKey]:
-    """One for each of `Graph.every_field`."""
-    variants = graph.entities[entity].variants
-    keys: list[FieldKey] = [(field.name, None) for field in graph.fields(entity)]
-    cases = variants.cases if variants else ()
-    return keys + [(field.name, case.name) for case in cases for field in case.fields]
+@by_identity
+def keyed_fields(entity: Entity) -> Mapping[FieldKey, Field]:
+    """The fields that all its records may have, then those of each variant."""
+    fields: dict[FieldKey, Field] = {(field.name, None): field for field in common_fields(entity)}
+    for case in entity.variants.cases if entity.variants else ():
+        fields |= {(field.name, case.name): field for field in case.fields}
+    return fields
 
 
 def own_fields(graph: Graph, entity: str, values: dict[FieldKey, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from designer.layout.slots import Node, Role
 from designer.samples import uniqueness
 from designer.samples.containers import ABSENT
 from designer.samples.counts import Counts, Wish
-from designer.samples.data import Data, Pair, Record, field_keys, own_fields
+from designer.samples.data import Data, Pair, Record, keyed_fields, own_fields
 from designer.samples.domain import salt_of
 from designer.samples.fields import Domains, Scale
 from designer.samples.links import Links
@@ -47,9 +47,7 @@ class Generated(Data):
         self._fresh: Counter[str] = Counter()
 
     def _table(self, entity: str) -> Table:
-        fields = dict(
-            zip(field_keys(self.graph, entity), self.graph.every_field(entity), strict=True)
-        )
+        fields = dict(keyed_fields(self.graph.entities[entity]))
         always = {"required": True, "nullable": False}
         for key in {*self._keys[entity], ("_id", None)} & fields.keys():
             fields[key] = fields[key].model_copy(update=always)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from designer.caching import by_identity
 from designer.design.fields import Field
 from designer.design.file import AnyPart, build
-from designer.design.model import Design, Entity, Relationship, Variant, Variants
+from designer.design.model import Design, Entity, Relationship, Variants
 from designer.design.operations import Operation
 from designer.errors import InputError
 
@@ -117,20 +118,12 @@ def _tops(design: Design) -> Iterator[Spot]:
 def locate(design: Design, element_id: str) -> Spot:
     for key in GROUPS:
         for index, element in enumerate(getattr(design, key)):
-            if element.id == element_id or (key != "operations" and _holds(element, element_id)):
+            if element_id in _ids_in(element):
                 top = Spot(element, Spot(design), key, index)
                 return next(spot for spot in spots_in(top) if spot.part.id == element_id)
     raise Gone
 
 
-def _holds(part: Entity | Relationship | Variant | Field, element_id: str) -> bool:
-    """The same walk as `spots_in`, several times quicker for building nothing on the way."""
-    for field in part.fields:
-        if field.id == element_id or ((field.fields or field.items) and _holds(field, element_id)):
-            return True
-    if type(part) is Field:
-        return part.items is not None and _holds(part.items, element_id)
-    if type(part) is Entity and part.variants is not None:
-        cases = part.variants.cases
-        return any(case.id == element_id or _holds(case, element_id) for case in cases)
-    return False
+@by_identity
+def _ids_in(element: Entity | Relationship | Operation | Field) -> frozenset[str | None]:
+    return frozenset(spot.part.id for spot in spots_in(Spot(element, index=0)))

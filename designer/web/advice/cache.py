@@ -4,9 +4,9 @@ from threading import Lock
 from typing import Any
 
 from designer.advice import Advice, advise
+from designer.caching import Recent
 from designer.design.model import Design
 from designer.targets import get_target
-from designer.web.store.reading import Recent
 
 
 class _Entry:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.forms.utils import flatatt
+from django.forms.widgets import Input
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -15,6 +16,23 @@ from designer.web.editors import numbers
 from designer.web.editors.literals import split_list
 
 Choices = Iterable[tuple[str, str]]
+
+
+class _Input(Input):
+    """Django renders two templates for each input, which is a third of a form's time."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        shown = self.get_context(name, value, attrs)["widget"]
+        own = {key: shown[key] for key in ("type", "name", "value")}
+        return format_html("<input{}>", flatatt(own | shown["attrs"]))
+
+
+class _Line(_Input, forms.TextInput):
+    pass
+
+
+class _Checkbox(_Input, forms.CheckboxInput):
+    pass
 
 
 class Typed(forms.CharField):
@@ -35,7 +53,7 @@ class Typed(forms.CharField):
             label=label,
             required=required,
             help_text=help_text,
-            widget=forms.TextInput(attrs),
+            widget=_Line(attrs),
             error_messages={"required": "This cannot be left empty."},
         )
         self.read, self.write, self.blank = read, write, blank
@@ -75,7 +93,7 @@ def prose(label: str = "Description", hint: str = "") -> forms.CharField:
 
 
 def flag(label: str, help_text: str = "") -> forms.BooleanField:
-    return forms.BooleanField(label=label, required=False, help_text=help_text)
+    return forms.BooleanField(label=label, required=False, help_text=help_text, widget=_Checkbox)
 
 
 class _Menu(forms.Select):

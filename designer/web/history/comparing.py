@@ -7,14 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_GET
 
-from designer.caching import cached_property
+from designer.caching import Recent, cached_property
 from designer.design.model import Design
 from designer.diagram import DiagramError, inline_svg
 from designer.diff import Diff, compare
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice.cache import advice_for
 from designer.web.history.states import State
-from designer.web.store.reading import Recent
 
 NOTHING = "nothing"
 # Past this many cards, the diagram starts with only what changed and its neighbours.

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404
 
+from designer.caching import Recent
 from designer.design.file import build, to_data
 from designer.design.model import Design
 from designer.design.storage import Lock
@@ -15,7 +16,6 @@ from designer.models import Project, Review, Version
 from designer.targets import TARGET_LABELS
 from designer.web import store
 from designer.web.advice.cache import advice_for
-from designer.web.store.reading import Recent
 
 _frozen: Recent[Design] = Recent(16)
 

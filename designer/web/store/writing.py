@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from designer.design.edits.revert import revert
@@ -76,18 +76,19 @@ def _append(
     return revision
 
 
-def _own(project: Project, author: User) -> QuerySet[Revision]:
-    return project.revisions.filter(author=author, number__gt=1).defer("content")
+def _last_own(project: Project, author: User, which: Q) -> Revision | None:
+    own = Revision.objects.filter(which, project=project, author=author, number__gt=1)
+    return own.defer("content").last()
 
 
 def next_undo(project: Project, author: User) -> Revision | None:
-    return _own(project, author).filter(spent=False).exclude(kind=Revision.Kind.UNDO).last()
+    return _last_own(project, author, Q(spent=False) & ~Q(kind=Revision.Kind.UNDO))
 
 
 def next_redo(project: Project, author: User) -> Revision | None:
     """The last undo, unless its author has made a fresh edit since."""
-    own = _own(project, author)
-    last = (own.filter(kind=Revision.Kind.EDIT) | own.filter(kind="undo", spent=False)).last()
+    counting = Q(kind=Revision.Kind.EDIT) | Q(kind=Revision.Kind.UNDO, spent=False)
+    last = _last_own(project, author, counting)
     return last if last and last.kind == Revision.Kind.UNDO else None
 
 
