@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from designer.advice.problem import Problem
 from designer.advice.rules import bound, has_closer_parent
 from designer.advice.wording import copy_names, label
+from designer.caching import by_identity
 from designer.design.fields import walk
-from designer.design.graph import Graph
+from designer.design.graph import Graph, every_field
+from designer.design.model import Entity
 from designer.design.pins import ID_SIDES
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored, spans_arrays
@@ -33,7 +35,8 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     layout = advice.layout
     yield from _risky_pins(advice, problem)
     yield from _document_sizes(layout)
-    yield from _unbounded_fields(layout.graph)
+    for entity in layout.design.entities:
+        yield from _unbounded_fields(entity)
     yield from _disagreeing_figures(layout.graph)
     yield from _scans(layout)
     yield from _costly_copies(advice)
@@ -135,20 +138,19 @@ def _document_sizes(layout: Layout) -> Iterator[Finding]:
                 )
 
 
-def _unbounded_fields(graph: Graph) -> Iterator[Finding]:
-    for entity in graph.entities:
-        nested = [
-            field for field in graph.every_field(entity) if field.type not in ("string", "int")
-        ]
-        for path, field in walk(nested):
-            if field.max_items is None and ("array" in field.types or "map" in field.types):
-                yield Finding(
-                    "warning",
-                    "unbounded-array",
-                    Subject("entity", entity, path),
-                    "It has no limit on its items, so the document can grow without bound.",
-                    "Set its maximum number of items, or make the items an entity.",
-                )
+@by_identity
+def _unbounded_fields(entity: Entity) -> list[Finding]:
+    return [
+        Finding(
+            "warning",
+            "unbounded-array",
+            Subject("entity", entity.name, path),
+            "It has no limit on its items, so the document can grow without bound.",
+            "Set its maximum number of items, or make the items an entity.",
+        )
+        for path, field in walk(every_field(entity))
+        if field.max_items is None and ("array" in field.types or "map" in field.types)
+    ]
 
 
 def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:

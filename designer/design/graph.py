@@ -108,10 +108,7 @@ class Graph:
         return common_fields(self.entities[entity])
 
     def every_field(self, entity: str) -> tuple[Field, ...]:
-        """`fields`, then those of each variant."""
-        variants = self.entities[entity].variants
-        cases = variants.cases if variants else ()
-        return self.fields(entity) + tuple(field for case in cases for field in case.fields)
+        return every_field(self.entities[entity])
 
     def identity(self, entity: str) -> tuple[Field, ...]:
         return identity_of(self.entities[entity])
@@ -311,6 +308,13 @@ def common_fields(entity: Entity) -> tuple[Field, ...]:
     if all(field.name != name for field in entity.fields):
         return (Field(name=name, type="string").replace(**rules), *entity.fields)
     return tuple(f.replace(**rules) if f.name == name else f for f in entity.fields)
+
+
+def every_field(entity: Entity) -> tuple[Field, ...]:
+    """`common_fields`, then those of each variant."""
+    if entity.variants is None:
+        return entity.fields
+    return common_fields(entity) + tuple(f for case in entity.variants.cases for f in case.fields)
 
 
 @by_identity

@@ -1,8 +1,9 @@
 """The finished layout, which every exporter, the documents diagram and the samples read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
@@ -10,7 +11,7 @@ from designer.design.model import Design
 from designer.design.operations import Include, Operation
 from designer.design.storage import Choice
 from designer.design.values import FieldType, Path
-from designer.findings import Subject
+from designer.findings import Finding, Subject
 from designer.layout.documents import Documents, Store
 from designer.layout.routes import Route, route, route_from_id
 from designer.layout.slots import Node, Role, Slot
@@ -196,6 +197,24 @@ class Layout:
 
     def route_from_id(self, hop: Hop) -> Route:
         return route_from_id(self.documents, hop)
+
+
+CollectionCheck = Callable[[Layout, Collection], Iterable[Finding]]
+
+
+def per_collection(check: CollectionCheck) -> CollectionCheck:
+    """Keeps the findings while edits leave the collection the same object.
+
+    So the check may read only the entities in it, and their neighbours' outlines.
+    """
+    known: WeakKeyDictionary[Collection, list[Finding]] = WeakKeyDictionary()
+
+    def recall(layout: Layout, collection: Collection) -> list[Finding]:
+        if (found := known.get(collection)) is None:
+            found = known[collection] = list(check(layout, collection))
+        return found
+
+    return recall
 
 
 def key_paths(collection: Collection) -> tuple[str, ...]:

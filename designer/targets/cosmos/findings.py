@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer.design.operations import Condition, Include, Ordering
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored, uniqueness
-from designer.layout.model import Collection, Layout, key_paths
+from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
 from designer.layout.spread import spread
 from designer.queries import refusals
@@ -30,9 +30,7 @@ def key_text(collection: Collection) -> str:
 def findings(layout: Layout) -> Iterator[Finding]:
     yield from _hot_partitions(layout)
     for container in layout.collections:
-        yield from _partitions(layout, container)
-        yield from _uniqueness(layout, container)
-        yield from _overrides(layout, container)
+        yield from _of_container(layout, container)
     yield from _atomicity(layout)
     yield from refusals.findings(layout)
     yield from _cross_partition(layout)
@@ -45,6 +43,13 @@ def findings(layout: Layout) -> Iterator[Finding]:
             f"{len(layout.collections):,} containers are more than the 500 of one account.",
             "Embed more, put small entities in one container, or use several accounts.",
         )
+
+
+@per_collection
+def _of_container(layout: Layout, container: Collection) -> Iterator[Finding]:
+    yield from _partitions(layout, container)
+    yield from _uniqueness(layout, container)
+    yield from _overrides(layout, container)
 
 
 def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
@@ -101,7 +106,7 @@ def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
             if rule.names == key and store == rule.entity and container.key == (ID,):
                 continue
             fix = "Make it required and the partition key, or check it in the application."
-            if all(name in layout.graph.relationships for name in rule.names):
+            if {hop.name for hop in layout.graph.hops_from[rule.entity]}.issuperset(rule.names):
                 fix = "Partition by the id that it stores, or check it in the application."
             yield Finding(
                 "warning",

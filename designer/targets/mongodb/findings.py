@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from designer.caching import by_identity
 from designer.design.fields import walk
+from designer.design.graph import every_field
+from designer.design.model import Entity
 from designer.findings import Finding, Subject
 from designer.layout.keys import Key
 from designer.layout.lookups import locate_stored, need_of, uniqueness
-from designer.layout.model import Collection, IndexKey, Layout
+from designer.layout.model import Collection, IndexKey, Layout, per_collection
 from designer.layout.spread import is_moment, spread
 from designer.queries import refusals
 from designer.targets.base import FREQUENT
@@ -20,23 +23,34 @@ MANY_INDEXES = 15  # Nestwise's own threshold
 
 def findings(layout: Layout) -> Iterator[Finding]:
     for collection in layout.collections:
-        yield from _index_count(layout, collection)
-        yield from _uniqueness(layout, collection)
-        yield from _overrides(layout, collection)
-        yield from _shard_key(layout, collection)
+        yield from _of_collection(layout, collection)
     yield from _broadcasts(layout)
     yield from refusals.findings(layout)
-    for entity in layout.graph.entities:
-        for path in dict(walk(layout.graph.every_field(entity))):
-            if not is_indexable(IndexKey(path[-1:])):
-                yield Finding(
-                    "warning",
-                    "awkward-name",
-                    Subject("entity", entity, path),
-                    "MongoDB cannot index or require a field whose name has a dot or "
-                    "starts with $.",
-                    "Rename it.",
-                )
+    for entity in layout.design.entities:
+        yield from _awkward_names(entity)
+
+
+@by_identity
+def _awkward_names(entity: Entity) -> list[Finding]:
+    return [
+        Finding(
+            "warning",
+            "awkward-name",
+            Subject("entity", entity.name, path),
+            "MongoDB cannot index or require a field whose name has a dot or starts with $.",
+            "Rename it.",
+        )
+        for path in dict(walk(every_field(entity)))
+        if not is_indexable(IndexKey(path[-1:]))
+    ]
+
+
+@per_collection
+def _of_collection(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    yield from _index_count(layout, collection)
+    yield from _uniqueness(layout, collection)
+    yield from _overrides(layout, collection)
+    yield from _shard_key(layout, collection)
 
 
 def _index_count(layout: Layout, collection: Collection) -> Iterator[Finding]:
