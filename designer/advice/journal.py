@@ -1,8 +1,8 @@
 """The verdicts of the search's steps, so that after an edit it repeats only those it touches.
 
 A step tries choices for a few relationships, undoes them all and says which are best. Its verdict
-stands while all that it saw is the same: the keys that its prices read and, for each key that its
-trials made stale, the choices there and the lines that depend on it.
+stands while all that it saw is the same: the keys that its prices read, the choices at its ends
+and at each key that its trials made stale, and the lines that depend on those stale keys.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +24,7 @@ ROOM_PER_RELATIONSHIP = 1_000
 
 class Scope(NamedTuple):
     read: Reading
+    chosen: Reading
     stale: Reading
 
 
@@ -66,14 +67,15 @@ class Journal:
     def _take(self, step: Step, names: Sequence[str], task: int) -> Verdict:
         problem, memo = self._problem, self._problem.memory.prices
         prices = memo.used = {}
-        stale = problem.ledger.spoiled = set(self._ends(names))
+        stale = problem.ledger.spoiled = set()
         asked, problem.has_overflowed = memo.asked, False
         verdict = step(problem, names)
         memo.used, problem.ledger.spoiled = {}, set()
         # Whether a document may be too large depends on more than a scope holds.
         if not problem.has_overflowed and not problem.is_cut_short and self._room > 0:
-            read = stale.union(*{price.reading.keys for price in prices.values()})
-            scope = Scope(reading_of(frozenset(read)), reading_of(frozenset(stale)))
+            chosen = stale.union(self._ends(names))
+            read = chosen.union(*{price.reading.keys for price in prices.values()})
+            scope = Scope(*(reading_of(frozenset(keys)) for keys in (read, chosen, stale)))
             if scope not in self._scopes[task]:
                 self._scopes[task] = (scope, *self._scopes[task][: SCOPES_KEPT - 1])
             entry = Entry(verdict, prices, memo.asked - asked)
@@ -91,7 +93,7 @@ class Journal:
             (
                 task,
                 scope.read.of(documents.fingerprints),
-                scope.stale.of(documents.choices_at),
+                scope.chosen.of(documents.choices_at),
                 scope.stale.of(ledger.audiences),
             )
         )

@@ -72,6 +72,14 @@ def test_nor_with_variants_shapes_keys_and_pins(seed):
     check_edits(random.Random(seed), with_ids(rich), 8)
 
 
+def test_nor_when_a_step_depends_on_an_end_that_none_of_its_prices_reads():
+    """The seed was found by leaving the ends out of the journal's scopes."""
+    rng = random.Random(1077)
+    advice = advise(with_ids(random_sketch(rng, 9)))
+    for _ in range(4):
+        advice = followed(advice, random_edit(rng, advice.design))
+
+
 def after(sketch, group, name, **changes):
     """`name` may be new. Unlike the real edits, this carries no change on to other elements."""
     elements = {element.name: element for element in getattr(sketch, group)}
