@@ -42,11 +42,15 @@ class Tab:
         self.client = Client(headers={"Host": "localhost"})
         self.client.force_login(owner())
         self.project = store.create(owner(), design.model_copy(update={"target": target}))
+        self.address = self.project.get_absolute_url()
         self.design = store.design_at(self.project)
+        # The digest of the drawing on the sheet, for a benchmark that keeps one there.
+        self.cards = ""
 
     def get(self, path: str, **query: Any) -> Any:
         """`path` goes on from the design's address."""
-        return _answered(self.client.get(self.project.get_absolute_url() + path, query or None))
+        headers = {"Nestwise-Cards": self.cards}
+        return _answered(self.client.get(self.address + path, query or None, headers=headers))
 
     def form(self, slug: str, element: str | None) -> Form:
         return Page(self.get("inspector/", select=element)).form(slug)

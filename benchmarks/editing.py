@@ -1,5 +1,6 @@
 """What an edit costs, through the views that the browser calls."""
 
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -36,7 +37,7 @@ def refresh(tab: Tab, element: str | None, view: str) -> None:
     asked += [ask(part, element=element) for part in ("advice/element/", "advice/status/")]
     for answer in asked:
         answer.result()
-    assert "<svg" in picture.result().text
+    tab.cards = re.findall(r'<svg [^>]* data-cards="(\w+)"', picture.result().text)[0]
 
 
 def lay_out(source: str) -> None:

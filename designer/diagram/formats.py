@@ -18,10 +18,13 @@ FORMATS = {
 _PAGE = {"png": {"dpi": "144", "size": "56,56"}, "pdf": {"size": "198,198"}}
 
 
-def inline_svg(scene: Scene, link: Link | None = None) -> str:
-    """For a page. `link` gives the address of an element's id, which makes titles into links."""
+def inline_svg(scene: Scene, link: Link | None = None, shown: str = "") -> str:
+    """For a page. `link` gives the address of an element's id, which makes titles into links.
+
+    `shown` is the `data-cards` of a drawing that the page has, whose cards it need only move.
+    """
     scene = scene.shortened()
-    return paint(scene, squared(scene, place(scene)), link)
+    return paint(scene, squared(scene, place(scene)), link, shown=shown)
 
 
 def render(scene: Scene, file_format: str) -> bytes:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from hashlib import blake2b
 from html import escape
 
+from designer.caching import Recent
 from designer.diagram import style
 from designer.diagram.lettering import LONGEST, clipped, text_width, writable
 from designer.diagram.placement import Course, Placement
@@ -28,7 +29,25 @@ _STROKES: dict[End, tuple[tuple[complex, ...], ...]] = {
 }
 
 
-def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: bool = False) -> str:
+# The digests of the cards in each drawing, by the drawing's own.
+_drawings: Recent[frozenset[str]] = Recent(256)
+
+
+def paint(
+    scene: Scene,
+    placed: Placement,
+    link: Link | None = None,
+    *,
+    backdrop: bool = False,
+    shown: str = "",
+) -> str:
+    """Cards that are in the drawing with the digest `shown` are left empty."""
+    cards = [
+        _card(card, round((opposite - corner).real), link)
+        for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True)
+    ]
+    held, digests = _drawings.get(shown) or (), [digest for _, digest in cards]
+    _drawings.keep(whole := _digest("".join(digests)), frozenset(digests))
     width, height = f"{placed.size.real:.0f}", f"{placed.size.imag:.0f}"
     summary = (
         f"{scene.title}. {counted(len(scene.cards), 'box')}, {counted(len(scene.arrows), 'line')}."
@@ -36,7 +55,8 @@ def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: b
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="dg" viewBox="0 0 {width} {height}"'
         f' width="{width}" height="{height}" font-family="{_FONTS}" fill="{style.TEXT}"'
-        f' role="{"group" if link else "img"}" aria-label="{_plain(summary)}">'
+        f' role="{"group" if link else "img"}" aria-label="{_plain(summary)}"'
+        f' data-cards="{whole}">'
     ]
     if backdrop:
         parts.append(f'<rect width="{width}" height="{height}" fill="{style.SURFACE}"/>')
@@ -46,10 +66,14 @@ def paint(scene: Scene, placed: Placement, link: Link | None = None, backdrop: b
         parts.append(f'<g class="dg-area" fill="{style.MUTED}">{panel}{name}</g>')
     # Under the cards, since Graphviz may lead a loop across a neighbour.
     parts += [_arrow(scene.arrows[number], course) for number, course in placed.courses.items()]
-    for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
-        drawn, digest = _card(card, round((opposite - corner).real), link)
-        parts += f'<g transform="translate({_xy(corner)})" data-drawn="{digest}">', drawn, "</g>"
+    for (drawn, digest), (corner, _) in zip(cards, placed.cards, strict=True):
+        opening = f'<g transform="translate({_xy(corner)})" data-drawn="{digest}">'
+        parts += opening, "" if digest in held else drawn, "</g>"
     return "\n".join([*parts, "</svg>\n"])
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def _plain(text: str) -> str:
@@ -108,7 +132,7 @@ def _group(kind: str, row: Row) -> str:
 def _card(card: Row, width: int, link: Link | None) -> tuple[str, str]:
     """With a digest, by which the page knows that it need only move the card."""
     drawn = "\n".join(_box(card, 0, width, link))
-    return drawn, blake2b(drawn.encode(), digest_size=8).hexdigest()
+    return drawn, _digest(drawn)
 
 
 def _box(box: Row, corner: complex, width: float, link: Link | None) -> Iterator[str]:

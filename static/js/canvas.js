@@ -66,6 +66,11 @@ function showToolbar() {
   press("#collapse", param("fields") === "off");
 }
 
+// The server leaves empty the cards that are on the sheet already.
+picture.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["Nestwise-Cards"] = sheet.firstElementChild?.dataset.cards ?? "";
+});
+
 picture.addEventListener("htmx:afterSwap", () => {
   const drawing = picture.querySelector("[data-drawing]");
   const refit = isUntouched() || focus !== drawing.dataset.focus;

@@ -4,7 +4,7 @@ export function redraw(sheet, fresh) {
   // Resizing the drawing would letter it afresh too, so it overflows and the sheet has the size.
   for (const side of ["width", "height"]) sheet.style[side] = `${fresh?.getAttribute(side) ?? 0}px`;
   if (!shown || !fresh) return sheet.replaceChildren(fresh ?? "");
-  shown.setAttribute("aria-label", fresh.getAttribute("aria-label"));
+  for (const name of ["aria-label", "data-cards"]) shown.setAttribute(name, fresh.getAttribute(name));
   const cards = new Map([...shown.querySelectorAll(":scope > [data-drawn]")].map((card) => [card.dataset.drawn, card]));
   const parts = new Set([...fresh.children].map((part) => {
     const same = cards.get(part.dataset.drawn);

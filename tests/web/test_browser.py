@@ -319,6 +319,18 @@ def test_selecting_in_a_diagram_too_small_to_read_zooms_to_the_selection(page):
     expect(card(page, "Tag")).to_be_in_viewport()
 
 
+def test_no_card_is_left_empty_by_changing_views_during_edits(page):
+    open_example(page)
+    select(page, "Post")
+    for number, button in enumerate(["Entities", "Collapse", "Documents", "Focus", "Collapse"]):
+        enter(page, "New field", f"added{number}")
+        page.get_by_role("button", name=button, exact=True).click()
+    expect(card(page, "Post")).to_contain_text("added4")
+    settle(page)
+    assert page.locator("#sheet [data-drawn]").count() > 1
+    expect(page.locator("#sheet [data-drawn]:not(:has(.dg-card))")).to_have_count(0)
+
+
 def test_an_edit_redraws_its_own_card_and_only_moves_the_others(page):
     open_example(page)
     page.get_by_role("button", name="Entities", exact=True).click()

@@ -106,6 +106,22 @@ def test_a_large_design_opens_focused_and_an_area_filters_it(signed_in, owner):
     assert "Thing3<" not in signed_in.get(url(project, "outline", area="Area 1")).text
 
 
+def test_the_diagram_leaves_out_the_cards_that_the_page_has(signed_in, project, owner):
+    def drawn(shown=""):
+        address = url(project, "picture", view="entities")
+        text = signed_in.get(address, headers={"Nestwise-Cards": shown}).text
+        digest = re.search(r'data-cards="(\w+)"', text)[1]
+        return digest, re.findall(r'data-entity="(\w+)"', text), text.count("data-drawn")
+
+    first, everything, cards = drawn()
+    assert len(everything) == cards > 1
+    assert drawn(first) == (first, [], cards)
+    store.edit(project, owner, lambda design: (edits.update(design, "Tag", count=7), "Counted"))
+    second, *sent = drawn(first)
+    assert sent == [["Tag"], cards]
+    assert drawn("one that another process drew") == (second, everything, cards)
+
+
 def test_a_failed_layout_says_what_happened(signed_in, project, monkeypatch):
     def fail(*arguments, **options):
         raise diagram.DiagramError("It took too long.")

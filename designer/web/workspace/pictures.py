@@ -63,8 +63,8 @@ def picture(request: HttpRequest, opened: Opened) -> HttpResponse:
     try:
         if opened.design.entities:
             scene = _scene(opened.design, request.GET)
-            svg = diagram.inline_svg(scene, link=_selecting)
-            context["svg"] = mark_safe(svg)
+            shown = request.headers.get("Nestwise-Cards", "")
+            context["svg"] = mark_safe(diagram.inline_svg(scene, _selecting, shown))
     except InputError as error:
         context["fault"] = str(error)
     return opened.render("workspace/picture.html", **context)
