@@ -20,13 +20,13 @@ design_routes: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    path("d/<slug:key>/", include(design_routes)),
     path("", include("designer.web.home.urls")),
     path("", include("designer.web.signin.urls")),
     path("", include("designer.web.accounts.urls")),
     path("", include("designer.web.inbox.urls")),
     path("", include("designer.web.sharing.urls")),
     *imports.urlpatterns,
-    path("d/<slug:key>/", include(design_routes)),
 ]
 
 handler400 = "designer.web.middleware.bad_request"

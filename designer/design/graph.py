@@ -1,11 +1,11 @@
 """A design with its names resolved and its unstated figures filled in."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from designer.caching import by_identity, cached_property
+from designer.caching import Recent, by_identity, cached_property
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
@@ -16,6 +16,8 @@ ASSUMED_COUNT = 10_000
 ASSUMED_MANY = 10
 # Guesses multiply down a chain of parents, and must not end in advice to shard.
 MOST_GUESSED = 1_000_000
+# What a graph works out from relationships, operations and the entities' names alone.
+_WIRING = ("_hops", "_backs", "_items", "hops_from", "owners", "operations_on", "addressed")
 
 
 # Never changed, but not frozen, which would make it several times slower to build.
@@ -44,21 +46,33 @@ class Graph:
         self.entities = {entity.name: entity for entity in design.entities}
         self.relationships = {link.name: link for link in design.relationships}
         self.shapes = {shape.name: shape for shape in design.shapes}
-        self._hops: dict[tuple[str, Toward], Hop] = {
-            key: hop
-            for key, hop in (earlier._hops.copy() if earlier else {}).items()
-            if self.relationships.get(hop.name) is hop.relationship
-        }
+        self._hops: dict[tuple[str, Toward], Hop] = {}
         self._backs: dict[Hop, Hop] = {}
-        self._counts: dict[str, float] = {}
         self._averages: dict[Hop, float] = {}
         self._owning: dict[str, Relationship | None] = {}
+        self._items: dict[str, tuple[Operation, list[tuple[str, Criterion | Include]]]] = {}
+        if earlier and self._is_wired_like(earlier):
+            known = vars(earlier)
+            vars(self).update({name: known[name] for name in _WIRING if name in known})
+        elif earlier:
+            self._hops = {
+                key: hop
+                for key, hop in earlier._hops.copy().items()
+                if self.relationships.get(hop.name) is hop.relationship
+            }
+
+    def _is_wired_like(self, other: "Graph") -> bool:
+        return (
+            self.design.relationships is other.design.relationships
+            and self.design.operations is other.design.operations
+            and list(self.entities) == list(other.entities)
+        )
 
     def hop(self, relationship: str, toward: Toward) -> Hop:
         """Always the same object for the same arguments, so hops work as keys."""
         if (relationship, toward) not in self._hops:
             link = self.relationships[relationship]
-            self._hops[relationship, toward] = Hop(
+            made = Hop(
                 link,
                 toward,
                 relationship,
@@ -69,6 +83,8 @@ class Graph:
                 link.most(toward),
                 f"\t{relationship}",
             )
+            # Another thread may have been first.
+            self._hops.setdefault((relationship, toward), made)
         return self._hops[relationship, toward]
 
     def back(self, hop: Hop) -> Hop:
@@ -123,26 +139,29 @@ class Graph:
 
     def count(self, entity: str) -> float:
         """How many exist: as stated, else what its parents imply, else an assumption."""
-        if entity in self._counts:
-            return self._counts[entity]
-        chain: list[Hop] = []
-        name = entity
-        seen = {name}
-        while name not in self._counts:
-            stated = self.entities[name].count
-            owners = self.owners[name] if stated is None else ()
-            hop = next((h for h in owners if not h.many and h.other not in seen), None)
-            if hop is None:
-                self._counts[name] = ASSUMED_COUNT if stated is None else stated
-            else:
-                chain.append(hop)
-                seen.add(name := hop.other)
-        for hop in reversed(chain):
-            parents, each = self._counts[hop.other], self._stated_average(self.back(hop))
-            is_guess = hop.relationship.children.avg is None and self.back(hop).most is None
-            ceiling = max(parents, MOST_GUESSED) if is_guess else LARGEST_FIGURE
-            self._counts[hop.source] = min(parents * each, ceiling)
         return self._counts[entity]
+
+    @cached_property
+    def _counts(self) -> dict[str, float]:
+        """All at once, since in a circle of parents the one to start with changes the result."""
+        counts: dict[str, float] = {}
+        for name in self.entities:
+            chain: list[Hop] = []
+            seen = {name}
+            while name not in counts:
+                stated = self.entities[name].count
+                owners = self.owners[name] if stated is None else ()
+                if hop := next((h for h in owners if not h.many and h.other not in seen), None):
+                    chain.append(hop)
+                    seen.add(name := hop.other)
+                else:
+                    counts[name] = ASSUMED_COUNT if stated is None else stated
+            for hop in reversed(chain):
+                parents, each = counts[hop.other], self._stated_average(self.back(hop))
+                is_guess = hop.relationship.children.avg is None and self.back(hop).most is None
+                ceiling = max(parents, MOST_GUESSED) if is_guess else LARGEST_FIGURE
+                counts[hop.source] = min(parents * each, ceiling)
+        return counts
 
     def average(self, hop: Hop) -> float:
         """How many one typically has: as stated, else what the counts imply, else assumed."""
@@ -246,8 +265,14 @@ class Graph:
                 names.add(hop.other)
         return names
 
-    def items(self, operation: Operation) -> Iterator[tuple[str, Criterion | Include]]:
+    def items(self, operation: Operation) -> Sequence[tuple[str, Criterion | Include]]:
         """Every `where`, `sort` and `with` item at any depth, with the entity it starts from."""
+        known = self._items.get(operation.name)
+        if known is None or known[0] is not operation:
+            known = self._items[operation.name] = operation, list(self._walk(operation))
+        return known[1]
+
+    def _walk(self, operation: Operation) -> Iterator[tuple[str, Criterion | Include]]:
         top: tuple[Criterion | Include, ...]
         top = (*operation.conditions, *operation.sort, *operation.with_)
         pending = [(operation.entity or "", item) for item in reversed(top)]
@@ -297,6 +322,17 @@ class Graph:
         if self.entities[entity].standalone or not candidates:
             return None
         return min(candidates, key=lambda link: (not link.atomic, link.most("children")))
+
+
+_recent: Recent[Graph] = Recent(8)
+
+
+def graph_of(design: Design) -> Graph:
+    """One graph for all who ask soon after an edit, built on that of the revision before."""
+    if (known := _recent.get(id(design))) is not None:
+        return known
+    alike = (g for g in _recent.newest_first() if g.design.relationships is design.relationships)
+    return _recent.keep(id(design), Graph(design, next(alike, None)))
 
 
 def common_fields(entity: Entity) -> tuple[Field, ...]:

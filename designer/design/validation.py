@@ -5,7 +5,7 @@ from typing import Protocol
 
 from designer import limits
 from designer.design.fields import Field, follow, members, walk
-from designer.design.graph import Graph, Hop
+from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.pins import copied_field, obstacle, pinned_choice
@@ -28,7 +28,7 @@ def validate(design: Design) -> Design:
     _check_distinct("entity", design.entities)
     _check_distinct("relationship", design.relationships)
     _check_distinct("operation", design.operations)
-    graph = Graph(design)
+    graph = graph_of(design)
     for shape in design.shapes:
         if shape.shape is not None or not shape.name:
             raise DesignError("a shape needs a name and cannot be another shape.", "shapes", "name")

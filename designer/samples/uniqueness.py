@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from designer.design.graph import Graph, Hop
 from designer.errors import DesignError
 from designer.samples.containers import ABSENT
+from designer.samples.data import keyed_fields
 from designer.samples.domain import Series
 from designer.samples.tables import Table
 from designer.text import counted, listed, quoted
@@ -50,17 +51,22 @@ def groups(graph: Graph, entity: str) -> Iterator[tuple[str, ...]]:
     if identity := graph.identity(entity):
         yield tuple(key.name for key in identity)
     yield from graph.entities[entity].unique
-    names = {field.name: field.name for field in graph.fields(entity)}
-    if "_id" in names:
+    if ("_id", None) in keyed_fields(graph.entities[entity]):
         yield ("_id",)
+    for overrides in graph.design.overrides.values():
+        for index in overrides[entity].indexes if entity in overrides else ():
+            if index.unique and (known := _declared_names(graph, entity, index.fields)):
+                yield known
+
+
+def _declared_names(graph: Graph, entity: str, stored_paths: tuple[str, ...]) -> tuple[str, ...]:
+    """The fields and relationships that these paths start at."""
+    names = {field.name: field.name for field in graph.fields(entity)}
     for hop in graph.owners[entity]:
         if not hop.many and (stored := hop.relationship.parents.field):
             names[stored] = hop.name
-    for overrides in graph.design.overrides.values():
-        for index in overrides[entity].indexes if entity in overrides else ():
-            paths = (path.removeprefix("-").partition(".")[0] for path in index.fields)
-            if index.unique and (known := tuple(names[path] for path in paths if path in names)):
-                yield known
+    starts = (path.removeprefix("-").partition(".")[0] for path in stored_paths)
+    return tuple(names[start] for start in starts if start in names)
 
 
 def guarded(table: Table, name: str, capacity: float, nth: Maker) -> Maker:

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,6 +51,15 @@ def test_another_process_shares_unchanged_elements_with_the_revision_before(proj
     assert second.entities[0] is first.entities[0]
 
 
+def test_a_rolled_back_edit_is_not_mistaken_for_the_next(project, owner):
+    with transaction.atomic():
+        store.edit(project, owner, setting("Tag", count=1))
+        assert part(project, "Tag").count == 1
+        transaction.set_rollback(True)
+    store.edit(project, owner, setting("Tag", count=2))
+    assert (project.head, part(project, "Tag").count) == (2, 2)
+
+
 def test_an_invalid_or_empty_edit_leaves_no_revision(project, owner):
     with pytest.raises(DesignError):
         store.edit(project, owner, setting("posts", parent="Nobody"))
@@ -81,8 +90,9 @@ def test_undo_and_redo_walk_back_and_forth(project, owner):
         step(project, owner)
         seen.append(part(project, "Tag").count)
     assert seen == [1, 800, 1, 2, 1]
+    assert [step.kind for step in store.next_steps(project, owner)] == ["redo", "undo"]
     store.edit(project, owner, setting("Tag", count=3))
-    assert store.next_redo(project, owner) is None
+    assert store.next_steps(project, owner)[1] is None
 
 
 def test_an_undo_that_would_overwrite_a_colleague_is_refused_and_passed_over(

@@ -15,7 +15,7 @@ from django.http import QueryDict
 
 from designer.caching import cached_property
 from designer.design import edits
-from designer.design.graph import Graph
+from designer.design.graph import Graph, graph_of
 from designer.design.model import Design
 from designer.errors import DesignError, InputError
 from designer.text import listed, quoted
@@ -107,9 +107,9 @@ class Editor(forms.Form):
     def subject(self) -> str:
         return f"{self.spot.kind} {quoted(self.spot.label)}"
 
-    @cached_property
+    @property
     def graph(self) -> Graph:
-        return Graph(self.design)
+        return graph_of(self.design)
 
     @property
     def layout_template(self) -> str:

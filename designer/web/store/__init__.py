@@ -1,7 +1,7 @@
 """The revision store: every edit is a function applied to the newest design, under a lock."""
 
 from designer.web.store.reading import design_at
-from designer.web.store.writing import Change, create, edit, lock, next_redo, next_undo, redo, undo
+from designer.web.store.writing import Change, create, edit, lock, next_steps, redo, undo
 
 __all__ = [
     "Change",
@@ -9,8 +9,7 @@ __all__ = [
     "design_at",
     "edit",
     "lock",
-    "next_redo",
-    "next_undo",
+    "next_steps",
     "redo",
     "undo",
 ]

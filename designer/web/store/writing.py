@@ -92,6 +92,13 @@ def next_redo(project: Project, author: User) -> Revision | None:
     return last if last and last.kind == Revision.Kind.UNDO else None
 
 
+def next_steps(project: Project, author: User) -> tuple[Revision | None, Revision | None]:
+    """What undo and redo would take back."""
+    last = next_undo(project, author)
+    is_fresh = last and last.kind == Revision.Kind.EDIT and last.number == project.head
+    return last, None if is_fresh else next_redo(project, author)
+
+
 def undo(project: Project, author: User) -> Revision | None:
     return _take_back(project, author, next_undo, Revision.Kind.UNDO)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from designer.design import edits, sentences
 from designer.design.edits.tree import Gone
 from designer.design.fields import Field
-from designer.design.graph import Graph
+from designer.design.graph import graph_of
 from designer.design.model import Design
 from designer.targets import get_target
 from designer.web.editors.storage import override_of
@@ -34,7 +34,7 @@ def inspector_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any
         spot = edits.locate(design, query["select"])
     except (KeyError, Gone) as absence:
         return {"panel": "overview", "kind": "", "is_gone": isinstance(absence, Gone)}
-    graph, element = Graph(design), spot.part
+    graph, element = graph_of(design), spot.part
     context = {
         "panel": "field" if spot.kind == "shape" else spot.kind,
         "kind": spot.kind,

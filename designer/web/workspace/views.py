@@ -41,6 +41,5 @@ def heading(request: HttpRequest, opened: Opened) -> HttpResponse:
 @design_view(Level.EDIT)
 def steps(request: HttpRequest, opened: Opened) -> HttpResponse:
     """The Undo and Redo buttons, which say what they would do, and the heading beside them."""
-    project, user = opened.project, signed_in(request)
-    undo, redo = store.next_undo(project, user), store.next_redo(project, user)
+    undo, redo = store.next_steps(opened.project, signed_in(request))
     return opened.render("design/topbar.html", undo=undo, redo=redo)
