@@ -90,10 +90,7 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
         risks = [o for o in entry.against[choice.strategy] if o not in entry.against[best.strategy]]
         for risk in risks:
             if not risk.unbounded:
-                fix = (
-                    "Remove the pin, or accept this. The rules prefer "
-                    f"{quoted(label(entry.link, best))}."
-                )
+                fix = f"The rules prefer {quoted(label(entry.link, best))}; unpin to follow them."
                 yield Finding(
                     "warning", "risky-pin", place, f"Pinned as {choice.strategy}. {risk.text}", fix
                 )

@@ -211,13 +211,13 @@ class Explainer:
             choice.replace(time_series=True, counted=False) if choice.strategy == "bucket" else None
         )
         appended_only = not self.problem.catalog.demand.operations(link.child, "update", "delete")
-        if native and native != choice and appended_only and self.layout.target.has_time_series:  # noqa: SIM102
-            if self._can_pin(name, native):
-                why = (
-                    f"{plural(link.child)} are timestamped and only ever added, so the database "
-                    "can do the bucketing. It gives up validators, unique indexes and transactions."
-                )
-                yield replace(Alternative(native, label(link, native)), why_not=why)
+        suits = appended_only and not link.atomic and self.layout.target.has_time_series
+        if native and native != choice and suits and self._can_pin(name, native):
+            why = (
+                f"{plural(link.child)} are timestamped and only ever added, so the database "
+                "can do the bucketing. It gives up validators, unique indexes and transactions."
+            )
+            yield replace(Alternative(native, label(link, native)), why_not=why)
 
 
 def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:

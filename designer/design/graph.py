@@ -220,8 +220,11 @@ class Graph:
                 if item.relationship and (hop := self.hop_of(entity, item)).toward == "parents":
                     names |= {entity} if hop.many else set()
                 if isinstance(item, Include):
-                    if "id" in item.fields:
-                        names.add(self.hop_of(entity, item).other)
+                    hop = self.hop_of(entity, item)
+                    # A changed child of many parents is found by its id in each of them.
+                    is_shared = hop.many and self.back(hop).many
+                    if "id" in item.fields or (is_shared and operation.kind == "update"):
+                        names.add(hop.other)
                 elif item.field == "id":
                     names.add(entity)
                 elif isinstance(item, Condition) and item.relationship and not item.where:

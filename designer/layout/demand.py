@@ -96,12 +96,19 @@ class Demand:
         limited = [
             use
             for use in self.includes.get(hop, ())
-            if use.include.limit and all(len(key.path) == 1 for key in use.include.sort)
+            if use.include.limit and self._can_be_kept_in(hop, use.include.sort)
         ]
         if not limited:
             return []
         busiest = max(limited, key=lambda use: use.operation.per_second)
         return [use for use in limited if use.include.sort == busiest.include.sort]
+
+    def _can_be_kept_in(self, hop: Hop, order: tuple[Ordering, ...]) -> bool:
+        """Whether a subset can be refilled in that order. MongoDB cannot sort by two arrays."""
+        fields = (*self.graph.every_field(hop.other), *hop.relationship.fields)
+        paths = [key.path for key in order]
+        arrays = sum("array" in field.types for field in fields if (field.name,) in paths)
+        return arrays < 2 and all(len(path) == 1 for path in paths)
 
     def subset_size(self, hop: Hop) -> int:
         limits = [use.include.limit or 0 for use in self.top_reads(hop)]

@@ -27,7 +27,10 @@ class Need(NamedTuple):
 
 
 class Uniqueness(NamedTuple):
-    """Values that must not repeat. `keys` is None where no index can see to that."""
+    """Values that must not repeat. `keys` is None where no index can see to that.
+
+    Among `names`, a relationship goes by the id that it would store.
+    """
 
     entity: str
     names: tuple[str, ...]
@@ -38,12 +41,7 @@ class Uniqueness(NamedTuple):
 
     @property
     def reason(self) -> str:
-        names = listed(map(quoted, self.names))
-        return (
-            f"No two {plural(self.entity)} share {names}"
-            if self.entity
-            else f"No pair of {names} repeats"
-        )
+        return f"No two {plural(self.entity or 'pair')} share {listed(map(quoted, self.names))}"
 
 
 def key_of(slots: tuple[Slot, ...], descending: bool = False) -> IndexKey:
@@ -194,7 +192,7 @@ def uniqueness(documents: Documents, store: Store) -> Iterator[Uniqueness]:
         parent, child = (key_of((slot,)) for slot in root.slots if slot.role is Role.REFERENCE)
         groups = [(parent, child)] if graph.back(store).many else [(child,)]
         for keys in groups + ([] if store.many else [(parent,)]):
-            yield Uniqueness("", (store.name,), keys)
+            yield Uniqueness("", tuple(key.path[0] for key in keys), keys)
         return
     for above, node in root.walk():
         if node.kind == "entity":
@@ -232,7 +230,8 @@ def _unique_in(
 def _uniqueness(
     documents: Documents, store: str, above: tuple[Slot, ...], node: Node, terms: tuple[Term, ...]
 ) -> Uniqueness:
-    names = tuple(term.hop.name if term.hop else ".".join(term.path) for term in terms)
+    side = documents.catalog.names.side
+    names = tuple(side(term.hop).ids if term.hop else ".".join(term.path) for term in terms)
     keys, nullable, optional = [], [], bool(above)
     for term in terms:
         key = locate(documents, store, term)

@@ -1,6 +1,7 @@
 """Writes that a layout leaves without meaning: their functions raise, and a finding says so."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from designer.design.graph import Hop
@@ -42,6 +43,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         and graph.on_delete(link) == "set_null"
         for link in layout.design.relationships
     )
+    has_series = any(collection.time_series for collection in layout.collections)
     for operation in layout.design.operations:
         entity = operation.entity or ""
         refusals: Iterator[_Refusal] = iter(())
@@ -49,10 +51,10 @@ def findings(layout: Layout) -> Iterator[Finding]:
             refusals = _of_delete(layout, entity, operation.with_)
         elif operation.kind == "insert":
             refusals = _of_insert(layout, entity, operation.with_, ())
-        elif operation.kind == "update":
-            refusals = _of_update(layout, entity, operation.with_)
         elif operation.kind in ("link", "unlink"):
             refusals = _of_relinking(layout, operation)
+        if has_series:
+            refusals = chain(refusals, _of_time_series(layout, operation))
         for relationship, problem, fix in refusals:
             place = Subject("relationship", relationship)
             yield Finding(
@@ -99,12 +101,6 @@ def _of_insert(
         yield from _of_insert(layout, hop.other, filled[hop], (*above, hop))
 
 
-def _of_update(layout: Layout, entity: str, along: tuple[Include, ...]) -> Iterator[_Refusal]:
-    yield from _of_measurements(layout, entity)
-    for hop, nested in layout.graph.named_along(entity, along).items():
-        yield from _of_update(layout, hop.other, nested)
-
-
 def _of_relinking(layout: Layout, operation: Operation) -> Iterator[_Refusal]:
     up = layout.graph.hop(operation.relationship or "", "parents")
     # On a one-to-one, a link leaves the parent's present child without a parent.
@@ -115,19 +111,24 @@ def _of_relinking(layout: Layout, operation: Operation) -> Iterator[_Refusal]:
             f"will fail rather than leave {indefinite(up.source)} with no {up.other}. {why}",
             f"Pin a plain reference, or delete the {up.source} instead.",
         )
-    for hop in (up, layout.graph.back(up)):
-        if layout.documents.holding(hop).kind == "ids":
-            yield from _of_measurements(layout, hop.source)
 
 
-def _of_measurements(layout: Layout, entity: str) -> Iterator[_Refusal]:
-    if not layout.home(entity).collection.time_series:
-        return
-    for up in layout.graph.owners[entity]:
-        if layout.documents.choices[up.name].time_series:
-            yield _Refusal(
-                up.name,
-                f"will always fail: it changes {plural(entity)}, and "
-                f"{layout.target.label} does not change the measurements in a time series.",
-                "Pin buckets or a reference instead of a time series.",
+def _of_time_series(layout: Layout, operation: Operation) -> Iterator[_Refusal]:
+    """From its steps, since upkeep may write where the operation itself does not."""
+    writes = [step for step in layout.steps[operation.name] if step.writes]
+    is_atomic = any(step.hop and step.hop.relationship.atomic for step in writes)
+    for step in writes:
+        if not layout.collection_of(step.store).time_series:
+            continue
+        [up] = layout.graph.hops_from[step.entity]
+        fix = "Pin buckets or a reference instead of a time series."
+        if step.action == "update":
+            problem = (
+                f"it changes {plural(step.entity)}, and {layout.target.label} does not change the "
+                "measurements in a time series."
             )
+        elif (is_atomic or up.relationship.atomic) and len(writes) > 1:
+            problem = "it must be atomic, and a transaction cannot write to a time series."
+        else:
+            continue
+        yield _Refusal(up.name, f"will always fail: {problem}", fix)

@@ -81,6 +81,8 @@ def test_buckets_come_with_the_offer_of_a_time_series_on_mongodb_only():
     assert recommendation.choice.strategy == "bucket"
     assert [offer.choice.time_series for offer in recommendation.offers] == [True]
     assert advise(readings(), "cosmos").recommendation("reading").offers == ()
+    atomic = advise(readings(atomic=True, strategy="bucket"))
+    assert atomic.recommendation("reading").offers == ()
     native = advise(readings(strategy="bucket", time_series=True)).layout.home("Reading").collection
     assert native.time_series == ("at", "sensorId")
 

@@ -11,7 +11,7 @@ from designer.targets.mongodb import queries as mongodb_queries
 from tests.queries import cosmos, mongodb
 from tests.queries.test_mongosh import run_in_mongosh
 from tests.support.exports import create_collections
-from tests.support.sketch import BY_ID, design, link, operation, shared
+from tests.support.sketch import BY_ID, design, entity, field, link, operation, shared
 
 TARGETS = ["mongodb", "cosmos"]
 LINES = [{"relationship": "line"}]
@@ -89,6 +89,43 @@ def test_a_change_to_a_time_series_is_a_finding():
     writes = [operation(kind, "Line", 1) for kind in ("insert", "update")]
     series = orders(*writes, operation("unlink", "line", 1), strategy="bucket", time_series=True)
     assert refused(series, "mongodb") == {"update Line", "unlink line"}
+
+
+def test_so_are_upkeep_and_transactions_that_reach_a_time_series():
+    def series(*operations, **keys):
+        return refused(orders(*operations, strategy="bucket", time_series=True, **keys), "mongodb")
+
+    assert series(DELETE, on_delete="set_null") == {"delete Order"}
+    assert not series(DELETE, on_delete="cascade")
+    inserts = operation("insert", "Line", 1), operation("insert", "Order", 1, along=LINES)
+    assert series(*inserts, atomic=True) == {"insert Order"}
+
+
+def test_so_is_a_range_of_a_composite_key_on_cosmos_db():
+    read = operation("read", "Order", 1, where=[{"field": "id", "op": "range"}])
+    for key, expected in ((["label", "text"], {"read Order"}), (["label"], set())):
+        sketch = design([entity("Order", key=key)], [], [read])
+        assert (refused(sketch, "cosmos"), refused(sketch, "mongodb")) == (expected, set())
+
+
+def test_no_subset_is_kept_in_an_order_that_mongodb_cannot_refill():
+    lists = [field(name, "array", items={"type": "int"}, max_items=3) for name in "ab"]
+    first = [{"relationship": "line", "limit": 3, "sort": [{"field": "a"}, {"field": "b"}]}]
+    operations = [
+        operation("read", "Order", 500, where=BY_ID, along=first),
+        operation("delete", "Line", 0.01, where=BY_ID),
+    ]
+    for pin in (None, "subset"):
+        links = [link("Order", "Line", 50, strategy=pin)]
+        entities = ["Order", entity("Line", fields=lists)]
+        assert not refused(design(entities, links, operations), "mongodb")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_shared_children_that_an_update_reaches_keep_an_id_when_embedded(target):
+    update = operation("update", "Post", 1, where=BY_ID, along=[{"relationship": "tag"}])
+    tags = design(["Post", "Tag"], [shared("Post", "Tag", 5, 5, strategy="embed")], [update])
+    assert not refused(tags, target)
 
 
 KEPT = "Cannot delete an Order that has Lines. Lines are stored under their Order"

@@ -34,7 +34,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
     yield from _atomicity(layout)
     yield from refusals.findings(layout)
     yield from _cross_partition(layout)
-    yield from _numbers_as_text(layout)
+    yield from _orders_lost_in_text(layout)
     if len(layout.collections) > MOST_CONTAINERS:
         yield Finding(
             "warning",
@@ -106,7 +106,8 @@ def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
             if rule.names == key and store == rule.entity and container.key == (ID,):
                 continue
             fix = "Make it required and the partition key, or check it in the application."
-            if {hop.name for hop in layout.graph.hops_from[rule.entity]}.issuperset(rule.names):
+            sides = map(layout.documents.catalog.names.side, layout.graph.hops_from[rule.entity])
+            if {side.ids for side in sides}.issuperset(rule.names):
                 fix = "Partition by the id that it stores, or check it in the application."
             yield Finding(
                 "warning",
@@ -193,7 +194,7 @@ def _cross_partition(layout: Layout) -> Iterator[Finding]:
             )
 
 
-def _numbers_as_text(layout: Layout) -> Iterator[Finding]:
+def _orders_lost_in_text(layout: Layout) -> Iterator[Finding]:
     graph = layout.graph
     for operation in layout.design.operations:
         for entity, item in graph.items(operation):
@@ -202,6 +203,16 @@ def _numbers_as_text(layout: Layout) -> Iterator[Finding]:
             )
             if not ordered or isinstance(item, Include) or not item.path:
                 continue
+            is_composite = item.path == ("id",) and len(graph.identity(entity)) > 1
+            if is_composite and isinstance(item, Condition):
+                yield Finding(
+                    "error",
+                    "refused-operation",
+                    Subject("operation", operation.name),
+                    f"{quoted(operation.name)} will always fail: the key of {entity} has several "
+                    "fields, which are stored as one text, so it has no range.",
+                    "Ask for a range of one of the key's fields.",
+                )
             field = graph.field_at(entity, item.path)
             if field and any(is_stored_as_text(field, name) for name in field.types):
                 yield Finding(
