@@ -32,7 +32,9 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = argparse.ArgumentParser(
-        prog="nestwise", epilog="Django's commands, such as migrate and check, work too."
+        prog="nestwise",
+        epilog="“resetlink USERNAME” prints a link to set a new password. Django's commands, such "
+        "as migrate and check, work too.",
     )
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -98,7 +98,7 @@ class Advice:
                 PricedStep(
                     step_sentence(layout, step),
                     self.target.price(step, layout.documents),
-                    step_working(step),
+                    step_working(layout, step),
                     step.purpose not in ("main", "related"),
                 )
                 for step in layout.steps[operation.name]

@@ -7,7 +7,7 @@ from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.layout.model import Layout
 from designer.layout.steps import Step
-from designer.text import byte_size, counted, figure, listed, plural
+from designer.text import byte_size, counted, listed, plural
 
 
 def first_few(catalog: Catalog, link: Relationship, size: int) -> str:
@@ -124,12 +124,15 @@ def step_sentence(layout: Layout, step: Step) -> str:
     return f"{text}, asking every partition" if fans_out else text
 
 
-def step_working(step: Step) -> str:
+def step_working(layout: Layout, step: Step) -> str:
     """The quantities that a step's price comes from."""
     parts = [counted(step.requests, "request")]
     parts.append(f"{counted(step.documents, 'document')} of {byte_size(step.size)}")
     parts.append(counted(step.keys, "index entry"))
-    parts.append(
-        f"{figure(step.values)} values" if step.writes else f"{byte_size(step.returned)} returned"
-    )
+    if not step.writes:
+        parts.append(f"{byte_size(step.returned)} returned")
+    elif rebuilt := layout.target.values_rebuilt(step, layout.documents):
+        parts.append(f"{counted(rebuilt, 'value')} rebuilt to change an array")
+    else:
+        parts.append(counted(step.values, "value"))
     return " · ".join(parts)

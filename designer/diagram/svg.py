@@ -47,7 +47,9 @@ def paint(
         for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True)
     ]
     held, digests = _drawings.get(shown) or (), [digest for _, digest in cards]
-    _drawings.keep(whole := _digest("".join(digests)), frozenset(digests))
+    # Only a drawing with links is followed by others in the same page.
+    if whole := _digest("".join(digests)) if link else None:
+        _drawings.keep(whole, frozenset(digests))
     width, height = f"{placed.size.real:.0f}", f"{placed.size.imag:.0f}"
     summary = (
         f"{scene.title}. {counted(len(scene.cards), 'box')}, {counted(len(scene.arrows), 'line')}."
@@ -56,7 +58,7 @@ def paint(
         f'<svg xmlns="http://www.w3.org/2000/svg" class="dg" viewBox="0 0 {width} {height}"'
         f' width="{width}" height="{height}" font-family="{_FONTS}" fill="{style.TEXT}"'
         f' role="{"group" if link else "img"}" aria-label="{_plain(summary)}"'
-        f' data-cards="{whole}">'
+        f"{_data(cards=whole)}>"
     ]
     if backdrop:
         parts.append(f'<rect width="{width}" height="{height}" fill="{style.SURFACE}"/>')

@@ -89,6 +89,10 @@ class Target(ABC):
     def price(self, step: "Step", documents: "Documents") -> float:
         """What one step costs, in `cost_unit`."""
 
+    def values_rebuilt(self, step: "Step", documents: "Documents") -> float:
+        """How many values a write is charged for because it changes an array among them."""
+        return 0
+
     @abstractmethod
     def price_of_keeping(self, store: "Store", documents: "Documents") -> float:
         """What storing these documents costs, in `cost_unit` a second."""

@@ -34,6 +34,8 @@ def test_the_worked_example():
         == figures
     )
     assert f"at {subset.recommendation('comments').flips[0].per_second:.0f} a second" in PAGE
+    assert "17 values × " in PAGE
+    assert "17 values rebuilt" in subset.operations["Add"].steps[-1].working
 
 
 def test_the_rates():

@@ -337,8 +337,10 @@ def test_an_edit_redraws_its_own_card_and_only_moves_the_others(page):
     select(page, "Post")
     before = page.locator("#sheet [data-drawn]").element_handles()
     for name in ("aFieldWithANameLongEnoughToWidenTheCard", "another"):
-        enter(page, "New field", name)
+        with page.expect_response(re.compile("/picture/")) as picture:
+            enter(page, "New field", name)
         expect(card(page, "Post")).to_contain_text(name)
+    assert picture.value.text().count("dg-card") == 1
     assert sum(not one.evaluate("node => node.isConnected") for one in before) == 1
     drawing = "() => [...document.querySelector('#sheet svg').children].map(part => part.outerHTML)"
     redrawn, fitted = page.evaluate(drawing), card(page, "Post").bounding_box()

@@ -93,6 +93,8 @@ def test_undo_and_redo_walk_back_and_forth(project, owner):
     assert [step.kind for step in store.next_steps(project, owner)] == ["redo", "undo"]
     store.edit(project, owner, setting("Tag", count=3))
     assert store.next_steps(project, owner)[1] is None
+    with pytest.raises(InputError, match="nothing to redo"):
+        store.redo(project, owner)
 
 
 def test_an_undo_that_would_overwrite_a_colleague_is_refused_and_passed_over(

@@ -66,6 +66,9 @@ class MongoDB(Target):
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)
 
+    def values_rebuilt(self, step: Step, documents: Documents) -> float:
+        return costs.work(step, documents).values_rewritten
+
     def price_of_keeping(self, store: Store, documents: Documents) -> float:
         return costs.price_of_keeping(store, documents)
 
