@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple
 
 from designer.caching import Recent, by_identity, cached_property
 from designer.design.fields import Field, follow
@@ -37,6 +38,13 @@ class Hop:
     least: int
     most: int | None
     key: str
+
+
+class _Count(NamedTuple):
+    """`is_known`: it is stated, or follows from stated figures alone."""
+
+    value: float
+    is_known: bool
 
 
 class Graph:
@@ -139,29 +147,33 @@ class Graph:
 
     def count(self, entity: str) -> float:
         """How many exist: as stated, else what its parents imply, else an assumption."""
-        return self._counts[entity]
+        return self._counts[entity].value
 
     @cached_property
-    def _counts(self) -> dict[str, float]:
+    def _counts(self) -> dict[str, _Count]:
         """All at once, since in a circle of parents the one to start with changes the result."""
-        counts: dict[str, float] = {}
+        counts: dict[str, _Count] = {}
         for name in self.entities:
             chain: list[Hop] = []
             seen = {name}
             while name not in counts:
-                stated = self.entities[name].count
-                owners = self.owners[name] if stated is None else ()
-                if hop := next((h for h in owners if not h.many and h.other not in seen), None):
-                    chain.append(hop)
-                    seen.add(name := hop.other)
+                if (stated := self.entities[name].count) is not None:
+                    counts[name] = _Count(stated, is_known=True)
+                elif ups := [h for h in self.owners[name] if not h.many and h.other not in seen]:
+                    chain.append(min(ups, key=_vagueness))
+                    seen.add(name := chain[-1].other)
                 else:
-                    counts[name] = ASSUMED_COUNT if stated is None else stated
-            for hop in reversed(chain):
-                parents, each = counts[hop.other], self._stated_average(self.back(hop))
-                is_guess = hop.relationship.children.avg is None and self.back(hop).most is None
-                ceiling = max(parents, MOST_GUESSED) if is_guess else LARGEST_FIGURE
-                counts[hop.source] = min(parents * each, ceiling)
+                    counts[name] = _Count(ASSUMED_COUNT, is_known=False)
+            for up in reversed(chain):
+                counts[up.source] = self._count_below(counts[up.other], self.back(up))
         return counts
+
+    def _count_below(self, parents: _Count, down: Hop) -> _Count:
+        is_stated = down.relationship.children.avg is not None
+        is_guess = not is_stated and down.most is None
+        ceiling = max(parents.value, MOST_GUESSED) if is_guess else LARGEST_FIGURE
+        value = min(parents.value * self._stated_average(down), ceiling)
+        return _Count(value, parents.is_known and (is_stated or not down.many))
 
     def average(self, hop: Hop) -> float:
         """How many one typically has: as stated, else what the counts imply, else assumed."""
@@ -173,12 +185,14 @@ class Graph:
         link = hop.relationship
         if hop.many and link.side(hop.toward).avg is None:
             back = self.back(hop)
-            source, other = self.entities[hop.source].count, self.entities[hop.other].count
+            source, other = self._counts[hop.source], self._counts[hop.other]
+            pairs = other.value * self._stated_average(back)
             if link.side(back.toward).avg is not None and back.many:
-                pairs = self.count(hop.other) * self._stated_average(back)
-                return _within(hop, pairs / max(self.count(hop.source), 1))
-            if source and other is not None and not back.many:
-                return _within(hop, other * self._stated_average(back) / source)
+                return _within(hop, pairs / max(source.value, 1))
+            # Of a many-to-many's two unknown sides, the children's is assumed.
+            follows = not back.many or hop.toward == "parents"
+            if follows and source.is_known and other.is_known and source.value:
+                return _within(hop, pairs / source.value)
         return self._stated_average(hop)
 
     def _stated_average(self, hop: Hop) -> float:
@@ -367,6 +381,12 @@ def identity_of(entity: Entity) -> tuple[Field, ...]:
 
 def variant_names(entity: Entity) -> tuple[str, ...]:
     return tuple(case.name for case in entity.variants.cases) if entity.variants else ()
+
+
+def _vagueness(up: Hop) -> tuple[bool, bool]:
+    """How little the design says about the number of children that this parent has."""
+    link = up.relationship
+    return link.children.avg is None, link.children.max is None
 
 
 def _within(hop: Hop, average: float) -> float:

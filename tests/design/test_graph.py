@@ -1,6 +1,8 @@
 from itertools import permutations
 
-from designer.design.graph import Graph, graph_of
+import pytest
+
+from designer.design.graph import ASSUMED_MANY, Graph, graph_of
 from tests.support.sketch import design, entity, link
 
 
@@ -30,3 +32,25 @@ def test_a_graph_shares_only_what_an_edit_leaves_alone():
     renamed = with_entities(first, second, loose.replace(name="D"))
     assert list(renamed.hops_from) == ["A", "B", "D"]
     assert renamed.hops_from["A"] == earlier.hops_from["A"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unstated_average_follows_from_counts_that_are_themselves_implied(order):
+    links = [link("Order", "Line", 3), link("Product", "Line", None, 1000, name="sales")]
+    entities = [entity("Order", 50_000), entity("Product", 1000), entity("Line", None)]
+    graph = Graph(design(entities, links[::order]))
+    assert graph.count("Line") == 150_000
+    assert graph.average(graph.hop("sales", "children")) == 150
+
+
+def test_but_not_from_guessed_counts():
+    links = [link("Shop", "Line", None), link("Order", "Line", None, name="lines")]
+    graph = Graph(design([entity("Shop", 10), entity("Order", 500), entity("Line", None)], links))
+    assert graph.average(graph.hop("lines", "children")) == ASSUMED_MANY
+
+
+def test_the_two_sides_of_a_many_to_many_agree_on_the_number_of_pairs():
+    cast = link("Film", "Actor", None, kind="many-to-many")
+    graph = Graph(design([entity("Film", 1000), entity("Actor", 200)], [cast]))
+    down, up = (graph.average(graph.hop("actor", way)) for way in ("children", "parents"))
+    assert 1000 * down == 200 * up
