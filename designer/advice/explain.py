@@ -176,7 +176,8 @@ class Explainer:
         structure = list(reasons.from_structure(self.layout, link))
         agrees = advised.choice.is_like(choice)
         if source == "pin" or not agrees:
-            yield f"It is {'pinned' if source == 'pin' else 'locked'}. {link.reason}".strip()
+            because = f" The reason given: {link.reason}" if link.reason else ""
+            yield f"It is {'pinned' if source == 'pin' else 'locked'}.{because}"
             if not agrees:
                 yield f"Otherwise the advice would be {quoted(advised.label)}."
             yield from structure

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from designer.advice.model import Alternative, Deciding
-from designer.advice.rules import bound, own_bytes
+from designer.advice.rules import bound
 from designer.advice.wording import copy_names, first_few
 from designer.design.graph import Hop
 from designer.design.model import Relationship
@@ -124,7 +124,7 @@ def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
 
 def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
     link, root = down.relationship, layout.home(down.source).root
-    each = byte_size(own_bytes(layout.documents.catalog, down.other))
+    each = byte_size(layout.home(down.other).node.size.typical)
     if link.atomic:
         yield "They must change together, and a write to one document is atomic."
     having = (
@@ -160,7 +160,7 @@ def _backward(layout: Layout, up: Hop) -> str:
     if not layout.documents.holding(up).indexed:
         return f"The backward link, {place.collection.name}.{path}, must be kept in step with it."
     return (
-        f"A backward link needs an index, exported on {place.collection.name}.{path}, and leaves "
+        f"A backward link is found by an index on {place.collection.name}.{path}, and leaves "
         f"orphans unless deleting {indefinite(up.other)} also deals with its "
         f"{children_of(up.relationship)}."
     )

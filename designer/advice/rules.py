@@ -309,7 +309,10 @@ def bucket_only_long_series(catalog: Catalog, down: Hop, _: Strategy) -> Iterato
     children, size = plural(down.other), own_bytes(catalog, down.other)
     average = catalog.graph.average(down)
     if average < FEWEST_TO_BUCKET:
-        text = f"{_one(down)} typically has {figure(average)} {children}: too few to fill buckets."
+        text = (
+            f"{_one(down)} has about {figure(average)} {children}, and buckets only pay from "
+            f"{FEWEST_TO_BUCKET} on."
+        )
         yield Objection(text, hard=True)
     elif size > BUCKET_ITEM_BYTES:
         yield Objection(

@@ -154,7 +154,10 @@ def describe_rate(per_second: float) -> str:
     if not per_second:
         return "hardly ever"
     periods = (("a second", 1), ("a minute", 60), ("an hour", 3600), ("a day", 86_400))
-    period, seconds = next((p for p in periods if per_second * p[1] >= 0.9995), periods[-1])
+    long_enough = [p for p in periods if per_second * p[1] >= 0.9995] or [periods[-1]]
+    # A slow rate was most likely typed for the period in which it is whole: "2k a day".
+    whole = (p for p in long_enough if per_second < 1 and not round(per_second * p[1], 6) % 1)
+    period, seconds = next(whole, long_enough[0])
     times = counted(per_second * seconds, "time")
     return f"{'once' if times == '1 time' else times} {period}"
 

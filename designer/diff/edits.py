@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from designer.advice.wording import label
 from designer.design.edits import spots
 from designer.design.edits.renaming import Renaming
 from designer.design.edits.workload import carried_operation
@@ -14,7 +15,7 @@ from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Operation
 from designer.design.pins import copied_field
 from designer.design.sentences import describe_field, describe_operation, describe_relationship
-from designer.design.storage import Override
+from designer.design.storage import Choice, Override
 from designer.design.values import Part, as_path
 from designer.diff.matching import paired
 from designer.diff.model import Change
@@ -39,7 +40,6 @@ _CALLED = {
     "per_second": "rate per second",
     "on_delete": "delete rule",
     "stored_as": "existing storage",
-    "strategy": "pinned strategy",
     "size": "pinned size",
     "naming": "naming style",
     "collection": "collection name",
@@ -209,22 +209,26 @@ class _Edits:
                 path = f"{new.name} ({after.name})"
                 yield from _values(quoted(path), after.id, before, after)
                 yield from self._members(before, after, path, after.id)
-        for target, label in TARGET_LABELS.items():
+        for target, database in TARGET_LABELS.items():
             overrides = (
                 graph.design.overrides.get(target, {}).get(entity.name, Override())
                 for graph, entity in ((self.old, old), (self.new, new))
             )
-            where = f"{subject} on {label}"
+            where = f"{subject} on {database}"
             yield from _values(where, new.id, next(overrides), next(overrides), (), f"{target}.")
 
     def _relationship(self, old: Relationship, new: Relationship) -> Iterator[Change]:
         subject = f"the relationship {quoted(new.name)}"
         same = Renaming(self.new.design, {})
         before, after = _spelt_out(self.names, old), _spelt_out(same, new)
-        yield from _values(subject, new.id, before, after)
+        is_repinned = old.strategy != new.strategy
+        if is_repinned:
+            yield Change(_repinning(subject, old, new), "changed", new.id, "strategy")
+        skipped = (*_NESTED, "strategy", "reason") if is_repinned else _NESTED
+        yield from _values(subject, new.id, before, after, skipped)
         for toward in ("children", "parents"):
-            sides, label = (old.side(toward), new.side(toward)), f"the {toward} in {subject}"
-            yield from _values(label, new.id, *sides, prefix=f"{toward}.")
+            sides, side = (old.side(toward), new.side(toward)), f"the {toward} in {subject}"
+            yield from _values(side, new.id, *sides, prefix=f"{toward}.")
         yield from self._members(old, new, new.name, new.id)
 
     def _operation(self, old: Operation, new: Operation) -> Iterator[Change]:
@@ -234,6 +238,21 @@ class _Edits:
         if any(getattr(old, key) != getattr(new, key) for key in _QUERY):
             summary = f"Changed what {subject} does. {describe_operation(self.new, new)}"
             yield Change(summary, "changed", new.id, "query")
+
+
+def _repinning(subject: str, old: Relationship, new: Relationship) -> str:
+    was, now = (_pin(link) for link in (old, new))
+    if not now:
+        return f"Unpinned {subject}, which was pinned as {was}."
+    reason = f" The reason given is {_shown(new.reason)}." if new.reason else ""
+    return f"Pinned {subject} as {now}{f' instead of {was}' if was else ''}.{reason}"
+
+
+def _pin(link: Relationship) -> str | None:
+    """The strategy alone, since its size and the like are changes of their own."""
+    if link.strategy in ("subset", "bucket"):
+        return quoted(link.strategy.capitalize())
+    return link.strategy and quoted(label(link, Choice(strategy=link.strategy)))
 
 
 def _spelt_out(names: Renaming, link: Relationship) -> Relationship:

@@ -65,6 +65,15 @@ def test_a_count_is_stored_when_it_is_read_more_than_it_changes(insert_rate, cou
     assert ("likeCount" in slots(advice, "Post")) is counted
 
 
+def test_the_size_of_an_embedded_child_counts_the_references_that_it_holds():
+    links = [link("Order", "Line", 3, 100), link("Product", "Line", 30, name="sales")]
+    advice = advise(design(["Order", "Line", "Product"], links))
+    stored = advice.layout.home("Line").node
+    assert "productId" in [slot.name for slot in stored.slots]
+    sentence = f"(at most 100) of {stored.size.typical:.0f} B each"
+    assert any(sentence in reason for reason in advice.recommendation("line").reasons)
+
+
 def readings(**keys):
     window = [{"relationship": "reading"}, {"field": "at", "op": "range"}]
     chart = operation("read", "Reading", 20, where=window, sort=NEWEST, limit=500)

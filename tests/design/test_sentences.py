@@ -51,6 +51,9 @@ def test_fields(keys, sentence):
 def test_slow_rates_use_longer_periods():
     assert sentences.describe_rate(0.2) == "12 times a minute"
     assert sentences.describe_rate(1 / 86_400) == "once a day"
+    assert sentences.describe_rate(2000 / 86_400) == "2,000 times a day"
+    assert sentences.describe_rate(1 / 7) == "8.57 times a minute"
+    assert sentences.describe_rate(2.5) == "2.5 times a second"
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,20 @@ def test_ids_and_locks_are_no_changes(seed):
     assert compare(plain, advise(plain).locked()).changes == []
 
 
+def test_a_pin_and_its_reason_are_one_edit_in_the_words_of_the_advice():
+    def pinned(**pin):
+        return design(["Order", "Line"], [link("Order", "Line", 3, 9, **pin)])
+
+    apart = pinned(strategy="parent_ref", reason="Edited alone")
+    assert summaries(apart, pinned()) == [
+        "Unpinned the relationship “line”, which was pinned as “Line points to Order”."
+    ]
+    assert summaries(pinned(strategy="subset"), apart) == [
+        "Pinned the relationship “line” as “Line points to Order” instead of “Subset”. "
+        "The reason given is “Edited alone”."
+    ]
+
+
 RENAMES = [
     ("User", "Member", "entity “User”"),
     ("User.name", "fullName", "field “User.name”"),
