@@ -28,6 +28,8 @@ const view = panzoom(sheet, {
 // Until the user moves the diagram, it keeps fitting itself.
 let fitted = null;
 let focus = "";
+// The address is ahead of the drawing while that loads.
+const isFocused = () => (param("focus") ? param("focus") === "on" : Boolean(focus));
 const position = () => JSON.stringify(view.getTransform());
 const isUntouched = () => fitted === null || fitted === position();
 
@@ -50,10 +52,11 @@ function frame() {
   const [part, whole] = [lit, sheet].map((node) => node.getBoundingClientRect());
   const ratio = (SMALLEST_LEGIBLE * sheet.offsetWidth) / whole.width;
   const centred = (room, size, middle) => (size * ratio < room ? (room - size * ratio) / 2 : room / 2 - middle * ratio);
+  const withTitleInView = MARGIN + TOOLBAR - (part.y - whole.y) * ratio;
   view.zoomAbs(0, 0, SMALLEST_LEGIBLE);
   view.moveTo(
     centred(canvas.clientWidth, whole.width, part.x + part.width / 2 - whole.x),
-    centred(canvas.clientHeight, whole.height, part.y + part.height / 2 - whole.y),
+    Math.max(centred(canvas.clientHeight, whole.height, part.y + part.height / 2 - whole.y), withTitleInView),
   );
   fitted = position();
 }
@@ -62,7 +65,7 @@ function showToolbar() {
   const press = (selector, pressed) => document.querySelector(selector).setAttribute("aria-pressed", pressed);
   press("[data-set=view][value=entities]", param("view") === "entities");
   press("[data-set=view][value=documents]", param("view") !== "entities");
-  press("#focus", Boolean(focus));
+  press("#focus", isFocused());
   press("#collapse", param("fields") === "off");
 }
 
@@ -102,7 +105,7 @@ new ResizeObserver(() => isUntouched() && frame()).observe(canvas);
 
 document.querySelector(".stage").addEventListener("click", ({ target }) => {
   if (target.id === "fit") fit();
-  if (target.id === "focus") go({ focus: focus ? "off" : "on" });
+  if (target.id === "focus") go({ focus: isFocused() ? "off" : "on" });
   if (target.id === "collapse") go({ fields: param("fields") === "off" ? "" : "off" });
   if (target.dataset.zoom) view.zoomTo(canvas.clientWidth / 2, canvas.clientHeight / 2, Number(target.dataset.zoom));
   if ("redraw" in target.dataset) htmx.trigger(picture, "redraw");

@@ -6,28 +6,34 @@ const outline = document.getElementById("outline");
 const results = () => [...outline.querySelectorAll("a.entry")];
 
 let shownFor = "";
-let openFirst = false;
+// Keys that were pressed before the results of what was typed had come.
+let early = [];
+
+function press(key) {
+  const stops = [search, ...results()];
+  const at = stops.indexOf(document.activeElement);
+  if (at < 0) return;
+  if (key === "Enter") stops[at || 1]?.click();
+  else stops[at + (key === "ArrowDown" ? 1 : -1)]?.focus();
+}
 
 outline.addEventListener("htmx:afterSwap", ({ detail }) => {
   shownFor = detail.requestConfig.parameters.q;
-  if (!openFirst || shownFor !== search.value) return;
-  openFirst = false;
-  results()[0]?.click();
+  if (shownFor === search.value) early.splice(0).forEach(press);
 });
+search.addEventListener("input", () => (early = []));
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
+  const isArrow = ["ArrowDown", "ArrowUp"].includes(key) && target.matches("#search, #outline a.entry");
   if (key?.toLowerCase() === "k" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     search.focus();
     search.select();
-  } else if (key === "Enter" && target === search) {
-    if (shownFor === search.value) results()[0]?.click();
-    else openFirst = true;
-  } else if (["ArrowDown", "ArrowUp"].includes(key) && target.matches("#search, #outline a.entry")) {
+  } else if (isArrow || (key === "Enter" && target === search)) {
     event.preventDefault();
-    const stops = [search, ...results()];
-    stops[stops.indexOf(target) + (key === "ArrowDown" ? 1 : -1)]?.focus();
+    if (target === search && shownFor !== search.value) early.push(key);
+    else press(key);
   }
 });
 

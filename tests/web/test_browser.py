@@ -220,6 +220,45 @@ def test_an_invalid_value_holds_the_user_at_the_form(page):
     expect(page.locator("#saved")).to_have_text("Saved")
 
 
+def held_back(page, address):
+    """The requests to that address, which wait until they are let through."""
+    waiting = []
+    page.route(re.compile(address), lambda route: waiting.append(route))
+    return waiting
+
+
+def test_keys_pressed_before_the_results_arrive_act_on_those_results(page):
+    open_example(page)
+    waiting = held_back(page, "/outline/")
+    page.keyboard.press("Control+k")
+    with page.expect_request(re.compile("/outline/")):
+        page.keyboard.insert_text("tag")
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    waiting.pop().continue_()
+    expect(page.locator("#inspector h2").first).to_have_text("Tag")
+
+
+def test_focus_toggles_while_the_diagram_is_still_loading(page):
+    open_example(page)
+    settle(page)
+    held_back(page, "/picture/")
+    for pressed in ("true", "false", "true"):
+        page.locator("#focus").click()
+        expect(page.locator("#focus")).to_have_attribute("aria-pressed", pressed)
+
+
+def test_the_keyboard_stays_on_an_alternative_that_it_pins(page):
+    open_example(page)
+    select(page, "Post → comments")
+    page.get_by_role("button", name="Pin: Ids on both sides", exact=True).press("Enter")
+    page.get_by_label("Why?").fill("Both are listed")
+    page.keyboard.press("Enter")
+    row = page.locator(".alternatives li.in-use")
+    expect(row).to_contain_text("Ids on both sides")
+    expect(row.locator(":focus")).to_have_count(1)
+
+
 def test_search_reorder_delete_and_back(page):
     open_example(page)
     page.keyboard.press("Control+k")
