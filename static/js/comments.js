@@ -26,7 +26,7 @@ function suggest(box) {
     button.addEventListener("click", () => {
       box.setRangeText(`${value} `, box.selectionStart - typed.length, box.selectionStart, "end");
       box.focus();
-      list.remove();
+      box.dispatchEvent(new Event("input", { bubbles: true }));
     });
     list.append(button);
   }

@@ -1,5 +1,6 @@
 // Asks every few seconds what colleagues have done, and tells the page's live parts.
 import "./comments.js";
+import "./drafts.js";
 import { showBadges } from "./badges.js";
 import { notify } from "./notices.js";
 

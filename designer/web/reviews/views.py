@@ -48,16 +48,18 @@ def _tell(opened: Opened, review: Review, people: list[User], verb: str, body: s
 def ask(request: HttpRequest, opened: Opened) -> HttpResponse:
     """Asks for a review of the newest revision, or updates the open review."""
     project, user, current = opened.project, signed_in(request), opened.review
-    candidates = members_of(project, Role.EDITOR, Role.REVIEWER).exclude(pk=user.pk)
-    if current:
-        candidates = candidates.exclude(pk__in=current.authors.all())
+    colleagues = members_of(project, Role.EDITOR, Role.REVIEWER).exclude(pk=user.pk)
+    candidates = colleagues.exclude(pk__in=current.authors.all()) if current else colleagues
     if request.method == "GET":
+        is_newer = current is None or has_changed_since(project, current.version)
+        eligible = candidates.exclude(pk__in=workflow.unsent_author(project) if is_newer else ())
         latest = current or project.reviews.first()
         return opened.render(
             "reviews/ask.html",
-            candidates=candidates,
-            chosen=latest.reviewers.all() if latest else candidates if len(candidates) == 1 else (),
-            is_newer=current is None or has_changed_since(project, current.version),
+            candidates=eligible,
+            chosen=eligible if len(eligible) == 1 else latest.reviewers.all() if latest else (),
+            has_colleagues=colleagues.exists(),
+            is_newer=is_newer,
         )
     title = posted_text(request, "title", limits.NAME_LENGTH, missing="Give the review a title.")
     summary = posted_text(request, "summary", limits.TEXT_LENGTH)

@@ -69,7 +69,7 @@ def send(
         review.title, review.summary = title, summary
         review.save()
         if is_newer:
-            review.authors.add(author, *_sole_editor(review))
+            review.authors.add(author, *_sole_editor(project, review.base, revision))
             review.events.create(version=review.version, author=author, kind=Kind.SENT)
         added = _choose_reviewers(review, reviewers)
         _settle(review)
@@ -84,10 +84,14 @@ def _version_for(
     return named or freeze(project, revision, decisions, name, author)
 
 
-def _sole_editor(review: Review) -> set[int]:
+def unsent_author(project: Project) -> set[int]:
+    """Who would be an author of the newest revision, whoever sent it in."""
+    return _sole_editor(project, last_approved(project), project.head)
+
+
+def _sole_editor(project: Project, base: Version | None, last: int) -> set[int]:
     """Whoever made every change is an author, even if a colleague sends it in."""
-    first = review.base.revision + 1 if review.base else 1
-    revisions = review.project.revisions.filter(number__range=(first, review.version.revision))
+    revisions = project.revisions.filter(number__range=(base.revision + 1 if base else 1, last))
     editors = set(revisions.values_list("author", flat=True))
     return editors - {None} if len(editors) == 1 else set()
 

@@ -167,6 +167,38 @@ def test_a_colleagues_work_appears_without_disturbing_mine(page, chromium):
         look(page, "14-at-once")
 
 
+def test_what_a_reviewer_has_typed_survives_the_move_to_a_newer_version(page, chromium):
+    upload_blog(page)
+    invitation = invite(page, "reviewer")
+    page.keyboard.press("Escape")
+    with visitor(chromium) as reviewer:
+        reviewer.goto(invitation)
+        join(reviewer, "Second Reviewer")
+        press(page, "Request review")
+        page.get_by_label("Title").fill("First cut")
+        press(page, "Send request")
+        page.wait_for_url("**/reviews/1/")
+        reviewer.goto(page.url)
+        note, comment = reviewer.get_by_label("Your verdict"), reviewer.get_by_label("New comment")
+        note.fill("Nearly")
+        comment.fill("Why seven?")
+        follow(page, "Model")
+        select(page, "Post")
+        type_count(page, "7")
+        press(page, "Update review")
+        press(page, "Send new version")
+        follow(reviewer, "Show v2")
+        expect(reviewer.get_by_text("Your verdict on v2")).to_be_visible()
+        expect(note).to_have_value("Nearly")
+        expect(comment).to_have_value("Why seven?")
+        comment.press("Control+Enter")
+        expect(reviewer.locator(".discussion .prose")).to_have_text("Why seven?")
+        with reviewer.expect_navigation():
+            press(reviewer, "Request changes")
+        expect(comment).to_have_value("")
+        expect(note).to_have_value("")
+
+
 def test_naming_and_restoring_by_keyboard_in_a_small_window(page):
     page.set_viewport_size({"width": 1024, "height": 700})
     upload_blog(page)

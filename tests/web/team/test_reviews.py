@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -88,6 +89,22 @@ def test_authors_cannot_approve_their_own(project, signed_in, reviewer, join, as
     update("Post", by=eddy.user, count=7)
     ask(reviewer, by=eddy)
     assert "your own work" in verdict(eddy).text
+
+
+def test_the_dialog_offers_those_who_may_review_and_ticks_the_only_one(
+    project, signed_in, join, ask, verdict, update, at
+):
+    def ticked(client):
+        return re.findall(r'name="reviewers" value="(\d+)" (checked)?', client.get(dialog).text)
+
+    eddy, dialog = join("eddy", "editor"), at("reviews/ask/")
+    assert ticked(eddy) == []
+    assert "authors cannot review their own work" in eddy.get(dialog).text
+    assert ticked(signed_in) == [(str(eddy.user.pk), "checked")]
+    ask(eddy)
+    verdict(eddy)
+    update("Post", by=eddy.user, count=7)
+    assert ticked(eddy) == [(str(project.owner.pk), "checked")]
 
 
 def test_nothing_but_the_chosen_reviewers_approves(
