@@ -220,6 +220,14 @@ def test_an_invalid_value_holds_the_user_at_the_form(page):
     expect(page.locator("#saved")).to_have_text("Saved")
 
 
+def test_a_tick_box_stands_beside_its_label(page):
+    open_example(page)
+    select(page, "Post")
+    box = page.get_by_label("Needed on its own").bounding_box()
+    label = page.get_by_text("Needed on its own").bounding_box()
+    assert label["y"] <= box["y"] < label["y"] + label["height"]
+
+
 def held_back(page, address):
     """The requests to that address, which wait until they are let through."""
     waiting = []
