@@ -160,7 +160,7 @@ def _backward(layout: Layout, up: Hop) -> str:
     if not layout.documents.holding(up).indexed:
         return f"The backward link, {place.collection.name}.{path}, must be kept in step with it."
     return (
-        f"A backward link is found by an index on {place.collection.name}.{path}, and leaves "
+        f"A backward link needs an index on {place.collection.name}.{path}, and leaves "
         f"orphans unless deleting {indefinite(up.other)} also deals with its "
         f"{children_of(up.relationship)}."
     )
