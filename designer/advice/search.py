@@ -139,49 +139,53 @@ def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _best_together(problem: Problem, names: Sequence[str]) -> Verdict:
-    ledger, graph = problem.ledger, problem.graph
-    start = [problem.option(name) for name in names]
-    best = list(start)
-    lowest = sum(problem.hurdle(name, option) for name, option in zip(names, start, strict=True))
-    lowest -= NOISE * sum(problem.stakes[name] for name in names)
-
-    # What is not yet settled once the first `depth` relationships have their choice.
-    undecided: list[set[str]] = [set() for _ in range(len(names) + 1)]
-    for position, name in enumerate(names):
-        keys = {graph.hop(name, "children").key}
-        if any(map(_claims_child, problem.options[name])):
-            keys.add(graph.relationships[name].child)
-        for depth in range(position + 1):
-            undecided[depth] |= keys
-
-    def extend(chosen: list[Option], score: float) -> None:
-        nonlocal best, lowest
-        depth = len(chosen)
-        if depth == len(names):
-            best, lowest = chosen, score
-            return
-        name = names[depth]
-        for option in problem.options[name]:
-            hurdle = problem.hurdle(name, option)
-            hopeless = score + hurdle >= lowest or problem.must_stop()
-            if hopeless or problem.conflict(name, option.choice):
-                continue
-            ledger.undecided = undecided[depth + 1]
-            receipt = ledger.choose(name, option.choice, undecided[depth] - ledger.undecided)
-            bound = score + hurdle + ledger.change(receipt)
-            if bound < lowest and problem.overflow(name) is None:
-                extend([*chosen, option], bound)
-            ledger.undo(receipt)
-
-    ledger.undecided = undecided[0]
+    ledger, tree = problem.ledger, _Tree(problem, names)
+    start = tree.best
+    ledger.undecided = undecided = tree.undecided[0]
     cleared, score = [], 0.0
     for name in names:
-        cleared.append(ledger.choose(name, None, undecided[0] if name == names[-1] else ()))
+        cleared.append(ledger.choose(name, None, undecided if name == names[-1] else ()))
         score += ledger.change(cleared[-1])
-    extend([], score)
+    tree.extend([], score)
     ledger.undecided = set()
     for receipt in reversed(cleared):
         ledger.undo(receipt)
-    if best == start:
+    if tree.best == start:
         return ()
-    return tuple(problem.options[name].index(one) for name, one in zip(names, best, strict=True))
+    return tuple(problem.options[n].index(one) for n, one in zip(names, tree.best, strict=True))
+
+
+class _Tree:
+    """Branch and bound. A recursive closure would keep the problem alive for the collector."""
+
+    def __init__(self, problem: Problem, names: Sequence[str]) -> None:
+        self._problem, self._names, graph = problem, names, problem.graph
+        self.best = [problem.option(name) for name in names]
+        self._lowest = sum(map(problem.hurdle, names, self.best))
+        self._lowest -= NOISE * sum(problem.stakes[name] for name in names)
+        # What is not yet settled once the first `depth` relationships have their choice.
+        self.undecided: list[set[str]] = [set() for _ in range(len(names) + 1)]
+        for position, name in enumerate(names):
+            keys = {graph.hop(name, "children").key}
+            if any(map(_claims_child, problem.options[name])):
+                keys.add(graph.relationships[name].child)
+            for depth in range(position + 1):
+                self.undecided[depth] |= keys
+
+    def extend(self, chosen: list[Option], score: float) -> None:
+        problem, ledger, depth = self._problem, self._problem.ledger, len(chosen)
+        if depth == len(self._names):
+            self.best, self._lowest = chosen, score
+            return
+        name = self._names[depth]
+        for option in problem.options[name]:
+            hurdle = problem.hurdle(name, option)
+            hopeless = score + hurdle >= self._lowest or problem.must_stop()
+            if hopeless or problem.conflict(name, option.choice):
+                continue
+            ledger.undecided = self.undecided[depth + 1]
+            receipt = ledger.choose(name, option.choice, self.undecided[depth] - ledger.undecided)
+            bound = score + hurdle + ledger.change(receipt)
+            if bound < self._lowest and problem.overflow(name) is None:
+                self.extend([*chosen, option], bound)
+            ledger.undo(receipt)

@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template import Engine, RequestContext
 from django.urls import reverse
 
 from designer.caching import cached_property
@@ -101,7 +101,10 @@ class Opened:
             shown.key, shown.head = self.past.key, self.past.revision
             shown.name, shown.target = self.design.name, self.design.target
         context = {"opened": self, "project": shown, "design": self.design, **context}
-        return render(self.request, template, context, status=status)
+        # Django's `render` leaves these in a cycle, and so old advice alive for the collector.
+        whole, found = RequestContext(self.request), Engine.get_default().get_template(template)
+        with whole.push(context):
+            return HttpResponse(found.render(whole), status=status)
 
 
 def signed_in(request: HttpRequest) -> User:

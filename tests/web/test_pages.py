@@ -1,6 +1,8 @@
+import gc
 import io
 import json
 import re
+import weakref
 from zipfile import ZipFile
 
 import pytest
@@ -15,6 +17,7 @@ from designer.design.model import Design, Entity, Relationship
 from designer.examples import EXAMPLES
 from designer.models import Project
 from designer.web import store
+from designer.web.advice import cache
 from tests.support.forms import HTMX, Page
 from tests.support.sketch import design, link, operation
 from tests.support.small_blog import small_blog
@@ -120,6 +123,22 @@ def test_the_diagram_leaves_out_the_cards_that_the_page_has(signed_in, project, 
     second, *sent = drawn(first)
     assert sent == [["Tag"], cards]
     assert drawn("one that another process drew") == (second, everything, cards)
+
+
+def test_old_advice_is_freed_without_waiting_for_the_collector(signed_in, project, monkeypatch):
+    # The test client would keep each template's context.
+    monkeypatch.setattr("django.test.client.store_rendered_templates", lambda *_, **__: None)
+    gc.disable()
+    try:
+        for route in ("status", "element-advice", "picture"):
+            assert signed_in.get(url(project, route, element="Post")).status_code == 200
+        advice = cache.advice_for(newest(project))
+        kept = [weakref.ref(part) for part in (advice, advice._problem, advice.layout)]
+        del advice
+        cache._entries.clear()
+        assert [part() for part in kept] == [None] * 3
+    finally:
+        gc.enable()
 
 
 def test_a_failed_layout_says_what_happened(signed_in, project, monkeypatch):
