@@ -3,20 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import inf
-from typing import NamedTuple
 
 from designer.caching import Recent, by_identity, cached_property
+from designer.design import figures
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.values import OnDelete, Path, Toward, opposite
-from designer.limits import LARGEST_FIGURE
 
-ASSUMED_COUNT = 10_000
-ASSUMED_MANY = 10
-# Guesses multiply down a chain of parents, and must not end in advice to shard.
-MOST_GUESSED = 1_000_000
 # What a graph works out from relationships, operations and the entities' names alone.
 _WIRING = ("_hops", "_backs", "_items", "hops_from", "owners", "operations_on", "addressed")
 
@@ -38,13 +32,6 @@ class Hop:
     least: int
     most: int | None
     key: str
-
-
-class _Count(NamedTuple):
-    """`is_known`: it is stated, or follows from stated figures alone."""
-
-    value: float
-    is_known: bool
 
 
 class Graph:
@@ -150,55 +137,15 @@ class Graph:
         return self._counts[entity].value
 
     @cached_property
-    def _counts(self) -> dict[str, _Count]:
-        """All at once, since in a circle of parents the one to start with changes the result."""
-        counts: dict[str, _Count] = {}
-        for name in self.entities:
-            chain: list[Hop] = []
-            seen = {name}
-            while name not in counts:
-                if (stated := self.entities[name].count) is not None:
-                    counts[name] = _Count(stated, is_known=True)
-                elif ups := [h for h in self.owners[name] if not h.many and h.other not in seen]:
-                    chain.append(min(ups, key=_vagueness))
-                    seen.add(name := chain[-1].other)
-                else:
-                    counts[name] = _Count(ASSUMED_COUNT, is_known=False)
-            for up in reversed(chain):
-                counts[up.source] = self._count_below(counts[up.other], self.back(up))
-        return counts
-
-    def _count_below(self, parents: _Count, down: Hop) -> _Count:
-        is_stated = down.relationship.children.avg is not None
-        is_guess = not is_stated and down.most is None
-        ceiling = max(parents.value, MOST_GUESSED) if is_guess else LARGEST_FIGURE
-        value = min(parents.value * self._stated_average(down), ceiling)
-        return _Count(value, parents.is_known and (is_stated or not down.many))
+    def _counts(self) -> dict[str, figures.Count]:
+        return figures.counts(self)
 
     def average(self, hop: Hop) -> float:
         """How many one typically has: as stated, else what the counts imply, else assumed."""
         if hop not in self._averages:
-            self._averages[hop] = self._average(hop)
+            ends = self._counts[hop.source], self._counts[hop.other]
+            self._averages[hop] = figures.average(hop, self.back(hop), *ends)
         return self._averages[hop]
-
-    def _average(self, hop: Hop) -> float:
-        link = hop.relationship
-        if hop.many and link.side(hop.toward).avg is None:
-            back = self.back(hop)
-            source, other = self._counts[hop.source], self._counts[hop.other]
-            pairs = other.value * self._stated_average(back)
-            if link.side(back.toward).avg is not None and back.many:
-                return _within(hop, pairs / max(source.value, 1))
-            # Of a many-to-many's two unknown sides, the children's is assumed.
-            follows = not back.many or hop.toward == "parents"
-            if follows and source.is_known and other.is_known and source.value:
-                return _within(hop, pairs / source.value)
-        return self._stated_average(hop)
-
-    def _stated_average(self, hop: Hop) -> float:
-        stated = hop.relationship.side(hop.toward).avg
-        guess = min(ASSUMED_MANY, (1 + (hop.most or inf)) / 2)
-        return _within(hop, guess if stated is None else stated)
 
     def pairs(self, relationship: str) -> float:
         """How many links exist."""
@@ -381,13 +328,3 @@ def identity_of(entity: Entity) -> tuple[Field, ...]:
 
 def variant_names(entity: Entity) -> tuple[str, ...]:
     return tuple(case.name for case in entity.variants.cases) if entity.variants else ()
-
-
-def _vagueness(up: Hop) -> tuple[bool, bool]:
-    """How little the design says about the number of children that this parent has."""
-    link = up.relationship
-    return link.children.avg is None, link.children.max is None
-
-
-def _within(hop: Hop, average: float) -> float:
-    return max(hop.least, min(average, hop.most or inf))

@@ -2,7 +2,8 @@ from itertools import permutations
 
 import pytest
 
-from designer.design.graph import ASSUMED_MANY, Graph, graph_of
+from designer.design.figures import ASSUMED_MANY
+from designer.design.graph import Graph, graph_of
 from tests.support.sketch import design, entity, link
 
 
