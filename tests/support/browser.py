@@ -76,6 +76,10 @@ def visitor(chromium, **options):
     page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
     try:
         yield page
+        # Closing a page that is on its way to another can hang Playwright for good.
+        page.wait_for_timeout(100)
+        page.locator("html").wait_for(state="attached")
+        page.wait_for_load_state()
         assert page.errors == []
     finally:
         context.close()

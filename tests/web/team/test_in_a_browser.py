@@ -126,8 +126,10 @@ def test_invite_edit_request_comment_fix_approve_export(page, chromium):
         look(rita, "09-compare")
         rita.go_back()
         look(rita, "10-review-on-a-phone")
-        press(rita, "Approve")
-        expect(page.locator("#review-heading")).to_contain_text("✓ Approved")
+        with rita.expect_navigation():
+            press(rita, "Approve")
+        for person in (rita, page):
+            expect(person.locator("#review-heading")).to_contain_text("✓ Approved")
 
     follow(page, "^History")
     look(page, "11-history")
