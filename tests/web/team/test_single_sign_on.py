@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import serving, visitor
+from tests.support.browser import serving, settle, visitor
 from tests.support.openid import CLIENT, SECRET, openid_provider
 
 
@@ -23,6 +23,9 @@ def test_the_provider_signs_in_only_those_invited_or_connected(tmp_path, chromiu
 
         def arrive(url, **person):
             provider.person = {"email": "olga@example.com", "email_verified": True, **person}
+            # A design left open would go on asking, and be refused.
+            settle(page)
+            page.goto("about:blank")
             page.context.clear_cookies()
             page.goto(url)
             page.get_by_role("button", name="Continue with Acme").click()
