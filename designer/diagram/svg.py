@@ -46,10 +46,9 @@ def paint(
         _card(card, round((opposite - corner).real), link)
         for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True)
     ]
-    held, digests = _drawings.get(shown) or (), [digest for _, digest in cards]
+    held = _drawings.get(shown) or ()
     # Only a drawing with links is followed by others in the same page.
-    if whole := _digest("".join(digests)) if link else None:
-        _drawings.keep(whole, frozenset(digests))
+    whole = _remember([digest for _, digest in cards]) if link else None
     width, height = f"{placed.size.real:.0f}", f"{placed.size.imag:.0f}"
     summary = (
         f"{scene.title}. {counted(len(scene.cards), 'box')}, {counted(len(scene.arrows), 'line')}."
@@ -72,6 +71,13 @@ def paint(
         opening = f'<g transform="translate({_xy(corner)})" data-drawn="{digest}">'
         parts += opening, "" if digest in held else drawn, "</g>"
     return "\n".join([*parts, "</svg>\n"])
+
+
+def _remember(digests: list[str]) -> str:
+    """The digest of the drawing that has these cards."""
+    whole = _digest("".join(digests))
+    _drawings.keep(whole, frozenset(digests))
+    return whole
 
 
 def _digest(text: str) -> str:

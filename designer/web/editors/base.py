@@ -107,7 +107,7 @@ class Editor(forms.Form):
     def subject(self) -> str:
         return f"{self.spot.kind} {quoted(self.spot.label)}"
 
-    @property
+    @cached_property
     def graph(self) -> Graph:
         return graph_of(self.design)
 

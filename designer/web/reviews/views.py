@@ -52,13 +52,14 @@ def ask(request: HttpRequest, opened: Opened) -> HttpResponse:
     candidates = colleagues.exclude(pk__in=current.authors.all()) if current else colleagues
     if request.method == "GET":
         is_newer = current is None or has_changed_since(project, current.version)
-        eligible = candidates.exclude(pk__in=workflow.unsent_author(project) if is_newer else ())
+        editor = workflow.sole_editor(project, opened.approved, project.head) if is_newer else ()
+        eligible = candidates.exclude(pk__in=editor)
         latest = current or project.reviews.first()
         return opened.render(
             "reviews/ask.html",
             candidates=eligible,
             chosen=eligible if len(eligible) == 1 else latest.reviewers.all() if latest else (),
-            has_colleagues=colleagues.exists(),
+            colleagues=colleagues,
             is_newer=is_newer,
         )
     title = posted_text(request, "title", limits.NAME_LENGTH, missing="Give the review a title.")

@@ -69,7 +69,7 @@ def send(
         review.title, review.summary = title, summary
         review.save()
         if is_newer:
-            review.authors.add(author, *_sole_editor(project, review.base, revision))
+            review.authors.add(author, *sole_editor(project, review.base, revision))
             review.events.create(version=review.version, author=author, kind=Kind.SENT)
         added = _choose_reviewers(review, reviewers)
         _settle(review)
@@ -84,12 +84,7 @@ def _version_for(
     return named or freeze(project, revision, decisions, name, author)
 
 
-def unsent_author(project: Project) -> set[int]:
-    """Who would be an author of the newest revision, whoever sent it in."""
-    return _sole_editor(project, last_approved(project), project.head)
-
-
-def _sole_editor(project: Project, base: Version | None, last: int) -> set[int]:
+def sole_editor(project: Project, base: Version | None, last: int) -> set[int]:
     """Whoever made every change is an author, even if a colleague sends it in."""
     revisions = project.revisions.filter(number__range=(base.revision + 1 if base else 1, last))
     editors = set(revisions.values_list("author", flat=True))

@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -50,6 +51,17 @@ def join(page, name):
     page.get_by_label("Password").fill("plum tree lantern")
     press(page, "Make my account")
     page.wait_for_url("**/d/**")
+
+
+@contextmanager
+def invited(page, chromium, role, name):
+    """The page of someone whom the owner has invited, and who has joined."""
+    invitation = invite(page, role)
+    page.keyboard.press("Escape")
+    with visitor(chromium) as theirs:
+        theirs.goto(invitation)
+        join(theirs, name)
+        yield theirs
 
 
 def select(page, name):
@@ -150,11 +162,7 @@ def test_invite_edit_request_comment_fix_approve_export(page, chromium):
 
 def test_a_colleagues_work_appears_without_disturbing_mine(page, chromium):
     upload_blog(page)
-    invitation = invite(page, "editor")
-    page.keyboard.press("Escape")
-    with visitor(chromium) as eddy:
-        eddy.goto(invitation)
-        join(eddy, "Eddy Ek")
+    with invited(page, chromium, "editor", "Eddy Ek") as eddy:
         for person in (page, eddy):
             select(person, "Post")
         draft = page.get_by_label("New comment")
@@ -171,11 +179,7 @@ def test_a_colleagues_work_appears_without_disturbing_mine(page, chromium):
 
 def test_what_a_reviewer_has_typed_survives_the_move_to_a_newer_version(page, chromium):
     upload_blog(page)
-    invitation = invite(page, "reviewer")
-    page.keyboard.press("Escape")
-    with visitor(chromium) as reviewer:
-        reviewer.goto(invitation)
-        join(reviewer, "Second Reviewer")
+    with invited(page, chromium, "reviewer", "Second Reviewer") as reviewer:
         press(page, "Request review")
         page.get_by_label("Title").fill("First cut")
         press(page, "Send request")
