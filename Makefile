@@ -7,7 +7,7 @@ run: .venv/run-ready
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
