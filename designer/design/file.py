@@ -55,7 +55,9 @@ def read_design(content: bytes) -> Design:
 def design_from_data(data: Any) -> Design:
     """A checked design from plain JSON values."""
     if not isinstance(data, dict) or "format" not in data:
-        raise DesignError('This is not a design file: it must be an object with "format": 1.')
+        raise DesignError(
+            f'This is not a design file: it must be an object with "format": {FORMAT}.'
+        )
     version = data["format"]
     if isinstance(version, int) and version > FORMAT:
         raise DesignError(

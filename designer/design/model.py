@@ -30,7 +30,7 @@ from designer.design.values import (
 )
 from designer.text import quoted
 
-FORMAT = 1
+FORMAT = 2
 # The keyword under which an exported schema keeps what an import needs to rebuild the design.
 ANNOTATION = "x-nestwise"
 
@@ -170,8 +170,13 @@ def _shape_list(value: Any) -> Any:
     return value
 
 
+def _upgraded(version: Any) -> Any:
+    """Format 2 only added keys, so a file in format 1 reads as it is."""
+    return FORMAT if type(version) is int and version == 1 else version
+
+
 class Design(Part):
-    format: Literal[1] = 1
+    format: Annotated[Literal[2], BeforeValidator(_upgraded)] = 2
     id: ElementId | None = None
     name: Name
     description: Text = ""

@@ -43,7 +43,7 @@ POST = [{"name": "Post"}]
         ('{"format": 1, // why\n"name": "D"}', "no comments"),
         ('{"format": 1, "name": "D", "name": "E"}', "“name” is given twice"),
         ("[]", "not a design file"),
-        (text(format=2), "Upgrade Nestwise"),
+        (text(format=3), "Upgrade Nestwise"),
         (text(entitys=[]), "unknown key “entitys”. Did you mean “entities”?"),
         (
             with_field(requried=True),

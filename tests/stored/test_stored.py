@@ -11,6 +11,7 @@ import pytest
 
 from designer.advice import advise
 from designer.design.file import load_design, read_design, write_design
+from designer.design.model import FORMAT
 from designer.exports import Export
 from tests.support.programs import ROOT
 
@@ -79,7 +80,7 @@ def test_versions_keep_their_decisions(shown):
 @pytest.mark.parametrize("path", sorted(HERE.glob("*.design.json")), ids=lambda path: path.name)
 def test_a_design_file_loses_nothing_and_exports(path):
     design = load_design(path)
-    assert json.loads(write_design(design)) == json.loads(path.read_bytes())
+    assert json.loads(write_design(design)) == json.loads(path.read_bytes()) | {"format": FORMAT}
     for target in ("mongodb", "cosmos"):
         assert all(file.text() for file in Export(advise(design, target), 2).files.values())
 
