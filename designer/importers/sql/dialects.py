@@ -1,11 +1,10 @@
-"""What differs between the SQL dialects, and how to tell them apart."""
+"""What differs between the SQL dialects."""
 
-import re
 from dataclasses import dataclass, field
 
 NEVER = "(?!)"
-_PLAIN_STRING = r"'[^']*+(?:''[^']*+)*+'"
-_ESCAPED_STRING = r"'[^'\\]*+(?:(?:\\[\s\S]|'')[^'\\]*+)*+'"
+PLAIN_STRING = r"'[^']*+(?:''[^']*+)*+'"
+ESCAPED_STRING = r"'[^'\\]*+(?:(?:\\[\s\S]|'')[^'\\]*+)*+'"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"|`[^`]*+(?:``[^`]*+)*+`'
 _BRACKETED = r"\[(?!\[\[)[^\]\n]{0,256}+(?:\]\][^\]\n]{0,256}+)*+\]"
 _COMMENT = r"--[^\n]*+|/\*[\s\S]*?\*/"
@@ -15,6 +14,13 @@ _ROUTINE = (
     r"(?:(?:NON)?EDITIONABLE\s+|TEMP(?:ORARY)?\s+|CONSTRAINT\s+)?"
     r"(?:PROC(?:EDURE)?|FUNCTION|TRIGGER|EVENT|PACKAGE|RULE|TYPE\s+BODY)\b"
 )
+_NOT_A_POSTGRESQL_TYPE = (
+    r"""(?:[(,\n]|add|column) ?[\w"`\[\]]+ (?:datetime|blob|nvarchar|tinyint|longtext)\b"""
+    r"(?= ?[,()\n;]| not| null| default)"
+)
+_ROW_TRIGGER = r"trigger (?:if not exists )?\S+\s(?:before|after|instead|delete|insert|update)\b"
+_TEXT_KEY = r" text (?:not null )?primary key"
+_SERIAL = r"""[\w"] (?:big|small)?serial(?: primary| not|,)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +30,11 @@ class Dialect:
     name: str
     label: str
     sqlglot: str
-    signature: tuple[str, ...]  # what only this dialect's dump tools write
+    # These three are sought in code whose strings and quoted names are emptied: '', "", ``, [].
+    signature: tuple[str, ...]  # what only this dialect has
     hints: tuple[str, ...]  # what mostly this dialect uses
-    string: str = _PLAIN_STRING
+    never: tuple[str, ...]  # what it refuses
+    string: str = PLAIN_STRING
     quoted: str = _QUOTED
     comment: str = _COMMENT
     client_line: str = NEVER  # a command to the client program, which ends with its line
@@ -42,12 +50,17 @@ POSTGRESQL = Dialect(
     "postgresql",
     "PostgreSQL",
     "postgres",
-    signature=("postgresql database dump", r"pg_catalog\.", "conforming_strings", "from stdin;"),
-    hints=(
-        r"serial\b", r"::[a-z]", r"\$\$", "jsonb", "timestamptz", "bytea", r"\n\\c", r"as\s+enum",
+    signature=(
+        r"pg_catalog\.", "conforming_strings", "from stdin;", r"create extension\b", "plpgsql",
+        r" as enum\b", r"set search_path\b", r"\ndo \$\$", r"alter table only\b",
     ),
+    hints=(
+        _SERIAL, r"::[a-z\"]", r"as \$\$", r" jsonb\b", r" timestamptz\b", r" bytea\b", r"\n\\c",
+        r" with(?:out)? time zone", r"\w\[\]", r"public\.", r"gen_random_uuid\(",
+    ),
+    never=("``", _NOT_A_POSTGRESQL_TYPE, r"table \[\]"),
     string=(
-        rf"(?<=[eE])(?<!\w[eE]){_ESCAPED_STRING}|{_PLAIN_STRING}"
+        rf"(?<=[eE])(?<!\w[eE]){ESCAPED_STRING}|{PLAIN_STRING}"
         r"|(?<![\w$])\$(?P<tag>(?:[^\W\d]\w*)?)\$[\s\S]*?\$(?P=tag)\$"
     ),
     comment=_NESTED_COMMENT,
@@ -58,22 +71,29 @@ MYSQL = Dialect(
     "mysql",
     "MySQL",
     "mysql",
-    signature=("mysql dump", "mariadb dump", "phpmyadmin sql", r"/\*!\d{5}", r"engine ?= ?[im]"),
-    hints=("`", "auto_increment", " unsigned", r"\ndelimiter ", r" enum ?\('", r"int\(\d", "\n#"),
-    string=rf'{_ESCAPED_STRING}|"[^"\\]*+(?:(?:\\[\s\S]|"")[^"\\]*+)*+"',
+    signature=(r"/\*!\*/", r"engine ?= ?(?:innodb|myisam|aria|memory)", r" auto_increment\b"),
+    hints=(
+        "``", r" unsigned\b", r"\ndelimiter ", r" enum ?\(''", r"int\(\d", r" (?:long|medium)text",
+        r"\block tables ", "utf8mb4", " on update current_timestamp", r"\bdrop foreign key ",
+        r" comment ''", r"\n ?(?:unique )?key \S+ ?\(\D", r" (?:modify|change) column ",
+        r"\w datetime\b", r" tinyint\b",
+    ),
+    never=('table (?:if not exists )?""', r"table \[\]", _TEXT_KEY),
+    string=rf'{ESCAPED_STRING}|"[^"\\]*+(?:(?:\\[\s\S]|"")[^"\\]*+)*+"',
     comment=rf"{_COMMENT}|#[^\n]*+",
     client_line=r"source\s|\\[a-z.]",
     backslash_escapes=True,
-)
+)  # fmt: skip
 SQLSERVER = Dialect(
     "sqlserver",
     "SQL Server",
     "tsql",
-    signature=(r"\ngo[ \t]*(?:\n|$)", r"\[dbo\]", "set ansi_nulls"),
+    signature=(r"\ngo ?(?:\n|$)", r"\[dbo\]", "set ansi_nulls"),
     hints=(
-        r"identity ?\(\d", r"dbo\.", "clustered", r"\(max\)", "uniqueidentifier", "datetime2",
-        r"getdate\(", r"table \[", "nvarchar",
+        r"identity ?\(\d", r"dbo\.", r"clustered\b", r"\(max\)", " uniqueidentifier", " datetime2",
+        r"getdate\(", r"table \[", " nvarchar", r"\bsp_\w", r" tinyint\b",
     ),
+    never=("``", _ROW_TRIGGER, "table if not exists ", r" add column "),
     quoted=f"{_QUOTED}|{_BRACKETED}",
     comment=_NESTED_COMMENT,
     client_line=r":[a-z]",
@@ -85,21 +105,35 @@ SQLITE = Dialect(
     "sqlite",
     "SQLite",
     "sqlite",
-    signature=(r"\npragma \w", r" autoincrement\b", "sqlite_sequence", "without rowid"),
-    hints=("begin transaction;", r"table if exists \[", r"table \[", r"\] integer", r"\) strict"),
+    signature=(
+        r"(?:\n|; ?)pragma (?!auton|exce)\w", r" autoincrement\b", "sqlite_sequence",
+        "without rowid", "create virtual table",
+    ),
+    hints=(
+        "begin transaction;", r"table if exists \[", r"table \[", r"\] integer", r"\) strict",
+        r"\b(?:unixepoch|strftime|julianday)\(", r"datetime\(''", "collate nocase",
+        r'"" (?:datetime|blob)\b', r" on conflict (?:replace|ignore|abort)",
+        r"(?:after|before|instead of) (?:insert|delete|update) on \S+\sbegin",
+        r"trigger \S+ (?:insert|delete|update) o",
+    ),
+    never=(r"::[a-z]", r" enum ?\(''", r"\(max\)", r" comment ''"),
     quoted=f"{_QUOTED}|{_BRACKETED}",
     client_line=r"\.[a-z]",
     types={"integer": "long"},
-)
+)  # fmt: skip
 ORACLE = Dialect(
     "oracle",
     "Oracle",
     "oracle",
-    signature=("varchar2", r"pctfree \d", "segment creation"),
-    hints=(r" number ?[(,]", r"\nrem ", r"\nprompt ", "sysdate", r"\n/\n", " clob", "null enable"),
+    signature=(r"pctfree \d", "segment creation", r"\d (?:byte|char)\)", " n?varchar2"),
+    hints=(
+        r" number ?[(,]", r"\nrem ", r"\nprompt ", r"sysdate\b", r"\n/\n", r" clob\b",
+        "null enable",
+    ),
+    never=("``", r"table \[\]", _TEXT_KEY),
     string=(
         r"(?<=[qQ])(?<!\w\w[qQ])'(?:\[[\s\S]*?(?:\]'|\Z)|\{[\s\S]*?(?:\}'|\Z)|![\s\S]*?(?:!'|\Z))"
-        f"|{_PLAIN_STRING}"
+        f"|{PLAIN_STRING}"
     ),
     client_line=(
         r"@|(?:rem(?:ark)?|pro(?:mpt)?|set|spool|define|undefine|whenever|conn(?:ect)?|show"
@@ -109,19 +143,12 @@ ORACLE = Dialect(
     routine=rf"{_ROUTINE}|DECLARE\b|BEGIN\b",
     never_in_routine=r"(?:CREATE|ALTER|COMMENT\s+ON)\s",
     types={"integer": "long", "int": "long", "long": "string"},
-)
+)  # fmt: skip
 
 DIALECTS = {dialect.name: dialect for dialect in (POSTGRESQL, MYSQL, SQLSERVER, SQLITE, ORACLE)}
 
 
 def recognise_dialect(start: str) -> Dialect:
-    """The likeliest dialect. Plain standard SQL reads as PostgreSQL."""
-    # Rows can say anything, so they get no vote.
-    text = re.sub(r"(?<=from stdin;)\n[\s\S]*?(?:\n\\\.|\Z)", "", "\n" + start.lower())
-    text = re.sub(r"'[^'\n]*'", "''", text)
+    from designer.importers.sql.recognition import likeliest_dialect, marks_in
 
-    def score(dialect: Dialect) -> int:
-        signed = sum(bool(re.search(mark, text)) for mark in dialect.signature)
-        return 4 * signed + sum(bool(re.search(hint, text)) for hint in dialect.hints)
-
-    return max(DIALECTS.values(), key=score)
+    return likeliest_dialect(marks_in(start))

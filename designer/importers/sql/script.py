@@ -6,16 +6,18 @@ from designer.importers.report import Place, Report
 from designer.importers.sources import Window
 from designer.importers.sql.catalog import Catalog
 from designer.importers.sql.definitions import INTERNAL, READERS, read_extended_property
-from designer.importers.sql.dialects import POSTGRESQL, Dialect
+from designer.importers.sql.dialects import DIALECTS, POSTGRESQL, Dialect
 from designer.importers.sql.elements import (
     UNREAD,
     Context,
     MissingTable,
     excerpt,
 )
+from designer.importers.sql.recognition import dialect_of_file, likeliest_dialect, marks_in
 from designer.importers.sql.rows import Rows
 from designer.importers.sql.statements import statements
 from designer.importers.sql.tokens import Cursor, Token, Unreadable, tokenize
+from designer.text import counted, listed
 
 _LOADS = re.compile(r"(?:INSERT|REPLACE|COPY)\b", re.I)
 _VALUES = re.compile(r"(?<![\w\"`\[.])(?:VALUES?(?=\s*(?:\(|--|/\*|ROW))|FROM\s+stdin)", re.I)
@@ -40,8 +42,11 @@ RowsKey = tuple[str, tuple[str, ...], tuple[str, ...]]
 class Script:
     """Every SQL file of one import; `rows` are by (current schema, table, columns)."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, dialect: str | None = None) -> None:
         self.report = report
+        self._chosen = DIALECTS[dialect] if dialect else None
+        self._marks: dict[int, frozenset[str]] = {}
+        self._all_marks: set[str] = set()
         self.catalog = Catalog()
         self.rows: dict[RowsKey, Rows] = {}
         self._schema = ""
@@ -52,9 +57,27 @@ class Script:
     def row_count(self) -> int:
         return sum(rows.count for rows in self.rows.values())
 
-    def read(self, window: Window, dialect: Dialect) -> None:
+    def survey(self, start: str) -> frozenset[str]:
+        """Lets the start of a file have its say in the import's dialect."""
+        if hash(start) not in self._marks:
+            self._marks[hash(start)] = marks_in(start)
+            self._all_marks |= self._marks[hash(start)]
+        return self._marks[hash(start)]
+
+    def read(self, window: Window, dialect: Dialect | None = None) -> str:
+        """Runs one file, and sums it up."""
+        dialect = dialect or self._chosen
+        if dialect is None:
+            marks = self.survey(window.text)
+            dialect = dialect_of_file(marks, likeliest_dialect(self._all_marks))
+        tables, rows = set(self.catalog.tables), self.row_count
         for statement in statements(window, dialect):
             self._run(Context(statement, dialect, self._schema, self.catalog, self.report))
+        new = [table for table in self.catalog.tables if table not in tables]
+        parts = [counted(sum(table.partition_of is None for table in new), "table")]
+        if self.row_count > rows:
+            parts.append(counted(self.row_count - rows, "row"))
+        return f"{dialect.label} with {listed(parts)}"
 
     def finish(self) -> None:
         """Runs what named a table before any file had defined it."""
