@@ -1,5 +1,6 @@
 """The advice for one design on one target. Everything but the choices is worked out on demand."""
 
+from copy import copy
 from threading import RLock
 from typing import NamedTuple
 
@@ -71,6 +72,14 @@ class Advice:
         # Pricing an alternative changes the problem for a moment.
         self._turn = RLock()
         self._recommendations: dict[str, Recommendation] = {}
+
+    def redrawn(self, design: Design) -> "Advice":
+        """This advice for a design that differs only in its diagram, which `layout` ignores."""
+        twin = copy(self)
+        twin.design = self.design.model_copy(update={"diagram": design.diagram})
+        # `unlocked` and `unconstrained` may be the advice itself.
+        vars(twin).update({name: twin for name, kept in vars(twin).items() if kept is self})
+        return twin
 
     @cached_property
     def _explainer(self) -> Explainer:

@@ -24,7 +24,17 @@ def with_ids(design: Design) -> Design:
         key: _identify_all(getattr(design, key), seen)
         for key in ("entities", "relationships", "operations", "shapes")
     }
-    return design.model_copy(update=groups)
+    return _with_diagram_by_id(design.model_copy(update=groups))
+
+
+def _with_diagram_by_id(design: Design) -> Design:
+    """A file written by hand names its cards, and a name would not survive a rename."""
+    if not design.diagram.positions and not design.diagram.notes:
+        return design
+    drawn: tuple[Relationship | Entity, ...] = (*design.relationships, *design.entities)
+    taken = {element.id for element in drawn} | {note.id for note in design.diagram.notes}
+    ids = {e.name: e.id for e in drawn if e.id and e.name not in taken}
+    return design.model_copy(update={"diagram": design.diagram.rekeyed(ids)})
 
 
 def _identify_all(elements: tuple[Element, ...], seen: set[str]) -> tuple[Element, ...]:

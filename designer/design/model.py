@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, model_validator
 from pydantic import Field as Key
 
 from designer import limits
+from designer.design.diagram import Diagram
 from designer.design.fields import Field, check_siblings
 from designer.design.operations import Operation
 from designer.design.storage import Lock, Override, Prices
@@ -190,3 +191,8 @@ class Design(Part):
     operations: Annotated[tuple[Operation, ...], Key(max_length=limits.OPERATIONS)] = ()
     overrides: dict[TargetName, dict[Name, Override]] = {}
     decisions: dict[TargetName, Lock] = {}
+    diagram: Diagram = Diagram()
+
+    def same_schema(self, other: "Design") -> bool:
+        """Whether the two are equal apart from the diagram's positions and notes."""
+        return vars(self) | {"diagram": None} == vars(other) | {"diagram": None}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from designer.design.diagram import Diagram
 from designer.design.edits.elements import update
 from designer.design.edits.tree import spots
 from designer.design.model import Design
@@ -31,6 +32,8 @@ def _merge(base: Any, wanted: Any, now: Any, place: str) -> Any:
     if now is base or now == base:
         return wanted
     versions = (base, wanted, now)
+    if isinstance(now, Diagram):
+        return _merge_diagrams(*versions)
     if all(isinstance(version, Part) for version in versions):
         place = quoted(now.name) if getattr(now, "name", "") else place
         try:
@@ -44,6 +47,13 @@ def _merge(base: Any, wanted: Any, now: Any, place: str) -> Any:
         return _merge_lists(*({e.id: e for e in version} for version in versions), place=place)
     name = getattr(now, "name", "") or getattr(base, "name", "")
     raise DesignError(f"{quoted(name) if name else place} has been changed since.")
+
+
+def _merge_diagrams(base: Diagram, wanted: Diagram, now: Diagram) -> Diagram:
+    """A card that has been moved again since stays there, and is no obstacle to the rest."""
+    later = base.moves_to(now)
+    notes = _merge(base.notes, wanted.notes, now.notes, "A note")
+    return wanted.moved(later).replace(notes=notes)
 
 
 def _lists_elements(value: Any) -> bool:

@@ -11,7 +11,7 @@ from designer.targets import get_target
 
 class _Entry:
     def __init__(self, design: Design) -> None:
-        # Holding the design keeps its id() from being given to another object.
+        # Holding the design keeps each part's id() from being given to another object.
         self.design = design
         self.turn = Lock()
         self.advice: Advice | None = None
@@ -23,10 +23,13 @@ _entries: Recent[_Entry] = Recent(12)
 def advice_for(design: Design, target: Any = None) -> Advice:
     """`target` is one that can be exported to; by default the design's own."""
     target = target or design.target
-    key = (id(design), target)
+    # Moving a card leaves every other part of the design the same object.
+    key = (target, *(id(part) for name, part in vars(design).items() if name != "diagram"))
     entry = _entries.get(key) or _entries.keep(key, _Entry(design))
     with entry.turn:
         entry.advice = entry.advice or advise(design, target, earlier=_earlier(design, target))
+        if entry.advice.design.diagram != design.diagram:
+            entry.advice = entry.advice.redrawn(design)
         return entry.advice
 
 

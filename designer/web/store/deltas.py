@@ -2,7 +2,8 @@
 
     {"entities": {"put": [{...}], "drop": ["id"], "order": ["id", ...]}, "settings": {...}}
 
-`order` is there only when the rest does not imply it. A snapshot is the difference from `BLANK`.
+`order` is there only when the rest does not imply it. The diagram's `notes` are kept like a group,
+and `moves` holds the positions that changed. A snapshot is the difference from `BLANK`.
 """
 
 import json
@@ -10,6 +11,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+from designer.design.diagram import Note
 from designer.design.fields import Field
 from designer.design.file import to_data
 from designer.design.model import Design, Entity, Relationship
@@ -22,7 +24,7 @@ GROUPS: dict[str, type[Part]] = {
     "relationships": Relationship,
     "operations": Operation,
 }
-SETTINGS = tuple(key for key in Design.model_fields if key not in GROUPS)
+SETTINGS = tuple(key for key in Design.model_fields if key not in {*GROUPS, "diagram"})
 BLANK = Design(name="Untitled")
 
 
@@ -44,6 +46,11 @@ def difference(old: Design, new: Design) -> dict[str, Any]:
     if keys := {key for key in SETTINGS if getattr(old, key) != getattr(new, key)}:
         stated = new.model_dump(mode="json", include=keys, exclude_defaults=True)
         delta["settings"] = {key: stated.get(key) for key in keys}
+    if moves := old.diagram.moves_to(new.diagram):
+        delta["moves"] = moves
+    if (notes := old.diagram.notes) != new.diagram.notes:
+        put = tuple(note for note in new.diagram.notes if note not in notes)
+        delta["notes"] = _group_difference(notes, new.diagram.notes, put)
     return delta
 
 
@@ -63,15 +70,22 @@ def patched(design: Design, delta: dict[str, Any]) -> Design:
     update: dict[str, Any] = {}
     for group, model in GROUPS.items():
         if change := delta.get(group):
-            elements = {element.id: element for element in getattr(design, group)}
-            elements |= {data["id"]: model.model_validate(data) for data in change.get("put", ())}
-            for key in change.get("drop", ()):
-                del elements[key]
-            update[group] = tuple(elements[key] for key in change.get("order", elements))
+            update[group] = _patched_group(getattr(design, group), model, change)
     if settings := delta.get("settings"):
         stated = BLANK.replace(**{key: v for key, v in settings.items() if v is not None})
         update |= {key: getattr(stated, key) for key in settings}
+    if "moves" in delta or "notes" in delta:
+        notes = _patched_group(design.diagram.notes, Note, delta.get("notes", {}))
+        update["diagram"] = design.diagram.moved(delta.get("moves", {})).replace(notes=notes)
     return design.model_copy(update=update)
+
+
+def _patched_group(old: Sequence[Any], model: type[Part], change: Any) -> tuple[Any, ...]:
+    elements = {element.id: element for element in old}
+    elements |= {data["id"]: model.model_validate(data) for data in change.get("put", ())}
+    for key in change.get("drop", ()):
+        del elements[key]
+    return tuple(elements[key] for key in change.get("order", elements))
 
 
 def pack(delta: dict[str, Any]) -> bytes:
