@@ -57,5 +57,5 @@ class Diagram(Part):
             view: {keys.get(card, card): at for card, at in table.items()}
             for view, table in self.positions.items()
         }
-        notes = tuple(n.replace(near=keys[n.near]) if n.near in keys else n for n in self.notes)
+        notes = tuple(n.replace(near=keys.get(n.near or "", n.near)) for n in self.notes)
         return self.replace(positions=positions, notes=notes)

@@ -34,7 +34,7 @@ class Worker:
         )
         self.jobs = 0
 
-    def draw(self, source: str, file_format: str, seconds: float) -> bytes:
+    def draw(self, sources: list[str], file_format: str, seconds: float) -> list[bytes]:
         requests, answers = self.process.stdin, self.process.stdout
         assert requests is not None
         assert answers is not None
@@ -49,9 +49,9 @@ class Worker:
         timer.start()
         self.jobs += 1
         try:
-            pickle.dump((source, file_format, seconds), requests)
+            pickle.dump((sources, file_format, seconds), requests)
             requests.flush()
-            return bytes(pickle.load(answers))
+            return list(pickle.load(answers))
         except (OSError, EOFError, pickle.UnpicklingError):
             problem = f"took more than {seconds:g} seconds" if late.is_set() else "failed"
             raise DiagramError(f"Laying out the diagram {problem}. {_ADVICE}") from None
@@ -75,18 +75,29 @@ class Pool:
     def draw(
         self, source: str, file_format: str, *, heavy: bool, seconds: float = limits.DIAGRAM_SECONDS
     ) -> bytes:
+        return self.draw_all([source], file_format, heavy=heavy, seconds=seconds)[0]
+
+    def draw_all(
+        self,
+        sources: list[str],
+        file_format: str,
+        *,
+        heavy: bool,
+        seconds: float = limits.DIAGRAM_SECONDS,
+    ) -> list[bytes]:
+        """A graph's `layout` attribute chooses another engine than dot."""
         if not self.lanes[heavy].acquire(timeout=seconds):
             raise DiagramError("Too many diagrams are being laid out. Try again in a moment.")
         try:
             worker = self._take()
             try:
-                drawing = worker.draw(source, file_format, seconds)
+                drawings = worker.draw(sources, file_format, seconds)
             except BaseException:
                 worker.stop()
                 raise
             with self._turn:
                 self.idle.append(worker)
-            return drawing
+            return drawings
         finally:
             self.lanes[heavy].release()
 

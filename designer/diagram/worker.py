@@ -17,16 +17,18 @@ def main() -> None:
 
     while True:
         try:
-            source, file_format, seconds = pickle.load(sys.stdin.buffer)
+            sources, file_format, seconds = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         # Ends this process even if the one that waits for it has been killed.
         faulthandler.dump_traceback_later(seconds + 5, exit=True)
-        graph = pygraphviz.AGraph(string=source)
-        drawing = graph.draw(format=file_format, prog="dot")
-        graph.close()
+        drawings = []
+        for source in sources:
+            graph = pygraphviz.AGraph(string=source)
+            drawings.append(graph.draw(format=file_format, prog="dot"))
+            graph.close()
         faulthandler.cancel_dump_traceback_later()
-        pickle.dump(drawing, answers)
+        pickle.dump(drawings, answers)
         answers.flush()
 
 
