@@ -16,6 +16,7 @@ PATTERN_UNROLLED = 20_000  # parts, once what must repeat is written out
 LARGEST_FIGURE = 10**15
 FORM_BYTES = 2_500_000  # all that is typed into one form, files aside
 IMPORT_UPLOAD_BYTES = 100_000_000
+IMPORT_UNPACKED_BYTES = 300_000_000
 IMPORT_FILES = 500
 IMPORT_PIECE_CHARACTERS = 64_000_000  # one SQL statement, one document or one schema
 IMPORT_FIELDS = 100_000

@@ -1,36 +1,39 @@
 """Figures and names as Nestwise writes them in sentences."""
 
+import codecs
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
+import chardet
 import inflection
 import regex
-from charset_normalizer import CharsetMatch, from_bytes
 
 from designer.errors import InputError
 
 _WORD = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\W_\p{Lu}]+")
 
 
-def _best_reading(data: bytes) -> CharsetMatch | None:
-    encodings = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
-    readings = from_bytes(data, cp_isolation=encodings, threshold=1.0)
-    # Rare characters make valid UTF-8 score worse than its garbled twin ("Ã©" for "é").
-    return min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
+def encoding_of(data: bytes, stated: str | None = None) -> str:
+    """How a user's file was saved. `stated` is what it says itself, which an editor that saves
+    it again as UTF-8 does not put right."""
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        include_encodings=[stated, "utf-8"] if stated else None,
+        no_match_encoding=stated,
+    )
+    return codecs.lookup(found["encoding"] or "utf-8").name
 
 
 def decode(data: bytes) -> str:
     """The text of a user's file, whichever way it was saved."""
-    if (best := _best_reading(data)) is None:
-        raise InputError("This is not a text file. Save it as UTF-8 and try again.")
-    return str(best)
-
-
-def encoding_of(start: bytes) -> str | None:
-    """The encoding that `decode` would use, for a file too long to hold in memory."""
-    best = _best_reading(start)
-    return None if best is None else best.encoding
+    try:
+        return data.decode(encoding_of(data)).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise InputError("This is not a text file. Save it as UTF-8 and try again.") from None
 
 
 def words(name: str) -> list[str]:

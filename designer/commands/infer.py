@@ -13,14 +13,14 @@ from designer.design.file import load_design, save_design, write_design
 from designer.design.model import Design
 from designer.errors import InputError
 from designer.importers.choosing import add_to
-from designer.importers.reading import PASTED, Options, Reading, in_reading_order
+from designer.importers.folders import NOT_READ, files_in
+from designer.importers.reading import PASTED, Options, Reading
 from designer.importers.recognising import KINDS
 from designer.importers.report import Imported
-from designer.importers.sources import Source
 from designer.importers.sql.dialects import DIALECTS
+from designer.importers.streams import Source
 from designer.text import counted
 
-_SUFFIXES = (".sql", ".ddl", ".json", ".jsonl", ".ndjson")
 _LONG_INPUT_BYTES = 5_000_000
 _NOTES_SHOWN = {"skipped": 50, "guessed": 5, "ignored": 0}
 
@@ -35,7 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--name", help="the design's name (default: the first source's)")
     add("--kind", choices=KINDS, help="what the files are (default: told from their content)")
     add("--dialect", choices=list(DIALECTS), help="the SQL dialect (default: told likewise)")
-    add("--no-enums", action="store_true", help="let no value of any document into the design")
+    values = parser.add_mutually_exclusive_group().add_argument
+    values("--enums", action="store_true", help="take the enums and subtypes seen in documents")
+    values("--no-enums", dest="enums", action="store_false", help="take none (the default)")
     add("--sample", type=int, default=5_000, metavar="N", help="documents per live collection")
     add("--verbose", action="store_true", help="list every note")
     add_json(parser)
@@ -46,16 +48,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.sample < 1:
         raise InputError("--sample must be at least 1.")
     uris = [source for source in arguments.sources if re.match(r"mongodb(\+srv)?://", source)]
-    paths = [
-        path for source in arguments.sources if source not in uris for path in _files(source, out)
+    files = [
+        file for source in arguments.sources if source not in uris for file in _files(source, out)
     ]
     existing = load_design(out) if arguments.add else None
     if not (arguments.add or arguments.force):
         _protect(out)
-    reading = Reading(
-        Options(arguments.kind, arguments.dialect, arguments.name, not arguments.no_enums)
-    )
-    _read_files(paths, reading)
+    reading = Reading(Options(arguments.kind, arguments.dialect, arguments.name, arguments.enums))
+    with _progress(sum(map(_size, files))) as advance:
+        reading.read(files, advance)
     for uri in uris:
         from designer.importers.live import read_mongodb
 
@@ -102,32 +103,24 @@ def _protect(out: Path) -> None:
         )
 
 
-def _files(source: str, out: Path) -> list[Path]:
+def _files(source: str, out: Path) -> list[Source]:
     if "://" in source or re.search(r":[^\\/]*@", source):
         # Not repeated in the message: it may hold a password.
         raise InputError("Only mongodb:// and mongodb+srv:// addresses can be read.")
+    if source == "-":
+        return [Source(PASTED, sys.stdin.buffer)]
     path = Path(source)
     if not path.is_dir():
-        return [path]
-    inside = (file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES)
-    files = [file for file in inside if not file.name.endswith(".design.json") and file != out]
-    if not files:
-        raise InputError(f"{path} holds no .sql, .json, .jsonl or .ndjson file.")
-    return sorted(files, key=lambda file: in_reading_order(file.name))
+        return [Source(str(path), path)]
+    ours = (out.resolve(), Path(f"{out}.bak").resolve())
+    if not (files := [file for file in files_in(path) if Path(file.name).resolve() not in ours]):
+        raise InputError(f"{path} holds no file.")
+    return files
 
 
-def _read_files(paths: list[Path], reading: Reading) -> None:
-    with _progress(sum(path.stat().st_size for path in paths if path.is_file())) as advance:
-        for path in paths:
-            if str(path) == "-":
-                reading.read(Source(PASTED, sys.stdin.buffer), advance)
-                continue
-            try:
-                file = path.open("rb")
-            except OSError as error:
-                raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-            with file:
-                reading.read(Source(str(path), file), advance)
+def _size(source: Source) -> int:
+    is_file = isinstance(source.file, Path) and source.file.is_file()
+    return Path(source.name).stat().st_size if is_file else 0
 
 
 @contextmanager
@@ -165,16 +158,23 @@ def _print_report(imported: Imported, verbose: bool) -> None:
     report = imported.report
     lines = [f"{note.place}: {note.text}" for note in report.understood]
     for topic in report.topics():
-        shown = topic.notes if verbose else topic.notes[: _NOTES_SHOWN[topic.verdict]]
+        most = _NOTES_SHOWN["skipped" if topic.title == NOT_READ else topic.verdict]
+        shown = topic.notes if verbose else topic.notes[:most]
         lines += [""] if shown else []
         lines.append(f"{topic.verdict.capitalize()}: {topic.title} ({topic.total:,})")
         lines += [f"  {note.place}: {note.text}" for note in shown]
         if shown and topic.total > len(shown):
             hint = "" if verbose else " (--verbose lists them)"
             lines.append(f"  and {topic.total - len(shown):,} more{hint}")
-    if report.enums:
-        lines += ["", "Guessed: Enums (--no-enums leaves them out)"]
-        lines += [f"  {e.label}: {', '.join(e.values)}" for e in report.enums]
+    if taken := [guess for guess in report.enums if guess.taken and not guess.is_subtypes]:
+        lines += ["", "Guessed: Enums"]
+        lines += [f"  {guess.label}: {', '.join(guess.values)}" for guess in taken]
+    if offered := [guess for guess in report.enums if not guess.taken]:
+        lines += ["", "Fields with few values, left open (--enums limits them to those seen)"]
+        lines += [
+            f"  {e.label}: {counted(len(e.values), 'subtype' if e.is_subtypes else 'value')}"
+            for e in offered
+        ]
     print("\n".join(map(_printable, lines)))
 
 
@@ -194,5 +194,14 @@ def _report_data(imported: Imported) -> dict[str, object]:
             for topic in report.topics()
             for note in topic.notes
         ],
-        "enums": [guess._asdict() for guess in report.enums],
+        "enums": [
+            {"entity": e.entity, "path": e.path, "values": e.values, "subtypes": e.is_subtypes}
+            for e in report.enums
+            if e.taken
+        ],
+        "enums_offered": [
+            {"entity": e.entity, "path": e.path, "count": len(e.values), "subtypes": e.is_subtypes}
+            for e in report.enums
+            if not e.taken
+        ],
     }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -9,24 +10,27 @@ from designer.errors import InputError
 from designer.importers.documents.collection import Collection
 from designer.importers.documents.entities import add_collections
 from designer.importers.documents.envelopes import read_collections
+from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import Budget
 from designer.importers.draft import Draft
+from designer.importers.folders import NOT_READ, files_to_read, leave_out
+from designer.importers.folders import in_reading_order as in_reading_order
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
 from designer.importers.report import Imported, Note, Place
 from designer.importers.schemas.entities import add_schemas, read_schemas
 from designer.importers.schemas.resolver import SchemaFile
 from designer.importers.schemas.validators import overlay_validator
-from designer.importers.sources import FileWindow, Progress, Source
-from designer.importers.sql.dialects import DIALECTS, recognise_dialect
+from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
+from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
 from designer.text import counted, listed, quoted
 
 PASTED = "Pasted text"
 _FILE_WORDS = frozenset({
     "json", "jsonl", "ndjson", "js", "txt", "schema", "validator", "data", "export", "dump",
-    "sample", "backup",
+    "sample", "backup", "gz", "yaml", "yml", "openapi",
 })  # fmt: skip
 _SHELL_COMMAND = re.compile(
     r"""\bdb\.(?:getCollection\(["']([^"'\n]+)["']\)|(\w+))\.(?:find|aggregate)"""
@@ -35,12 +39,14 @@ _SHELL_COMMAND = re.compile(
 
 @dataclass(frozen=True)
 class Options:
-    """Without `enums`, no value of any document enters the design."""
+    """`enums`: which of the report's offers to take; no other value of any document enters the
+    design. `most_bytes` bounds what uploaded files may unpack to."""
 
     kind: Kind | None = None
     dialect: str | None = None
     name: str | None = None
-    enums: bool = True
+    enums: Wanted = True
+    most_bytes: int | None = None
 
 
 def import_sources(
@@ -48,8 +54,7 @@ def import_sources(
 ) -> Imported:
     """`progress` is told how many more bytes were read."""
     reading = Reading(options or Options())
-    for source in sources:
-        reading.read(source, progress)
+    reading.read(list(sources), progress)
     return reading.finish()
 
 
@@ -61,27 +66,60 @@ class Reading:
         self.draft = Draft()
         self.budget = Budget()
         self.names: list[str] = []
-        self._script = Script(self.draft.report)
+        self._script = Script(self.draft.report, options.dialect)
         self._collections: dict[tuple[str, ...], Collection] = {}
         self._schemas: list[SchemaFile] = []
 
-    def read(self, source: Source, progress: Progress | None = None) -> None:
-        window = FileWindow(source, progress)
+    def read(self, sources: list[Source], progress: Progress | None = None) -> None:
+        """SQL waits until the start of every script has had its say in the dialect."""
+        report = self.draft.report
+        chosen = list(files_to_read(sources, self.options.dialect, report))
+        if self.options.most_bytes is not None:
+            refuse_past(self.options.most_bytes, chosen)
+        scripts: list[FileWindow] = []
+        with ExitStack() as open_files:
+            for source in chosen:
+                stream = open_files.enter_context(Stream(source, progress))
+                try:
+                    script = self._read(stream)
+                except NotImportable as refusal:
+                    if not source.folder:
+                        raise
+                    leave_out(source.name, f"It {refusal.problem}.", report)
+                    script = None
+                else:
+                    self.names.append(_design_name(source))
+                if script is not None:
+                    self._script.survey(script.text)
+                    scripts.append(script)
+                if script is None or script.ended:
+                    stream.close()
+            for script in scripts:
+                self._sum_up(script, self._script.read(script))
+
+    def _read(self, stream: Stream) -> FileWindow | None:
+        """Reads a file, or gives it back if it is SQL."""
+        stream.refuse_other_formats()
+        window = FileWindow(stream)
         kind = self.options.kind or recognise_kind(window)
-        self.names.append(
-            "Imported" if source.name == PASTED else PurePath(source.name).name.split(".")[0]
-        )
-        stem = () if source.name == PASTED else _stem(source.name)
+        stem = () if stream.name == PASTED else _stem(stream.name)
         if kind == "sql":
-            summary = self._read_sql(window)
-        elif kind == "schema":
+            return window
+        if kind == "schema":
             files = read_schemas(window, stem[-1] if stem else None)
             self._schemas += files
             noun = "MongoDB validator" if files[0].is_validator else "JSON Schema"
-            summary = counted(len(files), noun)
+            self._sum_up(window, counted(len(files), noun))
         else:
-            summary = self._read_documents(window, stem)
-        self.draft.report.understood.append(Note(Place(source.name), summary))
+            self._sum_up(window, self._read_documents(window, stem))
+        return None
+
+    def _sum_up(self, window: FileWindow, summary: str) -> None:
+        report, place = self.draft.report, Place(window.name)
+        report.understood.append(Note(place, summary))
+        if window.encoding and not window.encoding.startswith(("utf", "ascii")):
+            text = f"Read as {window.encoding}. If a name looks wrong, save the file as UTF-8."
+            report.note("guessed", "Files that are not in UTF-8", place, text)
 
     def _read_documents(self, window: FileWindow, stem: tuple[str, ...]) -> str:
         """Numbered files, such as orders.1.json and orders.2.json, make one collection."""
@@ -97,18 +135,6 @@ class Reading:
             summaries.append(f"{counted(collection.count - before, 'document')} {how}".strip())
         return listed(summaries)
 
-    def _read_sql(self, window: FileWindow) -> str:
-        chosen = self.options.dialect
-        dialect = DIALECTS[chosen] if chosen else recognise_dialect(window.text)
-        script = self._script
-        tables, rows = set(script.catalog.tables), script.row_count
-        script.read(window, dialect)
-        new = [table for table in script.catalog.tables if table not in tables]
-        parts = [counted(sum(table.partition_of is None for table in new), "table")]
-        if script.row_count > rows:
-            parts.append(counted(script.row_count - rows, "row"))
-        return f"{dialect.label} with {listed(parts)}"
-
     def finish(self) -> Imported:
         draft = self.draft
         add_tables(self._script, draft)
@@ -120,7 +146,8 @@ class Reading:
                 overlay_validator(file, by_name[file.name], draft)
         add_schemas([f for f in self._schemas if not (f.is_validator and f.name in by_name)], draft)
         if not draft.entities:
-            losses = [t.notes[0] for t in draft.report.topics() if t.verdict == "skipped"]
+            topics = sorted(draft.report.topics(), key=lambda topic: topic.title == NOT_READ)
+            losses = [topic.notes[0] for topic in topics if topic.verdict == "skipped"]
             cause = f" {losses[0].place}: {losses[0].text}" if losses else ""
             raise InputError(f"Found no table, documents or schema to import.{cause}")
         self._refuse_garbled_names()
@@ -138,9 +165,10 @@ class Reading:
                     )
 
 
-def in_reading_order(name: str) -> str:
-    """A key to sort files by: migrations are numbered, and V10 comes after V9."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+def _design_name(source: Source) -> str:
+    if source.name == PASTED:
+        return "Imported"
+    return PurePath(source.name).name.split(".")[0]
 
 
 def _stem(path: str) -> tuple[str, ...]:

@@ -6,17 +6,15 @@ from typing import Literal, get_args
 from designer.errors import InputError
 from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
+from designer.importers.folders import SQL_SUFFIXES, suffix
 from designer.importers.schemas.entities import VALIDATOR
 from designer.importers.sources import Window
+from designer.importers.sql.recognition import looks_like_sql
+from designer.importers.streams import NotImportable
 
 Kind = Literal["sql", "documents", "schema"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-_SQL = re.compile(
-    r"\b(?:create\s+(?:\w+\s+){0,3}(?:table|database|schema|type|function|view|procedure|index)"
-    r"|alter\s+table|insert\s+into|from\s+stdin|drop\s+table)\b",
-    re.I,
-)
 _SCHEMA_MARK = re.compile(r""""\$schema"\s*:\s*"https?://json-schema\.org|"type"\s*:\s*"object\"""")
 _SCHEMA_KEYS = frozenset(
     {"type", "bsonType", "$ref", "properties", "enum", "oneOf", "anyOf", "allOf"}
@@ -30,17 +28,20 @@ def recognise_kind(window: Window) -> Kind:
         return "schema" if VALIDATOR.search(text) else "documents"
     if text.startswith("{", start):
         return _kind_of_object(window, start)
-    if _SQL.search(text):
-        return "sql"
+    if suffix(window.name) in SQL_SUFFIXES and "\0" not in text[:100]:
+        return "sql"  # even if it holds only comments, as a migration may
     if VALIDATOR.search(text):
         return "schema"
+    if suffix(window.name) not in (".js", ".yaml", ".yml") and looks_like_sql(text):
+        return "sql"
     if text.lstrip().startswith(("mongodb://", "mongodb+srv://")):
         raise InputError("Import a running MongoDB on the command line, with “nestwise infer”.")
     if not text.strip():
-        raise InputError(f"{window.name} is empty.")
-    raise InputError(
-        f"{window.name} does not look like SQL, JSON documents or a JSON Schema. "
-        "If it is one of these, say which kind."
+        raise NotImportable(window.name, "is empty")
+    raise NotImportable(
+        window.name,
+        "does not look like SQL, JSON documents or a JSON Schema. "
+        "If it is one of these, say which kind",
     )
 
 
@@ -51,8 +52,8 @@ def _kind_of_object(window: Window, start: int) -> Kind:
         marked = _SCHEMA_MARK.search(window.text) or VALIDATOR.search(window.text)
         return "schema" if marked else "documents"
     if isinstance(first.get("format"), int) and isinstance(first.get("entities"), list):
-        raise InputError(
-            f"{window.name} is already a design file. Open it instead of importing it."
+        raise NotImportable(
+            window.name, "is already a design file. Open it instead of importing it"
         )
     if "_id" in first:
         return "documents"

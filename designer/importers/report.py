@@ -33,11 +33,14 @@ class Topic(NamedTuple):
 
 
 class EnumGuess(NamedTuple):
-    """The only values of documents that may enter a design."""
+    """Values that a field seems limited to: the only values of documents that may enter a design,
+    and only if `taken`. `is_subtypes`: they tell kinds of document apart."""
 
     entity: str
     path: tuple[str, ...]
     values: tuple[str, ...]
+    is_subtypes: bool = False
+    taken: bool = False
 
     @property
     def label(self) -> str:

@@ -2,28 +2,36 @@
 
 import codecs
 import io
-from collections.abc import Callable
-from typing import IO, NamedTuple
+import re
 
 from designer import limits
 from designer.errors import InputError
 from designer.importers.report import Place
+from designer.importers.streams import Source as Source
+from designer.importers.streams import Stream
 from designer.text import byte_size, encoding_of
 
 CHUNK_BYTES = 1 << 18
-Progress = Callable[[int], None]
 
-_NOT_TEXT = {
-    b"\x1f\x8b": "is compressed. Unpack it first",
-    b"PK\x03\x04": "is a zip archive. Unpack it first",
-    b"PGDMP": "is a PostgreSQL archive. Turn it into SQL with “pg_restore -f dump.sql”",
-    b"SQLite format 3\0": "is a SQLite database. Turn it into SQL with “sqlite3 FILE .dump”",
-}
-
-
-class Source(NamedTuple):
-    name: str
-    file: IO[bytes]
+# mysqldump writes BLOBs into its rows as raw bytes, which say nothing about the text around them.
+_MYSQL_ROW = re.compile(rb"^(?:(?:INSERT|REPLACE) [ A-Z]*INTO `|\((?:[-\d']|NULL|_binary)).*", re.M)
+_ROW_OPENING = 40
+_STATEMENT_OF_ENCODING = re.compile(
+    rb"^(?:/\*!\d+ )?SET (?:NAMES|client_encoding ?(?:=|TO)) ?'?(\w+)", re.M | re.I
+)
+# As MySQL and PostgreSQL name them. MySQL's "latin1" is Windows-1252.
+_SQL_ENCODINGS = {
+    "latin1": "cp1252", "latin2": "iso8859-2", "latin5": "iso8859-9", "latin7": "iso8859-13",
+    "latin9": "iso8859-15", "greek": "iso8859-7", "hebrew": "iso8859-8", "iso_8859_5": "iso8859-5",
+    "koi8r": "koi8-r", "koi8u": "koi8-u", "tis620": "tis-620", "sjis": "cp932", "cp932": "cp932",
+    "ujis": "euc_jis_2004", "eucjpms": "euc_jis_2004", "euc_jp": "euc_jis_2004", "euckr": "cp949",
+    "euc_kr": "cp949", "uhc": "cp949", "gb2312": "gb18030", "gbk": "gb18030", "euc_cn": "gb18030",
+    "gb18030": "gb18030", "big5": "big5hkscs",
+} | {
+    f"{prefix}{page}": f"cp{page}"
+    for prefix in ("cp", "win")
+    for page in (850, 852, 866, 874, *range(1250, 1259))
+}  # fmt: skip
 
 
 class Window:
@@ -53,20 +61,17 @@ class Window:
 
 
 class FileWindow(Window):
-    def __init__(self, source: Source, progress: Progress | None = None) -> None:
-        super().__init__(source.name)
-        self.ended = False
-        self._file = source.file
-        self._progress = progress
-        start = self._read(CHUNK_BYTES)
-        for magic, problem in _NOT_TEXT.items():
-            if start.startswith(magic):
-                raise InputError(f"{self.name} {problem}.")
-        # mysqldump writes BLOBs as raw bytes amid UTF-8, which no encoding reads cleanly.
-        encoding = encoding_of(start if self.ended else _whole_characters(start)) or "utf_8"
-        decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-        self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
-        self.text = self._decoder.decode(start, self.ended).lstrip("\ufeff")
+    """`encoding` is None while the file has shown only what every encoding reads alike."""
+
+    def __init__(self, stream: Stream) -> None:
+        super().__init__(stream.name)
+        self.encoding: str | None = None
+        self._stream = stream
+        self._stated: str | None = None
+        self._open_line = b""
+        self._use("utf-8")
+        self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self.text = self._read(CHUNK_BYTES).lstrip("\ufeff")
 
     def more(self) -> bool:
         if self.ended:
@@ -78,25 +83,39 @@ class FileWindow(Window):
             most = byte_size(limits.IMPORT_PIECE_CHARACTERS)
             raise InputError(f"{place}: one statement, document or schema may be at most {most}.")
         # Reading as much again keeps the retries on one long piece linear in all.
-        chunk = self._read(max(CHUNK_BYTES, min(len(rest), room)))
-        self.text = rest + self._decoder.decode(chunk, self.ended)
+        self.text = rest + self._read(max(CHUNK_BYTES, min(len(rest), room)))
         self.at = self._counted = 0
         return True
 
-    def _read(self, size: int) -> bytes:
-        try:
-            chunk = self._file.read(size)
-        except OSError as error:
-            raise InputError(f"Cannot read {self.name}: {error.strerror}.") from None
+    def _read(self, size: int) -> str:
+        chunk = self._stream.read(size)
         self.ended = len(chunk) < size
-        if self._progress:
-            self._progress(len(chunk))
+        if self.encoding is None:
+            chunk = self._settle_encoding(chunk)
+        return self._newlines.decode(self._decoder.decode(chunk, self.ended), self.ended)
+
+    def _settle_encoding(self, chunk: bytes) -> bytes:
+        """Gives the chunk back, with the rest of a line whose text has only just begun."""
+        if found := _STATEMENT_OF_ENCODING.search(chunk[:4096]):
+            self._stated = _SQL_ENCODINGS.get(found[1].decode().lower())
+            self._use(self._stated or "utf-8")
+        lines = self._open_line + chunk
+        start = lines.rfind(b"\n") + 1
+        self._open_line = lines[start : start + _ROW_OPENING]
+        if _is_plain(chunk) or _is_plain(evidence := _MYSQL_ROW.sub(b"", lines)):
+            return chunk
+        if not self.ended:
+            # The first such character may be the chunk's last, and cut in two.
+            chunk += (ahead := self._stream.read(CHUNK_BYTES))
+            self.ended = len(ahead) < CHUNK_BYTES
+            evidence = _MYSQL_ROW.sub(b"", lines + ahead)
+        self.encoding = encoding_of(evidence, self._stated)
+        self._use(self.encoding)
         return chunk
 
+    def _use(self, encoding: str) -> None:
+        self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
 
-def _whole_characters(start: bytes) -> bytes:
-    """Without a character that the end of the chunk may have cut in two."""
-    end = len(start)
-    while end > 2 and start[end - 1] >= 0x80:
-        end -= 2
-    return start[:end]
+
+def _is_plain(data: bytes) -> bool:
+    return data.isascii() and b"\0" not in data

@@ -14,7 +14,8 @@ from designer.design.file import write_design
 from designer.errors import InputError
 from designer.importers import sources
 from designer.importers.documents.reader import document_batches
-from designer.importers.sources import FileWindow, Source
+from designer.importers.sources import FileWindow
+from designer.importers.streams import Source, Stream
 from tests.importers.support import entities, fields, imported, links, notes
 
 
@@ -99,7 +100,7 @@ LAYOUTS = [
 def test_every_layout_streams_the_same_documents(documents, layout, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "CHUNK_BYTES", size)
-        window = FileWindow(Source("a", io.BytesIO(layout(documents * 20).encode())))
+        window = FileWindow(Stream(Source("a", io.BytesIO(layout(documents * 20).encode()))))
         assert [one for batch in document_batches(window) for one in batch] == documents * 20
 
 
@@ -128,7 +129,7 @@ def test_only_previewed_enums_carry_values_into_the_design():
         }
         for n in range(60)
     ]
-    result = imported(lines(documents))
+    result = imported(lines(documents), enums=True)
     assert [(guess.path, guess.values) for guess in result.report.enums] == [
         (("status",), ("done", "open"))
     ]
@@ -155,7 +156,7 @@ def test_names_as_keys_make_a_map_and_swapped_coordinates_no_point():
 def test_a_subtype_that_first_appears_late(monkeypatch):
     monkeypatch.setattr(sources, "CHUNK_BYTES", 500)
     documents = [{"n": 1, "kind": "car", "doors": 4}] * 200 + [{"n": 1, "kind": "boat", "sails": 2}]
-    entity = only(imported(lines(documents)))
+    entity = only(imported(lines(documents), enums=True))
     assert list(fields(entity)) == ["n", "kind"]
     assert {case.name: fields(case) for case in entity.variants.cases} == {
         "boat": {"sails": {"type": "int", "required": True}},
@@ -165,9 +166,9 @@ def test_a_subtype_that_first_appears_late(monkeypatch):
 
 def test_a_discriminator_with_an_unusual_name_and_a_type_that_is_none():
     events = [{"what": "click", "x": 1}] * 20 + [{"what": "scroll", "dy": 1}] * 20
-    assert only(imported(lines(events))).variants.discriminator == "what"
+    assert only(imported(lines(events), enums=True)).variants.discriminator == "what"
     people = [{"bloodType": "AB"[n % 2], "x": 1} for n in range(40)]
-    assert only(imported(lines(people))).variants is None
+    assert only(imported(lines(people), enums=True)).variants is None
 
 
 def test_cosmos_items_lose_their_system_properties():
@@ -260,7 +261,7 @@ def test_one_object_of_lists_and_numbered_parts():
         ),
         ('{"format": 1, "name": "x", "entities": []}', "already a design"),
         ("name,age\nAnn,3\n", "does not look like"),
-        (b"\x1f\x8b\x08", "compressed"),
+        (b"\x1f\x8b\x08", "cut short"),
     ],
     ids=lambda value: repr(value)[:30],
 )

@@ -14,7 +14,8 @@ def names(folder):
 
 
 def read(*paths):
-    return imported({path.split("/")[1]: shared(f"inputs/{path}").read_bytes() for path in paths})
+    files = {path.split("/")[1]: shared(f"inputs/{path}").read_bytes() for path in paths}
+    return imported(files, enums=True)
 
 
 def expected(folder, name):

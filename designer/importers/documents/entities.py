@@ -1,22 +1,26 @@
 """Turns profiled collections into entities."""
 
+from dataclasses import replace
+
 from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
 from designer.importers.documents.fields import FieldMaker
+from designer.importers.documents.offers import Offers, Wanted
 from designer.importers.documents.references import is_identifying
 from designer.importers.documents.relationships import Holder, Linker
 from designer.importers.draft import Data, Draft
 from designer.importers.names import entity_name
+from designer.importers.report import EnumGuess
 from designer.text import counted, listed
 
 
-def add_collections(collections: list[Collection], draft: Draft, enums: bool) -> list[Data]:
+def add_collections(collections: list[Collection], draft: Draft, enums: Wanted) -> list[Data]:
     """The entity made for each collection."""
     return _Entities(collections, draft, enums).add()
 
 
 class _Entities:
-    def __init__(self, collections: list[Collection], draft: Draft, enums: bool) -> None:
-        self.draft, self.enums = draft, enums
+    def __init__(self, collections: list[Collection], draft: Draft, enums: Wanted) -> None:
+        self.draft, self.offers = draft, Offers(draft.report, enums)
         self.tops = [self._top(collection) for collection in collections]
         self.linker = Linker(self.tops, draft)
 
@@ -39,30 +43,35 @@ class _Entities:
             self.draft.report.note("guessed", topic, collection.place, origin)
         return Holder(entity, collection.root, collection)
 
-    def _guess(self, holder: Holder, topic: str, text: str) -> None:
-        self.draft.report.note("guessed", topic, holder.collection.place, text)
-
     def _fill(self, holder: Holder) -> None:
         entity, collection = holder.entity, holder.collection
         # A sample may miss a rare value, and the validator would then refuse stored documents.
-        enums = self.enums and not collection.is_sample
-        maker = FieldMaker(entity["name"], collection.place, self.draft.report, enums)
+        offers = None if collection.is_sample else self.offers
+        maker = FieldMaker(entity["name"], collection.place, self.draft.report, offers)
         system = self._system_properties(holder)
         names = [
             name
             for name, member in holder.node.members.items()
             if name not in system and not self.linker.takes(holder, name, member)
         ]
-        variants = collection.variants if holder.is_top and self.enums else {}
-        if not variants or collection.discriminator not in names:
-            entity["fields"] = maker.members(holder.node, names)
-            return
-        key = collection.discriminator
-        groups = variants.values()
+        key = collection.discriminator or ""
+        kinds = tuple(collection.variants) if holder.is_top and key in names else ()
+        has_subtypes = bool(kinds) and self.offers.offer(
+            EnumGuess(entity["name"], (key,), kinds, is_subtypes=True)
+        )
+        # Enums are judged from all documents together, so that no offer depends on another.
+        entity["fields"] = maker.members(holder.node, names)
+        if has_subtypes:
+            self._split_into_subtypes(holder, names, key, replace(maker, may_offer=False))
+
+    def _split_into_subtypes(
+        self, holder: Holder, names: list[str], key: str, maker: FieldMaker
+    ) -> None:
+        entity, variants = holder.entity, holder.collection.variants
         shared = [
             name
             for name in names
-            if name in ("_id", "id") or all(name in group.members for group in groups)
+            if name in ("_id", "id") or all(name in group.members for group in variants.values())
         ]
         entity["fields"] = maker.members(holder.node, [name for name in shared if name != key])
         entity["fields"].insert(
@@ -79,7 +88,8 @@ class _Entities:
         ]
         entity["variants"] = {"discriminator": key, "cases": cases}
         sizes = listed(f"{value} ({group.count:,})" for value, group in variants.items())
-        self._guess(holder, "Subtypes told apart by a field", f"{entity['name']}.{key}: {sizes}")
+        text = f"{entity['name']}.{key}: {sizes}"
+        self.draft.report.note("guessed", "Subtypes told apart by a field", maker.place, text)
 
     def _system_properties(self, holder: Holder) -> list[str]:
         present = [name for name in COSMOS_PROPERTIES if name in holder.node.members]

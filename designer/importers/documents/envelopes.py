@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from designer.errors import InputError
 from designer.importers.documents.profile import are_data
 from designer.importers.documents.reader import Document, document_batches
 from designer.importers.documents.wrappers import unwrap
 from designer.importers.names import is_usable
 from designer.importers.sources import Window
+from designer.importers.streams import NotImportable
 from designer.text import words
 
 # Where query results and other exports keep their documents.
@@ -29,7 +29,7 @@ def read_collections(
     batches = filter(None, document_batches(window))
     first, second = next(batches, []), next(batches, [])
     if not first:
-        raise InputError(f"{window.name} holds no documents.")
+        raise NotImportable(window.name, "holds no documents")
     if len(first) == 1 and not second and not is_array and (inner := _contents(first[0], name)):
         for inner_name, documents, how in inner:
             yield inner_name, [documents], how

@@ -1,30 +1,18 @@
 """Turns a profile into fields. What was seen sets sizes and averages, never limits."""
 
-import re
 from dataclasses import dataclass
 
 from designer import limits
+from designer.importers.documents.offers import Offers
 from designer.importers.documents.profile import Node, are_data
 from designer.importers.draft import Data, rounded, widest
 from designer.importers.names import is_usable
-from designer.importers.report import EnumGuess, Place, Report
-from designer.text import words
+from designer.importers.report import Place, Report
 
 _ORDER = (
     "string", "objectId", "uuid", "int", "long", "double", "decimal", "bool", "date", "binary",
     "object", "array",
 )  # fmt: skip
-MOST_ENUM_VALUES = 12
-_ENUM_VALUE = re.compile(r"[^\W\d][\w +/&-]{0,29}")
-# Few values today say nothing about tomorrow's, or the values are nobody's business.
-_OPEN_ENDED = frozenset({
-    "id", "ids", "name", "names", "username", "firstname", "lastname", "surname", "title", "user",
-    "author", "owner", "by", "customer", "manager", "assignee", "company", "email", "phone", "city",
-    "town", "country", "region", "province", "county", "street", "address", "location", "zip",
-    "password", "pass", "pwd", "secret", "token", "key", "hash", "salt", "pin", "tag", "tags",
-    "text", "description", "comment", "note", "notes", "message", "body", "label", "version",
-    "host", "hostname", "sku", "brand", "language", "currency", "tenant", "login",
-})  # fmt: skip
 _FEWEST_FOR_FORMAT = 5
 
 
@@ -42,7 +30,8 @@ class FieldMaker:
     entity: str
     place: Place
     report: Report
-    guess_enums: bool
+    offers: Offers | None = None
+    may_offer: bool = True
 
     def members(self, node: Node, names: list[str], path: tuple[str, ...] = ()) -> list[Data]:
         usable = [name for name in names if is_plain_name(name)]
@@ -89,11 +78,12 @@ class FieldMaker:
     def _string_rules(self, node: Node, path: tuple[str, ...]) -> Data:
         if node.formats and node.types["string"] >= _FEWEST_FOR_FORMAT:
             return {"format": node.formats[0]}
-        if not (self.guess_enums and _looks_closed(node, path)):
+        if self.offers is None:
             return {}
-        values = tuple(sorted(node.values))
-        self.report.enums.append(EnumGuess(self.entity, path, values))
-        return {"enum": values}
+        if self.may_offer:
+            self.offers.offer_enum(self.entity, path, node)
+        values = self.offers.taken(self.entity, path)
+        return {"enum": values} if values else {}
 
     def _note(self, topic: str, path: tuple[str, ...]) -> None:
         self.report.note("skipped", topic, self.place, ".".join((self.entity, *path)))
@@ -102,23 +92,6 @@ class FieldMaker:
 def is_plain_name(name: str) -> bool:
     """Addresses and long ids are somebody's data even amid ordinary fields; "2024" may not be."""
     return is_usable(name) and not (are_data([name]) and (len(name) >= 20 or "@" in name))
-
-
-def _looks_closed(node: Node, path: tuple[str, ...]) -> bool:
-    """A few short words, each seen so often that another is unlikely to turn up."""
-    values = node.values
-    in_address = words(path[-1])[-1:] == ["state"] and (
-        len(words(path[-1])) > 1 or any("address" in step.lower() for step in path)
-    )
-    return (
-        node.has_all_values
-        and 2 <= len(values) <= MOST_ENUM_VALUES
-        and values.total() >= max(30, 8 * len(values))
-        and min(values.values()) >= 3
-        and _OPEN_ENDED.isdisjoint(words(path[-1])[-1:])
-        and not in_address
-        and all(_ENUM_VALUE.fullmatch(value) and not are_data([value]) for value in values)
-    )
 
 
 def _is_point(node: Node) -> bool:

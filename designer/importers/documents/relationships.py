@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from designer import limits
 from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
-from designer.importers.documents.fields import MOST_ENUM_VALUES, FieldMaker, is_plain_name, kinds
+from designer.importers.documents.fields import FieldMaker, is_plain_name, kinds
+from designer.importers.documents.offers import MOST_ENUM_VALUES
 from designer.importers.documents.profile import Node
 from designer.importers.documents.references import Target, best_target, is_identifying, targets
 from designer.importers.draft import Data, Draft, rounded
@@ -157,7 +158,7 @@ class Linker:
         if (link := self._refer_to_many(holder, name, node, ids)) is None:
             return False
         copies = [other for other in others if self._is_copy(items, other, target.collection)]
-        maker = FieldMaker(holder.entity["name"], holder.collection.place, self.draft.report, False)
+        maker = FieldMaker(holder.entity["name"], holder.collection.place, self.draft.report)
         link["copies"] = [f"{link['child']}.{other}" for other in copies]
         link["fields"] = maker.members(
             items, [other for other in others if other not in copies], (name,)
