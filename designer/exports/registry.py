@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from designer import stopping
 from designer.caching import cached_property
 from designer.exports.forms import Forms
 from designer.samples import Generated, sample_data
@@ -39,7 +40,9 @@ class ExportFile:
 
     def chunks(self) -> Iterator[str]:
         content = self.produce()
-        yield from [content] if isinstance(content, str) else content
+        for chunk in [content] if isinstance(content, str) else content:
+            stopping.check()
+            yield chunk
 
     def text(self) -> str:
         return "".join(self.chunks())

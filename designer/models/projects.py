@@ -2,6 +2,7 @@
 
 import secrets
 import uuid
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import models
@@ -59,6 +60,9 @@ class Revision(models.Model):
     spent = models.BooleanField(default=False, help_text="Undo and redo have passed over it.")
     is_snapshot = models.BooleanField(default=False)
     content = models.BinaryField()
+
+    # What else the edit changed, in sentences. Not stored: only the request that made it has them.
+    effects: Sequence[str] = ()
 
     class Meta:
         ordering = ("number",)
