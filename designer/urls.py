@@ -31,3 +31,4 @@ urlpatterns = [
 
 handler400 = "designer.web.middleware.bad_request"
 handler429 = "designer.web.rates.too_many"
+handler500 = "designer.web.middleware.server_error"

@@ -1,5 +1,6 @@
 """What every response has in common: its security headers, and refusals that say why."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -7,12 +8,14 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.views import defaults
 
 from designer import limits
 from designer.errors import InputError
 from designer.text import byte_size
+from designer.web.disk import full_disk
 from designer.web.responses import SIGNED_OUT, is_htmx, refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -36,7 +39,7 @@ def quiet_refusals(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if response.status_code in (400, 422) and "Nestwise-Quiet" in request.headers:
+        if response.status_code in (400, 409, 422) and "Nestwise-Quiet" in request.headers:
             response["Nestwise-Status"] = response.status_code
             response.status_code = 200
         return response
@@ -67,7 +70,22 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig | TooManyFieldsSent):
         most = byte_size(limits.FORM_BYTES)
         return refusal(request, f"That form is too large. The limit is {most}.")
-    return defaults.bad_request(request, exception)
+    # Django reports a session that it could not save as a bad request.
+    return _no_room(request, exception) or defaults.bad_request(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Any part may run into a full disk, even before the view. Django has logged the details."""
+    return _no_room(request, sys.exception()) or defaults.server_error(request)
+
+
+def _no_room(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    if (message := full_disk(error)) is None:
+        return None
+    if is_htmx(request):
+        return refusal(request, message, 507)
+    # Without the request, so that the page asks nothing of the database.
+    return HttpResponse(render_to_string("refusal.html", {"message": message}), status=507)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
