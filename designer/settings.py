@@ -117,7 +117,10 @@ CACHES = {
 
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = [
+    "allauth.account.auth_backends.AuthenticationBackend",
+    "designer.web.signin.passwords.TrimmedPassword",
+]
 _passwords = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_passwords}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
@@ -127,6 +130,7 @@ AUTH_PASSWORD_VALIDATORS = [
 PASSWORD_RESET_TIMEOUT = 60 * 60 * 24
 OPEN_SIGNUP = env.bool("NESTWISE_OPEN_SIGNUP", default=False)
 ACCOUNT_ADAPTER = "designer.web.signin.adapters.Accounts"
+ACCOUNT_FORMS = {"change_password": "designer.web.signin.passwords.ChangePassword"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Nestwise] "

@@ -48,6 +48,7 @@ class ProfileForm(forms.Form):
 class JoinForm(ProfileForm):
     password = forms.CharField(
         max_length=1000,
+        strip=False,
         help_text="At least 10 characters.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )

@@ -1,4 +1,5 @@
 from allauth.account.views import password_reset
+from allauth.socialaccount.models import SocialAccount
 from allauth.socialaccount.providers.openid_connect import views as openid
 from django.conf import settings
 from django.contrib.auth import login, logout
@@ -8,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from designer.errors import InputError
+from designer.web.access import signed_in
 from designer.web.responses import go_to, refusal
 from designer.web.signin.links import redeem
 
@@ -24,6 +26,10 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    has_single_sign_on = settings.OIDC_NAME and SocialAccount.objects.filter(user=user).exists()
+    if not (user.has_usable_password() or has_single_sign_on or request.POST.get("anyway")):
+        return render(request, "signin/no_way_back.html")
     logout(request)
     return redirect("account_login")
 
