@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.template import Engine, RequestContext
 from django.urls import reverse
 
@@ -19,6 +20,7 @@ from designer.caching import cached_property
 from designer.design.model import Design
 from designer.models import Membership, Project, Review, Revision, Role, ShareLink, Version
 from designer.web import store
+from designer.web.comments.quotes import without_comments
 from designer.web.history.states import State, has_changed_since, last_approved, open_review
 from designer.web.responses import SIGNED_OUT, is_htmx, refusal
 
@@ -53,7 +55,9 @@ class Opened:
 
     @cached_property
     def design(self) -> Design:
-        return self.past.design if self.past else store.design_at(self.project)
+        if self.past:
+            return self.past.design
+        return store.design_at(self.project) if self.can_follow else without_comments(self.project)
 
     @property
     def can_follow(self) -> bool:
@@ -89,6 +93,14 @@ class Opened:
             return store.edit(self.project, signed_in(self.request), change)
         finally:
             self.__dict__.pop("design", None)
+
+    @property
+    def edition(self) -> str:
+        """For the name of a download: "-v3-approved", "-r12", or nothing for the working design."""
+        if self.past is None:
+            return ""
+        is_approved = self.past.version and self.past.version.approved_at
+        return f"-{self.past.name}{'-approved' if is_approved else ''}"
 
     def url(self, route: str, **query: str) -> str:
         return reverse(route, args=[self.past.key if self.past else self.project.key], query=query)
@@ -128,11 +140,17 @@ def remember_share(request: HttpRequest, link: ShareLink) -> None:
     request.session[SHARES] = {**request.session.get(SHARES, {}), link.project_id: link.token_hash}
 
 
+def held_share(request: HttpRequest, key: str) -> str | None:
+    """The hash of the link with which this browser last opened that design. It may have ended."""
+    held: str | None = request.session.get(SHARES, {}).get(key.partition("-")[0])
+    return held
+
+
 def level_of(request: HttpRequest, project: Project) -> Level | None:
     if request.user.is_authenticated and (level := member_level(request.user, project)):
         return level
     # Looked up on every request, so that revoking a link also shuts out those already inside.
-    held = request.session.get(SHARES, {}).get(project.key)
+    held = held_share(request, project.key)
     is_shared = held and ShareLink.unexpired().filter(project=project, token_hash=held).exists()
     return Level.VIEW if is_shared and project.deleted_at is None else None
 
@@ -148,6 +166,18 @@ def _open(request: HttpRequest, key: str, deleted: bool) -> Opened | None:
     if level < Level.FOLLOW:
         return None
     return Opened(request, project, Level.FOLLOW, State.named(project, state))
+
+
+def _has_lost_link(request: HttpRequest, key: str) -> bool:
+    newest = key.partition("-")[0]
+    return bool(held_share(request, key)) and _open(request, newest, deleted=False) is None
+
+
+def link_ended(request: HttpRequest, status: int) -> HttpResponse:
+    message = "This link has expired, or has been revoked. Ask its sender for a new one."
+    if is_htmx(request):
+        return refusal(request, message, status)
+    return render(request, "sharing/ended.html", {"message": message}, status=status)
 
 
 DesignView = Callable[Concatenate[HttpRequest, Opened, ...], HttpResponse]
@@ -166,10 +196,14 @@ def design_view(
             if not request.user.is_authenticated and not (
                 opened and reads and opened.level >= needed
             ):
+                if _has_lost_link(request, key):
+                    return link_ended(request, 401 if is_htmx(request) else 404)
                 if is_htmx(request):
                     return refusal(request, SIGNED_OUT, 401)
                 return redirect_to_login(request.get_full_path())
             if opened is None:
+                if _has_lost_link(request, key):
+                    return link_ended(request, 404)
                 raise Http404
             if opened.level < needed:
                 why = "Your role in this design does not allow that."

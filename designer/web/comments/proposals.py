@@ -29,6 +29,7 @@ class Priced(NamedTuple):
     ruled_out: str | None = None
     is_current: bool = True
     in_use: bool = False
+    is_taken_back: bool = False
 
 
 def proposable(advice: Advice, relationship: str) -> dict[str, Alternative]:
@@ -86,6 +87,15 @@ def priced_now(comment: Comment, advice: Advice, relationship: str) -> Priced:
         if other.choice == choice:
             return Priced(other.label, other.cost, other.ruled_out, in_use=choice == advised.choice)
     return as_proposed(comment)
+
+
+def stands(comment: Comment, design: Design) -> bool:
+    """Whether it was accepted, and its pin has not been undone, removed or replaced since."""
+    link = next((each for each in design.relationships if each.id == comment.thread.element), None)
+    if not comment.accepted_by_id or link is None or (choice := _choice(comment, design)) is None:
+        return False
+    graph = Graph(design)
+    return pins.pinned_choice(graph, link) == pins.pinned_choice(graph, pins.pin(link, choice))
 
 
 def accept(comment: Comment, design: Design) -> tuple[Design, str]:

@@ -47,14 +47,14 @@ def shown(opened: Opened, thread: Thread) -> Shown:
     def priced(comment: Comment) -> proposals.Priced | None:
         if comment.proposal is None:
             return None
-        if (
-            comment.accepted_by_id
-            or thread.resolved_by_id
-            or not spot
-            or spot.kind != "relationship"
-        ):
+        if not spot or spot.kind != "relationship" or proposals.stands(comment, opened.design):
             return proposals.as_proposed(comment)
-        return proposals.priced_now(comment, advice_for(opened.design), spot.part.name)
+        found = (
+            proposals.as_proposed(comment)
+            if thread.resolved_by_id
+            else proposals.priced_now(comment, advice_for(opened.design), spot.part.name)
+        )
+        return found._replace(is_taken_back=comment.accepted_by_id is not None)
 
     return Shown(
         thread,

@@ -186,7 +186,7 @@ def change(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
 @transaction.atomic
 def accept(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
     comment = _locked_comment(opened, number)
-    if comment.proposal is None or comment.accepted_by_id:
+    if comment.proposal is None or proposals.stands(comment, opened.design):
         raise InputError("This comment has no proposal that is still open.")
     revision = opened.edit(lambda design: proposals.accept(comment, design))
     comment.accepted_by = comment.thread.resolved_by = signed_in(request)

@@ -15,13 +15,13 @@ from designer import limits
 from designer.errors import InputError
 from designer.models import Invitation, Role, ShareLink
 from designer.models.signin import hashed
-from designer.web.access import Level, Opened, design_view, remember_share, signed_in
+from designer.web.access import Level, Opened, design_view, link_ended, remember_share, signed_in
 from designer.web.accounts import invitations
 from designer.web.inbox.notices import notify
 from designer.web.people import members_of
 from designer.web.posted import posted_text, whole_number
 from designer.web.rates import count_post
-from designer.web.responses import absolute_url, go_to, refusal
+from designer.web.responses import absolute_url, go_to
 from designer.web.sharing.members import hand_over, set_role
 
 LIFETIMES = {"1": timedelta(1), "7": timedelta(7), "30": timedelta(30), "never": None}
@@ -117,8 +117,7 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
     """Moves the token into the session, so that no page has it in its address to pass on."""
     links = ShareLink.unexpired().filter(token_hash=hashed(token), project__deleted_at=None)
     if (link := links.first()) is None:
-        message = "This link has expired, or has been revoked. Ask its sender for a new one."
-        return refusal(request, message, 404)
+        return link_ended(request, 404)
     remember_share(request, link)
     response = redirect("model", link.project_id)
     response["Referrer-Policy"] = "no-referrer"

@@ -105,6 +105,28 @@ def test_the_solo_owner_takes_a_name_and_password_and_keeps_everything(db, clien
     assert Client().get(unused).status_code == 403
 
 
+@pytest.mark.parametrize("typed", [f"{PASSWORD} ", f" {PASSWORD}", f"{PASSWORD}\N{NO-BREAK SPACE}"])
+def test_a_password_works_as_it_was_typed_on_joining(invitation, typed):
+    client, _ = sign_up(invitation, password=typed)
+    assert [sign_in("rita", each).status_code for each in (typed, PASSWORD)] == [302, 200]
+    rita = User.objects.get(username="rita")
+    rita.set_password(PASSWORD)  # As joining once stored it.
+    rita.save()
+    assert client.post("/sign-in/", {"login": "rita", "password": typed}).status_code == 302
+    new = {"password1": "another long phrase", "password2": "another long phrase"}
+    assert client.post("/password/change/", {"oldpassword": "wrong ", **new}).status_code == 200
+    assert client.post("/password/change/", {"oldpassword": typed, **new}).status_code == 302
+
+
+def test_signing_out_warns_only_those_who_could_not_sign_in_again(invitation, client):
+    client.force_login(links.owner())
+    assert "Set a password first" in client.post("/sign-out/").text
+    assert client.get("/").status_code == 200
+    client.post("/sign-out/", {"anyway": "1"})
+    assert client.get("/").status_code == 302
+    assert sign_up(invitation)[0].post("/sign-out/").url == "/sign-in/"
+
+
 def test_guessing_a_password_is_cut_off_from_any_address(invitation):
     sign_up(invitation)
     for attempt in range(5):
@@ -152,6 +174,8 @@ def test_reset_is_by_email_only_where_email_is_configured(reviewer, request):
     sent_mail = request.getfixturevalue("sent_mail")
     assert sent_mail(lambda: Client().post("/password/reset/", {"email": "no@example.com"})) == []
     [mail] = sent_mail(lambda: Client().post("/password/reset/", {"email": "rita@example.com"}))
+    assert mail.subject == "[Nestwise] Reset your password"
+    assert mail.body.startswith("Hello rita,")
     reset(re.search(r"/password/reset/\S+", mail.body)[0], PASSWORD)
     assert sign_in("rita").status_code == 302
 
@@ -168,8 +192,11 @@ def test_a_share_link_ends_even_for_those_inside(signed_in, at, end):
         ShareLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     else:
         signed_in.post(at("share/revoke/"), {"link": ShareLink.objects.get().pk})
-    assert guest.get(at("file/")).status_code == 302
-    assert guest.get(link).status_code == 404
+    for path in (at(), at("file/"), link):
+        page = guest.get(path)
+        assert (page.status_code, "Ask its sender for a new one" in page.text) == (404, True)
+        assert 'class="button"' not in page.text
+    assert "Ask its sender" in guest.get(at("picture/"), headers={"HX-Request": "true"}).text
 
 
 def test_a_share_link_opens_no_other_design(project, owner):
