@@ -1,6 +1,7 @@
 """The app's tables, one module to a feature."""
 
 from designer.models.comments import Comment, Notice, Thread
+from designer.models.layouts import RememberedLayout
 from designer.models.measurements import MeasurementRun
 from designer.models.members import Membership, Role
 from designer.models.projects import Project, Revision
@@ -14,6 +15,7 @@ __all__ = [
     "Membership",
     "Notice",
     "Project",
+    "RememberedLayout",
     "Review",
     "ReviewEvent",
     "Revision",

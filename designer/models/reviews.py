@@ -80,13 +80,19 @@ class Review(models.Model):
 
 
 class ReviewEvent(models.Model):
-    """One step of a review: a version sent in, a verdict on one, or the withdrawal."""
+    """One step of a review: a version sent in, a verdict on one, a `reviewer` gone, or its end.
+
+    A request for changes is `carried_from` an earlier version when the same design is sent again.
+    """
 
     class Kind(models.TextChoices):
         SENT = "sent", "asked for a review of"
         APPROVED = "approved", "approved"
         CHANGES = "changes", "requested changes to"
         WITHDRAWN = "withdrawn", "withdrew"
+        DROPPED = "dropped", "dropped a reviewer of"
+        LOST = "lost", "ended a reviewer’s part in"
+        CLOSED = "closed", "let the approvals given so far settle"
 
     VERDICTS = (Kind.APPROVED, Kind.CHANGES)
 
@@ -95,6 +101,8 @@ class ReviewEvent(models.Model):
     author = models.ForeignKey(USER, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind)
     body = models.TextField(blank=True)
+    reviewer = models.ForeignKey(USER, models.PROTECT, null=True, related_name="+")
+    carried_from = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -56,6 +56,7 @@ class Invitation(SecretLink):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
     role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
     note = models.CharField(max_length=100, blank=True)
+    is_used = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.note or "Invitation"

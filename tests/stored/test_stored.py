@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from designer.advice import advise
 from designer.design.file import load_design, read_design, write_design
 from designer.design.model import FORMAT
 from designer.exports import Export
+from tests.support import postgres
 from tests.support.programs import ROOT
 
 HERE = Path(__file__).parent
@@ -36,16 +38,17 @@ NOTES = {"-r200": "Note 198", "-r201": "Note 199", "-r205": "Note 203", "": "Not
 STATES = ["-r1", "-v1", "-v2", *NOTES]
 
 
-@pytest.fixture(scope="module")
-def shown(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def shown(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     shutil.copy(HERE / "version-1.sqlite3", folder / "nestwise.sqlite3")
     visits = [*SAYS, *(f"viewer:{state}/file/" for state in STATES), "viewer:/steps/"]
-    printed = subprocess.check_output(
-        [sys.executable, "-m", "tests.stored.visit", *visits],
-        cwd=ROOT,
-        env=os.environ | {"NESTWISE_DATA": str(folder), "DATABASE_URL": ""},
-    )
+    with postgres.running() if request.param == "postgresql" else nullcontext("") as database:
+        printed = subprocess.check_output(
+            [sys.executable, "-m", "tests.stored.visit", *visits],
+            cwd=ROOT,
+            env=os.environ | {"NESTWISE_DATA": str(folder), "DATABASE_URL": database},
+        )
     return json.loads(printed)
 
 

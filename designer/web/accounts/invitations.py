@@ -10,9 +10,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from designer.errors import InputError
-from designer.models import Invitation, Membership
+from designer.models import Invitation, Membership, Project
 from designer.models.signin import hashed
-from designer.web.access import ROLE_LEVELS, member_level
+from designer.web.access import ROLE_LEVELS, member_level, projects_of
 from designer.web.inbox.notices import notify
 from designer.web.responses import absolute_url
 
@@ -27,7 +27,16 @@ def issue(request: HttpRequest, invitation: Invitation) -> str:
 def usable() -> QuerySet[Invitation]:
     """An invitation ends with its sender's right to make it."""
     still_theirs = Q(project__owner=F("inviter"), project__deleted_at=None)
-    return Invitation.unexpired().filter(Q(project=None) | still_theirs, inviter__is_active=True)
+    unused = Invitation.unexpired().filter(is_used=False, inviter__is_active=True)
+    return unused.filter(Q(project=None) | still_theirs)
+
+
+def already_joined(request: HttpRequest, token: str) -> Project | None:
+    """The design to which a used or expired invitation led, if the caller takes part in it."""
+    if not request.user.is_authenticated:
+        return None
+    ended = Invitation.objects.filter(token_hash=hashed(token)).exclude(pk__in=usable())
+    return projects_of(request.user).filter(invitations__in=ended, deleted_at=None).first()
 
 
 def hold(request: HttpRequest, token: str) -> None:
@@ -47,7 +56,9 @@ def admit(request: HttpRequest, user: User) -> str:
     invitation = held(request)
     if invitation is None and settings.OPEN_SIGNUP:
         return reverse("home")
-    if invitation is None or not invitation.delete()[0]:
+    # Without a join, so that of two who arrive at once only one finds it unused.
+    unused = Invitation.objects.filter(is_used=False)
+    if invitation is None or not unused.filter(pk=invitation.pk).update(is_used=True):
         raise InputError("This invitation has been used, or has expired. Ask for a new one.")
     if (project := invitation.project) is None:
         return reverse("home")

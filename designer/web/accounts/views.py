@@ -24,6 +24,8 @@ TAKEN = "Someone has just taken this username."
 def open_invitation(request: HttpRequest, token: str) -> HttpResponse:
     """Spends nothing, as chat programs open links too, and takes the token out of the address."""
     invitations.hold(request, token)
+    if project := invitations.already_joined(request, token):
+        return redirect(project)
     return redirect("account_signup")
 
 

@@ -27,6 +27,6 @@ def hand_over(project: Project, heir: User) -> None:
     """The former owner stays as an editor."""
     set_role(project, project.owner, Role.EDITOR)
     project.memberships.filter(user=heir).delete()
-    project.invitations.all().delete()
+    project.invitations.filter(is_used=False).delete()
     project.owner = heir
     project.save(update_fields=["owner"])

@@ -47,6 +47,14 @@ def test_an_invitation_makes_one_account_with_its_role(invitation, project, at):
     assert sign_up(invitation, "second")[1].status_code == 403
 
 
+def test_a_used_invitation_takes_a_member_to_the_design_and_nobody_else(invitation, join, at):
+    member, _ = sign_up(invitation)
+    assert member.get(invitation).url == at()
+    page = join("out", None).get(invitation, follow=True).text
+    assert "signed in as out" in page
+    assert "Blog" not in page + Client().get(invitation, follow=True).text
+
+
 @pytest.mark.parametrize(
     ("username", "password", "message"),
     [
