@@ -43,6 +43,7 @@ APPLIES_TO: dict[str, frozenset[str]] = {
     "enum": NUMBER_TYPES | {"string", "bool", "date", "uuid", "objectId", "any"},
     "fields": frozenset({"object"}),
     "shape": frozenset({"object"}),
+    "allow_unknown_fields": frozenset({"object"}),
     "items": frozenset({"array", "map"}),
     "min_items": frozenset({"array", "map"}),
     "avg_items": frozenset({"array", "map"}),
@@ -83,6 +84,7 @@ class Field(Part):
     avg_size: Amount | None = None
     fields: tuple["Field", ...] = ()
     shape: Name | None = None
+    allow_unknown_fields: Flag | None = None  # None: as the design says
     items: "Field | None" = None
     min_items: Count | None = None
     avg_items: Amount | None = None
@@ -120,6 +122,11 @@ def check_siblings(fields: tuple[Field, ...]) -> None:
         if field.name in seen:
             raise KeyFault("fields", f"has two fields named {quoted(field.name)}")
         seen.add(field.name)
+
+
+def allows_unknown(own: bool | None, design: bool) -> bool:
+    """An entity's or an object's own `allow_unknown_fields` goes before the design's."""
+    return design if own is None else own
 
 
 def parse_date(text: str) -> datetime:

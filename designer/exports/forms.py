@@ -12,7 +12,7 @@ from uuid import UUID
 from bson import ObjectId
 
 from designer.caching import cached_property
-from designer.design.fields import APPLIES_TO, Field, parse_date, reads_as
+from designer.design.fields import APPLIES_TO, Field, allows_unknown, parse_date, reads_as
 from designer.design.values import FieldType
 from designer.exports.descriptions import describe_node, describe_slot
 from designer.layout.model import Collection, Layout
@@ -46,12 +46,16 @@ class Value:
         """The field's types, but for those that its enum leaves no value of."""
         field = self.field
         if "any" in field.types:
-            return ["any"]
+            return ["any"] if not field.enum or self.choices("any") else []
         return [
             name
             for name in field.types
             if not field.enum or name not in APPLIES_TO["enum"] or self.choices(name)
         ]
+
+    @property
+    def has_distinct_items(self) -> bool:
+        return self.items is not None and self.items.field.unique
 
     def choices(self, type_name: FieldType) -> list[Any]:
         """The enum's values of one type, as the Python objects that samples hold."""
@@ -99,7 +103,7 @@ class Record:
     """An object with known properties. `title` is in the user's words, and need not be unique.
 
     With subtypes, each of the `cases` adds its properties, the first of which narrows the
-    discriminator to one value.
+    discriminator to one value. `is_open`: it may hold properties besides these.
     """
 
     title: str
@@ -107,6 +111,7 @@ class Record:
     properties: tuple[Property, ...]
     cases: tuple["Record", ...] = ()
     node: Node | None = None
+    is_open: bool = False
 
     @property
     def every_property(self) -> list[Property]:
@@ -171,7 +176,8 @@ class Forms:
             title = node.entity + _NAME_ENDINGS[node.kind]
         members = [(slot.variant, self._slot(slot, node, title)) for slot in node.slots]
         common = tuple(member for variant, member in members if variant is None)
-        record = Record(title, describe_node(graph, node), common, node=node)
+        is_open = self.is_open
+        record = Record(title, describe_node(graph, node), common, node=node, is_open=is_open)
         variants = graph.entities[node.entity].variants if node.entity else None
         telling = node.holding(variants.discriminator) if variants else None
         if variants is None or telling is None or len(common) == len(members):
@@ -180,7 +186,7 @@ class Forms:
         for case in variants.cases:
             mark = Property(telling.name, Value(Field(type="string", enum=(case.name,))), True)
             own = (member for variant, member in members if variant == case.name)
-            cases.append(Record(case.name, case.description, (mark, *own)))
+            cases.append(Record(case.name, case.description, (mark, *own), is_open=is_open))
         return replace(record, cases=tuple(cases))
 
     def _slot(self, slot: Slot, node: Node, owner: str) -> Property:
@@ -204,7 +210,8 @@ class Forms:
                 Property(f.name, self._value(f, f"{title} {f.name}"), f.required, f.description)
                 for f in field.fields
             )
-            record = Record(title, field.description, members)
+            is_open = allows_unknown(field.allow_unknown_fields, self.is_open)
+            record = Record(title, field.description, members, is_open=is_open)
         if field.items is not None:
             items = self._value(field.items, f"{title} item")
         nullable = field.nullable or self._has_nullable_shape(field)

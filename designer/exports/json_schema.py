@@ -85,7 +85,7 @@ class JsonSchemas(ABC):
         schema |= {"type": "object", **self._properties(record)}
         if record.cases:
             schema["oneOf"] = [self._case(case) for case in record.cases]
-        if not self.forms.is_open:
+        if not record.is_open:
             schema["unevaluatedProperties" if record.cases else "additionalProperties"] = False
         if record.node is not None and record.node.kind == "entity":
             entity = self.forms.layout.graph.entities[record.node.entity]
@@ -155,7 +155,10 @@ class JsonSchemas(ABC):
         each = items and given(description=items.field.description) | self._annotated(items)
         least, most = value.field.min_items or None, value.field.max_items
         if type_name == "array":
-            return given(type="array", minItems=least, maxItems=most, items=each)
+            distinct = value.has_distinct_items or None
+            return given(
+                type="array", minItems=least, maxItems=most, uniqueItems=distinct, items=each
+            )
         return given(
             type="object", minProperties=least, maxProperties=most, additionalProperties=each
         )

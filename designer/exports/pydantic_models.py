@@ -136,6 +136,9 @@ class PydanticModels(ABC):
     def _class(self, name: str, base: str, record: Record, attributes: dict[str, str]) -> str:
         lines = python.docstring(record.description, _INDENT)
         lines += [""] if lines and record.properties else []
+        if record.is_open != self.forms.is_open and record is not self.system:
+            extra = "allow" if record.is_open else "forbid"
+            lines += [f'{_INDENT}model_config = ConfigDict(extra="{extra}")', ""]
         for member in record.properties:
             lines += python.comment(member.description, _INDENT)
             lines.append(self._attribute(attributes[member.name], member))

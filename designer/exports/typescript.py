@@ -85,7 +85,7 @@ class TypeScript(ABC):
             lines += javascript.doc_comment(member.description, "  ")
             start = f"  {javascript.property_name(member.name)}{'' if member.required else '?'}:"
             lines.append(_union(start, self._options(member.value), "    "))
-        if self.forms.is_open and not base:
+        if record.is_open and base in ("", "SystemProperties"):
             lines.append("  [other: string]: unknown;")
         return "\n".join([*lines, "}"])
 

@@ -54,11 +54,11 @@ def read_value(text: str, start: int, starts: dict[int, int] | None = None) -> t
 
     `starts` is filled with where each object begins, by its id().
     """
-    parser = _Parser(text, start, {} if starts is None else starts)
+    parser = Parser(text, start, {} if starts is None else starts)
     return parser.value(0), parser.used
 
 
-class _Parser:
+class Parser:
     def __init__(self, text: str, start: int, starts: dict[int, int]) -> None:
         self.text = text
         self.starts = starts

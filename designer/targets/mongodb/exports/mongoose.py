@@ -109,6 +109,8 @@ class _Writer:
             members += tuple(Property(name, ANYTHING, required=False) for name in extra)
         elif record.cases:
             options["discriminatorKey"] = record.discriminator
+        if record.is_open != self.forms.is_open:
+            options["strict"] = False if record.is_open else "throw"
         if not all(is_usable(member.name) for member in record.every_property):
             options["strict"] = False
         lines = [self._define(record, members, options)]
@@ -119,7 +121,7 @@ class _Writer:
             lines.append(_call(f"{name}.virtual", virtual.name, details))
         yield "\n".join(lines)
         for case in () if is_shared else record.cases:
-            inherited = {"strict": False} if "strict" in options else {}
+            inherited = {"strict": options["strict"]} if "strict" in options else {}
             lines = [self._define(case, case.properties[1:], inherited)]
             if collection is None:
                 lines.append(_call(f"{name}.discriminator", case.title, Code(self.schemas[case])))

@@ -116,7 +116,10 @@ class _Writer:
             each = value.items and self.value(value.items, within, level + 1)
             least, most = field.min_items or None, field.max_items
             if type_name == "array":
-                return schema | given(minItems=least, maxItems=most, items=each)
+                distinct = value.has_distinct_items or None
+                return schema | given(
+                    minItems=least, maxItems=most, uniqueItems=distinct, items=each
+                )
             return schema | given(
                 minProperties=least, maxProperties=most, additionalProperties=each
             )
@@ -143,17 +146,17 @@ class _Writer:
         schema |= self._properties(record.properties, within, level)
         if record.cases:
             schema["oneOf"] = [self._case(record, case, within, level) for case in record.cases]
-        elif not self.forms.is_open:
+        elif not record.is_open:
             schema["additionalProperties"] = False
         return schema
 
     def _case(self, record: Record, case: Record, within: tuple[str, ...], level: int) -> Schema:
         members = case.properties
-        if not self.forms.is_open:
+        if not record.is_open:
             # additionalProperties sees only the names beside it, so the common ones are repeated.
             common = (m.name for m in record.properties if m.name != record.discriminator)
             members += tuple(Property(name, ANYTHING, required=False) for name in common)
-        closed = {} if self.forms.is_open else {"additionalProperties": False}
+        closed = {} if record.is_open else {"additionalProperties": False}
         return {"title": case.title, **self._properties(members, within, level), **closed}
 
     def _properties(
