@@ -63,6 +63,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "designer.web.middleware.SignInRequired",
     "designer.web.middleware.ExplainRefusals",
+    "designer.web.turns.TakeTurns",
 ]
 ROOT_URLCONF = "designer.urls"
 WSGI_APPLICATION = "designer.wsgi.application"

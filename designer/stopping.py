@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-LOOK_SECONDS = 0.1
+_LOOK_SECONDS = 0.1
 
 
 class Abandoned(BaseException):
@@ -37,4 +37,14 @@ def check() -> None:
     if (watch := _watch.get()) and (now := time.monotonic()) >= watch.next_look:
         if watch.has_gone():
             raise Abandoned
-        watch.next_look = now + LOOK_SECONDS
+        watch.next_look = now + _LOOK_SECONDS
+
+
+def wait(has_come: Callable[[float], bool], seconds: float) -> bool:
+    """Waits, with checks, for something like `Event.wait`. False if it did not come in time."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        if has_come(min(left, _LOOK_SECONDS)):
+            return True
+        check()
+    return False

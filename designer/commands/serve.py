@@ -4,12 +4,9 @@ import os
 import threading
 import webbrowser
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from designer import limits
 from designer.errors import InputError
 
-THREADS = 16
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -32,20 +29,14 @@ def run(arguments: Namespace) -> int:
     from django.conf import settings
     from django.core.management import call_command
     from django.db import DatabaseError, connection, connections
-    from waitress.server import create_server
 
+    from designer.web.server import listen
     from designer.web.signin.links import new_link, owner
 
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(name)
-    options: dict[str, Any] = {"host": host, "port": port, "threads": THREADS, "ident": ""}
-    # Past the app's own limit, so that a near miss gets its message; the rest is never read.
-    options["max_request_body_size"] = 2 * limits.IMPORT_UPLOAD_BYTES
-    if settings.TRUSTED_PROXY:
-        options["trusted_proxy"] = settings.TRUSTED_PROXY
-        options["trusted_proxy_headers"] = "x-forwarded-for x-forwarded-proto"
     try:
-        server = create_server(application, **options)
+        server = listen(application, host, port)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "no such address"
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from designer import stopping
 from designer.advice import Advice
 from designer.design import sentences
 from designer.design.edits.tree import Spot, spots
@@ -70,7 +71,9 @@ def _diagrams(advice: Advice) -> Iterator[Block]:
 
 
 def _decisions(advice: Advice) -> Iterator[Block]:
-    for link, advised in zip(advice.design.relationships, advice.recommendations, strict=True):
+    for link in advice.design.relationships:
+        stopping.check()
+        advised = advice.recommendation(link.name)
         yield Heading(3, f"{sentences.relationship_title(link)}: {advised.headline}")
         yield Paragraph(f"{sentences.describe_relationship(link)} {_SOURCES[advised.source]}")
         yield Paragraph(link.description)
