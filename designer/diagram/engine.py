@@ -7,15 +7,17 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from threading import BoundedSemaphore, Event, Lock, Timer
+from threading import BoundedSemaphore, Lock, Thread
 
-from designer import limits
+from designer import limits, stopping
 from designer.diagram.fonts import font_settings
 from designer.errors import InputError
 
 _ADVICE = "Focus on one entity, choose a subject area or collapse the fields."
 # Memory that a C library has taken is only given back when its process ends.
 _JOBS_PER_WORKER = 200
+# More than any one caller can ask for at once.
+_LANE_WIDTH = limits.FILES_AT_ONCE + limits.ADVICE_AT_ONCE + 1
 
 
 class DiagramError(InputError):
@@ -38,25 +40,26 @@ class Worker:
         requests, answers = self.process.stdin, self.process.stdout
         assert requests is not None
         assert answers is not None
-        late = Event()
+        drawn: list[list[bytes]] = []
 
-        def give_up() -> None:
-            late.set()
-            self.process.kill()
+        def exchange() -> None:
+            with suppress(OSError, ValueError, EOFError, pickle.UnpicklingError):
+                pickle.dump((sources, file_format, seconds), requests)
+                requests.flush()
+                drawn.append(pickle.load(answers))
 
-        timer = Timer(seconds, give_up)
-        timer.daemon = True
-        timer.start()
+        def is_over(within: float) -> bool:
+            messenger.join(within)
+            return not messenger.is_alive()
+
         self.jobs += 1
-        try:
-            pickle.dump((sources, file_format, seconds), requests)
-            requests.flush()
-            return list(pickle.load(answers))
-        except (OSError, EOFError, pickle.UnpicklingError):
-            problem = f"took more than {seconds:g} seconds" if late.is_set() else "failed"
-            raise DiagramError(f"Laying out the diagram {problem}. {_ADVICE}") from None
-        finally:
-            timer.cancel()
+        messenger = Thread(target=exchange, daemon=True)
+        messenger.start()
+        in_time = stopping.wait(is_over, seconds)
+        if not (in_time and drawn):
+            problem = "failed" if in_time else f"took more than {seconds:g} seconds"
+            raise DiagramError(f"Laying out the diagram {problem}. {_ADVICE}")
+        return drawn[0]
 
     def stop(self) -> None:
         self.process.kill()
@@ -67,7 +70,7 @@ class Worker:
 class Pool:
     """Heavy layouts queue apart from light ones, so that they cannot take every worker."""
 
-    def __init__(self, light: int = 4, heavy: int = 2) -> None:
+    def __init__(self, light: int = _LANE_WIDTH, heavy: int = _LANE_WIDTH) -> None:
         self.lanes = {False: BoundedSemaphore(light), True: BoundedSemaphore(heavy)}
         self.idle: list[Worker] = []
         self._turn = Lock()
@@ -86,7 +89,7 @@ class Pool:
         seconds: float = limits.DIAGRAM_SECONDS,
     ) -> list[bytes]:
         """A graph's `layout` attribute chooses another engine than dot."""
-        if not self.lanes[heavy].acquire(timeout=seconds):
+        if not stopping.wait(lambda within: self.lanes[heavy].acquire(timeout=within), seconds):
             raise DiagramError("Too many diagrams are being laid out. Try again in a moment.")
         try:
             worker = self._take()

@@ -11,6 +11,7 @@ from threading import Event
 import pytest
 
 from designer import limits, stopping
+from designer.diagram.engine import Pool
 from designer.web import turns
 from tests.support.browser import app  # noqa: F401
 from tests.support.person import Person
@@ -76,6 +77,15 @@ def test_the_heavy_routes_exist_and_leave_room_for_saves():
     assert turns.HEAVY.keys() <= {name for name, _, _ in routes()}
     heavy = sum(lane.in_all for lane in set(turns.HEAVY.values()))
     assert heavy + turns.QUICK.each <= limits.REQUESTS_AT_ONCE
+
+
+def test_graphviz_is_stopped_when_its_caller_has_gone():
+    edges = "".join(f"{a}->{b};" for a in range(120) for b in range(a))
+    pool = Pool(heavy=1)
+    with pytest.raises(stopping.Abandoned), stopping.when(lambda: True):
+        pool.draw(f"digraph{{{edges}}}", "svg", heavy=True)
+    assert b"<svg" in pool.draw("digraph{a}", "svg", heavy=True)
+    pool.close()
 
 
 @pytest.fixture(scope="module")
