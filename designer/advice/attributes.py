@@ -4,18 +4,24 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from designer.caching import by_identity
+from designer.design.edits.stored_paths import Follower
 from designer.design.fields import Field
 from designer.design.graph import Graph
+from designer.design.identifiers import new_id
 from designer.design.model import Design, Entity
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.pins import copied_field
 from designer.design.values import CONTAINER_TYPES, Path, as_path
 from designer.errors import DesignError
 from designer.layout.catalog import Catalog
+from designer.layout.lookups import stored_path
+from designer.layout.meanings import field_step
 from designer.layout.names import styled, unused, words
 from designer.text import listed, plural, quoted
 
 FEWEST_SIBLINGS = 3
+# The array has room for this many times today's values: bounded, but in nobody's way.
+ROOM_TO_GROW = 50
 # Fields that only share a word of grammar, such as isActive and isAdmin, are not one family.
 _GRAMMAR = frozenset({"is", "has", "can", "last", "first", "at", "on", "by", "id", "date", "name"})
 
@@ -32,11 +38,15 @@ class AttributeSuggestion:
     query_after: str
 
     @property
+    def most(self) -> int:
+        return ROOM_TO_GROW * len(self.fields)
+
+    @property
     def sentence(self) -> str:
         return (
             f"{listed(self.fields)} are one kind of value. As an array {quoted(self.array)} of "
             "name and value, one query and one index serve them all, and a new one needs no "
-            "change of schema."
+            f"change of schema, up to {self.most} in all."
         )
 
 
@@ -118,6 +128,17 @@ def _fixed_fields(graph: Graph, entity: str) -> set[str]:
             None, (copied_field(graph, link, text) for text in link.copies + link.snapshots)
         )
         fixed |= {field for owner, field in copies if owner == entity}
+    # A key, an expiry or a unique index cannot go into an array. The entity may be embedded.
+    for override in (one for table in graph.design.overrides.values() for one in table.values()):
+        texts = [*override.shard_key, *override.partition_key]
+        texts += [text for index in override.indexes if index.unique for text in index.fields]
+        texts += [override.ttl.field] if override.ttl and override.ttl.field else []
+        fixed.update(stored_path(text.removeprefix("-"))[-1] for text in texts)
+    for lock in graph.design.decisions.values():
+        keys = (text for locked in lock.collections.values() for text in locked.key)
+        fixed.update(stored_path(text)[-1] for text in keys)
+        for choice in lock.relationships.values():
+            fixed.update(field for owner, field in choice.copies if owner == entity)
     for operation in graph.design.operations:
         for owner, item in graph.items(operation):
             if owner == entity and isinstance(item, Criterion) and not isinstance(item, Condition):
@@ -126,7 +147,7 @@ def _fixed_fields(graph: Graph, entity: str) -> set[str]:
 
 
 def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
-    """The design with the array in the fields' place, and the operations using it."""
+    """The design with the array in the fields' place, and operations and indexes using it."""
     graph = Graph(design)
     entity = graph.entities.get(suggestion.entity)
     members = (
@@ -134,26 +155,39 @@ def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
     )
     if entity is None or len(members) < len(suggestion.fields):
         raise DesignError("Those fields have changed since this was suggested.")
-    value = members[0].replace(id=None, name="value", description="", required=True, default=None)
+    value = members[0].replace(
+        id=new_id(), name="value", description="", required=True, default=None
+    )
     for key in ("min", "max", "min_length", "max_length", "nullable"):
         if len({getattr(field, key) for field in members}) > 1:
             value = value.replace(**{key: True if key == "nullable" else None})
-    name = Field(name="name", type="string", required=True, unique=True, enum=suggestion.labels)
+    name = Field(
+        id=new_id(),
+        name="name",
+        type="string",
+        description=f"Such as {listed(suggestion.labels, 'or')}.",
+        required=True,
+        unique=True,
+        avg_size=round(sum(map(len, suggestion.labels)) / len(members)),
+    )
     array = Field(
+        id=new_id(),
         name=suggestion.array,
         type="array",
         required=any(field.required for field in members),
         items=Field(type="object", fields=(name, value)),
         avg_items=len(members),
-        max_items=len(members),
+        max_items=suggestion.most,
     )
     fields = [array if f is members[0] else f for f in entity.fields if f not in members[1:]]
     changed = entity.replace(fields=tuple(fields))
     rewriter = _Rewriter(graph, suggestion)
-    return design.replace(
+    edited = design.replace(
         entities=tuple(changed if other is entity else other for other in design.entities),
         operations=tuple(map(rewriter.operation, design.operations)),
     )
+    pair = tuple((field_step(array), field_step(inner)) for inner in (name, value))
+    return Follower(design, edited, {(field_step(field),): pair for field in members}).design()
 
 
 class _Rewriter:

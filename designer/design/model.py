@@ -21,6 +21,7 @@ from designer.design.values import (
     KeyFault,
     Kind,
     Name,
+    Namesake,
     OnDelete,
     Part,
     Positive,
@@ -60,6 +61,7 @@ class Entity(Part):
     count: Count | None = None
     assumed: Flag = False
     standalone: Flag = False
+    allow_unknown_fields: Flag | None = None  # None: as the design says
     key: tuple[Name, ...] = ()
     unique: tuple[Annotated[tuple[Name, ...], Key(min_length=1)], ...] = ()
     fields: tuple[Field, ...] = ()
@@ -90,6 +92,7 @@ class Side(Part):
     """How many children one parent has, or parents one child.
 
     `seen` is the most that an import found: evidence for the advice, never a limit on documents.
+    `named_after` is what the stored names derive from, where that is not as usual.
     """
 
     min: Count = 0
@@ -97,6 +100,7 @@ class Side(Part):
     max: Positive | None = None
     seen: Count | None = None
     field: Name | None = None
+    named_after: Namesake | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

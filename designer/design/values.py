@@ -25,6 +25,7 @@ Strategy = Literal["embed", "child_refs", "parent_ref", "two_way", "link", "subs
 TargetName = Literal["mongodb", "cosmos"]
 Kind = Literal["one-to-one", "one-to-many", "many-to-many"]
 Toward = Literal["children", "parents"]
+Namesake = Literal["entity", "relationship"]
 OnDelete = Literal["cascade", "restrict", "set_null"]
 OperationKind = Literal["read", "insert", "update", "delete", "link", "unlink"]
 

@@ -45,7 +45,6 @@ class Catalog:
         self.design = design
         self.target = target
         self.graph: Graph = Graph(design, earlier.graph if earlier else None)
-        self.demand: Demand = Demand(self.graph)
         self.names = Names(self.graph, target.reserved_fields)
         self.sizer = Sizer(target.encoding, self.graph.shapes)
         self._own: dict[tuple[str, bool, bool], Part] = {}
@@ -55,15 +54,23 @@ class Catalog:
         self._held: dict[tuple[Hop, Holding], Part] = {}
         self._placings: dict[tuple[Hop, Choice | None], Placing] = {}
         self._parent_keys: dict[tuple[Hop, str], Key] = {}
-        self.fingerprints: Fingerprints = Fingerprints(self)
         if earlier:
             self._take_over(earlier)
-        else:
-            self.fingerprints.finish(self, None)
+
+    # These two go through the whole design, which is too much for whoever only wants a few slots.
+    @cached_property
+    def demand(self) -> Demand:
+        return Demand(self.graph)
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        prints = Fingerprints(self)
+        prints.finish(self, None)
+        return prints
 
     def _take_over(self, earlier: "Catalog") -> None:
         """What has not changed. From copies, since another thread may be adding to `earlier`."""
-        prints = self.fingerprints
+        prints = vars(self)["fingerprints"] = Fingerprints(self)
         same = unchanged(prints.whole, earlier.fingerprints.whole)
         self.names.take_over(earlier.names, same)
         self._own = {key: kept for key, kept in earlier._own.copy().items() if key[0] in same}
@@ -210,6 +217,12 @@ class Catalog:
                 details = {"hop": hop, "required": field.required and hop.least > 0}
             slots.append(self.field_slot(unused(name, taken), Role.LINK_FIELD, field, 1, **details))
         return slots
+
+    def home_link_fields(self, home: Hop) -> list[Slot]:
+        """Those in a child that is stored inside its parent, beside its other relationships'."""
+        others = (hop for hop in self.graph.hops_from[home.source] if hop is not home)
+        taken = {field.name for hop in others for field in hop.relationship.fields}
+        return self.link_fields(home, taken | self.names.taken(home.source))
 
     def across(self, hop: Hop, name: str, role: Role, **details: Any) -> Slot:
         """A slot with what is on the other side of a hop, as many as the design says."""

@@ -299,13 +299,7 @@ class Documents:
         own = catalog.own(entity, top=home is None, needs_id=needs_id)
         parts = [own if home else self._top(entity, own)]
         if home is not None and home.relationship.fields:
-            taken = catalog.names.taken(entity) | {
-                field.name
-                for hop in self.graph.hops_from[entity]
-                if hop is not home
-                for field in hop.relationship.fields
-            }
-            parts.append(part(catalog.link_fields(home, taken)))
+            parts.append(part(catalog.home_link_fields(home)))
         held = self._active[entity]
         hops = sorted(held, key=lambda hop: (self._ranks[hop.name], hop.toward))
         parts += [catalog.held(hop, held[hop]) for hop in hops]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from designer.design.graph import Graph, Hop
+from designer.design.values import Namesake
 from designer.text import plural
 
 _WORD = regex.compile(r"\p{Lu}+\p{N}*(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{Lt}\p{M}\p{N}]+")
@@ -43,6 +44,16 @@ def unused(name: str, taken: set[str], *, fold: bool = False) -> str:
             taken.add(key)
             return candidate
     raise AssertionError
+
+
+def usual_namesakes(graph: Graph, entity: str) -> dict[Hop, Namesake]:
+    """Stored names derive from the other entity, unless two relationships would then share one."""
+
+    def likeness(hop: Hop) -> object:
+        return hop.other, hop.many, hop.other == entity and hop.toward
+
+    twins = Counter(map(likeness, hops := graph.hops_from[entity]))
+    return {hop: "relationship" if twins[likeness(hop)] > 1 else "entity" for hop in hops}
 
 
 class SideNames(NamedTuple):
@@ -99,12 +110,11 @@ class Names:
         taken = {field.name for field in self.graph.every_field(entity)} | self.reserved
         taken |= {self.type, *(hop.relationship.side(hop.toward).field or "" for hop in hops)}
         self._taken[entity] = taken
-        twins = Counter((hop.other, hop.many, hop.other == entity and hop.toward) for hop in hops)
-        for hop in hops:
-            ambiguous = twins[hop.other, hop.many, hop.other == entity and hop.toward] > 1
-            self._sides[hop] = self._name_side(hop, ambiguous, taken)
+        for hop, usual in usual_namesakes(self.graph, entity).items():
+            namesake = hop.relationship.side(hop.toward).named_after or usual
+            self._sides[hop] = self._name_side(hop, namesake, taken)
 
-    def _name_side(self, hop: Hop, ambiguous: bool, taken: set[str]) -> SideNames:
+    def _name_side(self, hop: Hop, namesake: Namesake, taken: set[str]) -> SideNames:
         given = hop.relationship.side(hop.toward).field
         if given is not None:
             stem = words(given)
@@ -117,7 +127,7 @@ class Names:
             stem, several = (("parent",), ("parents",))
             if hop.toward == "children":
                 stem, several = (("child",), ("children",))
-        if ambiguous:
+        if namesake == "relationship":
             role = words(hop.name)
             alone = hop.toward == "parents" and not hop.many and hop.other != hop.source
             stem, several = (role if alone else role + stem), role + several

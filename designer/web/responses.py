@@ -35,10 +35,12 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
 def announce(response: HttpResponse, revision: Revision | None, **details: str) -> HttpResponse:
     """Tells the page of a new revision, so that its live parts refresh.
 
-    A `notice` is shown for a moment; `select` is the id of an element to open.
+    A `notice` is shown for a moment, with the edit's effects; `select` is an element to open.
     """
     if revision is None:
         return response
+    if revision.effects:
+        details["notice"] = " ".join((details.get("notice", ""), *revision.effects)).strip()
     detail = {"target": "body", "revision": revision.number, **details}
     return trigger_client_event(response, "design-changed", detail)
 

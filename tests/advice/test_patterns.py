@@ -143,7 +143,10 @@ def test_sibling_fields_become_an_attribute_array():
 
     advice = advise(validate(apply_suggestion(sketch, suggestion)))
     name, value = advice.layout.graph.field_at("Shirt", ("sizes",)).items.fields
-    assert (name.enum, value.type, value.min) == (("small", "medium", "large"), "int", 0)
+    assert (name.enum, value.type, value.min) == ((), "int", 0)
+    assert "up to 150 in all" in suggestion.sentence
+    assert advice.layout.graph.field_at("Shirt", ("sizes",)).max_items == 150
+    assert advice.findings == []
     [index] = advice.layout.collections[0].indexes
     assert [key.path for key in index.keys] == [("sizes", "name"), ("sizes", "value")]
     assert advice.suggestions == []

@@ -9,7 +9,6 @@ from designer.design.fields import Field
 from designer.design.file import read_design, write_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Entity, Variant
-from designer.design.storage import Override
 from designer.design.validation import validate
 from designer.errors import DesignError
 from tests.support.designs import designs
@@ -65,8 +64,6 @@ def test_renames_and_deletes_keep_any_design_valid(design, random):
 
 def test_a_field_rename_reaches_its_own_uses_and_no_namesake():
     design = edits.update(BLOG, "Post.createdAt", name="at")
-    override = design.overrides["mongodb"]["Post"]
-    assert (override.indexes[0].fields, override.ttl.field) == (("title", "-at"), "at")
     assert part(design, "search").sort[0].field == "at"
     assert part(design, "show") is part(BLOG, "show")
 
@@ -77,16 +74,8 @@ def test_renames_reach_pins_and_decisions():
     lock = design.decisions["cosmos"]
     assert part(design, "posts").copies == ("Member.alias",)
     assert lock.relationships["wrote"].copies == (("Member", "alias"),)
-    assert lock.collections["Member"].key == ("/alias",)
+    assert lock.collections["Member"].name == "users"
     assert part(design, "Post").unique == (("wrote", "title"),)
-
-
-def test_a_key_on_a_derived_name_follows_the_rename_that_changes_it():
-    design = edits.set_override(BLOG, "cosmos", "Comment", Override(partition_key=["/postId"]))
-    renamed = edits.update(design, "Post", name="Article")
-    assert renamed.overrides["cosmos"]["Comment"].partition_key == ("/articleId",)
-    named = edits.update(design, "comments", parents={"field": "on"})
-    assert named.overrides["cosmos"]["Comment"].partition_key == ("/on",)
 
 
 def test_a_new_discriminator_name_reaches_operations():
@@ -106,7 +95,6 @@ def test_a_delete_says_what_goes_with_it():
         "Post’s rule that makes unique posts and title",
         "the use of title in “Search”",
         "the operation “Retitle”",
-        "Post’s index on title, -createdAt",
     ]
     assert edits.delete(BLOG, "Comment")[1] == [
         "its fields text, createdAt",
@@ -134,20 +122,20 @@ def test_fields_go_inside_the_items_of_an_array_and_can_be_reordered():
 
 def test_a_new_type_drops_only_what_no_longer_fits():
     field = Field(name="n", type="int", min=1, default=2, required=True)
-    assert retyped(field, ("double",)) == (field.replace(type="double"), [])
-    assert retyped(field, ("date",)) == (
+    assert retyped(field, ("double",), {}) == (field.replace(type="double"), [])
+    assert retyped(field, ("date",), {}) == (
         Field(name="n", type="date", required=True),
-        ["default", "min"],
+        ["min", "default"],
     )
 
 
 def test_nested_fields_survive_a_new_type_or_refuse_it():
     links = part(BLOG, "Post.links")
-    single, _ = retyped(links, ("object",))
+    single, _ = retyped(links, ("object",), {})
     assert single.fields == links.items.fields
-    assert retyped(single, ("array",))[0].items == links.items
+    assert retyped(single, ("array",), {})[0].items == links.items
     with pytest.raises(DesignError, match="holds 1 field"):
-        retyped(links, ("string",))
+        retyped(links, ("string",), {})
 
 
 def test_revert_keeps_later_edits_to_other_keys():

@@ -1,9 +1,22 @@
 """Edits: pure functions from one design to the next. Elements are named by their ids.
 
-Each checks the elements that it builds; `validate` then checks how they fit together.
+Each checks the elements that it builds; `validate` then checks how they fit together, and
+`carried` does what must follow from any edit, these or others.
 """
 
+from designer.design.edits.carrying import Carried, carried
 from designer.design.edits.elements import add, delete, move, set_override, update
 from designer.design.edits.tree import Spot, locate, spots
 
-__all__ = ["Spot", "add", "delete", "locate", "move", "set_override", "spots", "update"]
+__all__ = [
+    "Carried",
+    "Spot",
+    "add",
+    "carried",
+    "delete",
+    "locate",
+    "move",
+    "set_override",
+    "spots",
+    "update",
+]

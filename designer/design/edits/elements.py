@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from designer.design.defaults import default_fault
+from designer.design.edits.identity import refuse_optional_key, with_key_kept
 from designer.design.edits.references import Carrier
 from designer.design.edits.tree import Spot, changed, locate, spots_in
 from designer.design.fields import Field
+from designer.design.graph import common_fields
 from designer.design.model import Design, Entity, Relationship, Variant, Variants
 from designer.design.operations import Operation
 from designer.design.storage import Override
@@ -60,6 +63,9 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
     old, new = spot.part, changed(spot.part, **changes)
     if new == old:
         return design
+    owner = spot.above.part if spot.above else None
+    if isinstance(owner, Entity):
+        refuse_optional_key(owner, old, new)
     renamed: dict[str, str] = {}
     if new.name != old.name and spot.above is not None:
         _require_unused(new.name, getattr(spot.above.part, spot.key))
@@ -68,16 +74,34 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
     if isinstance(old, Entity) and old.variants and new.variants:
         renamed |= _discriminator_renamed(old, new)
     edited = spot.put(new)
-    if renamed or _changes_stored_names(old, new):
-        return Carrier(design, renamed).carry(edited)
+    if isinstance(new, Field):
+        _refuse_unfit_default(design, edited, element_id)
+    if not renamed:
+        return edited
+    edited = Carrier(design, renamed).carry(edited)
+    if isinstance(owner, Entity):
+        entity = locate(edited, element_id).trail[0]
+        return entity.put(with_key_kept(owner, entity.part))
     return edited
 
 
-def _changes_stored_names(old: Element, new: Any) -> bool:
-    return isinstance(old, Relationship) and (
-        (old.children.field, old.parents.field, old.kind)
-        != (new.children.field, new.parents.field, new.kind)
-    )
+def _refuse_unfit_default(design: Design, edited: Design, element_id: str) -> None:
+    """Only what the edit itself makes unfit: a stored design may already have such a default."""
+    was, now = (_as_stored(locate(one, element_id)) for one in (design, edited))
+    shapes = {shape.name: shape for shape in design.shapes}
+    if not (fault := default_fault(now, shapes)):
+        return
+    if now.default != was.default:
+        raise DesignError(fault, key="default")
+    if not default_fault(was, shapes):
+        raise DesignError(f"{fault} Change or clear the default first.")
+
+
+def _as_stored(spot: Spot) -> Field:
+    """A discriminator takes its allowed values from the variants."""
+    owner = spot.above.part if spot.above else None
+    fields = common_fields(owner) if isinstance(owner, Entity) else ()
+    return next((field for field in fields if field.name == spot.part.name), spot.part)
 
 
 def _with_discriminator_renamed(spot: Spot, new: Element) -> Spot:

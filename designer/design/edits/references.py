@@ -1,15 +1,18 @@
-"""Carries renames and deletions through everything that names an element."""
+"""Carries renames and deletions through everything that names an element.
+
+Stored paths name no element, and more edits than these change them: see `stored_paths`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 from designer.design.edits.renaming import Renaming
-from designer.design.edits.stored_paths import StorageCarrier
 from designer.design.edits.workload import carried_operation
 from designer.design.file import AnyPart
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity, Relationship
 from designer.design.pins import copied_field, own_obstacle, pinned_choice, unpin
+from designer.design.storage import Choice, Lock, Override
 from designer.text import listed, quoted
 
 
@@ -35,7 +38,31 @@ class Carrier(Renaming):
             design = _with(design, **{g: self._reshaped(getattr(design, g), "") for g in groups})
         if None in self.new_names.values():
             design = self._without_broken_pins(design)
-        return StorageCarrier(self, design, self.losses).carry()
+        tables = {target: self._overrides(table) for target, table in design.overrides.items()}
+        return _with(
+            design,
+            overrides={target: table for target, table in tables.items() if table},
+            decisions={target: self._lock(lock) for target, lock in design.decisions.items()},
+        )
+
+    def _overrides(self, table: dict[str, Override]) -> dict[str, Override]:
+        self.losses += (f"the storage settings of {e}" for e in table if self.entity(e) is None)
+        return {name: kept for entity, kept in table.items() if (name := self.entity(entity))}
+
+    def _lock(self, lock: Lock) -> Lock:
+        choices = {self.relationship(k): self._choice(v) for k, v in lock.relationships.items()}
+        collections = {self.entity(name): locked for name, locked in lock.collections.items()}
+        choices.pop(None, None)
+        collections.pop(None, None)
+        return _with(lock, relationships=choices, collections=collections)
+
+    def _choice(self, choice: Choice) -> Choice:
+        def carried(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str | None, ...], ...]:
+            return tuple(filter(all, ((self.entity(e), self.field(e, name)) for e, name in pairs)))
+
+        if all(map(self.old_names.isdisjoint, choice.copies)):
+            return choice
+        return _with(choice, copies=carried(choice.copies), snapshots=carried(choice.snapshots))
 
     def _entity(self, entity: Entity) -> Entity:
         if all(self.old_names.isdisjoint(group) for group in (entity.key, *entity.unique)):

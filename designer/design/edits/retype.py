@@ -2,26 +2,27 @@
 
 from typing import Any
 
+from designer.design.defaults import Shapes, converted_default
 from designer.design.edits.tree import changed
-from designer.design.fields import APPLIES_TO, Field
+from designer.design.fields import APPLIES_TO, UNTYPED, Field
 from designer.design.values import NUMBER_TYPES
 from designer.errors import DesignError
 from designer.text import counted, listed
 
 
-def retyped(field: Field, types: tuple[str, ...]) -> tuple[Field, list[str]]:
+def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> tuple[Field, list[str]]:
     """The field with these types, and the keys that it lost because they no longer fit.
 
     An object becomes an array of such objects, and the other way round. Nested fields are never
-    dropped on the way.
+    dropped on the way. A default is converted where nothing of it is lost.
     """
-    keys = {key: getattr(field, key) for key in (*APPLIES_TO, "default", "avg_size")}
+    keys = {key: getattr(field, key) for key in (*APPLIES_TO, "avg_size")}
     inner = field.items
     if types == ("array",) and (field.fields or field.shape) and inner is None:
-        keys["items"] = Field(type="object", fields=field.fields, shape=field.shape)
-        keys |= {"fields": (), "shape": None}
+        keys["items"] = Field(type="object", **_contents(field))
+        keys |= _contents(UNTYPED)
     elif types == ("object",) and inner and inner.types == ("object",) and not field.fields:
-        keys |= {"fields": inner.fields, "shape": inner.shape, "items": None}
+        keys |= _contents(inner) | {"items": None}
     elif inner is None and not APPLIES_TO["items"].isdisjoint(types):
         keys["items"] = Field(type="string")
     lost = [key for key in APPLIES_TO if _is_set(keys[key]) and APPLIES_TO[key].isdisjoint(types)]
@@ -35,17 +36,25 @@ def retyped(field: Field, types: tuple[str, ...]) -> tuple[Field, list[str]]:
             key="type",
         )
     if not set(field.types) <= set(types) and not {*field.types, *types} <= NUMBER_TYPES:
-        lost += [key for key in ("default", "avg_size") if _is_set(keys[key])]
+        lost += ["avg_size"] if _is_set(field.avg_size) else []
     while True:
         try:
             cleared = {key: Field.model_fields[key].default for key in lost}
-            return changed(field, type=types, **keys | cleared), [
-                key for key in lost if key != "items"
-            ]
+            new = changed(field, type=types, **keys | cleared)
+            break
         except DesignError as error:
             if error.key not in ("min", "max", "enum") or error.key in lost:
                 raise
             lost.append(error.key)
+    if field.default is not None:
+        new = new.model_copy(update={"default": converted_default(new, shapes)})
+        lost += ["default"] if new.default is None else []
+    return new, [key for key in lost if key != "items"]
+
+
+def _contents(field: Field) -> dict[str, Any]:
+    """The keys that say what an object holds."""
+    return {key: getattr(field, key) for key, types in APPLIES_TO.items() if types == {"object"}}
 
 
 def _is_set(value: Any) -> bool:

@@ -4,8 +4,10 @@ from typing import Any
 
 from designer.design.diagram import Diagram
 from designer.design.edits.elements import update
+from designer.design.edits.stored_paths import Follower
 from designer.design.edits.tree import spots
 from designer.design.model import Design
+from designer.design.validation import validate
 from designer.design.values import Part
 from designer.errors import DesignError
 from designer.text import quoted
@@ -13,9 +15,29 @@ from designer.text import quoted
 
 def revert(now: Design, before: Design, after: Design) -> Design:
     """`now` without the step from `before` to `after`; a DesignError if a later one overlaps."""
+    if now == after:
+        return before
+    versions = (after, before, now)
+    bare = (version.model_copy(update={"overrides": {}}) for version in versions)
+    reverted = validate(_revert_elements(*bare))
+    # The three may have different names for one stored value, so all first take the result's.
+    followers = [Follower(version, reverted) for version in versions]
+    tables = [follower.old_overrides() for follower in followers]
+    for loss in followers[2].losses:
+        if loss not in followers[0].losses:
+            raise DesignError(f"{loss} would be lost.")
+    overrides = {}
+    for target in {**tables[2], **tables[1]}:
+        base, wanted, current = (one.get(target, {}) for one in tables)
+        if table := _merge(base, wanted, current, "An index or key"):
+            overrides[target] = table
+    return reverted.model_copy(update={"overrides": overrides})
+
+
+def _revert_elements(after: Design, before: Design, now: Design) -> Design:
     # A name goes back as a rename of its own, so that what has come to use it since follows.
     earlier = {spot.part.id: spot.part.name for spot in spots(before)}
-    current = {spot.part.id: spot.part.name for spot in spots(now)} if now is not after else {}
+    current = {spot.part.id: spot.part.name for spot in spots(now)}
     for spot in spots(after):
         element, name = spot.part.id, spot.part.name
         if earlier.get(element, name) != name and current.get(element) == name:

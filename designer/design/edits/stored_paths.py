@@ -1,106 +1,189 @@
-"""Carries renames and deletions through overrides and decisions, which name stored fields."""
+"""Keeps each stored path of an override or a lock on the value that it named."""
 
+from collections.abc import Callable, Mapping
+
+from designer import limits
 from designer.caching import cached_property
-from designer.design.edits.renaming import Renaming
-from designer.design.graph import Graph
 from designer.design.model import Design
-from designer.design.storage import Choice, Lock, LockedCollection, Override
-from designer.design.values import Path
-from designer.layout.names import Names
+from designer.design.storage import Lock, Override
+from designer.design.values import Path, TargetName
+from designer.layout.catalog import Catalog
+from designer.layout.lookups import stored_path
+from designer.layout.meanings import Meaning, Paths, known_as
+from designer.targets import get_target
+
+# From a path to those that stand for it now: none if its value is no longer stored anywhere.
+Respell = Callable[[Path], list[Path]]
+# For a field that an edit replaces, the ways to what replaces it.
+Successors = Mapping[Meaning, tuple[Meaning, ...]]
 
 
-class StorageCarrier:
-    def __init__(self, names: Renaming, design: Design, losses: list[str]) -> None:
-        """`design` is complete, but for its overrides and decisions."""
-        self.names = names
-        self.design = design
-        self.losses = losses
+class Follower:
+    """From the paths of the `old` design to those of the `new`, whatever the strategies.
 
-    def carry(self) -> Design:
-        if not (self.design.overrides or self.design.decisions):
-            return self.design
+    `losses` gathers a phrase for each thing that had to go.
+    """
+
+    def __init__(self, old: Design, new: Design, successors: Successors | None = None) -> None:
+        self.old, self.new, self.successors = old, new, successors or {}
+        self.losses: list[str] = []
+        self._catalogs: dict[TargetName, tuple[Catalog, Catalog]] = {}
+
+    def design(self) -> Design:
+        """The new design. An override or a key that the edit has itself changed stays as it is."""
         overrides = {
-            target: carried
-            for target, table in self.design.overrides.items()
-            if (carried := self._overrides(table))
+            target: kept
+            for target, table in self.new.overrides.items()
+            if (kept := self._overrides(target, table))
         }
-        decisions = {target: self._lock(lock) for target, lock in self.design.decisions.items()}
-        return self.design.model_copy(update={"overrides": overrides, "decisions": decisions})
+        decisions = {name: self._lock(name, lock) for name, lock in self.new.decisions.items()}
+        if (overrides, decisions) == (self.new.overrides, self.new.decisions):
+            return self.new
+        return self.new.model_copy(update={"overrides": overrides, "decisions": decisions})
 
-    def _overrides(self, table: dict[str, Override]) -> dict[str, Override]:
-        carried = {}
-        for entity, override in table.items():
-            if (name := self.names.entity(entity)) is None:
-                self.losses.append(f"the storage settings of {entity}")
-            elif (kept := self._override(entity, override)) != Override():
-                carried[name] = kept
-        return carried
-
-    def _override(self, entity: str, override: Override) -> Override:
-        indexes = [
-            index.replace(fields=fields)
-            for index in override.indexes
-            if (fields := self._paths(entity, index.fields, "index"))
-        ]
-        ttl = override.ttl
-        if ttl and ttl.field:
-            field = self._paths(entity, (ttl.field,), "expiry")
-            ttl = ttl.replace(field=field[0]) if field else None
-        shard_key = self._paths(entity, override.shard_key, "shard key")
-        return override.replace(
-            partition_key=self._paths(entity, override.partition_key, "partition key"),
-            shard_key=shard_key,
-            hashed=override.hashed and bool(shard_key or not override.shard_key),
-            indexes=indexes,
-            ttl=ttl,
-        )
-
-    def _lock(self, lock: Lock) -> Lock:
-        collections: dict[str, LockedCollection] = {}
-        for entity, locked in lock.collections.items():
-            key = self._paths(entity, locked.key, "locked key")
-            if (name := self.names.entity(entity)) and len(key) == len(locked.key):
-                collections[name] = locked.replace(key=key)
-        relationships = {
-            name: self._choice(choice)
-            for link, choice in lock.relationships.items()
-            if (name := self.names.relationship(link))
+    def old_overrides(self) -> dict[TargetName, dict[str, Override]]:
+        """Those of the old design, in the words of the new one."""
+        kept = set(self._was.values())
+        for table in self.old.overrides.values():
+            self.losses += (f"{entity}’s storage settings" for entity in table.keys() - kept)
+        return {
+            target: self._overrides(
+                target, {now: table[was] for now, was in self._was.items() if was in table}
+            )
+            for target, table in self.old.overrides.items()
         }
-        return Lock(relationships=relationships, collections=collections)
-
-    def _choice(self, choice: Choice) -> Choice:
-        def carried(pairs: tuple[tuple[str, str], ...]) -> list[tuple[str | None, ...]]:
-            renamed = ((self.names.entity(e), self.names.field(e, field)) for e, field in pairs)
-            return [pair for pair in renamed if all(pair)]
-
-        return choice.replace(copies=carried(choice.copies), snapshots=carried(choice.snapshots))
-
-    def _paths(self, entity: str, texts: tuple[str, ...], noun: str) -> tuple[str, ...]:
-        """ "-createdAt", "address.city", "/postId". All or nothing, like any key."""
-        carried = []
-        for text in texts:
-            bare = text.lstrip("-/")
-            prefix = text.removesuffix(bare)
-            separator = "/" if "/" in prefix else "."
-            if (path := self._path(entity, tuple(bare.split(separator)))) is None:
-                self.losses.append(f"{entity}’s {noun} on {', '.join(texts)}")
-                return ()
-            carried.append(prefix + separator.join(path))
-        return tuple(carried)
 
     @cached_property
-    def _stored_names(self) -> tuple[Names, Names]:
-        return Names(self.names.graph, frozenset()), Names(Graph(self.design), frozenset())
+    def _was(self) -> dict[str, str]:
+        """What each entity used to be called."""
+        names = {known_as(entity): entity.name for entity in self.old.entities}
+        return {e.name: names[known_as(e)] for e in self.new.entities if known_as(e) in names}
 
-    def _path(self, entity: str, path: Path) -> Path | None:
-        """Follows declared fields, and the names under which relationships are stored."""
-        old, new = self._stored_names
-        for hop in old.graph.hops_from.get(entity, ()):
-            sides = old.side(hop)
-            if path[0] in sides:
-                if (link := self.names.relationship(hop.name)) is None:
-                    return None
-                step = new.side(new.graph.hop(link, hop.toward))[sides.index(path[0])]
-                rest = self._path(hop.other, path[1:]) if path[1:] else ()
-                return None if rest is None or not step else (str(step), *rest)
-        return self.names.path(entity, path)
+    def _overrides(self, target: TargetName, table: dict[str, Override]) -> dict[str, Override]:
+        before, followed = self.old.overrides.get(target, {}), {}
+        for entity, override in table.items():
+            if override == before.get(self._was.get(entity, "")):
+                override, lost = respelled(override, self._respell(target, entity))
+                self.losses += (f"{entity}’s {phrase}" for phrase in lost)
+            if override != _NOTHING:
+                followed[entity] = override
+        return followed
+
+    def _lock(self, target: TargetName, lock: Lock) -> Lock:
+        before, collections = self.old.decisions.get(target, Lock()).collections, {}
+        for entity, locked in lock.collections.items():
+            key = locked.key
+            if locked == before.get(self._was.get(entity, "")):
+                key = _texts(key, self._respell(target, entity))
+            if locked.key and not key:
+                self.losses.append(f"{entity}’s locked key {', '.join(locked.key)}")
+            else:
+                collections[entity] = locked if key == locked.key else locked.replace(key=key)
+        return lock if collections == lock.collections else lock.replace(collections=collections)
+
+    def _respell(self, target: TargetName, entity: str) -> Respell:
+        def respell(path: Path) -> list[Path]:
+            if not self._may_change(entity, path):
+                return [path]
+            if target not in self._catalogs:
+                database = get_target(target)
+                self._catalogs[target] = Catalog(self.old, database), Catalog(self.new, database)
+            old, new = self._catalogs[target]
+            return self._paths(Paths(old, self._was[entity]), Paths(new, entity), path)
+
+        return respell
+
+    def _paths(self, old: Paths, new: Paths, path: Path) -> list[Path]:
+        """Steps that name nothing in the design stay as they are."""
+        for length in range(len(path), 0, -1):
+            known, rest = path[:length], path[length:]
+            if meanings := old.meanings(known):
+                way, last = meanings[0][:-1], meanings[0][-1:]
+                wanted = [[way + steps] for steps in self.successors.get(last, ())]
+                found = (new.find(one, like=known) for one in wanted or [meanings])
+                return [(*start, *rest) for start in found if start]
+        return [path]
+
+    def _may_change(self, entity: str, path: Path) -> bool:
+        """Spares a large design the work for all that is far from the edit."""
+        # Any entity's field can take the name "type" from the one that tells documents apart.
+        if self.old.naming != self.new.naming or "type" in path[0].casefold():
+            return True
+        if len(path) > 1 and self.old.shapes != self.new.shapes:
+            return True
+        return entity in self._within(len(path))
+
+    def _within(self, hops: int) -> set[str]:
+        """The entities that are at most that many relationships away from an edited one."""
+        rings = self._rings
+        while len(rings) <= hops:
+            ends = ((link.parent, link.child) for link in self.new.relationships)
+            rings.append(rings[-1].union(*(two for two in ends if not rings[-1].isdisjoint(two))))
+        return rings[hops]
+
+    @cached_property
+    def _rings(self) -> list[set[str]]:
+        entities = set(map(id, self.old.entities))
+        edited = {entity.name for entity in self.new.entities if id(entity) not in entities}
+        links = {id(link): link for link in (*self.old.relationships, *self.new.relationships)}
+        for key in set(map(id, self.old.relationships)) ^ set(map(id, self.new.relationships)):
+            edited |= {links[key].parent, links[key].child}
+        return [edited]
+
+
+_NOTHING = Override()
+
+
+def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]]:
+    """The override with its paths respelled, and a phrase for each part that had to go."""
+    lost = []
+
+    def paths(texts: tuple[str, ...], noun: str) -> tuple[str, ...]:
+        if not (kept := _texts(texts, respell)) and texts:
+            lost.append(f"{noun} on {', '.join(texts)}")
+        return kept
+
+    indexes = [
+        index if fields == index.fields else index.replace(fields=fields)
+        for index in override.indexes
+        if (fields := paths(index.fields, "index"))
+    ]
+    ttl = override.ttl
+    if ttl and ttl.field:
+        field = paths((ttl.field,), "expiry")
+        ttl = ttl.model_copy(update={"field": field[0]}) if field else None
+    shard_key = paths(override.shard_key, "shard key")
+    changes = {
+        "partition_key": paths(override.partition_key, "partition key"),
+        "shard_key": shard_key,
+        "hashed": override.hashed and bool(shard_key or not override.shard_key),
+        "indexes": tuple(dict.fromkeys(indexes)),
+        "ttl": ttl,
+    }
+    is_same = all(getattr(override, key) == value for key, value in changes.items())
+    return override if is_same else override.replace(**changes), lost
+
+
+def _texts(texts: tuple[str, ...], respell: Respell) -> tuple[str, ...]:
+    """ "-createdAt", "address.city", "/postId". All or nothing, like any key."""
+    written: dict[Path, str] = {}
+    for text in texts:
+        bare = text.removeprefix("-")
+        if (paths := respell(path := stored_path(bare))) == [path]:
+            written.setdefault(path, text)
+            continue
+        spelled = {path: _spelled(path, slashed=bare.startswith("/")) for path in paths}
+        if not (spelled and all(spelled.values())):
+            return ()
+        for path, new in spelled.items():
+            written.setdefault(path, text.removesuffix(bare) + new)
+    return tuple(written.values())
+
+
+def _spelled(path: Path, *, slashed: bool) -> str:
+    """As it was written before, unless a name holds the separator. Empty if it holds both."""
+    ways = [".".join(path), "/" + "/".join(path)]
+    for text in reversed(ways) if slashed else ways:
+        if stored_path(text) == path and text[0] != "-" and len(text) < limits.NAME_LENGTH:
+            return text
+    return ""

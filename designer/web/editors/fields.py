@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 
 from designer import limits
 from designer.design import edits
+from designer.design.defaults import shown
 from designer.design.edits.retype import retyped
 from designer.design.edits.tree import Gone, changed
 from designer.design.fields import APPLIES_TO, FIELD_TYPES, Field
@@ -168,10 +169,12 @@ class FieldEditor(_AtDepth):
         if "type" in changes or "also" in changes:
             others = inputs.in_kept_order(field.types, changes.pop("also", field.types[1:]))
             types = tuple(dict.fromkeys((changes.pop("type", field.types[0]), *others)))
-            field, lost = retyped(field, types)
+            field, lost = retyped(field, types, self.graph.shapes)
             if lost:
                 labels = (quoted(str(self.every_input[key].label)) for key in lost)
                 self.notice = f"Cleared {listed(labels)}, to fit the new type. Undo restores it."
+            if field.default is not None and repr(field.default) != repr(self.part.default):
+                self.notice += f" The default is now {shown(field.default)}, to fit the new type."
         context = field.model_copy(update={"nullable": changes.get("nullable", field.nullable)})
         for key, text in texts.items():
             try:

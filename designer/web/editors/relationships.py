@@ -85,7 +85,11 @@ class NewRelationship(Adder):
         taken = set(self.graph.relationships)
         child = plural_words(link.child) if link.is_many("children") else words(link.child)
         name = styled(child, self.design.naming)
-        if name in taken:
+        twins = (hop for hop in self.graph.owners[link.child] if hop.other == link.parent)
+        if link.parent != link.child and not link.is_many("parents") and any(twins):
+            # A second one lends its name to what it stores: otherMemberId, and not loansId.
+            name = styled(("other", *words(link.parent)), self.design.naming)
+        elif name in taken:
             name = styled(words(link.parent) + child, self.design.naming)
         return unused(name, taken)
 

@@ -84,7 +84,8 @@ def _as_it_was(state: State) -> Design:
 def restore(request: HttpRequest, opened: Opened) -> HttpResponse:
     state = State.named(opened.project, request.GET.get("state", ""))
     design = _as_it_was(state)
-    if opened.edit(lambda newest: (design, f"Restored {state}")):
+    restored = design, f"Restored {state}"
+    if store.edit(opened.project, signed_in(request), lambda newest: restored, exactly=True):
         messages.info(request, f"Restored {state} as a new revision. Undo takes that back.")
     else:
         messages.info(request, f"The design is already the same as {state}.")

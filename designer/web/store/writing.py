@@ -7,12 +7,15 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from designer.advice.overrides import carried_through
+from designer.design.edits import Carried
 from designer.design.edits.revert import revert
 from designer.design.identifiers import with_ids
 from designer.design.model import Design
 from designer.design.validation import validate
 from designer.errors import InputError
 from designer.models import Project, Revision
+from designer.web.advice.cache import advice_for
 from designer.web.store.deltas import BLANK, GROUPS, changed_elements, difference, pack
 from designer.web.store.reading import SNAPSHOT_EVERY, design_at, designs
 
@@ -28,16 +31,34 @@ def create(owner: User, design: Design, summary: str = "Created the design") -> 
 
 
 def edit(
-    project: Project, author: User, change: Change, kind: str = Revision.Kind.EDIT
+    project: Project,
+    author: User,
+    change: Change,
+    kind: str = Revision.Kind.EDIT,
+    *,
+    exactly: bool = False,
 ) -> Revision | None:
-    """The new revision, or None when nothing changed. An InputError leaves all as it was."""
+    """The new revision, or None when nothing changed. An InputError leaves all as it was.
+
+    Overrides, keys and stored names follow the change, unless it brings back an earlier design,
+    which must come `exactly` as it was.
+    """
     with transaction.atomic():
         lock(project)
         old = design_at(project)
         new, summary = change(old)
         if new is old:
             return None
-        return _append(project, author, old, validate(_identified(old, new)), summary, kind)
+        new = validate(_identified(old, new))
+        new, _, effects = (new, [], []) if exactly else carried_through(old, new, advice_for)
+        if revision := _append(project, author, old, new, summary, kind):
+            revision.effects = effects
+        return revision
+
+
+def foreseen(old: Design, new: Design) -> Carried:
+    """What `edit` would make of this change, for a dialog to say beforehand."""
+    return carried_through(old, validate(_identified(old, new)), advice_for)
 
 
 def lock(project: Project) -> None:
@@ -120,7 +141,11 @@ def _take_back(
         before, after = design_at(project, last.number - 1), design_at(project, last.number)
         try:
             return edit(
-                project, author, lambda now: (revert(now, before, after), last.summary), kind
+                project,
+                author,
+                lambda now: (revert(now, before, after), last.summary),
+                kind,
+                exactly=design_at(project) == after,
             )
         except InputError as error:
             obstacle = error
