@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from designer import limits
-from designer.design.file import design_from_data
+from designer.design.file import build, design_from_data
 from designer.design.model import FORMAT, Design
+from designer.design.storage import Override
 from designer.design.values import TargetName
 from designer.errors import InputError
 from designer.importers.names import Names
 from designer.importers.report import Note, Place, Report
+from designer.text import quoted, words
 
 # An element as the design file spells it. Importers revise these as they learn more, and the
 # design reader checks the whole once.
@@ -51,9 +53,15 @@ class Draft:
         return self.overrides.setdefault(target, {}).setdefault(entity, {})
 
     def keep_collection_name(self, entity: str, name: str) -> None:
-        name = self.collection_names.claim(name)
+        usable = name if _is_collection_name(name) else "_".join(words(name))[:40] + "_"
+        kept = self.collection_names.claim(usable)
+        if kept != name:
+            problem = "is taken" if usable == name else "is no name that a design can hold"
+            text = f"{quoted(name)} {problem}, so exports call the collection {quoted(kept)}."
+            place = self.report.origins["entity", entity].place
+            self.report.note("skipped", "Names of collections", place, text)
         for target in ("mongodb", "cosmos"):
-            self.override(entity, target)["collection"] = name
+            self.override(entity, target)["collection"] = kept
 
     def design(self, name: str) -> Design:
         return design_from_data(
@@ -79,6 +87,14 @@ class Draft:
             if "_" in name.strip("_") or name[1:] != name[1:].lower()
         )
         return "snake_case" if styles["snake_case"] > styles["camelCase"] else "camelCase"
+
+
+def _is_collection_name(name: str) -> bool:
+    try:
+        build(Override, {"collection": name})
+    except InputError:
+        return False
+    return True
 
 
 def too_many_entities(place: Place) -> InputError:

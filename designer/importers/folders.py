@@ -19,7 +19,9 @@ SUFFIXES = (
 NOT_READ = "Files that were not read"
 
 _HIDDEN = re.compile(r"\.|(?:node_modules|__pycache__|__MACOSX)$")
-_SETTINGS = re.compile(r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)?)\.json")
+_SETTINGS = re.compile(
+    r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)?|manifest-(?:files|summary))\.json"
+)
 
 
 def suffix(name: str) -> str:

@@ -1,6 +1,10 @@
-"""A live collection's indexes, kept as overrides and unique rules."""
+"""A collection's indexes, kept as overrides and unique rules.
 
-from collections.abc import Mapping
+What a design cannot hold is reported, and the rule that remains is never stricter than the
+index, nor does it expire more.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from designer.importers.draft import Data, Draft
@@ -8,45 +12,101 @@ from designer.importers.names import is_usable
 from designer.importers.report import Place
 from designer.text import quoted
 
+Index = Mapping[str, Any]
+
 _LONGEST_TTL = 2_147_483_647
+_MOST_KEYS = 32
+_TOPIC = "Indexes that are not kept in full"
 
 
-def keep_indexes(
-    indexes: list[Mapping[str, Any]], entity: Data, place: Place, draft: Draft
-) -> None:
-    fields = {field["name"]: field for field in entity["fields"]}
-    override = draft.override(entity["name"], "mongodb")
+def keep_indexes(indexes: list[Index], entity: Data, place: Place, draft: Draft) -> None:
+    """`indexes` are as listIndexes gives them."""
     for index in indexes:
-        key = dict(index["key"])
-        if list(key) == ["_id"]:
-            continue
-        first = next(iter(key))
-        if "expireAfterSeconds" in index and "partialFilterExpression" not in index:
-            # 0 means "at the stored date"; the shortest delay that a design holds is a second.
-            seconds = min(max(1, int(index["expireAfterSeconds"])), _LONGEST_TTL)
-            override["ttl"] = {"field": first, "seconds": seconds}
-            continue
-        is_plain = all(
-            isinstance(order, int | float) and is_usable(f"-{path}") and "$" not in path
-            for path, order in key.items()
-        )
-        lost = [
-            name for name in ("partialFilterExpression", "sparse", "collation") if index.get(name)
-        ]
-        if lost or not is_plain:
-            what = (
-                f"its {lost[0]}" if is_plain else "its kind (text, geospatial, hashed or wildcard)"
-            )
-            text = f"{quoted(index['name'])}: a design cannot hold {what}."
-            draft.report.note("skipped", "Indexes that are not kept in full", place, text)
-        if not is_plain:
-            continue
-        # Unique among some documents does not make it unique among all.
-        unique = bool(index.get("unique")) and "partialFilterExpression" not in lost
-        if unique and len(key) == 1 and first in fields:
-            fields[first]["unique"] = True
+        if losses := list(_keep(index, entity, draft.override(entity["name"], "mongodb"))):
+            name = quoted(str(index.get("name") or "_".join(index["key"])))
+            draft.report.note("skipped", _TOPIC, place, f"{name}: {'; '.join(losses)}.")
+
+
+def keep_expiry(field: str, seconds: object, override: Data) -> Iterator[str]:
+    """Yields what of it is lost."""
+    if not isinstance(seconds, int | float) or not 0 <= seconds <= _LONGEST_TTL:
+        yield "its expiry is left out, as a design cannot hold that delay"
+    elif "ttl" in override:
+        yield "its expiry is left out, as a design holds one for each collection"
+    else:
+        # 0 means "at the stored date"; the shortest delay that a design holds is a second.
+        override["ttl"] = {"field": field, "seconds": max(1, int(seconds))}
+
+
+def is_stored_path(path: str) -> bool:
+    """Whether an override would read this as the same path."""
+    return is_usable(f"-{path}") and not (path[:1] in ("", "-") or "$" in path or "/" in path)
+
+
+def _keep(index: Index, entity: Data, override: Data) -> Iterator[str]:
+    """Keeps what it can of one index, and yields what is lost."""
+    key = dict(index["key"])
+    if key == {"_id": 1}:
+        return
+    if not all(isinstance(order, int | float) for order in key.values()) or "$**" in "".join(key):
+        yield "it is left out, as a design holds no text, geospatial, hashed or wildcard index"
+        return
+    if not 0 < len(key) <= _MOST_KEYS or not all(map(is_stored_path, key)):
+        yield "it is left out, as a design cannot name its fields"
+        return
+    first = next(iter(key))
+    field = next((f for f in entity["fields"] if len(key) == 1 and f["name"] == first), None)
+    condition = index.get("partialFilterExpression")
+    is_unique = bool(index.get("unique"))
+    is_kept = False
+    if index.get("collation") and index["collation"] != {"locale": "simple"}:
+        yield "its collation is left out, so texts compare byte by byte"
+    if index.get("hidden"):
+        yield "it is no longer hidden"
+    if "expireAfterSeconds" in index:
+        if condition:
+            yield "its expiry is left out, as it applies only to some documents"
+        elif len(key) > 1:
+            yield "its expiry is left out, as MongoDB ignores it on several fields"
         else:
-            paths = [path if order > 0 else f"-{path}" for path, order in key.items()]
-            override.setdefault("indexes", []).append(
-                {"fields": paths, "unique": unique and "sparse" not in lost}
-            )
+            losses = list(keep_expiry(first, index["expireAfterSeconds"], override))
+            yield from losses
+            is_kept = not (losses or is_unique)
+    if is_unique and field and _is_plain_value(field) and _covers_every_value(condition, field):
+        field["unique"] = True  # which, like a sparse index, passes over absent values
+        return
+    if condition or index.get("sparse"):
+        what = "partial filter" if condition else "sparseness"
+        yield f"its {what} is left out" + (", and with it its unique rule" if is_unique else "")
+        is_unique = False  # unique among some documents is not unique among all
+    extra = {
+        "fields": [f"-{path}" if order < 0 else path for path, order in key.items()],
+        "unique": is_unique,
+    }
+    if not is_kept and extra not in override.setdefault("indexes", []):
+        override["indexes"].append(extra)
+
+
+def _types(declared: Any) -> set[str]:
+    return set(map(str, declared if isinstance(declared, list) else [declared]))
+
+
+def _is_plain_value(field: Data) -> bool:
+    return _types(field["type"]).isdisjoint({"array", "map", "any"})
+
+
+def _covers_every_value(condition: Any, field: Data) -> bool:
+    """Whether a partial filter only passes over documents that lack the field."""
+    if not condition:
+        return True
+    test = condition.get(field["name"]) if isinstance(condition, Mapping) else None
+    if not isinstance(test, Mapping) or len(condition) > 1:
+        return False
+    types = _types(test.get("$type", []))
+    types |= {"int", "long", "double", "decimal"} if "number" in types else set()
+    types |= {"binary", "uuid"} if "binData" in types else set()
+    return (
+        test.keys() <= {"$exists", "$type"}
+        and bool(test.get("$exists", True))
+        and ("$type" not in test or _types(field["type"]) <= types)
+    )

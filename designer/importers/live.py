@@ -1,103 +1,137 @@
 """Samples a running MongoDB, with read commands only. For the command line: a web server must
 not connect to an address that a visitor types."""
 
-import json
 from base64 import b64decode
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
-from bson import Binary, ObjectId, json_util
-from bson.codec_options import DatetimeConversion
+from bson import Binary, ObjectId
 from pymongo import MongoClient
 from pymongo.database import Database
 from pymongo.errors import OperationFailure
 
 from designer.errors import InputError
 from designer.importers.documents.collection import Collection
-from designer.importers.documents.entities import add_collections
 from designer.importers.documents.fields import kinds
+from designer.importers.documents.natives import DECODING
 from designer.importers.documents.profile import Node
 from designer.importers.documents.references import compared_values, could_refer, targets
-from designer.importers.draft import Data
-from designer.importers.indexes import keep_indexes
-from designer.importers.names import entity_name, is_usable, printable
+from designer.importers.names import is_usable, printable
 from designer.importers.reading import Reading
 from designer.importers.report import Note, Place
-from designer.importers.schemas.validators import apply_validator
+from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES, Stored
 from designer.mongo_client import UNAUTHORISED, connected
 from designer.text import counted, listed
 
 _BATCH = 200
 _IDS_PER_QUERY = 5_000
 _MILLISECONDS_PER_QUERY = 120_000
-_SYSTEM_DATABASES = ("admin", "config", "local")
+_FORBIDDEN = "What this user may not read"
 Mongo = Database[dict[str, Any]]
+T = TypeVar("T")
 
 
 def read_mongodb(
     uri: str, reading: Reading, sample: int, on_collection: Callable[[str], None]
 ) -> None:
     """Adds the collections of the URI's database. No message repeats the URI's secrets."""
-    dates = DatetimeConversion.DATETIME_AUTO
-    with connected(uri, "Cannot read from MongoDB", datetime_conversion=dates) as client:
+    with connected(uri, "Cannot read from MongoDB", **DECODING) as client:
         _read_database(_database(client), reading, sample, on_collection)
 
 
 def _database(client: MongoClient[dict[str, Any]]) -> Mongo:
     database = client.get_default_database("admin")
-    if database.name not in _SYSTEM_DATABASES:
+    if database.name not in SYSTEM_DATABASES:
         return database
-    names = [name for name in client.list_database_names() if name not in _SYSTEM_DATABASES]
+    names = [name for name in client.list_database_names() if name not in SYSTEM_DATABASES]
     if len(names) == 1:
         return client[names[0]]
     known = f" The server has {listed(names[:20])}." if names else ""
     raise InputError(f"Name the database in the URI, as in mongodb://HOST/shop.{known}")
 
 
-def _plain(value: Any) -> Any:
-    """As an export would hold it, so that documents from a server and from files read alike."""
-    return json.loads(json_util.dumps(value, json_options=json_util.CANONICAL_JSON_OPTIONS))
+def _if_allowed(read: Callable[..., T], *arguments: Any) -> T | None:
+    try:
+        return read(*arguments)
+    except OperationFailure as failure:
+        if failure.code != UNAUTHORISED:
+            raise
+        return None
 
 
 def _read_database(
     database: Mongo, reading: Reading, sample: int, on_collection: Callable[[str], None]
 ) -> None:
-    draft = reading.draft
+    report = reading.draft.report
     reading.names.append(database.name)
-    found: list[tuple[Collection, Mapping[str, Any], list[Any]]] = []
-    for info in sorted(database.list_collections(), key=lambda info: info["name"]):
+    listing = _listing(database, reading)
+    shard_keys = _if_allowed(_shard_keys, database)
+    if shard_keys is None:
+        report.note("skipped", _FORBIDDEN, Place(database.name), "The shard keys.")
+    found = []
+    for info in sorted(listing, key=lambda info: info["name"]):
         name = info["name"]
         place = Place(printable(f"{database.name}.{name}"))
-        if name.startswith(("system.", "enxcol_.")):
+        if name.startswith(SYSTEM_PREFIXES):
             continue
         if info.get("type") == "view":
-            draft.report.note("ignored", "Views", place, name)
+            report.note("ignored", "Views", place, name)
             continue
         on_collection(name)
-        try:
-            collection = _sampled(
-                database, name, sample, Collection(printable(name), place, reading.budget)
-            )
-            found.append((collection, info.get("options", {}), list(database[name].list_indexes())))
-        except OperationFailure as failure:
-            if failure.code != UNAUTHORISED:
-                raise
-            draft.report.note("skipped", "Collections that this user may not read", place, name)
-    filled = [collection for collection, _, _ in found if collection.count]
-    _look_up_ids(database, filled)
-    made = iter(add_collections(filled, draft, reading.options.enums))
-    for collection, options, indexes in found:
-        entity = next(made) if collection.count else _empty_entity(collection, reading)
-        if options.get("validator"):
-            relaxed = json.loads(json_util.dumps(options["validator"]))
-            apply_validator(relaxed, entity, collection.place, draft)
-        keep_indexes(indexes, entity, collection.place, draft)
+        collection = Collection(printable(name) or "documents", place, reading.budget)
+        if _if_allowed(_sampled, database, name, sample, collection) is None:
+            report.note("skipped", _FORBIDDEN, place, f"The collection {name}.")
+            continue
+        if (indexes := _if_allowed(_indexes, database, name)) is None:
+            report.note("skipped", _FORBIDDEN, place, f"The indexes of {name}.")
+        options = info.get("options", {})
+        shard_key = _shard_key(shard_keys or {}, name, options)
+        found.append(Stored(collection, options, indexes or [], shard_key))
         text = counted(collection.total or 0, "document")
         text += f", {collection.count:,} of them sampled" if collection.is_sample else ""
-        draft.report.understood.append(Note(collection.place, text))
+        report.understood.append(Note(place, text))
     if not found:
-        raise InputError(f"The database {database.name} has no collections.")
+        raise InputError(f"The database {database.name} has no collections that can be read.")
+    _look_up_ids(database, [stored.collection for stored in found if stored.collection.count])
+    reading.stored += found
+
+
+def _listing(database: Mongo, reading: Reading) -> list[Mapping[str, Any]]:
+    """A user with rights on single collections may ask only for the names of those."""
+    if (whole := _if_allowed(database.list_collections)) is not None:
+        return list(whole)
+    text = (
+        "The list of collections. Only those that the user has rights on are imported, "
+        "without their validators, time-series settings and other options."
+    )
+    reading.draft.report.note("skipped", _FORBIDDEN, Place(database.name), text)
+    return list(database.list_collections(nameOnly=True, authorizedCollections=True))
+
+
+def _indexes(database: Mongo, name: str) -> list[Mapping[str, Any]]:
+    return list(database[name].list_indexes())
+
+
+def _shard_keys(database: Mongo) -> dict[str, Mapping[str, Any]]:
+    if not database.client.is_mongos:
+        return {}
+    prefix = f"{database.name}."
+    query = {"_id": {"$gt": prefix, "$lt": f"{database.name}/"}, "unsplittable": {"$ne": True}}
+    sharded = database.client["config"]["collections"].find(query)
+    return {one["_id"].removeprefix(prefix): one["key"] for one in sharded if "key" in one}
+
+
+def _shard_key(
+    keys: dict[str, Mapping[str, Any]], name: str, options: Mapping[str, Any]
+) -> Mapping[str, Any]:
+    """A time series is sharded as its buckets, which name the fields in their own way."""
+    meta = options.get("timeseries", {}).get("metaField", "meta")
+    of_buckets = {
+        meta + path[4:] if path.startswith("meta") else path.removeprefix("control.min."): order
+        for path, order in keys.get(f"system.buckets.{name}", {}).items()
+    }
+    return keys.get(name, of_buckets)
 
 
 def _sampled(database: Mongo, name: str, size: int, collection: Collection) -> Collection:
@@ -109,24 +143,13 @@ def _sampled(database: Mongo, name: str, size: int, collection: Collection) -> C
         else stored.aggregate([{"$sample": {"size": size}}], maxTimeMS=_MILLISECONDS_PER_QUERY)
     )
     seen: set[str] = set()
-    while batch := _plain(list(islice(documents, _BATCH))):
+    while batch := list(islice(documents, _BATCH)):
         # $sample may return one document twice, which would make its id look ambiguous.
         fresh = {repr(document.get("_id", id(document))): document for document in batch}
         collection.add([document for key, document in fresh.items() if key not in seen])
         seen |= {key for key, document in fresh.items() if "_id" in document}
     collection.total = collection.count if total <= size else total
     return collection
-
-
-def _empty_entity(collection: Collection, reading: Reading) -> Data:
-    draft = reading.draft
-    entity = draft.add_entity(
-        [entity_name(collection.name)], collection.place, "an empty collection"
-    )
-    draft.keep_collection_name(entity["name"], collection.name)
-    draft.allow_unknown_fields = True
-    entity["assumed"] = True
-    return entity
 
 
 def _leaves(node: Node, name: str = "") -> Iterator[tuple[str, Node]]:

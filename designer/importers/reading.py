@@ -1,20 +1,19 @@
 """Reads any mix of sources into one design."""
 
-import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from designer.errors import InputError
-from designer.importers.documents.collection import Collection
 from designer.importers.documents.entities import add_collections
-from designer.importers.documents.envelopes import read_collections
+from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import Budget
-from designer.importers.draft import Draft
+from designer.importers.draft import Data, Draft
 from designer.importers.folders import NOT_READ, files_to_read, leave_out
 from designer.importers.folders import in_reading_order as in_reading_order
+from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
 from designer.importers.report import Imported, Note, Place
@@ -24,17 +23,15 @@ from designer.importers.schemas.validators import overlay_validator
 from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
+from designer.importers.stored import Stored, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
-from designer.text import counted, listed, quoted
+from designer.text import counted, quoted
 
 PASTED = "Pasted text"
 _FILE_WORDS = frozenset({
     "json", "jsonl", "ndjson", "js", "txt", "schema", "validator", "data", "export", "dump",
     "sample", "backup", "gz", "yaml", "yml", "openapi",
 })  # fmt: skip
-_SHELL_COMMAND = re.compile(
-    r"""\bdb\.(?:getCollection\(["']([^"'\n]+)["']\)|(\w+))\.(?:find|aggregate)"""
-)
 
 
 @dataclass(frozen=True)
@@ -67,13 +64,17 @@ class Reading:
         self.budget = Budget()
         self.names: list[str] = []
         self._script = Script(self.draft.report, options.dialect)
-        self._collections: dict[tuple[str, ...], Collection] = {}
+        self.stored: list[Stored] = []  # from a running MongoDB
+        self._files = DocumentFiles(self.draft.report, self.budget)
+        self._dumps = Dumps(self.draft.report, self.budget)
+        self._garbled: set[str] = set()
         self._schemas: list[SchemaFile] = []
 
     def read(self, sources: list[Source], progress: Progress | None = None) -> None:
         """SQL waits until the start of every script has had its say in the dialect."""
         report = self.draft.report
         chosen = list(files_to_read(sources, self.options.dialect, report))
+        chosen.sort(key=lambda source: not is_metadata(source.name))
         if self.options.most_bytes is not None:
             refuse_past(self.options.most_bytes, chosen)
         scripts: list[FileWindow] = []
@@ -81,7 +82,7 @@ class Reading:
             for source in chosen:
                 stream = open_files.enter_context(Stream(source, progress))
                 try:
-                    script = self._read(stream)
+                    script = self._read(source, stream)
                 except NotImportable as refusal:
                     if not source.folder:
                         raise
@@ -97,8 +98,10 @@ class Reading:
             for script in scripts:
                 self._sum_up(script, self._script.read(script))
 
-    def _read(self, stream: Stream) -> FileWindow | None:
+    def _read(self, source: Source, stream: Stream) -> FileWindow | None:
         """Reads a file, or gives it back if it is SQL."""
+        if self._dumps.read(stream):
+            return None
         stream.refuse_other_formats()
         window = FileWindow(stream)
         kind = self.options.kind or recognise_kind(window)
@@ -111,36 +114,22 @@ class Reading:
             noun = "MongoDB validator" if files[0].is_validator else "JSON Schema"
             self._sum_up(window, counted(len(files), noun))
         else:
-            self._sum_up(window, self._read_documents(window, stem))
+            self._sum_up(window, self._files.read(window, source, stem))
         return None
 
     def _sum_up(self, window: FileWindow, summary: str) -> None:
         report, place = self.draft.report, Place(window.name)
         report.understood.append(Note(place, summary))
+        if window.is_garbled:
+            self._garbled.add(window.name)
         if window.encoding and not window.encoding.startswith(("utf", "ascii")):
             text = f"Read as {window.encoding}. If a name looks wrong, save the file as UTF-8."
             report.note("guessed", "Files that are not in UTF-8", place, text)
 
-    def _read_documents(self, window: FileWindow, stem: tuple[str, ...]) -> str:
-        """Numbered files, such as orders.1.json and orders.2.json, make one collection."""
-        if command := _SHELL_COMMAND.search(window.text[:500].split("{")[0]):
-            stem = (printable(command[1] or command[2]) or "documents",)
-        summaries = []
-        for name, batches, how in read_collections(window, stem[-1] if stem else "documents"):
-            fresh = Collection(name, Place(window.name, 1), self.budget)
-            collection = self._collections.setdefault((*stem, name), fresh)
-            before = collection.count
-            for batch in batches:
-                collection.add(batch)
-            summaries.append(f"{counted(collection.count - before, 'document')} {how}".strip())
-        return listed(summaries)
-
     def finish(self) -> Imported:
         draft = self.draft
         add_tables(self._script, draft)
-        collections = list(self._collections.values())
-        made = add_collections(collections, draft, self.options.enums)
-        by_name = {one.name: entity for one, entity in zip(collections, made, strict=True)}
+        by_name = self._add_collections()
         for file in self._schemas:
             if file.is_validator and file.name in by_name:
                 overlay_validator(file, by_name[file.name], draft)
@@ -151,24 +140,45 @@ class Reading:
             cause = f" {losses[0].place}: {losses[0].text}" if losses else ""
             raise InputError(f"Found no table, documents or schema to import.{cause}")
         self._refuse_garbled_names()
-        name = printable(self.options.name or next(iter(self.names), "")) or "Imported"
+        name = (
+            printable(self.options.name or self._dumps.database or next(iter(self.names), ""))
+            or "Imported"
+        )
         return Imported(draft.design(name), draft.report)
 
+    def _add_collections(self) -> dict[str, Data]:
+        """The entities made, by the names of their collections."""
+        exported = self._files.collections
+        stored = self._dumps.finish(exported) + self.stored
+        collections = {id(one): one for one in (*exported, *(s.collection for s in stored))}
+        filled = {key: one for key, one in collections.items() if one.count}
+        entities = add_collections(list(filled.values()), self.draft, self.options.enums)
+        made = dict(zip(filled, entities, strict=True))
+        for one in stored:
+            if not one.collection.count:
+                made[id(one.collection)] = add_empty(one.collection, self.draft)
+            keep_settings(one, made[id(one.collection)], self.draft)
+        return {collections[key].name: entity for key, entity in made.items()}
+
     def _refuse_garbled_names(self) -> None:
+        """Bytes that the file's encoding has no character for do no harm in a row, but here."""
         for name, entity in self.draft.entities.items():
+            place = self.draft.report.origins["entity", name].place
+            if place.source not in self._garbled:
+                continue
             for field in entity["fields"]:
-                if "\ufffd" in field["name"]:
-                    place = self.draft.report.origins["entity", name].place
-                    raise InputError(
-                        f"{place}: the name {quoted(field['name'])} is garbled, because the file "
-                        "mixes encodings. Save it as UTF-8 and try again."
-                    )
+                for text in (name, field["name"], *field.get("enum", ())):
+                    if "\ufffd" in str(text):
+                        raise InputError(
+                            f"{place}: {quoted(text)} is garbled, because the file mixes "
+                            "encodings. Save it as UTF-8 and try again."
+                        )
 
 
 def _design_name(source: Source) -> str:
     if source.name == PASTED:
         return "Imported"
-    return PurePath(source.name).name.split(".")[0]
+    return PurePath(source.folder).name or PurePath(source.name).name.split(".")[0]
 
 
 def _stem(path: str) -> tuple[str, ...]:

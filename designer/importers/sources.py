@@ -44,6 +44,12 @@ class Window:
         self.ended = True
         self._line = line
         self._counted = 0
+        self._dropped = 0
+
+    @property
+    def offset(self) -> int:
+        """How many characters have been used since the start of the file."""
+        return self._dropped + self.at
 
     def more(self) -> bool:
         """Drops the used text and reads on. False at the end of the file."""
@@ -66,6 +72,7 @@ class FileWindow(Window):
     def __init__(self, stream: Stream) -> None:
         super().__init__(stream.name)
         self.encoding: str | None = None
+        self.is_garbled = False  # until a byte is no character of that encoding
         self._stream = stream
         self._stated: str | None = None
         self._open_line = b""
@@ -84,6 +91,7 @@ class FileWindow(Window):
             raise InputError(f"{place}: one statement, document or schema may be at most {most}.")
         # Reading as much again keeps the retries on one long piece linear in all.
         self.text = rest + self._read(max(CHUNK_BYTES, min(len(rest), room)))
+        self._dropped += self.at
         self.at = self._counted = 0
         return True
 
@@ -92,7 +100,9 @@ class FileWindow(Window):
         self.ended = len(chunk) < size
         if self.encoding is None:
             chunk = self._settle_encoding(chunk)
-        return self._newlines.decode(self._decoder.decode(chunk, self.ended), self.ended)
+        text = self._decoder.decode(chunk, self.ended)
+        self.is_garbled |= "\ufffd" in text and "\ufffd".encode() not in chunk
+        return self._newlines.decode(text, self.ended)
 
     def _settle_encoding(self, chunk: bytes) -> bytes:
         """Gives the chunk back, with the rest of a line whose text has only just begun."""

@@ -27,6 +27,7 @@ class Collection:
     place: Place
     budget: Budget
     total: int | None = None  # how many exist, if these documents are only a sample
+    always_present: tuple[str | None, ...] | None = None  # if the documents cannot tell
     discriminator: str | None = None
     groups: dict[str, Node] = field(default_factory=dict)
     more_ids: set[object] = field(default_factory=set)  # found by asking, beyond the sample

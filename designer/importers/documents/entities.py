@@ -1,6 +1,7 @@
 """Turns profiled collections into entities."""
 
 from dataclasses import replace
+from itertools import chain
 
 from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
 from designer.importers.documents.fields import FieldMaker
@@ -18,11 +19,24 @@ def add_collections(collections: list[Collection], draft: Draft, enums: Wanted) 
     return _Entities(collections, draft, enums).add()
 
 
+def _cosmos_properties(holder: Holder) -> list[str]:
+    present = [name for name in COSMOS_PROPERTIES if name in holder.node.members]
+    return present if holder.is_top and len(present) >= 2 else []
+
+
+def _make_optional(field: Data) -> None:
+    field.pop("required", None)
+    for inner in field.get("fields", ()):
+        _make_optional(inner)
+
+
 class _Entities:
     def __init__(self, collections: list[Collection], draft: Draft, enums: Wanted) -> None:
         self.draft, self.offers = draft, Offers(draft.report, enums)
         self.tops = [self._top(collection) for collection in collections]
         self.linker = Linker(self.tops, draft)
+        if any(map(_cosmos_properties, self.tops)):
+            draft.target = "cosmos"
 
     def add(self) -> list[Data]:
         while self.linker.pending:
@@ -47,7 +61,7 @@ class _Entities:
         entity, collection = holder.entity, holder.collection
         # A sample may miss a rare value, and the validator would then refuse stored documents.
         offers = None if collection.is_sample else self.offers
-        maker = FieldMaker(entity["name"], collection.place, self.draft.report, offers)
+        maker = FieldMaker(entity["name"], collection.place, self.draft, offers)
         system = self._system_properties(holder)
         names = [
             name
@@ -63,6 +77,11 @@ class _Entities:
         entity["fields"] = maker.members(holder.node, names)
         if has_subtypes:
             self._split_into_subtypes(holder, names, key, replace(maker, may_offer=False))
+        if holder.is_top and collection.always_present is not None:
+            cases = entity.get("variants", {}).get("cases", ())
+            for field in chain(entity["fields"], *(case["fields"] for case in cases)):
+                if field["name"] not in (*collection.always_present, key):
+                    _make_optional(field)
 
     def _split_into_subtypes(
         self, holder: Holder, names: list[str], key: str, maker: FieldMaker
@@ -92,10 +111,8 @@ class _Entities:
         self.draft.report.note("guessed", "Subtypes told apart by a field", maker.place, text)
 
     def _system_properties(self, holder: Holder) -> list[str]:
-        present = [name for name in COSMOS_PROPERTIES if name in holder.node.members]
-        if not holder.is_top or len(present) < 2:
+        if not (present := _cosmos_properties(holder)):
             return []
-        self.draft.target = "cosmos"
         text = f"{holder.entity['name']}: {listed(present)}"
         self.draft.report.note(
             "ignored", "Cosmos DB system properties", holder.collection.place, text

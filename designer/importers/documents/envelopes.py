@@ -1,61 +1,158 @@
 """Finds the documents in a file that wraps them in one object."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any, NamedTuple
 
+from designer import limits
 from designer.importers.documents.profile import are_data
-from designer.importers.documents.reader import Document, document_batches
+from designer.importers.documents.reader import (
+    TOO_LONG,
+    Document,
+    document_batches,
+    member_names,
+    next_text,
+    read_whole,
+    refusal,
+)
+from designer.importers.documents.shell import TOO_DEEP, Malformed
 from designer.importers.documents.wrappers import unwrap
 from designer.importers.names import is_usable
+from designer.importers.report import Report
 from designer.importers.sources import Window
-from designer.importers.streams import NotImportable
-from designer.text import words
+from designer.text import quoted, words
 
 # Where query results and other exports keep their documents.
-_ENVELOPES = ("Documents", "documents", "docs", "data", "results", "items", "value", "records")
-_PAGING = frozenset(
-    {"count", "page", "pages", "next", "previous", "limit", "offset", "skip", "meta", "odata"}
-)
+ENVELOPES = (
+    "Documents", "documents", "docs", "data", "results", "items", "Items", "value", "records",
+)  # fmt: skip
+# Past Cosmos DB's largest item, an object is an export, unless it starts as MongoDB's documents do.
+LARGE_CHARACTERS = 2_100_000
+_HELD_MEMBERS = 500
+_PAGING = frozenset({
+    "count", "page", "pages", "next", "previous", "limit", "offset", "skip", "meta", "odata",
+    "evaluated", "consumed",
+})  # fmt: skip
+_STORED_DOCUMENT = re.compile(r"""\{\s*["']?_id\b""")
+_LIST_OF_DOCUMENTS = re.compile(r"""\[\s*(?://[^\n]*\s*)*\{(?!\s*["']\$)""")
 
 
-def read_collections(
-    window: Window, name: str
-) -> Iterator[tuple[str, Iterable[list[Document]], str]]:
-    """The name, batches and whereabouts of the collection in a file.
+class Part(NamedTuple):
+    """Documents of one collection, to be used up before the next part is asked for.
 
-    There are several if the file is one object that holds a list for each.
+    `key` is the member that holds them, or "" if they are the file's own.
     """
-    is_array = window.text.lstrip().startswith("[")
-    batches = filter(None, document_batches(window))
-    first, second = next(batches, []), next(batches, [])
-    if not first:
-        raise NotImportable(window.name, "holds no documents")
-    if len(first) == 1 and not second and not is_array and (inner := _contents(first[0], name)):
-        for inner_name, documents, how in inner:
-            yield inner_name, [documents], how
+
+    key: str
+    batches: Iterable[list[Document]]
+    how: str = ""
+
+
+def parts_of(window: Window, report: Report) -> Iterator[Part]:
+    """There are several if the file is one object that holds a list for each collection."""
+    opening = next_text(window)
+    if not opening.startswith("{"):
+        yield Part("", document_batches(window))
+        return
+    first = read_whole(window, None if _STORED_DOCUMENT.match(opening) else LARGE_CHARACTERS)
+    if first is TOO_LONG:
+        while next_text(window):  # pages of one result may follow each other
+            yield from _streamed(window, "", report, 0)
+    elif not next_text(window) and (inner := _contents(first)):
+        yield from inner
     else:
-        yield name, chain([first + second], batches), ""
+        batches = document_batches(window)
+        # Subtypes are told from the first batch, so it must be a full one.
+        yield Part("", chain([[first, *next(batches)]], batches))
 
 
 def _are_documents(values: object) -> bool:
     return isinstance(values, list) and all(isinstance(v, dict) and not unwrap(v) for v in values)
 
 
-def _contents(lone: Document, name: str) -> list[tuple[str, list[Document], str]]:
-    """The collections that a file's only object wraps, each with how it was found."""
-    values = list(lone.values())
-    alike = _are_documents(values) and len(values) >= 5 and len(set(map(frozenset, values))) == 1
-    if _are_documents(values) and (are_data(lone) or alike):
-        return [(name, values, "in the values of its one object")]
-    lists = {key: value for key, value in lone.items() if value and _are_documents(value)}
-    if len(lists) == 1 and lone.keys().isdisjoint({"_id", "id", "name"}):
-        [(key, documents)] = lists.items()
-        if key == "Documents" or (key in _ENVELOPES and all(map(_is_paging, lone.keys() - {key}))):
-            return [(name, documents, f"in the list “{key}”")]
-    if all(map(_are_documents, values)) and all(map(is_usable, lists)):
-        return [(key, documents, f"in the list “{key}”") for key, documents in lists.items()]
-    return []
+def _are_records(members: Document) -> bool:
+    """Whether an object holds documents under their ids."""
+    values = list(members.values())
+    if not (values and _are_documents(values)):
+        return False
+    return are_data(members) or (len(values) >= 5 and len(set(map(frozenset, values))) == 1)
+
+
+def _part(key: str, value: Any) -> Part | None:
+    if value and is_usable(key):
+        if _are_documents(value):
+            return Part(key, [value], f"in the list {quoted(key)}")
+        if isinstance(value, dict) and _are_records(value):
+            return _records(key, value)
+    return None
+
+
+def _records(key: str, members: Document) -> Part:
+    holder = quoted(key) if key else "its one object"
+    return Part(key, [list(members.values())], f"in the values of {holder}")
+
+
+def _contents(lone: Document) -> list[Part]:
+    """The collections that a file's only object wraps; none if it is itself a document."""
+    if _are_records(lone):
+        return [_records("", lone)]
+    parts = [part for key, value in lone.items() if (part := _part(key, value))]
+    others = lone.keys() - {part.key for part in parts}
+    if len(parts) == 1 and lone.keys().isdisjoint({"_id", "id", "name"}):
+        key = parts[0].key
+        if key == "Documents" or (key in ENVELOPES and all(map(_is_paging, others))):
+            return parts
+    return parts if all(lone[key] in ([], {}) for key in others) else []
 
 
 def _is_paging(key: str) -> bool:
     return not _PAGING.isdisjoint(words(key))
+
+
+def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Iterator[Part]:
+    """The collections in an object too large to hold, a member at a time."""
+    if depth > limits.JSON_NESTING:
+        raise refusal(window, Malformed(TOO_DEEP, window.at))
+    place = window.place()
+    held: Document = {}
+    is_map = has_parts = False
+
+    def release() -> Iterator[Part]:
+        nonlocal is_map, has_parts
+        is_map = (is_map or len(held) >= _HELD_MEMBERS) and _are_documents(list(held.values()))
+        if held and (is_map or _are_records(held)):
+            is_map = has_parts = True
+            yield _records(own_key, held)
+        else:
+            parts = {key: _part(key, value) for key, value in held.items()}
+            has_parts = has_parts or any(parts.values())
+            yield from filter(None, parts.values())
+            if not has_parts and not depth and len(held) < _HELD_MEMBERS:
+                yield Part("", [[dict(held)]])  # a document after all, with a long text
+            else:
+                for key in (key for key in parts if parts[key] is None and not _is_paging(key)):
+                    text = "A member" if are_data([key]) else quoted(key[:100])
+                    report.note("skipped", "Values beside a file's lists of documents", place, text)
+        held.clear()
+
+    since = window.offset
+    for key in member_names(window):
+        opening = next_text(window)
+        if _LIST_OF_DOCUMENTS.match(opening) and is_usable(key):
+            has_parts = True
+            # Lists under ids or dates are pieces of one collection.
+            name, how = (own_key, "lists") if are_data([key]) else (key, f"the list {quoted(key)}")
+            yield Part(name, document_batches(window, one_list=True), f"in {how}")
+        elif (value := read_whole(window, LARGE_CHARACTERS if opening[:1] == "{" else None)) is (
+            TOO_LONG
+        ):
+            has_parts = True
+            name = key if is_usable(key) and not are_data([key]) else own_key
+            yield from _streamed(window, name, report, depth + 1)
+        else:
+            held[key] = value
+            if len(held) >= _HELD_MEMBERS or (is_map and window.offset - since > LARGE_CHARACTERS):
+                yield from release()
+                since = window.offset
+    yield from release()

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 from designer import limits
 from designer.importers.documents.offers import Offers
-from designer.importers.documents.profile import Node, are_data
-from designer.importers.draft import Data, rounded, widest
-from designer.importers.names import is_usable
-from designer.importers.report import Place, Report
+from designer.importers.documents.profile import EXACT_INTEGER, Node, are_data
+from designer.importers.draft import Data, Draft, rounded, widest
+from designer.importers.names import is_usable, printable
+from designer.importers.report import Place
+from designer.text import listed, quoted
 
 _ORDER = (
     "string", "objectId", "uuid", "int", "long", "double", "decimal", "bool", "date", "binary",
     "object", "array",
 )  # fmt: skip
 _FEWEST_FOR_FORMAT = 5
+UNKEPT_REFERENCES = "Likely references, kept as plain fields"
 
 
 def kinds(node: Node) -> list[str]:
@@ -29,7 +31,7 @@ class FieldMaker:
 
     entity: str
     place: Place
-    report: Report
+    draft: Draft
     offers: Offers | None = None
     may_offer: bool = True
 
@@ -54,11 +56,23 @@ class FieldMaker:
             types = ["any"]  # one field has one `items`
         elif types == ["object"] and _is_point(node):
             types = ["geoPoint"]
+        if "long" in types and self.draft.target == "cosmos":
+            # Without these bounds, a long is stored as a string there; these items hold numbers.
+            if node.is_exact:
+                field |= {"min": -EXACT_INTEGER, "max": EXACT_INTEGER}
+            else:
+                types[types.index("long")] = "double"
+        if node.referred:
+            others = listed(map(quoted, sorted(map(printable, node.referred))))
+            text = (
+                f"{'.'.join((self.entity, *path))} → {others}: a design stores an id, not a DBRef."
+            )
+            self.draft.report.note("skipped", UNKEPT_REFERENCES, self.place, text)
         if "object" in types and node.entries is not None:
             types[types.index("object")] = "map"
             field |= self._items(node.entries, node.types["object"], path)
             topic = "Objects read as maps, because their keys look like data"
-            self.report.note("guessed", topic, self.place, ".".join((self.entity, *path)))
+            self.draft.report.note("guessed", topic, self.place, ".".join((self.entity, *path)))
         elif "object" in types:
             field["fields"] = self.members(node, list(node.members), path)
         if "array" in types:
@@ -86,7 +100,7 @@ class FieldMaker:
         return {"enum": values} if values else {}
 
     def _note(self, topic: str, path: tuple[str, ...]) -> None:
-        self.report.note("skipped", topic, self.place, ".".join((self.entity, *path)))
+        self.draft.report.note("skipped", topic, self.place, ".".join((self.entity, *path)))
 
 
 def is_plain_name(name: str) -> bool:

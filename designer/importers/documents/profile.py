@@ -6,20 +6,22 @@ interpreter's own functions rather than in Python.
 
 import re
 from collections import Counter, defaultdict
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
 from designer import limits
 from designer.design.fields import INTEGER_RANGES
 from designer.importers.documents.shell import TOO_DEEP
-from designer.importers.documents.wrappers import WRAPPED_TYPES, unwrap
+from designer.importers.documents.wrappers import COMPOSITE, WRAPPED_TYPES, unwrap
 from designer.text import words
 
 KEY_VALUES = 30_000
 OTHER_VALUES = 500
 _LONGEST_KEY = 128
 _MANY_KEYS = 200
+_MOST_REFERRED = 20
+EXACT_INTEGER = 2**53 - 1
 _KEY_WORDS = frozenset({"id", "uuid", "guid", "key", "code", "sku", "isbn", "slug", "number", "no"})
 
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -82,6 +84,8 @@ class Node:
         self.formats = list(_FORMATS)
         self.values: Counter[Any] = Counter()
         self.has_all_values = True
+        self.referred: set[str] = set()  # the collections that its DBRefs name
+        self.is_exact = True  # until a whole number is too large for a double to hold
         self.is_on_earth = name == "coordinates"  # until a longitude or latitude is out of range
         is_key = depth <= 3 and not _KEY_WORDS.isdisjoint(words(name)[-1:])
         self._room = KEY_VALUES if is_key else OTHER_VALUES
@@ -100,13 +104,22 @@ class Node:
                 self._add_arrays(alike)
             elif kind is int:
                 self._add_integers(alike)
-            else:
+            elif kind in _PLAIN_TYPES:
                 self._add_scalars(_PLAIN_TYPES[kind], alike)
+            else:
+                from designer.importers.documents.natives import unwrap_all
+
+                for name, unwrapped in unwrap_all(kind, alike):
+                    self._add_scalars(name, unwrapped)
 
     def add_documents(self, documents: list[dict[str, Any]]) -> None:
         self._add_members(len(documents), _columns(documents, self.members))
 
     def _add_scalars(self, kind: str, values: list[Any]) -> None:
+        if kind == "dbref":
+            names = (value for value in values if isinstance(value, str))
+            self.referred |= set(islice(dict.fromkeys(names), _MOST_REFERRED - len(self.referred)))
+            kind = "any"
         self.types[kind] += len(values)
         if kind == "string":
             joined = "\0".join(values) + "\0"
@@ -130,6 +143,7 @@ class Node:
 
     def _add_integers(self, values: list[int]) -> None:
         least, most = min(values), max(values)
+        self.is_exact &= max(-least, most) <= EXACT_INTEGER
         fitting = (
             name for name, (low, high) in INTEGER_RANGES.items() if low <= least <= most <= high
         )
@@ -148,7 +162,7 @@ class Node:
         columns = _columns(objects, self.members)
         if len(columns) == 1:
             [(key, values)] = columns.items()
-            if len(values) == len(objects) and key in WRAPPED_TYPES and key != "$binary":
+            if len(values) == len(objects) and key in WRAPPED_TYPES and key not in COMPOSITE:
                 self._add_scalars(WRAPPED_TYPES[key], values)
                 return
         if "$ref" in columns or not WRAPPED_TYPES.keys().isdisjoint(columns):
@@ -203,6 +217,8 @@ class Node:
         self.formats = [name for name in self.formats if name in other.formats]
         self.has_all_values &= other.has_all_values
         self.is_on_earth &= other.is_on_earth
+        self.is_exact &= other.is_exact
+        self.referred = set(sorted(self.referred | other.referred)[:_MOST_REFERRED])
         if len(self.values) <= 2 * self._room:
             self.values.update(other.values)
         else:

@@ -19,7 +19,9 @@ _CHATTER = (
 )
 _BETWEEN = re.compile(rf"(?:[\s,;\ufeff\x1a\x1e]++|{COMMENT}|{_CHATTER})*+")
 _OPENING = re.compile(r'\{\s*(?:"[^"\\\n]{0,40}")?')
+_NAME = re.compile(r"""(?:("(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|([\w$]++))\s*+:""")
 _MARGIN = 300
+TOO_LONG = object()
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 Document = dict[str, Any]
@@ -31,8 +33,48 @@ def next_value(text: str, at: int = 0) -> int:
     return gap.end() if gap else at
 
 
-def document_batches(window: Window) -> Iterator[list[Document]]:
-    """A window's worth of documents at a time."""
+def next_text(window: Window) -> str:
+    """Moves on to the next value, and gives how it begins; nothing at the end of the file."""
+    while True:
+        start = next_value(window.text, window.at)
+        if window.ended or not _is_at_edge(window.text, start):
+            window.at = start
+            return window.text[start : start + _MARGIN]
+        window.more()
+
+
+def _is_at_edge(text: str, start: int) -> bool:
+    return start > len(text) - _MARGIN or text.startswith("/*", start)
+
+
+def read_whole(window: Window, most: int | None = None) -> Any:
+    """The value that begins here; or TOO_LONG, with nothing used, past `most` characters."""
+    while (found := _attempt(window, window.at)) is None:
+        if most is not None and len(window.text) - window.at > most:
+            return TOO_LONG
+        window.more()
+    if most is not None and found[1] - window.at > most:
+        return TOO_LONG
+    value, window.at = found
+    return value
+
+
+def member_names(window: Window) -> Iterator[str]:
+    """Those of the object that begins here. The caller reads the value after each."""
+    if not next_text(window).startswith("{"):
+        raise refusal(window, Malformed("an object, {…}, should begin here", window.at))
+    window.at += 1
+    while not (opening := next_text(window)).startswith("}"):
+        if (name := _NAME.match(window.text, window.at)) is None:
+            problem = "a field's name should stand here" if len(opening) == _MARGIN else CUT_SHORT
+            raise refusal(window, Malformed(problem, window.at))
+        window.at = name.end()
+        yield name[2] or (read_value(name[1], 0)[0] if "\\" in name[1] else name[1][1:-1])
+    window.at += 1
+
+
+def document_batches(window: Window, one_list: bool = False) -> Iterator[list[Document]]:
+    """A window's worth of documents at a time, to the end of the file or of the list."""
     in_array = False
     seam = ""
     batch: list[Document] = []
@@ -43,7 +85,7 @@ def document_batches(window: Window) -> Iterator[list[Document]]:
         while True:
             text = window.text
             start = next_value(text, window.at)
-            if not window.ended and (start > len(text) - _MARGIN or text.startswith("/*", start)):
+            if not window.ended and _is_at_edge(text, start):
                 break
             if start == len(text):
                 if in_array:
@@ -52,6 +94,9 @@ def document_batches(window: Window) -> Iterator[list[Document]]:
                 return
             if text[start] == ("]" if in_array else "["):
                 in_array, after_document, window.at = not in_array, False, start + 1
+                if one_list and not in_array:
+                    yield batch
+                    return
                 continue
             if (opening := _OPENING.match(text, start)) is None:
                 raise refusal(window, Malformed("a document, {…}, should begin here", start))

@@ -13,7 +13,9 @@ from designer.importers.names import role, singular_words
 from designer.text import words
 
 _COMPARED = 1_000
+_SLIPS = 25  # a key that no index guards may repeat once in so many values
 _NATURAL_KEYS = frozenset({"id", "uuid", "key", "code", "sku", "isbn", "slug", "number", "no"})
+_WORLDWIDE_KEYS = ("sku", "isbn")
 _SELF = (["parent"], ["manager"], ["reports", "to"])
 # Long enough, and mixed enough, that two alike are no coincidence.
 _OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{16,}")
@@ -40,12 +42,18 @@ class Target:
         return len(self.node.values) / (self.collection.total or self.node.count)
 
 
-def is_identifying(node: Node | None, holders: int) -> bool:
-    """Always there, of one plain type, and never seen twice."""
+def is_identifying(node: Node | None, holders: int, slips: int = 0) -> bool:
+    """Always there, of one plain type, and seen again at most `slips` times."""
     if node is None or node.count != holders or node.types["null"]:
         return False
     types = kinds(node)
-    return len(types) == 1 and types[0] in KEY_TYPES and set(node.values.values()) == {1}
+    is_plain = len(types) == 1 and types[0] in KEY_TYPES and bool(node.values)
+    return is_plain and node.values.total() - len(node.values) <= slips
+
+
+def repeated(node: Node) -> int:
+    """How many of its values were seen more than once."""
+    return sum(times > 1 for times in node.values.values())
 
 
 def targets(collection: Collection) -> list[Target]:
@@ -55,7 +63,7 @@ def targets(collection: Collection) -> list[Target]:
         Target(collection, name, node)
         for name, node in root.members.items()
         if not _NATURAL_KEYS.isdisjoint(words(name)[-1:])
-        and is_identifying(node, root.count)
+        and is_identifying(node, root.count, 0 if name == "_id" else len(node.values) // _SLIPS)
         and (
             len(words(name)) == 1
             or words(name)[:-1] == singular_words(collection.name)[-len(words(name)) + 1 :]
@@ -72,7 +80,17 @@ def could_refer(name: str, node: Node, holder: Collection, target: Target) -> bo
     """Small numbers and short codes match by chance, so for them the name must agree too."""
     if not node.values or node is target.node:
         return False
+    if name == target.key and _has_its_own(name, node, holder):
+        return False
     return _is_opaque(node) or _is_named_after(name, holder, target)
+
+
+def _has_its_own(name: str, node: Node, holder: Collection) -> bool:
+    """Invoices and payments each have a `number` or a `code`, and these overlap by chance."""
+    if len(words(name)) > 1 or _is_opaque(node) or words(name)[0] in _WORLDWIDE_KEYS:
+        return False
+    is_own_key = node is holder.root.members.get(name) and is_identifying(node, holder.count)
+    return is_own_key or kinds(node) != ["string"]
 
 
 def best_target(name: str, node: Node, holder: Collection, known: list[Target]) -> Target | None:

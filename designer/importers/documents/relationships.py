@@ -5,13 +5,19 @@ from dataclasses import dataclass
 
 from designer import limits
 from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
-from designer.importers.documents.fields import FieldMaker, is_plain_name, kinds
+from designer.importers.documents.fields import UNKEPT_REFERENCES, FieldMaker, is_plain_name, kinds
 from designer.importers.documents.offers import MOST_ENUM_VALUES
 from designer.importers.documents.profile import Node
-from designer.importers.documents.references import Target, best_target, is_identifying, targets
+from designer.importers.documents.references import (
+    Target,
+    best_target,
+    is_identifying,
+    repeated,
+    targets,
+)
 from designer.importers.draft import Data, Draft, rounded
 from designer.importers.names import entity_name, link_name, role
-from designer.text import listed, quoted
+from designer.text import counted, listed, quoted
 
 ID_NAMES = ("_id", "id")
 
@@ -44,6 +50,20 @@ class Linker:
         self._targets = [target for top in tops for target in targets(top.collection)]
         self._referred_by: dict[int, Target] = {}
         self._links: list[Data] = []
+        for top in tops:
+            self._favour_ids(top, top.node)
+
+    def _favour_ids(self, holder: Holder, node: Node) -> None:
+        """All references to an entity hold the same key. Where some hold `_id`, it is that."""
+        for name, member in node.members.items():
+            values = member.items if kinds(member) == ["array"] and member.items else member
+            if name in ID_NAMES:
+                continue
+            if values.members:
+                self._favour_ids(holder, values)
+            target = self._match(holder, name, values)
+            if target and target.key == "_id" and kinds(values) == kinds(target.node):
+                self._referred_by[id(target.collection)] = target
 
     def referred_key(self, collection: Collection) -> str | None:
         """The field whose values the references to this collection hold."""
@@ -74,8 +94,7 @@ class Linker:
 
     def _note_unkept(self, holder: Holder, path: str, target: Target, problem: str) -> None:
         text = f"{self._describe(holder, path, target)}: {problem}."
-        topic = "Likely references, kept as plain fields"
-        self.draft.report.note("skipped", topic, holder.collection.place, text)
+        self.draft.report.note("skipped", UNKEPT_REFERENCES, holder.collection.place, text)
 
     def _describe(self, holder: Holder, path: str, target: Target) -> str:
         other = self._tops[id(target.collection)].entity
@@ -104,9 +123,19 @@ class Linker:
             topic = "Relationships guessed from matching values"
             text = self._describe(holder, name, target)
             self.draft.report.note("guessed", topic, holder.collection.place, text)
+            self._note_repeats(target)
             return self._tops[id(target.collection)].entity
         self._note_unkept(holder, name, target, problem)
         return None
+
+    def _note_repeats(self, target: Target) -> None:
+        if repeats := repeated(target.node):
+            key = f"{self._tops[id(target.collection)].entity['name']}.{target.key}"
+            text = (
+                f"{key} repeats {counted(repeats, 'value')}. It is the key that references hold, "
+                "so MongoDB will refuse its unique index until that is put right."
+            )
+            self.draft.report.note("skipped", "Keys that repeat", target.collection.place, text)
 
     def _link(self, holder: Holder, name: str, link: Data) -> Data:
         owner = holder.entity["name"]
@@ -158,7 +187,7 @@ class Linker:
         if (link := self._refer_to_many(holder, name, node, ids)) is None:
             return False
         copies = [other for other in others if self._is_copy(items, other, target.collection)]
-        maker = FieldMaker(holder.entity["name"], holder.collection.place, self.draft.report)
+        maker = FieldMaker(holder.entity["name"], holder.collection.place, self.draft)
         link["copies"] = [f"{link['child']}.{other}" for other in copies]
         link["fields"] = maker.members(
             items, [other for other in others if other not in copies], (name,)
