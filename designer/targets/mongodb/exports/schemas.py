@@ -20,6 +20,16 @@ class ExtendedJsonSchemas(JsonSchemas):
         "JSON Schema 2020-12 for each collection's documents, written as relaxed Extended JSON.",
     )
 
+    def _options(self, value: Value, type_name: FieldType) -> list[Schema]:
+        options = super()._options(value, type_name)
+        if type_name != "double" or value.choices("double"):
+            return options
+        # The doubles that JSON has no number for. NaN is within no bound.
+        low, high = (bound is None for bound in value.bounds("double"))
+        allowed = {"NaN": low and high, "-Infinity": low, "Infinity": high}
+        words = [word for word in allowed if allowed[word]]
+        return [*options, _wrapper("$numberDouble", {"enum": words})] if words else options
+
     def encoded(self, value: Value, type_name: FieldType) -> list[Schema]:
         choices = value.choices(type_name)
         match type_name:
