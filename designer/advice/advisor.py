@@ -18,8 +18,9 @@ from designer.design.storage import Choice, Lock, LockedCollection
 from designer.findings import SEVERITIES, Finding
 from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
+from designer.layout.locks import design_digest, setup_of
 from designer.layout.model import Collection, Layout, key_paths
-from designer.targets import get_target
+from designer.targets import EXPORT_TARGET_LABELS, get_target
 from designer.targets.base import Figure, Target
 
 
@@ -64,9 +65,9 @@ class Advice:
             link.name: problem.documents.choices[link.name] for link in self.design.relationships
         }
         # The whole workload, a second, with what storing the documents costs.
-        self.cost = sum(problem.ledger.costs)
-        self.cost_of_operations = sum(problem.ledger.by_operation().values())
-        self.rules_cost = problem.rules_cost
+        self.cost = sum(problem.ledger.costs) + builder.cost_of_keys
+        self.cost_of_operations = sum(problem.ledger.by_operation().values()) + builder.cost_of_keys
+        self.rules_cost = problem.rules_cost + builder.cost_of_keys
         self.layout: Layout = builder.layout
         self._problem: Problem = problem
         # Pricing an alternative changes the problem for a moment.
@@ -199,7 +200,15 @@ class Advice:
             for store in collection.stores
             if isinstance(store, str)
         }
-        lock = Lock(relationships=self.choices, collections=collections)
-        return self.design.model_copy(
-            update={"decisions": {**self.design.decisions, self.target.name: lock}}
-        )
+        name, earlier = self.target.name, self.design.decisions.get(self.target.name, Lock())
+        lock = earlier.replace(relationships=self.choices, collections=collections)
+        setup = {}
+        for target in (one for one in map(get_target, EXPORT_TARGET_LABELS) if one.name == name):
+            advice = self if target is self.target else Advice(self._under(lock), target, None)
+            setup[target.export_name] = {c.name: setup_of(c) for c in advice.layout.collections}
+        digest = design_digest(self.design, self.target)
+        return self._under(lock.replace(design=digest, setup=setup))
+
+    def _under(self, lock: Lock) -> Design:
+        decisions = {**self.design.decisions, self.target.name: lock}
+        return self.design.model_copy(update={"decisions": decisions})

@@ -111,6 +111,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
             "copies": ", to copy from",
             "subset": ", to refill the subset",
             "cleanup": ", to see if any is left",
+            "shard key": ", to learn the shard key",
+            "new id": ", to see that the id is free",
         }
         text = f"{verb} {records}{' by id' * by_id} {where}{why.get(step.purpose, '')}"
     elif upkeep:

@@ -1,12 +1,12 @@
 """What a design says about storage: choices, overrides, locks and prices."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 from pydantic import Field as Key
 
-from designer.design.values import Amount, Flag, Name, Part, Positive, Strategy
+from designer.design.values import Amount, FieldType, Flag, Name, Part, Positive, Strategy
 
 
 class Choice(Part):
@@ -88,11 +88,58 @@ class LockedCollection(Part):
     hashed: Flag = False
 
 
+# A stored path, as its one name or a list of its names. A name may hold dots.
+LockedPath = Annotated[
+    StoredPaths,
+    Key(min_length=1),
+    PlainSerializer(lambda path: path[0] if len(path) == 1 else list(path)),
+]
+Granularity = Literal["seconds", "minutes", "hours"]
+
+
+class LockedIndex(Part):
+    """`layout.model.Index` explains the keys. `descending`: those of the `paths` that are."""
+
+    paths: Annotated[tuple[LockedPath, ...], Key(min_length=1, max_length=32)]
+    descending: tuple[LockedPath, ...] = ()
+    unique: Flag = False
+    if_present: tuple[LockedPath, ...] = ()
+    if_typed: tuple[tuple[LockedPath, tuple[FieldType, ...]], ...] = ()
+    only_type: Name | None = None
+    expire_seconds: Positive | None = None
+    by_hand: Flag = False
+
+
+class LockedSetup(Part):
+    """What setting up one collection gives it. `layout.model.Collection` explains the keys."""
+
+    key: tuple[LockedPath, ...] = ()
+    hashed: Flag = False
+    indexes: tuple[LockedIndex, ...] = ()
+    unindexed: tuple[LockedPath, ...] = ()
+    ttl_seconds: Positive | None = None
+    granularity: Granularity | None = None
+
+
 class Lock(Part):
-    """The advisor's decisions for one target: by relationship name, and by entity name."""
+    """The advisor's decisions for one target: by relationship name, and by entity name.
+
+    `setup` goes by export target, then by collection name. `design` is the digest of the design
+    that it was made for. A lock in format 1 has neither.
+    """
 
     relationships: dict[Name, Choice] = {}
     collections: dict[Name, LockedCollection] = {}
+    design: Name | None = None
+    setup: dict[Name, dict[Name, LockedSetup]] = {}
+
+    def agrees_with(self, other: "Lock") -> bool:
+        """In all that both of them decide."""
+        return (
+            self.relationships == other.relationships
+            and self.collections == other.collections
+            and all(other.setup.get(target, own) == own for target, own in self.setup.items())
+        )
 
 
 class Prices(Part):

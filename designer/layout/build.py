@@ -1,12 +1,14 @@
 """Gathers documents into named collections and has the target key and index them."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.design.storage import DEVICE_NAME
 from designer.layout.documents import Documents, Store
+from designer.layout.locks import Held, as_locked, locked_setups
 from designer.layout.lookups import Need, link_needs, need_of
 from designer.layout.memo import Memo
 from designer.layout.model import Collection, Layout, TimeSeries
@@ -30,19 +32,28 @@ class Builder:
             documents.take_over(earlier.layout.documents)
         self._plans: Memo[Planned] = Memo(documents, earlier._plans if earlier else None)
         self._finished: Memo[Collection] = Memo(documents, earlier._finished if earlier else None)
-        steps, needs = {}, defaultdict(list)
+        steps, needs, target = {}, defaultdict(list), documents.catalog.target
+        loads: dict[Store, float] = defaultdict(float)
         for operation in documents.graph.design.operations:
             name = documents.catalog.fingerprints.operations[operation.name]
             steps[operation.name], wanted = self._plans.recall(name, self._plan, operation).value
             for need in wanted:
                 needs[need.store].append(need)
+            for step in steps[operation.name] if target.is_keyed_by_load else ():
+                loads[step.store] += operation.per_second * target.request_units(step)
         groups, collections = containers(documents), []
+        locked = locked_setups(documents.catalog.design, target)
         for group, label in zip(groups, _names(documents, groups), strict=True):
-            given = label, tuple(group), tuple(tuple(needs[store]) for store in group)
+            load = sum(loads[store] for store in group) if target.is_keyed_by_load else None
+            own = tuple(tuple(needs[store]) for store in group)
+            given = label, tuple(group), own, load, locked.get(label)
             collections.append(self._finished.recall(hash(given), self._finish, *given).value)
         self._plans.forget_earlier()
         self._finished.forget_earlier()
-        self.layout: Layout = Layout(documents, tuple(collections), steps)
+        layout = Layout(documents, tuple(collections), steps)
+        self.layout: Layout = replace(layout, steps=target.steps_under_keys(layout))
+        # What the keys add to the workload's cost. The search knows nothing of them.
+        self.cost_of_keys = 0 if self.layout.steps is steps else _cost(self.layout) - _cost(layout)
 
     def _plan(self, operation: Operation) -> Planned:
         steps = plan(self._documents, operation)
@@ -54,7 +65,12 @@ class Builder:
         return Planned(steps, needs)
 
     def _finish(
-        self, name: str, group: tuple[Store, ...], needs: tuple[tuple[Need, ...], ...]
+        self,
+        name: str,
+        group: tuple[Store, ...],
+        needs: tuple[tuple[Need, ...], ...],
+        load: float | None,
+        locked: Held | None,
     ) -> Collection:
         documents = self._documents
         wanted = [
@@ -62,8 +78,17 @@ class Builder:
             for store, own in zip(group, needs, strict=True)
             for need in (*own, *link_needs(documents, store))
         ]
-        collection = _collection(documents, name, group)
-        return documents.catalog.target.finish(collection, wanted, documents)
+        collection = replace(_collection(documents, name, group), request_units=load)
+        collection = documents.catalog.target.finish(collection, wanted, documents)
+        return as_locked(collection, locked, documents) if locked else collection
+
+
+def _cost(layout: Layout) -> float:
+    return sum(
+        operation.per_second * layout.target.price(step, layout.documents)
+        for operation in layout.design.operations
+        for step in layout.steps[operation.name]
+    )
 
 
 def stores(documents: Documents) -> list[Store]:

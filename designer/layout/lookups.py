@@ -111,8 +111,12 @@ def spans_arrays(keys: Iterable[IndexKey]) -> bool:
 
 def locate_stored(documents: Documents, root: Node, text: str) -> IndexKey | None:
     """A path as users write it in overrides: "address.city", "/address/city", "-createdAt"."""
-    descending = text.startswith("-")
-    path = stored_path(text.removeprefix("-"))
+    return locate_path(documents, root, stored_path(text.removeprefix("-")), text.startswith("-"))
+
+
+def locate_path(
+    documents: Documents, root: Node, path: Path, descending: bool = False
+) -> IndexKey | None:
     slots: tuple[Slot, ...] = ()
     node: Node | None = root
     while node is not None and len(slots) < len(path):

@@ -9,7 +9,7 @@ from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
 from designer.design.operations import Include, Operation
-from designer.design.storage import Choice
+from designer.design.storage import Choice, Granularity
 from designer.design.values import FieldType, Path
 from designer.findings import Finding, Subject
 from designer.layout.documents import Documents, Store
@@ -35,7 +35,7 @@ class Index:
 
     A unique index skips documents where a path in `if_present` is missing, or where one in
     `if_typed` (which may be null) is not of those types. `only_type`: it covers only the
-    documents with that value in the collection's type field.
+    documents with that value in the collection's type field. `by_hand`: an override asks for it.
     """
 
     keys: tuple[IndexKey, ...]
@@ -46,6 +46,7 @@ class Index:
     if_typed: tuple[tuple[Path, tuple[FieldType, ...]], ...] = ()
     only_type: str | None = None
     expire_seconds: int | None = None
+    by_hand: bool = False
     size: float = 0
 
     @property
@@ -66,6 +67,7 @@ class Collection:
     `key`: the partition key's levels, or the shard key (empty when unsharded); `hashed`: its last
     path is hashed. `type_field`: what tells the roots apart. `unindexed`: paths that an
     index-everything database should leave out. `size` and `index_size` are totals, in bytes.
+    `request_units`: what the workload takes a second, on a target that `is_keyed_by_load`.
     """
 
     name: str
@@ -82,10 +84,24 @@ class Collection:
     index_size: float = 0
     ttl_seconds: int | None = None
     time_series: TimeSeries | None = None
+    granularity: Granularity | None = None
+    request_units: float | None = None
 
     @property
     def key_text(self) -> str:
         return ", ".join(".".join(path) for path in self.key) + " (hashed)" * self.hashed
+
+    def expiry_of(self, root: Node) -> list[tuple[Path, int]]:
+        """When that kind of document goes: seconds after the date at a path, or its last write."""
+        found = [
+            (index.keys[0].path, index.expire_seconds)
+            for index in self.indexes
+            if index.expire_seconds and index.only_type in (None, type_value(root))
+        ]
+        if self.ttl_seconds:
+            since = (self.time_series.time_field,) if self.time_series else ()
+            found.append((since, self.ttl_seconds))
+        return found
 
     @property
     def entities(self) -> list[str]:

@@ -33,7 +33,9 @@ class Lookup(NamedTuple):
 
 Action = Literal["get", "find", "count", "insert", "update", "delete"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
-Purpose = Literal["main", "related", "ids", "copies", "count", "subset", "pairs", "cleanup"]
+Purpose = Literal[
+    "main", "related", "ids", "copies", "count", "subset", "pairs", "cleanup", "shard key", "new id"
+]
 
 
 @dataclass(slots=True)

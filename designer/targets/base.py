@@ -30,6 +30,8 @@ class Figure(NamedTuple):
 
 class Target(ABC):
     name: TargetName
+    # What follows the name in a variant's, as in "mongodb-ru".
+    variant: str = ""
     label: str
     collection_noun: str
     key_noun: str
@@ -47,9 +49,18 @@ class Target(ABC):
     # Whether every collection is partitioned, so that keys are part of the search.
     partitioned: bool
     has_time_series: bool
+    has_compound_array_indexes: bool = False
+    # Whether a collection keeps the unique indexes that it was created with.
+    has_fixed_unique_keys: bool = True
     # Whether `nestwise measure` runs on this database.
     is_measurable: bool = False
+    # Whether `finish` needs to know a collection's `request_units`.
+    is_keyed_by_load: bool = False
     encoding: Encoding
+
+    @property
+    def export_name(self) -> str:
+        return f"{self.name}-{self.variant}" if self.variant else self.name
 
     @abstractmethod
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
@@ -102,6 +113,13 @@ class Target(ABC):
         self, collection: "Collection", needs: "list[Need]", documents: "Documents"
     ) -> "Collection":
         """The collection with its key and its indexes."""
+
+    def request_units(self, step: "Step") -> float:
+        raise NotImplementedError(f"{self.label} is not keyed by load")
+
+    def steps_under_keys(self, layout: "Layout") -> "dict[str, list[Step]]":
+        """The layout's steps, with those that the keys chosen in `finish` add."""
+        return layout.steps
 
     @abstractmethod
     def findings(self, layout: "Layout") -> "Iterator[Finding]":

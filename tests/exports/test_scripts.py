@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from pymongo.errors import WriteError
 
-from tests.support.exports import as_driver_values, exported, samples, write
-from tests.support.sketch import design, field
+from tests.support.exports import as_driver_values, create_collections, exported, samples, write
+from tests.support.sketch import design, field, link
 
 
 @pytest.mark.parametrize("name", ["shared/blog", "shared/awkward", "every-type"])
@@ -15,6 +15,7 @@ def test_setup_and_seed_run_twice(name, mongosh, mongo_database, tmp_path):
     write(export, tmp_path, "setup.js", "seed.js", "samples/")
     printed = mongosh(mongo_database, *[tmp_path / "setup.js", tmp_path / "seed.js"] * 2)
     assert "not in the design" not in printed
+    assert printed.count("nothing to change") == len(export.layout.collections)
     for collection in export.layout.collections:
         stored = mongo_database[collection.name]
         documents = as_driver_values(export, samples(export, collection))
@@ -47,7 +48,8 @@ def test_setup_follows_a_changed_design(mongosh, mongo_database, tmp_path):
     users.insert_one(user(name="Ada"))
     users.create_index("name", name="mine")
     users.create_index("other")
-    before = script(tmp_path / "1", field("email"), ttl=9000, indexes=["email"])
+    loose = field("email"), field("name", required=False)
+    before = script(tmp_path / "1", *loose, ttl=9000, indexes=["email"])
     after = script(
         tmp_path / "2", field("email", unique=True), field("name"), ttl=7000, indexes=["name"]
     )
@@ -63,22 +65,32 @@ def test_setup_follows_a_changed_design(mongosh, mongo_database, tmp_path):
     assert users.count_documents({}) == 2
 
 
-def test_an_index_that_the_data_forbids_costs_nothing(mongosh, mongo_database, tmp_path):
-    users = mongo_database.users
-    users.insert_many([user(), user()])
-    users.create_index("email")
-    with pytest.raises(AssertionError, match=r"users, index email_1: .*duplicate key"):
-        mongosh(mongo_database, script(tmp_path, field("email", unique=True), ttl=9000))
-    assert set(users.index_information()) == {"_id_", "email_1", "at_1"}
-    assert users.count_documents({}) == 2
+def test_seed_keeps_away_from_real_documents(mongosh, mongo_database, tmp_path):
+    people = {"name": "User", "key": ["id"], "fields": [field("id", "int"), field("email")]}
+    export = exported(design([people, "Note"]))
+    seed = write(export, tmp_path, "setup.js", "seed.js", "samples/") / "seed.js"
+    first, *rest = as_driver_values(export, samples(export, export.layout.collections[0]))
+    mine = first | {"email": "real"}
+    mongo_database.users.insert_one(mine)
+    refusal = mongosh(mongo_database, tmp_path / "setup.js", seed, fails=True)
+    assert f"users holds 1 document that is not a sample (such as _id {mine['_id']})" in refusal
+    printed = mongosh(mongo_database, seed, NESTWISE_FORCE="1", NESTWISE_DRY_RUN="1")
+    assert f"users: {len(rest)} to insert, 1 already there" in printed
+    assert list(mongo_database.users.find()) == [mine]
+    assert mongo_database.notes.count_documents({}) == 0
+    mongosh(mongo_database, seed, NESTWISE_FORCE="1")
+    assert list(mongo_database.users.find()) == [mine, *rest]
 
 
-def test_seed_overwrites_nothing(mongosh, mongo_database, tmp_path):
-    export = exported(design([{"name": "User", "fields": [field("email", unique=True)]}]))
+def test_a_seed_that_was_cut_short_goes_on(mongosh, mongo_database, tmp_path):
+    readings = link("Sensor", "Reading", strategy="bucket", time_series=True)
+    export = exported(design(["Sensor", "Reading"], [readings]))
     write(export, tmp_path, "setup.js", "seed.js", "samples/")
-    first, second, *rest = as_driver_values(export, samples(export, export.layout.collections[0]))
-    mine = [first | {"email": "edited"}, {"email": second["email"]}]
-    mongo_database.users.insert_many(mine)
-    printed = mongosh(mongo_database, tmp_path / "setup.js", tmp_path / "seed.js")
-    assert list(mongo_database.users.find()) == mine + rest
-    assert f"users: {len(rest)} inserted, 2 already there" in printed
+    create_collections(mongo_database, export.advice)
+    wanted = {
+        c.name: as_driver_values(export, samples(export, c)) for c in export.layout.collections
+    }
+    for name, documents in wanted.items():
+        mongo_database[name].insert_many(documents[:2])
+    mongosh(mongo_database, tmp_path / "seed.js")
+    assert all(mongo_database[name].count_documents({}) == len(wanted[name]) for name in wanted)

@@ -91,4 +91,4 @@ def test_a_design_file_loses_nothing_and_exports(path):
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 def test_locked_decisions_are_still_followed(target):
     design = load_design(FIRST)
-    assert advise(design, target).locked().decisions[target] == design.decisions[target]
+    assert advise(design, target).locked().decisions[target].agrees_with(design.decisions[target])

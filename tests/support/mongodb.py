@@ -7,29 +7,63 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from pymongo import MongoClient
+from pymongo import MongoClient, monitoring
 
 from tests.support.programs import free_port, program, server
 
 
+class Requests(monitoring.CommandListener):
+    """The commands that a client has sent."""
+
+    def __init__(self):
+        self.sent = []
+
+    def started(self, event):
+        self.sent.append(event.command)
+
+    def succeeded(self, event): ...
+
+    def failed(self, event): ...
+
+
 @contextmanager
-def replica_set(folder):
+def replica_set(folder, name="rs0", *options):
     """Starts a one-node replica set and yields its URI, which names no database."""
     port = free_port()
+    folder.mkdir(exist_ok=True)
     command = [
         program("mongod"), "--dbpath", str(folder), "--port", str(port), "--bind_ip", "127.0.0.1",
-        "--nounixsocket", "--replSet", "rs0", "--wiredTigerCacheSizeGB", "1",
-        "--setParameter", "diagnosticDataCollectionEnabled=false",
+        "--nounixsocket", "--replSet", name, "--wiredTigerCacheSizeGB", "1",
+        "--setParameter", "diagnosticDataCollectionEnabled=false", *options,
     ]  # fmt: skip
     with server(command, port, folder / "mongod.log"):
         with MongoClient("127.0.0.1", port, directConnection=True) as client:
             members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
-            client.admin.command("replSetInitiate", {"_id": "rs0", "members": members})
+            client.admin.command("replSetInitiate", {"_id": name, "members": members})
             deadline = time.monotonic() + 120
             while not client.admin.command("hello")["isWritablePrimary"]:
                 assert time.monotonic() < deadline, "the replica set elected no primary"
                 time.sleep(0.2)
         yield f"mongodb://127.0.0.1:{port}"
+
+
+@contextmanager
+def two_shards(folder):
+    """Yields the URI of a mongos. Its shards are “config”, also the config server, and “second”."""
+    port = free_port()
+    with (
+        replica_set(folder / "first", "first", "--configsvr") as first,
+        replica_set(folder / "second", "second", "--shardsvr") as second,
+    ):
+        command = [
+            program("mongos"), "--configdb", first.replace("mongodb://", "first/"),
+            "--port", str(port), "--bind_ip", "127.0.0.1", "--nounixsocket",
+        ]  # fmt: skip
+        with server(command, port, folder / "mongos.log"):
+            with MongoClient("127.0.0.1", port) as client:
+                client.admin.command("transitionFromDedicatedConfigServer")
+                client.admin.command("addShard", second.replace("mongodb://", "second/"))
+            yield f"mongodb://127.0.0.1:{port}"
 
 
 @pytest.fixture(scope="session")
@@ -65,22 +99,22 @@ def mongo_database(mongo):
 
 @pytest.fixture(scope="session")
 def mongosh(mongo_uri, tmp_path_factory):
-    """mongosh(database, *scripts) runs them, and returns what they printed."""
+    """mongosh(database, *scripts, **environment) runs them, and returns what they printed."""
     executable = program("mongosh")
     home = tmp_path_factory.mktemp("mongosh")
     (home / ".mongodb" / "mongosh").mkdir(parents=True)
     quiet = '{"enableTelemetry": false, "updateURL": "", "snippetAutoload": false}'
     (home / ".mongodb" / "mongosh" / "config").write_text(quiet)
 
-    def run(database, *scripts, uri=mongo_uri):
+    def run(database, *scripts, uri=mongo_uri, fails=False, **environment):
         done = subprocess.run(
             [executable, "--quiet", f"{uri}/{database.name}", *map(str, scripts)],
             capture_output=True,
             text=True,
             timeout=600,
-            env=os.environ | {"HOME": str(home)},
+            env=os.environ | {"HOME": str(home)} | environment,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        assert (done.returncode != 0) is fails, done.stdout + done.stderr
+        return done.stdout + done.stderr if fails else done.stdout
 
     return run

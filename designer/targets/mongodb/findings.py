@@ -1,6 +1,6 @@
 """What is wrong or risky on MongoDB in particular."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from designer.caching import by_identity
 from designer.design.fields import walk
@@ -10,20 +10,26 @@ from designer.findings import Finding, Subject
 from designer.layout.keys import Key
 from designer.layout.lookups import locate_stored, need_of, uniqueness
 from designer.layout.model import Collection, IndexKey, Layout, per_collection
+from designer.layout.slots import Node
 from designer.layout.spread import is_moment, spread
 from designer.queries import refusals
 from designer.targets.base import FREQUENT
-from designer.targets.mongodb.indexes import is_enforceable, is_indexable
-from designer.targets.mongodb.sharding import FEWEST_VALUES
+from designer.targets.mongodb.indexes import fits, is_enforceable, is_indexable
+from designer.targets.mongodb.routing import can_repeat_ids
+from designer.targets.mongodb.sharding import FEWEST_VALUES, usable_key
 from designer.text import figure, listed, quoted
 
 MOST_INDEXES = 63  # beside _id
 MANY_INDEXES = 15  # Nestwise's own threshold
 
 
-def findings(layout: Layout) -> Iterator[Finding]:
+UnusedExpiry = Callable[[Layout, Collection, Node], tuple[str, str] | None]
+
+
+def findings(layout: Layout, why_no_expiry: UnusedExpiry) -> Iterator[Finding]:
     for collection in layout.collections:
         yield from _of_collection(layout, collection)
+        yield from _expiry(layout, collection, why_no_expiry)
     yield from _broadcasts(layout)
     yield from refusals.findings(layout)
     for entity in layout.design.entities:
@@ -49,6 +55,7 @@ def _awkward_names(entity: Entity) -> list[Finding]:
 def _of_collection(layout: Layout, collection: Collection) -> Iterator[Finding]:
     yield from _index_count(layout, collection)
     yield from _uniqueness(layout, collection)
+    yield from _repeatable_ids(layout, collection)
     yield from _overrides(layout, collection)
     yield from _shard_key(layout, collection)
 
@@ -109,30 +116,65 @@ def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
     for root in collection.roots:
         override = layout.documents.catalog.override(root.entity)
         place = Subject("entity", root.entity)
-        keys = [locate_stored(layout.documents, root, text) for text in override.shard_key]
-        if not all(key and not key.arrays for key in keys):
-            yield Finding(
-                "error",
-                "bad-override",
-                place,
-                f"The shard key {', '.join(override.shard_key)} cannot be used.",
-                "Name stored fields that are outside any array.",
-            )
+        yield from _unused_shard_key(layout, collection, root, override.shard_key)
         for index in override.indexes:
             keys = [locate_stored(layout.documents, root, text) for text in index.fields]
             found = tuple(filter(None, keys))
             if index.unique and all(keys) and not is_enforceable(collection, found):
                 yield _not_enforced(collection, root.entity, index.fields, found)
-        expires = collection.ttl_seconds or any(
-            index.expire_seconds for index in collection.indexes
-        )
-        if override.ttl and not expires:
+            if barred := [key for key in found if not fits(collection, key, layout.documents)]:
+                cause = "a time series refuses an array in an indexed field"
+                if not is_indexable(barred[0]):
+                    cause = "MongoDB cannot index a name that has a dot or starts with $"
+                message = f"The index on {listed(index.fields)} is left out: {cause}."
+                yield Finding("error", "bad-override", place, message, "Name other fields.")
+
+
+def _unused_shard_key(
+    layout: Layout, collection: Collection, root: Node, texts: tuple[str, ...]
+) -> Iterator[Finding]:
+    first = collection.roots[0]
+    fix = "Name stored fields that are outside any array."
+    if series := collection.time_series:
+        fix = f"Name {quoted(series.meta_field)}, and perhaps {quoted(series.time_field)} after it."
+    usable = usable_key(collection, texts, layout.documents)
+    if root is not first and usable != collection.key:
+        usable, fix = None, f"A collection has one shard key: set it on {first.entity}."
+    if texts and usable is None:
+        message = f"The shard key {', '.join(texts)} cannot be used."
+        yield Finding("error", "bad-override", Subject("entity", root.entity), message, fix)
+
+
+def unused_expiry(layout: Layout, collection: Collection, root: Node) -> tuple[str, str] | None:
+    """Why a kind of document with a time to live does not expire, and what to do."""
+    if collection.expiry_of(root) or not layout.documents.catalog.override(root.entity).ttl:
+        return None
+    if series := collection.time_series:
+        return f"A time series expires only by {quoted(series.time_field)}", "Name that field."
+    return (
+        "The time to live has no date to count from",
+        "Name a stored date field that is outside any array.",
+    )
+
+
+def _expiry(layout: Layout, collection: Collection, why_not: UnusedExpiry) -> Iterator[Finding]:
+    for root in collection.roots:
+        if unused := why_not(layout, collection, root):
+            message, place = f"{unused[0]}, so nothing will expire.", Subject("entity", root.entity)
+            yield Finding("error", "bad-override", place, message, unused[1])
+
+
+def _repeatable_ids(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    for root in collection.roots:
+        if can_repeat_ids(collection.key, root, layout.documents) and not collection.time_series:
+            names = listed(quoted(key.name) for key in layout.graph.identity(root.entity))
             yield Finding(
-                "error",
-                "bad-override",
-                place,
-                "The time to live has no date to count from, so nothing will expire.",
-                "Name a stored date field that is outside any array.",
+                "warning",
+                "unique-not-enforced",
+                Subject("entity", root.entity),
+                f"No unique index keeps {names} unique: each shard checks only its own ids. The "
+                "generated insert looks first, but two at the same moment can both succeed.",
+                f"Shard by _id, or make {quoted('.'.join(collection.key[0]))} part of the key.",
             )
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from designer.design.fields import follow
 from designer.design.values import Path
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need, locate_stored, spans_arrays, uniqueness
@@ -35,12 +36,12 @@ def is_indexable(key: IndexKey) -> bool:
 
 def indexed(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
     drafts = list(_declared(collection, documents))
+    shard_key: tuple[IndexKey, ...] = ()
     if collection.key and not collection.hashed and collection.key != (ID.path,):
-        keys = tuple(IndexKey(path) for path in collection.key)
-        needs = [
-            Need(collection.stores[0], keys[:1], sort=keys[1:], reason="The shard key"),
-            *needs,
-        ]
+        shard_key = tuple(IndexKey(path) for path in collection.key)
+        first = collection.stores[0]
+        needs = [Need(first, shard_key[:1], sort=shard_key[1:], reason="The shard key"), *needs]
+    kinds = dict(zip(collection.stores, map(type_value, collection.roots), strict=True))
     shaped = [_shape(collection, need, documents) for need in needs]
     popularity = Counter(key for equal, _, _, _ in shaped for key in equal)
     for equal, sort, ranges, need in sorted(shaped, key=lambda s: -len(s[0] + s[1] + s[2])):
@@ -49,7 +50,8 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
             (ID,),
         ):
             continue
-        draft = next((draft for draft in drafts if _serves(draft, equal, sort, ranges)), None)
+        covering = (d for d in drafts if d.index.only_type in (None, kinds[need.store]))
+        draft = next((draft for draft in covering if _serves(draft, equal, sort, ranges)), None)
         if draft is None:
             equal.sort(key=lambda key: -popularity[key])
             groups = [equal, *([key] for key in sort + ranges)]
@@ -57,20 +59,34 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
             drafts.append(draft)
         if need.operation is not None:
             draft.operations[need.operation] = None
+    if shard_key and not any(_can_shard_by(draft, shard_key) for draft in drafts):
+        drafts.insert(0, _Draft([[key] for key in shard_key], Index((), "The shard key")))
     indexes = tuple(_finished(draft, collection, documents) for draft in drafts)
     id_index = 0 if collection.time_series else collection.count * (ENTRY_BYTES + KEY_BYTES)
-    total = id_index + sum(index.size for index in indexes)
-    return replace(
-        collection,
-        indexes=indexes,
-        index_size=total,
-        ttl_seconds=_series_ttl(collection, documents),
-    )
+    return replace(collection, indexes=indexes, index_size=id_index + sum(i.size for i in indexes))
 
 
-def _series_ttl(collection: Collection, documents: Documents) -> int | None:
-    ttl = documents.catalog.override(collection.roots[0].entity).ttl
-    return ttl.seconds if ttl and collection.time_series else None
+def _can_shard_by(draft: _Draft, shard_key: tuple[IndexKey, ...]) -> bool:
+    """MongoDB takes an index that starts with the key, has every document, and is not multikey."""
+    index = draft.index
+    is_partial = index.if_present or index.if_typed or index.only_type
+    is_multikey = any(key.arrays for key in draft.keys)
+    return draft.keys[: len(shard_key)] == shard_key and not is_partial and not is_multikey
+
+
+def may_hold_array(collection: Collection, key: IndexKey, documents: Documents) -> bool:
+    root = collection.roots[0]
+    slot = next((slot for slot in root.slots if slot.name == key.path[0]), None)
+    if key.arrays or slot is None or slot.field is None:
+        return bool(key.arrays)
+    chain = follow([slot.field], (slot.field.name, *key.path[1:]), documents.graph.shapes)
+    return any("any" in field.types for field in chain)
+
+
+def fits(collection: Collection, key: IndexKey, documents: Documents) -> bool:
+    """A time series refuses every measurement that has an array in an indexed field."""
+    is_barred = collection.time_series and may_hold_array(collection, key, documents)
+    return is_indexable(key) and not is_barred
 
 
 def _shape(
@@ -85,7 +101,8 @@ def _shape(
             deepest = key.path[: key.arrays[-1]] if key.arrays else ()
             # Parallel arrays: an index may go into one array, and those inside it, only.
             nested = all(a[: len(deepest)] == deepest or deepest[: len(a)] == a for a in arrays)
-            if is_indexable(key) and key.path not in seen and nested and len(seen) < MOST_KEYS:
+            has_room = key.path not in seen and nested and len(seen) < MOST_KEYS
+            if has_room and fits(collection, key, documents):
                 arrays.append(deepest)
                 seen.add(key.path)
                 yield key
@@ -130,18 +147,34 @@ def _serves(
 
 
 def _declared(collection: Collection, documents: Documents) -> Iterator[_Draft]:
-    """The indexes that exist whatever the workload, each key pattern once."""
-    seen: set[tuple[tuple[IndexKey, ...], str | None]] = {((ID,), None)}
+    """The indexes that exist whatever the workload. Rules on the same keys share one."""
+    drafts: dict[tuple[tuple[IndexKey, ...], str | None], _Draft] = {}
     for store, root in zip(collection.stores, collection.roots, strict=True):
         only = type_value(root) if len(collection.stores) > 1 else None
         unique = list(_unique(collection, store, documents))
         for index in (*unique, *_added(collection, store, documents)):
             # The order of a unique key is free, unless it must start with the shard key.
             free = index in unique and not collection.key
-            index = replace(index, only_type=only if index.unique else None)
-            if (index.keys, index.only_type) not in seen and all(map(is_indexable, index.keys)):
-                seen.add((index.keys, index.only_type))
-                yield _Draft([list(index.keys)] if free else [[key] for key in index.keys], index)
+            # One kind's rule must not refuse, or delete, the other kinds in the collection.
+            index = replace(index, only_type=only if index.unique or index.expire_seconds else None)
+            label = index.keys, index.only_type
+            if label in drafts:
+                drafts[label].index = _joined(drafts[label].index, index)
+            elif index.keys != (ID,) and all(fits(collection, k, documents) for k in index.keys):
+                groups = [list(index.keys)] if free else [[key] for key in index.keys]
+                drafts[label] = _Draft(groups, index)
+    return iter(drafts.values())
+
+
+def _joined(first: Index, second: Index) -> Index:
+    main = second if second.unique and not first.unique else first
+    return replace(main, expire_seconds=first.expire_seconds or second.expire_seconds)
+
+
+def _shard_key_first(collection: Collection, keys: tuple[IndexKey, ...]) -> tuple[IndexKey, ...]:
+    """In the shard key's own order, as MongoDB asks of a unique index."""
+    front = tuple(map(IndexKey, collection.key))
+    return (*front, *(key for key in keys if key.path not in collection.key))
 
 
 def is_enforceable(collection: Collection, keys: tuple[IndexKey, ...] | None) -> bool:
@@ -157,7 +190,7 @@ def _unique(collection: Collection, store: Store, documents: Documents) -> Itera
     for rule in uniqueness(documents, store):
         if rule.keys is None or not is_enforceable(collection, rule.keys):
             continue
-        keys = tuple(sorted(rule.keys, key=lambda key: key.path not in collection.key))
+        keys = _shard_key_first(collection, rule.keys)
         typed = {path for path, _ in rule.nullable}
         yield Index(
             keys,
@@ -179,9 +212,11 @@ def _added(collection: Collection, store: Store, documents: Documents) -> Iterat
         keys = [locate_stored(documents, root, text) for text in extra.fields]
         found = tuple(dict.fromkeys(filter(None, keys)))
         if all(keys) and not spans_arrays(found):
-            yield Index(
-                found, "Added by hand", unique=extra.unique and is_enforceable(collection, found)
-            )
+            index = Index(found, "Added by hand", by_hand=True)
+            if extra.unique and is_enforceable(collection, found):
+                yield replace(index, keys=_shard_key_first(collection, found), unique=True)
+            # Joins the unique one, unless that had to take another order.
+            yield index
 
 
 def expires_by(documents: Documents, store: Store, key: IndexKey) -> bool:

@@ -13,6 +13,7 @@ from designer.layout.sizes import UNBOUNDED_FACTOR
 from designer.layout.slots import Role, Slot
 from designer.layout.spread import is_moment
 from designer.targets.mongodb.indexes import ID, is_indexable
+from designer.targets.mongodb.routing import can_repeat_ids, is_settled
 from designer.text import byte_size, quoted
 
 # Nestwise's own threshold: past this, one replica set is slow to back up and resync.
@@ -24,17 +25,22 @@ FEWEST_VALUES = 1000
 FEWEST_PREFIXES = 20
 
 
-def sharded(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+def as_given(collection: Collection, documents: Documents) -> Collection | None:
+    """With the key of an override or a lock, which may be to have none."""
     root, catalog = collection.roots[0], documents.catalog
     override = catalog.override(root.entity)
     locked = catalog.locked(root.entity)
     given, hashed, reason = override.shard_key, override.hashed, "You chose it."
     if not given and locked is not None:
         given, hashed, reason = locked.key, locked.hashed, "It is locked."
-    keys = [locate_stored(documents, root, text) for text in given]
-    if all(key and not key.arrays for key in keys) and (given or locked):
-        paths = tuple(key.path for key in keys if key)
+    if (given or locked) and (paths := usable_key(collection, given, documents)) is not None:
         return replace(collection, key=paths, hashed=hashed, key_reason=reason if paths else "")
+    return None
+
+
+def sharded(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+    if given := as_given(collection, documents):
+        return given
     if collection.size < SHARD_BYTES:
         return collection
     key, hashed, why = choose_key(collection, needs, documents)
@@ -42,9 +48,26 @@ def sharded(collection: Collection, needs: list[Need], documents: Documents) -> 
     return replace(collection, key=key, hashed=hashed, key_reason=reason)
 
 
+def usable_key(
+    collection: Collection, texts: tuple[str, ...], documents: Documents
+) -> tuple[Path, ...] | None:
+    """The paths, unless MongoDB would refuse them as this collection's shard key."""
+    keys = [locate_stored(documents, collection.roots[0], text) for text in texts]
+    if not all(key and not key.arrays and is_indexable(key) for key in keys):
+        return None
+    paths = tuple(dict.fromkeys(key.path for key in keys if key))
+    if series := collection.time_series:
+        front = paths[:-1] if paths[-1:] == ((series.time_field,),) else paths
+        if any(path[0] != series.meta_field for path in front):
+            return None
+    return paths
+
+
 def choose_key(
-    collection: Collection, needs: list[Need], documents: Documents
+    collection: Collection, needs: list[Need], documents: Documents, *, is_fixed: bool = False
 ) -> tuple[tuple[Path, ...], bool, str]:
+    """`is_fixed`: a document must have its key from the start, and can never change it."""
+    root = collection.roots[0]
     if collection.time_series:
         return ((collection.time_series.meta_field,),), True, "Each series stays on one shard."
     traffic: dict[Path, float] = defaultdict(float)
@@ -52,7 +75,16 @@ def choose_key(
         for key in need.equal:
             if not key.arrays and len(key.path) == 1 and is_indexable(key):
                 traffic[key.path] += need.per_second
-    slots = {slot.name: slot for slot in collection.roots[0].slots if slot.required or slot.hop}
+    if root.kind == "link" or (root.kind == "bucket" and is_fixed):
+        ends = [(slot.name,) for slot in root.slots if slot.role is Role.REFERENCE]
+        ends.sort(key=lambda path: -traffic[path])
+        return tuple(ends), True, "Adding a link names these ids, so it goes to one shard."
+    slots = {
+        slot.name: slot
+        for slot in root.slots
+        if (is_settled(slot, root, documents) if is_fixed else slot.required or slot.hop)
+        and not any(can_repeat_ids(((slot.name,),), one, documents) for one in collection.roots)
+    }
     unique = [rule.keys for rule in uniqueness(documents, collection.stores[0]) if rule.keys]
     for path in sorted(traffic, key=lambda path: -traffic[path]):
         if path == ID.path:

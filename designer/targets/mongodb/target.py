@@ -9,7 +9,7 @@ from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
 from designer.targets.base import Target, bare
-from designer.targets.mongodb import costs, findings, indexes, sharding, values
+from designer.targets.mongodb import costs, findings, indexes, routing, series, sharding, values
 
 # Bytes of each value in BSON 1.1. A geoPoint is {type: "Point", coordinates: [x, y]}.
 _BYTES = {
@@ -53,7 +53,11 @@ class MongoDB(Target):
     depth_limit = 100
     partitioned = False
     has_time_series = True
+    has_compound_array_indexes = True
+    has_fixed_unique_keys = False
     is_measurable = True
+    # Azure's variant asks more of sorts, of writes to shards and of transactions.
+    is_azure = False
     encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
     json_text = staticmethod(values.json_text)
@@ -73,10 +77,14 @@ class MongoDB(Target):
         return costs.price_of_keeping(store, documents)
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
-        return indexes.indexed(sharding.sharded(collection, needs, documents), needs, documents)
+        collection = sharding.sharded(series.tuned(collection, documents), needs, documents)
+        return indexes.indexed(collection, needs, documents)
+
+    def steps_under_keys(self, layout: Layout) -> dict[str, list[Step]]:
+        return routing.steps_under_keys(layout, can_omit_key=not self.is_azure)
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
-        return findings.findings(layout)
+        return findings.findings(layout, findings.unused_expiry)
 
     def attribute_queries(
         self, fields: tuple[str, ...], array: str, value: object

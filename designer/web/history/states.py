@@ -57,10 +57,18 @@ class State:
             return store.design_at(self.project, self.revision)
         if cached := _frozen.get(self.key):
             return cached
-        stored = json.loads(self.version.decisions)
-        locks = {target: build(Lock, lock) for target, lock in stored.items()}
-        design = store.design_at(self.project, self.revision)
+        design, locks = store.design_at(self.project, self.revision), _locks(self.version.decisions)
         return _frozen.keep(self.key, design.model_copy(update={"decisions": locks}))
+
+
+def _locks(decisions: str) -> dict[str, Lock]:
+    return {target: build(Lock, lock) for target, lock in json.loads(decisions).items()}
+
+
+def same_decisions(first: str, second: str) -> bool:
+    """An older version's may say less, and still agree."""
+    others = _locks(second)
+    return all(lock.agrees_with(others[target]) for target, lock in _locks(first).items())
 
 
 def decisions_at(project: Project, revision: int) -> str:
@@ -94,6 +102,6 @@ def last_approved(project: Project) -> Version | None:
 
 def has_changed_since(project: Project, version: Version) -> bool:
     """False also when later edits have been undone."""
-    return project.head != version.revision and (
-        store.design_at(project) != store.design_at(project, version.revision)
+    return project.head != version.revision and not store.design_at(project).same_schema(
+        store.design_at(project, version.revision)
     )

@@ -17,13 +17,19 @@ class IndexDefinition(NamedTuple):
 
 
 def create_options(export: Export, collection: Collection) -> dict[str, Any]:
-    if series := collection.time_series:
-        options = {"timeseries": {"timeField": series.time_field, "metaField": series.meta_field}}
+    if collection.time_series:
+        options = {"timeseries": series_options(collection)}
         ttl = collection.ttl_seconds
         return options | ({"expireAfterSeconds": ttl} if ttl else {})
     if takes_validator(export, collection):
         return {"validator": validator(export, collection)}
     return {}
+
+
+def series_options(collection: Collection) -> dict[str, object]:
+    assert collection.time_series is not None
+    time, meta = collection.time_series
+    return {"timeField": time, "metaField": meta, "granularity": collection.granularity}
 
 
 def shard_key(collection: Collection) -> dict[str, int | str]:

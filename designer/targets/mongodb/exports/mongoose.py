@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from designer.design.defaults import exported_default
 from designer.design.values import FieldType
 from designer.exports import javascript
 from designer.exports.declarations import Declarations
@@ -16,7 +17,11 @@ from designer.exports.patterns import JAVASCRIPT
 from designer.exports.registry import Export, ExportFile, Group
 from designer.layout.model import Collection, type_value
 from designer.layout.slots import Role
-from designer.targets.mongodb.exports.definitions import index_definitions, shard_key
+from designer.targets.mongodb.exports.definitions import (
+    index_definitions,
+    series_options,
+    shard_key,
+)
 from designer.targets.mongodb.exports.mongoose_links import Links, is_usable
 from designer.targets.mongodb.exports.setup import in_order, script
 from designer.text import listed, quoted
@@ -162,8 +167,8 @@ class _Writer:
             options["auto"] = True
         if member.required:
             options["required"] = True
-        if field.default is not None and field.type in ("string", "bool", "int", "double"):
-            options["default"] = field.default
+        if (default := exported_default(field)) is not None:
+            options["default"] = default
         elif isinstance(options["type"], list):
             options["default"] = Code("undefined")
         return options
@@ -221,8 +226,8 @@ class _Writer:
 
 def _collection_options(collection: Collection) -> Options:
     options: Options = {"collection": collection.name}
-    if series := collection.time_series:
-        options["timeseries"] = {"timeField": series.time_field, "metaField": series.meta_field}
+    if collection.time_series:
+        options["timeseries"] = series_options(collection)
     return options | given(shardKey=dict.fromkeys(shard_key(collection), 1))
 
 

@@ -14,28 +14,32 @@ from designer.targets.mongodb.exports.definitions import (
     index_definitions,
     shard_key,
 )
-from designer.targets.mongodb.ru import CosmosForMongoDB
+from designer.targets.mongodb.queries.sharded import is_azure
+from designer.targets.mongodb.ru import provisioned
 from designer.text import quoted
 
 SETUP = Group(
     "Setup script",
-    "`mongosh URI setup.js` creates the collections and indexes in the URI's database. Run it "
-    "again after the design changes: it drops no data.",
+    "`mongosh URI setup.js` creates the collections and indexes in the URI's database. It looks "
+    "first, and changes nothing if a step would expire stored documents, leave them failing the "
+    "validator or weaken an index. With the environment variable `NESTWISE_DRY_RUN=1` it only "
+    "prints its plan; with `NESTWISE_FORCE=1` it goes ahead regardless.",
 )
 SEED = Group(
     "Seed script",
-    "`mongosh URI seed.js`, after `setup.js`, inserts the samples that are not there yet.",
+    "`mongosh URI seed.js`, after `setup.js`, inserts the samples that are not there yet. It "
+    "refuses collections that hold other documents, unless `NESTWISE_FORCE=1`.",
 )
-_ENDING = """
-if (problems.length > 0) {
-  throw new Error(`Some steps failed:\\n${problems.join("\\n")}`);
-}
-print(`${db.getName()} is set up.`);
-"""
+_THROUGHPUT = (
+    "New collections get their estimated throughput, which Azure bills. On a serverless account, "
+    "or to share the database's throughput, set NESTWISE_NO_THROUGHPUT=1."
+)
 
 
 def files(export: Export) -> Iterator[ExportFile]:
-    yield ExportFile("setup.js", SETUP, "javascript", lambda: _setup(export))
+    is_ru = is_azure(export.layout)
+    group = SETUP._replace(about=f"{SETUP.about} {_THROUGHPUT}") if is_ru else SETUP
+    yield ExportFile("setup.js", group, "javascript", lambda: _setup(export))
     yield ExportFile("seed.js", SEED, "javascript", lambda: _seed(export))
 
 
@@ -45,21 +49,24 @@ def script(name: str) -> str:
 
 def _header(about: str, file: str) -> str:
     usage = f'//   mongosh "mongodb://HOST/DATABASE" {file}'
-    return "\n".join([*javascript.comment(about), "//", usage, "", ""])
+    return "\n".join([*javascript.comment(about), "//", usage, "", script("switches.js"), ""])
 
 
 def _setup(export: Export) -> Iterator[str]:
     yield _header(
         f"Sets up {quoted(export.design.name)} on {export.target.label}.\n"
-        "Safe to run again, also after the design has changed: it drops no data.",
+        "It looks first, and changes nothing if a step would harm stored documents or indexes.\n"
+        "Set NESTWISE_DRY_RUN=1 to see the plan, or NESTWISE_FORCE=1 to go ahead regardless.",
         "setup.js",
     )
-    is_ru = isinstance(export.target, CosmosForMongoDB)
-    yield script("collections_ru.js" if is_ru else "collections.js") + "\n"
-    yield script("steps.js")
+    is_ru = is_azure(export.layout)
+    if is_ru:
+        yield "\n".join([*javascript.comment(_THROUGHPUT), "", ""])
+    parts = ("plan.js", "indexes.js", "collections_ru.js" if is_ru else "collections.js")
+    yield "\n".join(map(script, parts))
     for collection in export.layout.collections:
         yield f"\n{_set_up(export, collection)}\n"
-    yield _ENDING
+    yield "\nfinish();\n"
 
 
 def _set_up(export: Export, collection: Collection) -> str:
@@ -71,6 +78,8 @@ def _set_up(export: Export, collection: Collection) -> str:
     if collection.key:
         lines += javascript.comment(collection.key_reason, "  ")
         lines.append(f"  shardKey: {javascript.literal(in_order(shard_key(collection)), '  ')},")
+    if collection.request_units is not None:
+        lines.append(f"  throughput: {provisioned(collection)},")
     body = "\n".join(["{", *lines, "}"]) if lines else "{}"
     return f"setUp({string(collection.name)}, {body});"
 
@@ -89,7 +98,8 @@ def in_order(keys: dict[str, Any]) -> object:
 
 def _seed(export: Export) -> Iterator[str]:
     yield _header(
-        f"Loads the samples of {quoted(export.design.name)}. It changes no existing document.",
+        f"Loads the samples of {quoted(export.design.name)}. It changes no existing document, "
+        "and inserts nothing among documents that are not samples, unless NESTWISE_FORCE=1.",
         "seed.js",
     )
     names = [collection.name for collection in export.layout.collections]

@@ -10,10 +10,17 @@ from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
 from designer.queries.source import Unsupported, call, mapping
 from designer.targets.mongodb.queries.filters import Clause, Ids, document, folded, outer
-from designer.targets.mongodb.queries.finding import collection, top_filter
+from designer.targets.mongodb.queries.finding import top_filter
 from designer.targets.mongodb.queries.reads import Reading
 from designer.targets.mongodb.queries.rows import Rows, projection
-from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator, strings
+from designer.targets.mongodb.queries.sharded import written
+from designer.targets.mongodb.queries.source import (
+    array,
+    dotted,
+    is_plain,
+    operator,
+    strings,
+)
 
 
 @dataclass
@@ -46,6 +53,11 @@ class Update:
         self.operators.setdefault(name, {})[slot.name,] = value
         return self
 
+    def paths(self, place: Place) -> list[Path]:
+        """All that it may change, from the top of the document."""
+        groups = (self.sets, self.renamed, *self.operators.values())
+        return [(*place.path, *path) for group in groups for path in group]
+
     def __bool__(self) -> bool:
         return bool(self.sets or self.renamed or self.operators)
 
@@ -62,10 +74,13 @@ class Changing(Reading):
         upsert: bool = False,
     ) -> str:
         """Returns the variable with the server's answer, if a `result` is wanted."""
-        method = "update_one" if one and not self.is_repeated(place) else "update_many"
+        one = one and not self.is_repeated(place)
+        source = written(
+            self.layout, place, clauses, one=one, changed=update.paths(place), upsert=upsert
+        )
         arguments = [*self._arguments(place, clauses, update), *["upsert=True"] * upsert]
         name = self.body.name("result", "outcome") if result else ""
-        self.body.write(call(f"{collection(place)}.{method}", *arguments), name)
+        self.body.write(call(f"{source}.update_{'one' if one else 'many'}", *arguments), name)
         return name
 
     def modify_one(
@@ -78,18 +93,21 @@ class Changing(Reading):
             result = self.modify(place, clauses, update, one=True, result=True)
             self.body.leave_if(f"{result}.matched_count == 0", leave)
             return rows
-        return self._find_and("update", place, self._arguments(place, clauses, update), leave)
+        source = written(self.layout, place, clauses, one=True, changed=update.paths(place))
+        arguments = self._arguments(place, clauses, update)
+        return self._find_and(f"{source}.find_one_and_update", place, arguments, leave)
 
     def delete_one(self, place: Place, clauses: Sequence[Clause]) -> Rows:
         """Deletes a document and gives it; returns if there is none."""
-        return self._find_and("delete", place, [top_filter(place, clauses)], "return")
+        method = f"{written(self.layout, place, clauses, one=True)}.find_one_and_delete"
+        return self._find_and(method, place, [top_filter(place, clauses)], "return")
 
-    def _find_and(self, action: str, place: Place, arguments: list[str], leave: str) -> Rows:
+    def _find_and(self, method: str, place: Place, arguments: list[str], leave: str) -> Rows:
         rows = self.rows(place, one=True, role="previous")
 
         def request() -> str:
             kept = [f"projection={text}" for text in [projection(rows.needs)] if text]
-            return call(f"{collection(place)}.find_one_and_{action}", *arguments, *kept)
+            return call(method, *arguments, *kept)
 
         self.body.write(request, rows.item)
         self.body.leave_if(f"{rows.item} is None", leave)
@@ -150,7 +168,8 @@ class Changing(Reading):
         if not place.slots:
             name = self.body.name("result", "outcome") if result else ""
             method = "delete_one" if one else "delete_many"
-            self.body.write(call(f"{collection(place)}.{method}", top_filter(place, clauses)), name)
+            source = written(self.layout, place, clauses, one=one)
+            self.body.write(call(f"{source}.{method}", top_filter(place, clauses)), name)
             return name
         slot, holder, update = place.slots[-1], outer(place), Update()
         own = [clause for clause in clauses if not clause.up]
@@ -183,7 +202,8 @@ class Changing(Reading):
                 figures[slot.name] = operator("$ifNull", found)
         these = Clause(("_id",), Ids(buckets.values("_id", helper="_ids")).test)
         pipeline = array([operator("$set", mapping(figures))])
-        self.body.write(call(f"{collection(place)}.update_many", document([these]), pipeline))
+        source = written(self.layout, place, [these], one=False, changed=[(n,) for n in figures])
+        self.body.write(call(f"{source}.update_many", document([these]), pipeline))
         if emptied:
             self.erase(place, [these, empty])
 

@@ -31,6 +31,10 @@ class Clause(NamedTuple):
     exact: bool = True
     ids: "Ids | None" = None
 
+    @property
+    def is_equality(self) -> bool:
+        return self.test.startswith(("_equal(", '{"$eq"', '"'))
+
 
 class Ids(NamedTuple):
     """Source text for one id or a list of them. `given`: by the caller, so not to be trusted."""

@@ -27,15 +27,11 @@ from designer.targets.mongodb.queries.filters import (
     shifted,
 )
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
-from designer.targets.mongodb.queries.source import Body, array, dotted, operator
+from designer.targets.mongodb.queries.source import Body, array, collection, dotted, operator
 from designer.text import plural
 
 # Stored paths, each with whether it is descending.
 Order = Sequence[tuple[Path, bool]]
-
-
-def collection(place: Place) -> str:
-    return f"db[{string(place.collection.name)}]"
 
 
 def sort_document(order: Order) -> str:

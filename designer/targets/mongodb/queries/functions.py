@@ -7,9 +7,11 @@ from designer.queries.source import Unsupported
 from designer.targets.mongodb.queries.deletes import Deleting
 from designer.targets.mongodb.queries.inserts import Inserting
 from designer.targets.mongodb.queries.links import Linking
+from designer.targets.mongodb.queries.sharded import RefusedByAzure, is_azure
 from designer.targets.mongodb.queries.source import Body, Function
 from designer.targets.mongodb.queries.updates import Updating
 from designer.targets.mongodb.queries.upkeep import Shared
+from designer.text import listed
 
 
 class _Writer(Inserting, Updating, Deleting, Linking):
@@ -28,9 +30,11 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
         while shared.unwritten:
             shared.unwritten.pop()()
         function.atomic = _needs_transaction(layout, function, shared)
+        if function.atomic and is_azure(layout):
+            _check_transaction(layout, function, shared)
     except Unsupported as obstacle:
         shared.functions, shared.unwritten = known, []
-        function.body = Body(())
+        function.body, function.atomic, function.refusal = Body(()), False, obstacle
         function.body.add(f"raise NotImplementedError({string(str(obstacle))})")
         return function
     for added in shared.functions.values():
@@ -45,6 +49,20 @@ def _needs_transaction(layout: Layout, function: Function, shared: Shared) -> bo
     if needed and any(layout.home(link.child).collection.time_series for link in links):
         raise Unsupported("This must be atomic, but a transaction cannot write to a time series.")
     return needed or shared.needs_transaction
+
+
+def _check_transaction(layout: Layout, function: Function, shared: Shared) -> None:
+    """Azure keeps a transaction, its reads included, within one unsharded collection."""
+    unread, text = dict(shared.functions), function.body.text()
+    while called := [key for key, private in unread.items() if f"{private.name}(" in text]:
+        text += "".join(unread.pop(key).body.text() for key in called)
+    used = [one for one in layout.collections if f"db[{string(one.name)}]" in text]
+    if len(used) > 1 or used[0].key:
+        raise RefusedByAzure(
+            f"It needs a transaction on {listed(one.name for one in used)}, and on Azure one "
+            "stays within a single unsharded collection.",
+            "Store what changes together in one document, or do not ask for it to be atomic.",
+        )
 
 
 def _about(signature: Signature) -> str:

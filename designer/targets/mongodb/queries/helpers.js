@@ -323,6 +323,44 @@ function _settle(read, write) {
   }
 }
 
+/** The collection's writes, made one document at a time, each naming its whole shard key. */
+function _byShardKey(collection, key) {
+  function each(where, limit, write) {
+    const fields = Object.fromEntries(key.map((path) => [path, 1]));
+    const written = [];
+    for (let found of collection.find(where, fields).limit(limit).toArray()) {
+      const mine = { $and: [where], _id: { $eq: found._id } };
+      let tried;
+      // Another caller may change the key between the look and the write.
+      while (found && EJSON.stringify(found) !== tried) {
+        const named = key.map((path) => [path, { $eq: _values(found, ...path.split("."))[0] ?? null }]);
+        const before = write({ ...mine, ...Object.fromEntries(named) });
+        if (before) {
+          written.push(before);
+          break;
+        }
+        tried = EJSON.stringify(found);
+        found = collection.findOne(mine, fields);
+      }
+    }
+    return written;
+  }
+  const update = (where, limit, change, options) =>
+    each(where, limit, (one) => collection.findOneAndUpdate(one, change, options));
+  const remove = (where, options) =>
+    each(where, 1, (one) => collection.findOneAndDelete(one, options));
+  const counted = (limit) => (where, change, options) => ({
+    matchedCount: update(where, limit, change, { ...options, projection: { _id: 1 } }).length,
+  });
+  return {
+    updateOne: counted(1),
+    updateMany: counted(0),
+    deleteOne: (where) => ({ deletedCount: remove(where, { projection: { _id: 1 } }).length }),
+    findOneAndUpdate: (where, change, options) => update(where, 1, change, options)[0] ?? null,
+    findOneAndDelete: (where, options) => remove(where, options)[0] ?? null,
+  };
+}
+
 /** All of its writes happen, or none. This needs a replica set or a sharded cluster. */
 function _inTransaction(db, work) {
   const session = db.getMongo().startSession();

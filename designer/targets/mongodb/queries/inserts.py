@@ -10,9 +10,8 @@ from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Linked, NewRecord, Signature
 from designer.queries.source import Unsupported, call, mapping
 from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, is_bucketed
-from designer.targets.mongodb.queries.finding import collection
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import ordered, strings
+from designer.targets.mongodb.queries.source import collection, ordered, strings
 from designer.targets.mongodb.queries.upkeep import (
     LinkValues,
     Named,
@@ -21,6 +20,7 @@ from designer.targets.mongodb.queries.upkeep import (
     missing,
     without_gaps,
 )
+from designer.targets.mongodb.routing import can_repeat_ids
 from designer.text import indefinite, plural, quoted
 
 
@@ -197,6 +197,7 @@ class Inserting(Upkeep):
         for linked in new.shape.linked:
             new.ends[linked.hop] = self._linked(new, linked)
             self._refuse_second_child(new, linked)
+        self._refuse_taken_ids(new)
         if new.shape.hop is not None:
             self.shared.touched.add(new.shape.hop.name)
         home = self.layout.documents.home(new.shape.entity)
@@ -226,6 +227,18 @@ class Inserting(Upkeep):
         taken = self.select(place, clauses, one=True, role="taken")
         problem = string(f"That {down.source} already has {indefinite(down.other)}.")
         self.body.leave_if(f"{taken.item} is not None", f"raise ValueError({problem})")
+
+    def _refuse_taken_ids(self, new: New) -> None:
+        """Where each shard checks only its own."""
+        place = self.layout.home(new.shape.entity)
+        key, documents = place.collection.key, self.layout.documents
+        if place.slots or place.collection.time_series:
+            return
+        if can_repeat_ids(key, place.root, documents):
+            ids = Ids(f"[{new.id()} {' '.join(new.loops)}]") if new.loops else Ids(new.id(), True)
+            taken = self.select(place, [by_id(place.node, ids)], one=True, role="taken")
+            problem = string(f"There is already {indefinite(new.shape.entity)} with that id.")
+            self.body.leave_if(f"{taken.item} is not None", f"raise ValueError({problem})")
 
     def _insert_documents(self, new: New) -> None:
         place = self.layout.home(new.shape.entity)

@@ -10,7 +10,8 @@ from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, id_path, is_bucketed
-from designer.targets.mongodb.queries.finding import collection, top_filter
+from designer.targets.mongodb.queries.finding import top_filter
+from designer.targets.mongodb.queries.sharded import written
 from designer.targets.mongodb.queries.source import operator
 from designer.targets.mongodb.queries.upkeep import LinkValues, Named, Upkeep, missing, without_gaps
 from designer.text import indefinite
@@ -72,11 +73,13 @@ class Linking(Upkeep):
                 before = self.select(pairs, clauses, role="previous")
                 self.lose(down, before.ids_across(up), child)
             self.erase(pairs, clauses)
-        match = top_filter(pairs, [self.pair_end(up, parent), self.pair_end(down, child)])
+        ends = [self.pair_end(up, parent), self.pair_end(down, child)]
+        match = top_filter(pairs, ends)
+        source = written(self.layout, pairs, ends, one=True, upsert=True)
         pair = without_gaps(self.pair(down, parent.text, child.text, link), pairs.node.slots)
         result = self.body.name("result", "outcome")
         request = (match, operator("$setOnInsert", pair), "upsert=True")
-        self.body.write(call(f"{collection(pairs)}.update_one", *request), result)
+        self.body.write(call(f"{source}.update_one", *request), result)
         self.body.leave_if(f"{result}.matched_count > 0", UNCHANGED)
 
     def _take_from_others(self, down: Hop, parent: Ids, child: Ids) -> None:

@@ -1,7 +1,7 @@
 """The finished files: the operations' functions, and the helpers that those use."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -15,8 +15,8 @@ from designer.targets.mongodb.queries.functions import write_function
 from designer.targets.mongodb.queries.mongosh_printer import MongoshPrinter
 from designer.targets.mongodb.queries.printing import Printer
 from designer.targets.mongodb.queries.pymongo_printer import PyMongoPrinter
+from designer.targets.mongodb.queries.sharded import RefusedByAzure, is_azure
 from designer.targets.mongodb.queries.upkeep import Shared
-from designer.targets.mongodb.ru import CosmosForMongoDB
 from designer.text import quoted
 
 Language = Literal["python", "javascript"]
@@ -29,6 +29,7 @@ _IMPORTS = (
         "collections": ("Counter",),
         "datetime": ("UTC", "datetime"),
         "functools": ("partial", "wraps"),
+        "types": ("SimpleNamespace",),
         "uuid": ("UUID",),
     },
     {"bson": ("Decimal128", "ObjectId", "Regex")},
@@ -41,8 +42,8 @@ _ANSWERS = (
     "keeps the layout's copies, counts and links right."
 )
 _ON_COSMOS = (
-    "These were run on MongoDB itself. Azure Cosmos DB for MongoDB (RU) has no transactions across "
-    "collections or on sharded ones, so there it refuses a function that needs one."
+    "These keep to the documented rules of Azure Cosmos DB for MongoDB (RU), and were run on "
+    "MongoDB itself."
 )
 
 
@@ -52,7 +53,7 @@ def module(layout: Layout, language: Language) -> str:
     functions = _functions(layout, printer, layout.steps)
     helpers = _used_helpers(language, printer.mentioned)
     title = f"The operations of {quoted(layout.design.name)}, written by Nestwise."
-    if isinstance(layout.target, CosmosForMongoDB):
+    if is_azure(layout):
         title += f"\n\n{_ON_COSMOS}"
     if language == "javascript":
         usage = (
@@ -84,6 +85,15 @@ def load(layout: Layout) -> dict[str, Callable[..., Any]]:
     namespace: dict[str, Any] = {}
     exec(compile(module(layout, "python"), "queries.py", "exec"), namespace)
     return {name: namespace[found.name] for name, found in signatures(layout.graph).items()}
+
+
+def refused_by_azure(layout: Layout) -> Iterator[tuple[str, RefusedByAzure]]:
+    """The operations whose functions can only raise there."""
+    shared = Shared(Terms(layout.graph), Scope("snake_case"))
+    for name, signature in signatures(layout.graph).items():
+        refusal = write_function(layout, signature, shared).refusal
+        if isinstance(refusal, RefusedByAzure):
+            yield name, refusal
 
 
 def _functions(layout: Layout, printer: Printer, operations: Iterable[str]) -> list[str]:

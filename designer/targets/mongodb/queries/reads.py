@@ -22,9 +22,18 @@ from designer.targets.mongodb.queries.filters import (
     link_to,
     outer,
 )
-from designer.targets.mongodb.queries.finding import Finding, Order, collection, top_filter
+from designer.targets.mongodb.queries.finding import Finding, Order, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator, ordered
+from designer.targets.mongodb.queries.sharded import is_azure
+from designer.targets.mongodb.queries.source import (
+    array,
+    collection,
+    dotted,
+    is_plain,
+    operator,
+    ordered,
+)
+from designer.targets.mongodb.ru_indexes import can_sort
 
 
 class Reached(NamedTuple):
@@ -81,6 +90,9 @@ class Reading(Finding):
                 chain = follow([slot.field], (slot.field.name, *key.path[1:]), self.graph.shapes)
                 arrays += any("array" in field.types for field in chain)
             order.append(((slot.name, *key.path[1:]), key.descending))
+        if order and is_azure(self.layout) and not any(slot.many for slot in place.slots):
+            from_top = [((*place.path, *path), descending) for path, descending in order]
+            return order if can_sort(place.collection.indexes, from_top) else None
         # MongoDB refuses to sort by two arrays.
         return order if arrays < 2 else None
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from designer.design.values import Path
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
+from designer.layout.model import Place
 from designer.queries.signatures import RESERVED
 from designer.queries.source import Unsupported, call, mapping
 from designer.text import quoted
@@ -108,6 +109,11 @@ class Function:
     optional: int = 0
     atomic: bool = False
     touched: set[str] | None = None
+    refusal: Unsupported | None = None
+
+
+def collection(place: Place) -> str:
+    return f"db[{string(place.collection.name)}]"
 
 
 def array(items: Iterable[str]) -> str:

@@ -24,9 +24,16 @@ from designer.targets.mongodb.queries.filters import (
     outer,
     within,
 )
-from designer.targets.mongodb.queries.finding import collection, sort_document, top_filter
+from designer.targets.mongodb.queries.finding import sort_document, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import Body, Function, array, dotted, operator
+from designer.targets.mongodb.queries.sharded import written
+from designer.targets.mongodb.queries.source import (
+    Body,
+    Function,
+    array,
+    dotted,
+    operator,
+)
 from designer.text import indefinite, plural, quoted
 
 # Source text for one of a link's fields, by its name.
@@ -305,8 +312,9 @@ class Upkeep(Changing):
         flat = Rows(children, rows.base, rows.item, needs=rows.needs, flat=back)
         entries = f"[{self.stored(node, rows, flat.link_field)} for {rows.item} in {rows.base}]"
         change = operator("$set", operator(dotted((slot.name,)), entries))
-        match = top_filter(parent, [by_id(parent.node, one)])
-        write = f"lambda {rows.base}: " + call(f"{collection(parent)}.update_one", match, change)
+        match = [by_id(parent.node, one)]
+        method = f"{written(self.layout, parent, match, one=True)}.update_one"
+        write = f"lambda {rows.base}: " + call(method, top_filter(parent, match), change)
         self.body.write(lambda: call("_settle", f"lambda: {query()}", write))
 
     def add_to_bucket(self, place: Place, parent: Ids, record: Record, link: LinkValues) -> None:

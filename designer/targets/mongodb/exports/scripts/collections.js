@@ -1,27 +1,157 @@
-/** Creates a collection, or gives an existing one today's validator. Its documents stay. */
-function ensureCollection(name, options, shardKey, ensureIndexes) {
-  const [existing] = db.getCollectionInfos({ name });
+const GRANULARITIES = ["seconds", "minutes", "hours"];
+const MOVE_IT = "Give the collection a new name in the design, and copy the documents over.";
+
+function planCollection(plan, existing, { options, indexes, shardKey }) {
+  const type = options.timeseries ? "timeseries" : "collection";
   if (!existing) {
-    db.createCollection(name, options);
-  } else if (existing.type !== (options.timeseries ? "timeseries" : "collection")) {
-    throw new Error(`it exists as a ${existing.type}, and cannot be converted in place`);
+    plan.add("Create the collection.", () => db.createCollection(plan.name, options));
+  } else if (existing.type !== type) {
+    plan.obstacles.push(`It is a ${existing.type}, and cannot become a ${type}. ${MOVE_IT}`);
+    return;
   } else if (options.timeseries) {
-    db.runCommand({ collMod: name, expireAfterSeconds: options.expireAfterSeconds ?? "off" });
+    planTimeSeries(plan, existing.options, options);
   } else {
-    db.runCommand({ collMod: name, validator: options.validator });
+    planValidator(plan, existing.options, options.validator);
   }
-  // Indexes come first: once it serves the shard key, an index cannot be made unique.
-  ensureIndexes();
-  if (shardKey) ensureSharded(db.getCollection(name), options, shardKey);
+  const keyToday = existing && storedShardKey(plan, type);
+  const others = planIndexes(plan, existing, indexes, Boolean(keyToday));
+  const { metaField, timeField } = options.timeseries ?? {};
+  const isBuiltIn = ({ key }) =>
+    (shardKey && sameKey(key, shardKey)) || same(pathsOf(key), [metaField, timeField]);
+  reportOtherIndexes(
+    plan,
+    others.filter((index) => !isBuiltIn(index)),
+  );
+  if (shardKey) planSharding(plan, existing, { options, shardKey, keyToday, others });
 }
 
-function ensureSharded(collection, options, shardKey) {
-  if (db.hello().msg !== "isdbgrid") {
-    print("  Not sharded, because this server is not a mongos.");
+function planValidator(plan, stored, validator) {
+  if (stored.validationLevel === "off" || stored.validationAction === "warn") {
+    plan.notes.push("Its validator is set to refuse nothing, and stays so.");
+  }
+  if (same(stored.validator, validator)) return;
+  const failing = matching(plan.collection, { $nor: [validator] });
+  if (failing) {
+    const fields = faultyFields(plan.collection, failing.id, validator.$jsonSchema);
+    plan.harms.push(
+      `${failing.text} would fail the new validator, so that updates to them are refused.` +
+        `${fields.length > 0 ? ` In that one, see ${fields.join(", ")}.` : ""} Change the ` +
+        "documents first, with bypassDocumentValidation if the present validator is in the way. " +
+        `find({ $nor: [VALIDATOR] }) lists them, with validators/${plan.name}.json as VALIDATOR.`,
+    );
+  }
+  const what = `${stored.validator ? "Replace" : "Add"} the validator.`;
+  plan.add(what, () => db.runCommand({ collMod: plan.name, validator }));
+}
+
+/** The top-level fields of one document that are missing, unknown or wrong. */
+function faultyFields(collection, id, { properties, required = [], additionalProperties }) {
+  const document = properties && collection.findOne({ _id: { $eq: id } });
+  if (!document) return [];
+  const faulty = required.filter((name) => !Object.hasOwn(document, name));
+  for (const name of Object.keys(document)) {
+    if (Object.hasOwn(properties, name)) {
+      const schema = { properties: { [name]: properties[name] } };
+      if (!collection.findOne({ _id: { $eq: id }, $jsonSchema: schema })) faulty.push(name);
+    } else if (additionalProperties === false) {
+      faulty.push(name);
+    }
+  }
+  return faulty.slice(0, 10);
+}
+
+function planTimeSeries(plan, stored, { timeseries, expireAfterSeconds }) {
+  const { timeField, metaField, granularity } = stored.timeseries;
+  if (timeField !== timeseries.timeField || metaField !== timeseries.metaField) {
+    plan.obstacles.push(`Its time and meta fields are ${timeField} and ${metaField}. ${MOVE_IT}`);
     return;
   }
-  // Sharding builds the key's index by itself only on an empty collection.
-  const isIndexed = collection.getIndexes().some((index) => same(index.key, shardKey));
-  if (!isIndexed && !options.timeseries) collection.createIndex(shardKey);
-  db.adminCommand({ shardCollection: collection.getFullName(), key: shardKey });
+  // A granularity can only get coarser, and a series with bucket sizes of its own has none.
+  const rank = (name) => GRANULARITIES.indexOf(name);
+  if (granularity && rank(granularity) < rank(timeseries.granularity)) {
+    const change = { collMod: plan.name, timeseries: { granularity: timeseries.granularity } };
+    plan.add(`Set the granularity to ${timeseries.granularity}.`, () => db.runCommand(change));
+  }
+  if (Number(stored.expireAfterSeconds ?? -1) === (expireAfterSeconds ?? -1)) return;
+  const key = { [timeField]: 1 };
+  checkExpiry(plan, { key, expireAfterSeconds }, stored);
+  if (expireAfterSeconds === undefined) {
+    const found = matching(plan.collection, {});
+    const all = found ? found.text : "its documents";
+    plan.harms.push(`The time to live would end, and ${all} never expire. Put it in the design.`);
+  }
+  const change = { collMod: plan.name, expireAfterSeconds: expireAfterSeconds ?? "off" };
+  plan.add("Change the time to live.", () => db.runCommand(change));
+}
+
+function changeExpiry(plan, old, index) {
+  if (!expires(index)) return rebuildIndex(plan, old, index);
+  const change = { name: old.name, expireAfterSeconds: index.expireAfterSeconds };
+  return db.runCommand({ collMod: plan.name, index: change });
+}
+
+function uniqueObstacle(plan, index) {
+  const key = storedShardKey(plan, "collection");
+  if (key && !startsWith(index, key)) {
+    return `it does not start with the collection's shard key, ${EJSON.stringify(key)}.`;
+  }
+  const found = duplicates(plan.collection, index);
+  return found && `${found} would be duplicate keys. Remove or change them.`;
+}
+
+const isMongos = () => db.hello().msg === "isdbgrid";
+
+function startsWith(index, key) {
+  return same(pathsOf(index.key).slice(0, pathsOf(key).length), pathsOf(key));
+}
+
+function storedShardKey(plan, type) {
+  if (!isMongos()) return null;
+  const name = type === "timeseries" ? `system.buckets.${plan.name}` : plan.name;
+  const filter = { _id: `${db.getName()}.${name}`, unsplittable: { $ne: true } };
+  try {
+    const entry = db.getSiblingDB("config").getCollection("collections").findOne(filter);
+    return entry && entry.key;
+  } catch (error) {
+    // Then the server itself refuses a step that goes against the shard key.
+    if (error.codeName === "Unauthorized") return null;
+    throw error;
+  }
+}
+
+function planSharding(plan, existing, { options, shardKey, keyToday, others }) {
+  if (!isMongos()) {
+    plan.notes.push("Not sharded, because this server is not a mongos.");
+    return;
+  }
+  if (keyToday) {
+    // The catalog names a time series' key by the fields of its buckets.
+    const values = (key) => entriesOf(key).map(([, value]) => value);
+    const fits = options.timeseries
+      ? same(values(keyToday), values(shardKey))
+      : sameKey(keyToday, shardKey);
+    if (fits) return;
+    plan.obstacles.push(
+      `It is sharded by ${EJSON.stringify(keyToday)}. Give the design that shard key, or change ` +
+        "it with reshardCollection.",
+    );
+    return;
+  }
+  const blocking = others.find((index) => index.unique && !startsWith(index, shardKey));
+  if (blocking) {
+    plan.obstacles.push(
+      `It cannot be sharded: the unique index ${blocking.name} does not start with the shard key. ` +
+        "Drop that index, or choose another key.",
+    );
+    return;
+  }
+  // This comes after the indexes: a sharded collection takes fewer changes to them.
+  plan.add("Shard the collection.", () => {
+    const collation = existing && existing.options.collation ? { collation: { locale: "simple" } } : {};
+    // Sharding builds the key's index by itself only on an empty collection.
+    const isHashed = entriesOf(shardKey).some(([, value]) => value === "hashed");
+    if (isHashed && !options.timeseries) plan.collection.createIndex(shardKey, collation);
+    const name = plan.collection.getFullName();
+    db.adminCommand({ shardCollection: name, key: shardKey, ...collation });
+  });
 }

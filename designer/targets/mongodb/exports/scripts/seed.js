@@ -31,41 +31,93 @@ function parse(line) {
   return EJSON.parse(typed, { relaxed: false });
 }
 
-/** Inserts the documents that are not there yet, and returns how many that was. */
-function insertMissing(collection, documents) {
-  // A time series or a sharded collection would take the same _id twice, so look first.
-  const ids = documents.map((document) => document._id);
-  const found = collection.find({ _id: { $in: ids } }, { _id: 1 }).toArray();
-  const present = new Set(found.map((document) => idText(document._id)));
-  const missing = documents.filter((document) => !present.has(idText(document._id)));
-  if (missing.length === 0) return 0;
-  try {
-    collection.insertMany(missing, { ordered: false });
-    return missing.length;
-  } catch (error) {
-    const refusals = [error.writeErrors ?? error].flat();
-    if (refusals.some((refusal) => refusal.code !== DUPLICATE_KEY)) throw error;
-    return missing.length - refusals.length;
-  }
+/** Equal for two documents with the same values, in whatever order the server keeps the fields. */
+function contentOf(document) {
+  const sorted = (_, value) =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.keys(value).sort().map((name) => [name, value[name]]))
+      : value;
+  return JSON.stringify(JSON.parse(EJSON.stringify(document)), sorted);
 }
 
 function idText(id) {
   return EJSON.stringify(id);
 }
 
+/** Calls `use` with each batch of samples, and with what is stored under their ids. */
+function forSamples(name, use) {
+  readInBatches(path.join(__dirname, "samples", `${name}.jsonl`), (lines) => {
+    const samples = lines.map(parse);
+    const ids = samples.map((sample) => sample._id);
+    const found = db.getCollection(name).find({ _id: { $in: ids } });
+    use(samples, new Map(found.toArray().map((document) => [idText(document._id), document])));
+  });
+}
+
+/** How many samples a collection lacks, and a sentence about its other documents, if it has any. */
+function survey(name) {
+  const collection = db.getCollection(name);
+  const seeded = new Set();
+  let missing = 0;
+  forSamples(name, (samples, stored) => {
+    for (const sample of samples) {
+      const found = stored.get(idText(sample._id));
+      // A real document may have a sample's id, such as 1, so its values decide.
+      if (!found) missing += 1;
+      else if (contentOf(found) === contentOf(sample)) seeded.add(idText(sample._id));
+    }
+  });
+  const others = collection.countDocuments({}) - seeded.size;
+  if (others <= 0) return { missing };
+  const ids = collection.find({}, { _id: 1 });
+  let example;
+  do example = idText(ids.next()._id);
+  while (seeded.has(example) && ids.hasNext());
+  ids.close();
+  const documents = others === 1 ? "1 document that is" : `${others} documents that are`;
+  return { missing, real: `- ${name} holds ${documents} not a sample (such as _id ${example}).` };
+}
+
+function refuseAmongRealDocuments() {
+  if (COLLECTIONS.every((name) => !db.getCollection(name).findOne({}, { _id: 1 }))) return;
+  const surveys = COLLECTIONS.map((name) => survey(name));
+  const real = surveys.map((one) => one.real).filter(Boolean);
+  if (real.length === 0 || surveys.every((one) => one.missing === 0)) return;
+  const wayOn =
+    "The samples are invented. Seed an empty database, or set the environment variable " +
+    "NESTWISE_FORCE=1 to add them here.";
+  throw new Error(["Nothing was inserted.", ...real, wayOn].join("\n"));
+}
+
+/** Returns how many were inserted. Those whose unique values are taken are left out. */
+function insert(collection, documents) {
+  if (documents.length === 0 || IS_DRY_RUN) return documents.length;
+  try {
+    collection.insertMany(documents, { ordered: false });
+    return documents.length;
+  } catch (error) {
+    const refusals = [error.writeErrors ?? error].flat();
+    if (refusals.some((refusal) => refusal.code !== DUPLICATE_KEY)) throw error;
+    return documents.length - refusals.length;
+  }
+}
+
 const existing = db.getCollectionNames();
 const absent = COLLECTIONS.filter((name) => !existing.includes(name));
-if (absent.length > 0) {
+if (absent.length > 0 && !IS_DRY_RUN) {
   throw new Error(`Run setup.js first: ${db.getName()} has no collection ${absent[0]}.`);
 }
+if (!GOES_AHEAD) refuseAmongRealDocuments();
 
 for (const name of COLLECTIONS) {
   let read = 0;
   let inserted = 0;
-  readInBatches(path.join(__dirname, "samples", `${name}.jsonl`), (lines) => {
-    const documents = lines.map(parse);
-    read += documents.length;
-    inserted += insertMissing(db.getCollection(name), documents);
+  forSamples(name, (samples, stored) => {
+    // A time series or a sharded collection would take the same _id twice.
+    const missing = samples.filter((sample) => !stored.has(idText(sample._id)));
+    read += samples.length;
+    inserted += insert(db.getCollection(name), missing);
   });
-  print(`${name}: ${inserted} inserted, ${read - inserted} already there`);
+  const done = IS_DRY_RUN ? "to insert" : "inserted";
+  print(`${name}: ${inserted} ${done}, ${read - inserted} already there`);
 }

@@ -1,0 +1,88 @@
+const same = (a, b) => EJSON.stringify(a ?? null) === EJSON.stringify(b ?? null);
+
+/** What one collection needs. Making a plan only reads. */
+function newPlan(name) {
+  const plan = {
+    name,
+    collection: db.getCollection(name),
+    steps: [],
+    notes: [],
+    // What the steps would do to stored documents or indexes. The user may accept these.
+    harms: [],
+    // What the database would refuse, whoever agrees.
+    obstacles: [],
+    add: (what, run) => plan.steps.push({ what, run }),
+  };
+  return plan;
+}
+
+function describe(count, id) {
+  const documents = count === 1 ? "1 stored document" : `${count} stored documents`;
+  return `${documents} (such as _id ${EJSON.stringify(id)})`;
+}
+
+/** The stored documents that match, as a phrase and an id; null if there is none. */
+function matching(collection, filter) {
+  const example = collection.findOne(filter, { _id: 1 });
+  if (!example) return null;
+  return { id: example._id, text: describe(collection.countDocuments(filter), example._id) };
+}
+
+const plans = [];
+
+function setUp(name, wanted) {
+  const plan = newPlan(name);
+  const [existing] = db.getCollectionInfos({ name });
+  planCollection(plan, existing, { options: {}, indexes: [], ...wanted });
+  plans.push(plan);
+}
+
+function reportOtherCollections() {
+  for (const { name, type } of db.getCollectionInfos({}, true)) {
+    if (type === "view" || name.startsWith("system.")) continue;
+    if (plans.some((plan) => plan.name === name)) continue;
+    print(`The collection ${name} is not in the design. Its documents stay where they are.`);
+  }
+}
+
+function printPlan() {
+  for (const { name, steps, notes } of plans) {
+    print(`${name}:${steps.length === 0 ? " nothing to change" : ""}`);
+    for (const line of [...steps.map((step) => step.what), ...notes]) print(`  ${line}`);
+  }
+  reportOtherCollections();
+}
+
+function listed(kind) {
+  return plans.flatMap((plan) => plan[kind].map((text) => `- ${plan.name}: ${text}`));
+}
+
+/** If a step fails, the others still run, and the script fails at its end. */
+function runSteps() {
+  const failures = [];
+  for (const { name, steps } of plans) {
+    for (const { what, run } of steps) {
+      try {
+        run();
+      } catch (error) {
+        failures.push(`- ${name}: ${what} ${error.message}`);
+      }
+    }
+  }
+  return failures;
+}
+
+function finish() {
+  printPlan();
+  const [harms, obstacles] = [listed("harms"), listed("obstacles")];
+  if (!GOES_AHEAD && harms.length + obstacles.length > 0) {
+    const wayOn =
+      "Mend these and run the script again. To go ahead with every step that is possible, " +
+      "whatever it does to the data, set the environment variable NESTWISE_FORCE=1.";
+    throw new Error(["Nothing was changed.", ...obstacles, ...harms, wayOn].join("\n"));
+  }
+  if (harms.length > 0) print(["Accepted, because NESTWISE_FORCE=1:", ...harms].join("\n"));
+  const failures = [...obstacles, ...(IS_DRY_RUN ? [] : runSteps())];
+  if (failures.length > 0) throw new Error(["Not everything can be done:", ...failures].join("\n"));
+  print(IS_DRY_RUN ? "This was a dry run. Nothing was changed." : `${db.getName()} is set up.`);
+}
