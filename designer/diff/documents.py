@@ -31,6 +31,7 @@ class NodeCheck:
 
     def breaks(self, old: Node, new: Node, place: str) -> Iterator[Break]:
         """`place` is the old stored path."""
+        yield from self._swapped_subtypes(old, new, place)
         for before, after in self._subtypes(old, new):
             old_slots = [slot for slot in old.slots if slot.variant in (None, before)]
             new_slots = [slot for slot in new.slots if slot.variant in (None, after)]
@@ -131,12 +132,31 @@ class NodeCheck:
         ):
             reason = f"Stored {quoted(place)} holds another selection than reads now expect."
             yield Break(reason, aspects(link, "storage"))
+        if old.snapshot and not new.snapshot:
+            reason = (
+                f"Stored {quoted(place)} holds the value as it was. It would be read as today's, "
+                "and overwritten at the next change."
+            )
+            hops = [new.hop] if new.hop else self.new.hops_from[node.entity]
+            yield Break(reason, frozenset((hop.relationship.id, "storage") for hop in hops))
         if old.node and new.node:
             yield from self.breaks(old.node, new.node, place)
         elif old.field and new.field:
             also = self._lost_subtypes(new, node)
             for found in self.fields.breaks(old.field, new.field, place, owners):
                 yield Break(found.reason, found.causes | also)
+
+    def _swapped_subtypes(self, old: Node, new: Node, place: str) -> Iterator[Break]:
+        """A subtype's name given to another: no value is refused, yet documents change kind."""
+        variants = self.new.entities[new.entity].variants if new.kind == "entity" else None
+        cases = {case.name: case for case in variants.cases} if variants else {}
+        for before, after in self._subtypes(old, new):
+            if before in cases and after and before != after:
+                reason = (
+                    f"Stored {quoted(before)} documents in {quoted(place)} would be read as "
+                    f"another subtype than {quoted(after)}."
+                )
+                yield Break(reason, aspects(cases[after].id, "name"))
 
     def _owners(self, slot: Slot, node: Node) -> tuple[set[str | None], set[str | None]]:
         """The ids of the fields that give a slot its type, and of what it is named after."""

@@ -115,6 +115,9 @@ class FieldCheck:
     def _faults(self, old: Field, new: Field) -> Iterator[tuple[str, str]]:
         if new.unique and not old.unique:
             yield "unique", "may hold duplicates"
+        # The exported models fill a default in where a document leaves the field out.
+        if not old.required and old.default not in (None, new.default):
+            yield "default", "may be absent, which would now be read as another value"
         lost = [name for name in old.types if not _successor(name, new)]
         if lost:
             yield "type", f"may be {listed(lost, 'or')}, and must now be {type_label(new)}"

@@ -12,7 +12,7 @@ from designer.diff.matching import paired
 from designer.diff.model import Aspect, Break, Change, ChangeKind, aspects
 from designer.layout.model import Collection, Index, Layout
 from designer.layout.slots import Node
-from designer.text import listed, plural, quoted
+from designer.text import counted, listed, plural, quoted
 
 Found = Iterator[Change | Break]
 # The keys of a relationship that pin how it is stored.
@@ -38,7 +38,10 @@ def storage_differences(old: Layout, new: Layout) -> Found:
         yield from _collection(old, new, before, after)
         for root in before.roots if before else ():
             assert before is not None
-            yield from _root(old, before, root, homes.get(_root_id(old.graph, root)), after, nodes)
+            home = homes.get(_root_id(old.graph, root))
+            yield from _root(old, before, root, home, after, nodes)
+            if home:
+                yield from _expiry((before, root), new, home)
     yield from _moved_out(old, new)
 
 
@@ -221,16 +224,23 @@ def _collection(
     if before.time_series != after.time_series:
         reason = f"The time series settings of {name} cannot change in place."
         yield Break(reason, frozenset(_housing(old, new.graph, element)))
-    lives = [_lifetime(collection) for collection in (before, after)]
-    if lives[1] < lives[0]:
-        reason = f"Documents in {name} that are older than {lives[1]:,} seconds would be deleted."
-        yield Break(reason, aspects(element, f"{overrides}.ttl"))
-    yield from _indexes(before, after, element, aspects(element, f"{overrides}.indexes"))
+    asked = aspects(element, f"{overrides}.indexes")
+    yield from _indexes(before, after, element, asked, new.target.has_fixed_unique_keys)
 
 
-def _lifetime(collection: Collection) -> float:
-    limits = (collection.ttl_seconds, *(index.expire_seconds for index in collection.indexes))
-    return min(filter(None, limits), default=float("inf"))
+def _expiry(was: tuple[Collection, Node], new: Layout, now: tuple[Collection, Node]) -> Found:
+    """Whether a stored document can go sooner than it would have."""
+    before = was[0].expiry_of(was[1])
+    for path, seconds in now[0].expiry_of(now[1]):
+        if any(path == known and seconds >= limit for known, limit in before):
+            continue
+        since = quoted(".".join(path)) if path not in ((), ("_ts",)) else "last write"
+        reason = (
+            f"Documents in {quoted(was[0].name)} whose {since} is more than "
+            f"{counted(seconds, 'second')} ago would be deleted."
+        )
+        owners = (_root_id(new.graph, root)[0] for root in now[0].roots)
+        yield Break(reason, frozenset((owner, f"{new.target.name}.ttl") for owner in owners))
 
 
 def _index_name(index: Index) -> str:
@@ -238,14 +248,20 @@ def _index_name(index: Index) -> str:
 
 
 def _indexes(
-    old: Collection, new: Collection, element: str | None, asked: frozenset[Aspect]
+    old: Collection, new: Collection, element: str | None, asked: frozenset[Aspect], is_fixed: bool
 ) -> Found:
     before, after = ({_index_name(index): index for index in c.indexes} for c in (old, new))
     for name in (name for name in before if name not in after):
         yield _consequence(
             f"{quoted(new.name)} loses the {name}.", "removed", element, f"no {name}"
         )
-    for name, index in after.items():
+    for name, index in (before | after).items():
+        if is_fixed and index.unique and (name in before) != (name in after):
+            reason = (
+                f"The unique keys of {quoted(old.name)} cannot change in place, so its documents "
+                "must move to a new one."
+            )
+            yield Break(reason, aspects(element, name, f"no {name}") | asked)
         if name not in before:
             yield _consequence(f"{quoted(new.name)} gains the {name}.", "added", element, name)
             if index.unique and _may_clash(old, new, index):

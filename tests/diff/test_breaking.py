@@ -257,6 +257,72 @@ def test_what_no_schema_shows_is_breaking_too(target, edit, reason):
     assert any(change.breaking for change in diff.edits)
 
 
+def expiring(target, **ttl):
+    dates = [field("gone", "date", required=False)]
+    overrides = {target: {"Note": {"ttl": ttl}}} if ttl else {}
+    return design([entity("Note", fields=dates)], target=target, overrides=overrides)
+
+
+@pytest.mark.parametrize(
+    ("target", "before", "after", "is_breaking"),
+    [
+        ("mongodb", {"field": "gone", "seconds": 60}, {"field": "at", "seconds": 60}, True),
+        ("mongodb", {"field": "gone", "seconds": 60}, {"field": "at", "seconds": 9000}, True),
+        ("mongodb", {"field": "text", "seconds": 60}, {"field": "at", "seconds": 60}, True),
+        ("mongodb", {"field": "at", "seconds": 60}, {"field": "at", "seconds": 59}, True),
+        ("mongodb", {"field": "at", "seconds": 60}, {"field": "at", "seconds": 61}, False),
+        ("mongodb", {"field": "at", "seconds": 60}, {}, False),
+        ("cosmos", {}, {"seconds": 60}, True),
+        ("cosmos", {"seconds": 60}, {"seconds": 61}, False),
+    ],
+)
+def test_whatever_can_expire_a_document_sooner_is_breaking(target, before, after, is_breaking):
+    diff = compare(expiring(target, **before), expiring(target, **after))
+    assert [change.breaking for change in diff.edits] == [is_breaking]
+
+
+@pytest.mark.parametrize("target", ["mongodb"])
+def test_expiry_is_judged_for_each_kind_in_a_shared_collection(target):
+    def sharing(**lifetimes):
+        overrides = {name: {"collection": "all"} for name in ("Session", "Account")}
+        for name, seconds in lifetimes.items():
+            overrides[name]["ttl"] = {"seconds": seconds, "field": "at"}
+        return design(list(overrides), target=target, overrides={target: overrides})
+
+    assert compare(sharing(Session=60), sharing(Session=60, Account=60)).breaking
+
+
+@pytest.mark.parametrize("target", ["mongodb", "cosmos"])
+@pytest.mark.parametrize(("name", "copy"), [("tags", "Tag.text"), ("reviews", "Product.price")])
+def test_a_snapshot_that_becomes_a_copy_would_be_misread(target, name, copy):
+    frozen, fresh = (update(name, **{key: [copy]})(shop(target)) for key in ("snapshots", "copies"))
+    diff = compare(frozen, fresh)
+    assert any("as it was" in text for change in diff.edits for text in change.reasons)
+    assert not compare(fresh, frozen).breaking
+
+
+def test_subtypes_that_swap_names_would_be_misread():
+    old = shop("mongodb")
+    new = update("a", name="b")(update("b", name="a")(update("a", name="c")(old)))
+    assert [change.breaking for change in compare(old, new).edits] == [True, True]
+
+
+def test_another_default_changes_what_an_absent_value_means():
+    old = update("note", default="nothing to say")(shop("mongodb"))
+    assert not compare(shop("mongodb"), old).breaking
+    assert compare(old, update("note", default="something else")(old)).breaking
+
+
+def test_a_container_cannot_lose_a_unique_key():
+    def people(target, **keys):
+        overrides = {"cosmos": {"Person": {"partition_key": "/label"}}}
+        return design([entity("Person", **keys)], target=target, overrides=overrides)
+
+    for target in ("mongodb", "cosmos"):
+        diff = compare(people(target, unique=[["label", "text"]]), people(target))
+        assert diff.breaking is (target == "cosmos")
+
+
 def test_open_schemas_forgive_a_removed_field_but_not_a_moved_one():
     old = shop("mongodb").replace(allow_unknown_fields=True)
     assert not compare(old, delete("price")(old)).breaking
