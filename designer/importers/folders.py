@@ -82,7 +82,7 @@ def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:
     if path.name.endswith((".design.json", ".design.json.bak")):
         return "It is a design file.", "ignored"
     if not path.name.lower().endswith(SUFFIXES):
-        return "Files with this ending are read only when chosen one by one.", "skipped"
+        return "Its name does not end in .sql, .json, .bson, .yaml or the like.", "skipped"
     if isinstance(source.file, Path) and not source.file.is_file():
         return "It is a broken link, a pipe or a device.", "skipped"
     return None

@@ -79,7 +79,9 @@ def _read_database(
             report.note("ignored", "Views", place, name)
             continue
         on_collection(name)
-        collection = Collection(printable(name) or "documents", place, reading.budget)
+        collection = Collection(
+            printable(name) or "documents", place, reading.budget, database.name
+        )
         if _if_allowed(_sampled, database, name, sample, collection) is None:
             report.note("skipped", _FORBIDDEN, place, f"The collection {name}.")
             continue

@@ -83,7 +83,7 @@ class Dumps:
     def _find(self, key: Key, source: str) -> Stored:
         if key not in self._stored:
             name = printable(key[1]) or "documents"
-            self._stored[key] = Stored(Collection(name, Place(source), self._budget))
+            self._stored[key] = Stored(Collection(name, Place(source), self._budget, key[0]))
         return self._stored[key]
 
     def _describe(self, key: Key, text: bytes | str, source: str) -> None:

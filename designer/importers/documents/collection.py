@@ -26,6 +26,7 @@ class Collection:
     name: str
     place: Place
     budget: Budget
+    database: str = ""  # or the folder that stands for one
     total: int | None = None  # how many exist, if these documents are only a sample
     always_present: tuple[str | None, ...] | None = None  # if the documents cannot tell
     discriminator: str | None = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from designer import limits
 from designer.importers.documents.profile import are_data
@@ -67,7 +67,7 @@ def parts_of(window: Window, report: Report) -> Iterator[Part]:
         yield Part("", chain([[first, *next(batches)]], batches))
 
 
-def _are_documents(values: object) -> bool:
+def _are_documents(values: object) -> TypeGuard[list[Document]]:
     return isinstance(values, list) and all(isinstance(v, dict) and not unwrap(v) for v in values)
 
 
@@ -97,6 +97,8 @@ def _contents(lone: Document) -> list[Part]:
     """The collections that a file's only object wraps; none if it is itself a document."""
     if _are_records(lone):
         return [_records("", lone)]
+    if "ModelName" in lone and _are_documents(tables := lone.get("DataModel")):
+        return [part for table in tables if (part := _workbench_table(table))]
     parts = [part for key, value in lone.items() if (part := _part(key, value))]
     others = lone.keys() - {part.key for part in parts}
     if len(parts) == 1 and lone.keys().isdisjoint({"_id", "id", "name"}):
@@ -104,6 +106,14 @@ def _contents(lone: Document) -> list[Part]:
         if key == "Documents" or (key in ENVELOPES and all(map(_is_paging, others))):
             return parts
     return parts if all(lone[key] in ([], {}) for key in others) else []
+
+
+def _workbench_table(table: Document) -> Part | None:
+    """A table in a model of NoSQL Workbench, DynamoDB's design tool."""
+    facets = table.get("TableFacets")
+    lists = [one.get("TableData") for one in (table, *(facets if _are_documents(facets) else ()))]
+    items = [item for data in lists if _are_documents(data) for item in data]
+    return _part(str(table.get("TableName", "")), items)
 
 
 def _is_paging(key: str) -> bool:

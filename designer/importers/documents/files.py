@@ -43,7 +43,7 @@ class DocumentFiles:
         group = (re.sub(r"\d+", "", "/".join(folders)), *stem)
         counts: Counter[tuple[str, str]] = Counter()
         for key, batches, how in parts_of(window, self._report):
-            fresh = Collection(key or name, Place(window.name, 1), self._budget)
+            fresh = Collection(key or name, Place(window.name, 1), self._budget, group[0])
             collection = self._collections.setdefault((*group, key), fresh)
             for batch in untyped(batches, Place(window.name), self._report):
                 collection.add(batch)

@@ -9,7 +9,7 @@ from designer.design.values import KEY_TYPES
 from designer.importers.documents.collection import Collection
 from designer.importers.documents.fields import kinds
 from designer.importers.documents.profile import Node
-from designer.importers.names import role, singular_words
+from designer.importers.names import role, singular, singular_words
 from designer.text import words
 
 _COMPARED = 1_000
@@ -93,17 +93,30 @@ def _has_its_own(name: str, node: Node, holder: Collection) -> bool:
     return is_own_key or kinds(node) != ["string"]
 
 
-def best_target(name: str, node: Node, holder: Collection, known: list[Target]) -> Target | None:
+def best_target(
+    name: str, node: Node, holder: Collection, known: list[Target], entity: str
+) -> Target | None:
+    """`entity` holds the field: the collection's own, or one embedded in it."""
     values = compared_values(node)
     needed = 0.0 if _is_opaque(node) else 0.6
-    best, most = None, (0.0, False)
+    scores = {}
     for target in known:
         if could_refer(name, node, holder, target):
             share = sum(map(target.holds, values)) / len(values)
-            score = (share, _is_named_after(name, holder, target))
-            if share > needed * target.known_share and score > most:
-                best, most = target, score
-    return best
+            if share > needed * target.known_share:
+                scores[target] = (
+                    target.collection.database == holder.database,
+                    share,
+                    _is_named_after(name, holder, target),
+                    _likeness(f"{holder.name}_{entity}_{name}", target.collection.name),
+                )
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _likeness(ours: str, theirs: str) -> tuple[int, int]:
+    """An order's `status_id` is nearer to "order_statuses" than to "invoice_statuses"."""
+    known, wanted = ({singular(word) for word in words(name)} for name in (ours, theirs))
+    return -len(wanted - known), len(wanted & known)
 
 
 def _is_opaque(node: Node) -> bool:

@@ -90,7 +90,9 @@ class Linker:
         )
 
     def _match(self, holder: Holder, name: str, node: Node | None) -> Target | None:
-        return None if node is None else best_target(name, node, holder.collection, self._targets)
+        if node is None:
+            return None
+        return best_target(name, node, holder.collection, self._targets, holder.entity["name"])
 
     def _note_unkept(self, holder: Holder, path: str, target: Target, problem: str) -> None:
         text = f"{self._describe(holder, path, target)}: {problem}."
