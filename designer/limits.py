@@ -20,6 +20,7 @@ IMPORT_UNPACKED_BYTES = 300_000_000
 IMPORT_FILES = 500
 IMPORT_PIECE_CHARACTERS = 64_000_000  # one SQL statement, one document or one schema
 IMPORT_FIELDS = 100_000
+IMPORT_ALIASED_VALUES = 500_000  # that YAML aliases or a script's variables may repeat
 DIAGRAM_SECONDS = 60
 REQUESTS_PER_MINUTE = 6_000  # from one person, or one address when signed out, to one process
 REQUESTS_AT_ONCE = 16  # in one process

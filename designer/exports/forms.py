@@ -176,7 +176,8 @@ class Forms:
             title = node.entity + _NAME_ENDINGS[node.kind]
         members = [(slot.variant, self._slot(slot, node, title)) for slot in node.slots]
         common = tuple(member for variant, member in members if variant is None)
-        is_open = self.is_open
+        stated = graph.entities[node.entity].allow_unknown_fields if node.kind == "entity" else None
+        is_open = allows_unknown(stated, self.is_open)
         record = Record(title, describe_node(graph, node), common, node=node, is_open=is_open)
         variants = graph.entities[node.entity].variants if node.entity else None
         telling = node.holding(variants.discriminator) if variants else None

@@ -17,15 +17,13 @@ from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
 from designer.importers.report import Imported, Note, Place
-from designer.importers.schemas.entities import add_schemas, read_schemas
-from designer.importers.schemas.resolver import SchemaFile
-from designer.importers.schemas.validators import overlay_validator
+from designer.importers.schemas.files import SchemaReading
 from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
 from designer.importers.stored import Stored, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
-from designer.text import counted, quoted
+from designer.text import quoted
 
 PASTED = "Pasted text"
 _FILE_WORDS = frozenset({
@@ -42,7 +40,7 @@ class Options:
     kind: Kind | None = None
     dialect: str | None = None
     name: str | None = None
-    enums: Wanted = True
+    enums: Wanted = False
     most_bytes: int | None = None
 
 
@@ -68,7 +66,7 @@ class Reading:
         self._files = DocumentFiles(self.draft.report, self.budget)
         self._dumps = Dumps(self.draft.report, self.budget)
         self._garbled: set[str] = set()
-        self._schemas: list[SchemaFile] = []
+        self._schemas = SchemaReading(self.draft)
 
     def read(self, sources: list[Source], progress: Progress | None = None) -> None:
         """SQL waits until the start of every script has had its say in the dialect."""
@@ -109,10 +107,7 @@ class Reading:
         if kind == "sql":
             return window
         if kind == "schema":
-            files = read_schemas(window, stem[-1] if stem else None)
-            self._schemas += files
-            noun = "MongoDB validator" if files[0].is_validator else "JSON Schema"
-            self._sum_up(window, counted(len(files), noun))
+            self._sum_up(window, self._schemas.read(window, stem[-1] if stem else None))
         else:
             self._sum_up(window, self._files.read(window, source, stem))
         return None
@@ -130,10 +125,7 @@ class Reading:
         draft = self.draft
         add_tables(self._script, draft)
         by_name = self._add_collections()
-        for file in self._schemas:
-            if file.is_validator and file.name in by_name:
-                overlay_validator(file, by_name[file.name], draft)
-        add_schemas([f for f in self._schemas if not (f.is_validator and f.name in by_name)], draft)
+        self._schemas.finish(by_name)
         if not draft.entities:
             topics = sorted(draft.report.topics(), key=lambda topic: topic.title == NOT_READ)
             losses = [topic.notes[0] for topic in topics if topic.verdict == "skipped"]

@@ -7,7 +7,7 @@ from designer.errors import InputError
 from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.folders import SQL_SUFFIXES, suffix
-from designer.importers.schemas.entities import VALIDATOR
+from designer.importers.schemas.files import VALIDATOR, is_schema_text
 from designer.importers.sources import Window
 from designer.importers.sql.recognition import looks_like_sql
 from designer.importers.streams import NotImportable
@@ -15,7 +15,10 @@ from designer.importers.streams import NotImportable
 Kind = Literal["sql", "documents", "schema"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-_SCHEMA_MARK = re.compile(r""""\$schema"\s*:\s*"https?://json-schema\.org|"type"\s*:\s*"object\"""")
+_SCHEMA_MARK = re.compile(
+    r'"\$schema"\s*:\s*"https?://json-schema\.org|"type"\s*:\s*"object"'
+    r'|"(?:openapi|swagger)"\s*:\s*"\d'
+)
 _SCHEMA_KEYS = frozenset(
     {"type", "bsonType", "$ref", "properties", "enum", "oneOf", "anyOf", "allOf"}
 )
@@ -30,7 +33,7 @@ def recognise_kind(window: Window) -> Kind:
         return _kind_of_object(window, start)
     if suffix(window.name) in SQL_SUFFIXES and "\0" not in text[:100]:
         return "sql"  # even if it holds only comments, as a migration may
-    if VALIDATOR.search(text):
+    if is_schema_text(window):
         return "schema"
     if suffix(window.name) not in (".js", ".yaml", ".yml") and looks_like_sql(text):
         return "sql"
@@ -59,9 +62,9 @@ def _kind_of_object(window: Window, start: int) -> Kind:
         return "documents"
     if VALIDATOR.search(window.text, start, end) or "json-schema.org" in str(first.get("$schema")):
         return "schema"
+    if first.keys() & {"openapi", "swagger"} and first.keys() & {"paths", "components", "info"}:
+        return "schema"
     parts = first.get("properties") or first.get("$defs") or first.get("definitions")
-    if "openapi" in first and isinstance(first.get("components"), dict):
-        parts = first["components"].get("schemas")
     if isinstance(first.get("items"), dict) and first.get("type") == "array":
         parts = {"items": first["items"]}
     if isinstance(options := first.get("oneOf") or first.get("anyOf") or first.get("allOf"), list):

@@ -24,12 +24,6 @@ def test_an_unticked_relationship_leaves_its_column():
         assert cart.unique == (("user_id", "n"),)
 
 
-def test_an_unticked_enum_leaves_no_value_behind():
-    result = imported(json.dumps([{"a": {"b": [["on", "off"][n % 2]]}} for n in range(40)]))
-    assert "off" in result.design.model_dump_json()
-    assert "off" not in without(result.design, enums=result.report.enums).model_dump_json()
-
-
 def test_adding_removes_and_changes_nothing():
     mine = with_ids(design_from_data({
         "format": 1,

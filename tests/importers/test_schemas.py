@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from designer import limits
 from designer.errors import InputError
 from tests.importers.support import entities, fields, imported, notes
+from tests.importers.verdicts import exported_check
 
 ADDRESS = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 
@@ -53,6 +55,30 @@ def from_schema(schema, **others):
         ),
         ({"$ref": "#short"}, {"type": "string", "pattern": "^a"}),
         (True, {"type": "any", "nullable": True}),
+        ({"nullable": True, "oneOf": [{"type": "string"}]}, {"type": "string", "nullable": True}),
+        ({"nullable": True, "allOf": [{"type": "string"}]}, {"type": "string", "nullable": True}),
+        (
+            {"x-nullable": True, "$ref": "#short"},
+            {"type": "string", "nullable": True, "pattern": "^a"},
+        ),
+        ({"type": "null"}, {"type": "any", "nullable": True, "enum": [None]}),
+        (
+            {"maxItems": 2},
+            {
+                "type": ["string", "double", "bool", "array", "object"],
+                "nullable": True,
+                "max_items": 2,
+            },
+        ),
+        (
+            {"type": "array", "uniqueItems": True, "items": {"type": "boolean"}},
+            {"type": "array", "items": {"type": "bool", "unique": True}},
+        ),
+        (
+            {"type": "array", "items": [{"type": "boolean"}] * 2, "additionalItems": False},
+            {"type": "array", "items": {"type": "bool"}, "max_items": 2},
+        ),
+        ({"enum": ["a", "b"], "not": {"const": "a"}}, {"type": "string", "enum": ["b"]}),
     ],
 )
 def test_keywords(schema, expected):
@@ -145,10 +171,71 @@ def test_a_validator_beside_its_documents_describes_the_same_entity():
     }
 
 
-def test_loops_end_and_explosions_are_refused():
+def test_loops_end_and_explosions_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "IMPORT_FIELDS", 1_000)
     loop = {"a": {"$ref": "#/$defs/b"}, "b": {"allOf": [{"$ref": "#/$defs/a"}]}}
     result = from_schema({"properties": {"x": {"$ref": "#/$defs/a"}}, "$defs": loop})
-    assert [shape.type for shape in result.design.shapes] == ["any"]
-    doubling = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
+    assert fields(entities(result)["Thing"])["x"]["type"] == "any"
+    doubling = {f"d{n}": {"anyOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
     with pytest.raises(InputError, match="unfolds into more than"):
         from_schema({"$ref": "#/$defs/d0", "$defs": doubling})
+
+
+@pytest.mark.parametrize(("outer", "inner"), [(False, True), (True, False)])
+def test_each_object_is_as_open_as_its_schema(outer, inner):
+    size = {"type": "object", "properties": {"w": {}}, "additionalProperties": inner}
+    result = from_schema({"properties": {"size": size}, "additionalProperties": outer})
+    accepts = exported_check(result.design)
+    assert (accepts({"more": 1}), accepts({"size": {"more": 1}})) == (outer, inner)
+    assert (result.design.allow_unknown_fields, result.report.topics()) == (outer, [])
+
+
+def test_a_closed_schema_stays_closed_beside_an_open_one():
+    result = from_schema(ADDRESS | {"additionalProperties": False}, other=ADDRESS)
+    assert not exported_check(result.design)({"city": "Oslo", "more": 1})
+    assert [one.allow_unknown_fields for one in result.design.entities] == [False, None]
+
+
+@pytest.mark.parametrize("keyword", ["prefixItems", "items"])
+def test_a_tuple_may_go_on_with_anything(keyword):
+    result = from_schema({"properties": {"row": {"type": "array", keyword: [{"type": "integer"}]}}})
+    assert exported_check(result.design)({"row": [1, "x", False]})
+    [(_, note)] = notes(result, "skipped")
+    assert note.startswith(f"Thing.row: {keyword}")
+
+
+def test_a_definition_that_extends_itself_keeps_its_rules_at_every_depth():
+    boss = {"allOf": [{"$ref": "#"}, {"required": ["title"]}]}
+    properties = {"title": {"type": "string"}, "boss": boss}
+    result = from_schema({"type": "object", "properties": properties})
+    accepts = exported_check(result.design)
+    for last, is_valid in (({"title": "c"}, True), ({}, False)):
+        assert accepts({"boss": {"title": "a", "boss": {"title": "b", "boss": last}}}) == is_valid
+    assert result.report.topics() == []
+
+
+def test_an_enum_that_contradicts_its_type_does_not_cost_the_field():
+    result = from_schema({"properties": {"code": {"type": "string", "enum": [200, 404]}}})
+    assert fields(entities(result)["Thing"]) == {"code": {"type": "string"}}
+    assert "200" in notes(result, "skipped")[0][1]
+
+
+def test_an_openapi_discriminator_makes_subtypes():
+    def named(name):
+        return {"$ref": f"#/components/schemas/{name}"}
+
+    def pet(own):
+        return {"allOf": [named("Pet"), {"properties": {own: {"type": "boolean"}}}]}
+
+    base = {
+        "type": "object",
+        "required": ["kind"],
+        "properties": {"kind": {"type": "string"}},
+        "oneOf": [named("Cat"), named("Dog")],
+        "discriminator": {"propertyName": "kind", "mapping": {"hound": named("Dog")["$ref"]}},
+    }
+    schemas = {"Pet": base, "Cat": pet("purrs"), "Dog": pet("barks")}
+    made = entities(from_schema({"openapi": "3.0.3", "components": {"schemas": schemas}}))
+    cases = {case.name: list(fields(case)) for case in made["Pet"].variants.cases}
+    assert cases == {"Cat": ["purrs"], "hound": ["barks"]}
+    assert list(fields(made["Dog"])) == ["kind", "barks"]

@@ -1,245 +1,272 @@
-"""Turns schemas into fields. A definition with a structure becomes a shape, so it may recur."""
+"""Turns schemas into fields. Whatever makes a field allow other values than its schema is noted.
 
-from functools import partial, reduce
+A definition with a structure becomes a shape, so it may recur.
+"""
+
+import math
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from designer import limits
 from designer.design.fields import Field
-from designer.errors import InputError
-from designer.importers.draft import Data, Draft
+from designer.importers.draft import Data
 from designer.importers.names import description, entity_name, is_usable
-from designer.importers.schemas.combining import both, either
+from designer.importers.schemas.arrays import array_rules
+from designer.importers.schemas.combining import either, is_exact, overlap
 from designer.importers.schemas.keywords import (
-    Lost,
+    ANYTHING,
+    NULL_ONLY,
+    Spot,
+    checked,
+    described,
+    is_nullable,
+    number_rules,
+    number_types,
+    stated_types,
+    string_rules,
+    typed_field,
+    wrapped_type,
+)
+from designer.importers.schemas.objects import ObjectRules
+from designer.importers.schemas.resolver import Definition, Schema
+from designer.importers.schemas.rules import (
+    ARRAY_STRUCTURE,
+    OBJECT_STRUCTURE,
+    Rules,
+    Schemas,
     annotation,
     as_list,
     as_object,
-    checked,
-    form_with,
-    is_wrapper,
-    own_rules,
-    type_names,
+    assertions,
 )
-from designer.importers.schemas.resolver import Definition, Resolver, Schema, SchemaFile
-from designer.text import quoted, words
+from designer.text import words
 
-_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
-_ANNOTATIONS = frozenset({
-    "title", "description", "default", "examples", "$comment", "deprecated", "readOnly",
-    "writeOnly", "nullable", "$schema", "$id", "id", "$defs", "definitions",
-})  # fmt: skip
-_STRUCTURE = ("properties", "items", "prefixItems", "patternProperties", "oneOf", "anyOf", "allOf")
+_STRUCTURE = ARRAY_STRUCTURE | OBJECT_STRUCTURE | {"anyOf", "oneOf", "if", "dependentSchemas"}
 _ANNOTATED = Field.model_fields.keys() - {"id", "name", "required", "fields", "items", "shape"}
-_MOST_STEPS = 3 * limits.IMPORT_FIELDS
-Where = tuple[str, ...]
+_MOST_COMBINATIONS = 200  # of the options of several unions that all hold
+_DEEPEST = 80  # objects, arrays and unions within each other
 
 
 class Converter:
-    def __init__(self, resolver: Resolver, draft: Draft) -> None:
-        self.resolver, self.draft = resolver, draft
-        self.file: SchemaFile
-        self._shapes: dict[int, str] = {}
-        self._originals: dict[str, Schema] = {}
-        self._unmade: list[tuple[str, Schema]] = []
-        self._open: list[int] = []
-        self._steps = 0
+    def __init__(self, schemas: Schemas) -> None:
+        self.schemas, self.draft = schemas, schemas.draft
+        self._shapes: dict[tuple[int, ...], str] = {}
+        self._originals: dict[str, list[Any]] = {}
+        self._unmade: list[tuple[str, list[Any]]] = []
+        self._made: dict[tuple[Any, ...], Data | None] = {}
+        self._nesting = 0
 
-    def lost(self, schema: Any, where: Where, what: str) -> None:
-        self._note("Rules that a design cannot express", schema, f"{'.'.join(where)}: {what}")
+    def field(self, schemas: list[Any], spot: Spot) -> Data | None:
+        """A field without a name, for the values that fit all the schemas; None if none does."""
+        schemas = list({id(schema): schema for schema in schemas if schema is not True}.values())
+        # Each option of a union asks again for the properties that all of them share.
+        key = (*map(id, schemas), spot)
+        if key not in self._made:
+            self._made[key] = self._field(schemas, spot)
+        return self._made[key]
 
-    def _note(self, topic: str, schema: Any, text: str) -> None:
-        place = (self.resolver.home(schema) or self.file).place(schema)
-        self.draft.report.note("skipped", topic, place, text)
+    def some_field(self, schemas: list[Any], spot: Spot) -> Data:
+        return self.field(schemas, spot) or self._unfillable(schemas, spot)
 
-    def _step(self) -> None:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise InputError(
-                f"{self.file.window.name}: the schema unfolds into more than "
-                f"{limits.IMPORT_FIELDS:,} fields."
-            )
+    def _unfillable(self, schemas: list[Any], spot: Spot) -> Data:
+        spot.lost(schemas[0], "that it allows no value (any is allowed)")
+        return dict(ANYTHING)
 
-    def _definition(self, schema: Schema, where: Where) -> Definition | None:
-        reference = next((r for key in _REFERENCES if isinstance(r := schema.get(key), str)), None)
-        if reference is None:
+    def _field(self, schemas: list[Any], spot: Spot) -> Data | None:
+        notes = annotation(schemas[0]) if schemas else {}
+        if "type" in notes:
+            return self._annotated(schemas[0], spot)
+        rules = spot.rules(*schemas)
+        if rules.is_false:
             return None
-        found = self.resolver.resolve(reference, self.resolver.home(schema) or self.file)
-        if found is None:
-            topic = (
-                "References that lead nowhere (any value is allowed)"
-                if reference.startswith("#")
-                else "Remote references, not fetched (any value is allowed)"
-            )
-            self._note(topic, schema, f"{'.'.join(where)}: {reference[:200]}")
-        return found
+        if use := self._use_of_definition(rules, spot):
+            return use | {"unique": notes.get("unique") is True}
+        if self._borrows_structure(rules, spot):
+            # Written out once in place, and then no more: that could go on for ever.
+            if spot.borrowed or tuple(map(id, schemas)) in self._shapes:
+                name = _shape_name(" ".join(spot.where[-2:]))
+                return {"type": ["object"], "shape": self._shape(name, schemas)}
+            spot = replace(spot, borrowed=True)
+        return self.unfolded(rules, spot)
 
-    def flatten(self, schema: Any, where: Where, above: tuple[int, ...] = ()) -> Schema:
-        """The schema with its `$ref` and `allOf` folded in."""
-        self._step()
-        if not isinstance(schema, dict) or id(schema) in above or len(above) > limits.JSON_NESTING:
-            return {}
-        definition = self._definition(schema, where)
-        parts = as_list(schema.get("allOf")) + ([definition.schema] if definition else [])
-        own = {key: value for key, value in schema.items() if key not in (*_REFERENCES, "allOf")}
-        return reduce(both, (self.flatten(p, where, (*above, id(schema))) for p in parts), own)
-
-    def field(self, schema: Any, where: Where, depth: int = 1) -> Data:
-        """A field without a name."""
-        if "type" not in annotation(schema) and (shape := self._as_shape(schema, where)):
-            return shape | {"unique": annotation(schema).get("unique") is True}
-        return self.unfolded(schema, where, depth)
-
-    def _as_shape(self, schema: Any, where: Where) -> Data | None:
-        """A use of a shape, if the schema only refers to one (or to one or null)."""
-        use: Data = {"type": ["object"]}
-        name = None
-        for _ in range(limits.FIELD_NESTING):
-            if not isinstance(schema, dict):
-                return None
-            rules = {key for key in schema.keys() - _ANNOTATIONS if not key.startswith("x-")}
-            if name is not None and not rules <= set(_REFERENCES):
-                break
-            use["description"] = use.get("description") or description(schema.get("description"))
-            use["nullable"] = use.get("nullable") or schema.get("nullable") is True
-            if len(rules) != 1:
-                return None
-            [rule] = rules
-            if rule in _REFERENCES and (definition := self._definition(schema, where)):
+    def _use_of_definition(self, rules: Rules, spot: Spot, may_be_null: bool = True) -> Data | None:
+        """A use of a shape, if the rules only refer to one (or to one or null)."""
+        for definition in reversed(rules.definitions):
+            if not isinstance(definition.schema, dict):
+                continue
+            within = {id(part) for part in rules.scope(definition.schema)}
+            outside = replace(rules, parts=tuple(p for p in rules.parts if id(p) not in within))
+            own = spot.rules(definition.schema)
+            repeats_type = outside.keywords == {"type"} and stated_types(rules) == stated_types(own)
+            if (not outside.keywords or repeats_type) and _is_shape(definition, own):
                 name, schema = definition
-            elif rule in ("allOf", "anyOf", "oneOf"):
-                options = [option for option in as_list(schema[rule]) if not _is_null(option)]
-                if len(options) != 1:
-                    return None
-                use["nullable"] |= len(as_list(schema[rule])) > 1
-                schema = options[0]
-            else:
-                return None
-        else:
+                wish = name if annotation(schema) and is_usable(name) else _shape_name(name)
+                return {
+                    "type": ["object"],
+                    "shape": self._shape(wish, [schema]),
+                    "description": description(outside.first("description")),
+                    "nullable": is_nullable(outside),
+                }
+        if not may_be_null or len(rules.unions) != 1 or rules.keywords - {"anyOf", "oneOf"}:
             return None
-        is_map = isinstance(schema.get("additionalProperties"), dict)
-        has_structure = is_map or any(key in schema for key in _STRUCTURE)
-        if not annotation(schema) and (not has_structure or is_wrapper(schema)):
+        options = [spot.rules(option) for option in rules.unions[0].options]
+        real = [one for one in options if (stated_types(one), one.keywords) != (["null"], {"type"})]
+        if len(real) != 1 or not (use := self._use_of_definition(real[0], spot, False)):
             return None
-        if id(schema) not in self._shapes:
-            wish = "".join(word.capitalize() for word in words(name))[:150] or entity_name(name)
-            wish = name if annotation(schema) and is_usable(name) else wish
+        return use | {
+            "description": description(rules.first("description")) or use["description"],
+            "nullable": use["nullable"] or len(options) > 1 or is_nullable(rules),
+        }
+
+    def _borrows_structure(self, rules: Rules, spot: Spot) -> bool:
+        """Whether writing the rules out would copy the inside of a definition."""
+        pending, seen = [rules], set()
+        for one in pending:
+            if one.definitions and one.keywords & _STRUCTURE:
+                return True
+            options = {id(option): option for union in one.unions for option in union.options}
+            pending += [spot.rules(option) for key, option in options.items() if key not in seen]
+            seen |= set(options)
+        return False
+
+    def _shape(self, wish: str, schemas: list[Any]) -> str:
+        key = tuple(map(id, schemas))
+        if key not in self._shapes:
             # Each exported file repeats the shapes that it uses.
-            twin = self._originals.get(wish) == schema and bool(annotation(schema))
-            self._shapes[id(schema)] = wish if twin else self.draft.shape_names.claim(wish)
-            if not twin:
-                self._originals[self._shapes[id(schema)]] = schema
-                self._unmade.append((self._shapes[id(schema)], schema))
-        return use | {"shape": self._shapes[id(schema)]}
+            if annotation(schemas[0]) and self._originals.get(wish) == schemas:
+                self._shapes[key] = wish
+            else:
+                name = self._shapes[key] = self.draft.shape_names.claim(wish)
+                self._originals[name] = schemas
+                self._unmade.append((name, schemas))
+        return self._shapes[key]
 
     def make_shapes(self) -> None:
         """Not on first use, so that a long chain of definitions needs no recursion."""
         while self._unmade:
-            name, schema = self._unmade.pop(0)
-            self.draft.shapes[name] = self.unfolded(schema, (name,), 1) | {"name": name}
+            name, schemas = self._unmade.pop(0)
+            spot = Spot(self.schemas, (name,))
+            if "type" in annotation(schemas[0]):
+                shape: Data | None = self._annotated(schemas[0], spot)
+            else:
+                shape = self.unfolded(spot.rules(*schemas), spot)
+            self.draft.shapes[name] = (shape or self._unfillable(schemas, spot)) | {"name": name}
 
-    def unfolded(self, schema: Any, where: Where, depth: int) -> Data:
-        lost = partial(self.lost, schema, where)
-        if depth >= limits.FIELD_NESTING or id(schema) in self._open or len(self._open) > 60:
-            lost("it nests too deep, so any value is allowed")
-            return {"type": ["any"], "nullable": True}
-        self._open.append(id(schema))
-        flat = self.flatten(schema, where)
-        rest, options = alternatives(flat)
-        if "type" in annotation(schema):
-            field = self._annotated(schema, where, depth)
-        elif options:
-            field = self._union(rest, options, where, depth, lost)
-        else:
-            field = own_rules(flat, lost)
-            field |= self._structure(flat, field["type"], where, depth, lost)
-        self._open.pop()
-        return checked(field, lost)
+    def unfolded(self, rules: Rules, spot: Spot) -> Data | None:
+        """The field, never as a use of a shape."""
+        holder = next(iter(rules.parts), None)
+        if rules.is_false:
+            return None
+        field: Data | None = ANYTHING
+        if spot.depth < limits.FIELD_NESTING and self._nesting < _DEEPEST and rules.keywords:
+            self._nesting += 1
+            field = self._union(rules, spot) if rules.unions else self._single(rules, spot)
+            self._nesting -= 1
+        elif rules.keywords:
+            spot.lost(holder, "it nests too deep, so any value is allowed")
+        if field is None:
+            return None
+        about = described(rules) or field.get("description", "")
+        field = field | {"description": about, "default": rules.first("default")}
+        return checked(field, holder, spot)
 
-    def _annotated(self, schema: Schema, where: Where, depth: int) -> Data:
-        """The logical field, whatever JSON makes of its type."""
+    def _union(self, rules: Rules, spot: Spot) -> Data | None:
+        union, *later = rules.unions
+        if later and math.prod(len(one.options) for one in rules.unions) > _MOST_COMBINATIONS:
+            for one in later:
+                spot.lost(one.holder, f"{one.keyword}, beside so many other alternatives")
+            rules = replace(rules, unions=(union,))
+        choices = self.schemas.options(rules, spot.where)
+        options = [field for one in choices if (field := self.unfolded(one, spot))]
+        if not options:
+            return None
+        field = reduce(either, options)
+        if is_nullable(rules):  # which adds to the options, and does not make them overlap
+            options = [one | {"nullable": False} for one in options] + [NULL_ONLY]
+        if not is_exact(options, field):
+            spot.lost(union.holder, f"{union.keyword} (its alternatives are merged into one)")
+        elif union.keyword == "oneOf" and overlap(options):
+            spot.lost(union.holder, "oneOf (a value may fit several of its alternatives)")
+        return field
+
+    def _single(self, rules: Rules, spot: Spot) -> Data | None:
+        field = typed_field(rules, spot)
+        stated, types = field.pop("type"), []
+        numbers = number_types(stated)
+        for kind in stated:
+            own: Data | None = {"type": [kind]}
+            if kind == "string":
+                own = string_rules(rules, spot)
+            elif kind in numbers:
+                own = number_rules(rules, numbers, spot)
+            elif kind == "array":
+                own = array_rules(rules, spot, self.field)
+            elif kind == "object":
+                # An array and a map would share their items; and a document is never a map.
+                is_document = not spot.depth and (self.schemas.file.is_validator or _is_shut(rules))
+                may_be_map = "array" not in stated and not is_document
+                own = ObjectRules(rules, spot, self.field).field(may_be_map)
+            if own is not None:
+                types += own.pop("type")
+                field |= {key: value for key, value in own.items() if value is not None}
+        if not types:
+            return None
+        _note_conditions(rules, spot)
+        real = [kind for kind in dict.fromkeys(types) if kind != "null"]
+        is_unbound = stated_types(rules) is None and not rules.having("not") and "null" in types
+        if "any" in real or (is_unbound and types == stated and len(real) > 1 and not field):
+            return dict(ANYTHING)
+        return field | {"type": real, "nullable": "null" in types} if real else dict(NULL_ONLY)
+
+    def _annotated(self, schema: Schema, spot: Spot) -> Data:
+        """The logical field of an exported property, whatever JSON makes of its type."""
         field = {key: value for key, value in annotation(schema).items() if key in _ANNOTATED}
         field["type"] = list(map(str, as_list(field["type"])))
         field["description"] = description(schema.get("description"))
+        if spot.depth >= limits.FIELD_NESTING:
+            spot.lost(schema, "it nests too deep, so any value is allowed")
+            return dict(ANYTHING)
         if "object" in field["type"] and (form := form_with(schema, "properties")):
-            field["fields"] = self.members(form, where, depth + 1)
+            field |= self.members(form, spot)
         for kind, keyword in (("array", "items"), ("map", "additionalProperties")):
             if kind in field["type"] and (items := form_with(schema, keyword).get(keyword)):
-                field["items"] = self.field(items, where, depth + 1)
-        return field
+                field["items"] = self.some_field([items], spot.inner())
+        return checked(field, schema, spot)
 
-    def _union(
-        self, rest: Schema, options: list[Any], where: Where, depth: int, lost: Lost
-    ) -> Data:
-        flat = [(option, self.flatten(option, where)) for option in options]
-        real = [(option, schema) for option, schema in flat if not _is_null(schema)]
-        # An option that leads back here adds nothing that the others do not.
-        fields = [
-            self.unfolded(
-                both(rest, schema) if rest.keys() - _ANNOTATIONS else option, where, depth
-            )
-            for option, schema in real
-            if id(option) not in self._open
-        ] or [{"type": ["any"]}]
-        field = reduce(either, fields)
-        types = [kind for option in fields for kind in option["type"]]
-        if len(types) > len(set(types)) and "enum" not in field:
-            lost("which of its alternatives holds (they are merged into one)")
-        return field | {
-            "nullable": bool(field.get("nullable")) or len(real) < len(flat),
-            "description": description(rest.get("description")) or field.get("description", ""),
-            "default": rest.get("default"),
-        }
-
-    def _structure(
-        self, flat: Schema, types: list[str], where: Where, depth: int, lost: Lost
-    ) -> Data:
-        structure: Data = {}
-        if "array" in types:
-            positional = [*as_list(flat.get("prefixItems")), *as_list(flat.get("items"))]
-            if len(positional) > 1:
-                lost("which item stands at which position")
-            items = positional[0] if len(positional) == 1 else {"anyOf": positional}
-            structure["items"] = self.field(items, where, depth + 1)
-        if "object" not in types:
-            return structure
-        others = list(as_object(flat.get("patternProperties")).values())
-        if others:
-            lost("patternProperties")
-        if isinstance(additional := flat.get("additionalProperties"), dict) and additional:
-            others.append(additional)
-        if others and not flat.get("properties") and "array" not in types:
-            types[types.index("object")] = "map"
-            values = others[0] if len(others) == 1 else {"anyOf": others}
-            sizes = {"min_items": flat.get("minProperties"), "max_items": flat.get("maxProperties")}
-            return sizes | {"items": self.field(values, where, depth + 1)}
-        for keyword in ("minProperties", "maxProperties", "additionalProperties"):
-            if flat.get(keyword) and flat[keyword] is not True:
-                lost(keyword)
-        return structure | {"fields": self.members(flat, where, depth + 1)}
-
-    def members(self, flat: Schema, where: Where, depth: int) -> list[Data]:
-        if flat.get("additionalProperties", flat.get("unevaluatedProperties")) is not False:
-            self.draft.allow_unknown_fields = True
-        required = dict.fromkeys(n for n in as_list(flat.get("required")) if isinstance(n, str))
-        properties = as_object(flat.get("properties"))
-        fields: list[Data] = []
-        undescribed: Schema = {name: {} for name in required if name not in properties}
-        for name, schema in (properties | undescribed).items():
-            if not is_usable(name) or schema is False or len(fields) >= limits.FIELDS_PER_LEVEL:
-                self.lost(properties, where, f"the property {quoted(name[:60])}")
-                continue
-            # Draft 3 and Mongoose put "required": true on the property itself.
-            needed = name in required or as_object(schema).get("required") is True
-            field = self.field(schema, (*where, name), depth)
-            fields.append(field | {"name": name, "required": needed})
-        return fields
+    def members(self, schema: Schema, spot: Spot) -> Data:
+        """The `fields` and `allow_unknown_fields` of an exported object."""
+        record = ObjectRules(Rules((schema,)), spot, self.field).field(may_be_map=False) or {}
+        return {key: value for key, value in record.items() if key != "type"}
 
 
-def alternatives(flat: Schema) -> tuple[Schema, list[Any]]:
-    """What holds in any case, and the options of `oneOf` or `anyOf`."""
-    key = "oneOf" if "oneOf" in flat else "anyOf"
-    return {k: v for k, v in flat.items() if k != key}, as_list(flat.get(key))
+def form_with(schema: Schema, keyword: str) -> Schema:
+    """The schema, or else the one of its alternatives, that has this keyword."""
+    forms = [schema, *map(as_object, as_list(schema.get("anyOf")))]
+    return next((form for form in forms if keyword in form and not wrapped_type(form)), {})
 
 
-def _is_null(schema: Any) -> bool:
-    return type_names(as_object(schema)) == ["null"]
+def _is_shut(rules: Rules) -> bool:
+    return not rules.having("patternProperties") and any(
+        value is False for value in rules.values("additionalProperties")
+    )
+
+
+def _is_shape(definition: Definition, rules: Rules) -> bool:
+    has_structure = any(assertions(part) & _STRUCTURE for part in rules.parts)
+    is_wrapper = any(map(wrapped_type, rules.parts))
+    return bool(annotation(definition.schema)) or (has_structure and not is_wrapper)
+
+
+def _shape_name(name: str) -> str:
+    return "".join(word.capitalize() for word in words(name))[:150] or entity_name(name)
+
+
+def _note_conditions(rules: Rules, spot: Spot) -> None:
+    for part in rules.having("if"):
+        branches = [key for key in ("then", "else") if part.get(key, True) not in ({}, True)]
+        if branches and not isinstance(part["if"], bool):
+            spot.lost(part, f"if, with its {' and '.join(branches)}")
+    for keyword in ("disallow", "encrypt"):
+        for part in rules.having(keyword):
+            spot.lost(part, keyword)

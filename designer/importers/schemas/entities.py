@@ -1,158 +1,144 @@
-"""Reads schema files, and makes an entity of each."""
+"""Makes an entity of each schema."""
 
-import re
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
-from designer.errors import InputError
-from designer.importers.documents.reader import next_value, refusal
-from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.draft import Data, Draft
-from designer.importers.names import description, entity_name, is_usable
-from designer.importers.schemas.converter import Converter, alternatives
+from designer.importers.names import description, entity_name
+from designer.importers.report import Place, Verdict
+from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.exported import Rebuilder, is_exported
-from designer.importers.schemas.keywords import UNEXPRESSED, as_object, choices, type_names
-from designer.importers.schemas.resolver import Resolver, Schema, SchemaFile
-from designer.importers.sources import Window
+from designer.importers.schemas.keywords import Spot, stated_types
+from designer.importers.schemas.openness import OPEN
+from designer.importers.schemas.resolver import Schema, SchemaFile
+from designer.importers.schemas.rules import Rules, Schemas, as_list, as_object
+from designer.importers.schemas.variants import variants_of
+from designer.text import counted
 
-VALIDATOR = re.compile(r"""[{,]\s*["']?\$jsonSchema["']?\s*:\s*(?=\{)""")
-_COLLECTION = re.compile(
-    r"""(?:createCollection\(|\b(?:collMod|create|name)["']?\s*:)\s*["']([^"'\n]+)["']"""
-)
-
-
-def read_schemas(window: Window, name: str | None) -> list[SchemaFile]:
-    """The schema in a file, or every validator in it: commands and scripts may surround those.
-
-    Without a `name`, as for pasted text, a schema is named after its title.
-    """
-    while window.more():
-        pass
-    text, files = window.text, []
-    starts: dict[int, int] = {}
-    try:
-        end = 0
-        while found := VALIDATOR.search(text, end):
-            named = _COLLECTION.findall(text, end, found.start())
-            root, end = read_value(text, found.end(), starts)
-            own_name = named[-1] if named and is_usable(named[-1]) else name or _title(root)
-            files.append(SchemaFile(own_name, root, window, starts, found.end(), is_validator=True))
-        has_validators = bool(files)
-        while not has_validators and (start := next_value(text, end)) < len(text):
-            root, end = read_value(text, start, starts)
-            if not isinstance(root, dict):
-                raise Malformed("a schema, {…}, should begin here", start)
-            files.append(
-                SchemaFile(_title(root) if files or not name else name, root, window, starts, start)
-            )
-    except Malformed as fault:
-        raise refusal(window, fault) from None
-    if not files:
-        raise InputError(f"{window.name} holds no schema.")
-    return files
-
-
-def _title(root: Schema) -> str:
-    title = root.get("title")
-    return title if isinstance(title, str) and is_usable(title) else "documents"
+_DOCUMENT = {"type": "object"}
 
 
 def add_schemas(files: list[SchemaFile], draft: Draft) -> None:
-    converter = Converter(Resolver(files), draft)
+    schemas = Schemas(files, draft)
+    converter = Converter(schemas)
     rebuilder = Rebuilder(converter)
+    roots = {id(file.root) for file in files}
+    made: set[int] = set()
+    others = []
     for file in files:
+        schemas.file = file
         if is_exported(file):
             rebuilder.read(file)
             continue
-        converter.file = file
-        for name, schema in _subjects(file, converter):
-            origin = "a validator" if file.is_validator else "a schema"
-            entity = draft.add_entity([entity_name(name)], file.place(schema), origin)
-            fill_entity(entity, schema, converter)
-            if file.is_validator:
-                draft.keep_collection_name(entity["name"], name)
-        converter.make_shapes()
+        if not (subjects := _subjects(file, schemas, roots)):
+            others.append(file)
+        for name, schema in subjects:
+            _add_entity(name, schema, converter)
+            made.add(id(schema))
+    # A list of allowed values, say, is an entity only if no other file takes it up.
+    for file in others:
+        schemas.file = file
+        if id(file.root) not in schemas.resolver.reached and not _rules(file, schemas).allows_all:
+            _add_entity(file.name, file.root, converter)
     rebuilder.finish()
+    converter.make_shapes()
+    for file in files:
+        _note_unread(file, made | schemas.resolver.reached, schemas)
+
+
+def _add_entity(name: str, schema: Any, converter: Converter) -> None:
+    place = converter.schemas.file.place(schema)
+    fill_entity(
+        converter.draft.add_entity([entity_name(name)], place, "a schema"), [schema], converter
+    )
     converter.make_shapes()
 
 
-def _subjects(file: SchemaFile, converter: Converter) -> list[tuple[str, Any]]:
-    """The root; or, in a file that only holds definitions, each of them that is an object."""
+def _rules(file: SchemaFile, schemas: Schemas) -> Rules:
+    return schemas.rules([file.root], (entity_name(file.name),))
+
+
+def _definitions(file: SchemaFile) -> Schema:
     root = file.root
-    if type_names(flat := converter.flatten(root, (file.name,))) == ["array"]:
-        return [(file.name, flat["items"] if isinstance(flat.get("items"), dict) else root)]
-    if flat.keys().isdisjoint({"properties", "oneOf", "anyOf"}):
-        held = root.get("$defs") or root.get("definitions")
-        definitions = as_object(held or as_object(root.get("components")).get("schemas"))
-        objects = [
-            (n, s) for n, s in definitions.items() if "properties" in converter.flatten(s, (n,))
-        ]
-        if objects:
-            return objects
-    return [(file.name, root)]
+    held = [
+        root.get("$defs"),
+        root.get("definitions"),
+        as_object(root.get("components")).get("schemas"),
+    ]
+    if any(held) or file.is_openapi:
+        return {name: one for group in held for name, one in as_object(group).items()}
+    # A part of an OpenAPI description that has nothing but schemas, each under its name.
+    is_bare = not root.keys() & {"type", "properties", "$schema", "$ref"}
+    return {name: one for name, one in root.items() if is_bare and "type" in as_object(one)}
 
 
-def fill_entity(entity: Data, schema: Any, converter: Converter) -> None:
-    where = (entity["name"],)
-    flat = converter.flatten(schema, where)
-    entity |= {"description": description(flat.get("description")), "assumed": True}
-    rest, options = alternatives(flat)
-    cases = [converter.flatten(option, where) for option in options]
-    if discriminator := _discriminator(cases, converter):
-        _fill_variants(entity, rest, cases, discriminator, converter)
-        for keyword in filter(rest.get, UNEXPRESSED):
-            converter.lost(schema, where, keyword)
-    elif (whole := converter.unfolded(schema, where, 0))["type"] == ["object"]:
-        entity["fields"] = whole.get("fields", [])
+def _is_record(rules: Rules) -> bool:
+    return bool(rules.having("properties"))
+
+
+def _lists_records(rules: Rules) -> bool:
+    """Objects that are written out as alternatives, and so are no definitions of their own."""
+    return any("properties" in as_object(one) for union in rules.unions for one in union.options)
+
+
+def _subjects(file: SchemaFile, schemas: Schemas, roots: set[int]) -> list[tuple[str, Any]]:
+    """The root; or, in a file that only holds definitions, each of them that is an object."""
+    rules = _rules(file, schemas)
+    items = [one for one in rules.values("items") if isinstance(one, dict)]
+    if stated_types(rules) in (None, ["array"]) and len(items) == 1 and not _is_record(rules):
+        what = "each item is a document, so the rules of the list itself do not apply"
+        where = (entity_name(file.name),)
+        schemas.note("guessed", "Schemas that are not of an object", file.root, where, what)
+        return [(file.name, items[0])]
+    if _is_record(rules) or rules.unions:
+        return [(file.name, file.root)]
+    subjects = []
+    for name, schema in _definitions(file).items():
+        own = schemas.rules([schema], (entity_name(name),))
+        is_other_file = len(own.parts) > 1 and id(own.parts[1]) in roots and "$ref" in schema
+        if is_other_file:
+            schemas.resolver.reached.add(id(schema))
+        elif _is_record(own) or own.having("discriminator") or _lists_records(own):
+            subjects.append((name, schema))
+    return subjects
+
+
+def _note_unread(file: SchemaFile, read: set[int], schemas: Schemas) -> None:
+    def note(verdict: Verdict, topic: str, schema: Any, text: str) -> None:
+        place = Place(file.window.name) if schema is None else file.place(schema)
+        schemas.draft.report.note(verdict, topic, place, text)
+
+    definitions = _definitions(file)
+    if not is_exported(file):
+        for name, schema in definitions.items():
+            if id(schema) not in read and isinstance(schema, dict):
+                note("ignored", "Definitions that no imported field uses", schema, name[:200])
+    if paths := as_object(file.root.get("paths")) if file.is_openapi else {}:
+        text = f"{counted(len(paths), 'path')}, with any schemas that are written out in them"
+        note("ignored", "Operations of an API", paths, text)
+    if not definitions and file not in schemas.resolver.used and _rules(file, schemas).allows_all:
+        where = " under components.schemas or definitions" if file.is_openapi else ""
+        note("skipped", "Files without a schema", None, f"It has no schema{where}.")
+
+
+def fill_entity(entity: Data, schemas: list[Any], converter: Converter) -> None:
+    spot = Spot(converter.schemas, (entity["name"],), depth=0)
+    is_validator = converter.schemas.file.is_validator
+    rules = spot.rules(*schemas, *[_DOCUMENT] * is_validator)
+    entity |= {"description": description(rules.first("description")), "assumed": True}
+    if variants := variants_of(rules, spot, converter):
+        entity |= variants
+    elif (whole := converter.unfolded(rules, spot)) is None:
+        spot.lost(schemas[0], "that it allows no document (any is allowed)")
+        entity[OPEN] = True
+    elif whole["type"] == ["object"]:
+        entity |= {"fields": whole.get("fields", []), OPEN: whole.get(OPEN, True)}
     else:
-        entity["fields"] = [whole | {"name": "value", "required": True}]
-        text = f"{entity['name']} holds what the schema describes in a field named “value”."
-        place = converter.file.place(schema)
-        converter.draft.report.note("guessed", "Schemas that are not of an object", place, text)
-    _keep_identity_plain(entity, partial(converter.lost, schema, where))
-
-
-def _tag(case: Schema, name: str, converter: Converter) -> str | None:
-    values = choices(converter.flatten(as_object(case.get("properties")).get(name), (name,)))
-    is_name = len(values) == 1 and isinstance(values[0], str) and is_usable(values[0])
-    return values[0] if is_name else None
-
-
-def _discriminator(cases: list[Schema], converter: Converter) -> str | None:
-    """A property to which each alternative gives one value of its own."""
-    for name in as_object(cases[0].get("properties")) if 1 <= len(cases) <= 500 else ():
-        tags = {_tag(case, name, converter) for case in cases}
-        if is_usable(name) and None not in tags and len(tags) == len(cases):
-            return name
-    return None
-
-
-def _fill_variants(
-    entity: Data, rest: Schema, cases: list[Schema], key: str, converter: Converter
-) -> None:
-    where = (entity["name"],)
-    shared = {field["name"]: field for field in converter.members(rest, where, 1)}
-    own = [{field["name"]: field for field in converter.members(case, where, 1)} for case in cases]
-    for name, field in own[0].items():
-        if all(fields.get(name) == field for fields in own):
-            shared.setdefault(name, field)
-    shared[key] = {"name": key, "type": "string", "required": True}
-    entity["fields"] = list(shared.values())
-    entity["variants"] = {
-        "discriminator": key,
-        "cases": [
-            {
-                "name": _tag(case, key, converter),
-                "description": description(case.get("description")),
-                "fields": [field for name, field in fields.items() if name not in shared],
-            }
-            for case, fields in zip(cases, own, strict=True)
-        ],
-    }
-
-
-def _keep_identity_plain(entity: Data, lost: Any) -> None:
-    for position, field in enumerate(entity["fields"]):
-        if field["name"] in ("id", "_id") and "array" in field["type"]:
-            entity["fields"][position] = {"name": field["name"], "type": "any"}
-            lost(f"{field['name']} as a list, since it identifies the entity")
+        value = converter.unfolded(rules, replace(spot, depth=1)) or whole
+        entity["fields"] = [value | {"name": "value", "required": True}]
+        what = "what the schema describes is in a field named “value”"
+        spot.guessed("Schemas that are not of an object", schemas[0], what)
+    for position, field in enumerate(entity.setdefault("fields", [])):
+        if field["name"] in ("id", "_id") and "array" in as_list(field["type"]):
+            entity["fields"][position] = {"name": field["name"], "type": ["any"]}
+            spot.lost(schemas[0], f"{field['name']} as a list, since it identifies the entity")

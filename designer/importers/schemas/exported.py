@@ -10,14 +10,11 @@ from designer.design.model import ANNOTATION
 from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
 from designer.importers.report import Place
-from designer.importers.schemas.converter import Converter
-from designer.importers.schemas.keywords import (
-    annotation,
-    as_list,
-    as_object,
-    form_with,
-)
+from designer.importers.schemas.converter import Converter, form_with
+from designer.importers.schemas.keywords import Spot
+from designer.importers.schemas.openness import OPEN
 from designer.importers.schemas.resolver import Schema, SchemaFile
+from designer.importers.schemas.rules import annotation, as_list, as_object
 
 _STRATEGIES = {"embedded": "embed", "subset": "subset"}
 
@@ -68,7 +65,6 @@ class Rebuilder:
     _link_fields: dict[str, dict[str, Data]] = field(default_factory=dict)
 
     def read(self, file: SchemaFile) -> None:
-        self.converter.file = file
         for root in _roots(file):
             self._record(root, "")
         self.converter.make_shapes()
@@ -83,6 +79,9 @@ class Rebuilder:
         if entity is None:
             return
         entity |= {"fields": fields, "key": notes.get("key", []), "unique": notes.get("unique", [])}
+        entity[OPEN] = (
+            schema.get("additionalProperties", schema.get("unevaluatedProperties")) is not False
+        )
         if key := notes.get("discriminator"):
             shared = {key, *(member["name"] for member in fields)}
             cases = [
@@ -99,7 +98,7 @@ class Rebuilder:
 
     def _entity(self, name: str, schema: Schema) -> Data:
         if name not in self.entities:
-            place = self.converter.file.place(schema)
+            place = self.converter.schemas.file.place(schema)
             entity = self.converter.draft.add_entity([name], place, "an exported schema")
             entity |= {"description": description(schema.get("description")), "assumed": True}
             self.entities[name] = entity
@@ -115,24 +114,23 @@ class Rebuilder:
             if role is None:
                 plain[name] = member
             elif role == "link_field":
-                link_field = self.converter.field(member, (link, name))
+                link_field = self._field(member, link, name)
                 named = link_field | {"name": name, "required": name in required}
                 self._link_fields.setdefault(link, {})[name] = named
             elif role in ("reference", "embedded", "subset", "bucket"):
-                place = self.converter.file.place(member)
+                place = self.converter.schemas.file.place(member)
                 held = _Held(holder, name, member, name in required, place)
                 self._held.setdefault(link, []).append(held)
                 relationship = relationship or ("" if holder else link)
                 if role != "subset" and (inner := _object_in(member)).get("properties"):
                     self._record(inner, link)
-        own = schema | {
-            "properties": plain,
-            "required": [name for name in plain if name in required],
-        }
-        if "type" not in schema:  # a subtype, which is as open as the entity that it is in
-            own["additionalProperties"] = False
-        fields = self.converter.members(own, (holder["name"] if holder else relationship,), 1)
+        own = {"properties": plain, "required": [name for name in plain if name in required]}
+        spot = Spot(self.converter.schemas, (holder["name"] if holder else relationship,), depth=0)
+        fields = self.converter.members(own, spot)["fields"]
         return [f | {"name": annotation(plain[f["name"]]).get("name", f["name"])} for f in fields]
+
+    def _field(self, schema: Schema, *where: str) -> Data:
+        return self.converter.some_field([schema], Spot(self.converter.schemas, where))
 
     def finish(self) -> None:
         """A reference to an entity whose schema was not imported stays a plain field."""
@@ -150,7 +148,7 @@ class Rebuilder:
             ]
 
     def _keep_as_field(self, held: _Held, holder: Data) -> None:
-        value = self.converter.field(held.schema, (holder["name"], held.name))
+        value = self._field(held.schema, holder["name"], held.name)
         holder["fields"].append(value | {"name": held.name, "required": held.required})
 
     def _relate(self, name: str, places: list[_Held]) -> bool:

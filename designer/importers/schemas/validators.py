@@ -1,36 +1,51 @@
 """Lays a collection's validator over the fields that its documents showed."""
 
+from dataclasses import replace
 from typing import Any
 
 from designer.importers.draft import Data, Draft
 from designer.importers.report import Place
 from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.entities import fill_entity
-from designer.importers.schemas.keywords import as_list, as_object
-from designer.importers.schemas.resolver import Resolver, SchemaFile
+from designer.importers.schemas.openness import OPEN
+from designer.importers.schemas.resolver import SchemaFile
+from designer.importers.schemas.rules import Schemas, as_list
+from designer.importers.schemas.scripts import plain_numbers, validator_parts
 from designer.importers.sources import Window
 
 _MEASURED = ("avg_size", "avg_items")
 
 
-def apply_validator(validator: dict[str, Any], entity: Data, place: Place, draft: Draft) -> None:
-    if others := [key for key in validator if key != "$jsonSchema"]:
+def apply_validator(
+    validator: dict[str, Any],
+    entity: Data,
+    place: Place,
+    draft: Draft,
+    source: SchemaFile | None = None,
+) -> None:
+    """`source` is the text that the validator was read from, if there is one."""
+    roots, queries = validator_parts(plain_numbers(validator))
+    if queries:
         topic = "Validator rules written as queries"
-        draft.report.note("skipped", topic, place, ", ".join(others))
-    if schema := as_object(validator.get("$jsonSchema")):
-        file = SchemaFile(entity["name"], schema, Window(place.source, line=0), {})
-        overlay_validator(file, entity, draft)
-
-
-def overlay_validator(file: SchemaFile, entity: Data, draft: Draft) -> None:
-    converter = Converter(Resolver([file]), draft)
-    converter.file = file
+        draft.report.note("skipped", topic, place, f"{entity['name']}: {', '.join(queries)}")
+    if not roots:
+        return
+    source = source or SchemaFile("", {}, Window(place.source, line=0), {})
+    files = [replace(source, name=entity["name"], root=root, is_validator=True) for root in roots]
+    schemas = Schemas(files, draft)
+    schemas.file = files[0]
+    converter = Converter(schemas)
     declared: Data = {"name": entity["name"]}
-    fill_entity(declared, file.root, converter)
+    fill_entity(declared, roots, converter)
     converter.make_shapes()
-    entity["description"] = declared["description"]
-    if not entity["fields"] and "variants" in declared:
+    entity |= {"description": declared["description"], OPEN: declared.get(OPEN, True)}
+    if "variants" in declared and entity["fields"]:
+        schemas.lost(roots[0], (entity["name"],), "the rules of its subtypes, beside documents")
+        entity[OPEN] = True
+    elif "variants" in declared:
         entity["variants"] = declared["variants"]
+        entity["fields"] = declared["fields"]
+        return
     _overlay_entity(entity, declared["fields"], draft)
 
 
@@ -43,8 +58,9 @@ def _overlay_entity(entity: Data, declared: list[Data], draft: Draft) -> None:
         if link["parent"] == entity["name"]:
             held = by_name.pop(link.get("children", {}).get("field"), None)
             if held and link["stored_as"] == "embed":
-                inner = held.get("items", held).get("fields", [])
-                _overlay_entity(draft.entities[link["child"]], inner, draft)
+                inner, child = held.get("items", held), draft.entities[link["child"]]
+                child[OPEN] = inner.get(OPEN, True)
+                _overlay_entity(child, inner.get("fields", []), draft)
             if held and held.get("max_items") and link.get("kind") != "one-to-one":
                 link["children"]["max"] = held["max_items"]
     variants = entity.get("variants", {})
@@ -69,15 +85,20 @@ def _overlay(seen: list[Data], declared: list[Data]) -> list[Data]:
 
 def _overlay_field(seen: Data, declared: Data) -> Data:
     """The validator knows the rules, the documents know the sizes and whatever it leaves open."""
+    presence = {"required": True} if declared.get("required") else {}
+    is_plain = not (declared.get("fields") or declared.get("items"))
     if declared["type"] == ["any"] and not declared.get("enum"):
-        return seen
-    if as_list(seen["type"]) in (["map"], ["geoPoint"], ["uuid"]):
-        return seen
+        return seen | presence
+    if as_list(seen["type"]) in (["geoPoint"], ["uuid"], ["map"] if is_plain else None):
+        return seen | presence
     field = dict(declared)
     if as_list(seen["type"]) == declared["type"]:
         field |= {key: seen[key] for key in _MEASURED if key in seen}
         if "fields" in seen:
             field["fields"] = _overlay(seen["fields"], declared.get("fields", []))
+            field.setdefault(OPEN, True)
         if "items" in seen:
-            field["items"] = _overlay_field(seen["items"], declared["items"])
+            items = declared.get("items", {"type": ["any"]})
+            unique = {"unique": True} if items.get("unique") else {}
+            field["items"] = _overlay_field(seen["items"], items) | unique
     return field
