@@ -110,18 +110,6 @@ INSERT INTO orders VALUES (1, 1, 2), (2, 1, NULL), (3, 1, 1), (4, 2, 5);
 
 
 @pytest.mark.parametrize(
-    "flags", [[], ["--clean", "--create"], ["--column-inserts"], ["--rows-per-insert=3"]]
-)
-def test_pg_dump(pg_dump, flags):
-    result = imported(pg_dump(POSTGRESQL_SHOP, flags))
-    assert_is_the_shop(result, "PostgreSQL")
-    customer = fields(entities(result)["Customer"])
-    assert customer["size"]["enum"] == ["S", "XL"]
-    assert (customer["age"]["min"], customer["age"]["max"]) == (-1, 150)
-    assert (customer["tags"]["items"], customer["tags"]["default"]) == ({"type": "string"}, [])
-
-
-@pytest.mark.parametrize(
     ("dialect", "declared", "expected"),
     [
         ("mysql", "int unsigned", {"type": "long", "min": 0}),
@@ -331,7 +319,7 @@ def test_whatever_cannot_be_read_is_reported_with_its_line():
         "  b_ref int references nowhere,\n"
         "  42 int,\n"
         "  unique (ghost));\n"
-        "create table copy as select * from a;\n"
+        "create table copy as select id + 1 from a;\n"
         "alter table absent add foreign key (x) references a;\n"
         "create unique index i on a (id) where id > 3;\n"
         "create table broken (id int;\n"

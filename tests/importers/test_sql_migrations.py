@@ -1,7 +1,9 @@
 # ruff: noqa: E501
 import pytest
 
+from designer.importers import sources
 from designer.importers.sql.migrations import plan_files
+from tests.importers.support import entities, fields, imported, links, notes
 
 
 @pytest.mark.parametrize(
@@ -32,3 +34,191 @@ def test_which_files_are_read_and_in_what_order(read, left_out):
 
 def test_the_chosen_dialect_picks_among_the_folders_for_several_databases():
     assert plan_files(["mysql/1.sql", "postgresql/1.sql"], "mysql").read == ["mysql/1.sql"]
+
+
+@pytest.mark.parametrize(
+    ("up", "down"),
+    [
+        ("-- +goose Up\n-- +goose StatementBegin", "-- +goose StatementEnd\n\n-- +goose Down"),
+        ("--+goose up", "  -- +GOOSE DOWN  "),
+        ("-- migrate:up transaction:false", "-- migrate:down transaction:false"),
+        ("-- +migrate Up", "-- +migrate Down notransaction"),
+        ("", "---- create above / drop below ----"),
+        ("-- // create hives", "-- //@UNDO"),
+        ("# Hives\n# --- !Ups", "# --- !Downs"),
+        ("-----\n-- Up\n-----", "-----\n-- Down\n-----"),
+        ("-- Up Migration", "-- Down Migration"),
+    ],
+)
+@pytest.mark.parametrize("end", [";", ""])
+def test_the_part_that_undoes_a_migration_is_left_out(up, down, end):
+    result = imported(
+        {
+            "1.sql": f"{up}\nCREATE TABLE hives (id int){end}\n{down}\nDROP TABLE hives;",
+            "2.sql": f"{up}\nALTER TABLE hives ADD site text{end}\n{down}\nCREATE TABLE old (x int);",
+        }
+    )
+    assert {name: list(fields(one)) for name, one in entities(result).items()} == {
+        "Hive": ["id", "site"]
+    }
+    assert notes(result, "skipped") == []
+
+
+def test_only_a_real_dividing_line_divides(monkeypatch):
+    text = """-- migrate:down\ndrop table a;\n-- migrate:up\ncreate table a (x text default '
+-- migrate:down\n');\n/*\n-- +goose Down\n*/\n-- down the line we add more\ncreate table b (x int);"""
+    for size in range(8, 200, 13):
+        monkeypatch.setattr(sources, "CHUNK_BYTES", size)
+        assert list(entities(imported({"1.sql": text}))) == ["A", "B"]
+    assert list(entities(imported("-- Down\ncreate table a (x int);"))) == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("label", "files"),
+    [
+        ("PostgreSQL", ["/* `a` ENGINE=InnoDB */ create table a (x int); -- MySQL dump\n-- `b`"]),
+        ("PostgreSQL", ["create table a (x text default 'a\\', y text default '`` auto_increment');"]),
+        ("PostgreSQL", ['create table "`a` auto_increment" (datetime date, blob text);']),
+        ("PostgreSQL", ["create table a (x int); create function f() returns int as $f$ `a` $f$;"]),
+        ("PostgreSQL", ["create table a (x text);\nCOPY a FROM stdin;\nit's\n`a`\ngo\n\\.\n"]),
+        ("MySQL", ["# it's no pg_catalog.\ncreate table `a` (x text comment 'it\\'s pg_catalog.x');"]),
+        ("MySQL", ["create table a (x int);", "alter table a modify x int not null auto_increment;"]),
+        ("SQLite", ["create table `a` (`id` text primary key not null, `n` integer);"]),
+        ("SQLite", ['create table "A" ("at" DATETIME NOT NULL);', 'alter table "A" add "n" TEXT;']),
+        ("SQLite", ["create table a (x nvarchar(9));\ncreate trigger t after insert on a begin select 1; end;"]),
+        ("SQL Server", ["create table a (x nvarchar(max));", "create table b (y int);"]),
+    ],
+)  # fmt: skip
+def test_one_dialect_is_told_from_the_code_of_all_files(label, files):
+    result = imported({f"{number}.sql": text for number, text in enumerate(files)})
+    assert {note.text.split(" with ")[0] for note in result.report.understood} == {label}
+
+
+def test_dumps_of_two_databases_each_keep_their_dialect():
+    result = imported(
+        {
+            "a.sql": "create table a (x text) engine=innodb; insert into a values ('\\''), ('');",
+            "b.sql": "set standard_conforming_strings = on; create table b (x text); insert into b values ('\\'), ('');",
+        }
+    )
+    assert [entity.count for entity in result.design.entities] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "statement"),
+    [
+        ("postgresql", "alter table a inherit b"),
+        ("postgresql", "alter table a owner to me, frobnicate x"),
+        ("postgresql", "alter table a drop constraint never_heard_of"),
+        ("postgresql", "alter table a add constraint c exclude using gist (x with =)"),
+        ("postgresql", "alter table a add constraint c assert (x)"),
+        ("postgresql", "alter table a add foreign key (x) references a on delete set default, alter x set default 1"),
+        ("postgresql", "create domain d as int; alter domain d set not null"),
+        ("postgresql", "alter type absent add value 'a'"),
+        ("postgresql", "select * into b from a"),
+        ("postgresql", "create table b as select count(*) from a"),
+        ("postgresql", "create table b of some_type"),
+        ("postgresql", "crate table b (x int)"),
+        ("postgresql", "create table b (x int) create table c (x int)"),
+        ("postgresql", "update a set x = 1 alter table a drop x"),
+        ("postgresql", "import foreign schema s from server t into u"),
+        ("postgresql", "drop owned by me"),
+        ("postgresql", "rollback"),
+        ("postgresql", "\\i more.sql\n"),
+        ("postgresql", "select AddGeometryColumn('a', 'at', 4326, 'POINT', 2)"),
+        ("postgresql", "do $$ begin execute format('alter table %I add y int', 'a'); end $$"),
+        ("postgresql", "create function f() returns void as $$ alter table a add y int $$; select f()"),
+        ("mysql", "set @s = 'alter table a drop column x'; prepare s from @s; execute s"),
+        ("mysql", "create procedure p() begin alter table a add y int; end; call p()"),
+        ("mysql", "create table b (y int) select x from a"),
+        ("mysql", "source more.sql\n"),
+        ("sqlite", ".read more.sql\n"),
+        ("sqlserver", "exec('alter table a add y int')"),
+        ("oracle", "begin execute immediate 'alter table a drop column x'; end;\n/\n"),
+    ],
+)  # fmt: skip
+def test_a_change_that_is_not_understood_is_reported(dialect, statement):
+    result = imported(f"create table a (id int primary key, x int);\n{statement};", dialect=dialect)
+    assert [line for line, _ in notes(result, "skipped")] == [2]
+
+
+def test_what_changes_no_table_is_no_loss():
+    result = imported(
+        """begin; create extension if not exists pgcrypto; create table a (id serial, x text);
+        alter table a_id_seq rename to ids; create sequence s; alter sequence s owned by a.id;
+        update a set x = 'create table b (x int)'; -- alter table a drop x
+        alter default privileges grant select on tables to anon; drop table if exists gone;
+        create or replace trigger t after insert on auth.users execute function f();
+        create function f() returns void as $$ alter table a add y int $$; drop view v;
+        alter table a set (fillfactor = 70), cluster on i; drop materialized view m; commit;"""
+    )
+    assert notes(result, "skipped") == []
+
+
+def test_a_drop_before_the_table_never_touches_it():
+    drops = (
+        "alter table a drop constraint a_pkey; alter table a alter x drop default; drop table a;"
+    )
+    table = "create table a (id int primary key, x int default 1);"
+    apart = imported({"1.sql": drops, "2.sql": table})
+    together = imported({"1.sql": drops + table})
+    assert apart.design == together.design == imported({"1.sql": table}).design
+    assert (len(notes(apart, "skipped")), notes(together, "skipped")) == (3, [])
+
+
+def test_sql_server_migrations():
+    result = imported(
+        """create table dbo.a (id int primary key, x int not null constraint d default 1,
+          y int not null, p int, q int, constraint u unique (x), constraint v unique (y))
+        GO
+        alter table a drop constraint d, u
+        alter table a drop column p, q
+        alter table a alter column y bigint
+        exec sp_rename 'dbo.a.x', 'z', 'COLUMN'
+        exec sp_rename @objname = N'[dbo].[a]', @newname = N'b'
+        exec sp_rename 'v', 'w'
+        alter table b drop constraint w"""
+    )
+    assert fields(entities(result)["B"]) == {
+        "id": {"type": "int", "required": True},
+        "z": {"type": "int", "required": True},
+        "y": {"type": "long", "nullable": True},
+    }
+    assert notes(result, "skipped") == []
+
+
+def test_checks_follow_their_columns_and_add_up():
+    result = imported(
+        """create table a (x int check (x in (1, 2, 3)) check (x in (2, 3, 4)), y text check (y <> z),
+          z text check (length(z) = 2));
+        alter table a rename x to n; alter table a alter n type bigint; alter table a drop y;"""
+    )
+    found = fields(entities(result)["A"])
+    assert (found["n"]["enum"], found["z"]["min_length"], found["z"]["max_length"]) == (
+        [2, 3],
+        2,
+        2,
+    )
+    assert notes(result, "skipped") == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "parent", "more", "is_bound"),
+    [
+        ("postgresql", "auth.users", "insert into auth.users values (1);", False),
+        ("postgresql", '"public".users', "", True),
+        ("mysql", "other.users", "", False),
+        ("mysql", "shop.users", "alter table shop.users add x int;", True),
+        ("sqlserver", "dbo.users", "", True),
+        ("sqlserver", "auth.users", "", False),
+    ],
+)
+def test_a_key_into_another_schema_does_not_bind_to_a_namesake(dialect, parent, more, is_bound):
+    result = imported(
+        f"""create table users (id int primary key);
+        create table posts (user_id int, foreign key (user_id) references {parent} (id)); {more}""",
+        dialect=dialect,
+    )
+    assert bool(links(result)) == is_bound
+    assert any("not defined" in text for _, text in notes(result, "skipped")) != is_bound
+    assert entities(result)["User"].count is None

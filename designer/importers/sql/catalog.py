@@ -1,12 +1,15 @@
 """The tables that a dump declares, as a database would hold them after running it."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from designer import limits
 from designer.design.values import OnDelete
 from designer.importers.draft import Data, too_many_entities
 from designer.importers.report import Place
+from designer.importers.sql.dialects import Dialect
 
 # Partitions and join tables make no entity, so a dump may hold more tables than a design entities.
 MOST_TABLES = 10 * limits.ENTITIES
@@ -23,15 +26,27 @@ class Column:
     default: Any = None
     comment: str = ""
     automatic: bool = False
+    computed_default: bool = False
+    generated: bool = False
+    type_name: str = ""
+    is_of_unknown_type: bool = False
+    declared_type: "DeclaredType | None" = None
     any_number: bool = False  # Oracle's bare NUMBER, which in a key is a whole number
+    loose_bool: bool = False  # meant as true or false, though the database takes any small number
+
+    def copy(self) -> "Column":
+        return replace(self, value=dict(self.value))
 
 
 @dataclass(eq=False)
 class Key:
+    """`lost` says why a design cannot hold it. That is reported only if the key stays."""
+
     columns: list[str]
     place: Place
     name: str = ""
     primary: bool = False
+    lost: str = ""
 
 
 @dataclass(eq=False)
@@ -41,19 +56,41 @@ class ForeignKey:
     target: list[str]
     target_columns: list[str] = field(default_factory=list)
     name: str = ""
-    on_delete: OnDelete | None = None
+    on_delete: OnDelete | Literal["set_default"] | None = None
+
+
+@dataclass(eq=False)
+class Check:
+    """`mentions` are the columns by their names in `text`, in lower case; they may be renamed."""
+
+    text: str
+    dialect: Dialect
+    mentions: dict[str, Column]
+    place: Place
+    name: str = ""
+
+
+Constraint = Key | ForeignKey | Check
 
 
 @dataclass(eq=False)
 class Table:
+    """Only an ordinary table enters the design."""
+
     schema: str
     name: str
     place: Place
+    kind: Literal["ordinary", "temporary", "virtual"] = "ordinary"
     columns: dict[str, Column] = field(default_factory=dict)
     keys: list[Key] = field(default_factory=list)
     foreign_keys: list[ForeignKey] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    # Plain indexes, and rules on one column that have a name, which may be dropped by it.
+    indexes: set[str] = field(default_factory=set)
+    named_rules: dict[str, tuple[Column, str]] = field(default_factory=dict)
     comment: str = ""
     partition_of: "Table | None" = None
+    heirs: list["Table"] = field(default_factory=list)
 
     def column(self, name: str) -> Column | None:
         folded = name.casefold()
@@ -62,21 +99,39 @@ class Table:
         )
 
     def copy_columns(self, other: "Table") -> None:
-        copies = {name: replace(c, value=dict(c.value)) for name, c in other.columns.items()}
-        self.columns = copies | self.columns
+        self.columns |= {name: column.copy() for name, column in other.columns.items()}
+
+    def copy_checks(self, other: "Table") -> None:
+        for check in other.checks:
+            own = {word: self.column(column.name) for word, column in check.mentions.items()}
+            self.checks.append(replace(check, mentions={w: c for w, c in own.items() if c}))
+
+    def move_column(self, column: Column, after: Column | None) -> None:
+        others = [other for other in self.columns.values() if other is not column]
+        others.insert(others.index(after) + 1 if after in others else 0, column)
+        self.columns = {other.name: other for other in others}
 
     def drop_column(self, column: Column) -> None:
         del self.columns[column.name]
-        gone = column.name.casefold()
-        self.drop([key for key in self.constraints if gone in map(str.casefold, key.columns)])
+        self.drop([key for key in self.all_keys if names_column(key.columns, column)])
+        self.drop([check for check in self.checks if column in check.mentions.values()])
 
-    def drop(self, constraints: list[Key | ForeignKey]) -> None:
+    def drop(self, constraints: Sequence[Constraint]) -> None:
         self.keys = [key for key in self.keys if key not in constraints]
         self.foreign_keys = [key for key in self.foreign_keys if key not in constraints]
+        self.checks = [check for check in self.checks if check not in constraints]
 
     @property
-    def constraints(self) -> list[Key | ForeignKey]:
+    def all_keys(self) -> list[Key | ForeignKey]:
         return [*self.keys, *self.foreign_keys]
+
+    @property
+    def constraints(self) -> list[Constraint]:
+        return [*self.all_keys, *self.checks]
+
+    @property
+    def full_name(self) -> list[str]:
+        return [self.schema or "public", self.name]
 
     @property
     def whole(self) -> "Table":
@@ -87,11 +142,41 @@ class Table:
         return table
 
 
+@dataclass(eq=False)
+class DeclaredType:
+    """An enum, a domain, an alias or a composite type; `column` is what a column of it is like."""
+
+    schema: str
+    name: str
+    column: Column
+
+
+def names_column(names: Iterable[str], column: Column) -> bool:
+    return column.name.casefold() in map(str.casefold, names)
+
+
+Named = TypeVar("Named", Table, DeclaredType)
+Rule = TypeVar("Rule", bound=Constraint)
+
+
+def called(name: str, constraints: Iterable[Rule]) -> list[Rule]:
+    alike = [one for one in constraints if one.name.casefold() == name.casefold()]
+    return [one for one in alike if one.name == name] or alike
+
+
 class Catalog:
+    """`others` are the names of views and sequences. `home` are the names of the schema that
+    holds whatever is created without one."""
+
     def __init__(self) -> None:
         self.tables: dict[Table, None] = {}
-        self.types: dict[str, Column] = {}
-        self.views: set[str] = set()
+        self.types: list[DeclaredType] = []
+        self.others: set[str] = set()
+        self.home = {"", "public", "dbo", "main"}
+        self.dropped: list[tuple[Table, Place]] = []
+        # The start of the name of each table that SQLite makes for a virtual one, and the ends.
+        self.shadows: dict[str, str] = {}
+        self.renames_leave_keys = False
         self._by_name: dict[str, list[Table]] = {}
 
     def add(self, table: Table) -> None:
@@ -104,12 +189,24 @@ class Catalog:
         del self.tables[table]
         self._by_name[table.name.casefold()].remove(table)
 
-    def rename(self, table: Table, name: str) -> None:
-        for key in self._keys_to(table):
-            key.target = [table.schema, name]
+    def drop(self, table: Table, place: Place, cascade: bool = False) -> None:
+        """Without `cascade`, keys to it stay, and mean the next table of that name."""
+        falling = [table]
+        for one in falling:
+            if one in self.tables:
+                for owner, key in self.keys_to(one) if cascade else ():
+                    owner.drop([key])
+                self.remove(one)
+                self.dropped.append((one, place))
+                falling += [heir for heir in one.heirs if cascade or heir.partition_of is one]
+
+    def rename(self, table: Table, schema: str, name: str) -> None:
+        keys = [] if self.renames_leave_keys else self.keys_to(table)
         self.remove(table)
-        table.name = name
+        table.schema, table.name = schema, name
         self.add(table)
+        for _, key in keys:
+            key.target = table.full_name
 
     def rename_column(self, table: Table, column: Column, name: str) -> None:
         old, column.name = column.name.casefold(), name
@@ -118,33 +215,54 @@ class Catalog:
         def renamed(parts: list[str]) -> list[str]:
             return [name if part.casefold() == old else part for part in parts]
 
-        for key in table.constraints:
+        for key in table.all_keys:
             key.columns = renamed(key.columns)
-        for foreign in self._keys_to(table):
+        for _, foreign in self.keys_to(table):
             foreign.target_columns = renamed(foreign.target_columns)
 
-    def _keys_to(self, table: Table) -> list[ForeignKey]:
+    def keys_to(self, table: Table) -> list[tuple[Table, ForeignKey]]:
         name = table.name.casefold()
         return [
-            key
+            (other, key)
             for other in self.tables
             for key in other.foreign_keys
             if key.target[-1].casefold() == name and self.find(key.target, other.schema) is table
         ]
 
-    def find(self, name: list[str], near: str = "") -> Table | None:
+    def holds_data(self, table: Table) -> bool:
+        """False of what is temporary or virtual, or only serves a virtual table."""
+        name = table.name.casefold()
+        return table.kind == "ordinary" and not any(
+            name.startswith(start) and re.fullmatch(ends, name.removeprefix(start))
+            for start, ends in self.shadows.items()
+        )
+
+    def same_schema(self, one: str, other: str) -> bool:
+        both = {one.casefold(), other.casefold()}
+        return len(both) == 1 or ("" in both and both <= self.home)
+
+    def namesakes(self, name: str) -> list[Table]:
+        return self._by_name.get(name.casefold(), [])
+
+    def find(self, name: Sequence[str], near: str = "") -> Table | None:
         """The table that a dotted name means, seen from the schema `near`."""
-        schema = name[-2].casefold() if len(name) > 1 else ""
+        tables = self.namesakes(name[-1])
+        temporary = [table for table in tables if table.kind == "temporary"]
+        return self._nearest(temporary if temporary and len(name) == 1 else tables, name, near)
+
+    def find_type(self, name: Sequence[str], near: str = "") -> DeclaredType | None:
+        folded = name[-1].casefold()
+        return self._nearest([t for t in self.types if t.name.casefold() == folded], name, near)
+
+    def _nearest(self, namesakes: list[Named], name: Sequence[str], near: str) -> Named | None:
+        schema = name[-2] if len(name) > 1 else ""
         return max(
-            (
-                table
-                for table in self._by_name.get(name[-1].casefold(), ())
-                if not schema or table.schema.casefold() in (schema, "")
-            ),
-            key=lambda table: (
-                table.schema.casefold() == (schema or near.casefold()),
-                table.schema.casefold() in ("", "public", "dbo"),
-                table.name == name[-1],
+            (one for one in namesakes if not schema or self.same_schema(one.schema, schema)),
+            key=lambda one: (
+                self.same_schema(one.schema, schema or near),
+                one.schema.casefold() in self.home,
+                one.name == name[-1],
+                one.name == name[-1].lower(),
             ),
             default=None,
         )

@@ -10,9 +10,8 @@ from sqlglot.errors import SqlglotError
 from designer.design.fields import Field
 from designer.design.values import NUMBER_TYPES
 from designer.importers.draft import Data
-from designer.importers.sql.catalog import Column, Table
-from designer.importers.sql.dialects import Dialect
-from designer.importers.sql.types import typed
+from designer.importers.sql.catalog import Check, Column
+from designer.importers.sql.types import is_more_than_a_flag, typed
 
 # What sqlglot cannot parse goes into the import's report, not onto the terminal.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -22,11 +21,11 @@ _LONGEST = 20_000
 _BOUNDS = {exp.GTE: ("min", 0), exp.GT: ("min", 1), exp.LTE: ("max", 0), exp.LT: ("max", -1)}
 
 
-def apply_check(text: str, table: Table, dialect: Dialect) -> bool:
-    """Constrains the table's columns. False if some of the condition could not be kept."""
+def apply_check(check: Check) -> bool:
+    """Constrains the columns that it mentions. False if some of the condition could not be kept."""
     try:
-        condition = sqlglot.parse_one(text[:_LONGEST], read=dialect.sqlglot)
-        return _apply(condition, table)
+        condition = sqlglot.parse_one(check.text[:_LONGEST], read=check.dialect.sqlglot)
+        return _apply(condition, check)
     except (SqlglotError, RecursionError):
         return False
 
@@ -37,9 +36,9 @@ def _bare(node: Any) -> Any:
     return node
 
 
-def _column(node: Any, table: Table) -> Column | None:
+def _column(node: Any, check: Check) -> Column | None:
     node = _bare(node)
-    return table.column(node.name) if isinstance(node, exp.Column) else None
+    return check.mentions.get(node.name.casefold()) if isinstance(node, exp.Column) else None
 
 
 def _literal(node: Any) -> str | None:
@@ -52,48 +51,55 @@ def _literal(node: Any) -> str | None:
     return node.name if isinstance(node, exp.Literal | exp.National) else None
 
 
-def _apply(node: Any, table: Table) -> bool:
+def _apply(node: Any, check: Check) -> bool:
     node = _bare(node)
     if isinstance(node, exp.And):
-        kept = [_apply(part, table) for part in node.flatten()]
+        kept = [_apply(part, check) for part in node.flatten()]
         return all(kept)
     if isinstance(node, exp.Anonymous) and node.name.lower() == "json_valid":
         # How MariaDB declares a JSON column.
-        if column := _column(next(iter(node.expressions), None), table):
+        if column := _column(next(iter(node.expressions), None), check):
             column.value = {"type": "any"}
         return column is not None
     if isinstance(node, exp.Between):
-        low = _bound(node.this, node.args["low"], table, "min", 0)
-        return _bound(node.this, node.args["high"], table, "max", 0) and low
+        low = _bound(node.this, node.args["low"], check, "min", 0)
+        return _bound(node.this, node.args["high"], check, "max", 0) and low
+    if isinstance(node, exp.EQ) and isinstance(_bare(node.this), exp.Length):
+        return all(_bound(node.this, node.expression, check, end, 0) for end in ("min", "max"))
     if type(node) in _BOUNDS:
-        return _bound(node.this, node.expression, table, *_BOUNDS[type(node)])
-    if isinstance(node, exp.Not) and (column := _null_test(node.this, table)):
+        return _bound(node.this, node.expression, check, *_BOUNDS[type(node)])
+    if isinstance(node, exp.Not) and (column := _null_test(node.this, check)):
         column.not_null = True
         return True
     # A null passes every CHECK anyway, so "x IS NULL OR …" adds nothing.
     options = list(node.flatten()) if isinstance(node, exp.Or) else [node]
-    tested = {_column(name, table) for name in node.find_all(exp.Column)}
-    others = [_bare(option) for option in options if not _null_test(option, table)]
+    tested = {_column(name, check) for name in node.find_all(exp.Column)}
+    others = [_bare(option) for option in options if not _null_test(option, check)]
     if len(tested) != 1 or (column := tested.pop()) is None:
         return False
     if len(others) == 1 < len(options):
-        return not isinstance(others[0], exp.Not) and _apply(others[0], table)
-    literals = [literal for option in others for literal in _choices(option, table)]
+        return not isinstance(others[0], exp.Not) and _apply(others[0], check)
+    literals = [literal for option in others for literal in _choices(option, check)]
+    if column.loose_bool and any(map(is_more_than_a_flag, literals)):
+        column.value = {"type": "int"}
     values = [None if text is None else typed(text, column.value) for text in literals]
+    column.loose_bool &= None in values
+    # Each of several checks must hold.
+    values = [v for v in values if v is None or v in (column.value.get("enum") or values)]
     if not values or None in values:
         return False
     return column.value["type"] == "bool" or _constrain(column, {"enum": [*dict.fromkeys(values)]})
 
 
-def _null_test(node: Any, table: Table) -> Column | None:
+def _null_test(node: Any, check: Check) -> Column | None:
     node = _bare(node)
     is_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Null)
-    return _column(node.this, table) if is_test and not node.args.get("negate") else None
+    return _column(node.this, check) if is_test and not node.args.get("negate") else None
 
 
-def _choices(node: Any, table: Table) -> list[str | None]:
+def _choices(node: Any, check: Check) -> list[str | None]:
     """The values in "x IN (…)", "x = ANY (ARRAY[…])" or "x = 1"; None for anything else."""
-    if not isinstance(node, exp.In | exp.EQ) or _column(node.this, table) is None:
+    if not isinstance(node, exp.In | exp.EQ) or _column(node.this, check) is None:
         return [None]
     if isinstance(node, exp.In):
         return [_literal(value) for value in node.expressions] or [None]
@@ -102,12 +108,14 @@ def _choices(node: Any, table: Table) -> list[str | None]:
     return [_literal(node.expression)]
 
 
-def _bound(subject: Any, limit: Any, table: Table, end: str, step: int) -> bool:
+def _bound(subject: Any, limit: Any, check: Check, end: str, step: int) -> bool:
     subject = _bare(subject)
     is_length = isinstance(subject, exp.Length)
-    column = _column(subject.this if is_length else subject, table)
+    column = _column(subject.this if is_length else subject, check)
     if column is None or (text := _literal(limit)) is None:
         return False
+    if column.loose_bool and is_more_than_a_flag(text):
+        column.value, column.loose_bool = {"type": "int"}, False
     kind = "int" if is_length else column.value["type"]
     if kind not in NUMBER_TYPES | {"date"} or (value := typed(text, {"type": kind})) is None:
         return False

@@ -1,214 +1,181 @@
-"""Reads the statements that define tables, types, indexes and comments."""
+"""Reads the statements that create and drop tables and schemas."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 
-from designer.importers.draft import Data
-from designer.importers.sql.alterations import alter_table
-from designer.importers.sql.catalog import Column, Table
-from designer.importers.sql.elements import (
-    Context,
-    existing_table,
-    note_index,
-    read_column,
-    read_elements,
-    read_unique_index,
-)
+from designer.importers.sql.catalog import Table
+from designer.importers.sql.context import UNREAD, Context, MissingTable
+from designer.importers.sql.dialects import MYSQL
+from designer.importers.sql.elements import read_elements, read_likeness
 from designer.importers.sql.tokens import Cursor, Unreadable
 
 # SQLite's own bookkeeping, which .dump writes like any other table.
-INTERNAL = re.compile(r"sqlite_(?:sequence|stat\d|master|schema)$", re.I)
+INTERNAL = re.compile(r"sqlite_(?:sequence|stat\d|(?:temp_)?(?:master|schema))$", re.I)
+# The ends of the names of the tables in which each of SQLite's modules keeps a virtual table.
+_SHADOWS = {
+    "fts3": "content|segments|segdir|docsize|stat",
+    "fts4": "content|segments|segdir|docsize|stat",
+    "fts5": "content|data|idx|docsize|config",
+    "rtree": "node|rowid|parent",
+    "rtree_i32": "node|rowid|parent",
+    "geopoly": "node|rowid|parent",
+    "spellfix1": "vocab",
+    "vec0": r"info|chunks|rowids|auxiliary|(?:vector_chunks|metadatachunks|metadatatext)\d+",
+}
+_FROM_A_QUERY = "its columns come from a query"
 
 
-def _create_table(context: Context, cursor: Cursor) -> None:
+def create_table(context: Context, cursor: Cursor) -> None:
     kinds = {token.key for token in cursor.tokens[: cursor.at]}
-    if_missing = cursor.accept("IF", "NOT", "EXISTS")
-    *schemas, name = cursor.dotted_name()
-    table = Table(schemas[-1] if schemas else context.schema, name, context.statement.place)
-    if INTERNAL.match(name):
+    if_missing = cursor.accept("IF", "NOT", "EXISTS") or context.guarded
+    name = cursor.dotted_name()
+    table = Table(context.schema_of(name), name[-1], context.statement.place)
+    if INTERNAL.match(table.name):
         return
-    if kinds & {"TEMP", "TEMPORARY", "VIRTUAL"} or name.startswith("#"):
-        context.report.note("ignored", "Temporary and virtual tables", table.place, name)
+    if kinds & {"TEMP", "TEMPORARY"} or table.name.startswith("#"):
+        table.kind = "temporary"
+    twin = _twin(context, table, is_quoted=cursor.tokens[cursor.at - 1].kind != "word")
+    if twin and if_missing:
         return
-    if cursor.accept("PARTITION", "OF"):
-        table.partition_of = existing_table(context, cursor)
-        table.copy_columns(table.partition_of)
-    elif cursor.accept("LIKE"):
-        original = existing_table(context, cursor)
-        table.copy_columns(original)
-        table.keys = [replace(key) for key in original.keys]
-    elif cursor.peek().key == "(":
-        elements = cursor.group()
-        if cursor.accept("INHERITS"):
-            parents = [existing_table(context, item) for item in cursor.group()]
-            for parent in parents:
-                table.copy_columns(parent)
-        else:
-            parents = []
-        read_elements(context, table, elements)
-        # Before PostgreSQL 10, a partition was a child table that added no column.
-        if len(parents) == 1 and len(table.columns) == len(parents[0].columns):
-            table.partition_of = parents[0]
-        if cursor.seek("COMMENT"):
-            cursor.skip("=")
-            table.comment = cursor.take().text
-    else:
-        raise Unreadable("it does not list its columns")
-    twin = context.catalog.find([table.schema, name])
-    if twin and (twin.schema, twin.name) == (table.schema, name):
-        if if_missing:
-            return
-        text = f"{name} is defined again at {table.place}; the later one is used."
-        context.report.note("skipped", "Tables defined twice", twin.place, text)
+    parents = []
+    if "VIRTUAL" in kinds:
+        _read_virtual(context, table, cursor)
+    elif table.kind == "ordinary":
+        parents = _read_definition(context, table, cursor)
+    if twin:
         context.catalog.remove(twin)
+    if twin and table.kind == "ordinary" and "REPLACE" not in kinds:
+        text = f"{table.name} is defined again at {table.place}; the later one is used."
+        context.report.note("skipped", "Tables defined twice", twin.place, text)
     context.catalog.add(table)
+    for parent in parents:
+        parent.heirs.append(table)
 
 
-def _drop_table(context: Context, cursor: Cursor) -> None:
-    cursor.accept("IF", "EXISTS")
+def _twin(context: Context, table: Table, is_quoted: bool) -> Table | None:
+    """Only MySQL tells Users from users without quotes."""
+    is_exact = is_quoted or context.dialect is MYSQL
+    spellings = {table.name} if is_exact else {table.name, table.name.lower(), table.name.upper()}
+    for other in context.catalog.namesakes(table.name):
+        if (
+            context.catalog.same_schema(other.schema, table.schema)
+            and (other.kind == "temporary") == (table.kind == "temporary")
+            and other.name in spellings
+        ):
+            return other
+    return None
+
+
+def _read_virtual(context: Context, table: Table, cursor: Cursor) -> None:
+    table.kind = "virtual"
+    cursor.skip("USING")
+    ends = _SHADOWS.get(cursor.take().text.lower(), "").split("|", 1)
+    # A search table that is given its content keeps no copy, and that name is free.
+    if any(item.accept("CONTENT", "=") for item in cursor.group()):
+        del ends[0]
+    context.catalog.shadows[f"{table.name.casefold()}_"] = "|".join(ends) or "(?!)"
+
+
+def _read_definition(context: Context, table: Table, cursor: Cursor) -> list[Table]:
+    """Fills in the table, and returns those whose later changes it follows."""
+    if cursor.accept("PARTITION", "OF"):
+        table.partition_of = context.existing_table(cursor)
+        table.copy_columns(table.partition_of)
+        return [table.partition_of]
+    if cursor.accept("LIKE"):
+        read_likeness(context, table, cursor)
+        return []
+    if cursor.peek().key != "(" or any(first.key == "SELECT" for first in cursor.peek().inner[:1]):
+        _read_query(context, table, cursor)
+        return []
+    elements = cursor.group()
+    parents = [*map(context.existing_table, cursor.group())] if cursor.accept("INHERITS") else []
+    for parent in parents:
+        table.copy_columns(parent)
+        table.copy_checks(parent)
+    read_elements(context, table, elements)
+    # Before PostgreSQL 10, a partition was an heir that added only a range, or a number.
+    is_alike = len(parents) == 1 and len(table.columns) == len(parents[0].columns)
+    if is_alike and (len(table.checks) > len(parents[0].checks) or re.search(r"\d", table.name)):
+        table.partition_of = parents[0]
+    if cursor.seek("COMMENT"):
+        cursor.skip("=")
+        table.comment = cursor.take().text
+    if cursor.seek("SELECT"):
+        text = f"{table.name} has only what is listed, though {_FROM_A_QUERY} too."
+        context.report.note("skipped", UNREAD, table.place, text)
+    return parents
+
+
+def _read_query(context: Context, table: Table, cursor: Cursor) -> None:
+    """Only a plain copy: AS SELECT a, b FROM other."""
+    cursor.skip("AS")
+    query = Cursor(cursor.peek().inner) if cursor.peek().key == "(" else cursor
+    if not query.accept("SELECT"):
+        raise Unreadable("it does not list its columns")
+    query.skip("DISTINCT")
+    start = query.at
+    if not query.seek("FROM") or query.peek().key == "(":
+        raise Unreadable(_FROM_A_QUERY)
+    items = Cursor(query.tokens[start : query.at - 1]).parts()
+    original = context.find(query.dotted_name())
+    joins = any(token.key in ("JOIN", ",") for token in query.tokens[query.at :])
+    if original is None or joins or any(len(item.tokens) > 1 for item in items):
+        raise Unreadable(_FROM_A_QUERY)
+    for token in (item.peek() for item in items):
+        for name in original.columns if token.key == "*" else [token.text]:
+            if (column := original.column(name)) is None:
+                raise Unreadable(_FROM_A_QUERY)
+            copy = table.columns[column.name] = column.copy()
+            if context.dialect is not MYSQL:
+                copy.not_null, copy.default = False, None
+
+
+def drop_table(context: Context, cursor: Cursor) -> None:
+    only_temporary = any(token.key == "TEMPORARY" for token in cursor.tokens[: cursor.at])
+    if_exists = cursor.accept("IF", "EXISTS") or context.guarded
+    cascade = context.dialect is not MYSQL and any(t.key == "CASCADE" for t in cursor.tokens)
+    missing = None
     for item in cursor.parts():
         name = item.dotted_name()
-        table = context.catalog.find(name, context.schema)
-        # Dumps drop each table before they create it, also when another schema has its twin.
-        if table and (len(name) > 1 or table.schema in (context.schema, "public", "dbo")):
-            context.catalog.remove(table)
-            topic = "Tables that the script drops again"
-            context.report.note("skipped", topic, context.statement.place, table.name)
+        table = context.find(name)
+        if table is None:
+            missing = name
+        elif table.kind == "temporary" or not only_temporary:
+            # Dumps drop each table before they create it, also when another schema has its twin.
+            is_near = context.catalog.same_schema(table.schema, context.schema)
+            if len(name) > 1 or is_near or table.schema in ("public", "dbo"):
+                context.catalog.drop(table, context.statement.place, cascade)
+    if missing and not if_exists:
+        raise MissingTable(missing, only_removes=True)
 
 
-def _rename_table(context: Context, cursor: Cursor) -> None:
-    for item in cursor.parts():
-        table = existing_table(context, item)
-        item.skip("TO")
-        context.catalog.rename(table, item.dotted_name()[-1])
+def create_schema(context: Context, cursor: Cursor) -> None:
+    cursor.accept("IF", "NOT", "EXISTS")
+    if context.dialect is MYSQL and not context.catalog.tables:
+        context.catalog.home.add(cursor.name().casefold())
 
 
-def _create_index(context: Context, cursor: Cursor) -> None:
-    if cursor.seek("ON"):
-        cursor.skip("ONLY")
-        note_index(context, cursor.dotted_name()[-1], cursor.tokens[0])
-
-
-def _create_unique_index(context: Context, cursor: Cursor) -> None:
-    if not cursor.seek("ON"):
-        raise Unreadable("it names no table")
-    name = cursor.tokens[cursor.at - 2].text
-    cursor.skip("ONLY")
-    read_unique_index(context, existing_table(context, cursor), name, cursor)
-
-
-def _drop_index(context: Context, cursor: Cursor) -> None:
-    cursor.skip("CONCURRENTLY", "IF", "EXISTS")
-    name = cursor.dotted_name()[-1]
-    tables = list(context.catalog.tables)
-    if cursor.accept("ON"):
-        tables = [table] if (table := context.catalog.find(cursor.dotted_name())) else []
-    for table in tables:
-        table.keys = [key for key in table.keys if key.primary or key.name != name]
-
-
-def _alter_index(context: Context, cursor: Cursor) -> None:
+def drop_schema(context: Context, cursor: Cursor) -> None:
+    """In MySQL a database is a schema. Elsewhere one cannot drop the database that one is in."""
+    if cursor.tokens[1].key == "DATABASE" and context.dialect is not MYSQL:
+        return
     cursor.accept("IF", "EXISTS")
-    old = cursor.dotted_name()[-1]
+    catalog = context.catalog
+    for name in (item.name() for item in cursor.parts()):
+        for table in [t for t in catalog.tables if catalog.same_schema(t.schema, name)]:
+            catalog.drop(table, context.statement.place, cascade=context.dialect is not MYSQL)
+        catalog.types = [t for t in catalog.types if not catalog.same_schema(t.schema, name)]
+
+
+def alter_schema(context: Context, cursor: Cursor) -> None:
+    catalog, name = context.catalog, cursor.name()
     if cursor.accept("RENAME", "TO"):
         new = cursor.name()
-        for key in (key for table in context.catalog.tables for key in table.keys):
-            key.name = new if key.name == old else key.name
-
-
-def _create_type(context: Context, cursor: Cursor) -> None:
-    """An enum, a domain, an alias or a composite type."""
-    name = cursor.dotted_name()[-1]
-    cursor.skip("AS", "FROM", "IS", "OBJECT")
-    holder = Table("", name, context.statement.place)
-    if cursor.peek().key == "(":
-        read_elements(context, holder, cursor.group())
-        members = [
-            {"name": column.name, "nullable": True} | _flat(column.value)
-            for column in holder.columns.values()
-        ]
-        value = {"type": "object", "fields": members}
-        context.catalog.types[name.lower()] = Column(name, holder.place, value)
-    elif cursor and cursor.peek().key not in ("TABLE", "RANGE", "VARRAY"):
-        # A domain's checks call the value VALUE.
-        subject = cursor.peek()._replace(kind="word", text="VALUE", key="VALUE")
-        read_column(context, holder, Cursor([subject, *cursor.tokens[cursor.at :]]))
-        context.catalog.types[name.lower()] = holder.columns["VALUE"]
-
-
-def _flat(value: Data) -> Data:
-    """Composite types stay one level deep, or a chain of them could grow without bound."""
-    inner = value
-    while "items" in inner:
-        inner = inner["items"]
-    return {"type": "any"} if "fields" in inner else value
-
-
-def _alter_type(context: Context, cursor: Cursor) -> None:
-    types, name = context.catalog.types, cursor.dotted_name()[-1].lower()
-    # The columns of this type share the list.
-    values = types[name].value.get("enum") if name in types else None
-    if name in types and cursor.accept("RENAME", "TO"):
-        new_name = cursor.name().lower()
-        types[new_name] = types.pop(name)
-    elif values is not None and cursor.accept("ADD", "VALUE"):
-        cursor.accept("IF", "NOT", "EXISTS")
-        if (value := cursor.name()) not in values:
-            values.append(value)
-    elif values is not None and cursor.accept("RENAME", "VALUE"):
-        old = cursor.name()
-        cursor.skip("TO")
-        new = cursor.name()
-        values[:] = dict.fromkeys(new if value == old else value for value in values)
-        for column in (c for table in context.catalog.tables for c in table.columns.values()):
-            if column.value.get("enum") is values and column.default == old:
-                column.default = new
-
-
-def _comment_on(context: Context, cursor: Cursor) -> None:
-    kind = cursor.take().key
-    if kind in ("TABLE", "COLUMN"):
-        name = cursor.dotted_name()
-        column = name.pop() if kind == "COLUMN" and len(name) > 1 else None
-        text = "".join(token.text for token in cursor.tokens[cursor.at :] if token.kind == "string")
-        _describe(context, name, column, text)
-
-
-def read_extended_property(context: Context, cursor: Cursor) -> None:
-    """sp_addextendedproperty, which is how SQL Server keeps comments."""
-    order = ["name", "value", *(f"level{n}{part}" for n in "012" for part in ("type", "name"))]
-    cursor.dotted_name()
-    given = {
-        (item.peek().text[1:].lower() if item.peek(1).key == "=" else default): item.tokens[-1].text
-        for default, item in zip(order, cursor.parts(), strict=False)
-    }
-    level = given.get("level2type", "NULL").upper()
-    with suppress(KeyError):
-        if given["name"] == "MS_Description" and level in ("COLUMN", "NULL"):
-            column = given["level2name"] if level == "COLUMN" else None
-            _describe(context, [given["level0name"], given["level1name"]], column, given["value"])
-
-
-def _describe(context: Context, name: list[str], column: str | None, text: str) -> None:
-    table = context.catalog.find(name, context.schema)
-    subject = table.column(column) if table and column else table
-    if subject:
-        subject.comment = text
-
-
-READERS: dict[tuple[str, str], Callable[[Context, Cursor], None]] = {
-    ("CREATE", "TABLE"): _create_table,
-    ("ALTER", "TABLE"): alter_table,
-    ("DROP", "TABLE"): _drop_table,
-    ("RENAME", "TABLE"): _rename_table,
-    ("CREATE", "INDEX"): _create_index,
-    ("CREATE", "UNIQUE"): _create_unique_index,
-    ("ALTER", "INDEX"): _alter_index,
-    ("DROP", "INDEX"): _drop_index,
-    ("CREATE", "TYPE"): _create_type,
-    ("CREATE", "DOMAIN"): _create_type,
-    ("ALTER", "TYPE"): _alter_type,
-    ("COMMENT", "ON"): _comment_on,
-}
+        for table in [t for t in catalog.tables if catalog.same_schema(t.schema, name)]:
+            catalog.rename(table, new, table.name)
+        for declared in [t for t in catalog.types if catalog.same_schema(t.schema, name)]:
+            declared.schema = new
+    elif cursor.accept("TRANSFER"):
+        cursor.accept("OBJECT", "::")
+        table = context.existing_table(cursor)
+        catalog.rename(table, name, table.name)

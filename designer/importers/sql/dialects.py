@@ -43,6 +43,8 @@ class Dialect:
     never_in_routine: str = NEVER  # so a line that starts with it ends the routine
     block_start: str = "BEGIN"
     backslash_escapes: bool = False
+    schema_is_given_on_connecting: bool = False
+    bool_takes_numbers: bool = False
     types: dict[str, str] = field(default_factory=dict)
 
 
@@ -76,13 +78,15 @@ MYSQL = Dialect(
         "``", r" unsigned\b", r"\ndelimiter ", r" enum ?\(''", r"int\(\d", r" (?:long|medium)text",
         r"\block tables ", "utf8mb4", " on update current_timestamp", r"\bdrop foreign key ",
         r" comment ''", r"\n ?(?:unique )?key \S+ ?\(\D", r" (?:modify|change) column ",
-        r"\w datetime\b", r" tinyint\b",
     ),
-    never=('table (?:if not exists )?""', r"table \[\]", _TEXT_KEY),
+    never=(r'table (?:if not exists )?""|\n ?"" \w', r"table \[\]", _TEXT_KEY),
     string=rf'{ESCAPED_STRING}|"[^"\\]*+(?:(?:\\[\s\S]|"")[^"\\]*+)*+"',
     comment=rf"{_COMMENT}|#[^\n]*+",
     client_line=r"source\s|\\[a-z.]",
     backslash_escapes=True,
+    schema_is_given_on_connecting=True,
+    bool_takes_numbers=True,
+    types={"serial": "long"},
 )  # fmt: skip
 SQLSERVER = Dialect(
     "sqlserver",
@@ -91,7 +95,7 @@ SQLSERVER = Dialect(
     signature=(r"\ngo ?(?:\n|$)", r"\[dbo\]", "set ansi_nulls"),
     hints=(
         r"identity ?\(\d", r"dbo\.", r"clustered\b", r"\(max\)", " uniqueidentifier", " datetime2",
-        r"getdate\(", r"table \[", " nvarchar", r"\bsp_\w", r" tinyint\b",
+        r"getdate\(", r"table \[", " nvarchar", r"\bsp_\w",
     ),
     never=("``", _ROW_TRIGGER, "table if not exists ", r" add column "),
     quoted=f"{_QUOTED}|{_BRACKETED}",
@@ -119,6 +123,7 @@ SQLITE = Dialect(
     never=(r"::[a-z]", r" enum ?\(''", r"\(max\)", r" comment ''"),
     quoted=f"{_QUOTED}|{_BRACKETED}",
     client_line=r"\.[a-z]",
+    bool_takes_numbers=True,
     types={"integer": "long"},
 )  # fmt: skip
 ORACLE = Dialect(
@@ -142,13 +147,8 @@ ORACLE = Dialect(
     batch_end=r"/[ \t]*",
     routine=rf"{_ROUTINE}|DECLARE\b|BEGIN\b",
     never_in_routine=r"(?:CREATE|ALTER|COMMENT\s+ON)\s",
+    schema_is_given_on_connecting=True,
     types={"integer": "long", "int": "long", "long": "string"},
 )  # fmt: skip
 
 DIALECTS = {dialect.name: dialect for dialect in (POSTGRESQL, MYSQL, SQLSERVER, SQLITE, ORACLE)}
-
-
-def recognise_dialect(start: str) -> Dialect:
-    from designer.importers.sql.recognition import likeliest_dialect, marks_in
-
-    return likeliest_dialect(marks_in(start))

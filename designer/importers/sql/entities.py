@@ -1,15 +1,15 @@
 """Turns the catalog's tables into entities and relationships."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
 
 from designer.design.values import KEY_TYPES
 from designer.importers.draft import Data, Draft, rounded
 from designer.importers.names import description, entity_name, link_name, printable, role
 from designer.importers.report import Place
 from designer.importers.sql.catalog import Column, Table
-from designer.importers.sql.keys import Columns, Keys, Reference, resolve_keys
-from designer.importers.sql.rows import Values
+from designer.importers.sql.contents import Match, contents_of, match
+from designer.importers.sql.guessing import guess_references
+from designer.importers.sql.keys import Keys, Reference, resolve_keys
 from designer.importers.sql.script import Script
 from designer.importers.sql.types import typed
 from designer.text import counted, quoted, words
@@ -19,17 +19,6 @@ _ASSUMED_SHARE = 0.9
 _BOOKKEEPING = frozenset({
     "created", "create", "creation", "updated", "update", "modified", "inserted", "timestamp",
 })  # fmt: skip
-
-
-@dataclass
-class _Contents:
-    count: int = 0
-    values: defaultdict[Column, Values] = field(default_factory=lambda: defaultdict(Values))
-
-    def most_alike(self, columns: Columns) -> int | None:
-        """The most rows seen with one value in this column."""
-        counts = self.values[columns[0]].frequent.values()
-        return max(counts, default=None) if len(columns) == 1 else None
 
 
 def add_tables(script: Script, draft: Draft) -> None:
@@ -42,7 +31,8 @@ class _Tables:
         self.draft = draft
         self.script = script
         self.keys = resolve_keys(script.catalog, draft.report)
-        self.contents = _contents(script)
+        self.contents = contents_of(script.catalog, script.loader, draft.report)
+        guess_references(self.keys, self.contents, draft.report)
         self.entities: dict[Table, Data] = {}
 
     def add(self) -> None:
@@ -102,9 +92,10 @@ class _Tables:
             self.draft.report.note(
                 "ignored", "Defaults that do not fit their field", column.place, text
             )
-        seen = self.contents[table].values[column]
-        if seen.present and value["type"] in ("string", "binary", "any"):
-            size = seen.size / seen.present
+        sample = self.contents[table].samples[column]
+        present = sample.total(lambda values: values.present)
+        if present and value["type"] in ("string", "binary", "any"):
+            size = sample.total(lambda values: values.size) / present
             value["avg_size"] = rounded(min(size, value.get("max_length") or size))
         return value | {
             "name": column.name,
@@ -140,13 +131,15 @@ class _Tables:
         columns = reference.columns
         child, parent = self.entities[table]["name"], self.entities[reference.parent]["name"]
         single = any(set(unique) <= set(columns) for unique in self.keys[table].unique)
-        required = all(column.not_null for column in columns)
         rows, parent_count = self.contents[table], self.contents[reference.parent].count
-        share = 1.0 if required else _ASSUMED_SHARE
-        if not required and rows.count:
-            seen = [rows.values[column] for column in columns]
+        met = self._match(table, reference)
+        # Somebody has to be first, so a guessed link to the table itself is never required.
+        is_own = reference.inferred and reference.parent is table
+        required = all(column.not_null for column in columns) and not (met.strays or is_own)
+        share = 1.0
+        if not required:
             # A key that may be null will be, some day.
-            share = min(0.99, *(v.present / max(1, v.present + v.missing) for v in seen))
+            share = _ASSUMED_SHARE if met.share is None else min(0.99, met.share)
         link: Data = {
             "parent": parent,
             "child": child,
@@ -156,19 +149,34 @@ class _Tables:
             | ({"min": 1} if required else {"avg": rounded(share)}),
             "on_delete": reference.on_delete or (None if reference.inferred else "restrict"),
             "inferred": reference.inferred,
-            "assumed": not (rows.count and parent_count),
+            "assumed": not (rows.count and parent_count) or (met.share is None and not required),
         }
-        if required and link["on_delete"] == "set_null":
-            link["on_delete"] = "restrict"
         if rows.count and parent_count:
             average = rounded(rows.count * share / parent_count)
-            many = {"avg": average, "seen": rows.most_alike(columns)}
+            many = {"avg": average, "seen": met.most}
             link["children"] = {"avg": min(1, average)} if single else many
         what = "_".join(role(columns[0].name)) if stored_name else ""
         origin = f"{table.name}.{', '.join(column.name for column in columns)}"
         return self.draft.add_relationship(
             link_name(child, what or parent), link, reference.place, origin
         )
+
+    def _match(self, table: Table, reference: Reference) -> Match:
+        samples = [self.contents[table].samples[column] for column in reference.columns]
+        if reference.target is None:
+            shares = [sample.share_with_a_value(set()) for sample in samples]
+            known = [share for share in shares if share is not None]
+            most = max(samples[0].frequent.values(), default=None) if len(samples) == 1 else None
+            return Match(min(known, default=None), most, set())
+        parents = self.contents[reference.parent].samples[reference.target]
+        met = match(samples[0], parents, is_declared=not reference.inferred)
+        if met.strays:
+            text = (
+                f"Some values of {table.name}.{reference.columns[0].name} match no row of "
+                f"{reference.parent.name}; those rows are counted as having no parent."
+            )
+            self.draft.report.note("guessed", "Rows without a parent", reference.place, text)
+        return met
 
     def _add_many_to_many(self, table: Table) -> None:
         keys, rows = self.keys[table], self.contents[table]
@@ -187,30 +195,17 @@ class _Tables:
         }
         for side, reference in (("children", first), ("parents", second)):
             if rows.count and (owners := self.contents[reference.parent].count):
-                seen = rows.most_alike(reference.columns)
+                seen = self._match(table, reference).most
                 link[side] = {"avg": rounded(rows.count / owners), "seen": seen}
             else:
                 link["assumed"] = True
+            if not reference.inferred and reference.on_delete != "cascade":
+                text = f"Deleting from {reference.parent.name} removes its links in {table.name}."
+                topic = "Join tables that do not cascade (a many-to-many relationship does)"
+                self.draft.report.note("guessed", topic, reference.place, text)
         self.draft.add_relationship(
             link_name(table.name), link, table.place, f"join table {table.name}"
         )
-
-
-def _contents(script: Script) -> defaultdict[Table, _Contents]:
-    contents: defaultdict[Table, _Contents] = defaultdict(_Contents)
-    for (schema, name, names), rows in script.rows.items():
-        table = script.catalog.find(list(name), schema)
-        if table is None:
-            topic = "Rows of tables that are not defined"
-            script.report.note("skipped", topic, rows.place, ".".join(name))
-            continue
-        rows.measure()
-        whole = contents[table.whole]
-        whole.count += rows.count
-        for column_name, values in zip(names or table.columns, rows.columns, strict=False):
-            if column := table.whole.column(column_name):
-                whole.values[column].merge(values)
-    return contents
 
 
 def _allows(value: Data, default: object) -> bool:

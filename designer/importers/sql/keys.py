@@ -1,24 +1,25 @@
-"""Resolves declared keys, and guesses the foreign keys that only a column's name suggests."""
+"""Resolves the declared keys."""
 
 from dataclasses import dataclass, field
 
-from designer.design.values import NUMBER_TYPES, OnDelete
-from designer.importers.names import role, singular_words
+from designer.design.values import OnDelete
 from designer.importers.report import Place, Report
 from designer.importers.sql.catalog import Catalog, Column, ForeignKey, Key, Table
-from designer.importers.sql.elements import LOST_KEYS
-from designer.text import listed, quoted, words
+from designer.importers.sql.context import LOST_KEYS
+from designer.text import listed, quoted
 
-# Words before "id" that say the id belongs to some other system.
-_FOREIGN_SYSTEMS = frozenset({"external", "remote", "legacy", "stripe", "google", "facebook"})
+LOST_RULES = "Delete rules that could not be kept"
 Columns = tuple[Column, ...]
 
 
 @dataclass(eq=False)
 class Reference:
+    """`target` is the parent's column, where the key is a single one."""
+
     columns: Columns
     parent: Table
     place: Place
+    target: Column | None
     on_delete: OnDelete | None = None
     inferred: bool = False
 
@@ -37,6 +38,9 @@ def resolve_keys(catalog: Catalog, report: Report) -> dict[Table, Keys]:
     found = {table: Keys() for table in catalog.tables if table.partition_of is None}
     for table, keys in found.items():
         for key in sorted(table.keys, key=lambda key: not key.primary):
+            if key.lost:
+                report.note("skipped", LOST_KEYS, key.place, key.lost)
+                continue
             columns = _columns(table, key, report)
             if key.primary and not keys.primary:
                 keys.primary = columns
@@ -49,7 +53,6 @@ def resolve_keys(catalog: Catalog, report: Report) -> dict[Table, Keys]:
     for table in catalog.tables:
         for foreign in table.foreign_keys if table.whole in found else ():
             _resolve_reference(catalog, found, table.whole, foreign, report)
-    _guess_references(found, report)
     return found
 
 
@@ -75,74 +78,26 @@ def _resolve_reference(
         report.note("skipped", LOST_KEYS, key.place, f"{text} It stays a plain field.")
         return
     references = found[table].references
-    if any(other.columns == columns and other.parent is parent for other in references):
-        return
-    references.append(Reference(columns, parent, key.place, key.on_delete))
+    # Each partition repeats its table's keys. Of two that differ, the later is the one meant.
+    twin = next((r for r in references if r.columns == columns and r.parent is parent), None)
     targets = {parent.column(name) for name in key.target_columns}
+    only = next(iter(targets or found[parent].primary), None) if len(columns) == 1 else None
+    rule = key.on_delete
+    may_be_null = not any(column.not_null for column in columns)
+    if rule == "set_default" and may_be_null and all(c.default is None for c in columns):
+        rule = "set_null"
+    if rule == "set_default" or (rule == "set_null" and all(c.not_null for c in columns)):
+        what = "its default" if rule == "set_default" else "null, which it may not be"
+        text = f"A delete sets {subject} to {what}; in the design the delete is refused."
+        report.note("skipped", LOST_RULES, key.place, text)
+        rule = "restrict"
+    if twin:
+        twin.on_delete = rule
+        return
+    references.append(Reference(columns, parent, key.place, only, rule))
     if targets and found[parent].primary and targets != set(found[parent].primary):
         text = (
             f"{subject} refers to {parent.name}.{', '.join(key.target_columns)}; "
             "in the design it holds the primary key instead."
         )
         report.note("guessed", "Keys to other columns than the primary key", key.place, text)
-
-
-def _guess_references(found: dict[Table, Keys], report: Report) -> None:
-    by_name: dict[str, list[Table]] = {}
-    by_ending: dict[str, list[Table]] = {}
-    for table in found:
-        parts = singular_words(table.name)
-        by_name.setdefault("".join(parts), []).append(table)
-        by_ending.setdefault("".join(parts[1:]), []).append(table)
-    for table, keys in found.items():
-        declared = {column for reference in keys.references for column in reference.columns}
-        names = {tuple(words(name)) for name in table.columns}
-        for column in table.columns.values():
-            stem = role(column.name)
-            if column in declared or not stem or words(column.name)[-1] not in ("id", "uuid"):
-                continue
-            subject = f"{table.name}.{column.name}"
-            if (*stem, "type") in names and ("".join(stem) not in by_name):
-                topic = "Columns that may point at several tables (kept as fields)"
-                report.note("guessed", topic, column.place, subject)
-                continue
-            parent = _named_table(stem, table, by_name, by_ending)
-            if parent is None or not _can_refer(column, keys, found[parent], parent, table):
-                continue
-            keys.references.append(Reference((column,), parent, column.place, inferred=True))
-            topic = "Relationships guessed from column names"
-            report.note("guessed", topic, column.place, f"{subject} → {parent.name}")
-
-
-def _named_table(
-    stem: list[str],
-    table: Table,
-    by_name: dict[str, list[Table]],
-    by_ending: dict[str, list[Table]],
-) -> Table | None:
-    """ "billing_address" names billing_addresses, else addresses, else a prefixed wp_addresses."""
-    if stem == ["parent"] and "parent" not in by_name:
-        return table
-    if not _FOREIGN_SYSTEMS.isdisjoint(stem[:-1]):
-        return None
-    prefix = words(table.name)[:1]
-    for start in range(len(stem)):
-        name = "".join(singular_words("_".join(stem[start:])))
-        siblings = [t for t in by_ending.get(name, ()) if words(t.name)[:1] == prefix]
-        for candidates in (by_name.get(name, []), siblings if start == 0 else []):
-            near = [other for other in candidates if other.schema == table.schema] or candidates
-            if len(near) == 1:
-                return near[0]
-    return None
-
-
-def _can_refer(column: Column, keys: Keys, parent_keys: Keys, parent: Table, table: Table) -> bool:
-    identity = parent_keys.primary or tuple(filter(None, [parent.column("id")]))
-    if len(identity) != 1 or identity[0] is column:
-        return False
-    if keys.primary == (column,) and (column.automatic or parent is table):
-        return False
-    if parent is table and role(column.name) == singular_words(table.name):
-        return False  # orders.order_id is the order's own number
-    kinds = {column.value["type"], identity[0].value["type"]}
-    return len(kinds) == 1 or kinds <= NUMBER_TYPES - {"double"}

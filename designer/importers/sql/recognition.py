@@ -3,7 +3,7 @@
 import re
 from collections.abc import Set
 
-from designer.importers.sql.dialects import DIALECTS, ESCAPED_STRING, PLAIN_STRING, Dialect
+from designer.importers.sql.dialects import DIALECTS, ESCAPED_STRING, NEVER, PLAIN_STRING, Dialect
 
 _DEFINITION = re.compile(
     r"\b(?:create\s+(?:\w+\s+){0,3}(?:table|database|schema|type|function|view|procedure|index)"
@@ -70,7 +70,8 @@ def likeliest_dialect(marks: Set[str]) -> Dialect:
         )
         return 6 * signed + hinted - 3 * denied
 
-    return max(DIALECTS.values(), key=score)
+    # In a tie, T-SQL and PL/SQL lose: a routine read as theirs swallows what follows it.
+    return max(DIALECTS.values(), key=lambda one: (score(one), one.batch_end == NEVER))
 
 
 def dialect_of_file(marks: Set[str], of_import: Dialect) -> Dialect:

@@ -1,170 +1,270 @@
-"""Runs a dump's statements against the catalog."""
+"""Runs the statements of an import's SQL files against the catalog."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 
-from designer.importers.report import Place, Report
+from designer.importers.report import Report
 from designer.importers.sources import Window
+from designer.importers.sql import alterations, comments, declared_types, definitions, indexes
 from designer.importers.sql.catalog import Catalog
-from designer.importers.sql.definitions import INTERNAL, READERS, read_extended_property
-from designer.importers.sql.dialects import DIALECTS, POSTGRESQL, Dialect
-from designer.importers.sql.elements import (
-    UNREAD,
-    Context,
-    MissingTable,
-    excerpt,
-)
+from designer.importers.sql.context import UNREAD, Context, MissingTable, excerpt
+from designer.importers.sql.dialects import DIALECTS, POSTGRESQL, SQLSERVER
+from designer.importers.sql.effects import Effects, bare_name, opening
+from designer.importers.sql.loading import Loader
 from designer.importers.sql.recognition import dialect_of_file, likeliest_dialect, marks_in
-from designer.importers.sql.rows import Rows
-from designer.importers.sql.statements import statements
+from designer.importers.sql.settling import settle
+from designer.importers.sql.statements import Statement, statements
 from designer.importers.sql.tokens import Cursor, Token, Unreadable, tokenize
 from designer.text import counted, listed
 
 _LOADS = re.compile(r"(?:INSERT|REPLACE|COPY)\b", re.I)
-_VALUES = re.compile(r"(?<![\w\"`\[.])(?:VALUES?(?=\s*(?:\(|--|/\*|ROW))|FROM\s+stdin)", re.I)
-_DEFINES = re.compile(
-    r"\bCREATE\s+TABLE\s+(?![#@]|TO\s)|\bFOREIGN\s+KEY\s*\(|\bADD\s+(?:CONSTRAINT\s+\S+\s+)?PRIMARY\s",
+_READ = re.compile(
+    r"(?:CREATE|ALTER|DROP|COMMENT|USE|DO|RENAME|TRUNCATE|PRAGMA)\b|DELETE\s+FROM\s+\S+\s*$"
+    r"|(?:RE)?SET\s+(?:\w+\s+)?(?:search_path|schema)\b|SELECT\s+\S*set_config\s*\(\s*'search_path'"
+    r"|(?:EXEC\w*\s+\S*)?sp_(?:addext|rename)",
     re.I,
 )
-_DEFINITION_IN_BLOCK = re.compile(r"\b(?=(?:CREATE|ALTER)\s+(?:TABLE|TYPE|UNIQUE\s+INDEX)\s)", re.I)
-_READ = re.compile(
-    r"(?:CREATE|ALTER|DROP|COMMENT|USE|DO|RENAME)\b|SET\s+search_path|EXEC\w*\s+\S*sp_add", re.I
+_VIEW = re.compile(
+    r"(?:CREATE|ALTER)\s(?:(?!TABLE\b)[^(]){0,200}?\bVIEW\s+(?:IF\s+NOT\s+EXISTS\s+)?([^\s(]*)",
+    re.I,
 )
-_VIEW = re.compile(r"(?:CREATE|ALTER)\s(?:(?!TABLE\b)[^(]){0,200}?\bVIEW\s+([^\s(]*)", re.I)
-_TABLE_KINDS = (
+# How SQLite's .dump writes a virtual table.
+_VIRTUAL = re.compile(
+    r"INSERT INTO \"?sqlite_(?:master|schema)\b.*?'(CREATE VIRTUAL TABLE .*)'\s*\)\s*$", re.I | re.S
+)
+_QUALITIES = (
     "OR", "REPLACE", "GLOBAL", "LOCAL", "PRIVATE", "UNLOGGED", "FOREIGN", "EXTERNAL", "VIRTUAL",
-    "TEMP", "TEMPORARY", "CLUSTERED", "NONCLUSTERED", "BITMAP", "EDITIONABLE",
+    "TEMP", "TEMPORARY", "UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE", "BITMAP", "SPATIAL",
+    "FULLTEXT", "VECTOR", "PRIMARY", "XML", "EDITIONABLE", "ONLINE", "IGNORE",
 )  # fmt: skip
+_READERS: dict[tuple[str, str], Callable[[Context, Cursor], None]] = {
+    ("CREATE", "TABLE"): definitions.create_table,
+    ("ALTER", "TABLE"): alterations.alter_table,
+    ("DROP", "TABLE"): definitions.drop_table,
+    ("DROP", "TABLES"): definitions.drop_table,
+    ("CREATE", "INDEX"): indexes.create_index,
+    ("ALTER", "INDEX"): indexes.alter_index,
+    ("DROP", "INDEX"): indexes.drop_index,
+    ("CREATE", "TYPE"): declared_types.create_type,
+    ("ALTER", "TYPE"): declared_types.alter_type,
+    ("DROP", "TYPE"): declared_types.drop_type,
+    ("CREATE", "DOMAIN"): declared_types.create_type,
+    ("ALTER", "DOMAIN"): declared_types.alter_type,
+    ("DROP", "DOMAIN"): declared_types.drop_type,
+    ("CREATE", "SCHEMA"): definitions.create_schema,
+    ("ALTER", "SCHEMA"): definitions.alter_schema,
+    ("DROP", "SCHEMA"): definitions.drop_schema,
+    ("CREATE", "DATABASE"): definitions.create_schema,
+    ("DROP", "DATABASE"): definitions.drop_schema,
+    ("COMMENT", "ON"): comments.comment_on,
+}
+_DEFINING = ("CREATE", "ALTER", "DROP", "COMMENT")
+_BEFORE_A_STATEMENT = ("BEGIN", "THEN", "ELSE", "LOOP")
 _MOST_WAITING = 50_000
-
-RowsKey = tuple[str, tuple[str, ...], tuple[str, ...]]
 
 
 class Script:
-    """Every SQL file of one import; `rows` are by (current schema, table, columns)."""
+    """Every SQL file of one import. `dialect` is the one that the user names."""
 
     def __init__(self, report: Report, dialect: str | None = None) -> None:
         self.report = report
+        self.catalog = Catalog()
+        self.loader = Loader()
+        self._effects = Effects()
         self._chosen = DIALECTS[dialect] if dialect else None
         self._marks: dict[int, frozenset[str]] = {}
         self._all_marks: set[str] = set()
-        self.catalog = Catalog()
-        self.rows: dict[RowsKey, Rows] = {}
         self._schema = ""
-        self._loading: tuple[str, Rows] | None = None
-        self._waiting: list[Context] | None = []
-
-    @property
-    def row_count(self) -> int:
-        return sum(rows.count for rows in self.rows.values())
+        # Statements on tables that are not defined yet.
+        self._waiting: list[tuple[Context, MissingTable]] = []
 
     def survey(self, start: str) -> frozenset[str]:
         """Lets the start of a file have its say in the import's dialect."""
-        if hash(start) not in self._marks:
+        if hash(start) not in self._marks and not self._chosen:
             self._marks[hash(start)] = marks_in(start)
             self._all_marks |= self._marks[hash(start)]
-        return self._marks[hash(start)]
+        return self._marks.get(hash(start), frozenset())
 
-    def read(self, window: Window, dialect: Dialect | None = None) -> str:
+    def read(self, window: Window) -> str:
         """Runs one file, and sums it up."""
-        dialect = dialect or self._chosen
-        if dialect is None:
-            marks = self.survey(window.text)
-            dialect = dialect_of_file(marks, likeliest_dialect(self._all_marks))
-        tables, rows = set(self.catalog.tables), self.row_count
+        marks = self.survey(window.text)
+        dialect = self._chosen or dialect_of_file(marks, likeliest_dialect(self._all_marks))
+        before, rows, ran = set(self.catalog.tables), self.loader.count, 0
         for statement in statements(window, dialect):
             self._run(Context(statement, dialect, self._schema, self.catalog, self.report))
-        new = [table for table in self.catalog.tables if table not in tables]
-        parts = [counted(sum(table.partition_of is None for table in new), "table")]
-        if self.row_count > rows:
-            parts.append(counted(self.row_count - rows, "row"))
-        return f"{dialect.label} with {listed(parts)}"
+            ran += statement.kind != "undoing"
+        self._run_waiting(window.name)
+        new = (table for table in self.catalog.tables if table not in before)
+        counts = {
+            "table": sum(not t.partition_of and self.catalog.holds_data(t) for t in new),
+            "row": self.loader.count - rows,
+        }
+        parts = [counted(number, noun) for noun, number in counts.items() if number]
+        return f"{dialect.label} with {listed(parts) or counted(ran, 'statement')}"
 
     def finish(self) -> None:
-        """Runs what named a table before any file had defined it."""
-        waiting, self._waiting = self._waiting or [], None
-        for context in waiting:
-            self._run(context)
+        for context, missing in self._waiting:
+            if not missing.only_removes:
+                _report(context, missing)
+        self._waiting = []
+        self.loader.finish()
+        settle(self.catalog, self.report)
+
+    def _run_waiting(self, source: str) -> None:
+        """A DROP that comes before the table clears away an older one, and never this one."""
+        waiting, self._waiting = self._waiting, []
+        for context, missing in waiting:
+            if context.find(missing.name) is None:
+                self._waiting.append((context, missing))
+            elif not missing.only_removes:
+                self._run(context)
+            elif context.statement.place.source != source:
+                _report(context, f"it comes before {source}, which defines the table")
 
     def _run(self, context: Context) -> None:
-        text, place, kind = context.statement
         try:
-            if kind == "rows":
-                if self._loading:
-                    self._loading[1].add_copied(text)
-            elif kind == "unclosed":
-                raise Unreadable(
-                    "a quote, comment or block of rows is still open at the file's end"
-                )
-            elif kind == "routine" or _VIEW.match(text):
-                if view := _VIEW.match(text):
-                    self.catalog.views.add(view[1].split(".")[-1].strip('"`[]').casefold())
-                title = excerpt(re.split(r"(?i)\(|\s(?:AS|BEGIN)\s", text[:400])[0])
-                self.report.note("ignored", "Views, routines and triggers", place, title)
-                self._report_hidden(text, place, "it stands inside a routine")
-            elif _LOADS.match(text):
-                self._load(context)
-            elif not (_READ.match(text) and self._define(context)):
-                self._report_hidden(text, place, "it stands inside another statement")
+            self._dispatch(context)
+        except MissingTable as missing:
+            if missing.name[-1].casefold() in self.catalog.others:
+                return
+            if len(self._waiting) < _MOST_WAITING:
+                self._waiting.append((context, missing.with_traceback(None)))
+            elif not missing.only_removes:
+                _report(context, missing)
         except Unreadable as problem:
-            if isinstance(problem, MissingTable) and problem.name.casefold() in self.catalog.views:
-                return
-            waiting = self._waiting if isinstance(problem, MissingTable) else None
-            if waiting is not None and len(waiting) < _MOST_WAITING:
-                waiting.append(context)
-            else:
-                # Only the opening words: what follows may be somebody's data.
-                opening = excerpt(re.split(r"[('\n]", text[:200])[0]) if text else "The rest"
-                self.report.note("skipped", UNREAD, place, f"{opening}: {problem}.")
+            _report(context, problem)
 
-    def _report_hidden(self, text: str, place: Place, reason: str) -> None:
-        if found := _DEFINES.search(text):
-            line = (place.line or 1) + text.count("\n", 0, found.start())
-            what = excerpt(text[found.start() : found.start() + 200].split("\n")[0])
-            self.report.note("skipped", UNREAD, Place(place.source, line), f"{what}: {reason}.")
-
-    def _load(self, context: Context) -> None:
-        text, place, _ = context.statement
-        values = _VALUES.search(text)
-        if values is None:
-            return
-        head = text[: values.start()]
-        # Dumps repeat one head for row after row.
-        if self._loading is None or self._loading[0] != context.schema + head:
-            self._loading = None
-            cursor = Cursor(tokenize(head, context.dialect)[1:])
-            cursor.skip("OR", "REPLACE", "IGNORE", "DELAYED", "LOW_PRIORITY", "ALL", "INTO")
-            name = tuple(cursor.dotted_name())
-            if INTERNAL.match(name[-1]) or name[-1].startswith(("#", "@")):
-                return
-            columns = tuple(item.name() for item in cursor.group())
-            rows = self.rows.setdefault((context.schema, name, columns), Rows(place))
-            self._loading = context.schema + head, rows
-        self._loading[1].add_inserted(text, values.end(), context.dialect)
+    def _dispatch(self, context: Context) -> None:
+        text, place, kind = context.statement
+        if kind == "rows":
+            self.loader.add_copied(text)
+        elif kind == "unclosed":
+            raise Unreadable("a quote, comment or block of rows is still open at the file's end")
+        elif kind == "include":
+            topic = "Files that the script includes (import them with it)"
+            self.report.note("skipped", topic, place, excerpt(text))
+        elif kind == "undoing":
+            self.report.note("ignored", "Parts that undo a migration", place, excerpt(text))
+        elif kind == "plain" and _LOADS.match(text):
+            if virtual := _VIRTUAL.match(text):
+                self._run(
+                    replace(context, statement=Statement(virtual[1].replace("''", "'"), place))
+                )
+            elif not self.loader.load(context):
+                self._effects.report_unread(context)
+        elif (view := _VIEW.match(text)) or kind == "routine":
+            if view and kind == "plain":
+                self.catalog.others.add(bare_name(view[1]))
+            title = excerpt(re.split(r"(?i)\(|\s(?:AS|BEGIN)\s", text[:400])[0])
+            self.report.note("ignored", "Views, routines and triggers", place, title)
+            self._effects.report_routine(context)
+        elif not (_READ.match(text) and self._define(context)):
+            self._effects.report_unread(context)
 
     def _define(self, context: Context) -> bool:
-        """False if the statement is of no kind that defines data."""
+        """False if the statement is of no kind that is read."""
+        self.loader.forget_target()
         cursor = Cursor(tokenize(context.statement.text, context.dialect))
-        verb = cursor.take().key
-        if verb == "USE" or (verb == "SET" and cursor.accept("SEARCH_PATH")):
-            cursor.skip("=", "TO")
-            self._schema = cursor.take().text
-        elif verb == "DO":
-            self._run_block(context, max(cursor.tokens, key=lambda token: len(token.text)))
-        elif verb.startswith("EXEC"):
-            read_extended_property(context, cursor)
-        else:
-            cursor.skip(*_TABLE_KINDS)
-            reader = READERS.get((verb, cursor.take().key))
-            if reader is None:
-                return False
-            reader(context, cursor)
+        cursor.skip("EXEC", "EXECUTE")
+        verb = cursor.peek().key
+        if verb not in _DEFINING or cursor.peek(1).key == "SESSION":
+            return self._run_command(context, cursor)
+        cursor.take()
+        cursor.skip(*_QUALITIES)
+        noun = cursor.take().key
+        if (verb, noun) == ("CREATE", "SEQUENCE"):
+            cursor.accept("IF", "NOT", "EXISTS")
+            self.catalog.others.add(cursor.dotted_name()[-1].casefold())
+        if (reader := _READERS.get((verb, noun))) is None:
+            return False
+        if swallowed := _second_statement(cursor):
+            # A missing semicolon, or CREATE SCHEMA with its tables.
+            rest = Statement(context.statement.text[swallowed.start :], context.place(swallowed))
+            _report(replace(context, statement=rest), "it stands inside another statement")
+            cursor.tokens = cursor.tokens[: cursor.tokens.index(swallowed)]
+        reader(context, cursor)
         return True
+
+    def _run_command(self, context: Context, cursor: Cursor) -> bool:
+        verb = cursor.dotted_name()[-1].upper() if cursor.peek().key[:3] != "SEL" else "SELECT"
+        if verb == "USE":
+            # There a database holds schemas.
+            self._schema = "" if context.dialect is SQLSERVER else cursor.take().text
+        elif verb in ("SET", "RESET") or cursor.seek("CURRENT_SCHEMA"):
+            cursor.skip("LOCAL", "SESSION", "SEARCH_PATH", "SCHEMA", "=", "TO", "DEFAULT")
+            self._set_path([token.text for token in cursor.tokens[cursor.at :]])
+        elif verb == "SELECT":
+            self._set_path([t.text for t in cursor.tokens[-1].inner[2:3]])
+        elif verb == "DO" and context.dialect is POSTGRESQL:
+            self._run_block(context, max(cursor.tokens, key=lambda token: len(token.text)))
+        elif verb == "RENAME" and cursor.peek().key != "USER":
+            alterations.rename_tables(context, cursor)
+        elif verb in ("TRUNCATE", "DELETE"):
+            cursor.skip("TABLE", "FROM", "ONLY")
+            for item in cursor.parts():
+                self.loader.empty(context.find(item.dotted_name()))
+        elif verb == "PRAGMA" and cursor.accept("LEGACY_ALTER_TABLE", "="):
+            self.catalog.renames_leave_keys = cursor.peek().text.upper() in ("ON", "1", "TRUE")
+        elif verb == "SP_RENAME":
+            alterations.rename_by_procedure(context, cursor)
+        elif verb == "SP_ADDEXTENDEDPROPERTY":
+            comments.read_extended_property(context, cursor)
+        else:
+            return False
+        return True
+
+    def _set_path(self, parts: list[str]) -> None:
+        names = (name.strip(' "') for part in parts for name in part.split(","))
+        self._schema = next((name for name in names if name not in ("", "$user", "pg_catalog")), "")
 
     def _run_block(self, context: Context, body: Token) -> None:
         """Migration tools wrap definitions in DO blocks to make them repeatable."""
         source, line = context.place(body)
-        for piece in _DEFINITION_IN_BLOCK.split(body.text):
-            if _DEFINITION_IN_BLOCK.match(piece):
-                first = next(statements(Window(source, piece, line or 1), POSTGRESQL))
-                self._run(Context(first, POSTGRESQL, context.schema, self.catalog, self.report))
-            line = (line or 1) + piece.count("\n")
+        conditions = 0
+        for piece in statements(Window(source, body.text, line or 1), POSTGRESQL):
+            inner = Context(piece, POSTGRESQL, context.schema, self.catalog, self.report, True)
+            tokens = tokenize(piece.text, POSTGRESQL)
+            first = _first_definition(tokens)
+            keys = [token.key for token in tokens[: tokens.index(first) if first else None]]
+            conditions += -1 if keys[-2:] == ["END", "IF"] else keys.count("IF")
+            if first is None:
+                self._effects.report_hidden(inner)
+                continue
+            text = first.text if first.kind == "string" else piece.text[first.start :]
+            statement = next(
+                statements(Window(source, text, inner.place(first).line or 1), POSTGRESQL)
+            )
+            if conditions > 0:
+                topic = "Statements taken to run, though they stand under an IF"
+                self.report.note("guessed", topic, statement.place, opening(text))
+            self._run(
+                Context(statement, POSTGRESQL, context.schema, self.catalog, self.report, True)
+            )
+
+
+def _first_definition(tokens: list[Token]) -> Token | None:
+    """Where a definition starts in one statement of a block, or the string that is one."""
+    before = "BEGIN"
+    for token in tokens:
+        if before in _BEFORE_A_STATEMENT and token.key in _DEFINING:
+            return token
+        is_whole = before == "EXECUTE" and token.kind == "string" and token is tokens[-1]
+        if is_whole and token.text.lstrip().upper().startswith(_DEFINING):
+            return token
+        before = token.key
+    return None
+
+
+def _second_statement(cursor: Cursor) -> Token | None:
+    for token, following in pairwise(cursor.tokens[cursor.at :]):
+        is_read = (token.key, following.key) in _READERS
+        if is_read and (token.key == "CREATE" or following.key == "TABLE"):
+            return token
+    return None
+
+
+def _report(context: Context, problem: object) -> None:
+    text, place, _ = context.statement
+    context.report.note("skipped", UNREAD, place, f"{opening(text)}: {problem}.")

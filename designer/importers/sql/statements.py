@@ -17,21 +17,32 @@ _FRESH = (
     r"|INSERT\s+INTO|COMMENT\s+ON\s+(?:TABLE|COLUMN))\s"
 )
 _FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+[^\s(]))\s"
-_COPY = re.compile(r"COPY\s[^;]*?\sFROM\s+stdin\b", re.I)
+_COPY = re.compile(r"COPY\s[\s\S]*?\sFROM\s+stdin\b", re.I)
 _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
 # A Markdown fence, or a terminal's colour code.
 _PASTED_ALONG = r"```\w*+(?=\n|\Z)|\x1b\[[\d;]*+m"
+# The comments with which goose, dbmate, sql-migrate, tern, MyBatis, Play and others divide a
+# migration. A bare "-- Down" counts only after an "-- Up".
+_PART = (
+    r"(?i:(?:#[ \t]*+)?--++[ \t]*+(?:(?:\+\w++[ \t]++|migrate:|!)(?P<part>up|down)s?\b[^\n]*+"
+    r"|(?P<bare>up|down)(?:[ \t]migration)?[ \t-]*+(?=\n|\Z)"
+    r"|(?P<undo>//[ \t]*+@UNDO|create above / drop below)[^\n]*+))"
+)
+_PART_LINE = re.compile(_PART)
+_ANY_PART = re.sub(r"\?P<\w+>", "?:", _PART)
+_INCLUDE = re.compile(r"(?:\\i(?:r|nclude\w*)?|\\\.|source|\.read|:r)[ \t]+\S|@+\S", re.I)
 _BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
 
 class Statement(NamedTuple):
     """`rows` are some lines of data for the COPY before them; `unclosed` is the rest of a file
-    in which a quote or comment never ends."""
+    in which a quote or comment never ends; `include` runs another file; `undoing` starts the part
+    of a migration that undoes it, which is left out."""
 
     text: str
     place: Place
-    kind: Literal["plain", "routine", "rows", "unclosed"] = "plain"
+    kind: Literal["plain", "routine", "rows", "unclosed", "include", "undoing"] = "plain"
 
 
 class _Patterns(NamedTuple):
@@ -54,13 +65,15 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     unclosed = r"""['"`]|/\*|(?<![\w$])\$\w*\$""" if "tag" in dialect.string else r"""['"`]|/\*"""
 
     def body(stop: str) -> re.Pattern[str]:
+        stop += rf"|\n[ \t]{{0,80}}+{_ANY_PART}"
         return re.compile(rf"(?:{ordinary}|(?!{stop})(?:{opaque}|(?!{unclosed})[\s\S]))*+", re.I)
 
     end = rf"{re.escape(delimiter)}|\n{batch_end}"
     routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"
     return _Patterns(
         gap=re.compile(
-            rf"(?:[\s;\ufeff\x1a]++|{_PASTED_ALONG}|{dialect.comment}|{re.escape(delimiter)})*+"
+            rf"(?:[\s;\ufeff\x1a]++|{_PASTED_ALONG}|{re.escape(delimiter)}"
+            rf"|(?!{_ANY_PART})(?:{dialect.comment}|#[^\n]*+))*+"
         ),
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),
@@ -71,13 +84,33 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
 
 
 def statements(window: Window, dialect: Dialect) -> Iterator[Statement]:
+    is_divided = is_undoing = False
+    for piece in _pieces(window, dialect):
+        if isinstance(piece, Statement):
+            if not is_undoing or piece.kind == "unclosed":
+                yield piece
+            continue
+        line, place = piece
+        if (line["part"] or line["bare"] or "").lower() == "up":
+            is_divided, is_undoing = True, False
+        elif is_divided or not line["bare"]:
+            is_undoing = True
+            yield Statement(line[0], place, "undoing")
+
+
+def _pieces(window: Window, dialect: Dialect) -> Iterator[Statement | tuple[re.Match[str], Place]]:
+    """The statements, and the lines that divide a migration."""
     delimiter = ";"
     while True:
         patterns = _patterns(dialect, delimiter)
         text = window.text
         start = _end(patterns.gap, text, window.at)
         kind: Literal["plain", "routine"] = "plain"
-        command = _DELIMITER.match(text, start) or patterns.client_line.match(text, start)
+        command = (
+            _DELIMITER.match(text, start)
+            or _PART_LINE.match(text, start)
+            or patterns.client_line.match(text, start)
+        )
         if command:
             end = command.end()
         elif patterns.routine.match(text, start):
@@ -97,6 +130,10 @@ def statements(window: Window, dialect: Dialect) -> Iterator[Statement]:
         window.at = max(end, start + 1)
         if command:
             delimiter = command[1] if command.re is _DELIMITER else delimiter
+            if command.re is _PART_LINE:
+                yield command, place
+            elif _INCLUDE.match(command[0]):
+                yield Statement(command[0], place, "include")
             continue
         yield Statement(text[start:end], place, kind)
         if _COPY.match(text, start, end):

@@ -153,3 +153,12 @@ class Cursor:
             else:
                 parts[-1].append(token)
         return [Cursor(part) for part in parts if part]
+
+    def arguments(self, *order: str) -> dict[str, str]:
+        """The rest as a T-SQL procedure's arguments, given in this order or as @name = value."""
+        return {
+            (item.peek().text[1:].lower() if item.peek(1).key == "=" else name): item.tokens[
+                -1
+            ].text
+            for name, item in zip(order, self.parts(), strict=False)
+        }

@@ -5,15 +5,15 @@ from typing import Any
 from designer import limits
 from designer.design.fields import Field, parse_date
 from designer.importers.draft import Data
-from designer.importers.sql.catalog import Column
-from designer.importers.sql.dialects import Dialect
+from designer.importers.sql.catalog import DeclaredType
+from designer.importers.sql.context import Context
 from designer.importers.sql.tokens import Cursor
 
 _NAMES = {
     "string": "char character varchar nchar nvarchar varchar2 nvarchar2 bpchar national text ntext "
     "tinytext mediumtext longtext clob nclob citext string name sysname xml xmltype time timetz "
     "interval inet cidr macaddr macaddr8 inet6 tsvector tsquery ltree hierarchyid rowid urowid "
-    "varbit varying native enum",
+    "varbit varying native enum inet4",
     "int": "int integer smallint tinyint mediumint int2 int4 serial smallserial serial2 serial4 "
     "year pls_integer",
     "long": "bigint int8 bigserial serial8 oid unsigned",
@@ -40,9 +40,10 @@ _NO_REAL_LIMIT = 65_535
 _UNSIZED = ("time", "timetz", "interval", "text", "blob")
 
 
-def read_type(cursor: Cursor, dialect: Dialect, declared: dict[str, Column]) -> tuple[str, Data]:
+def read_type(cursor: Cursor, context: Context) -> tuple[str, Data, DeclaredType | None]:
     """The type's name, and the field's type and constraints: empty if the type is unknown."""
-    name = cursor.dotted_name()[-1].lower()
+    full_name = cursor.dotted_name()
+    name = full_name[-1].lower()
     extras: set[str] = set()
     arguments: list[Cursor] = []
     while True:
@@ -55,9 +56,9 @@ def read_type(cursor: Cursor, dialect: Dialect, declared: dict[str, Column]) -> 
             cursor.seek("ZONE") or cursor.take()
         else:
             break
-    if name in declared:
-        value = dict(declared[name].value)
-    elif kind := dialect.types.get(name) or TYPES.get(name):
+    if declared := context.catalog.find_type(full_name, context.schema):
+        value = dict(declared.column.value)
+    elif kind := context.dialect.types.get(name) or TYPES.get(name):
         value = _value(name, "binary" if "RAW" in extras else kind, arguments, extras)
     else:
         value = {}
@@ -67,18 +68,18 @@ def read_type(cursor: Cursor, dialect: Dialect, declared: dict[str, Column]) -> 
         if cursor.peek().key == "[":
             cursor.seek("]")
         value = {"type": "array", "items": value or {"type": "any"}}
-    return name, value
+    return name, value, declared
 
 
 def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> Data:
-    texts = [argument.peek().text for argument in arguments]
+    texts = [argument.peek().text for argument in arguments if argument]
     size, scale = (int(t) if t.isdecimal() and len(t) < 12 else None for t in [*texts, "", ""][:2])
     choices = {"type": "string", "enum": list(dict.fromkeys(texts))}
     match name:
         case "enum":
             return choices
         case "set":
-            return {"type": "array", "items": choices, "max_items": len(texts)}
+            return {"type": "array", "items": choices, "max_items": len(texts) or None}
         case "vector" | "halfvec":
             return {"type": kind, "items": {"type": "double"}, "min_items": size, "max_items": size}
         case "hstore":
@@ -98,6 +99,10 @@ def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> D
     if "UNSIGNED" in extras and kind in ("int", "long", "double", "decimal"):
         return {"type": "long" if name in ("int", "integer") else kind, "min": 0}
     return {"type": kind}
+
+
+def is_more_than_a_flag(literal: object) -> bool:
+    return typed(str(literal).strip("'"), {"type": "int"}) not in (None, 0, 1)
 
 
 def typed(literal: Any, value: Data) -> Any:

@@ -1,0 +1,173 @@
+"""Reads primary keys, unique keys and indexes."""
+
+from collections.abc import Sequence
+
+from designer.importers.sql.catalog import Column, Key, Table, called
+from designer.importers.sql.context import Context
+from designer.importers.sql.dialects import MYSQL
+from designer.importers.sql.naming import default_name
+from designer.importers.sql.tokens import Cursor, Token, Unreadable
+
+_KEY_NOISE = ("KEY", "INDEX", "CLUSTERED", "NONCLUSTERED", "HASH", "NULLS", "NOT", "DISTINCT")
+
+
+def read_key(
+    context: Context, table: Table, column: Column | None, part: Cursor, token: Token, name: str
+) -> None:
+    """What follows PRIMARY or UNIQUE, on a column or on the table."""
+    part.skip(*_KEY_NOISE[: 5 if column else None])
+    if_missing = part.accept("IF", "NOT", "EXISTS")
+    key = Key([], context.place(token), name, primary=token.key != "UNIQUE")
+    if column and part.peek().key != "(":
+        key.columns = [column.name]
+    elif part.accept("USING", "INDEX"):
+        if not (indexes := called(part.name(), table.keys)):
+            raise Unreadable("the key names no known index")
+        table.drop(indexes)
+        key.columns, key.name = indexes[0].columns, name or indexes[0].name
+    else:
+        if part.peek().key not in ("(", "USING"):
+            key.name = part.peek().text
+        _read_columns(table, key, part)
+    if key.primary and context.dialect is MYSQL:
+        key.name = "PRIMARY"
+    if if_missing and called(key.name, table.keys):
+        return
+    key.name = key.name or default_name(table, key, context.dialect)
+    table.keys.append(key)
+    # They stay so when the key is dropped.
+    for member in filter(None, map(table.column, key.columns if key.primary else ())):
+        member.not_null = True
+
+
+def read_exclusion(context: Context, table: Table, token: Token, name: str) -> None:
+    lost = f"{table.name} has an EXCLUDE constraint, which a design cannot hold."
+    table.keys.append(Key([], context.place(token), name, lost=lost))
+
+
+def read_plain_index(context: Context, table: Table, part: Cursor, token: Token) -> None:
+    """KEY or INDEX among a table's columns. Its name is one that no unique key can be given."""
+    part.skip("KEY", "INDEX", "IF", "NOT", "EXISTS")
+    name = part.peek().text
+    if part.peek().key == "(":
+        key = Key([first.text for first in part.peek().inner[:1]], table.place)
+        name = default_name(table, key, context.dialect)
+    table.indexes.add(name.casefold())
+    _note_index(context, table.name, token)
+
+
+def _note_index(context: Context, table: str, token: Token) -> None:
+    topic = "Plain indexes (Nestwise derives indexes from the workload)"
+    context.note("ignored", topic, token, f"An index on {table}.")
+
+
+def create_index(context: Context, cursor: Cursor) -> None:
+    is_unique = any(token.key == "UNIQUE" for token in cursor.tokens[: cursor.at])
+    replaces = cursor.tokens[1].key == "OR"
+    cursor.skip("CONCURRENTLY")
+    if_missing = cursor.accept("IF", "NOT", "EXISTS") or context.guarded
+    name = "" if cursor.peek().key == "ON" else cursor.dotted_name()[-1]
+    if not cursor.seek("ON"):
+        raise Unreadable("it names no table")
+    cursor.skip("ONLY")
+    if not is_unique:
+        target = cursor.dotted_name()
+        if table := context.find(target):
+            table.drop(called(name, table.keys) if replaces else [])
+            table.indexes.add(name.casefold())
+        _note_index(context, target[-1], cursor.tokens[0])
+        return
+    table = context.existing_table(cursor)
+    if name and if_missing and (called(name, table.keys) or name.casefold() in table.indexes):
+        return
+    table.drop(called(name, table.keys) if replaces else [])
+    key = Key([], context.place(cursor.peek()), name)
+    _read_columns(table, key, cursor)
+    if cursor.seek("WHERE") and not _only_excludes_nulls(cursor.tokens[cursor.at :], key.columns):
+        key.lost = f"{table.name} ({', '.join(key.columns)}) is unique only among some rows."
+    key.name = name or default_name(table, key, context.dialect, is_index=True)
+    table.keys.append(key)
+
+
+def drop_index(context: Context, cursor: Cursor) -> None:
+    cursor.skip("CONCURRENTLY", "IF", "EXISTS")
+    for item in cursor.parts():
+        name = item.dotted_name()
+        if item.accept("ON"):
+            tables = list(filter(None, [context.find(item.dotted_name())]))
+        else:
+            tables = _owners(context, name)
+        for table in tables:
+            table.drop(called(name[-1], table.keys))
+            table.indexes.discard(name[-1].casefold())
+
+
+def alter_index(context: Context, cursor: Cursor) -> None:
+    cursor.accept("IF", "EXISTS")
+    old = cursor.dotted_name()
+    if cursor.accept("RENAME", "TO"):
+        rename_index(context, old, cursor.name())
+
+
+def rename_index(context: Context, old: list[str], new: str) -> bool:
+    """False if there is no such index."""
+    tables = _owners(context, old)
+    for table in tables:
+        for key in called(old[-1], table.keys):
+            key.name = new
+        if old[-1].casefold() in table.indexes:
+            table.indexes = table.indexes - {old[-1].casefold()} | {new.casefold()}
+    return bool(tables)
+
+
+def _owners(context: Context, name: list[str]) -> list[Table]:
+    """The tables with this index. Before its name may stand a schema or, in T-SQL, the table."""
+    catalog, folded = context.catalog, name[-1].casefold()
+    tables = [t for t in catalog.tables if folded in t.indexes or called(folded, t.keys)]
+    near = [t for t in tables if catalog.same_schema(t.schema, context.schema_of(name))]
+    return near or [t for t in tables if len(name) == 1 or t.name.casefold() == name[-2].casefold()]
+
+
+def _read_columns(table: Table, key: Key, part: Cursor) -> None:
+    while part and part.peek().key != "(":
+        part.take()
+    if not (items := part.group()):
+        raise Unreadable("the key names no column")
+    names = [_indexed_column(item) for item in items]
+    key.columns = [name for name in names if name]
+    if None in names:
+        key.lost = f"A unique key of {table.name} is on an expression, not on columns."
+
+
+def _indexed_column(item: Cursor) -> str | None:
+    """ "name(20) DESC" → "name". What is unique in lower case is unique as it stands, too."""
+    while True:
+        if item.peek().key in ("LOWER", "UPPER") and item.peek(1).key == "(":
+            item.take()
+        following = item.peek(1)
+        ends = following.kind in ("end", "word") or following.key == "::"
+        if item.peek().key != "(" or not ends:
+            break
+        item = Cursor(item.peek().inner)
+    is_prefix = [token.kind for token in following.inner] == ["number"]
+    is_name = item.peek().kind in ("word", "quoted", "string") and item.peek().key != "CASE"
+    return item.name() if is_name and (ends or is_prefix) and following.key != "IS" else None
+
+
+def _only_excludes_nulls(condition: Sequence[Token], columns: list[str]) -> bool:
+    allowed = {"IS", "NOT", "NULL", "AND", *(name.upper() for name in columns)}
+    keys = [token.key for token in condition]
+    for position, token in enumerate(condition):
+        if token.key in ("WITH", "ON"):
+            break
+        if token.key == "(":
+            if not _only_excludes_nulls(token.inner, columns):
+                return False
+        elif (
+            token.text.upper() not in allowed
+            or (token.key == "NULL" and keys[position - 1] != "NOT")
+            or (token.key == "NOT" and keys[position - 1] != "IS")
+            or (token.text.upper() not in ("IS", "NOT", "NULL", "AND") and "IS" not in keys)
+        ):
+            return False
+    return True

@@ -1,0 +1,117 @@
+"""Gives the rows of INSERT and COPY to their tables, as these are when the rows arrive."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from designer.importers.sql.catalog import Column, Table
+from designer.importers.sql.context import Context
+from designer.importers.sql.definitions import INTERNAL
+from designer.importers.sql.rows import NULL, UNSTATED, Rows
+from designer.importers.sql.statements import Statement
+from designer.importers.sql.tokens import Cursor, tokenize
+
+_VALUES = re.compile(r"(?<![\w\"`\[.])(?:VALUES?(?=\s*(?:\(|--|/\*|ROW))|FROM\s+stdin)", re.I)
+_ASSIGNS = re.compile(r"((?:[^\s(']++\s++){1,6}?)(?:SET\s|DEFAULT\s+VALUES\b)", re.I)
+_QUERY = re.compile(r"(?<![\w\"`\[.])SELECT\s", re.I)
+_MODIFIERS = (
+    "OR", "REPLACE", "IGNORE", "ABORT", "FAIL", "ROLLBACK", "DELAYED", "LOW_PRIORITY",
+    "HIGH_PRIORITY", "ALL", "INTO",
+)  # fmt: skip
+Names = tuple[str, ...]
+
+
+@dataclass
+class Load:
+    """Rows, the column at each of their positions, and the literal that each column of the table
+    gets where a row states none."""
+
+    rows: Rows
+    columns: list[Column | None]
+    defaults: dict[Column, str]
+
+
+class Loader:
+    def __init__(self) -> None:
+        self.count = 0
+        self.loads: defaultdict[Table, dict[object, Load]] = defaultdict(dict)
+        # Rows that come before their table, by current schema, table and columns.
+        self._early: dict[tuple[str, Names, Names], tuple[Context, Rows]] = {}
+        self._target: tuple[str, Rows] | None = None
+
+    def load(self, context: Context) -> bool:
+        """False if the statement lists no rows."""
+        text = context.statement.text
+        if assigns := _ASSIGNS.match(text):
+            text = assigns[1] + _as_values(context, assigns.end())
+        if (values := _VALUES.search(text)) is None:
+            return False
+        head = text[: values.start()]
+        # Dumps repeat one head for row after row.
+        if self._target is None or self._target[0] != head:
+            self._target = None
+            if _QUERY.search(head):
+                return False
+            cursor = Cursor(tokenize(head, context.dialect)[1:])
+            cursor.skip(*_MODIFIERS)
+            name = tuple(cursor.dotted_name())
+            if INTERNAL.match(name[-1]) or name[-1].startswith(("#", "@")):
+                return True
+            cursor.accept("AS") and cursor.take()
+            names = tuple(item.dotted_name()[-1] for item in cursor.group())
+            self._target = head, self._rows(context, name, names)
+        self.count += self._target[1].add_inserted(text, values.end(), context.dialect)
+        return True
+
+    def add_copied(self, lines: str) -> None:
+        if self._target:
+            self.count += self._target[1].add_copied(lines)
+
+    def forget_target(self) -> None:
+        """The next rows may be for another table, or other columns, of the same names."""
+        self._target = None
+
+    def empty(self, table: Table | None) -> None:
+        for one in [table, *table.heirs] if table else ():
+            self.loads.pop(one, None)
+
+    def finish(self) -> None:
+        for (_, name, names), (context, rows) in self._early.items():
+            if table := context.find(name):
+                self.loads[table][context.statement.place, names] = _load(table, names, rows)
+            else:
+                topic = "Rows of tables that are not defined"
+                context.report.note("skipped", topic, context.statement.place, ".".join(name))
+
+    def _rows(self, context: Context, name: Names, names: Names) -> Rows:
+        if (table := context.find(name)) is None:
+            bare = replace(context, statement=Statement("", context.statement.place))
+            return self._early.setdefault((context.schema, name, names), (bare, Rows()))[1]
+        key = names, tuple(table.columns.values())
+        if key not in self.loads[table]:
+            load = self.loads[table][key] = _load(table, names, Rows())
+            load.rows.flags = {n for n, one in enumerate(load.columns) if one and one.loose_bool}
+        return self.loads[table][key].rows
+
+
+def _as_values(context: Context, start: int) -> str:
+    """ "a = 1, b = 2" → "(a, b) VALUES (1, 2)"."""
+    text = context.statement.text[start:]
+    tokens = takewhile(lambda token: token.key != "ON", tokenize(text, context.dialect))
+    pairs = [item.tokens for item in Cursor(list(tokens)).parts() if item.peek(1).key == "="]
+    names = ", ".join(text[pair[0].start : pair[0].end] for pair in pairs)
+    values = ", ".join(text[pair[1].end : pair[-1].end] for pair in pairs)
+    return f"({names}) VALUES ({values})"
+
+
+def _load(table: Table, names: Names, rows: Rows) -> Load:
+    columns = [table.column(name) for name in names or table.columns]
+    primary = [key.columns for key in table.keys if key.primary]
+    defaults = {}
+    for column in table.columns.values():
+        # SQLite numbers the rows itself, without being asked.
+        is_filled = column.automatic or column.computed_default or [column.name] in primary
+        literal = NULL if column.default is None else f"'{column.default}'"
+        defaults[column] = UNSTATED if is_filled or column.generated else literal
+    return Load(rows, columns, defaults)
