@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator
 from designer.design.edits import spots
 from designer.design.graph import Graph, Hop
 from designer.diff.model import Aspect, Break, aspects
-from designer.diff.narrowing import FieldCheck, lacking, left_over, misnamed, presence_faults
+from designer.diff.narrowing import (
+    OPENNESS,
+    FieldCheck,
+    lacking,
+    left_over,
+    misnamed,
+    now_closed,
+    presence_faults,
+)
 from designer.layout.model import Layout
 from designer.layout.slots import Node, Role, Slot
 from designer.text import quoted
@@ -23,6 +31,10 @@ def _meaning(graph: Graph, slot: Slot) -> tuple[object, ...]:
     return (slot.role, source, slot.hop.relationship.id, slot.hop.toward, other)
 
 
+def _says_open(graph: Graph, node: Node) -> bool | None:
+    return graph.entities[node.entity].allow_unknown_fields if node.kind == "entity" else None
+
+
 class NodeCheck:
     def __init__(self, old: Layout, new: Layout) -> None:
         self.old, self.new = old.graph, new.graph
@@ -32,6 +44,12 @@ class NodeCheck:
     def breaks(self, old: Node, new: Node, place: str) -> Iterator[Break]:
         """`place` is the old stored path."""
         yield from self._swapped_subtypes(old, new, place)
+        was_open, is_open = self.fields.openness(
+            _says_open(self.old, old), _says_open(self.new, new)
+        )
+        if was_open and not is_open:
+            entity = self.new.entities.get(new.entity)
+            yield now_closed(place, aspects(entity.id if entity else None, OPENNESS))
         for before, after in self._subtypes(old, new):
             old_slots = [slot for slot in old.slots if slot.variant in (None, before)]
             new_slots = [slot for slot in new.slots if slot.variant in (None, after)]
@@ -39,7 +57,7 @@ class NodeCheck:
                 found: Iterable[Break] = ()
                 if was and now:
                     found = self._kept(was, now, new, f"{place}.{was.name}")
-                elif was and (self.fields.closed or any(s.name == was.name for s in new_slots)):
+                elif was and (not is_open or any(s.name == was.name for s in new_slots)):
                     causes = self._causes(self.old, was, old, "removed")
                     found = [left_over(f"{place}.{was.name}", causes)]
                 elif now and (now.required or self._needs_filling(now)):

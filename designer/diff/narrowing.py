@@ -5,7 +5,14 @@ from typing import Any
 
 import regex
 
-from designer.design.fields import APPLIES_TO, INTEGER_RANGES, Field, parse_date, resolve
+from designer.design.fields import (
+    APPLIES_TO,
+    INTEGER_RANGES,
+    Field,
+    allows_unknown,
+    parse_date,
+    resolve,
+)
 from designer.design.sentences import type_label
 from designer.design.values import NUMBER_TYPES, FieldType
 from designer.diff.model import Aspect, Break, aspects
@@ -15,6 +22,7 @@ from designer.text import listed, quoted
 
 _WIDER: dict[str, tuple[FieldType, ...]] = {"int": ("long", "double")}
 _ANYTHING = Field(type="any", nullable=True)
+OPENNESS = "allow_unknown_fields"
 _BOUNDS = {
     "min": "may be below {}",
     "max": "may be above {}",
@@ -39,8 +47,13 @@ class FieldCheck:
     def __init__(self, old: Layout, new: Layout) -> None:
         self.old_shapes, self.new_shapes = old.graph.shapes, new.graph.shapes
         self.target = new.target
-        self.closed = not new.design.allow_unknown_fields
+        self._designs = old.design, new.design
         self._shapes_seen: set[object] = set()
+
+    def openness(self, old: bool | None, new: bool | None) -> tuple[bool, bool]:
+        """Whether an entity or object that says so of itself took unknown fields, and does now."""
+        before, after = (design.allow_unknown_fields for design in self._designs)
+        return allows_unknown(old, before), allows_unknown(new, after)
 
     def breaks(
         self, old: Field, new: Field, place: str, owners: set[str | None], prefix: str = ""
@@ -75,7 +88,7 @@ class FieldCheck:
                 nullable = frozenset((owner, f"{prefix}items.nullable") for owner in owners)
                 inner.append(Break(f"Stored {quoted(place)} may hold nulls.", nullable))
         if "object" in shared and new.fields:
-            inner += self._members(old, new, place)
+            inner += self._members(old, new, place, owners, prefix)
         for reason, blamed in inner:
             # The parts of a composite id stand for the key's fields.
             keyed = {(owner, key) for part, key in blamed if part == "" for owner in owners}
@@ -86,14 +99,19 @@ class FieldCheck:
         field = resolve(field, shapes)
         return field.nullable or "any" in field.types
 
-    def _members(self, old: Field, new: Field, place: str) -> Iterator[Break]:
-        if not old.fields and self.closed:
+    def _members(
+        self, old: Field, new: Field, place: str, owners: set[str | None], prefix: str
+    ) -> Iterator[Break]:
+        was_open, is_open = self.openness(old.allow_unknown_fields, new.allow_unknown_fields)
+        if old.fields and was_open and not is_open:
+            yield now_closed(place, frozenset((o, f"{prefix}{OPENNESS}") for o in owners))
+        if not old.fields and not is_open:
             added = frozenset((field.id, "added") for field in new.fields)
             yield Break(f"Stored {quoted(place)} may hold any fields, and now only these.", added)
         for before, after in _side_by_side(old.fields, new.fields):
             element, inner = (after or before).id or "", f"{place}.{(before or after).name}"
             if after is None:
-                if self.closed:
+                if not is_open:
                     yield left_over(inner, aspects(element, "removed"))
             elif before is None:
                 if after.required:
@@ -152,6 +170,11 @@ def _side_by_side(old: tuple[Field, ...], new: tuple[Field, ...]) -> Iterator[tu
 
 def left_over(place: str, causes: frozenset[Aspect]) -> Break:
     return Break(f"Stored documents may hold {quoted(place)}, which is now refused.", causes)
+
+
+def now_closed(place: str, causes: frozenset[Aspect]) -> Break:
+    reason = f"Stored {quoted(place)} may hold fields that the design does not declare."
+    return Break(reason, causes | aspects(None, OPENNESS))
 
 
 def lacking(place: str, causes: frozenset[Aspect]) -> Break:

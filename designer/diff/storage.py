@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from designer.advice.wording import copy_names, label
+from designer.design.fields import allows_unknown
 from designer.design.graph import Graph
 from designer.design.model import Entity, Relationship
 from designer.design.storage import Choice
@@ -24,9 +25,6 @@ def storage_differences(old: Layout, new: Layout) -> Found:
         reason = f"The documents are stored in {old.target.label}, not in {new.target.label}."
         yield Break(reason, aspects(None, "target"))
         return
-    if old.design.allow_unknown_fields and not new.design.allow_unknown_fields and old.collections:
-        reason = "Stored documents may hold fields that the design does not declare."
-        yield Break(reason, aspects(None, "allow_unknown_fields"))
     for before, after in paired(old.design.relationships, new.design.relationships):
         if before and after:
             yield from _flip(old, new, before, after)
@@ -41,7 +39,7 @@ def storage_differences(old: Layout, new: Layout) -> Found:
             home = homes.get(_root_id(old.graph, root))
             yield from _root(old, before, root, home, after, nodes)
             if home:
-                yield from _expiry((before, root), new, home)
+                yield from _expiry(old, (before, root), new, home)
     yield from _moved_out(old, new)
 
 
@@ -228,13 +226,21 @@ def _collection(
     yield from _indexes(before, after, element, asked, new.target.has_fixed_unique_keys)
 
 
-def _expiry(was: tuple[Collection, Node], new: Layout, now: tuple[Collection, Node]) -> Found:
+def _expiry(
+    old: Layout, was: tuple[Collection, Node], new: Layout, now: tuple[Collection, Node]
+) -> Found:
     """Whether a stored document can go sooner than it would have."""
-    before = was[0].expiry_of(was[1])
+    before, entity = was[0].expiry_of(was[1]), old.graph.entities.get(was[1].entity)
+    is_open = allows_unknown(
+        entity.allow_unknown_fields if entity else None, old.design.allow_unknown_fields
+    )
     for path, seconds in now[0].expiry_of(now[1]):
+        by_field = path not in ((), ("_ts",))
+        if by_field and not is_open and not _may_hold(was[1], path):
+            continue
         if any(path == known and seconds >= limit for known, limit in before):
             continue
-        since = quoted(".".join(path)) if path not in ((), ("_ts",)) else "last write"
+        since = quoted(".".join(path)) if by_field else "last write"
         reason = (
             f"Documents in {quoted(was[0].name)} whose {since} is more than "
             f"{counted(seconds, 'second')} ago would be deleted."

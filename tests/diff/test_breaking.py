@@ -331,6 +331,27 @@ def test_open_schemas_forgive_a_removed_field_but_not_a_moved_one():
     assert compare(old, old.replace(allow_unknown_fields=False)).breaking
 
 
+def test_an_entity_or_object_can_be_open_or_closed_by_itself():
+    closed = shop("mongodb")
+    for opening, removal in (
+        (update("product", allow_unknown_fields=True), delete("price")),
+        (update("sizes", 1, allow_unknown_fields=True), None),
+    ):
+        opened = opening(closed)
+        assert not compare(closed, opened).breaking
+        assert [change.breaking for change in compare(opened, closed).changes] == [True]
+        assert removal is None or not compare(opened, removal(opened)).breaking
+    strict = update("product", allow_unknown_fields=False)(
+        closed.replace(allow_unknown_fields=True)
+    )
+    assert compare(strict, delete("price")(strict)).breaking
+
+
+def test_expiry_by_a_new_field_reaches_no_stored_document():
+    new = expiring("mongodb", field="gone", seconds=60)
+    assert not compare(design(["Note"]), new).breaking
+
+
 def test_a_rename_that_keeps_the_stored_names_is_harmless():
     old = overridden("mongodb", collection="reviews")(shop("mongodb"))
     diff = compare(old, update("review", name="Rating")(old))
