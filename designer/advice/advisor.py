@@ -4,7 +4,7 @@ from copy import copy
 from threading import RLock
 from typing import NamedTuple
 
-from designer.advice import checks, key_ranking, rivals
+from designer.advice import checks, expiry, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
 from designer.advice.journal import Journal
@@ -186,6 +186,7 @@ class Advice:
         """Errors first."""
         with self._turn:
             found = [*checks.findings(self, self._problem), *self.target.findings(self.layout)]
+        found += expiry.findings(self.layout)
         return sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(finding.severity))
 
     def locked(self) -> Design:

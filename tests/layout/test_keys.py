@@ -190,3 +190,26 @@ def test_a_frequent_search_without_the_shard_key_is_a_finding():
     fields = [field("path"), field("agent")]
     (finding,) = searched(fields, ["path"], ["path", "at"], ["agent"]).findings
     assert (finding.code, str(finding.place)) == ("cross-partition", "operation “agent”")
+
+
+@pytest.mark.parametrize("target", ["mongodb", "cosmos"])
+@pytest.mark.parametrize("counted", [False, True])
+def test_a_count_of_documents_that_expire_is_a_finding(target, counted):
+    sessions = link("User", "Session", strategy="parent_ref", counted=counted)
+    overrides = {target: {"Session": {"ttl": {"field": "at", "seconds": 60}}}}
+    sketch = design(["User", "Session"], [sessions], target=target, overrides=overrides)
+    assert ("expiry-leaves-links" in codes(advise(sketch))) is counted
+
+
+def test_an_advised_shard_key_keeps_ids_and_pairs_unique():
+    def key_of(identity):
+        parts = entity("Part", 10**10, fields=[field("sku")], key=identity)
+        search = operation("read", "Part", 50, where=[{"field": "label"}])
+        return advise(design([parts], [], [search])).layout.collections[0].key
+
+    assert key_of([])[0] == key_of(["label", "sku"])[0] == ("label",)
+    assert key_of(["sku"]) == (("_id",),)
+    follows = link("User", "Tag", 1000, kind="many-to-many", strategy="link")
+    pairs = advise(design([entity("User", 10**9), "Tag"], [follows])).layout.pairs("tag").collection
+    assert pairs.key
+    assert any(index.unique for index in pairs.indexes)
