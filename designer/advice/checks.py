@@ -7,10 +7,12 @@ from designer.advice.problem import Problem
 from designer.advice.rules import bound, has_closer_parent
 from designer.advice.wording import copy_names, label
 from designer.caching import by_identity
-from designer.design.fields import walk
+from designer.design.defaults import default_fault
+from designer.design.fields import Field, walk
 from designer.design.graph import Graph, every_field
-from designer.design.model import Entity
+from designer.design.model import Entity, Relationship
 from designer.design.pins import ID_SIDES
+from designer.design.values import Path
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Layout, key_paths
@@ -37,6 +39,7 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     yield from _document_sizes(layout)
     for entity in layout.design.entities:
         yield from _unbounded_fields(entity)
+    yield from _unfit_defaults(layout.graph)
     yield from _disagreeing_figures(layout.graph)
     yield from _scans(layout)
     yield from _costly_copies(advice)
@@ -148,6 +151,32 @@ def _unbounded_fields(entity: Entity) -> list[Finding]:
         for path, field in walk(every_field(entity))
         if field.max_items is None and ("array" in field.types or "map" in field.types)
     ]
+
+
+@by_identity
+def _with_defaults(owner: Entity | Relationship | Field) -> list[tuple[Path, Field]]:
+    fields = every_field(owner) if isinstance(owner, Entity) else owner.fields
+    return [(path, field) for path, field in walk(fields) if field.default is not None]
+
+
+def _unfit_defaults(graph: Graph) -> Iterator[Finding]:
+    design = graph.design
+    owners: tuple[Entity | Relationship | Field, ...]
+    owners = (*design.entities, *design.relationships, *design.shapes)
+    for owner in owners:
+        for path, field in _with_defaults(owner):
+            if not (fault := default_fault(field, graph.shapes)):
+                continue
+            place = Subject(
+                "entity" if isinstance(owner, Entity) else "relationship", owner.name, path
+            )
+            if isinstance(owner, Field):
+                place, fault = (
+                    Subject("design"),
+                    f"Shape {quoted('.'.join((owner.name, *path)))}: {fault}",
+                )
+            fix = "Change or clear it. Until then the exports have no default there."
+            yield Finding("warning", "bad-default", place, fault, fix)
 
 
 def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ A design may hold one that is not, since older releases took any. It then goes i
 import json
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import regex
@@ -118,6 +119,7 @@ def _size_faults(size: int, least: int | None, most: int | None, noun: str) -> I
         yield f"may have at most {counted(most, noun)}"
 
 
+@lru_cache(maxsize=1_000)
 def _matches(pattern: str, text: str) -> bool:
     try:
         return bool(regex.search(pattern, text, timeout=limits.PATTERN_SECONDS / 4))

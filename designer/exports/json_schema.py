@@ -8,6 +8,7 @@ from math import ceil
 from typing import Any
 from urllib.parse import quote
 
+from designer.design.defaults import default_fault, exported_default
 from designer.design.fields import Field
 from designer.design.model import ANNOTATION
 from designer.design.values import FieldType
@@ -118,8 +119,8 @@ class JsonSchemas(ABC):
         options = [option for name in value.types for option in self._options(value, name)]
         schema = {} if options == [{}] else either(options, value.nullable, "type")
         field = value.field
-        if field.default is not None and set(field.types) <= {"string", "bool", "int", "double"}:
-            schema = schema | {"default": field.default}
+        if (default := exported_default(field)) is not None:
+            schema = schema | {"default": default}
         notes = _field_notes(field) | schema.get(ANNOTATION, {}) | _slot_notes(slot)
         return schema | given(**{ANNOTATION: notes})
 
@@ -167,7 +168,7 @@ class JsonSchemas(ABC):
 def _field_notes(field: Field) -> Schema:
     notes: dict[str, Any] = {} if field.shape and field.type == "object" else {"type": field.type}
     for key in _ANNOTATED:
-        note = getattr(field, key)
+        note = None if key == "default" and default_fault(field, {}) else getattr(field, key)
         if note is not None and note != () and (note is not False or key == "default"):
             is_whole = key.startswith("avg") and note == int(note)
             notes[key] = int(note) if is_whole else note

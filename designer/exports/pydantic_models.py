@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from designer.design.fields import Field
+from designer.design.defaults import exported_default
 from designer.design.values import FieldType
 from designer.exports import pydantic_preamble, python
 from designer.exports.declarations import Declarations
@@ -146,7 +146,7 @@ class PydanticModels(ABC):
 
     def _attribute(self, name: str, member: Property) -> str:
         value, options = member.value, self._options(member.value)
-        rules = {} if member.required else {"default": _default(value.field)}
+        rules = {} if member.required else {"default": exported_default(value.field)}
         rules |= {"alias": member.name} if name != member.name else {}
         if len(options) == 1 and member.required and not value.nullable:
             annotation, rules = options[0].type, rules | options[0].rules
@@ -220,11 +220,6 @@ class PydanticModels(ABC):
 
 def _system_attribute(member: Property) -> str:
     return f"system{member.name}" if member.name.startswith("_") else member.name
-
-
-def _default(field: Field) -> object:
-    """Only of the types whose default is in the design as Python has it."""
-    return field.default if field.type in ("string", "bool", "int", "double") else None
 
 
 def _lengths(least: int | None, most: int | None) -> dict[str, Any]:
