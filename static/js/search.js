@@ -8,6 +8,8 @@ const results = () => [...outline.querySelectorAll("a.entry")];
 let shownFor = "";
 // Keys that were pressed before the results of what was typed had come.
 let early = [];
+// A new element, until the outline lists it.
+let awaited = null;
 
 function press(key) {
   const stops = [search, ...results()];
@@ -20,6 +22,12 @@ function press(key) {
 outline.addEventListener("htmx:afterSwap", ({ detail }) => {
   shownFor = detail.requestConfig.parameters.q;
   if (shownFor === search.value) early.splice(0).forEach(press);
+  const added = awaited && outline.querySelector(`[data-element="${CSS.escape(awaited)}"]`);
+  if (!added) return;
+  // Only the outline scrolls: on a phone, the page has gone on to the inspector.
+  outline.scrollTop += Math.max(0, added.getBoundingClientRect().bottom - outline.getBoundingClientRect().bottom + 8);
+  outline.scrollTop -= Math.max(0, outline.getBoundingClientRect().top - added.getBoundingClientRect().top);
+  awaited = null;
 });
 search.addEventListener("input", () => (early = []));
 
@@ -36,5 +44,12 @@ document.addEventListener("keydown", (event) => {
     else press(key);
   }
 });
+
+// What has just been added need not match. In the capturing phase, before the outline reloads.
+document.addEventListener("design-changed", ({ detail }) => {
+  if (!detail?.select) return;
+  search.value = "";
+  awaited = detail.select;
+}, true);
 
 outline.addEventListener("change", ({ target }) => go({ area: target.value, focus: "" }));

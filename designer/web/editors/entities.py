@@ -14,17 +14,30 @@ from designer.text import listed
 from designer.web.editors import inputs
 from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor
+from designer.web.editors.fields import unlisted_fields
 
 
 def _count() -> forms.Field:
     return inputs.number("How many exist", "e.g. 50k")
 
 
+def _area() -> forms.Field:
+    area = inputs.Typed("Subject area", "Sales", help_text="Groups and filters a large design.")
+    area.widget.attrs["list"] = "areas"
+    return area
+
+
 class NewEntity(Adder):
     slug, button, model, noun = "new-entity", "Add entity", Entity, "entity"
 
     def inputs(self) -> dict[str, forms.Field]:
-        return {"name": inputs.name("Post"), "count": _count()}
+        found = {"name": inputs.name("Post"), "count": _count()}
+        return found | {"area": _area()} if self.read() else found
+
+    def read(self) -> dict[str, Any]:
+        """It starts in the subject area that is being shown, or it would not be."""
+        area = self.address.get("area")
+        return {"area": area} if area and any(e.area == area for e in self.design.entities) else {}
 
 
 class NewShape(Adder):
@@ -49,15 +62,14 @@ class EntityEditor(Editor):
 
     def inputs(self) -> dict[str, forms.Field]:
         self.spot_of("entity")
-        area = inputs.Typed("Subject area", "Sales", help_text="Groups and filters a large design.")
-        area.widget.attrs["list"] = "areas"
         return {
             "name": inputs.name(),
             "count": _count(),
             "standalone": inputs.flag(
                 "Needed on its own", "Listed or found without a parent, so seldom embedded."
             ),
-            "area": area,
+            "area": _area(),
+            "allow_unknown_fields": unlisted_fields(),
             "description": inputs.prose(),
         }
 

@@ -48,6 +48,14 @@ def guessed_keys(name: str) -> dict[str, str]:
     return {"type": "string"}
 
 
+def unlisted_fields() -> forms.Field:
+    """The menu for an entity's or an object's own `allow_unknown_fields`."""
+    choices = [("True", "Allowed"), ("False", "Refused")]
+    menu = inputs.one_of("Unlisted fields", choices, blank="As the design says")
+    menu.coerce = lambda choice: choice == "True"
+    return menu
+
+
 def _new_field(typed: dict[str, Any]) -> Field:
     keys = typed | ({} if typed["type"] else guessed_keys(typed["name"]))
     if keys["type"] in APPLIES_TO["items"]:
@@ -142,6 +150,7 @@ class FieldEditor(_AtDepth):
                 "Typical bytes", "estimated", numbers.read_bytes, numbers.write_number
             ),
             "also": inputs.some_of("May also be", TYPE_CHOICES, "For a field of mixed type."),
+            "allow_unknown_fields": unlisted_fields(),
             "description": inputs.prose(),
         }
         left_out = {key for key, types in APPLIES_TO.items() if types.isdisjoint(field.types)}
@@ -149,6 +158,8 @@ class FieldEditor(_AtDepth):
             left_out |= {"name", "required", "default"}
         if is_shape:
             left_out |= {"required", "unique", "shape"}
+        if not field.fields and field.allow_unknown_fields is None:
+            left_out.add("allow_unknown_fields")
         if field.fields or not shapes:
             left_out.add("shape")
         return {key: value for key, value in self.every_input.items() if key not in left_out}

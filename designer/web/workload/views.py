@@ -5,7 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET, require_POST
 
 from designer.advice.starter import starter_workload
+from designer.design.identifiers import with_ids
 from designer.design.model import Design
+from designer.design.operations import Operation
 from designer.design.sentences import describe_operation
 from designer.errors import InputError
 from designer.text import counted
@@ -31,7 +33,9 @@ def operations(request: HttpRequest, opened: Opened) -> HttpResponse:
     listed = list(opened.design.operations)
     if by_share := request.GET.get("order") == "share":
         listed.sort(key=lambda operation: -advice.operations[operation.name].share)
-    page = Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page"))
+    pages = {each.id: position // PAGE_SIZE + 1 for position, each in enumerate(listed)}
+    number = pages.get(request.GET.get("reveal")) or request.GET.get("page")
+    page = Paginator(listed, PAGE_SIZE).get_page(number)
     rows = [
         (each, describe_operation(advice.layout.graph, each), advice.operations[each.name])
         for each in page
@@ -44,11 +48,15 @@ def operations(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def propose(request: HttpRequest, opened: Opened) -> HttpResponse:
+    added: list[Operation] = []
+
     def change(design: Design) -> tuple[Design, str]:
-        proposed = starter_workload(design)
-        if not (added := len(proposed.operations) - len(design.operations)):
+        proposed = with_ids(starter_workload(design))
+        added.extend(proposed.operations[len(design.operations) :])
+        if not added:
             raise InputError("There is nothing to propose: every entity has its operations.")
-        return proposed, f"Proposed {counted(added, 'operation')}"
+        return proposed, f"Proposed {counted(len(added), 'operation')}"
 
     notice = "These rates are assumed. Put in your own, and the advice follows."
-    return announce(HttpResponse(status=204), opened.edit(change), notice=notice)
+    revision = opened.edit(change)
+    return announce(HttpResponse(status=204), revision, notice=notice, reveal=added[0].id or "")

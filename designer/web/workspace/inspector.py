@@ -29,7 +29,7 @@ class FieldLevel(NamedTuple):
 def inspector_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
     if (kind := query.get("new")) in NEW_KINDS:
         ends = {end: query.get(end, "") for end in ("parent", "child")}
-        return {"panel": "new", "kind": kind, **ends}
+        return {"panel": "new", "kind": kind, "new_area": query.get("area", ""), **ends}
     try:
         spot = edits.locate(design, query["select"])
     except (KeyError, Gone) as absence:

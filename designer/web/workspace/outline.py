@@ -1,6 +1,6 @@
 """The outline: the design's elements in groups, narrowed by a search or a subject area."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,9 +8,13 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from designer.design import edits
+from designer.design.edits.tree import Gone
 from designer.design.model import Design
 from designer.design.sentences import relationship_title, type_label
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Role
 from designer.text import compact, figure
+from designer.web.advice.cache import advice_for
 
 ROWS_SHOWN = 60
 
@@ -20,6 +24,12 @@ class Row(NamedTuple):
     label: str
     note: str = ""
     area: str = ""
+    is_stored_name: bool = False
+
+    @property
+    def key(self) -> str | None:
+        """One element may have several stored names."""
+        return f"{self.element} {self.label}" if self.is_stored_name else self.element
 
 
 class Section(NamedTuple):
@@ -45,42 +55,96 @@ def areas_of(design: Design) -> list[str]:
 
 
 def outline_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
+    """The selected element is always listed, so that a new name or area cannot make it vanish."""
     areas = areas_of(design)
     sought = query.get("q", "").casefold().split()
     area = query.get("area") if query.get("area") in areas and not sought else None
-    entities = [entity for entity in design.entities if area in (None, entity.area)]
-    names = {entity.name for entity in entities}
-    links = [link for link in design.relationships if {link.parent, link.child} & names]
-    about = names | {link.name for link in links}
-    groups: dict[tuple[str, str], Iterable[Row]] = {
-        ("Entities", "entity"): (
-            Row(e.id, e.name, "" if e.count is None else compact(e.count), e.area or "")
-            for e in sorted(entities, key=lambda entity: entity.area or "")
-        ),
-        ("Relationships", "relationship"): (
-            Row(link.id, relationship_title(link), "pinned" if link.strategy else "")
-            for link in links
-        ),
-        ("Operations", "operation"): (
-            Row(each.id, each.name, f"{figure(each.per_second)}/s")
-            for each in design.operations
-            if (each.entity or each.relationship) in about
-        ),
-        ("Shapes", "shape"): (Row(shape.id, shape.name) for shape in design.shapes),
-    }
+    groups = _groups(design)
     if sought:
         groups["Fields", "field"] = (
             Row(spot.part.id, spot.label, type_label(spot.part))
             for spot in edits.spots(design)
             if spot.kind == "field"
         )
+        groups["Stored names", "stored"] = _stored_names(advice_for(design).layout)
+    inside = _elements_in(design, area) if area else None
+    selected = query.get("select") and _selected(design, query["select"], with_fields=bool(sought))
     sections = []
-    for (title, kind), rows in groups.items():
-        found = _matching(rows, sought) if sought else list(rows)
+    for (title, kind), every in groups.items():
+        rows = list(every)
+        found = _matching(rows, sought) if sought else rows
+        if inside is not None:
+            found = [row for row in found if row.element in inside]
         shown = found if query.get("all") == kind else found[:ROWS_SHOWN]
-        if found or not sought:
-            sections.append(Section(title, kind, tuple(shown), len(found) - len(shown), not area))
+        hidden = len(found) - len(shown)
+        if kind != "stored" and all(row.element != selected for row in shown):
+            beyond = [row for row in found if row.element == selected]
+            why = "no match" if sought else f"not in {area}"
+            outside = (row._replace(note=why, area="") for row in rows if row.element == selected)
+            shown, hidden = [*shown, *(beyond or outside)], hidden - len(beyond)
+        if shown or not sought:
+            sections.append(Section(title, kind, tuple(shown), hidden, not area))
     return {"sections": sections, "areas": areas, "area": area, "sought": sought}
+
+
+def _groups(design: Design) -> dict[tuple[str, str], Iterable[Row]]:
+    """By title and kind."""
+    return {
+        ("Entities", "entity"): (
+            Row(e.id, e.name, "" if e.count is None else compact(e.count), e.area or "")
+            for e in sorted(design.entities, key=lambda entity: entity.area or "")
+        ),
+        ("Relationships", "relationship"): (
+            Row(link.id, relationship_title(link), "pinned" if link.strategy else "")
+            for link in design.relationships
+        ),
+        ("Operations", "operation"): (
+            Row(each.id, each.name, f"{figure(each.per_second)}/s") for each in design.operations
+        ),
+        ("Shapes", "shape"): (Row(shape.id, shape.name) for shape in design.shapes),
+    }
+
+
+def _elements_in(design: Design, area: str) -> set[str | None]:
+    """Its entities, with their relationships and operations. Shapes belong to every area."""
+    entities = [entity for entity in design.entities if entity.area == area]
+    names = {entity.name for entity in entities}
+    links = [link for link in design.relationships if {link.parent, link.child} & names]
+    about = names | {link.name for link in links}
+    operations = [each for each in design.operations if (each.entity or each.relationship) in about]
+    return {
+        element.id for group in (entities, links, operations, design.shapes) for element in group
+    }
+
+
+def _selected(design: Design, element: str, *, with_fields: bool) -> str | None:
+    """The row that stands for it: where fields have none, that of what holds them."""
+    try:
+        spot = edits.locate(design, element)
+    except Gone:
+        return None
+    return element if with_fields and spot.kind == "field" else spot.trail[0].part.id
+
+
+def _stored_names(layout: Layout) -> Iterator[Row]:
+    """The names that Nestwise derives, as in "loans.memberId", each leading to its cause."""
+    owners: dict[Collection, str | None] = {}
+    for collection in layout.collections:
+        first = collection.stores[0]
+        owner = layout.graph.entities[first] if isinstance(first, str) else first.relationship
+        owners[collection] = owner.id
+        yield Row(owner.id, collection.name, layout.target.collection_noun, is_stored_name=True)
+    for place in layout.places():
+        for slot in place.node.slots:
+            is_declared = slot.role in (Role.FIELD, Role.ID) and slot.name == slot.source
+            if is_declared or slot.name == layout.target.id_field:
+                continue
+            hops = [one.hop for one in (*place.slots, slot) if one.hop]
+            element = hops[-1].relationship.id if hops else owners[place.collection]
+            if slot.role is Role.FIELD and slot.field:
+                element = slot.field.id or element
+            path = ".".join((place.collection.name, *place.path, slot.name))
+            yield Row(element, path, is_stored_name=True)
 
 
 def _matching(rows: Iterable[Row], sought: list[str]) -> list[Row]:
