@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef
 from django.urls import reverse
 from django.utils import timezone
 
@@ -78,6 +79,24 @@ class Review(models.Model):
     def is_open(self) -> bool:
         return self.state in self.OPEN
 
+    @classmethod
+    def stalled(cls) -> models.QuerySet["Review"]:
+        """Those that wait, though nobody who could give a verdict still owes one."""
+        given = ReviewEvent.objects.filter(
+            review=OuterRef("review"),
+            version=OuterRef("review__version"),
+            author=OuterRef("user"),
+            kind__in=ReviewEvent.VERDICTS,
+        )
+        owing = cls.reviewers.through.objects.filter(
+            ~Exists(given), review=OuterRef("pk"), user__is_active=True
+        )
+        return Review.objects.filter(~Exists(owing), state=cls.State.WAITING)
+
+    @property
+    def is_stalled(self) -> bool:
+        return self.state == self.State.WAITING and self.stalled().contains(self)
+
 
 class ReviewEvent(models.Model):
     """One step of a review: a version sent in, a verdict on one, a `reviewer` gone, or its end.
@@ -110,3 +129,8 @@ class ReviewEvent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.author} {self.get_kind_display()} {self.version}"
+
+    @property
+    def first_version(self) -> Version:
+        """The version on which a verdict was given."""
+        return self.carried_from or self.version

@@ -10,11 +10,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from designer.errors import InputError
-from designer.models import Invitation, Membership, Project
+from designer.models import Invitation, Project
 from designer.models.signin import hashed
 from designer.web.access import ROLE_LEVELS, member_level, projects_of
 from designer.web.inbox.notices import notify
 from designer.web.responses import absolute_url
+from designer.web.sharing.members import set_role
 
 LIFETIME = timedelta(days=7)
 SESSION_KEY = "invitation"
@@ -63,9 +64,7 @@ def admit(request: HttpRequest, user: User) -> str:
     if (project := invitation.project) is None:
         return reverse("home")
     if (member_level(user, project) or 0) < ROLE_LEVELS[invitation.role]:
-        Membership.objects.update_or_create(
-            project=project, user=user, defaults={"role": invitation.role}
-        )
+        set_role(request, project, user, invitation.role, actor=user)
         sentence = f"joined as {invitation.role}"
         notify(request, project, [project.owner], sentence, project.get_absolute_url(), actor=user)
     return project.get_absolute_url()

@@ -20,7 +20,7 @@ from designer.web.accounts import invitations
 from designer.web.people import person
 from designer.web.posted import posted_text
 from designer.web.responses import absolute_url, refusal
-from designer.web.sharing.members import hand_over
+from designer.web.sharing.members import hand_over, set_active
 from designer.web.signin.links import reset_link
 
 View = Callable[..., HttpResponse]
@@ -74,12 +74,11 @@ def manage(request: HttpRequest, number: int) -> HttpResponse:
             use = f"It lets {person(user)} choose a new password, once, within a day."
             return _page(request, link=absolute_url(request, reset_link(user)), link_use=use)
         case "off" | "on" as action:
-            user.is_active = action == "on"
-            user.save(update_fields=["is_active"])
+            set_active(request, user, action == "on")
         case "take" if not user.is_active:
             projects = list(Project.objects.filter(owner=user))
             for project in projects:
-                hand_over(project, signed_in(request))
+                hand_over(request, project, signed_in(request))
             messages.info(request, f"You now own their {counted(len(projects), 'design')}.")
         case _:
             raise InputError("That cannot be done to this account.")

@@ -16,6 +16,7 @@ from designer.models import Project, Review, Version
 from designer.targets import TARGET_LABELS
 from designer.web import store
 from designer.web.advice.cache import advice_for
+from designer.web.store.reading import same_schema
 
 _frozen: Recent[Design] = Recent(16)
 
@@ -102,6 +103,4 @@ def last_approved(project: Project) -> Version | None:
 
 def has_changed_since(project: Project, version: Version) -> bool:
     """False also when later edits have been undone."""
-    return project.head != version.revision and not store.design_at(project).same_schema(
-        store.design_at(project, version.revision)
-    )
+    return not same_schema(project, version.revision, project.head)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
 from designer.models import Comment, Notice, Project, Review, ReviewEvent, Role
@@ -68,11 +68,25 @@ class Inbox:
             reviewers=self.user,
         )
 
+    def _own(self, reviews: QuerySet[Review]) -> QuerySet[Review]:
+        """A review is its authors' to move on or, once none of them can edit, the owner's."""
+        authors = Review.authors.through.objects.filter(review=OuterRef("pk"), user__is_active=True)
+        editors = authors.filter(
+            user__memberships__project=F("review__project"), user__memberships__role=Role.EDITOR
+        )
+        is_orphan = ~Exists(editors) & Q(project__owner=self.user)
+        return reviews.filter(
+            Exists(authors.filter(user=self.user)) | is_orphan,
+            project__in=self._projects(Role.EDITOR),
+        )
+
     @property
     def to_change(self) -> QuerySet[Review]:
-        return Review.objects.filter(
-            project__in=self._projects(Role.EDITOR), state=Review.State.CHANGES, authors=self.user
-        )
+        return self._own(Review.objects.filter(state=Review.State.CHANGES))
+
+    @property
+    def to_reassign(self) -> QuerySet[Review]:
+        return self._own(Review.stalled())
 
     @property
     def to_decide(self) -> QuerySet[Comment]:
@@ -91,7 +105,8 @@ class Inbox:
     def count(self) -> int:
         """Places to visit, each counted once however often it calls."""
         paths = set(self.notices.filter(is_read=False).values_list("path", flat=True))
-        paths.update(review.get_absolute_url() for review in (*self.to_review, *self.to_change))
+        reviews = (*self.to_review, *self.to_change, *self.to_reassign)
+        paths.update(review.get_absolute_url() for review in reviews)
         proposals = self.to_decide.select_related("thread")
         return len(paths | {comment.thread.get_absolute_url() for comment in proposals})
 

@@ -15,6 +15,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
     context = {
         "to_review": mine.to_review.select_related("project", "author"),
         "to_change": mine.to_change.select_related("project"),
+        "to_reassign": mine.to_reassign.select_related("project"),
         "to_decide": mine.to_decide.select_related("thread__project", "author"),
         "notices": notices[:NOTICES_SHOWN],
     }

@@ -1,6 +1,7 @@
 """The design report: one self-contained HTML file, or Markdown."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from hashlib import sha256
 
 from django.conf import settings
@@ -14,13 +15,14 @@ from designer.web.advice.cache import advice_for
 from designer.web.measure.results import report_blocks, shown_with
 from designer.web.people import person
 from designer.web.report import contents
-from designer.web.report.blocks import Block, Heading, Paragraph, Table
+from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from designer.web.report.markdown import as_markdown
 from designer.web.responses import download
-from designer.web.reviews.workflow import standings
+from designer.web.reviews.standings import standings, unanswered
 
 
-def _standing(opened: Opened) -> str:
+def standing(opened: Opened) -> str:
+    """Which state of the design this is, and whether it has been approved."""
     if not opened.can_follow:
         return "The working design."
     version = opened.past.version if opened.past else None
@@ -46,16 +48,34 @@ def _approvals(opened: Opened) -> list[Block]:
         (
             str(review.version),
             person(review.author),
-            person(standing.reviewer),
-            f"{standing.verdict.created_at:%Y-%m-%d %H:%M} UTC",
-            standing.verdict.body,
+            person(each.reviewer),
+            f"{each.verdict.created_at:%Y-%m-%d %H:%M} UTC",
+            each.verdict.body,
         )
         for review in reviews
-        for standing in standings(review)
-        if standing.verdict
+        for each in standings(review)
+        if each.verdict
     ]
     table = Table(("Version", "Author", "Approved by", "When", "Note"), rows)
-    return [Heading(2, "Approvals"), table if rows else Paragraph("None yet.")]
+    without = [sentence for review in reviews for sentence in _approved_without(review)]
+    return [Heading(2, "Approvals"), table if rows else Paragraph("None yet."), Bullets(without)]
+
+
+def _approved_without(review: Review) -> Iterator[str]:
+    start = f"v{review.version.number} was approved without"
+    objections = {asked.author: asked for asked in unanswered(review)}
+    for user, asked in objections.items():
+        yield f"{start} {person(user)}, who had requested changes to v{asked.first_version.number}."
+    counted = {*objections, *review.reviewers.all(), *review.authors.all()}
+    left = {event.reviewer: event for event in review.events.exclude(reviewer=None)}
+    for reviewer, event in left.items():
+        if reviewer not in counted:
+            how = (
+                "left"
+                if reviewer == event.author
+                else f"was taken off it by {person(event.author)}"
+            )
+            yield f"{start} {person(reviewer)}, a reviewer who {how}."
 
 
 @require_GET
@@ -63,7 +83,7 @@ def _approvals(opened: Opened) -> list[Block]:
 def report(request: HttpRequest, opened: Opened) -> HttpResponse:
     measured = report_blocks(shown_with(opened))
     blocks = contents.report(
-        advice_for(opened.design), _standing(opened), _approvals(opened), measured
+        advice_for(opened.design), standing(opened), _approvals(opened), measured
     )
     name = opened.design.name
     suffix = f"-{opened.past.name}-report" if opened.past else "-report"

@@ -1,31 +1,30 @@
-"""The Reviews tab, asking for a review, and the page of one."""
+"""The Reviews tab, and the page of one review."""
 
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
 from designer import limits
 from designer.advice.wording import label
 from designer.design.model import Relationship
 from designer.errors import InputError
 from designer.findings import Finding
-from designer.models import Review, ReviewEvent, Role
-from designer.text import quoted
+from designer.models import Review, ReviewEvent
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.advice.cache import advice_for
-from designer.web.comments.markup import mentioned
 from designer.web.comments.threads import threads_of
 from designer.web.history.comparing import Comparison
 from designer.web.history.states import State, has_changed_since
-from designer.web.inbox.notices import mark_read, notify
-from designer.web.people import members_called, members_of
+from designer.web.inbox.notices import mark_read
+from designer.web.people import members_of
 from designer.web.posted import posted_text, whole_number
 from designer.web.rates import count_post
 from designer.web.responses import go_to
 from designer.web.reviews import workflow
+from designer.web.reviews.standings import standings, unanswered
+from designer.web.reviews.telling import tell
 
 
 @require_GET
@@ -33,46 +32,6 @@ from designer.web.reviews import workflow
 def reviews(request: HttpRequest, opened: Opened) -> HttpResponse:
     found = opened.project.reviews.select_related("author", "version")
     return opened.render("reviews/reviews.html", tab="reviews", reviews=found)
-
-
-def _tell(opened: Opened, review: Review, people: list[User], verb: str, body: str) -> None:
-    request, project, path = opened.request, opened.project, review.get_absolute_url()
-    notify(request, project, people, f"{verb} {quoted(review.title)}", path, body)
-    usernames = mentioned(body) - {user.username for user in people}
-    named = members_called(project, usernames)
-    notify(request, project, named, f"mentioned you in {quoted(review.title)}", path, body)
-
-
-@require_http_methods(["GET", "POST"])
-@design_view(Level.EDIT)
-def ask(request: HttpRequest, opened: Opened) -> HttpResponse:
-    """Asks for a review of the newest revision, or updates the open review."""
-    project, user, current = opened.project, signed_in(request), opened.review
-    colleagues = members_of(project, Role.EDITOR, Role.REVIEWER).exclude(pk=user.pk)
-    candidates = colleagues.exclude(pk__in=current.authors.all()) if current else colleagues
-    if request.method == "GET":
-        is_newer = current is None or has_changed_since(project, current.version)
-        editor = workflow.sole_editor(project, opened.approved, project.head) if is_newer else ()
-        eligible = candidates.exclude(pk__in=editor)
-        latest = current or project.reviews.first()
-        return opened.render(
-            "reviews/ask.html",
-            candidates=eligible,
-            chosen=eligible if len(eligible) == 1 else latest.reviewers.all() if latest else (),
-            colleagues=colleagues,
-            is_newer=is_newer,
-        )
-    title = posted_text(request, "title", limits.NAME_LENGTH, missing="Give the review a title.")
-    summary = posted_text(request, "summary", limits.TEXT_LENGTH)
-    ticked = [whole_number(each) for each in request.POST.getlist("reviewers")]
-    if not (reviewers := list(candidates.filter(pk__in=ticked))):
-        raise InputError("Choose at least one reviewer.")
-    count_post(request)
-    review, to_tell = workflow.send(project, user, " ".join(title.split()), summary, reviewers)
-    is_new_text = current is None or current.summary != summary
-    verb = f"asked you to review v{review.version.number} of"
-    _tell(opened, review, to_tell, verb, summary if is_new_text else "")
-    return go_to(request, review.get_absolute_url())
 
 
 def _findings(comparison: Comparison) -> list[tuple[Finding, bool]]:
@@ -91,19 +50,20 @@ def _overrides(comparison: Comparison) -> list[tuple[Relationship, str]]:
 
 
 def _status(opened: Opened, review: Review, seen: int) -> dict[str, Any]:
-    standings, user = workflow.standings(review), signed_in(opened.request)
+    found, user = standings(review), signed_in(opened.request)
     return {
         "review": review,
         "seen": seen,
-        "standings": standings,
-        "mine": next((each for each in standings if each.reviewer == user), None),
+        "standings": found,
+        "unanswered": unanswered(review),
+        "mine": next((each for each in found if each.reviewer == user), None),
         "is_author": review.authors.contains(user),
         "is_behind": has_changed_since(opened.project, review.version),
-        "later": opened.project.reviews.filter(number__gt=review.number)
-        .exclude(state=Review.State.WITHDRAWN)
-        .first(),
+        "later": opened.project.reviews.filter(
+            number__gt=review.number, state=Review.State.APPROVED
+        ).first(),
         "open_threads": threads_of(review).filter(resolved_by=None).count(),
-        "events": review.events.select_related("author", "version"),
+        "events": review.events.select_related("author", "version", "reviewer", "carried_from"),
         "members": {member.username for member in members_of(opened.project)},
     }
 
@@ -140,7 +100,7 @@ def verdict(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
         raise InputError("Say what should change, here or in a comment.")
     count_post(request)
     workflow.give_verdict(review, user, kind, body, whole_number(request.POST.get("seen")))
-    _tell(opened, review, list(review.authors.all()), str(ReviewEvent.Kind(kind).label), body)
+    tell(request, review, review.authors.all(), str(ReviewEvent.Kind(kind).label), body)
     return go_to(request, review.get_absolute_url())
 
 
@@ -151,5 +111,5 @@ def withdraw(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
     if not (opened.can_manage or review.authors.contains(user)):
         raise InputError("Only its authors, or the design’s owner, can withdraw a review.")
     workflow.withdraw(review, user)
-    _tell(opened, review, list(review.reviewers.all()), "withdrew", "")
+    tell(request, review, review.reviewers.all(), "withdrew")
     return go_to(request, review.get_absolute_url())

@@ -73,12 +73,12 @@ def member(request: HttpRequest, opened: Opened) -> HttpResponse:
     user = get_object_or_404(others, pk=whole_number(request.POST.get("user")))
     path = project.get_absolute_url()
     if request.POST.get("role") == "owner":
-        hand_over(project, get_object_or_404(members_of(project), pk=user.pk))
+        hand_over(request, project, get_object_or_404(members_of(project), pk=user.pk))
         notify(request, project, [user], "made you the owner", path)
         return go_to(request, path)
     role = None if request.POST.get("role") == "none" else _role(request)
     count_post(request)
-    set_role(project, user, role)
+    set_role(request, project, user, role)
     notify(request, project, [user], f"gave you the role of {role}", path)
     return _dialog(opened)
 
@@ -88,7 +88,7 @@ def member(request: HttpRequest, opened: Opened) -> HttpResponse:
 def leave(request: HttpRequest, opened: Opened) -> HttpResponse:
     if opened.project.owner_id == request.user.pk:
         raise InputError("Make someone else the owner before you leave.")
-    set_role(opened.project, signed_in(request), None)
+    set_role(request, opened.project, signed_in(request), None)
     return go_to(request, reverse("home"))
 
 

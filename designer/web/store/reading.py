@@ -27,6 +27,11 @@ def design_at(project: Project, number: int | None = None) -> Design:
     return designs.get(wanted) or designs.keep(wanted, _rebuild(project, number))
 
 
+def same_schema(project: Project, one: int, other: int) -> bool:
+    """Of two revisions. Where cards lie, and notes on the diagram, do not count."""
+    return one == other or design_at(project, one).same_schema(design_at(project, other))
+
+
 def _rebuild(project: Project, number: int) -> Design:
     earlier = project.revisions.filter(number__lte=number).order_by("-number")
     design, start = BLANK, 1

@@ -246,3 +246,68 @@ def test_a_share_link_and_the_account_pages(app, page, chromium):
     for path in ("account", "password/set", "people", "inbox"):
         page.goto(f"{app.url}/{path}/")
         look(page, f"17-{path.replace('/', '-')}")
+
+
+def test_an_objection_and_a_dropped_reviewer_are_seen_by_all(page, chromium):
+    def judge(reviewer, button, note=""):
+        reviewer.goto(page.url)
+        reviewer.get_by_label("Your verdict").fill(note)
+        with reviewer.expect_navigation():
+            press(reviewer, button)
+
+    upload_blog(page)
+    with (
+        invited(page, chromium, "editor", "Erin Editor") as erin,
+        invited(page, chromium, "reviewer", "Olga Objector") as olga,
+        invited(page, chromium, "reviewer", "Sam Silent") as sam,
+    ):
+        press(page, "Request review")
+        page.get_by_label("Title").fill("First cut")
+        page.get_by_label("Olga").check()
+        press(page, "Send request")
+        page.wait_for_url("**/reviews/1/")
+        judge(olga, "Request changes", "Titles need a limit")
+        page.once("dialog", lambda question: question.accept())
+        with page.expect_navigation():
+            press(page, "Withdraw the review")
+        press(page, "Request review")
+        expect(page.get_by_label("Olga")).to_be_disabled()
+        page.get_by_label("Title").fill("Second try")
+        page.get_by_label("Sam Silent").check()
+        page.get_by_label("Erin").check()
+        look(page, "20-objection-stands")
+        press(page, "Send request")
+        expect(page.locator("#review-heading")).to_contain_text("Second try")
+        expect(page.locator("#review-heading")).to_contain_text("Changes requested")
+
+        press(page, "Update review")
+        page.get_by_label("Summary").fill("Typed before the edit")
+        select(erin, "Post")
+        type_count(erin, "7")
+        press(page, "Save")
+        expect(page.locator("#dialog")).to_contain_text("Erin Editor:")
+        expect(page.get_by_label("Summary")).to_have_value("Typed before the edit")
+        page.get_by_label("Olga").uncheck()
+        look(page, "21-edited-meanwhile")
+        press(page, "Send new version")
+        page.get_by_label("Go ahead").check()
+        look(page, "22-dropping-an-objector")
+        with page.expect_navigation():
+            press(page, "Send new version")
+        judge(erin, "Approve")
+
+        press(page, "Share")
+        page.get_by_label("Role of Sam Silent").select_option("viewer")
+        settle(page)
+        page.keyboard.press("Escape")
+        expect(page.locator("#review-heading")).to_contain_text("Needs a reviewer")
+        look(page, "23-needs-a-reviewer")
+        press(page, "Choose how to go on")
+        press(page, "Save")
+        page.get_by_label("Go ahead").check()
+        with page.expect_navigation():
+            press(page, "Save")
+        expect(erin.locator("#review-heading")).to_contain_text("✓ Approved")
+        look(erin, "24-approved-with-a-record")
+        follow(sam, "^Inbox")
+        expect(sam.get_by_text("ended your part as a reviewer")).to_be_visible()

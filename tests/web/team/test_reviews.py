@@ -61,6 +61,8 @@ def test_the_next_review_is_against_the_last_approved(reviewer, ask, verdict, up
     assert "dg-changed" in reviewer.get(at("compare/diagram/?from=v1&to=v2")).text
     lines = reviewer.get(at("compare/schemas/?from=v1&to=v2&name=comments")).context["lines"]
     assert any(kind == "added" and '"body"' in line for kind, line in lines)
+    assert "stale" not in reviewer.get(at("reviews/1/")).text
+    verdict(reviewer)
     assert "These approvals are stale" in reviewer.get(at("reviews/1/")).text
 
 
