@@ -50,8 +50,13 @@ class ExportFile:
 
 class Export:
     def __init__(
-        self, advice: "Advice", samples: int = DEFAULT_SAMPLES, seed: int = DEFAULT_SEED
+        self,
+        advice: "Advice",
+        samples: int = DEFAULT_SAMPLES,
+        seed: int = DEFAULT_SEED,
+        standing: str = "",
     ) -> None:
+        """`standing` is a sentence for the README on which version of the design this is."""
         check_count(samples)
         self.advice = advice
         self.layout = advice.layout
@@ -60,6 +65,7 @@ class Export:
         self.forms = Forms(advice.layout)
         self.sample_count = samples
         self.seed = seed
+        self.standing = standing
         # What the files that were made so far had to leave out.
         self.warnings: list[str] = []
 

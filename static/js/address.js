@@ -32,7 +32,9 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (link?.matches("[data-follow]")) {
     link.dataset.address ??= link.getAttribute("href");
-    link.href = `${link.dataset.address}&${location.search.slice(1)}`;
+    const query = new URLSearchParams(location.search);
+    query.delete(link.dataset.own); // What the link itself decides, whatever the address still says.
+    link.href = `${link.dataset.address}&${query}`;
   }
   const href = link?.getAttribute("href");
   if (!href?.startsWith("?") || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import wraps
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any
+from urllib.parse import urlencode
 
 from django import forms
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_GET
 
 from designer import limits
@@ -16,12 +20,16 @@ from designer.exports import Export
 from designer.exports.archive import write_zip
 from designer.exports.registry import DEFAULT_SAMPLES, DEFAULT_SEED
 from designer.targets import EXPORT_TARGET_LABELS
-from designer.text import byte_size
-from designer.web.access import Level, Opened, design_view
+from designer.text import byte_size, quoted
+from designer.web.access import DesignView, Level, Opened, design_view
+from designer.web.advice import cards
 from designer.web.advice.cache import advice_for
 from designer.web.editors import inputs
 from designer.web.export.previews import file_preview
+from designer.web.report.views import standing
 from designer.web.responses import file_name, is_htmx
+
+ERRORS_SHOWN = 50
 
 
 class Options(forms.Form):
@@ -39,6 +47,7 @@ class Options(forms.Form):
             {key: opened.request.GET.get(key, value) for key, value in defaults.items()}
         )
         self.design = opened.design
+        self.standing = standing(opened) if opened.past else ""
 
     def export(self) -> Export:
         if not self.is_valid():
@@ -52,7 +61,7 @@ class Options(forms.Form):
                 f"Here, this design can have from 0 to {most:,} samples of each kind. "
                 "The command “nestwise export” writes more."
             )
-        return Export(advice, samples, seed)
+        return Export(advice, samples, seed, self.standing)
 
 
 @require_GET
@@ -60,6 +69,7 @@ class Options(forms.Form):
 def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
     options = Options(opened)
     context: dict[str, Any] = {"options": options, "chosen": options.data}
+    context["query"] = urlencode(options.data)
     try:
         if opened.design.entities:
             export = context["export"] = options.export()
@@ -67,7 +77,9 @@ def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
             file = context["file"] = export.files.get(
                 request.GET.get("file", ""), export.files[first]
             )
-            context["errors"] = sum(found.severity == "error" for found in export.advice.findings)
+            errors = [found for found in export.advice.findings if found.severity == "error"]
+            context |= {"advice": export.advice, "errors": len(errors)}
+            context["findings"] = list(cards.placed(export.advice, errors[:ERRORS_SHOWN]))
             if not file.path.endswith(".svg"):
                 context["preview"] = file_preview(file)
     except InputError as error:
@@ -76,13 +88,29 @@ def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
     return opened.render(template, tab="export", **context)
 
 
+def _back_to_the_tab(download: DesignView) -> DesignView:
+    """Someone in a browser gets a refusal beside the options that would mend it."""
+
+    @wraps(download)
+    def answered(request: HttpRequest, opened: Opened) -> HttpResponse:
+        try:
+            return download(request, opened)
+        except InputError as error:
+            if "text/html" not in request.headers.get("Accept", ""):
+                raise
+            messages.error(request, f"Nothing was downloaded. {error}")
+            return redirect(f"{opened.url('export')}?{request.GET.urlencode()}")
+
+    return answered
+
+
 @require_GET
 @design_view(Level.VIEW)
+@_back_to_the_tab
 def one_file(request: HttpRequest, opened: Opened) -> Any:
     export = Options(opened).export()
-    file = export.files.get(request.GET.get("file", ""))
-    if file is None:
-        raise Http404
+    if (file := export.files.get(path := request.GET.get("file", ""))) is None:
+        raise InputError(f"This export has no file {quoted(path[: limits.NAME_LENGTH])}.")
     _check_size(export)
     name = PurePosixPath(file.path).name
     return _attachment(name, lambda into: into.writelines(text.encode() for text in file.chunks()))
@@ -90,11 +118,12 @@ def one_file(request: HttpRequest, opened: Opened) -> Any:
 
 @require_GET
 @design_view(Level.VIEW)
+@_back_to_the_tab
 def archive(request: HttpRequest, opened: Opened) -> Any:
     options = Options(opened)
     export = options.export()
     _check_size(export)
-    name = file_name(export.design.name, f"-{options.data['target']}.zip")
+    name = file_name(export.design.name, f"{opened.edition}-{options.data['target']}.zip")
     return _attachment(name, lambda into: write_zip(export, into))
 
 

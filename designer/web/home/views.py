@@ -99,4 +99,6 @@ def restore(request: HttpRequest, opened: Opened) -> HttpResponse:
 @design_view(Level.VIEW)
 def design_file(request: HttpRequest, opened: Opened) -> HttpResponse:
     design = opened.design
-    return download(write_design(design), "application/json", design.name, ".design.json")
+    return download(
+        write_design(design), "application/json", design.name, f"{opened.edition}.design.json"
+    )
