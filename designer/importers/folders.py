@@ -18,7 +18,7 @@ SUFFIXES = (
 )  # fmt: skip
 NOT_READ = "Files that were not read"
 
-_HIDDEN = re.compile(r"\.|(?:node_modules|__pycache__|__MACOSX)$")
+HIDDEN = re.compile(r"\.|(?:node_modules|__pycache__|__MACOSX)$")
 _SETTINGS = re.compile(
     r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)?|manifest-(?:files|summary))\.json"
 )
@@ -44,9 +44,9 @@ def files_in(folder: Path) -> Iterator[Source]:
     for parent, inner, files in os.walk(folder, onerror=refuse, followlinks=True):
         for name in sorted(inner):
             real = Path(parent, name).resolve()
-            if _HIDDEN.match(name):
+            if HIDDEN.match(name):
                 files.append(name)
-            if _HIDDEN.match(name) or real in entered or real in folder.resolve().parents:
+            if HIDDEN.match(name) or real in entered or real in folder.resolve().parents:
                 inner.remove(name)
             entered.add(real)
         for name in files:
@@ -77,7 +77,7 @@ def leave_out(name: str, reason: str, report: Report, verdict: Verdict = "skippe
 def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:
     path = PurePath(source.name)
     inside = path.parts[len(PurePath(source.folder).parts) :]
-    if any(map(_HIDDEN.match, inside)) or _SETTINGS.fullmatch(path.name):
+    if any(map(HIDDEN.match, inside)) or _SETTINGS.fullmatch(path.name):
         return "It belongs to a tool.", "ignored"
     if path.name.endswith((".design.json", ".design.json.bak")):
         return "It is a design file.", "ignored"

@@ -16,6 +16,8 @@ CHUNK_BYTES = 1 << 18
 # mysqldump writes BLOBs into its rows as raw bytes, which say nothing about the text around them.
 _MYSQL_ROW = re.compile(rb"^(?:(?:INSERT|REPLACE) [ A-Z]*INTO `|\((?:[-\d']|NULL|_binary)).*", re.M)
 _ROW_OPENING = 40
+# Nor does the middle of a long stretch of ASCII, which would only drown the little that does.
+_LONG_ASCII = re.compile(rb"(?<=[\1-\x7f]{20})(?:[\1-\x7f]{2}(?=[\1-\x7f]{20}))++")
 _STATEMENT_OF_ENCODING = re.compile(
     rb"^(?:/\*!\d+ )?SET (?:NAMES|client_encoding ?(?:=|TO)) ?'?(\w+)", re.M | re.I
 )
@@ -119,7 +121,7 @@ class FileWindow(Window):
             chunk += (ahead := self._stream.read(CHUNK_BYTES))
             self.ended = len(ahead) < CHUNK_BYTES
             evidence = _MYSQL_ROW.sub(b"", lines + ahead)
-        self.encoding = encoding_of(evidence, self._stated)
+        self.encoding = encoding_of(_LONG_ASCII.sub(b"", evidence), self._stated)
         self._use(self.encoding)
         return chunk
 

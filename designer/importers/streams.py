@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+from designer import stopping
 from designer.errors import InputError
 from designer.text import byte_size
 
@@ -56,6 +57,7 @@ class _Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
+        stopping.check()
         chunk = self._file.read(len(buffer))
         buffer[: len(chunk)] = chunk
         if self._progress and chunk:
@@ -73,7 +75,7 @@ class Stream:
             self._file = source.file.open("rb") if isinstance(source.file, Path) else source.file
         except OSError as error:
             raise self._unreadable(error) from None
-        self._raw = io.BufferedReader(_Counted(self._file, progress))
+        self._raw = io.BufferedReader(_Counted(self._file, progress), 1 << 16)
         self._bytes: io.BufferedIOBase = self._raw
         self.head = self._unread = b""
 

@@ -13,6 +13,7 @@ from designer import limits
 from designer.design.file import write_design
 from designer.errors import InputError
 from designer.importers import sources
+from designer.importers.documents import envelopes
 from designer.importers.documents.reader import document_batches
 from designer.importers.sources import FileWindow
 from designer.importers.streams import Source, Stream
@@ -231,6 +232,136 @@ def test_small_numbers_need_the_name_as_well_and_the_type_must_fit():
     )
     assert [link.parents.field for link in links(result).values()] == ["team_id"]
     assert "it holds string, not objectId" in notes(result, "skipped")[0][1]
+
+
+def pairs(result):
+    return [(link.child, link.parents.field, link.parent) for link in result.design.relationships]
+
+
+@pytest.mark.parametrize("key", [lambda n: n, lambda n: f"A{n}"], ids=["numbers", "texts"])
+@pytest.mark.parametrize("name", ["number", "code"])
+def test_two_collections_that_each_number_their_own_are_not_linked_by_that(name, key):
+    result = imported({
+        "invoices.json": lines({"_id": oid(n), name: key(n)} for n in range(20)),
+        "payments.json": lines({name: key(n), "invoice": oid(n % 7)} for n in range(15)),
+    })  # fmt: skip
+    assert pairs(result) == [("Payment", "invoice", "Invoice")]
+
+
+def test_a_reference_by_id_is_not_lost_to_an_earlier_one_by_another_key():
+    result = imported({
+        "invoices.json": lines({"_id": oid(n), "number": n} for n in range(20)),
+        "payments.json": lines({"invoice_number": n, "invoice": oid(n)} for n in range(15)),
+    })  # fmt: skip
+    assert pairs(result) == [("Payment", "invoice", "Invoice")]
+    assert "other references use “_id”" in notes(result, "skipped")[0][1]
+
+
+def test_of_several_tables_of_statuses_the_holders_own_is_meant():
+    statuses = lines({"_id": n} for n in range(3))
+    result = imported({
+        "order_line_statuses.json": statuses, "invoice_statuses.json": statuses,
+        "order_statuses.json": statuses, "orders.json": lines({"status_id": 1} for _ in "ab"),
+    })  # fmt: skip
+    assert pairs(result) == [("Order", "status_id", "OrderStatus")]
+
+
+@pytest.mark.parametrize(("repeats", "is_key"), [(1, True), (20, False)])
+def test_a_business_key_may_have_a_few_slips(repeats, is_key):
+    result = imported({
+        "lockers.json": lines({"_id": oid(n), "locker_id": n % 60} for n in range(60 + repeats)),
+        "swimmers.json": lines({"lockers": [n, n + 30]} for n in range(30)),
+    })  # fmt: skip
+    assert len(links(result)) == is_key
+    assert [text[:32] for _, text in notes(result, "skipped")] == (
+        ["Locker.locker_id repeats 1 value"] * is_key
+    )
+
+
+@pytest.mark.parametrize(
+    "reference", ['{"$ref": "keepers", "$id": 1}', "[DBRef('keepers', ObjectId('a1'))]"]
+)
+def test_a_dbref_is_reported(reference):
+    [(_, text)] = notes(imported({"pets.json": f'{{"_id": 1, "by": {reference}}}'}), "skipped")
+    assert text.startswith("Pet.by → “keepers”")
+
+
+def test_each_offer_can_be_taken_alone():
+    documents = [{"type": "ab"[n % 2], "size": "SML"[n % 3], "ab"[n % 2]: 1} for n in range(60)]
+    for label in ("Thing.type", "Thing.size"):
+        result = imported(lines(documents), enums=frozenset({label}))
+        offers = {offer.label: offer.taken for offer in result.report.enums}
+        assert offers == {"Thing.type": False, "Thing.size": False} | {label: True}
+        entity = only(result)
+        assert [bool(entity.variants), "enum" in fields(entity)["size"]] == list(offers.values())
+
+
+DYNAMODB = {"pk": {"S": "a"}, "n": {"N": "7"}, "in": {"M": {"on": {"L": [{"BOOL": True}]}}}}
+FIRESTORE = {
+    "pk": {"stringValue": "a"},
+    "n": {"integerValue": "7"},
+    "in": {"mapValue": {"fields": {"on": {"arrayValue": {"values": [{"booleanValue": True}]}}}}},
+}
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        {"Item": DYNAMODB},
+        [DYNAMODB],
+        {"Items": [DYNAMODB], "Count": 1, "ScannedCount": 1, "ConsumedCapacity": None},
+        {"things": [{"PutRequest": {"Item": DYNAMODB}}]},
+        {"ModelName": "m", "DataModel": [{"TableName": "things", "TableData": [DYNAMODB]}]},
+        {"documents": [{"fields": FIRESTORE}], "nextPageToken": "x"},
+    ],
+)
+def test_exports_that_spell_out_their_types(export):
+    plain = imported('{"pk": "a", "n": 7, "in": {"on": [true]}}')
+    assert imported(json.dumps(export)).design == plain.design
+
+
+def test_typed_and_plain_documents_are_not_mixed():
+    assert only(imported('{"stock": {"S": 3}}')).fields[0].type == "object"
+    with pytest.raises(InputError, match="begins as DynamoDB"):
+        imported(lines([DYNAMODB, {"pk": "a"}]))
+
+
+ROWS = [{"a": n, "b": [{"c": "]}, {"}]} for n in range(60)]
+BY_ID = {str(oid(n)): row for n, row in enumerate(ROWS)}
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "whole",
+    [
+        {"users": ROWS, "none": [], "items": ROWS[:2], 'a"b': ROWS},
+        {"_rid": "x", "Documents": ROWS, "_count": 60},
+        BY_ID,
+        {"users": BY_ID, "posts": ROWS},
+        {"_id": 1, "rows": ROWS},
+        {"text": "x" * 5000},
+    ],
+    ids=["lists", "result", "records", "both", "document", "text"],
+)
+def test_a_large_object_streams_to_the_design_of_a_small_one(whole, indent, monkeypatch):
+    text = json.dumps(whole, indent=indent)
+    small = imported(text)
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 400)
+    monkeypatch.setattr(envelopes, "LARGE_CHARACTERS", 500)
+    monkeypatch.setattr(envelopes, "_HELD_MEMBERS", 7)
+    assert entities(imported(text)) == entities(small)
+    for end in (len(text) // 2, -1):
+        with pytest.raises(InputError, match="cut short"):
+            imported(text[:end])
+
+
+def test_a_large_object_may_pass_the_limit_on_one_document(monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 400)
+    monkeypatch.setattr(envelopes, "LARGE_CHARACTERS", 500)
+    monkeypatch.setattr(limits, "IMPORT_PIECE_CHARACTERS", 1500)
+    result = imported(json.dumps({"version": 2, "data": {"users": ROWS * 5, "posts": ROWS}}))
+    assert [entities(result)[name].count for name in ("User", "Post")] == [300, 60]
+    assert notes(result, "skipped") == [(1, "“version”")]
 
 
 def test_one_object_of_lists_and_numbered_parts():

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import jsonschema
 import pytest
 
 from designer.cli import main
@@ -84,3 +85,34 @@ def test_standard_input_without_loading_django_or_the_driver(tmp_path):
     done = subprocess.run(command, input=TABLE.encode(), capture_output=True, check=True)
     assert len(load_design(tmp_path / "d.json").entities) == 1
     assert not any(name in done.stderr for name in (b"django", b"pymongo", b"sqlglot"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-enums"], ["--verbose"], ["--json"], ["--enums"]])
+def test_values_of_documents_appear_only_when_asked_for(flags, tmp_path, capsys):
+    visits = [{"type": "biopsy", "site": 1}, {"type": "checkup"}] * 20
+    documents = [one | {"finding": ["asthma", "gout"][n % 3 % 2]} for n, one in enumerate(visits)]
+    (tmp_path / "visits.json").write_text(json.dumps(documents))
+    assert main(["infer", "visits.json", "--out", "d.json", *flags]) == 0
+    for text in (capsys.readouterr().out, (tmp_path / "d.json").read_text()):
+        assert "finding" in text
+        assert ["biopsy" in text, "asthma" in text] == [flags == ["--enums"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("documents", "extra"),
+    [
+        ([{"n": 2.5}, {"n": {"$numberDouble": "NaN"}}, {"n": {"$numberDouble": "-Infinity"}}], {}),
+        ([{"id": "a", "n": 1700000000001, "ticks": [2**60]}], {"_etag": '"1"', "_ts": 1}),
+    ],
+    ids=["MongoDB", "Cosmos DB"],
+)
+def test_the_exported_schema_accepts_the_imported_numbers(documents, extra, tmp_path):
+    documents = [(extra or {"_id": n}) | one for n, one in enumerate(documents)]
+    (tmp_path / "things.json").write_text(json.dumps(documents))
+    assert main(["infer", "things.json", "--out", "d.json"]) == 0
+    assert main(["export", "d.json", "--as-stored", "--out", "out", "--samples", "0"]) == 0
+    schema = json.loads((tmp_path / "out" / "schemas" / "things.schema.json").read_text())
+    for document in documents:
+        jsonschema.validate(document, schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(documents[0] | {"n": "1"}, schema)

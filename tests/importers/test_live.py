@@ -1,13 +1,15 @@
 from functools import partial
 
+import bson
 import pytest
 from bson import ObjectId
+from bson.raw_bson import RawBSONDocument
 from pymongo import MongoClient, monitoring
 
 from designer.cli import main
 from designer.design.file import load_design
 from tests.importers.support import fields
-from tests.support.programs import free_port
+from tests.support.programs import free_port, program, server
 
 
 class Commands(monitoring.CommandListener):
@@ -91,3 +93,35 @@ def test_the_password_appears_nowhere(form, mongo_uri, tmp_path, capsys):
     assert "hunter2x" not in printed.out + printed.err
     assert printed.err.count("\n") == 1
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_user_with_rights_on_some_collections_and_a_text_that_is_not_utf_8(tmp_path, capsys):
+    port = free_port()
+    command = [
+        program("mongod"), "--dbpath", str(tmp_path), "--port", str(port), "--bind_ip", "127.0.0.1",
+        "--nounixsocket", "--auth",
+    ]  # fmt: skip
+    with server(command, port, tmp_path / "mongod.log"):
+        with MongoClient("127.0.0.1", port) as first:
+            first.admin.command("createUser", "root", pwd="secret", roles=["root"])
+        with MongoClient("127.0.0.1", port, username="root", password="secret") as root:
+            raw = bson.encode({"_id": 1, "name": "caf?"}).replace(b"?", b"\xe9")
+            for name in ("orders", "notes", "salaries"):
+                root.shop[name].insert_one(RawBSONDocument(raw))
+            root.shop.orders.create_index("name", unique=True)
+            rights = [
+                {"resource": {"db": "shop", "collection": name}, "actions": actions}
+                for name, actions in (("orders", ["find", "listIndexes"]), ("notes", ["find"]))
+            ]
+            root.shop.command("createRole", "clerk", privileges=rights, roles=[])
+            root.shop.command("createUser", "ann", pwd="secret", roles=["clerk"])
+        uri = f"mongodb://ann:secret@127.0.0.1:{port}/shop"
+        assert main(["infer", uri, "--out", str(tmp_path / "d.json")]) == 0
+    found = {e.name: e.fields[1] for e in load_design(tmp_path / "d.json").entities}
+    assert {name: (field.type, field.unique) for name, field in found.items()} == {
+        "Note": ("string", False),
+        "Order": ("string", True),
+    }
+    said = capsys.readouterr().out
+    assert "The list of collections" in said
+    assert "The indexes of notes" in said
