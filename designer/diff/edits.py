@@ -19,33 +19,10 @@ from designer.design.storage import Choice, Override
 from designer.design.values import Part, as_path
 from designer.diff.matching import paired
 from designer.diff.model import Change
+from designer.diff.wording import called, contrasted, shortened
 from designer.targets import TARGET_LABELS
 from designer.text import counted, listed, quoted
 
-_CALLED = {
-    "min": "minimum",
-    "max": "maximum",
-    "min_length": "least length",
-    "max_length": "greatest length",
-    "min_items": "least number of items",
-    "max_items": "greatest number of items",
-    "avg_items": "typical number of items",
-    "avg_size": "typical size",
-    "avg": "typical number",
-    "seen": "largest number seen",
-    "enum": "allowed values",
-    "unique": "unique combinations",
-    "area": "subject area",
-    "field": "stored name",
-    "per_second": "rate per second",
-    "on_delete": "delete rule",
-    "stored_as": "existing storage",
-    "size": "pinned size",
-    "naming": "naming style",
-    "collection": "collection name",
-    "indexes": "extra indexes",
-    "ttl": "time to live",
-}
 # What an element is when a flag is set, and when it is not.
 _STATES = {
     "required": ("required", "optional"),
@@ -56,7 +33,7 @@ _STATES = {
 }
 _QUERY = ("kind", "entity", "relationship", "where", "sort", "limit", "fields", "with_")
 _NESTED = ("id", "name", "fields", "items", "variants", "children", "parents")
-_LONGEST_VALUE = 80
+_LONGEST_CONTRAST = 400
 
 
 def edits(old: Design, new: Design) -> Iterator[Change]:
@@ -69,21 +46,34 @@ def _shown(value: object) -> str:
     elif isinstance(value, int | float) and not isinstance(value, bool):
         text = f"{value:,}".removesuffix(".0")
     else:
-        text = json.dumps(to_data(value) if isinstance(value, Part) else value, ensure_ascii=False)
-        text = quoted(value) if isinstance(value, str) and value.isprintable() else text
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+        data = to_data(value) if isinstance(value, Part) else value
+        text = _one_line(data) if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+    return shortened(text)
+
+
+def _from_and_to(old: object, new: object) -> str:
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return f"from {_shown(old)} to {_shown(new)}"
+    was, now = (_one_line(shortened(text, _LONGEST_CONTRAST)) for text in contrasted(old, new))
+    return f"from {was} to {now}"
+
+
+def _one_line(text: str) -> str:
+    return quoted(text) if text.isprintable() else json.dumps(text, ensure_ascii=False)
 
 
 def _sentence(subject: str, key: str, old: Any, new: Any) -> str:
-    what = f"the {_CALLED.get(key, key.replace('_', ' '))} of {subject}"
+    what = f"the {called(key)} of {subject}"
     if isinstance(new, bool) and key != "default":
         if key in _STATES:
             return f"Made {subject} {_STATES[key][not new]}."
         return f"Turned {'on' if new else 'off'} {quoted(key.replace('_', ' '))} for {subject}."
     if new in (None, "", ()):
-        return f"Removed {what}" + ("." if key == "description" else f", which was {_shown(old)}.")
+        return f"Removed {what}, which was {_shown(old)}."
     if key in ("description", "reason"):
-        return f"{'Reworded' if old else 'Wrote'} {what}."
+        return (
+            f"Reworded {what} {_from_and_to(old, new)}." if old else f"Wrote {what}: {_shown(new)}."
+        )
     if old in (None, "", ()):
         return f"Set {what} to {_shown(new)}."
     if key == "type":
@@ -96,7 +86,7 @@ def _sentence(subject: str, key: str, old: Any, new: Any) -> str:
             if (values := tuple(value for value in these if value not in those))
         ]
         return f"Changed {what}: {'; '.join(news) or 'reordered them'}."
-    return f"Changed {what} from {_shown(old)} to {_shown(new)}."
+    return f"Changed {what} {_from_and_to(old, new)}."
 
 
 def _typed(value: object) -> object:
@@ -228,7 +218,7 @@ class _Edits:
         yield from _values(subject, new.id, before, after, skipped)
         for toward in ("children", "parents"):
             sides, side = (old.side(toward), new.side(toward)), f"the {toward} in {subject}"
-            yield from _values(side, new.id, *sides, prefix=f"{toward}.")
+            yield from _values(side, new.id, sides[0], sides[1], ("named_after",), f"{toward}.")
         yield from self._members(old, new, new.name, new.id)
 
     def _operation(self, old: Operation, new: Operation) -> Iterator[Change]:
