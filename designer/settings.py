@@ -60,6 +60,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "designer.web.rates.limit_requests",
+    "designer.web.saving.once.carry_out_once",
     "allauth.account.middleware.AccountMiddleware",
     "designer.web.middleware.SignInRequired",
     "designer.web.middleware.ExplainRefusals",

@@ -1,0 +1,1 @@
+"""What every save goes through: the conflict check, word of what it drops, and happening once."""
