@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate, cast
 
 from django.contrib.auth.decorators import login_not_required
@@ -23,6 +23,7 @@ from designer.web import store
 from designer.web.comments.quotes import without_comments
 from designer.web.history.states import State, has_changed_since, last_approved, open_review
 from designer.web.responses import SIGNED_OUT, is_htmx, refusal
+from designer.web.saving.conflicts import Conflict, ConflictCheck, ask_which
 
 SHARES = "shares"
 
@@ -87,10 +88,19 @@ class Opened:
     def differs_from_approved(self) -> bool:
         return self.approved is not None and has_changed_since(self.project, self.approved)
 
-    def edit(self, change: store.Change) -> Revision | None:
-        """Saves `change` as this user's. Afterwards `design` is the newest, even on a fault."""
+    def edit(self, change: store.Change, exactly: bool = False) -> Revision | None:
+        """Saves `change` as this user's, or raises Conflict if it would overwrite what they have
+        not seen. Views have no other way to save. `exactly` is as in `store.edit`."""
+        return self._save(partial(store.edit, change=change, exactly=exactly))
+
+    def take_back(self, redo: bool) -> Revision | None:
+        return self._save(store.redo if redo else store.undo)
+
+    def _save(self, write: Callable[..., Revision | None]) -> Revision | None:
+        """Afterwards `design` is the newest, even on a fault."""
+        check = ConflictCheck(self.request, self.project)
         try:
-            return store.edit(self.project, signed_in(self.request), change)
+            return write(self.project, signed_in(self.request), check=check)
         finally:
             self.__dict__.pop("design", None)
 
@@ -208,7 +218,12 @@ def design_view(
             if opened.level < needed:
                 why = "Your role in this design does not allow that."
                 return refusal(request, "The past is read-only." if opened.past else why, 403)
-            return view(request, opened, **arguments)
+            try:
+                response = view(request, opened, **arguments)
+            except Conflict as conflict:
+                return ask_which(request, conflict)
+            response["Nestwise-Revision"] = opened.project.head
+            return response
 
         guarded.needed_level = needed  # type: ignore[attr-defined]
         return login_not_required(guarded)

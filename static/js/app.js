@@ -1,7 +1,8 @@
-// What every page needs: requests that report their faults, menus, dialogs and copy buttons.
+// What every page needs: saving, regions that reload, menus, dialogs and copy buttons.
 import { rememberSent } from "./morph.js";
-import { clearFaults, explain, notify, statusOf } from "./notices.js";
+import { copy, notify, reachableTray, recount } from "./notices.js";
 import "./saving.js";
+import "./sending.js";
 
 const dialog = document.getElementById("dialog");
 const on = (name, listener) => document.addEventListener(name, listener);
@@ -21,33 +22,12 @@ const outdated = new WeakSet();
 on("htmx:trigger", ({ target }) => target.matches("[data-latest]") && outdated.add(target));
 on("htmx:beforeSend", ({ target }) => outdated.delete(target));
 
-// 400 is a refusal in words. 422 is a form with its faults marked, and is swapped in as usual.
 on("htmx:beforeSwap", ({ detail }) => {
-  const isRefused = statusOf(detail.xhr) === 400;
-  if (isRefused || outdated.has(detail.requestConfig.elt)) detail.shouldSwap = false;
-  if (isRefused) report(detail);
-});
-
-function report({ xhr, requestConfig: { elt, verb } }) {
-  if (elt.matches("[data-quiet]")) return;
-  if (verb === "get" && document.querySelector("form[data-unsaved]")) return;
-  const isRefused = statusOf(xhr) === 400;
-  for (const file of elt.querySelectorAll("input[type=file]")) if (isRefused) file.value = "";
-  const canRetry = verb !== "get" && elt.matches("form") && !isRefused;
-  if (!canRetry) return notify(explain(xhr), { fault: true });
-  elt.dataset.unsaved = "";
-  const retry = () => document.querySelectorAll("form[data-unsaved]").forEach((form) => form.requestSubmit());
-  notify(`Not saved. ${explain(xhr)} What you typed is still here.`, { fault: true, retry });
-}
-
-for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) on(name, ({ detail }) => report(detail));
-
-on("htmx:beforeRequest", ({ detail }) => {
-  if (detail.requestConfig.verb !== "get") clearFaults();
+  if (outdated.has(detail.requestConfig.elt)) detail.shouldSwap = false;
 });
 
 on("design-changed", ({ detail }) => {
-  if (detail?.revision) document.body.dataset.revision = detail.revision;
+  if (detail?.revision > document.body.dataset.revision) document.body.dataset.revision = detail.revision;
   if (detail?.notice) notify(detail.notice);
 });
 
@@ -56,27 +36,18 @@ on("htmx:afterSwap", ({ target }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
 });
 on("htmx:afterRequest", ({ detail }) => {
-  if (detail.xhr.status === 204 && dialog.contains(detail.elt)) dialog.close();
+  if (detail.xhr.status === 204 && dialog.contains(detail.elt) && !detail.xhr.getResponseHeader("Nestwise-Repeated")) dialog.close();
 });
-dialog.addEventListener("close", () => document.body.append(dialog.querySelector("#notices") ?? ""));
+dialog.addEventListener("close", reachableTray);
+dialog.addEventListener("close", recount);
 
-on("click", async ({ target }) => {
+on("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target) || target.closest(".menu-items :is(a, button):not(.menu-form *)")) menu.open = false;
   }
   if (target.closest("[data-close]")) dialog.close();
-  const copy = target.closest("[data-copy]");
-  if (copy) {
-    const source = document.getElementById(copy.dataset.copy);
-    try {
-      await navigator.clipboard.writeText(source.value ?? source.textContent);
-      notify("Copied.");
-    } catch {
-      if (source.select) source.select();
-      else getSelection().selectAllChildren(source);
-      notify("The browser does not allow copying here. The text is selected: press Ctrl+C.");
-    }
-  }
+  const source = target.closest("[data-copy]")?.dataset.copy;
+  if (source) copy(document.getElementById(source));
 });
 
 on("keydown", ({ key }) => {

@@ -1,16 +1,22 @@
 // Writing comments: sending by keyboard, clearing once sent, and completing @mentions.
-import { statusOf } from "./notices.js";
+import { succeeded } from "./notices.js";
 
 const on = (name, listener) => document.addEventListener(name, listener);
 const TYPED_MENTION = /(?:^|[\s(])@([\p{L}\p{N}_.-]*)$/u;
 
-on("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
-  if (statusOf(xhr) !== 200) return;
+on("htmx:afterRequest", ({ detail: { elt, xhr, requestConfig } }) => {
+  if (!succeeded(xhr)) return;
   if (elt.matches("[data-resolves]")) elt.closest(".topic").open = false;
   if (!elt.matches(".composer")) return;
-  delete elt.dataset.unsaved;
+  const [box, sent] = [elt.elements.body, requestConfig.formData.get("body")];
+  const revising = elt.closest(".revise");
+  if (revising && box.value !== sent) return;
+  // What was typed while the comment was on its way starts the next one.
+  const rest = box.value.startsWith(sent) ? box.value.slice(sent.length).trimStart() : box.value;
   elt.reset();
-  elt.closest(".revise")?.removeAttribute("open");
+  if (revising) revising.open = false;
+  else box.value = rest;
+  box.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 function suggest(box) {

@@ -1,65 +1,8 @@
 // Entering fields as fast as one types, and putting them in order.
-import { explain, notify, statusOf } from "./notices.js";
-
-// One request at a time, in the order asked for, each with the values of its moment.
-let queue = Promise.resolve();
-
-function post(url, values = {}) {
-  const sent = queue.then(() => new Promise((resolve) => {
-    // A source of its own outlives whatever the inspector shows next.
-    const source = Object.assign(document.createElement("div"), { hidden: true });
-    source.toggleAttribute("data-quiet");
-    source.addEventListener("htmx:afterRequest", ({ detail }) => {
-      resolve(detail.xhr);
-      source.remove();
-    });
-    document.body.append(source);
-    htmx.ajax("post", url, { source, values, swap: "none" }).catch(() => {});
-  }));
-  queue = sent;
-  return sent;
-}
-
-const isSaved = (xhr) => statusOf(xhr) >= 200 && statusOf(xhr) < 300;
-
-function faultOf(xhr) {
-  if (statusOf(xhr) !== 422) return explain(xhr);
-  return new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector(".error").textContent;
-}
-
-function clearFault(form) {
-  form.querySelector(".error")?.remove();
-  delete form.dataset.unsaved;
-}
-
-// The name returns to its input, with the fault beside it, unless the user has moved on.
-function handBack({ form, values }, fault) {
-  if (!form.isConnected || form.elements.name.value) return notify(`Not added: ${values.name}. ${fault}`, { fault: true });
-  form.elements.name.value = values.name;
-  form.elements.type.value = values.type;
-  form.dataset.unsaved = "";
-  form.querySelector(".controls").after(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: fault }));
-}
-
-document.addEventListener("input", ({ target }) => target.form?.matches(".editor-new-field") && clearFault(target.form));
-
-const unsent = [];
-const resend = () => unsent.splice(0).forEach(addField);
-
-async function addField(entry) {
-  const { form, url, values } = entry;
-  const xhr = await post(url, values);
-  if (isSaved(xhr)) return;
-  if (statusOf(xhr) === 422) return handBack(entry, faultOf(xhr));
-  unsent.push(entry);
-  const names = unsent.map((each) => each.values.name).join(", ");
-  notify(`Not added yet: ${names}. ${faultOf(xhr)}`, { fault: true, retry: resend });
-}
-
-document.addEventListener("design-changed", resend);
-addEventListener("beforeunload", (event) => unsent.length && event.preventDefault());
+import { send } from "./outbox.js";
 
 // The input is cleared at once, so the next name can be typed while this one is being saved.
+// A refused name waits in a row below the form: put back in the input, it would run into the next.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches(".editor-new-field")) return;
@@ -69,9 +12,9 @@ document.addEventListener("submit", (event) => {
   form.elements.name.focus();
   if (!values.name.trim()) return;
   form.elements.name.value = form.elements.type.value = "";
-  clearFault(form);
-  resend();
-  addField({ form, url: form.getAttribute("hx-post"), values });
+  form.elements.name.dispatchEvent(new Event("input", { bubbles: true }));
+  const what = `a new field of ${form.closest(".inspected").querySelector("h2").firstChild.textContent.trim()}`;
+  send(form.getAttribute("hx-post"), values, { from: form, what, typed: "name", home: `${form.id}-held` });
 }, true);
 
 document.addEventListener("keydown", (event) => {
@@ -81,10 +24,7 @@ document.addEventListener("keydown", (event) => {
   target.form.requestSubmit();
 });
 
-async function move(row, query) {
-  const xhr = await post(`${row.dataset.move}&${new URLSearchParams(query)}`);
-  if (!isSaved(xhr)) notify(faultOf(xhr), { fault: true });
-}
+const move = (row, query) => send(`${row.dataset.move}&${new URLSearchParams(query)}`, {}, { from: row, what: "the move of a field" });
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-by]")) move(target.closest("[data-move]"), { by: target.dataset.by });

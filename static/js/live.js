@@ -1,8 +1,8 @@
 // Asks every few seconds what colleagues have done, and tells the page's live parts.
 import "./comments.js";
-import "./drafts.js";
 import { showBadges } from "./badges.js";
 import { notify } from "./notices.js";
+import { resend } from "./outbox.js";
 
 const EVERY_MS = 2000;
 const marker = document.getElementById("pulse");
@@ -11,6 +11,7 @@ let { activity } = marker.dataset;
 let stamp = "";
 let timer;
 let isShutOut = false;
+let isCutOff = false;
 
 function apply(pulse) {
   stamp = pulse.stamp ?? "";
@@ -36,7 +37,10 @@ async function poll() {
     if (lost[response.status] && !isShutOut) notify(`${lost[response.status]} This page has stopped updating.`, { fault: true });
     isShutOut = response.status in lost;
     if (response.ok) apply(await response.json());
+    if (response.ok && isCutOff) resend();
+    isCutOff = !response.ok;
   } catch {
+    isCutOff = true;
     // Offline for now. An edit reports that itself, and the next poll catches up.
   }
   clearTimeout(timer);

@@ -30,8 +30,8 @@ function mayMorph(old, fresh, answered) {
   if (old.matches(".control") && answered?.contains(old) && sent.has(old)) {
     if (read(old, stateOf) === sent.get(old).state) return true;
     // Typed into while the save was under way: keep the text, and base it on what was saved.
-    const [was, saved] = [old, fresh].map((control) => control.querySelector("input[type=hidden]"));
-    if (was && saved && sent.get(old).edited) was.value = saved.value;
+    const [was, saved] = [old, fresh].map((control) => control.querySelectorAll("input[type=hidden]"));
+    if (sent.get(old).edited) was.forEach((input, index) => (input.value = saved[index]?.value ?? input.value));
     return false;
   }
   if (old.matches(".control")) return !isEdited(old);

@@ -1,45 +1,77 @@
-// Short messages at the foot of the page. A fault stays until it is dismissed or mended.
+// Messages at the foot of the page. A fault stays until it is dismissed or mended.
 const tray = document.getElementById("notices");
-const LINGER_MS = 6000;
+const lingerMs = (text) => Math.max(6000, 110 * text.length);
 
-function addButton(notice, label, action) {
-  const button = Object.assign(document.createElement("button"), { textContent: label, className: "small" });
-  button.addEventListener("click", () => {
-    notice.remove();
-    action?.();
-  });
-  notice.append(button);
+export const made = (tag, properties = {}, ...children) => {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+};
+
+export function button(label, action) {
+  const element = made("button", { type: "button", className: "small" }, label);
+  element.addEventListener("click", action);
+  return element;
 }
 
-export function notify(text, { fault = false, retry = null } = {}) {
+// saving.js keeps the bar's word in step with what is marked data-unsaved.
+export const recount = () => document.dispatchEvent(new Event("recount"));
+
+export function dismiss(notice) {
+  notice?.remove();
+  recount();
+}
+
+// An open dialog makes the rest of the page inert, so the tray moves into it.
+export function reachableTray() {
+  const parent = document.querySelector("#dialog[open]") ?? document.body;
+  if (tray.parentElement !== parent) parent.append(tray);
+  return tray;
+}
+
+function finish(notice) {
+  if (notice.matches(".error")) notice.append(button("Dismiss", () => dismiss(notice)));
+  else setTimeout(() => notice.remove(), lingerMs(notice.textContent));
+}
+
+export const clearFaults = () => dismiss(tray.querySelector(".notice.error"));
+
+// A fault replaces a fault, and news replaces news. `unsaved` says that an edit was not made.
+export function notify(text, { fault = false, retry = null, unsaved = false } = {}) {
   // The offer to try a save again matters more than any other fault.
   if (fault && !retry && tray.querySelector("[data-retry]")) return;
-  const notice = Object.assign(document.createElement("div"), { className: fault ? "notice error" : "notice" });
-  notice.append(Object.assign(document.createElement("span"), { textContent: text }));
+  const notice = made("div", { className: fault ? "notice error" : "notice" }, made("span", {}, text));
   notice.toggleAttribute("data-retry", Boolean(retry));
-  if (retry) addButton(notice, "Try again", retry);
-  if (fault) addButton(notice, "Dismiss");
-  else setTimeout(() => notice.remove(), LINGER_MS);
-  // An open dialog makes the rest of the page inert, so the tray moves into it.
-  (document.querySelector("dialog[open]") ?? document.body).append(tray);
-  tray.replaceChildren(notice);
+  notice.toggleAttribute("data-unsaved", unsaved);
+  if (retry) notice.append(button("Try again", retry));
+  finish(notice);
+  for (const old of tray.querySelectorAll(fault ? ".notice.error" : ".notice:not(.error)")) old.remove();
+  reachableTray().append(notice);
+  recount();
+}
+
+export async function copy(source) {
+  try {
+    await navigator.clipboard.writeText(source.value ?? source.textContent);
+    notify("Copied.");
+  } catch {
+    if (source.select) source.select();
+    else getSelection().selectAllChildren(source);
+    notify("The browser does not allow copying here. The text is selected: press Ctrl+C.");
+  }
 }
 
 // The server sends a refusal of what was typed as a 200, to keep it out of the console.
 export const statusOf = (xhr) => Number(xhr.getResponseHeader("Nestwise-Status") ?? xhr.status);
+export const succeeded = (xhr) => statusOf(xhr) >= 200 && statusOf(xhr) < 300;
+export const partOf = (xhr, selector) => new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector(selector);
 
 export function explain(xhr) {
   if (!xhr.status) return "Nestwise cannot be reached. Check the connection, and that the server is running.";
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  if (statusOf(xhr) === 422) return partOf(xhr, ".error")?.textContent ?? "It was refused.";
   if (xhr.status === 404) return "This no longer exists, or is no longer shared with you.";
   return `The server ran into a fault (${statusOf(xhr)}).`;
 }
 
-export function clearFaults() {
-  tray.querySelector(".error")?.remove();
-}
-
-for (const notice of tray.children) {
-  if (notice.matches(".error")) addButton(notice, "Dismiss");
-  else setTimeout(() => notice.remove(), LINGER_MS);
-}
+[...tray.children].forEach(finish);

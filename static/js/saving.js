@@ -1,22 +1,33 @@
 // Saves a form on each change, says whether all is saved, and holds navigation until it is.
+import { hasDrafts } from "./drafts.js";
 import { isEdited } from "./morph.js";
-import { statusOf } from "./notices.js";
+import { clearFaults, succeeded } from "./notices.js";
+import { hasUnsent } from "./outbox.js";
 
 const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
 const isWrite = ({ requestConfig }) => requestConfig.verb !== "get";
-const hasUnsaved = () => document.querySelector("form[data-unsaved][data-autosave]") !== null;
+
+// The one mark of a save that failed or was refused: on a form, a notice, a held row or a prompt.
+const hasFailed = () => document.querySelector("[data-unsaved]:not(dialog:not([open]) form)") !== null;
+const isEditing = () => [...document.querySelectorAll("[data-autosave] .control")].some(isEdited);
+const refusedEditors = () => [...document.querySelectorAll("form[data-unsaved][data-autosave]")];
 
 let underWay = 0;
 let failures = 0;
 let waiting = [];
 
-export function showState() {
+function showState() {
   const label = document.getElementById("saved");
-  const unsaved = hasUnsaved();
   if (!label) return;
-  label.textContent = underWay ? "Saving…" : unsaved ? "Not saved" : "Saved";
-  label.classList.toggle("error", unsaved && !underWay);
+  const failed = hasFailed();
+  const text = underWay ? "Saving…" : failed || hasUnsent() || hasDrafts() || isEditing() ? "Not saved" : "Saved";
+  if (label.textContent !== text) label.textContent = text;
+  label.classList.toggle("error", failed && !underWay);
 }
+
+for (const name of ["recount", "input"]) on(name, showState);
+// A form still has its values when it says that it is reset.
+on("reset", () => setTimeout(showState));
 
 // Runs `next` once the saves under way are in. If one fails, the user stays to see why.
 export function afterSaves(next) {
@@ -24,13 +35,13 @@ export function afterSaves(next) {
   else next();
 }
 
-export function countWrite(xhr) {
+function countWrite(xhr) {
   underWay += 1;
   showState();
   // The delay lets htmx start the request that it has queued behind this one.
   xhr.addEventListener("loadend", () => setTimeout(() => {
     underWay -= 1;
-    if (!xhr.status || statusOf(xhr) >= 400) failures += 1;
+    if (!succeeded(xhr)) failures += 1;
     showState();
     if (underWay) return;
     const ready = waiting;
@@ -42,7 +53,6 @@ export function countWrite(xhr) {
 on("htmx:beforeSend", ({ detail }) => isWrite(detail) && countWrite(detail.xhr));
 
 on("htmx:afterSettle", ({ target }) => {
-  showState();
   if (!target.matches("form[data-unsaved]")) return;
   for (const fault of target.querySelectorAll(".error, .conflict")) {
     for (let fold = fault.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
@@ -61,21 +71,31 @@ on("keydown", ({ target, key }) => {
 });
 on("pointerdown", () => (browsing = null));
 on("change", ({ target }) => target !== browsing && save(target));
+// A menu that was browsed, or a draft that was put back, fires no change.
 on("focusout", ({ target }) => {
-  const control = target.tagName === "SELECT" && target.closest(".control");
+  const control = target.closest(".control");
   if (control && isEdited(control) && !target.form?.matches(".htmx-request")) save(target);
 });
 
-on("keydown", ({ target, key }) => {
-  const form = key === "Escape" && target.closest("form[data-autosave]");
-  if (!form) return;
-  form.reset();
-  if (!form.matches("[data-unsaved]")) return;
+function drop(form) {
+  const wasRefused = form.matches("[data-unsaved]");
   delete form.dataset.unsaved;
+  form.reset();
+  if (wasRefused) clearFaults();
   htmx.trigger(document.body, "design-changed");
+}
+
+on("keydown", ({ target, key }) => {
+  const form = key === "Escape" && target.closest("form.editor");
+  if (form && (form.matches("[data-unsaved]") || [...form.querySelectorAll(".control")].some(isEdited))) drop(form);
 });
 
-export const mayLeave = () => !hasUnsaved() || confirm("What you typed is not saved. Leave it behind?");
+export function mayLeave() {
+  const refused = refusedEditors();
+  if (refused.length && !confirm("What you typed is not saved. Leave it behind?")) return false;
+  refused.forEach(drop);
+  return true;
+}
 
 on("click", (event) => {
   const link = event.target.closest("a[href^='/']");
@@ -88,12 +108,19 @@ on("click", (event) => {
 on("htmx:confirm", (event) => {
   if (!underWay || event.detail.elt.tagName !== "BUTTON") return;
   event.preventDefault();
-  afterSaves(() => event.detail.issueRequest(true));
+  afterSaves(() => event.detail.issueRequest(false));
 });
 
+// Drafts and held rows follow the user from page to page, but not out of the tab.
+let staysUntil = 0;
+const stay = () => (staysUntil = Date.now() + 1000);
+on("click", ({ target }) => target.closest("a[href^='/']") && stay());
+on("submit", stay);
+on("htmx:beforeOnLoad", ({ detail }) => detail.xhr.getResponseHeader("HX-Redirect") && stay());
+
 addEventListener("beforeunload", (event) => {
-  const typing = [...document.querySelectorAll("[data-autosave] .control")].some(isEdited);
-  if (typing || hasUnsaved()) event.preventDefault();
+  const wouldGoWithTheTab = hasUnsent() || hasDrafts() || document.querySelector(".held");
+  if (isEditing() || refusedEditors().length || (wouldGoWithTheTab && Date.now() > staysUntil)) event.preventDefault();
 });
 
 on("keydown", (event) => {

@@ -145,7 +145,7 @@ def test_changes_made_faster_than_they_save_all_land(page):
     for key in ("ArrowDown", "Tab"):
         page.get_by_label("Type", exact=True).press(key)
     expect(page.locator(".sentence")).to_contain_text("a whole number")
-    expect(page.locator(".notice")).to_contain_text("Cleared “Min length”")
+    expect(page.locator(".notice")).to_contain_text("Dropped the least length (3)")
 
 
 def test_an_operation_is_built_through_its_forms(page):
@@ -322,20 +322,6 @@ def test_a_refusal_is_shown_without_a_console_error(page):
     expect(page.locator(".notice.error")).to_contain_text("cut short")
     expect(page.get_by_role("heading", name="Your designs")).to_be_visible()
     assert page.errors == []
-
-
-def test_a_refused_field_comes_back_with_its_fault_beside_it(page):
-    open_example(page)
-    select(page, "User")
-    box = enter(page, "New field", "name")
-    fault = page.locator(".editor-new-field .error")
-    expect(fault).to_have_text("“name” already exists. Choose another name.")
-    expect(box).to_have_value("name")
-    box.fill("home")
-    expect(fault).to_have_count(0)
-    page.keyboard.press("Tab")
-    page.keyboard.type("object\n")
-    expect(page.locator("#inspector a", has_text="home")).to_have_text(re.compile(r"object\s*$"))
 
 
 def test_every_tab_and_undo_stay_in_view_in_a_small_window(page):

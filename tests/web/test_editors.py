@@ -87,7 +87,7 @@ def test_two_tabs_change_one_key_and_see_both_values(workspace, signed_in, butto
     assert form.values["count"] == "2"
     assert form.send(signed_in, description="Unrelated").status_code == 422
     assert workspace.part("Tag").count == 1
-    assert form.send(signed_in, **{button: "count"}).status_code == 200
+    assert form.send(signed_in, **{button: "2"}).status_code == 200
     assert workspace.part("Tag").count == count
 
 

@@ -13,12 +13,20 @@ from designer.design.storage import Choice
 from designer.errors import InputError
 from designer.targets import get_target
 from designer.text import listed, quoted
+from designer.web import store
 from designer.web.access import Level, Opened, design_view
 from designer.web.advice.cache import advice_for
 from designer.web.editors.actions import edit_element, json_argument
 from designer.web.editors.inputs import packed
 from designer.web.editors.storage import override_of
 from designer.web.responses import announce
+
+
+def _foreseen_effects(design: Design, spot: edits.Spot, choice: Choice) -> list[str]:
+    try:
+        return store.foreseen(design, spot.put(pins.pin(spot.part, choice))).effects
+    except (ValueError, InputError):
+        return []  # Pressing Pin says why it cannot be built.
 
 
 @require_http_methods(["GET", "POST"])
@@ -30,7 +38,12 @@ def pin(request: HttpRequest, opened: Opened) -> HttpResponse:
     if spot.kind != "relationship":
         raise Gone
     if request.method == "GET":
-        return opened.render("advice/pin.html", label=label(spot.part, choice), link=spot.part)
+        return opened.render(
+            "advice/pin.html",
+            label=label(spot.part, choice),
+            link=spot.part,
+            effects=_foreseen_effects(opened.design, spot, choice),
+        )
     reason = changed(spot.part, reason=request.POST.get("reason", "").strip()).reason
     advised = advice_for(opened.design).recommendation(spot.label).advised
     if not reason and choice != advised.choice:

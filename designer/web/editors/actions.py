@@ -13,7 +13,8 @@ from designer.design.model import Design
 from designer.errors import InputError
 from designer.text import listed, quoted
 from designer.web import store
-from designer.web.access import Level, Opened, design_view, signed_in
+from designer.web.access import Level, Opened, design_view
+from designer.web.comments.undoing import follow_step
 from designer.web.editors.inputs import packed
 from designer.web.editors.operations import item_spot, put_item
 from designer.web.editors.storage import override_of
@@ -49,8 +50,11 @@ def delete(request: HttpRequest, opened: Opened) -> HttpResponse:
     """GET asks, and says what goes with it."""
     spot = edits.locate(opened.design, element := request.GET.get("element", ""))
     if request.method == "GET":
-        _, losses = edits.delete(opened.design, element)
-        return opened.render("workspace/delete.html", spot=spot, losses=losses)
+        left, losses = edits.delete(opened.design, element)
+        _, overrides, effects = store.foreseen(opened.design, left)
+        return opened.render(
+            "workspace/delete.html", spot=spot, losses=losses + overrides, effects=effects
+        )
     summary = f"Deleted {spot.kind} {quoted(spot.label)}"
     revision = opened.edit(lambda design: (edits.delete(design, element)[0], summary))
     above = spot.trail[-2].part.id if len(spot.trail) > 1 else ""
@@ -111,7 +115,10 @@ def add_item(request: HttpRequest, opened: Opened) -> HttpResponse:
         if key not in _ITEM_NOUNS.keys() & vars(holder.part):
             raise Gone
         items = (*getattr(holder.part, key), json_argument(request, "item"))
-        design = put_item(spot, holder, changed(holder.part, **{key: items}))
+        extended = changed(holder.part, **{key: items})
+        if getattr(extended, key)[-1] in getattr(holder.part, key):
+            return design, ""  # Pressed twice, or by two people.
+        design = put_item(spot, holder, extended)
         return design, f"Added {_ITEM_NOUNS[key]} to operation {quoted(spot.label)}"
 
     return edit_element(opened, "operation", change)
@@ -132,7 +139,8 @@ def remove_item(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def take_back(request: HttpRequest, opened: Opened, redo: bool) -> HttpResponse:
-    revision = (store.redo if redo else store.undo)(opened.project, signed_in(request))
+    revision = opened.take_back(redo)
     if revision is None:
         raise InputError("That edit had already been reversed by a later one.")
+    follow_step(revision)
     return announce(HttpResponse(status=204), revision, notice=f"{revision.sentence}.")

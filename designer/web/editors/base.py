@@ -1,12 +1,13 @@
 """Forms that edit one part of a design, key by key.
 
-Each input travels with the text that it started from. So a save applies only what its user
-changed, to the newest design, and knows when someone else has changed the same key meanwhile.
+Each input travels with the text that it started from, and the revision that showed it. So a save
+applies only what its user changed, to the newest design, and goes through the conflict check.
 """
 
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
@@ -17,16 +18,18 @@ from designer.caching import cached_property
 from designer.design import edits
 from designer.design.graph import Graph, graph_of
 from designer.design.model import Design
+from designer.diff.wording import shortened
 from designer.errors import DesignError, InputError
 from designer.text import listed, quoted
 from designer.web.editors.inputs import packed
 from designer.web.filters import dom_id
+from designer.web.saving.conflicts import Conflict
 
 Shown = str | bool | list[str]
 
 
 class Unsaved(Exception):
-    """The form has faults or conflicts to show."""
+    """The form has faults to show."""
 
 
 class Missing(DesignError):
@@ -40,13 +43,6 @@ class Control(forms.BoundField):
     def was(self) -> str:
         return packed(self.form.started_from.get(self.name, self.form.shown(self.name)))
 
-    @property
-    def theirs(self) -> str | None:
-        """The other value, when this input is in conflict."""
-        if self.name not in self.form.conflicts:
-            return None
-        return self.form.in_words(self.name, self.form.shown(self.name))
-
 
 class Editor(forms.Form):
     """`address` is the query that says which part: {"element": id, ...}."""
@@ -57,19 +53,25 @@ class Editor(forms.Form):
     bound_field_class = Control
 
     def __init__(
-        self, design: Design, address: Mapping[str, str], data: QueryDict | None = None
+        self,
+        design: Design,
+        address: Mapping[str, str],
+        revision: int,
+        data: QueryDict | None = None,
     ) -> None:
-        self.design = design
+        self.design, self.revision = design, revision
         self.address = {key: value for key, value in address.items() if key != "form"}
         self.query = urlencode(sorted({"form": self.slug, **self.address}.items()))
         self.dom_id = dom_id(self.query)
-        self.conflicts: set[str] = set()
+        self.conflict: Conflict | None = None
         self.notice = self.select = ""
         posted = None if data is None else data.copy()
         super().__init__(posted, auto_id=f"{self.dom_id}-%s", use_required_attribute=False)
         self.fields = self.inputs()
         self.initial = self.read()
         self.started_from = {} if posted is None else self._starting_texts(posted)
+        if posted is not None and "yield" in posted and not self.button:
+            self._take_theirs(posted)
 
     def inputs(self) -> dict[str, forms.Field]:
         raise NotImplementedError
@@ -136,21 +138,30 @@ class Editor(forms.Form):
             return "yes" if text else "no"
         labels = dict(getattr(self.fields[name], "choices", ()))
         words = ", ".join(labels.get(t, t) for t in (text if isinstance(text, list) else [text]))
-        return quoted(words if len(words) <= 200 else f"{words[:200]}…") if words else "nothing"
+        return quoted(shortened(words, 200)) if words else "nothing"
 
     def _starting_texts(self, posted: QueryDict) -> dict[str, Shown]:
-        """Also settles a conflict: `keep` overrules the other value, and `yield` takes it."""
         texts = {}
         for name in self.fields:
-            try:
+            with suppress(ValueError, RecursionError):
                 texts[name] = json.loads(posted.get(f"was-{name}", ""))
-            except (ValueError, RecursionError):
-                continue
-            if name in (posted.get("keep"), posted.get("yield")):
-                texts[name] = now = self.shown(name)
-                if name == posted.get("yield"):
-                    posted.setlist(name, now if isinstance(now, list) else [str(now)])
         return texts
+
+    def _overtaken(self) -> list[str]:
+        """The touched inputs that were changed elsewhere too. If there is none, the conflict is
+        over a side effect, as when a new type would drop someone's constraint: then all of them."""
+        changed = [name for name in self.touched if self.started_from[name] != self.shown(name)]
+        return changed or self.touched
+
+    def _take_theirs(self, posted: QueryDict) -> None:
+        for name in self._overtaken():
+            self.started_from[name] = now = self.shown(name)
+            posted.setlist(name, now if isinstance(now, list) else [str(now)])
+        del self.touched
+
+    @property
+    def contested(self) -> list[str]:
+        return self._overtaken() if self.conflict else []
 
     @cached_property
     def touched(self) -> list[str]:
@@ -166,8 +177,6 @@ class Editor(forms.Form):
         for name in set(self.errors) - set(self.touched):
             del self.errors[name]
         self._report_vanished_inputs()
-        if not self.button:
-            self.conflicts = {n for n in self.touched if self.started_from[n] != self.shown(n)}
 
     def _report_vanished_inputs(self) -> None:
         """Someone else may have changed a type or kind, and so taken away an input in use."""
@@ -175,10 +184,10 @@ class Editor(forms.Form):
             was = self.data.get(f"was-{name}", "")
             if name not in self.fields and typed and was.startswith('"') and packed(typed) != was:
                 problem = "was not saved: after a change made elsewhere, its input is gone."
-                self.add_error(None, f"{quoted(typed[:200])} {problem}")
+                self.add_error(None, f"{quoted(shortened(typed, 200))} {problem}")
 
     def save(self) -> tuple[Design, str]:
-        if not self.is_valid() or self.conflicts:
+        if not self.is_valid():
             raise Unsaved
         changes = {name: self.cleaned_data[name] for name in self.touched}
         return (self.write(dict(changes)), self.summary(changes)) if changes else (self.design, "")

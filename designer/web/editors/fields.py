@@ -16,7 +16,7 @@ from designer.design.identifiers import new_id
 from designer.design.model import Design
 from designer.errors import DesignError
 from designer.layout.names import words
-from designer.text import listed, quoted
+from designer.text import quoted
 from designer.web.editors import inputs, literals, numbers
 from designer.web.editors.base import Editor
 
@@ -126,7 +126,7 @@ class FieldEditor(_AtDepth):
         field = self.part
         dated = field.types == ("date",)
         shapes = inputs.as_choices(shape.name for shape in self.design.shapes)
-        self.every_input: dict[str, forms.Field] = {
+        every_input: dict[str, forms.Field] = {
             "name": inputs.name(),
             "type": inputs.one_of("Type", TYPE_CHOICES),
             "required": inputs.flag("Required"),
@@ -162,7 +162,7 @@ class FieldEditor(_AtDepth):
             left_out.add("allow_unknown_fields")
         if field.fields or not shapes:
             left_out.add("shape")
-        return {key: value for key, value in self.every_input.items() if key not in left_out}
+        return {key: value for key, value in every_input.items() if key not in left_out}
 
     def read(self) -> dict[str, Any]:
         field = self.part
@@ -180,12 +180,9 @@ class FieldEditor(_AtDepth):
         if "type" in changes or "also" in changes:
             others = inputs.in_kept_order(field.types, changes.pop("also", field.types[1:]))
             types = tuple(dict.fromkeys((changes.pop("type", field.types[0]), *others)))
-            field, lost = retyped(field, types, self.graph.shapes)
-            if lost:
-                labels = (quoted(str(self.every_input[key].label)) for key in lost)
-                self.notice = f"Cleared {listed(labels)}, to fit the new type. Undo restores it."
+            field, _ = retyped(field, types, self.graph.shapes)
             if field.default is not None and repr(field.default) != repr(self.part.default):
-                self.notice += f" The default is now {shown(field.default)}, to fit the new type."
+                self.notice = f"The default is now {shown(field.default)}, to fit the new type."
         context = field.model_copy(update={"nullable": changes.get("nullable", field.nullable)})
         for key, text in texts.items():
             try:

@@ -18,7 +18,7 @@ from designer.design.operations import BY_ID, Condition, Include, Operation, Ord
 from designer.design.values import Path, as_path
 from designer.errors import DesignError
 from designer.layout.names import unused
-from designer.text import indefinite, listed, quoted
+from designer.text import indefinite, listed
 from designer.web.editors import inputs
 from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor
@@ -134,9 +134,6 @@ class OperationEditor(Editor):
             kept = ("limit", "where") if operation.where == BY_ID else ("limit",)
             kept = tuple(set(kept) & set(KEYS_OF_KIND[changes.get("kind", operation.kind)]))
         lost = [key for key in KEYS_OF_KIND["read"] if key not in kept and getattr(operation, key)]
-        if lost:
-            names = listed(quoted(key.rstrip("_")) for key in lost)
-            self.notice = f"Cleared {names}, which no longer applied. Undo restores it."
         cleared = {key: Operation.model_fields[key].default for key in lost}
         return super().write(changes | cleared | {"assumed": False})
 

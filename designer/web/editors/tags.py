@@ -18,8 +18,8 @@ def editor(context: template.Context, slug: str, **address: object) -> dict[str,
     opened, kind = context["opened"], EDITORS[slug]
     if kind.button and not opened.can_edit:
         return {}
-    form = kind(context["design"], {key: str(value) for key, value in address.items()})
-    return {"form": form, "opened": opened}
+    texts = {key: str(value) for key, value in address.items()}
+    return {"form": kind(context["design"], texts, opened.project.head), "opened": opened}
 
 
 @register.inclusion_tag("editors/controls.html")

@@ -9,6 +9,7 @@ from designer.web.access import Level, Opened, design_view
 from designer.web.editors import design, entities, fields, operations, relationships, storage
 from designer.web.editors.base import Editor, Unsaved
 from designer.web.responses import announce
+from designer.web.saving.conflicts import Conflict, seen_revision
 
 EDITORS: dict[str, type[Editor]] = {
     editor.slug: editor
@@ -35,14 +36,21 @@ def save(request: HttpRequest, opened: Opened) -> HttpResponse:
     bound: list[Editor] = []
 
     def change(newest: Design) -> tuple[Design, str]:
-        bound.append(editor(newest, address, request.POST))
+        bound.append(
+            editor(newest, address, seen_revision(request, opened.project.head), request.POST)
+        )
         return bound[0].save()
 
     try:
         revision = opened.edit(change)
-    except (DesignError, Unsaved) as fault:
+    except (Conflict, DesignError, Unsaved) as fault:
+        if isinstance(fault, Conflict):
+            if bound[0].button:
+                raise  # A form that adds has no input to show it beside.
+            bound[0].conflict = fault
         if isinstance(fault, DesignError):
             bound[0].blame(fault)
         return opened.render("editors/form.html", HAS_FAULTS, form=bound[0])
-    response = opened.render("editors/form.html", form=editor(opened.design, address))
+    fresh = editor(opened.design, address, opened.project.head)
+    response = opened.render("editors/form.html", form=fresh)
     return announce(response, revision, notice=bound[0].notice, select=bound[0].select)

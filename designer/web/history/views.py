@@ -73,10 +73,8 @@ def name_version(request: HttpRequest, opened: Opened) -> HttpResponse:
 def _as_it_was(state: State) -> Design:
     """A version comes back with its decisions locked only if today's advice would differ."""
     plain = store.design_at(state.project, state.revision)
-    same = advice_for(plain).locked().decisions[plain.target] == state.design.decisions.get(
-        plain.target
-    )
-    return plain if same else state.design
+    today, then = advice_for(plain).locked().decisions, state.design.decisions.get(plain.target)
+    return plain if then and then.agrees_with(today[plain.target]) else state.design
 
 
 @require_POST
@@ -84,9 +82,9 @@ def _as_it_was(state: State) -> Design:
 def restore(request: HttpRequest, opened: Opened) -> HttpResponse:
     state = State.named(opened.project, request.GET.get("state", ""))
     design = _as_it_was(state)
-    restored = design, f"Restored {state}"
-    if store.edit(opened.project, signed_in(request), lambda newest: restored, exactly=True):
-        messages.info(request, f"Restored {state} as a new revision. Undo takes that back.")
+    if revision := opened.edit(lambda newest: (design, f"Restored {state}"), exactly=True):
+        outcome = " ".join(revision.effects) or "Undo takes that back."
+        messages.info(request, f"Restored {state} as a new revision. {outcome}")
     else:
         messages.info(request, f"The design is already the same as {state}.")
     return go_to(request, opened.url("history"))

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from designer.advice.overrides import carried_through
+from designer.design.differences import losses
 from designer.design.edits import Carried
 from designer.design.edits.revert import revert
 from designer.design.identifiers import with_ids
@@ -16,11 +17,14 @@ from designer.design.validation import validate
 from designer.errors import InputError
 from designer.models import Project, Revision
 from designer.web.advice.cache import advice_for
+from designer.web.saving.wording import what_was_dropped
 from designer.web.store.deltas import BLANK, GROUPS, changed_elements, difference, pack
 from designer.web.store.reading import SNAPSHOT_EVERY, design_at, designs
 
 # From the newest design to the next one, and a sentence that says what was done.
 Change = Callable[[Design], tuple[Design, str]]
+# Given the newest design and the next, under the lock. It raises to prevent the edit.
+Check = Callable[[Design, Design], None]
 
 
 @transaction.atomic
@@ -37,6 +41,7 @@ def edit(
     kind: str = Revision.Kind.EDIT,
     *,
     exactly: bool = False,
+    check: Check | None = None,
 ) -> Revision | None:
     """The new revision, or None when nothing changed. An InputError leaves all as it was.
 
@@ -50,9 +55,13 @@ def edit(
         if new is old:
             return None
         new = validate(_identified(old, new))
-        new, _, effects = (new, [], []) if exactly else carried_through(old, new, advice_for)
-        if revision := _append(project, author, old, new, summary, kind):
-            revision.effects = effects
+        carried = Carried(new, [], []) if exactly else carried_through(old, new, advice_for)
+        if check:
+            check(old, carried.design)
+        if revision := _append(project, author, old, carried.design, summary, kind):
+            # An undo has said what it takes back.
+            lost = losses(old, new) if kind == Revision.Kind.EDIT else []
+            revision.effects = [*what_was_dropped(lost, carried.losses), *carried.effects]
         return revision
 
 
@@ -120,16 +129,20 @@ def next_steps(project: Project, author: User) -> tuple[Revision | None, Revisio
     return last, None if is_fresh else next_redo(project, author)
 
 
-def undo(project: Project, author: User) -> Revision | None:
-    return _take_back(project, author, next_undo, Revision.Kind.UNDO)
+def undo(project: Project, author: User, check: Check | None = None) -> Revision | None:
+    return _take_back(project, author, next_undo, Revision.Kind.UNDO, check)
 
 
-def redo(project: Project, author: User) -> Revision | None:
-    return _take_back(project, author, next_redo, Revision.Kind.REDO)
+def redo(project: Project, author: User, check: Check | None = None) -> Revision | None:
+    return _take_back(project, author, next_redo, Revision.Kind.REDO, check)
 
 
 def _take_back(
-    project: Project, author: User, find: Callable[[Project, User], Revision | None], kind: str
+    project: Project,
+    author: User,
+    find: Callable[[Project, User], Revision | None],
+    kind: str,
+    check: Check | None,
 ) -> Revision | None:
     with transaction.atomic():
         lock(project)
@@ -146,6 +159,7 @@ def _take_back(
                 lambda now: (revert(now, before, after), last.summary),
                 kind,
                 exactly=design_at(project) == after,
+                check=check,
             )
         except InputError as error:
             obstacle = error

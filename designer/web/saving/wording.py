@@ -1,0 +1,138 @@
+"""Sentences on the two sides of a conflict, and on what an edit has dropped."""
+
+from typing import Any, NamedTuple
+
+from designer.design.differences import Clash, Difference, is_blank
+from designer.design.file import to_data
+from designer.design.model import Variant
+from designer.design.values import Part
+from designer.diff.wording import called, contrasted, shortened
+from designer.targets import TARGET_LABELS
+from designer.text import listed, quoted
+from designer.web.glossary import STRATEGIES
+
+_LOSSES_NAMED = 12
+_CALLED = {
+    "strategy": "pinned strategy",
+    "reason": "reason for the pin",
+    "counted": "count kept in the parent",
+    "where": "conditions",
+    "sort": "sort keys",
+    "with_": "related data",
+    "target": "database",
+    "decisions": "locked decisions",
+}
+_WITHIN = {
+    "items": "each item of",
+    "children": "the children in",
+    "parents": "the parents in",
+    "ttl": "the expiry of",
+    "prices": "the prices of",
+}
+
+
+class Sides(NamedTuple):
+    theirs: str
+    mine: str
+
+
+def _title(*trail: Any) -> str:
+    """ "the field “Post.title”"."""
+    if not trail:
+        return "the design"
+    kind = "variant" if isinstance(trail[-1], Variant) else type(trail[-1]).__name__.lower()
+    path = ".".join(getattr(each, "name", None) or shortened(each.text) for each in trail)
+    return f"the {kind} {quoted(path)}"
+
+
+def _owner(difference: Difference) -> str:
+    """ "each item of the field “Post.tags”"."""
+    *above, _ = difference.keys
+    within = [_WITHIN[key] for key in reversed(above) if key in _WITHIN]
+    databases = [f"on {label}" for name, label in TARGET_LABELS.items() if name in above]
+    return " ".join([*within, _title(*difference.trail), *databases])
+
+
+def _aspect(difference: Difference) -> str:
+    key = difference.keys[-1]
+    if key == "order":
+        return f"the order of the {difference.keys[-2]}"
+    if key not in _CALLED and key != "default" and isinstance(difference.old, bool):
+        return f"the setting {quoted(key.replace('_', ' '))}"
+    return f"the {_CALLED.get(key) or called(key)}"
+
+
+def _text(value: Any, key: str = "") -> str:
+    if key == "strategy" and value:
+        return STRATEGIES[value].title
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,}".removesuffix(".0")
+    if isinstance(value, Part):
+        # A condition or an index: its subject, then whatever else it says.
+        (_, subject), *rest = to_data(value).items()
+        details = ", ".join(f"{name} {_text(detail)}" for name, detail in rest)
+        return _text(subject) + (f" ({details})" if details else "")
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {_text(each)}" for name, each in value.items())
+    if isinstance(value, tuple | list):
+        return ", ".join(
+            " + ".join(map(_text, each)) if isinstance(each, tuple) else _text(each)
+            for each in value
+        )
+    return "" if value is None else str(value)
+
+
+def both_sides(clash: Clash) -> Sides:
+    theirs, mine = clash
+    key = theirs.keys[-1]
+    their_text, my_text = _text(theirs.new, key), "" if mine.element else _text(mine.new, key)
+    their_part, my_part = map(quoted, contrasted(their_text, my_text))
+    if theirs.element:
+        what = _title(*theirs.trail, theirs.element)
+        happened = "added" if theirs.new else "deleted"
+    else:
+        what = f"{_aspect(theirs)} of {_owner(theirs)}"
+        is_cleared = not their_text
+        happened = (
+            "cleared" if is_cleared else "changed" if key == "decisions" else f"set to {their_part}"
+        )
+    if mine.path != theirs.path:
+        outcome = f"deletes {_title(*mine.trail, mine.element)}"
+    elif mine.element:
+        outcome = "brings it back" if mine.new else "deletes it"
+    elif not my_text:
+        outcome = "clears it"
+    else:
+        outcome = "replaces that" if key == "decisions" else f"sets it to {my_part}"
+    verb = "were" if not theirs.element and _aspect(theirs).endswith("s") else "was"
+    return Sides(f"{what[0].upper()}{what[1:]} {verb} {happened}.", f"Yours {outcome}.")
+
+
+def _lost(loss: Difference) -> str:
+    key = loss.keys[-1]
+    if key == "decisions" or (isinstance(loss.old, bool) and key != "default"):
+        return _aspect(loss)
+    text = _text(loss.old, key)
+    value = text if isinstance(loss.old, int | float) else quoted(shortened(text))
+    is_partial = isinstance(loss.old, tuple) and not is_blank(loss.new)
+    return f"{value} from {_aspect(loss)}" if is_partial else f"{_aspect(loss)} ({value})"
+
+
+def what_was_dropped(losses: list[Difference], overrides: list[str]) -> list[str]:
+    """["Dropped the minimum (1) and the maximum (5) of the field “Review.stars”. Undo ..."].
+
+    `overrides` are phrases for the indexes, keys and expiries that could not follow the edit.
+    """
+    by_owner: dict[str, list[str]] = {}
+    for loss in losses[:_LOSSES_NAMED]:
+        if loss.element:
+            by_owner.setdefault("", []).append(_title(*loss.trail, loss.element))
+        else:
+            by_owner.setdefault(f" of {_owner(loss)}", []).append(_lost(loss))
+    phrases = [*(listed(lost) + owner for owner, lost in by_owner.items()), *overrides]
+    if len(losses) > _LOSSES_NAMED:
+        phrases.append(f"and {len(losses) - _LOSSES_NAMED:,} more, which Compare lists")
+    them = "them" if len(losses) + len(overrides) > 1 else "it"
+    return [f"Dropped {'; '.join(phrases)}. Undo restores {them}."] if phrases else []
