@@ -255,6 +255,8 @@ class Catalog:
         return self._nearest([t for t in self.types if t.name.casefold() == folded], name, near)
 
     def _nearest(self, namesakes: list[Named], name: Sequence[str], near: str) -> Named | None:
+        if not namesakes:
+            return None
         schema = name[-2] if len(name) > 1 else ""
         return max(
             (one for one in namesakes if not schema or self.same_schema(one.schema, schema)),

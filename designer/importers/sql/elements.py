@@ -32,11 +32,12 @@ _RULES = ("PRIMARY", "FOREIGN", "UNIQUE", "CHECK")
 
 def read_elements(context: Context, table: Table, parts: list[Cursor]) -> None:
     """Columns first, since a constraint may stand before the columns that it names."""
-    for part in sorted(parts, key=lambda part: is_constraint(part) and part.peek().key != "LIKE"):
+    kinds = [(is_constraint(part) and part.peek().key != "LIKE", part) for part in parts]
+    for is_rule, part in sorted(kinds, key=lambda pair: pair[0]):
         try:
             if part.accept("LIKE"):
                 read_likeness(context, table, part)
-            elif is_constraint(part):
+            elif is_rule:
                 _read_constraints(context, table, None, part)
             else:
                 # It may restate an inherited column.

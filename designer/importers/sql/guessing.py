@@ -38,8 +38,8 @@ def guess_references(
         # Also of keys to tables that are not defined: those do not mean a namesake that is.
         declared = [name for key in table.foreign_keys for name in key.columns]
         resolved = {column for reference in keys.references for column in reference.columns}
-        names = {tuple(words(name)) for name in table.columns}
-        for column in table.columns.values():
+        names = {tuple(words(name)) for name in table.columns if name.lower().endswith("type")}
+        for column in (c for c in table.columns.values() if "id" in c.name.lower()):
             stem = role(column.name)
             if not stem or words(column.name)[-1] not in ("id", "uuid"):
                 continue
