@@ -131,6 +131,7 @@ def test_dumps_of_two_databases_each_keep_their_dialect():
         ("mysql", "set @s = 'alter table a drop column x'; prepare s from @s; execute s"),
         ("mysql", "create procedure p() begin alter table a add y int; end; call p()"),
         ("mysql", "create table b (y int) select x from a"),
+        ("mysql", "/*!40000 alter table a disable keys */; /*!50100 alter table a add y int */"),
         ("mysql", "source more.sql\n"),
         ("sqlite", ".read more.sql\n"),
         ("sqlserver", "exec('alter table a add y int')"),
@@ -148,6 +149,8 @@ def test_what_changes_no_table_is_no_loss():
         alter table a_id_seq rename to ids; create sequence s; alter sequence s owned by a.id;
         update a set x = 'create table b (x int)'; -- alter table a drop x
         alter default privileges grant select on tables to anon; drop table if exists gone;
+        create policy "All may create table rows" on a using (x = 'alter table a drop x');
+        drop schema public; create table ${schema}.b (x int); alter table ${schema}.b add y int;
         create or replace trigger t after insert on auth.users execute function f();
         create function f() returns void as $$ alter table a add y int $$; drop view v;
         alter table a set (fillfactor = 70), cluster on i; drop materialized view m; commit;"""
@@ -190,7 +193,7 @@ def test_sql_server_migrations():
 def test_checks_follow_their_columns_and_add_up():
     result = imported(
         """create table a (x int check (x in (1, 2, 3)) check (x in (2, 3, 4)), y text check (y <> z),
-          z text check (length(z) = 2));
+          z text check (length(z) = 2), early int check (late > 0), late int);
         alter table a rename x to n; alter table a alter n type bigint; alter table a drop y;"""
     )
     found = fields(entities(result)["A"])
@@ -199,7 +202,7 @@ def test_checks_follow_their_columns_and_add_up():
         2,
         2,
     )
-    assert notes(result, "skipped") == []
+    assert (found["late"]["min"], notes(result, "skipped")) == (1, [])
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,6 @@ class Catalog:
 
     def __init__(self) -> None:
         self.tables: dict[Table, None] = {}
-        self.types: list[DeclaredType] = []
         self.others: set[str] = set()
         self.home = {"", "public", "dbo", "main"}
         self.dropped: list[tuple[Table, Place]] = []
@@ -178,6 +177,7 @@ class Catalog:
         self.shadows: dict[str, str] = {}
         self.renames_leave_keys = False
         self._by_name: dict[str, list[Table]] = {}
+        self._types: dict[str, list[DeclaredType]] = {}
 
     def add(self, table: Table) -> None:
         if len(self.tables) >= MOST_TABLES:
@@ -251,8 +251,17 @@ class Catalog:
         return self._nearest(temporary if temporary and len(name) == 1 else tables, name, near)
 
     def find_type(self, name: Sequence[str], near: str = "") -> DeclaredType | None:
-        folded = name[-1].casefold()
-        return self._nearest([t for t in self.types if t.name.casefold() == folded], name, near)
+        return self._nearest(self._types.get(name[-1].casefold(), []), name, near)
+
+    def add_type(self, declared: DeclaredType) -> None:
+        self._types.setdefault(declared.name.casefold(), []).append(declared)
+
+    def remove_type(self, declared: DeclaredType) -> None:
+        self._types[declared.name.casefold()].remove(declared)
+
+    def types_in(self, schema: str) -> list[DeclaredType]:
+        every = (one for namesakes in self._types.values() for one in namesakes)
+        return [one for one in every if self.same_schema(one.schema, schema)]
 
     def _nearest(self, namesakes: list[Named], name: Sequence[str], near: str) -> Named | None:
         if not namesakes:

@@ -76,7 +76,7 @@ def match(child: Sample, parent: Sample, is_declared: bool) -> Match:
     values, known = child.frequent, parent.frequent
     if known and parent.is_complete and not is_declared:
         strays = {value for value in values if value not in known and _PLAIN.fullmatch(value)}
-    elif parent.parts or not is_declared:
+    elif not is_declared or {weight for _, weight in parent.parts} == {1}:
         strays = {value for value in values if value in STAND_INS and value not in known}
     else:
         strays = set()

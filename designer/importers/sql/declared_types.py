@@ -34,8 +34,8 @@ def create_type(context: Context, cursor: Cursor) -> None:
     if twin and twin.name == holder.name:
         if if_missing:
             return
-        catalog.types.remove(twin)
-    catalog.types.append(DeclaredType(holder.schema, holder.name, column))
+        catalog.remove_type(twin)
+    catalog.add_type(DeclaredType(holder.schema, holder.name, column))
 
 
 def _flat(value: Data) -> Data:
@@ -56,7 +56,10 @@ def alter_type(context: Context, cursor: Cursor) -> None:
     # The columns of this type share the list.
     values = declared.column.value.get("enum")
     if cursor.accept("RENAME", "TO"):
-        declared.name = cursor.name()
+        new_name = cursor.name()
+        context.catalog.remove_type(declared)
+        declared.name = new_name
+        context.catalog.add_type(declared)
     elif cursor.accept("SET", "SCHEMA"):
         declared.schema = cursor.name()
     elif values is not None and cursor.accept("ADD", "VALUE"):
@@ -80,7 +83,7 @@ def drop_type(context: Context, cursor: Cursor) -> None:
     cursor.accept("IF", "EXISTS")
     for item in cursor.parts():
         if declared := context.catalog.find_type(item.dotted_name(), context.schema):
-            context.catalog.types.remove(declared)
+            context.catalog.remove_type(declared)
             if cursor.tokens[-1].key == "CASCADE":
                 for table, column in _columns_of(context, declared):
                     table.drop_column(column)

@@ -156,15 +156,16 @@ def create_schema(context: Context, cursor: Cursor) -> None:
 
 
 def drop_schema(context: Context, cursor: Cursor) -> None:
-    """In MySQL a database is a schema. Elsewhere one cannot drop the database that one is in."""
-    if cursor.tokens[1].key == "DATABASE" and context.dialect is not MYSQL:
+    """Only MySQL, where a database is a schema, drops what it holds without being told to."""
+    if context.dialect is not MYSQL and cursor.tokens[-1].key != "CASCADE":
         return
     cursor.accept("IF", "EXISTS")
     catalog = context.catalog
     for name in (item.name() for item in cursor.parts()):
         for table in [t for t in catalog.tables if catalog.same_schema(t.schema, name)]:
             catalog.drop(table, context.statement.place, cascade=context.dialect is not MYSQL)
-        catalog.types = [t for t in catalog.types if not catalog.same_schema(t.schema, name)]
+        for declared in catalog.types_in(name):
+            catalog.remove_type(declared)
 
 
 def alter_schema(context: Context, cursor: Cursor) -> None:
@@ -173,7 +174,7 @@ def alter_schema(context: Context, cursor: Cursor) -> None:
         new = cursor.name()
         for table in [t for t in catalog.tables if catalog.same_schema(t.schema, name)]:
             catalog.rename(table, new, table.name)
-        for declared in [t for t in catalog.types if catalog.same_schema(t.schema, name)]:
+        for declared in catalog.types_in(name):
             declared.schema = new
     elif cursor.accept("TRANSFER"):
         cursor.accept("OBJECT", "::")

@@ -20,7 +20,7 @@ _HARMLESS = re.compile(
     r"|GRANT|REVOKE|DENY|REASSIGN|ANALY[SZ]E|VACUUM|REINDEX|CLUSTER|REFRESH|OPTIMIZE|REPAIR|CHECK"
     r"|CHECKSUM|CHECKPOINT|FLUSH|DISCARD|PRAGMA|ATTACH|DETACH|PRINT|RAISERROR|THROW|DECLARE|IF|ELSE"
     r"|WHILE|RETURN|DBCC|RECONFIGURE|SHOW|DESC|DESCRIBE|EXPLAIN|SECURITY|NOTIFY|LISTEN|PREPARE"
-    r"|DEALLOCATE|EXEC|EXECUTE|CALL|DO|USE|COMMENT|CHANGE|ENABLE|DISABLE|PURGE|QUIT|EXIT)\b"
+    r"|DEALLOCATE|EXEC|EXECUTE|CALL|DO|USE|COMMENT|CHANGE|ENABLE|DISABLE|PURGE|XA|QUIT|EXIT)\b"
     r"|(?:DROP\s+PREPARE)\b|\(",
     re.I,
 )
@@ -78,13 +78,16 @@ class Effects:
             for name in sorted(self._changing.intersection(re.findall(r"\w+", text.casefold()))):
                 problem = f"{opening(text)}: {name} changes tables, and routines are not run."
                 context.report.note("skipped", UNREAD, place, problem)
-        return _report(context, _CHANGE, "it stands inside another statement")
+        runs_strings = not text.upper().startswith(("CREATE", "ALTER", "COMMENT"))
+        return _report(context, _CHANGE, "it stands inside another statement", runs_strings)
 
 
 def _report(
     context: Context, pattern: re.Pattern[str], reason: str, in_strings: bool = True
 ) -> bool:
     def blanked(found: re.Match[str]) -> str:
+        if found["name"]:
+            return found[0].replace(" ", "_")
         return found[0] if in_strings and not found["comment"] else " " * len(found[0])
 
     text = context.statement.text
@@ -104,7 +107,7 @@ def _report(
 
 @cache
 def _opaque(dialect: Dialect) -> re.Pattern[str]:
-    return re.compile(f"(?P<comment>{dialect.comment})|{dialect.string}")
+    return re.compile(f"(?P<comment>{dialect.comment})|{dialect.string}|(?P<name>{dialect.quoted})")
 
 
 def bare_name(dotted: str) -> str:

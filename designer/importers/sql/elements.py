@@ -13,7 +13,7 @@ from designer.importers.sql.context import NOT_UNDERSTOOD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL, POSTGRESQL
 from designer.importers.sql.indexes import read_exclusion, read_key, read_plain_index
 from designer.importers.sql.naming import default_name
-from designer.importers.sql.tokens import Cursor, Token, Unreadable
+from designer.importers.sql.tokens import Cursor, Token, Unreadable, tokenize
 from designer.importers.sql.types import TYPES, read_type
 from designer.text import quoted
 
@@ -32,6 +32,7 @@ _RULES = ("PRIMARY", "FOREIGN", "UNIQUE", "CHECK")
 
 def read_elements(context: Context, table: Table, parts: list[Cursor]) -> None:
     """Columns first, since a constraint may stand before the columns that it names."""
+    known = len(table.checks)
     kinds = [(is_constraint(part) and part.peek().key != "LIKE", part) for part in parts]
     for is_rule, part in sorted(kinds, key=lambda pair: pair[0]):
         try:
@@ -46,6 +47,8 @@ def read_elements(context: Context, table: Table, parts: list[Cursor]) -> None:
             raise
         except Unreadable as problem:
             context.unread(table, part, problem)
+    for check in table.checks[known:]:  # one column's check may name a later column
+        check.mentions = _mentions(table, tokenize(check.text, context.dialect))
 
 
 def read_likeness(context: Context, table: Table, part: Cursor) -> None:
@@ -238,14 +241,14 @@ def _read_foreign_key(context: Context, table: Table, key: ForeignKey, part: Cur
 def _read_check(context: Context, table: Table, part: Cursor, name: str) -> None:
     condition = part.take()
     check = Check(context.source(condition), context.dialect, {}, context.place(condition), name)
-    check.mentions = _mentions(table, condition)
+    check.mentions = _mentions(table, condition.inner)
     check.name = name or default_name(table, check, context.dialect)
     if not part.accept("NOT", "ENFORCED"):
         table.checks.append(check)
 
 
-def _mentions(table: Table, condition: Token) -> dict[str, Column]:
-    words = set(_words(condition.inner))
+def _mentions(table: Table, condition: Sequence[Token]) -> dict[str, Column]:
+    words = set(_words(condition))
     return {name.casefold(): c for name, c in table.columns.items() if name.casefold() in words}
 
 

@@ -31,6 +31,8 @@ _PART = (
 )
 _PART_LINE = re.compile(_PART)
 _ANY_PART = re.sub(r"\?P<\w+>", "?:", _PART)
+# MySQL runs what stands in such a comment. Its dumps put only settings, views and triggers there.
+_VERSIONED_CHANGE = r"(?i:/\*M?!\d*+\s*+ALTER\s+TABLE\s+\S+\s+(?!\w+\s+KEYS))"
 _INCLUDE = re.compile(r"(?:\\i(?:r|nclude\w*)?|\\\.|source|\.read|:r)[ \t]+\S|@+\S", re.I)
 _BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
@@ -73,7 +75,7 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     return _Patterns(
         gap=re.compile(
             rf"(?:[\s;\ufeff\x1a]++|{_PASTED_ALONG}|{re.escape(delimiter)}"
-            rf"|(?!{_ANY_PART})(?:{dialect.comment}|#[^\n]*+))*+"
+            rf"|(?!{_ANY_PART}|{_VERSIONED_CHANGE})(?:{dialect.comment}|#[^\n]*+))*+"
         ),
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),

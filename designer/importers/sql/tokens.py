@@ -12,6 +12,7 @@ from typing import NamedTuple
 from designer import limits
 from designer.importers.sql.dialects import Dialect
 
+_PLACEHOLDER = r"\$\{[\w:.]{1,80}\}"  # Flyway's, as in ${schema}.users
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": ""}
 
 
@@ -40,7 +41,8 @@ def _token_pattern(dialect: Dialect) -> re.Pattern[str]:
         rf"\s*+(?:(?P<comment>{dialect.comment})"
         rf"|(?:[nNeEqQ]|_[a-z0-9]+(?='))?(?P<string>{dialect.string})|(?P<quoted>{dialect.quoted})"
         r"|(?P<number>(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\w))"
-        r"|(?P<word>[\w@#][\w$#@]*+)|(?P<symbol>::|\S)|\Z)"
+        rf"|(?P<word>(?:[\w@#]|{_PLACEHOLDER})(?:[\w#@]++|{_PLACEHOLDER}|\$)*+)"
+        r"|(?P<symbol>::|\S)|\Z)"
     )
 
 
