@@ -346,6 +346,12 @@ def test_colour_codes_around_a_statement_lose_no_table():
     assert (list(entities(result)), notes(result, "skipped")) == (["A", "B"], [])
 
 
+def test_a_bare_name_keeps_its_combining_marks():
+    names = ["cafe\u0301", "नाम", "ชื่อ"]
+    result = imported(f"create table t ({' int, '.join(names)} \x1b[1;32mint\x1b[0m);")
+    assert [(f.name, f.type) for f in entities(result)["T"].fields] == [(n, "int") for n in names]
+
+
 def test_raw_blobs_do_not_spoil_a_mysql_dump():
     head = (
         "CREATE TABLE `t` (`größe` blob) ENGINE=InnoDB;\nINSERT INTO `t` VALUES (_binary '".encode()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 NEVER = "(?!)"
+COLOUR_CODE = r"\x1b\[[\d;]*+m"  # pasted along from a terminal
 PLAIN_STRING = r"'[^']*+(?:''[^']*+)*+'"
 ESCAPED_STRING = r"'[^'\\]*+(?:(?:\\[\s\S]|'')[^'\\]*+)*+'"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"|`[^`]*+(?:``[^`]*+)*+`'

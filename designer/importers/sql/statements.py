@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from designer.importers.report import Place
 from designer.importers.sources import Window
-from designer.importers.sql.dialects import NEVER, SQLSERVER, Dialect
+from designer.importers.sql.dialects import COLOUR_CODE, NEVER, SQLSERVER, Dialect
 
 # Enough text to recognise any terminator or keyword that the window's edge may cut.
 _MARGIN = 500
@@ -20,8 +20,7 @@ _FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+
 _COPY = re.compile(r"COPY\s[\s\S]*?\sFROM\s+stdin\b", re.I)
 _END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
-# A Markdown fence, or a terminal's colour code.
-_PASTED_ALONG = r"```\w*+(?=\n|\Z)|\x1b\[[\d;]*+m"
+_PASTED_ALONG = rf"```\w*+(?=\n|\Z)|{COLOUR_CODE}"  # the first is a Markdown fence
 # The comments with which goose, dbmate, sql-migrate, tern, MyBatis, Play and others divide a
 # migration. A bare "-- Down" counts only after an "-- Up".
 _PART = (
@@ -63,12 +62,14 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     # Scripts for SQL Server and from Oracle's DBMS_METADATA need no semicolons.
     fresh = f"{_FRESH}|{_FRESH_IN_TSQL}" if dialect is SQLSERVER else _FRESH
     spaces = r"\s" if dialect is SQLSERVER else r"\n"
-    ordinary = rf"""[^{spaces}'"`\[$/#;{re.escape(delimiter[0])}-]++"""
+    ordinary = rf"""[^{spaces}'"`\[$/#;\x1b{re.escape(delimiter[0])}-]++"""
     unclosed = r"""['"`]|/\*|(?<![\w$])\$\w*\$""" if "tag" in dialect.string else r"""['"`]|/\*"""
 
     def body(stop: str) -> re.Pattern[str]:
         stop += rf"|\n[ \t]{{0,80}}+{_ANY_PART}"
-        return re.compile(rf"(?:{ordinary}|(?!{stop})(?:{opaque}|(?!{unclosed})[\s\S]))*+", re.I)
+        return re.compile(
+            rf"(?:{ordinary}|(?!{stop})(?:{COLOUR_CODE}|{opaque}|(?!{unclosed})[\s\S]))*+", re.I
+        )
 
     end = rf"{re.escape(delimiter)}|\n{batch_end}"
     routine_end = rf"\n(?:{batch_end}|[ \t]*+(?:{dialect.never_in_routine}))"

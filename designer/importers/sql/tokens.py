@@ -10,9 +10,10 @@ from functools import cache
 from typing import NamedTuple
 
 from designer import limits
-from designer.importers.sql.dialects import Dialect
+from designer.importers.sql.dialects import COLOUR_CODE, Dialect
 
 _PLACEHOLDER = r"\$\{[\w:.]{1,80}\}"  # Flyway's, as in ${schema}.users
+_MARK = r"[^\x00-\x9f\s\u200b\ufeff]"  # \w lacks combining accents and the vowels of Thai or Hindi
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": ""}
 
 
@@ -38,10 +39,10 @@ _END = Token("end", "", "", 0, 0)
 @cache
 def _token_pattern(dialect: Dialect) -> re.Pattern[str]:
     return re.compile(
-        rf"\s*+(?:(?P<comment>{dialect.comment})"
+        rf"\s*+(?:(?P<comment>{dialect.comment}|{COLOUR_CODE})"
         rf"|(?:[nNeEqQ]|_[a-z0-9]+(?='))?(?P<string>{dialect.string})|(?P<quoted>{dialect.quoted})"
         r"|(?P<number>(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\w))"
-        rf"|(?P<word>(?:[\w@#]|{_PLACEHOLDER})(?:[\w#@]++|{_PLACEHOLDER}|\$)*+)"
+        rf"|(?P<word>(?:[\w@#]|{_PLACEHOLDER})(?:[\w#@]++|{_PLACEHOLDER}|\$|{_MARK})*+)"
         r"|(?P<symbol>::|\S)|\Z)"
     )
 
