@@ -12,7 +12,7 @@ _UNDOING = re.compile(
     rf"(?:^|[/.])(?:down|undo|rollback){_SQL}|(?:^|/)(?:\d+\.undo\.|U\d[\d._]*__)[^/]*$", re.I
 )
 # "thumbs_down.sql" undoes nothing, so these count only beside the file that they undo.
-_PAIRED = re.compile(r"(?<![a-z])(?:down(?:grade)?s?|undo|rollbacks?|revert|verify)(?![a-z])")
+_PAIRED = re.compile(r"(?<![a-z])(?:down(?:grade)?s?|undo|rollbacks?|revert|verify(?=/))(?![a-z])")
 _DOING = ("up", "ups", "upgrade", "upgrades", "do", "deploy", "")
 _BOOKKEEPING = re.compile(
     r"(?:^|/)(?:meta/(?:_journal|\d+_snapshot)\.json|migration_lock\.toml|atlas\.sum|sqitch\.plan)$"
@@ -25,9 +25,9 @@ _TIMESTAMP = re.compile(
 _ENGINES = {
     "postgresql": "postgresql", "postgres": "postgresql", "pg": "postgresql", "mysql": "mysql",
     "mariadb": "mysql", "sqlserver": "sqlserver", "mssql": "sqlserver", "sqlite": "sqlite",
-    "sqlite3": "sqlite", "oracle": "oracle",
+    "sqlite3": "sqlite", "oracle": "oracle", "h2": "", "hsqldb": "", "db2": "", "cockroach": "",
 }  # fmt: skip
-_ENGINE = re.compile(rf"(?<![^/])({'|'.join(_ENGINES)})/.*|\.({'|'.join(_ENGINES)})(?=\.)")
+_ENGINE = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(_ENGINES)})(?![a-z0-9])")
 
 
 class Plan(NamedTuple):
@@ -73,20 +73,23 @@ def _why_not_read(path: str, known: set[str]) -> str | None:
 
 def _for_other_engines(paths: dict[str, str], dialect: str | None) -> dict[str, str]:
     """An application that runs on several databases keeps the same migrations for each."""
-    places: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    # By what stands before the database's name, then by that name: each path and its remainder.
+    groups: defaultdict[str, defaultdict[str, dict[str, str]]] = defaultdict(
+        lambda: defaultdict(dict)
+    )
     for path, spelt in paths.items():
-        if re.search(_SQL, spelt) and (found := [*_ENGINE.finditer(spelt.lower())]):
-            last = found[-1]
-            places[spelt[: last.start()] + spelt[last.end() :]][path] = _ENGINES[last[1] or last[2]]
+        lower = spelt.lower()
+        for found in _ENGINE.finditer(lower) if re.search(_SQL, lower) else ():
+            rest = _ENGINE.sub("", lower[found.end() :])
+            groups[lower[: found.start()]][_ENGINES[found[0]]][path] = rest
     left_out = {}
-    for engines in places.values():
-        chosen = next(name for name in (dialect, *DIALECTS) if name in engines.values())
-        for path, engine in engines.items():
-            if chosen and engine != chosen:
-                left_out[path] = (
-                    f"It is for {DIALECTS[engine].label}; "
-                    f"its counterpart for {DIALECTS[chosen].label} is read."
-                )
+    for engines in groups.values():
+        if not (chosen := next((n for n in (dialect, *DIALECTS) if n and n in engines), None)):
+            continue
+        why = f"It is for another database; its counterpart for {DIALECTS[chosen].label} is read."
+        for engine, files in engines.items():
+            if engine != chosen and set(files.values()) & set(engines[chosen].values()):
+                left_out |= dict.fromkeys(files, why)
     return left_out
 
 
