@@ -20,7 +20,7 @@ from tests.importers.support import entities, fields, imported, links, notes
         ("001.do.a.sql", "001.undo.a.sql"),
         ("deploy/a.sql", "revert/a.sql verify/a.sql"),
         ("migrations/20240101000000_a.sql seed.sql", ""),
-        ("pg/m/postgres/1_a.sql", "pg/m/mysql/1_a.sql pg/m/mysql/2_b.sql pg/m/sqlite/1_a.sql"),
+        ("pg/m/postgres/1_a.sql", "pg/m/mysql/1_a.sql pg/m/mysql/2_b.sql pg/m/sqlite/5_all.sql"),
         ("MYSQL/B1__a__MYSQL.sql", "H2/B1__a__H2.sql"),
         ("email.sql email_verify.sql mysql/shop.sql postgres/crm.sql", ""),
         ("1_a.postgres.up.sql b.mysql.sql", "1_a.mysql.up.sql"),

@@ -80,9 +80,10 @@ def _for_other_engines(paths: dict[str, str], dialect: str | None) -> dict[str, 
     for path, spelt in paths.items():
         lower = spelt.lower()
         for found in _ENGINE.finditer(lower) if re.search(_SQL, lower) else ():
-            rest = _ENGINE.sub("", lower[found.end() :])
+            # Any two folders of numbered files are counterparts, whatever the files are called.
+            rest = re.sub(r"^/[vb]?\d.*", "/1", _ENGINE.sub("", lower[found.end() :]))
             groups[lower[: found.start()]][_ENGINES[found[0]]][path] = rest
-    left_out = {}
+    left_out: dict[str, str] = {}
     for engines in groups.values():
         if not (chosen := next((n for n in (dialect, *DIALECTS) if n and n in engines), None)):
             continue
