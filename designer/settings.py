@@ -111,7 +111,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Holds the counts of the rate limits, where every app process sees them.
 CACHES = {
     "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "BACKEND": "designer.web.disk.Cache",
         "LOCATION": "designer_cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     }

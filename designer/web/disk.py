@@ -3,8 +3,13 @@
 import errno
 import shutil
 import sqlite3
+from secrets import token_hex
+from typing import Any
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.core.cache.backends.db import DatabaseCache
+from django.utils import timezone
 
 _POSTGRESQL_DISK_FULL = "53100"
 # With less than this free, SQLite cannot make the files that it keeps beside a database.
@@ -32,3 +37,14 @@ def _is_sqlite_full(error: BaseException) -> bool:
     if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
         return shutil.disk_usage(settings.DATA_DIR).free < _NO_ROOM_BYTES
     return code == sqlite3.SQLITE_FULL
+
+
+class Cache(DatabaseCache):
+    """Django's hides a write that failed, which the rate limits then take for too many requests."""
+
+    def add(self, key: Any, *arguments: Any, **named: Any) -> bool:
+        is_added = super().add(key, *arguments, **named)
+        if not (is_added or self.has_key(key)):
+            # Any write will do, to raise what the database has to say.
+            Session.objects.create(session_key=token_hex(16), expire_date=timezone.now()).delete()
+        return is_added

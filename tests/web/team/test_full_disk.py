@@ -1,10 +1,11 @@
-"""The faults are the real ones: a database with no room to grow, and files on /dev/full."""
+"""A database with no room to grow, and temporary files on /dev/full."""
 
+import sqlite3
 import sys
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from designer.web import store
 from designer.web.export import views as export_views
@@ -52,6 +53,19 @@ def test_a_full_database_is_named_and_loses_nothing(project, signed_in, full_dat
     assert (store.design_at(project), project.threads.count()) == (before, 0)
     full_database()
     assert comment().status_code == 200
+
+
+def test_a_count_that_cannot_be_stored_is_not_taken_for_too_many_requests(signed_in, at):
+    def no_room(execute, sql, *rest):
+        if sql.startswith("INSERT"):
+            cause = sqlite3.OperationalError()
+            cause.sqlite_errorcode = sqlite3.SQLITE_FULL
+            raise OperationalError from cause
+        return execute(sql, *rest)
+
+    signed_in.raise_request_exception = False
+    with connection.execute_wrapper(no_room):
+        assert signed_in.post(at("threads/new/"), {"body": "x"}, headers=HTMX).status_code == 507
 
 
 @needs_dev_full
