@@ -6,6 +6,8 @@ through its file would lose.
 
 import re
 
+from django.db.models import Q
+
 from designer.caching import Recent
 from designer.design.model import Design
 from designer.models import Comment, Project
@@ -30,13 +32,18 @@ def without_comments(project: Project) -> Design:
 def _withheld(project: Project, design: Design) -> Design:
     reasons = {link.id: link.reason for link in design.relationships if link.reason}
     accepted = Comment.objects.exclude(accepted_by=None)
-    own = accepted.filter(thread__project=project).values_list("body", flat=True)
-    texts = [as_plain_text(body) for body in own]
+    # A copy of a design keeps its ids, so comments on the same ids elsewhere count too.
+    on_same_ids = accepted.filter(thread__element__in=reasons)
+    known = Q(thread__project__owner=project.owner_id) | Q(
+        thread__project__memberships__user=project.owner_id
+    )
+    near = accepted.filter(Q(thread__project=project) | Q(pk__in=on_same_ids.filter(known)))
+    texts = [as_plain_text(body) for body in near.values_list("body", flat=True)]
     quoting = {link for link, reason in reasons.items() if any(_quotes(reason, t) for t in texts)}
-    # A copy of a design has its ids. Only whole comments count there: were a few words enough,
-    # anyone could find out, guess by guess, what was said about a design that is not theirs.
-    elsewhere = accepted.filter(thread__element__in=reasons).values_list("thread__element", "body")
-    quoting |= {link for link, body in elsewhere if as_plain_text(body) == reasons[link]}
+    # Of those that the owner cannot read, only whole ones: were a few words enough, anyone could
+    # find out, guess by guess, what was said about a design that is not theirs.
+    far = on_same_ids.values_list("thread__element", "body")
+    quoting |= {link for link, body in far if as_plain_text(body) == reasons[link]}
     if not quoting:
         return design
     links = tuple(

@@ -72,16 +72,19 @@ def test_a_reworded_reason_is_withheld_while_it_quotes(
     assert (reason in guest_of(project).get(at("advice/")).text) == is_shown
 
 
-@pytest.mark.parametrize("way", ["member copies", "member uploads", "link holder copies"])
-def test_a_copy_of_the_design_shows_no_more(project, accept, signed_in, join, at, way):
+@pytest.mark.parametrize("who", ["member", "link holder", "outsider with the file"])
+def test_a_copy_of_the_design_shows_no_more(project, accept, reviewer, join, update, at, who):
     accept()
-    client = guest_of(project, join("out", None)) if way.startswith("link") else signed_in
-    if way.endswith("uploads"):
-        client.post("/upload/", {"file": SimpleUploadedFile("d", client.get(at("file/")).content)})
+    if who == "member":
+        update("comments", reason="Xylophone sales told us so")
+        reviewer.post(at("duplicate/"))
+    elif who == "link holder":
+        guest_of(project, join("out", None)).post(at("duplicate/"))
     else:
-        client.post(at("duplicate/"))
+        file = SimpleUploadedFile("d", reviewer.get(at("file/")).content)
+        join("out", None).post("/upload/", {"file": file})
     copy = Project.objects.exclude(pk=project.pk).get()
-    assert ("Xylophone" in store.design_at(copy).relationships[1].reason) == (client is signed_in)
+    assert ("Xylophone" in store.design_at(copy).relationships[1].reason) == (who != "link holder")
     assert "Xylophone" not in guest_of(copy).get(f"/d/{copy.key}/file/").text
 
 
@@ -93,6 +96,12 @@ def test_it_says_accepted_only_while_its_pin_stands(accept, signed_in, update, a
     accept()
     update("Comment", name="Reply")
     assert shown() == ["Accepted by", "✓ Resolved"]
+    signed_in.post(at("undo/")), signed_in.post(at("undo/"))
+    assert shown() == ["taken back"]
+    signed_in.post(at("redo/"))
+    assert shown() == ["Accepted by", "✓ Resolved"]
+    signed_in.post(at("undo/"))
+    assert (accept().status_code, accept().status_code) == (200, 400)
     update("comments", strategy=None, size=None, copies=(), counted=False, reason="")
     assert shown() == ["taken back", "✓ Resolved"]
     signed_in.post(at("undo/"))
