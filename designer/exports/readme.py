@@ -24,6 +24,8 @@ def _lines(export: Export) -> Iterator[str]:
     collections = counted(len(export.layout.collections), export.target.collection_noun)
     yield f"# {_text(export.design.name)}\n"
     yield f"{MARK} {export.target.label}: {collections}.\n"
+    if export.standing:
+        yield f"{_text(export.standing)}\n"
     yield "| Files | What they are |"
     yield "|---|---|"
     for group, members in export.groups.items():
@@ -67,7 +69,7 @@ def _expiring(export: Export) -> Iterator[str]:
     if names := [
         collection.name
         for collection in export.layout.collections
-        if collection.ttl_seconds or any(index.expire_seconds for index in collection.indexes)
+        if any(map(collection.expiry_of, collection.roots))
     ]:
         yield f"A time to live also deletes the samples of {listed(names)}, the old ones at once."
 

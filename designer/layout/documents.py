@@ -29,6 +29,7 @@ Store = str | Hop
 # Most who read a host do not mind which guests it has. No name holds a line break.
 GUEST_LIST = "\n"
 _HOUSED = ("inside", "bucketed")
+SECONDS = Field(type="int", min=-1, max=2**31 - 1)
 
 
 @lru_cache(maxsize=limits.ENTITIES)
@@ -329,7 +330,16 @@ class Documents:
             name = catalog.names.side(self.graph.back(catalog.possible_guests(entity)[0])).ids
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
-        return part(slots, own.identity)
+        return part([*slots, *self._expiry(entity)], own.identity)
+
+    def _expiry(self, entity: str) -> list[Slot]:
+        """A time to live for each document, where one for the container would delete others'."""
+        catalog = self.catalog
+        name, life = catalog.target.expiry_field, catalog.override(entity).ttl
+        lives = (catalog.override(mate).ttl for mate in catalog.housemates.get(entity, ()))
+        if not name or not life or all(one and one.seconds == life.seconds for one in lives):
+            return []
+        return [catalog.slot(name, Role.EXPIRY, field=SECONDS, value=str(life.seconds))]
 
     def _nest(self, hop: Hop, held: Holding) -> Part:
         inside = self.document(hop.other) if held.kind == "embed" else self._carried(hop, held)

@@ -7,8 +7,6 @@ the same object. Whoever compares fingerprints must keep the earlier design aliv
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
-from designer.design.graph import Graph
-
 if TYPE_CHECKING:
     from designer.layout.catalog import Catalog
 
@@ -79,7 +77,7 @@ def _settings(catalog: "Catalog") -> dict[str, int]:
         for entity in demand.involved[operation.name]:
             mentions[entity].append(id(operation))
     groups = {group[0]: group for group in catalog.housemates.values()}
-    mates = {first: _together(graph, group) for first, group in groups.items()}
+    mates = {first: _together(catalog, group) for first, group in groups.items()}
     return {
         name: hash(
             (
@@ -101,8 +99,9 @@ def _settings(catalog: "Catalog") -> dict[str, int]:
     }
 
 
-def _together(graph: Graph, entities: list[str]) -> int:
-    return hash(tuple(id(graph.entities[name]) for name in entities))
+def _together(catalog: "Catalog", entities: list[str]) -> int:
+    declared = catalog.graph.entities
+    return hash(tuple((id(declared[name]), catalog.override(name).ttl) for name in entities))
 
 
 def _seen_from_outside(catalog: "Catalog", entity: str) -> tuple[object, ...]:

@@ -55,6 +55,13 @@ class Index:
         return ", ".join("-" * key.descending + ".".join(key.path) for key in self.keys)
 
 
+class Computed(NamedTuple):
+    """An indexed property that the database derives: the number that `source` spells."""
+
+    name: str
+    source: Path
+
+
 class TimeSeries(NamedTuple):
     time_field: str
     meta_field: str
@@ -84,6 +91,9 @@ class Collection:
     index_size: float = 0
     ttl_seconds: int | None = None
     time_series: TimeSeries | None = None
+    computed: tuple[Computed, ...] = ()
+    # Indexes that searches want, but that the database's limits leave no room for.
+    left_out: tuple[Index, ...] = ()
     granularity: Granularity | None = None
     request_units: float | None = None
 
@@ -101,7 +111,8 @@ class Collection:
         if self.ttl_seconds:
             since = (self.time_series.time_field,) if self.time_series else ()
             found.append((since, self.ttl_seconds))
-        return found
+        own = root.with_role(Role.EXPIRY)
+        return [((), int(own.value))] if own else found
 
     @property
     def entities(self) -> list[str]:

@@ -227,8 +227,10 @@ class Reads:
         documents = self.documents
         store = documents.store(entity)
         at_top = store == entity and documents.home(entity) is None
-        # An index orders documents, not what is embedded in them.
-        limited = limit is not None and (at_top or not lookup.sort)
+        routed, limited = self._is_routed(store, lookup), limit is not None
+        if limited and lookup.sort:
+            # An index orders documents, not what is embedded in them.
+            limited = at_top and documents.catalog.target.sorts(documents, entity, lookup, routed)
         if limit is not None and limited:
             total = min(total, limit * (1 if together else lookups))
         return self._add(
@@ -243,7 +245,7 @@ class Reads:
                 lookups=lookups,
                 requests=max(lookups, 1) if limited and not together else 1,
                 keys=total,
-                routed=self._is_routed(store, lookup),
+                routed=routed,
                 scan=lookup == ANYTHING and limit is None,
                 limited=limited and bool(lookup.sort),
                 lookup=lookup,

@@ -42,6 +42,8 @@ class Role(Enum):
     """How many records are across `hop`."""
     TYPE = auto()
     """The constant `value`, which tells apart the kinds of document in a shared collection."""
+    EXPIRY = auto()
+    """The document's time to live, `value` seconds, where others in its collection differ."""
     DOCUMENT_ID = auto()
     """A generated id for a link or bucket document, which means nothing in the design."""
     BUCKET = auto()

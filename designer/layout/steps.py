@@ -64,6 +64,8 @@ class Step:
     scan: bool = False
     limited: bool = False
     lookup: Lookup | None = None
+    # An update that only sets top-level values.
+    flat: bool = False
 
     @property
     def writes(self) -> bool:

@@ -55,12 +55,14 @@ class Writes(Reads):
         lookup: Lookup | None = None,
         keys: float = 0,
         values: float = 1,
+        *,
+        flat: bool = False,
     ) -> Step:
         """Adding or removing an embedded record is an update of the document around it."""
         documents = self.documents
         store = documents.store(entity)
         if documents.home(entity) is not None:
-            action = "update"
+            action, flat = "update", False
         return self._add(
             Step(
                 action,
@@ -74,6 +76,7 @@ class Writes(Reads):
                 values=values * rows,
                 routed=lookup is None or self._is_routed(store, lookup),
                 lookup=lookup,
+                flat=flat,
             )
         )
 
@@ -144,7 +147,8 @@ class Writes(Reads):
         keys = held.indexed + 2 * resorted
         values = (held.kind == "ids") * (1 + len(held.copies)) + held.counted
         lookup = self._by_id(hop.source)
-        self._write("update", hop.source, links, purpose, hop, lookup, keys, values)
+        flat = held.kind == "nothing" or (held.kind == "ids" and not hop.many)
+        self._write("update", hop.source, links, purpose, hop, lookup, keys, values, flat=flat)
 
     def _write_pairs(self, action: Action, hop: Hop, links: float) -> None:
         store = self.graph.hop(hop.name, "children")
@@ -216,7 +220,10 @@ class Writes(Reads):
         searches = self.documents.catalog.demand.searches(entity)
         keys = 2 * sum(not changed.isdisjoint(fields) for fields in searches)
         rows *= self._repeats(entity)
-        self._write("update", entity, rows, lookup=lookup, keys=keys, values=len(changed))
+        flat = all(len(as_path(field)) == 1 for field in operation.fields)
+        self._write(
+            "update", entity, rows, lookup=lookup, keys=keys, values=len(changed), flat=flat
+        )
         self._update_along(entity, rows, operation.with_)
 
     def _update_along(self, entity: str, rows: float, along: tuple[Include, ...]) -> None:
@@ -246,7 +253,8 @@ class Writes(Reads):
         if way is Route.BUCKETS:
             total *= self.documents.count(hop.other) / max(self.graph.count(hop.other), 1)
         keys = self._index_entries(hop.other) if action == "delete" else 0
-        return self._write(action, hop.other, total, purpose, hop, lookup, keys)
+        flat = purpose == "related" or (purpose == "copies" and not self.graph.back(hop).many)
+        return self._write(action, hop.other, total, purpose, hop, lookup, keys, flat=flat)
 
     def refresh(self, operation: Operation, hop: Hop, times: float = 1) -> None:
         """Keeps right what the other side of `hop` repeats of the updated entity."""

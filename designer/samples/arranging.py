@@ -117,6 +117,8 @@ class Arranger:
             return list(map(self.form.member(slot.name), self._ids(slot, node.entity, batch.rows)))
         if slot.role is Role.TYPE:
             return self._members(slot, [slot.value]) * len(batch.rows)
+        if slot.role is Role.EXPIRY:
+            return self._members(slot, [int(slot.value)]) * len(batch.rows)
         if slot.role is Role.LINK_FIELD:
             return self._link_fields(slot, batch)
         return self._fields(slot, node.entity, batch.rows)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from designer.layout.documents import Documents, Store
     from designer.layout.lookups import Need
     from designer.layout.model import Collection, Layout
-    from designer.layout.steps import Step
+    from designer.layout.steps import Lookup, Step
 
 
 # A search that asks every partition or shard is worth a warning from this many a second.
@@ -56,6 +56,8 @@ class Target(ABC):
     is_measurable: bool = False
     # Whether `finish` needs to know a collection's `request_units`.
     is_keyed_by_load: bool = False
+    # The property by which one document has a time to live of its own.
+    expiry_field: str | None = None
     encoding: Encoding
 
     @property
@@ -95,6 +97,10 @@ class Target(ABC):
 
     def can_partition_by(self, name: str, field: Field) -> bool:
         return False
+
+    def sorts(self, documents: "Documents", entity: str, lookup: "Lookup", routed: bool) -> bool:
+        """Whether it can sort an entity's documents that way, and so send only the first few."""
+        return True
 
     @abstractmethod
     def price(self, step: "Step", documents: "Documents") -> float:

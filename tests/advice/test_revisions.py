@@ -227,6 +227,13 @@ def test_an_edit_reaches_all_that_it_changes(case):
     followed(followed(before, after(sketch, group, name, **changes)), sketch)
 
 
+def test_a_housemates_time_to_live_moves_the_others_into_its_items():
+    both = {name: {"collection": "both", "ttl": {"seconds": 60}} for name in "AB"}
+    sketch = design([*"AB"], target="cosmos", overrides={"cosmos": both})
+    edited = sketch.replace(overrides={"cosmos": both | {"B": {"collection": "both"}}})
+    followed(followed(advise(sketch), edited), sketch)
+
+
 def test_an_edit_repeats_few_of_the_searchs_steps(monkeypatch):
     names = [f"E{number}" for number in range(40)]
     reads = [

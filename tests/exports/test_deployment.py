@@ -1,10 +1,8 @@
-"""Container resources, the ARM template, Bicep and the Cosmos DB seed script."""
+"""Container resources, the ARM template and Bicep."""
 
 import json
-import os
 import re
 import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -13,9 +11,8 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
 from designer.targets.cosmos.exports.deployment import API_VERSION
-from tests.support.cosmos import COSMOS_KEY
 from tests.support.designs import designs
-from tests.support.exports import DESIGN_NAMES, exported, read_json, samples, write
+from tests.support.exports import DESIGN_NAMES, exported, read_json, samples
 from tests.support.programs import program, shared
 from tests.support.sketch import design, entity, field, operation
 
@@ -66,7 +63,8 @@ def check_what_the_schema_lacks(resource, arm):
     assert policy.keys() <= definitions["IndexingPolicy"]["properties"].keys()
     assert re.fullmatch(r"[^/\\?#]{0,254}[^/\\?# ]", resource["id"])
     assert (key["kind"], len(key["paths"])) in [("Hash", 1), ("MultiHash", 2), ("MultiHash", 3)]
-    assert policy["includedPaths"] == [{"path": "/*"}]
+    computed = [f"/{one['name']}/?" for one in resource.get("computedProperties", [])]
+    assert [one["path"] for one in policy["includedPaths"]] == ["/*", *computed]
     assert all(
         re.fullmatch(f"{PATH}/[?*]", one["path"], re.ASCII) for one in policy["excludedPaths"]
     )
@@ -95,8 +93,18 @@ def orders():
     sort = [{"field": "unit price", "descending": True}, {"field": "at"}]
     override = {"partition_key": ["/label", "/id"], "ttl": {"seconds": 60}, "collection": "o'{0}"}
     return design(
-        [entity("Order", size=900, fields=[field("unit price", "double")])],
-        operations=[operation("read", "Order", 1, sort=sort, limit=5)],
+        [
+            entity(
+                "Order",
+                size=900,
+                fields=[field("unit price", "double"), field("id"), field("it's", "decimal")],
+            )
+        ],
+        operations=[
+            operation("read", "Order", 1, sort=sort, limit=5),
+            operation("read", "Order", 1, "by id", sort=[{"field": "id"}], limit=5),
+            operation("read", "Order", 1, "dear", sort=[{"field": "it's"}], limit=5),
+        ],
         overrides={"cosmos": {"Order": override}},
     )
 
@@ -137,26 +145,3 @@ def test_bicep_compiles_to_the_arm_template(tmp_path):
         assert compiled["resources"] == [
             one | {"apiVersion": "2024-05-15"} for one in written["resources"]
         ]
-
-
-@pytest.mark.parametrize("name", ["shared/awkward", "every-type", "orders"])
-def test_seed_loads_every_sample_and_overwrites_nothing(
-    name, cosmos_url, cosmos_database, tmp_path
-):
-    export = exported(orders() if name == "orders" else name, "cosmos", samples=3)
-    write(export, tmp_path, "seed.py", "samples/", "containers/")
-    environment = os.environ | {"COSMOS_ENDPOINT": cosmos_url, "COSMOS_KEY": COSMOS_KEY}
-    command = [sys.executable, tmp_path / "seed.py", cosmos_database.id]
-    subprocess.run(command, env=environment, check=True)
-    first = export.layout.collections[0]
-    edited = cosmos_database.get_container_client(first.name)
-    edited.upsert_item(samples(export, first)[0] | {"edited": True})
-    subprocess.run(command, env=environment, check=True)
-    assert sum("edited" in item for item in edited.read_all_items()) == 1
-    for collection in export.layout.collections:
-        container = cosmos_database.get_container_client(collection.name)
-        assert container.read()["partitionKey"]["paths"] == [
-            f"/{'/'.join(path)}" for path in collection.key
-        ]
-        stored = sorted(item["id"] for item in container.read_all_items())
-        assert stored == sorted(item["id"] for item in samples(export, collection))

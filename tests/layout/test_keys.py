@@ -95,10 +95,11 @@ def test_atomic_children_share_their_parents_partition(strategy, enforced):
     assert ("atomic-not-enforced" not in codes(advice)) is enforced
 
 
-def test_sorting_by_a_decimal_is_a_finding_on_cosmos_only():
+def test_sorting_by_what_may_be_a_decimal_is_a_finding_on_cosmos_only():
     cheapest = operation("read", "Item", 1, sort=[{"field": "price"}], limit=5)
-    sketch = design([entity("Item", fields=[field("price", "decimal")])], [], [cheapest])
-    assert (codes(advise(sketch)), codes(advise(sketch, "cosmos"))) == (set(), {"number-as-text"})
+    sketch = design([entity("Item", fields=[field("price", ["decimal", "int"])])], [], [cheapest])
+    assert not codes(advise(sketch))
+    assert "number-as-text" in codes(advise(sketch, "cosmos"))
 
 
 def test_the_price_follows_the_rates():

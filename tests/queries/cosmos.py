@@ -9,6 +9,7 @@ import pytest
 from azure.cosmos import PartitionKey
 from jsonschema import Draft202012Validator
 
+from designer.advice import advise
 from designer.exports import Export
 from designer.queries.arguments import Wire
 from designer.samples import arrange
@@ -77,9 +78,18 @@ def fill(database, layout, data=None):
             PartitionKey(paths if paths[1:] else paths[0], kind=kind),
             indexing_policy=definition["indexingPolicy"],
             unique_key_policy=definition.get("uniqueKeyPolicy"),
+            computed_properties=definition.get("computedProperties"),
+            default_ttl=definition.get("defaultTtl"),
         )
         for item in items.get(collection.name, ()):
             container.create_item(item)
+
+
+def started(database, design):
+    """The layout and the functions of a design, whose empty containers now exist."""
+    layout = advise(design, "cosmos").layout
+    fill(database, layout)
+    return layout, load(layout)
 
 
 def everything(database, layout):

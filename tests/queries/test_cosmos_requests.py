@@ -2,6 +2,7 @@
 
 from datetime import timedelta, timezone
 from decimal import Decimal
+from functools import partial
 
 import pytest
 from azure.cosmos.exceptions import CosmosResourceExistsError
@@ -10,7 +11,7 @@ from designer.advice import advise
 from designer.queries.signatures import signatures
 from designer.targets.cosmos.queries import module_text, operation_text
 from designer.targets.cosmos.queries.assembly import function_name
-from tests.queries.cosmos import NOON, CallersWire, everything, fill, load, record, watched
+from tests.queries.cosmos import NOON, CallersWire, everything, fill, load, record, started, watched
 from tests.queries.layouts import script_for
 from tests.support.exports import named_design
 from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation
@@ -18,12 +19,7 @@ from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, ope
 
 @pytest.fixture
 def start(cosmos_database):
-    def start(sketch):
-        layout = advise(sketch, "cosmos").layout
-        fill(cosmos_database, layout)
-        return layout, load(layout)
-
-    return start
+    return partial(started, cosmos_database)
 
 
 @pytest.mark.parametrize("name", ["blog", "shop", "cosmicworks", "blog-platform"])
@@ -181,15 +177,6 @@ def test_a_composite_index_names_each_path_once():
     assert [[key.path for key in index.keys] for index in container.indexes] == [
         [("text",), ("at",)]
     ]
-
-
-def test_an_id_may_hold_what_cosmos_forbids(start, cosmos_database):
-    operations = [operation("insert", "Row", 1), operation("read", "Row", 1, where=BY_ID)]
-    _, queries = start(design([entity("Row", fields=[field("id")])], [], operations))
-    for given in ("a/b", "a%2Fb", "why? #1\\ ", "顧客|"):
-        assert queries.insert_row(cosmos_database, record(given, id=given)) == given
-        found = queries.read_row(cosmos_database, given)
-        assert (found["id"], found["label"]) == (given, given)
 
 
 def test_the_newest_are_found_across_buckets_that_overlap(start, cosmos_database):

@@ -26,7 +26,7 @@ def cosmos_server(folder):
         yield f"http://127.0.0.1:{port}"
 
 
-def connect(url, **options):
+def connect(url, credential=COSMOS_KEY, **options):
     from azure.core.pipeline.transport import RequestsTransport
     from azure.cosmos import CosmosClient
 
@@ -34,7 +34,7 @@ def connect(url, **options):
     transport = RequestsTransport(use_env_settings=False)
     # The server advertises an https address that it does not serve.
     return CosmosClient(
-        url, COSMOS_KEY, enable_endpoint_discovery=False, transport=transport, **options
+        url, credential, enable_endpoint_discovery=False, transport=transport, **options
     )
 
 

@@ -2,9 +2,12 @@
 //
 // Its SQL engine, patch and etags are used as they are. Where it departs from what Microsoft
 // documents, this file stands in, so those parts are our reading of the documentation and nobody
-// else's. docs/cosmos-queries.md lists them.
+// else's. cosmos_limits.js has what Azure refuses. docs/cosmos-queries.md lists them.
 const { createRequire } = require("node:module");
 
+const limits = require("./cosmos_limits");
+
+const { demand, segments, valueAt } = limits;
 const fromTests = createRequire(`${__dirname}/../node/`);
 const part = (name) => fromTests(`@vercel/cosmosdb-server/lib/${name}`);
 const sql = fromTests("@zeit/cosmosdb-query").default;
@@ -12,14 +15,16 @@ const sqlHelpers = fromTests("@zeit/cosmosdb-query/lib/helpers");
 const Documents = part("account/documents").default;
 const operations = part("handler/_document-operations");
 const patching = part("handler/_patch-operations");
-const readBody = part("json").default;
+const builtIn = fromTests("@zeit/cosmosdb-query/lib/builtin-functions");
 const readPages = part("handler/_read-items").default;
+
+// A request's body can be read once, and both a check and the package's handler want it.
+const parseBody = part("json").default;
+const readBody = (request) => (request.parsed ??= parseBody(request));
+part("json").default = readBody;
 
 const KEY_HEADER = "x-ms-documentdb-partitionkey";
 const refusal = (statusCode, message) => ({ statusCode, body: { message } });
-const segments = (path) =>
-  path.match(/"(?:[^"\\]|\\.)*"|[^/]+/g).map((s) => (s[0] === '"' ? JSON.parse(s) : s));
-const valueAt = (item, path) => segments(path).reduce((value, name) => value?.[name], item);
 
 // A partition is all the levels of the key, with their types. The package looks at the first only.
 part("utils/get-partition-from-header").parsePartitionKey = (key) => JSON.stringify(JSON.parse(key));
@@ -33,6 +38,7 @@ Documents.prototype._getPartition = function (item) {
 for (const method of ["create", "replace"]) {
   const write = Documents.prototype[method];
   Documents.prototype[method] = function (item, original) {
+    limits.checkItem(item, this._parent.read());
     this._uniqueKeyPaths = ["/id"];
     for (const { paths } of this._parent.read().uniqueKeyPolicy?.uniqueKeys ?? []) {
       const print = (one) =>
@@ -61,7 +67,7 @@ patching.patchOperation = (collection, input) => {
 
 // ORDER BY keeps items that lack the property, and a composite index also serves its reverse.
 // Across partitions, the Python SDK cannot merge values of two types, such as text and missing.
-let policy = {};
+let container = {};
 let isCrossPartition = false;
 const sort = sqlHelpers.sort;
 sqlHelpers.sort = (rows, getRid, _, ...orders) => {
@@ -73,12 +79,11 @@ sqlHelpers.sort = (rows, getRid, _, ...orders) => {
         JSON.stringify(segments(path)) === paths[at] &&
         ((order === "descending") !== reversed) === Boolean(orders[at][1]),
     );
-  const composites = policy.compositeIndexes ?? [];
+  const composites = container.indexingPolicy?.compositeIndexes ?? [];
   if (orders.length > 1 && !composites.some((one) => serves(one, false) || serves(one, true))) {
     throw new Error("The order by query does not have a corresponding composite index.");
   }
-  const excluded = (policy.excludedPaths ?? []).map(({ path }) => segments(path).slice(0, -1));
-  if (orders.length === 1 && excluded.some((names) => JSON.stringify(names) === paths[0])) {
+  if (orders.length === 1 && !limits.isIndexed(orders[0][0].slice(1), container)) {
     throw new Error("The index path of the order by item is excluded.");
   }
   for (const [names] of isCrossPartition ? orders : []) {
@@ -90,8 +95,10 @@ sqlHelpers.sort = (rows, getRid, _, ...orders) => {
   return sort(rows, getRid, undefined, ...orders, ...orders);
 };
 
-// The package lacks this function.
-fromTests("@zeit/cosmosdb-query/lib/builtin-functions").STRINGTONUMBER = (text) =>
+// The package lacks one function, and replaces only the first match in the other.
+builtIn.REPLACE = (text, old, now) =>
+  typeof text === "string" ? text.split(old).join(now) : undefined;
+builtIn.STRINGTONUMBER = (text) =>
   typeof text === "string" && /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
 
 function handle(name, handler) {
@@ -123,34 +130,58 @@ function compile(text) {
   return query;
 }
 
-// A query with a partition key sees that partition only. The package ignores the key.
 const compiled = new Map();
+function execute(query, items, options) {
+  if (!compiled.has(query)) compiled.set(query, compile(query));
+  return compiled.get(query).exec(items, options);
+}
+
+// A query can name a computed property, but an item that it returns does not show one.
+function withComputed(item, { computedProperties = [] }) {
+  const copy = computedProperties.length > 0 ? { ...item } : item;
+  for (const { name, query } of computedProperties) {
+    Object.defineProperty(copy, name, { value: execute(query, [item]).result[0] });
+  }
+  return copy;
+}
+
+// A query with a partition key sees that partition only. The package ignores the key.
 handle("query-documents", async (collection, request, response) => {
   const { query, parameters } = await readBody(request);
+  limits.checkQuery(query);
   const { documents } = collection;
   const key = request.headers[KEY_HEADER] && JSON.stringify(JSON.parse(request.headers[KEY_HEADER]));
   if (!key && !/true/i.test(request.headers["x-ms-documentdb-query-enablecrosspartition"])) {
     return refusal(400, "Cross partition query is required but disabled.");
   }
+  container = collection.read();
   const items = [...documents._data.values()]
     .map((item) => item.read())
-    .filter((item) => !key || documents._getPartition(item) === key);
-  policy = collection.read().indexingPolicy ?? {};
+    .filter((item) => !key || documents._getPartition(item) === key)
+    .map((item) => withComputed(item, container));
   isCrossPartition = !key;
   try {
-    if (!compiled.has(query)) compiled.set(query, compile(query));
-    const run = (paging) => compiled.get(query).exec(items, { parameters, ...paging });
+    const run = (paging) => execute(query, items, { parameters, ...paging });
     return { body: await readPages(request, response, "Documents", run) };
   } catch (error) {
     return refusal(400, `${error.message} in: ${query}`);
   }
 });
 
+function orRefusal(act) {
+  try {
+    return act();
+  } catch (error) {
+    if (error instanceof limits.Refusal) return refusal(error.statusCode, error.message);
+    throw error;
+  }
+}
+
 // A batch is all or nothing, within one partition, and may patch. The package's is none of these,
 // and from the Python SDK it can only create.
 handle("batch-documents", async (collection, request) => {
   const steps = await readBody(request);
-  if (steps.length > 100) return refusal(400, "A batch holds 100 operations at most.");
+  limits.checkBatch(steps);
   const { documents } = collection;
   const partitionKey = JSON.stringify(JSON.parse(request.headers[KEY_HEADER]));
   const before = { _data: new Map(documents._data), _index: new Map(documents._index) };
@@ -164,7 +195,7 @@ handle("batch-documents", async (collection, request) => {
   };
   const results = [];
   for (const step of steps) {
-    const { statusCode, body } = run(step);
+    const { statusCode, body } = orRefusal(() => run(step));
     if (statusCode >= 400) {
       Object.assign(documents, before);
       const status = (_, at) => ({ statusCode: at === results.length ? statusCode : 424 });
@@ -173,6 +204,56 @@ handle("batch-documents", async (collection, request) => {
     results.push({ statusCode, requestCharge: 1, eTag: body?._etag, resourceBody: body });
   }
   return { statusCode: 200, body: results };
+});
+
+/** Runs `check` ahead of these handlers, and answers a refusal from either. */
+function guard(names, check) {
+  for (const name of names) {
+    const handler = part(`handler/${name}`).default;
+    part(`handler/${name}`).default = async (account, request, response, route) => {
+      try {
+        await check(account, request, route);
+        return await handler(account, request, response, route);
+      } catch (error) {
+        if (!(error instanceof limits.Refusal)) throw error;
+        response.statusCode = error.statusCode;
+        if (error.subStatus) response.setHeader("x-ms-substatus", error.subStatus);
+        return { message: error.message };
+      }
+    };
+  }
+}
+
+const containerAt = (account, { dbId, collId }) => account.database(dbId).collection(collId).read();
+const ADDRESSED = ["read-document", "replace-document", "patch-document", "delete-document"];
+const UNADDRESSED = ["create-document", "upsert-document", "batch-documents", "query-documents"];
+
+guard([...ADDRESSED, ...UNADDRESSED], (account, request, route) => {
+  if (route.docId) limits.checkAddress(route.docId);
+  const key = containerAt(account, route)?.partitionKey;
+  for (const level of key ? JSON.parse(request.headers[KEY_HEADER] ?? "[]") : []) {
+    if (typeof level === "string") limits.checkKey(level, key);
+  }
+});
+
+guard(["create-database", "create-collection"], async (account, request) =>
+  limits.checkNewResource(await readBody(request), account),
+);
+
+guard(["create-collection", "replace-collection"], async (account, request, route) => {
+  const wanted = await readBody(request);
+  limits.checkContainer(wanted);
+  const uniqueKeys = (one) => JSON.stringify(one?.uniqueKeyPolicy?.uniqueKeys ?? []);
+  const isSame = !route.collId || uniqueKeys(wanted) === uniqueKeys(containerAt(account, route));
+  demand(isSame, "The unique keys of a container cannot change.", 403);
+});
+
+// troubleshoot-forbidden: a Microsoft Entra token may read definitions, but not change them.
+const DEFINING = ["create-database", "delete-database", "create-collection", "replace-collection"];
+guard([...DEFINING, "delete-collection"], (_, request) => {
+  if (decodeURIComponent(request.headers.authorization).startsWith("type=aad")) {
+    throw new limits.Refusal(403, "The request cannot be authorized by an AAD token.", 5300);
+  }
 });
 
 part("index").createHttpServer({ keepAlive: true }).listen(Number(process.argv[2]), "127.0.0.1");

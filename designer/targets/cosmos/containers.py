@@ -1,43 +1,46 @@
-"""A container's partition key, unique keys and indexing policy."""
+"""A container's partition key, and the rest of its definition put together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 from designer.design.values import Path
 from designer.layout.documents import Documents
-from designer.layout.lookups import Need, Uniqueness, key_of, locate_stored, uniqueness
-from designer.layout.model import Collection, Index, IndexKey
+from designer.layout.lookups import Need, locate_stored
+from designer.layout.model import Collection
 from designer.layout.slots import Role
 from designer.layout.spread import is_moment, is_spread_unknown, spread
+from designer.targets.cosmos import indexing, limits, unique_keys
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
+from designer.targets.cosmos.values import ID
 from designer.text import byte_size, figure, quoted
-
-ID: Path = ("id",)
-# concepts-limits and unique-keys.
-MOST_UNIQUE_KEYS = 10
-MOST_UNIQUE_PATHS = 16
-MOST_COMPOSITE_PATHS = 8
-# Values this long are left out of the index unless an operation searches them.
-LARGE_VALUE_BYTES = 200
 
 
 def finish(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
     key, reason = _partition_key(collection, needs, documents)
-    collection = replace(collection, key=key, key_reason=reason)
-    ttl = documents.catalog.override(collection.roots[0].entity).ttl
-    searched = {
-        key.path for need in needs for key in need.equal + need.among + need.sort + need.range
-    }
-    indexes = (*_unique_keys(collection, documents), *_composites(collection, needs, documents))
-    searched |= {key.path for index in indexes for key in index.keys} | set(key)
+    wanted = indexing.computed_properties(collection, needs, documents)
+    computed = tuple(wanted)[: limits.COMPUTED_PROPERTIES]
+    collection = replace(collection, key=key, key_reason=reason, computed=computed)
+    composites = indexing.composites(collection, needs, documents)
+    indexes = (
+        *(one.made for one in unique_keys.promises(collection, documents) if one.made),
+        *(wanted[one] for one in computed),
+        *composites[: limits.COMPOSITE_INDEXES],
+    )
+    collection = replace(collection, indexes=indexes)
     return replace(
         collection,
-        indexes=indexes,
-        unindexed=tuple(dict.fromkeys(_unindexed(collection, searched))),
+        unindexed=indexing.excluded(collection, documents),
+        left_out=(*list(wanted.values())[len(computed) :], *composites[limits.COMPOSITE_INDEXES :]),
         index_size=collection.size * INDEX_SHARE,
-        ttl_seconds=ttl.seconds if ttl else None,
+        ttl_seconds=_common_lifetime(collection, documents),
     )
+
+
+def _common_lifetime(collection: Collection, documents: Documents) -> int | None:
+    """A container's time to live applies to all its items. Where they differ, each has its own."""
+    lives = (documents.catalog.override(root.entity).ttl for root in collection.roots)
+    seconds = {life.seconds if life else None for life in lives}
+    return seconds.pop() if len(seconds) == 1 else None
 
 
 def first_level(collection: Collection, documents: Documents) -> Path:
@@ -165,67 +168,3 @@ def _second_level(
     down = graph.back(best.hop)
     largest = (down.most or 10 * graph.average(down)) * root.size.typical
     return ((best.name,), ID) if largest > LOGICAL_BYTES else ((best.name,),)
-
-
-def is_enforceable(collection: Collection, rule: Uniqueness, documents: Documents) -> bool:
-    """A unique key holds within a logical partition only, and counts a missing value as null."""
-    if rule.keys is None or rule.optional or rule.nullable or len(collection.roots) > 1:
-        return False
-    covered = {key.path for key in rule.keys} | {(collection.type_field,)}
-    return covered.issuperset(collection.key)
-
-
-def _unique_keys(collection: Collection, documents: Documents) -> Iterator[Index]:
-    rules = [
-        r
-        for r in uniqueness(documents, collection.stores[0])
-        if is_enforceable(collection, r, documents)
-    ]
-    paths = 0
-    for rule in rules[:MOST_UNIQUE_KEYS]:
-        keys = rule.keys or ()
-        keys = tuple(key for key in keys if key.path not in collection.key) or keys
-        paths += len(keys)
-        if paths <= MOST_UNIQUE_PATHS:
-            yield Index(keys, rule.reason, unique=True)
-
-
-def _composites(collection: Collection, needs: list[Need], documents: Documents) -> Iterator[Index]:
-    """Equality paths, then the sort or one range. A query must order by the same paths."""
-    found: dict[tuple[IndexKey, ...], dict[str, None]] = {}
-    for need in needs:
-        equal = [key for key in need.equal if not key.arrays and key.path not in collection.key]
-        tail = need.sort or tuple(key for key in need.range if not key.arrays)[:1]
-        # Cosmos DB refuses an index that names a path twice, even in two directions.
-        front = [key for key in equal if all(key.path != last.path for last in tail)]
-        wanted = [need.sort, (*front, *tail)] if tail else []
-        for keys in wanted:
-            distinct = len({key.path for key in keys}) == len(keys)
-            if 1 < len(keys) <= MOST_COMPOSITE_PATHS and distinct and need.operation:
-                reverse = tuple(key._replace(descending=not key.descending) for key in keys)
-                found.setdefault(reverse if reverse in found else keys, {})[need.operation] = None
-    for keys, operations in found.items():
-        yield Index(keys, "", tuple(operations))
-    for root in collection.roots:
-        for extra in documents.catalog.override(root.entity).indexes:
-            located = [locate_stored(documents, root, text) for text in extra.fields]
-            keys = tuple(key for key in located if key and not key.arrays)
-            fits = len(keys) == len(located) and len(keys) <= MOST_COMPOSITE_PATHS
-            if fits and (extra.unique or (len(keys) > 1 and keys not in found)):
-                yield Index(keys, "Added by hand", unique=extra.unique)
-
-
-def _unindexed(collection: Collection, searched: set[Path]) -> Iterator[IndexKey]:
-    """Every path is indexed, so that new queries work, but for bulk that nothing searches."""
-    for root in collection.roots:
-        for above, node in root.walk():
-            if any(slot.role is Role.SUBSET for slot in above):
-                continue
-            for slot in node.slots:
-                key = key_of((*above, slot))
-                text = slot.field is not None and slot.field.type in ("string", "binary")
-                bulky = slot.role is Role.SUBSET or (
-                    text and slot.size.typical > LARGE_VALUE_BYTES and not slot.many
-                )
-                if bulky and all(path[: len(key.path)] != key.path for path in searched):
-                    yield key._replace(arrays=tuple(n for n in key.arrays if n < len(key.path)))

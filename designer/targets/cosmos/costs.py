@@ -4,10 +4,11 @@ Sources are pages of Microsoft's Cosmos DB documentation, named as in its reposi
 """
 
 from bisect import bisect_left
-from math import ceil
+from math import ceil, prod
 
 from designer.layout.documents import Documents, Store
 from designer.layout.steps import Step
+from designer.targets.cosmos import limits, searching
 
 # understand-request-unit-consumption: RU by item size, before indexing.
 KB = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)
@@ -15,6 +16,7 @@ READ_RU = (1.0, 1.04, 1.14, 1.33, 1.67, 2.19, 4.76, 9.95, 20.28, 40.95, 145.9, 2
 WRITE_RU = (4.95, 6.29, 6.67, 7.04, 9.52, 11.23, 22.67, 48.19, 98.29, 184.57, 625.0, 1250.0)
 INDEXED_VALUE_RU = 0.2  # same page: per term created or deleted
 CHANGED_VALUE_RU = 0.4  # same page: per term replaced, on top of twice the write
+PATCHED_VALUE_RU = 0.4  # same page: per property patched, on top of that
 # Microsoft gives no formula for queries. These three are set to pass near its published points:
 # 2.98 RU for one small item (troubleshoot-query-performance), 3.19 for one of 10 KB
 # (optimize-cost-reads-writes), about 10 for 100 (plan-manage-costs),
@@ -67,28 +69,63 @@ def physical_partitions(store: Store, documents: Documents) -> int:
 
 def price(step: Step, documents: Documents) -> float:
     partitions = 1 if step.routed else physical_partitions(step.store, documents)
-    return request_units(step, partitions)
+    price = request_units(step, partitions) + passed_over(step, documents) * _loading(step)
+    if step.limited and searching.settles_ties(documents, step):
+        price += _queries(step, partitions) * QUERY_RU
+    if step.action == "update":
+        price += _cost_of_updating(step, partitions)
+    return price
 
 
 def request_units(step: Step, partitions: int) -> float:
+    """For the step itself, whatever the API."""
     if step.action == "get":
         return step.documents * by_size(READ_RU, step.size)
-    loading = LOADED_ITEM_RU + LOADED_KB_RU * (step.size + SYSTEM_BYTES) / 1024
     if not step.writes:
-        # Routed lookups go one to a partition; unrouted ones share a query if they can.
-        queries = max(step.lookups, 1) if step.routed else step.requests * partitions
         # To find the first few in order, every partition offers its own first few.
         loaded = step.documents * (partitions if step.limited and step.hop is None else 1)
         # model-partition-example: counting items costs about as much as reading them.
-        return queries * QUERY_RU + (loaded or step.keys) * loading
+        return _queries(step, partitions) * QUERY_RU + (loaded or step.keys) * _loading(step)
     write = step.documents * by_size(WRITE_RU, step.size)
     if step.action == "update":
         write = 2 * write + step.values * CHANGED_VALUE_RU
     else:
         write += step.values * INDEXED_VALUE_RU
-    return (
-        write if _is_addressed(step) else write + partitions * QUERY_RU + step.documents * loading
-    )
+    return write if _is_addressed(step) else write + _finding(step, partitions)
+
+
+def passed_over(step: Step, documents: Documents) -> float:
+    """How many items a step loads in vain, to test a condition that no index serves."""
+    if step.lookup is None or step.action == "get":
+        return 0
+    share = prod(share for _, share in searching.unindexed(documents, step.store, step.lookup))
+    if share == 1:
+        return 0
+    return max(0, min(step.documents / share, documents.count(step.store)) - step.documents)
+
+
+def _cost_of_updating(step: Step, partitions: int) -> float:
+    """What the functions do beyond replacing the item."""
+    extra = 0.0
+    if step.flat and step.values <= limits.PATCH_OPERATIONS * step.documents:
+        extra = step.values * PATCHED_VALUE_RU
+    elif _is_addressed(step):
+        extra = step.documents * by_size(READ_RU, step.size)
+    # A refresh searches once more, to see that no copy is stale.
+    return extra + (_finding(step, partitions) if step.purpose == "copies" else 0)
+
+
+def _queries(step: Step, partitions: int) -> float:
+    """Routed lookups go one to a partition; unrouted ones share a query if they can."""
+    return max(step.lookups, 1) if step.routed else step.requests * partitions
+
+
+def _loading(step: Step) -> float:
+    return LOADED_ITEM_RU + LOADED_KB_RU * (step.size + SYSTEM_BYTES) / 1024
+
+
+def _finding(step: Step, partitions: int) -> float:
+    return partitions * QUERY_RU + step.documents * _loading(step)
 
 
 def _is_addressed(step: Step) -> bool:

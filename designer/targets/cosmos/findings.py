@@ -4,23 +4,21 @@ from collections.abc import Iterator
 
 from designer.design.operations import Condition, Include, Ordering
 from designer.findings import Finding, Subject
-from designer.layout.lookups import locate_stored, uniqueness
+from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
 from designer.layout.spread import spread
 from designer.queries import refusals
 from designer.targets.base import FREQUENT
-from designer.targets.cosmos import costs
-from designer.targets.cosmos.containers import (
-    ID,
-    busiest_partition,
-    is_enforceable,
-    may_outgrow_unseen,
-)
-from designer.targets.cosmos.values import is_stored_as_text
+from designer.targets.cosmos import costs, indexing, lengths, limits, searching, throughput
+from designer.targets.cosmos.containers import busiest_partition, may_outgrow_unseen
+from designer.targets.cosmos.unique_keys import promises
+from designer.targets.cosmos.values import ID, is_number_as_text, is_stored_as_text
 from designer.text import byte_size, figure, listed, plural, quoted
 
-MOST_CONTAINERS = 500  # concepts-limits, per account
+# A search that loads this many items in vain is worth a warning.
+MANY_PASSED_OVER = 100
+_AS_A_NUMBER = "Store a whole number of the smallest unit with a min and max, or use a double."
 
 
 def key_text(collection: Collection) -> str:
@@ -35,21 +33,40 @@ def findings(layout: Layout) -> Iterator[Finding]:
     yield from refusals.findings(layout)
     yield from _cross_partition(layout)
     yield from _orders_lost_in_text(layout)
-    if len(layout.collections) > MOST_CONTAINERS:
+    yield from _unindexed_numbers(layout)
+    yield from _account_limits(layout)
+
+
+def _account_limits(layout: Layout) -> Iterator[Finding]:
+    if len(layout.collections) + 1 > limits.DATABASES_AND_CONTAINERS:
         yield Finding(
             "warning",
             "too-many-containers",
             Subject("design"),
-            f"{len(layout.collections):,} containers are more than the 500 of one account.",
+            f"{len(layout.collections):,} containers and their database are more than the "
+            f"{limits.DATABASES_AND_CONTAINERS} databases and containers of one account.",
             "Embed more, put small entities in one container, or use several accounts.",
         )
+    provisioned = throughput.provisioned(layout)
+    for container in layout.collections:
+        if provisioned[container.name] > limits.THROUGHPUT:
+            yield Finding(
+                "warning",
+                "too-much-throughput",
+                layout.subject(container),
+                f"{container.name} needs about {provisioned[container.name]:,} RU/s. The templates "
+                f"give it {limits.THROUGHPUT:,}, the most that Azure allows unasked.",
+                "Make its busiest operations cheaper, or ask Azure support for a higher limit.",
+            )
 
 
 @per_collection
 def _of_container(layout: Layout, container: Collection) -> Iterator[Finding]:
     yield from _partitions(layout, container)
     yield from _uniqueness(layout, container)
+    yield from _indexes_left_out(layout, container)
     yield from _overrides(layout, container)
+    yield from lengths.findings(layout, container)
 
 
 def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
@@ -98,26 +115,43 @@ def _hot_partitions(layout: Layout) -> Iterator[Finding]:
 
 
 def _uniqueness(layout: Layout, container: Collection) -> Iterator[Finding]:
-    for store in container.stores:
-        for rule in uniqueness(layout.documents, store):
-            if not rule.entity or is_enforceable(container, rule, layout.documents):
-                continue
-            key = layout.graph.entities[rule.entity].key
-            if rule.names == key and store == rule.entity and container.key == (ID,):
-                continue
-            fix = "Make it required and the partition key, or check it in the application."
-            sides = map(layout.documents.catalog.names.side, layout.graph.hops_from[rule.entity])
-            if {side.ids for side in sides}.issuperset(rule.names):
-                fix = "Partition by the id that it stores, or check it in the application."
+    gaps = {
+        (one.entity, one.names): one.gap for one in promises(container, layout.documents) if one.gap
+    }
+    for (entity, names), gap in gaps.items():
+        yield Finding(
+            "warning",
+            "unique-not-enforced",
+            Subject("entity", entity) if entity else layout.subject(container),
+            f"Cosmos DB cannot keep {listed(map(quoted, names))} unique: {gap.why}.",
+            gap.fix,
+        )
+
+
+def _indexes_left_out(layout: Layout, container: Collection) -> Iterator[Finding]:
+    for one in indexing.added(container, layout.documents):
+        # An index across two arrays gets its finding on every target.
+        if one.obstacle and not spans_arrays(one.keys):
             yield Finding(
-                "warning",
-                "unique-not-enforced",
-                Subject("entity", rule.entity),
-                f"Cosmos DB cannot keep {listed(map(quoted, rule.names))} unique under the key "
-                f"{key_text(container)}: a unique key holds within one partition only, for values "
-                "that every item has.",
-                fix,
+                "error",
+                "bad-override",
+                Subject("entity", one.root.entity),
+                f"The index on {listed(one.extra.fields)} is left out: {one.obstacle}.",
+                "Change or remove it. Cosmos DB indexes each single path anyway.",
             )
+    for index in container.left_out:
+        limit = f"{limits.COMPOSITE_INDEXES} composite indexes"
+        if not index.keys[1:]:
+            limit = f"{limits.COMPUTED_PROPERTIES} computed properties"
+        users = listed(map(quoted, index.operations))
+        yield Finding(
+            "warning",
+            "too-many-indexes",
+            layout.subject(container),
+            f"The index on {index.keys_text} is left out: a container has {limit} at most."
+            + f" So {users} may load far more items than are priced." * bool(users),
+            "Search fewer combinations of fields." if index.keys[1:] else _AS_A_NUMBER,
+        )
 
 
 def _overrides(layout: Layout, container: Collection) -> Iterator[Finding]:
@@ -214,13 +248,30 @@ def _orders_lost_in_text(layout: Layout) -> Iterator[Finding]:
                     "Ask for a range of one of the key's fields.",
                 )
             field = graph.field_at(entity, item.path)
-            if field and any(is_stored_as_text(field, name) for name in field.types):
+            is_mixed = field and not is_number_as_text(field)
+            if field and is_mixed and any(is_stored_as_text(field, name) for name in field.types):
                 yield Finding(
                     "warning",
                     "number-as-text",
                     Subject("operation", operation.name),
-                    f"{entity}.{'.'.join(item.path)} is stored as a string to stay exact, so it "
-                    "sorts and compares as text: “10” comes before “9”.",
-                    "Store a whole number of the smallest unit with a min and max, "
-                    "or use a double.",
+                    f"{entity}.{'.'.join(item.path)} has several types, and some of its numbers "
+                    "are stored as strings. They sort and compare as text: “10” comes before “9”.",
+                    "Give the field one type.",
+                )
+
+
+def _unindexed_numbers(layout: Layout) -> Iterator[Finding]:
+    documents = layout.documents
+    for operation in layout.design.operations:
+        for step in layout.steps[operation.name]:
+            if step.lookup and (items := costs.passed_over(step, documents)) >= MANY_PASSED_OVER:
+                term, _ = next(searching.unindexed(documents, step.store, step.lookup))
+                yield Finding(
+                    "warning",
+                    "number-as-text",
+                    Subject("operation", operation.name),
+                    f"{term.entity}.{'.'.join(term.path) or 'id'} is stored as a string inside an "
+                    "array, where no index can compare it by value. So this loads about "
+                    f"{figure(items)} items of {layout.collection_of(step.store).name} in vain.",
+                    _AS_A_NUMBER if term.path else f"Pin a reference for {plural(term.entity)}.",
                 )

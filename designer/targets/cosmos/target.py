@@ -11,9 +11,9 @@ from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
-from designer.layout.steps import Step
+from designer.layout.steps import Lookup, Step
 from designer.targets.base import Figure, Target, bare
-from designer.targets.cosmos import containers, costs, findings, throughput
+from designer.targets.cosmos import containers, costs, findings, searching, throughput
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
 # Typical bytes of JSON.
@@ -58,6 +58,7 @@ class Cosmos(Target):
     depth_limit = 128
     partitioned = True
     has_time_series = False
+    expiry_field = "ttl"
     encoding = Json()
     stored_scalar = staticmethod(stored_scalar)
     json_text = staticmethod(json_text)
@@ -90,6 +91,9 @@ class Cosmos(Target):
     def can_partition_by(self, name: str, field: Field) -> bool:
         plain = field.type in ("string", "int", "long", "uuid", "objectId", "date")
         return plain and re.fullmatch("[A-Za-z0-9_]+", name) is not None
+
+    def sorts(self, documents: Documents, entity: str, lookup: Lookup, routed: bool) -> bool:
+        return searching.sorts(documents, entity, lookup, routed)
 
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)

@@ -27,17 +27,15 @@ def stored(layout: Layout, container: Collection) -> float:
     return sum(stored_bytes(store, layout.documents) for store in container.stores)
 
 
+def enough_for(ru_per_second: float, stored_bytes: float) -> int:
+    """Manual RU/s to provision for that load on that much data."""
+    return RU_STEP * ceil(max(FEWEST_RU, ru_per_second * HEADROOM, stored_bytes / 1e9) / RU_STEP)
+
+
 def provisioned(layout: Layout) -> dict[str, int]:
-    """Manual RU/s to provision, by container name."""
+    """By container name."""
     used = load(layout)
-    return {
-        container.name: RU_STEP
-        * ceil(
-            max(FEWEST_RU, used[container.name] * HEADROOM, stored(layout, container) / 1e9)
-            / RU_STEP
-        )
-        for container in layout.collections
-    }
+    return {one.name: enough_for(used[one.name], stored(layout, one)) for one in layout.collections}
 
 
 def estimate(layout: Layout) -> list[Figure]:

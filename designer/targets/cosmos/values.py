@@ -6,17 +6,18 @@ from base64 import b64encode
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote
 from uuid import UUID
 
 from bson import Int64, ObjectId
 
 from designer.design.fields import Field
-from designer.design.values import FieldType
+from designer.design.values import FieldType, Path
 
 EXACT_INTEGER = 2**53 - 1
-# What an id may not hold, the two signs that this escaping needs, and a trailing space.
-_NOT_IN_ID = re.compile(r"[/\\?#%|\t\r\n]| $")
+ID: Path = ("id",)
+# What cannot be in an item's address, and what this escaping needs. An id with a % can be created,
+# but the gateway then refuses to read, replace or delete it. runtime/values.py has the same.
+_NOT_IN_ID = re.compile(r"[/\\?#%|\x00-\x1f\x7f]|~(?=[0-9A-F]{2})| \Z|\A\.(?=\.?\Z)")
 
 
 def is_stored_as_text(field: Field, type_name: FieldType) -> bool:
@@ -25,6 +26,10 @@ def is_stored_as_text(field: Field, type_name: FieldType) -> bool:
         return type_name == "decimal"
     bounds = field.enum or (field.min, field.max)
     return not all(isinstance(n, int | float) and abs(n) <= EXACT_INTEGER for n in bounds)
+
+
+def is_number_as_text(field: Field) -> bool:
+    return all(is_stored_as_text(field, name) for name in field.types)
 
 
 def date_text(moment: datetime) -> str:
@@ -51,7 +56,7 @@ json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def id_text(identity: object) -> str:
-    """ "a/b" → "a%2Fb"; {"shop": 7, "sku": "x"} → "7|x"."""
+    """ "a/b" → "a~2Fb"; {"shop": 7, "sku": "x"} → "7|x"."""
     if isinstance(identity, dict):
         return "|".join(map(id_text, identity.values()))
     if isinstance(identity, datetime):
@@ -60,6 +65,8 @@ def id_text(identity: object) -> str:
         identity = b64encode(identity).decode()
     elif isinstance(identity, bool):
         identity = str(identity).lower()
+    elif isinstance(identity, Decimal):
+        identity = f"{identity:f}"
     elif isinstance(identity, int):
         return str(int(identity))
-    return _NOT_IN_ID.sub(lambda match: quote(match[0], safe=""), str(identity))
+    return _NOT_IN_ID.sub(lambda match: f"~{ord(match[0]):02X}", str(identity))

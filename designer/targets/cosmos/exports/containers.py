@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from designer.exports.literals import json_file
+from designer.exports.literals import json_file, string
 from designer.exports.registry import Export, ExportFile, Group
-from designer.layout.model import Collection, IndexKey
+from designer.layout.model import Collection, Computed, IndexKey
 from designer.layout.slots import Role
 
 GROUP = Group(
-    "Containers", "Each container's partition key, indexing policy, unique keys and time to live."
+    "Containers",
+    "Each container's partition key, indexing policy, computed properties, unique keys and time "
+    "to live.",
 )
+ONLY_ITEMS_WITH_TTL = -1
 
 
 def files(export: Export) -> Iterator[ExportFile]:
@@ -37,9 +40,20 @@ def resource(container: Collection) -> dict[str, Any]:
     unique = dict.fromkeys(tuple(map(_path, i.keys)) for i in container.indexes if i.unique)
     if unique:
         definition["uniqueKeyPolicy"] = {"uniqueKeys": [{"paths": list(keys)} for keys in unique]}
+    if container.computed:
+        definition["computedProperties"] = [
+            {"name": one.name, "query": _formula(one)} for one in container.computed
+        ]
     if container.ttl_seconds:
         definition["defaultTtl"] = container.ttl_seconds
+    elif any(root.with_role(Role.EXPIRY) for root in container.roots):
+        definition["defaultTtl"] = ONLY_ITEMS_WITH_TTL
     return definition
+
+
+def _formula(computed: Computed) -> str:
+    source = "".join(f"[{string(name)}]" for name in computed.source)
+    return f"SELECT VALUE StringToNumber(c{source}) FROM c"
 
 
 def _indexing_policy(container: Collection) -> dict[str, Any]:
@@ -50,13 +64,17 @@ def _indexing_policy(container: Collection) -> dict[str, Any]:
         if slots and slots[-1].role is Role.SUBSET
     }
     excluded = [_path(key) + ("/*" if key.path in subsets else "/?") for key in container.unindexed]
+    # The wildcard does not cover computed properties.
+    included = ["/*", *(f"/{one.name}/?" for one in container.computed)]
     policy: dict[str, Any] = {
         "indexingMode": "consistent",
         "automatic": True,
-        "includedPaths": [{"path": "/*"}],
+        "includedPaths": [{"path": path} for path in included],
         "excludedPaths": [{"path": path} for path in (*excluded, '/"_etag"/?')],
     }
-    if composites := dict.fromkeys(index.keys for index in container.indexes if not index.unique):
+    if composites := dict.fromkeys(
+        i.keys for i in container.indexes if i.keys[1:] and not i.unique
+    ):
         policy["compositeIndexes"] = [
             [
                 {"path": _path(key), "order": "descending" if key.descending else "ascending"}

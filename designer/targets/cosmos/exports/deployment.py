@@ -9,6 +9,7 @@ from designer.exports.identifiers import Scope
 from designer.exports.literals import Code, Syntax, json_file, json_scalar
 from designer.exports.registry import Export, ExportFile, Group
 from designer.layout.names import styled, words
+from designer.targets.cosmos import limits
 from designer.targets.cosmos.exports.containers import resource
 from designer.targets.cosmos.throughput import provisioned
 from designer.text import quoted
@@ -23,7 +24,6 @@ API_VERSION = "2025-10-15"
 ACCOUNT = "Microsoft.DocumentDB/databaseAccounts"
 DATABASE = f"{ACCOUNT}/sqlDatabases"
 CONTAINER = f"{DATABASE}/containers"
-MOST_RU = 1_000_000  # concepts-limits: more takes a support request
 _ABOUT_ACCOUNT = "An existing Azure Cosmos DB for NoSQL account in this resource group."
 _ABOUT_DATABASE = "The database to create or update."
 _ACCOUNT_AND_DATABASE = "parameters('accountName'), parameters('databaseName')"
@@ -43,7 +43,7 @@ def _containers(export: Export) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each container's name and properties."""
     throughput = provisioned(export.layout)
     for container in export.layout.collections:
-        options = {"throughput": min(throughput[container.name], MOST_RU)}
+        options = {"throughput": min(throughput[container.name], limits.THROUGHPUT)}
         yield container.name, {"resource": resource(container), "options": options}
 
 

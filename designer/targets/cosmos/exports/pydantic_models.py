@@ -1,9 +1,12 @@
 """Pydantic models that read an item's strings as Python's types, and write them back."""
 
+from dataclasses import replace
+
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import Property, Record, Value
 from designer.exports.pydantic_models import PydanticModels
-from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
+from designer.targets.cosmos import limits
+from designer.targets.cosmos.exports.system import ID_PATTERN, SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import is_stored_as_text
 
 _TYPES = {
@@ -13,6 +16,13 @@ _TYPES = {
     "uuid": "UuidText",
     "binary": "Base64Text",
 }
+
+
+def _with_rules_for_id(member: Property) -> Property:
+    if member.name != "id" or member.value.types != ["string"]:
+        return member
+    field = member.value.field.replace(pattern=ID_PATTERN, max_length=limits.ID_BYTES)
+    return replace(member, value=replace(member.value, field=field))
 
 
 class ItemModels(PydanticModels):
@@ -51,6 +61,13 @@ LongText = Annotated[
     int, _from_text(int), PlainSerializer(lambda n: str(n) if type(n) is int else n)
 ]""",
     }
+
+    def _class(self, name: str, base: str, record: Record, attributes: dict[str, str]) -> str:
+        if record in self.declared.roots:
+            record = replace(record, properties=tuple(map(_with_rules_for_id, record.properties)))
+            # An item that must have a ttl narrows the system's, under the same name.
+            attributes = attributes | {"ttl": "ttl"}
+        return super()._class(name, base, record, attributes)
 
     def encoded(self, value: Value, type_name: FieldType) -> str:
         if type_name == "long":

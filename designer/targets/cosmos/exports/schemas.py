@@ -12,11 +12,9 @@ from designer.exports.json_schema import (
 )
 from designer.exports.keywords import Schema, given
 from designer.exports.registry import Group
-from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
+from designer.targets.cosmos import limits
+from designer.targets.cosmos.exports.system import ID_PATTERN, SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import date_text, is_stored_as_text
-
-# What the service and its SDKs all accept.
-_ID = {"minLength": 1, "maxLength": 255, "pattern": r"^[^/\\?#\t\r\n]*[^/\\?#\t\r\n ]$"}
 
 
 class ItemSchemas(JsonSchemas):
@@ -43,7 +41,11 @@ class ItemSchemas(JsonSchemas):
     def as_document(self, schema: Schema) -> Schema:
         properties = schema["properties"]
         if properties["id"].keys().isdisjoint(("format", "pattern")):
-            properties["id"] |= _ID
+            properties["id"] |= {
+                "minLength": 1,
+                "maxLength": limits.ID_BYTES,
+                "pattern": ID_PATTERN,
+            }
         for member in SYSTEM_PROPERTIES.properties:
             is_text = member.value.types == ["string"]
             rules = {"type": "string"} if is_text else plain(member.value, "int")

@@ -11,17 +11,27 @@ from designer.text import quoted
 GROUP = Group(
     "Seed script",
     "`python seed.py [DATABASE]`, with `COSMOS_ENDPOINT` and `COSMOS_KEY` set, inserts the samples "
-    "that are not there yet. It creates any container that is missing, which Azure bills.",
+    "that are not there yet. If a container holds other items it changes nothing, unless you add "
+    "`--force`. With a key, it creates any container that is missing, which Azure bills.",
 )
 _IMPORTS = """
 import argparse
 import json
 import os
+import shlex
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from azure.cosmos import ContainerProxy, CosmosClient, DatabaseProxy, PartitionKey
-from azure.cosmos.exceptions import CosmosResourceExistsError
+from azure.cosmos.exceptions import (
+    CosmosHttpResponseError,
+    CosmosResourceExistsError,
+    CosmosResourceNotFoundError,
+)
 
 HERE = Path(__file__).parent"""
 
@@ -32,9 +42,10 @@ def files(export: Export) -> Iterator[ExportFile]:
 
 def _text(export: Export) -> str:
     about = (
-        f"Loads the samples of {quoted(export.design.name)}. It changes no existing item.\n\n"
+        f"Loads the samples of {quoted(export.design.name)}.\n\n"
+        "It changes no existing item or container, and stops if one holds other items.\n"
         "With azure-cosmos, COSMOS_ENDPOINT and COSMOS_KEY, run: python seed.py [DATABASE]\n"
-        "Without a key it signs in through azure-identity."
+        "Without a key it signs in through azure-identity, and cannot create containers."
     )
     names = [container.name for container in export.layout.collections]
     lines = [

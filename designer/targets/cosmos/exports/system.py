@@ -3,6 +3,9 @@
 from designer.design.fields import Field
 from designer.exports.forms import Property, Record, Value
 
+# The ids by which the SDKs and the gateway can all address an item.
+ID_PATTERN = r"^(?!\.\.?$)[^/\\?#%\x00-\x1f\x7f]*[^/\\?#%\x00-\x20\x7f]$"
+
 _TEXT = Value(Field(type="string"))
 _NUMBER = Value(Field(type="int"))
 _SECONDS = Value(Field(type="int", min=-1, max=2**31 - 1))

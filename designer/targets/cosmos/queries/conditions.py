@@ -9,6 +9,7 @@ from inflection import singularize
 from designer.design.values import Path
 from designer.exports.identifiers import identifier
 from designer.exports.literals import string
+from designer.layout.model import Collection
 from designer.layout.names import unused
 from designer.queries.source import call
 from designer.targets.cosmos.queries.source import Function, strings
@@ -31,16 +32,18 @@ class Compare(NamedTuple):
     """`values` are Python expressions; in a range, "None" is an end that is always open.
 
     `as_number`: both sides are numbers stored as text. `optional`: the value of an `eq` may be
-    None, which matches nothing; or the property of a `range` may be missing.
+    None, which matches nothing; or the property of a `range` may be missing. `escaped`: the
+    property is an escaped id, and the values are not.
     """
 
     path: Path
-    op: Literal["eq", "in", "range", "missing"]
+    op: Literal["eq", "in", "range", "missing", "other"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
     # What stands in for an open end of a range, where the type has such values.
     extremes: tuple[str, str] | None = None
+    escaped: bool = False
 
 
 class Some(NamedTuple):
@@ -66,7 +69,9 @@ Check = Compare | Some | Owner
 
 def is_approximate(check: Check) -> bool:
     """Whether SQL may let through more than passes, so that Python has to look again."""
-    return check.as_number if isinstance(check, Compare) else any(map(is_approximate, check.inner))
+    if isinstance(check, Compare):
+        return check.as_number or check.escaped
+    return any(map(is_approximate, check.inner))
 
 
 def property_of(alias: str, path: Path) -> str:
@@ -80,8 +85,11 @@ def where(terms: Sequence[str]) -> list[str]:
 class Sql:
     """Writes the parts of one query, and gathers its parameters."""
 
-    def __init__(self) -> None:
+    def __init__(self, container: Collection) -> None:
         self.parameters: dict[str, str] = {}
+        # The computed properties that the query names.
+        self.computed: dict[str, None] = {}
+        self._computed = {property_of("c", one.source): one.name for one in container.computed}
         self._aliases = set(_KEYWORDS.split())
 
     def alias(self, path: Path) -> str:
@@ -94,6 +102,16 @@ class Sql:
         name = known or unused(f"@{_ascii(label, 'value')}", set(self.parameters))
         self.parameters[name] = value
         return name
+
+    def top_level(self, path: Path) -> str:
+        """A property of the item, stored or computed."""
+        if path[0] in self._computed.values():
+            self.computed[path[0]] = None
+        return property_of("c", path)
+
+    def _number(self, place: str) -> str:
+        name = self._computed.get(place)
+        return self.top_level((name,)) if name else f"StringToNumber({place})"
 
     def terms(self, alias: str, checks: Iterable[Check]) -> list[str]:
         """To be joined by AND."""
@@ -121,7 +139,7 @@ class Sql:
 
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"
-        value = f"StringToNumber({place})" if check.as_number else place
+        value = self._number(place) if check.as_number else place
 
         def parameter(expression: str, suffix: str = "") -> str:
             if check.as_number:
@@ -131,6 +149,8 @@ class Sql:
         if check.op == "missing":
             return [f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"]
         first = check.values[0]
+        if check.op == "other":
+            return [f"{value} != {parameter(first)}"]
         if check.op == "in" or (check.op == "eq" and check.optional):
             values = first if check.op == "in" else call("_listed", first)
             return [f"ARRAY_CONTAINS({parameter(values, 's')}, {value})"]
@@ -150,6 +170,8 @@ class Sql:
                 given = call("_double", end) if check.as_number else end
                 bound = self._parameter(call("_or", given, check.extremes[side]), end)
                 terms.append(f"{value} {sign} {bound}")
+        if check.escaped:
+            return [f'(CONTAINS({place}, "~") OR ({" AND ".join(terms)}))']
         return terms
 
 
@@ -190,6 +212,8 @@ def _in_python(f: Function, record: str, check: Check) -> str:
             call("_convert", one, "_number") if check.op == "in" else call("_number", one)
             for one in values
         )
+    if check.escaped:
+        value = call("_from_id", value)
     if check.op == "range":
         return call("_within", value, *values)
     return f"{value} {'==' if check.op == 'eq' else 'in'} {values[0]}"

@@ -8,7 +8,7 @@ from designer.exports.literals import string
 from designer.layout.slots import Slot
 from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.source import Function
-from designer.targets.cosmos.values import is_stored_as_text
+from designer.targets.cosmos.values import is_number_as_text
 
 _CONVERTERS = {
     "date": "_date", "uuid": "_text", "objectId": "_text", "binary": "_base64", "any": "_json",
@@ -16,10 +16,6 @@ _CONVERTERS = {
 # Shapes that hold each other unfold into countless paths. Past these, values go by their own type.
 DEEPEST_SHAPES = 12
 MOST_SHAPES = 300
-
-
-def is_number_as_text(field: Field) -> bool:
-    return all(is_stored_as_text(field, name) for name in field.types)
 
 
 def _converter(

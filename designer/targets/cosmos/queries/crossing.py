@@ -14,13 +14,14 @@ from designer.queries.source import Unsupported, call
 from designer.targets.cosmos.queries.conditions import ASCII, NUMBERS, Check, Compare, Owner, Some
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
-    is_number_as_text,
     is_text_id,
     stored,
     stored_id,
 )
 from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
 from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.searching import is_escaped, spells_number
+from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
 
@@ -210,8 +211,11 @@ def _tested_field(f: Function, test: Test) -> Field | None:
     """The type of a test's parameters; None for an id in the form that references hold."""
     field = f.graph.field_at(test.entity, test.path) if test.path else None
     if not test.path:
-        identity, slot = f.graph.identity(test.entity), f.layout.home(test.entity).node.identity
+        node = f.layout.home(test.entity).node
+        identity, slot = f.graph.identity(test.entity), node.identity
         is_plain = slot is not None and slot.as_text != is_text_id(f, test.entity)
+        # Escaping changes the order of texts, so the ends of a range go without.
+        is_plain |= test.op == "range" and is_escaped(f.graph, node)
         field = identity[0] if is_plain else None
     while field is not None and field.type == "array" and field.items is not None:
         field = resolve(field.items, f.graph.shapes)
@@ -239,11 +243,11 @@ def _on_id(f: Function, node: Node, test: Test) -> Check:
     identity = f.graph.identity(test.entity)
     if test.op == "range" and len(identity) > 1:
         raise Unsupported(f"The key of {test.entity} has several fields, so it has no range.")
-    numeric = bool(identity) and identity[0].type in ("int", "long", "double", "decimal")
-    as_number = numeric and (node.identity.as_text or is_number_as_text(identity[0]))
-    return Compare(
-        (node.identity.name,), test.op, test.parameters, as_number and test.op == "range"
-    )
+    path = (node.identity.name,)
+    if test.op == "range" and spells_number(f.graph, node, path):
+        return Compare(path, "range", test.parameters, as_number=True, extremes=NUMBERS)
+    escaped = test.op == "range" and is_escaped(f.graph, node)
+    return Compare(path, test.op, test.parameters, escaped=escaped)
 
 
 def _extremes(field: Field) -> tuple[str, str] | None:

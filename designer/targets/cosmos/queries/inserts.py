@@ -130,6 +130,8 @@ def _properties(
             values[slot.name] = kept(slot, value, variant)
         elif slot.role is Role.TYPE:
             values[slot.name] = string(slot.value)
+        elif slot.role is Role.EXPIRY:
+            values[slot.name] = slot.value
         elif slot.role is Role.LINK_FIELD and slot.hop is None and home is not None:
             values[slot.name] = kept(slot, home.link.get(slot.source, "None"))
         elif slot.role is Role.COUNT or slot.many:

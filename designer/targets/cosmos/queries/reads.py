@@ -10,14 +10,17 @@ from designer.exports.literals import string
 from designer.layout.model import IndexKey
 from designer.layout.routes import Route
 from designer.layout.slots import Node, Role
+from designer.layout.steps import Term
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
 from designer.queries.source import call, mapping
+from designer.targets.cosmos import searching
 from designer.targets.cosmos.queries import crossing
-from designer.targets.cosmos.queries.conversions import callers_id, is_number_as_text
+from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
 
@@ -49,23 +52,11 @@ def _id(f: Function, end: End) -> str:
 def stored_order(
     f: Function, entity: str, sort: Sequence[SortKey], frozen: frozenset[str] = frozenset()
 ) -> tuple[IndexKey, ...] | None:
-    """The stored paths to sort by; None if their stored values do not sort as they should."""
-    node, keys = f.layout.home(entity).node, []
-    for key in sort:
-        slot = node.holding(key.path[0]) if key.path else node.identity
-        slot = node.across(key.hop, Role.COUNT) if key.hop else slot
-        if slot is None or slot.field is None or key.of_link or slot.source in frozen:
-            return None
-        fields = follow([slot.field], (slot.field.name, *key.path[1:]), f.graph.shapes)
-        plain = ("string", "int", "long", "double", "bool", "date", "uuid", "objectId")
-        if slot.as_text or is_number_as_text(fields[-1]) or fields[-1].type not in plain:
-            return None
-        # Cosmos DB puts what is missing before null, so a later key could not settle that tie.
-        splits_ties = fields[-1].nullable and key is not sort[-1]
-        if splits_ties or any("array" in field.types for field in fields):
-            return None
-        keys.append(IndexKey((slot.name, *key.path[1:]), key.descending))
-    return tuple(keys)
+    """The stored paths to sort by; None if only Python can."""
+    if any(key.of_link or frozen.intersection(key.path[:1]) for key in sort):
+        return None
+    terms = [Term(entity, key.path, key.hop, bool(key.hop), key.descending) for key in sort]
+    return searching.stored_order(f.documents, entity, terms)
 
 
 def _sort_value(f: Function, row: Row, key: SortKey, via: Hop | None) -> str:

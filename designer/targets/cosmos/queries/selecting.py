@@ -1,15 +1,17 @@
 """The cheapest request for the records at a place that pass some checks."""
 
 from collections.abc import Sequence
+from functools import partial
 from textwrap import indent
 from typing import NamedTuple
 
-from designer.design.fields import follow
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Collection, IndexKey, Place, type_value
 from designer.layout.slots import Node, Role
 from designer.queries.source import call, mapping
+from designer.targets.cosmos import limits
+from designer.targets.cosmos.indexing import indexed_as
 from designer.targets.cosmos.queries.conditions import (
     ASCII,
     Check,
@@ -25,6 +27,7 @@ from designer.targets.cosmos.queries.conditions import (
 from designer.targets.cosmos.queries.conversions import id_for
 from designer.targets.cosmos.queries.source import Function, strings
 from designer.targets.cosmos.queries.wrapping import INDENT
+from designer.targets.cosmos.searching import may_lack, spells_number
 from designer.text import plural
 
 
@@ -180,28 +183,53 @@ def _descend(f: Function, place: Place, items: Found, levels: list[list[Check]])
 
 
 def _served_order(
-    container: Collection, order: tuple[IndexKey, ...], known: dict[Path, str]
+    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
 ) -> tuple[IndexKey, ...] | None:
     """What to put after ORDER BY, if the indexing policy allows it.
 
     A composite index helps a filter only when the query repeats the filter's paths in front.
     """
+    if not wish.order:
+        return wish.order
+    container = place.collection
+    indexed = partial(indexed_as, f.documents, container, place.root)
+    order = tuple(filter(None, map(indexed, wish.order)))
+    # Python has the last word on numbers, so without a limit the database need not sort them.
+    if len(order) < len(wish.order) or (_numbers(f, place, wish) and not wish.limit):
+        return None
+    equal = (one.path for one in checks if isinstance(one, Compare) and one.op == "eq")
+    fixed = {*known, *(key.path for path in equal if (key := indexed(IndexKey(path))))}
     for index in sorted(container.indexes, key=lambda index: -len(index.keys)):
         reverse = tuple(key._replace(descending=not key.descending) for key in index.keys)
         for keys in () if index.unique else (index.keys, reverse):
-            if keys[-len(order) :] == order and all(k.path in known for k in keys[: -len(order)]):
+            if keys[-len(order) :] == order and all(k.path in fixed for k in keys[: -len(order)]):
                 return keys
     path = order[0].path
     excluded = any(path[: len(key.path)] == key.path for key in container.unindexed)
     return None if order[1:] or excluded else order
 
 
+def _numbers(f: Function, place: Place, wish: Wish) -> list[Path]:
+    """The sorted paths that hold numbers as text. The database orders those as doubles."""
+    paths = (key.path for key in wish.order or ())
+    return [path for path in paths if spells_number(f.graph, place.root, path)]
+
+
 def request(
-    f: Function, place: Place, sql: Sql, clauses: list[str], key: str | None, how: str = "_query"
+    f: Function,
+    place: Place,
+    sql: Sql,
+    clauses: list[str],
+    key: str | None,
+    how: str = "_query",
+    page: int | None = None,
 ) -> str:
+    container = string(place.collection.name)
+    if sql.computed:
+        f.say_once(call("_require_computed", "db", container, strings(sql.computed)))
     f.sql(clauses)
     parameters = [mapping(sql.parameters)] if sql.parameters else []
-    return call(how, "db", string(place.collection.name), "sql", *parameters, partition_key=key)
+    return call(how, "db", container, "sql", *parameters, partition_key=key, page=page)
 
 
 def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, list[str]]:
@@ -221,14 +249,14 @@ def select(f: Function, place: Place, checks: Sequence[Check], wish: Wish = WHOL
     if read := _point_reads(f, place, levels[0]):
         return _descend(f, place, read[0], [read[1], *levels[1:]])
     known = _equalities(f, place.root, levels[0])
-    key, sql = _key(place.collection, known), Sql()
+    key, sql = _key(place.collection, known), Sql(place.collection)
     exact = not any(map(is_approximate, checks))
     if not place.slots:
         return _items(f, place, levels[0], wish, known)
     if newest := _newest_in_buckets(f, place, levels, wish, key):
         return newest
     levels[0] += _times_of_buckets(place, levels[1])
-    if exact and not wish.owners:
+    if exact and not wish.owners and len(place.slots) <= limits.JOINS:
         alias, clauses = _joined(place, sql, levels)
         top = f"TOP {wish.limit} " if wish.limit and wish.order == () else ""
         head = f"SELECT {top}VALUE {alias} FROM c"
@@ -244,42 +272,79 @@ def select(f: Function, place: Place, checks: Sequence[Check], wish: Wish = WHOL
 def _items(
     f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
 ) -> Found:
-    sql, rechecked = Sql(), list(filter(is_approximate, checks))
-    order = _served_order(place.collection, wish.order, known) if wish.order else wish.order
+    key, order = _key(place.collection, known), _served_order(f, place, checks, wish, known)
     # The SDK fails when it merges partitions in which a sorted value is there and is missing.
-    tested = {check.path for check in checks if isinstance(check, Compare)}
-    if order and _key(place.collection, known) is None:
-        sparse = [key for key in order if key.path not in tested and _may_lack(f, place, key.path)]
-        if sparse and wish.order == (sparse[0],) and wish.limit and not rechecked:
+    if order and wish.order and key is None:
+        tested = {check.path for check in checks if isinstance(check, Compare)}
+        untested = (one for one in wish.order if one.path not in tested)
+        sparse = tuple(one for one in untested if may_lack(f.graph, place.root, one.path))
+        if sparse and not wish.order[1:] and wish.limit:
             return _with_and_without(f, place, checks, wish, known)
         order = None if sparse else order
-    limit = wish.limit if order is not None and not rechecked else None
-    start = f"SELECT {f'TOP {limit} ' if limit else ''}"
+    if order is None or not wish.limit:
+        found = _rows(f, place, checks, wish._replace(order=order, limit=None), key)
+        return Found(found, is_sorted=order is not None)
+    if not (numbers := _numbers(f, place, wish)):
+        found = _rows(f, place, checks, wish._replace(order=order), key)
+        return Found(found, is_sorted=True, is_limited=True)
+    one_more = wish._replace(order=order, limit=wish.limit + 1)
+    rows = f.let(plural(place.root.entity), _rows(f, place, checks, one_more, key))
+    edges = {path: _edge(f, place, rows, wish.limit, path) for path in numbers}
+    for path, edge in edges.items():
+        with f.block(f"if {edge} is not None:"):
+            _settle_tie(f, place, checks, rows, Compare(path, "eq", (edge,), as_number=True), key)
+    return Found(rows)
+
+
+def _rows(f: Function, place: Place, checks: list[Check], wish: Wish, key: str | None) -> str:
+    """The items that pass, by one query. The wish's order is one that the index serves."""
+    sql, rechecked = Sql(place.collection), list(filter(is_approximate, checks))
+    start = f"SELECT {f'TOP {wish.limit} ' if wish.limit and not rechecked else ''}"
     head = [f"{start}* FROM c"]
     if wish.properties and not rechecked:
         members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
         head = [f"{start}VALUE {{", indent(",\n".join(members), INDENT), "} FROM c"]
-    keys = [property_of("c", key.path) + " DESC" * key.descending for key in order or ()]
-    attribute = None if order or limit else next(filter(_picks_an_attribute, checks), None)
+    keys = [sql.top_level(one.path) + " DESC" * one.descending for one in wish.order or ()]
+    attribute = None if keys or wish.limit else next(filter(_picks_an_attribute, checks), None)
     terms = sql.terms("c", (check for check in checks if check is not attribute))
     if isinstance(attribute, Some):
         element = sql.alias(attribute.path)
         head = ["SELECT VALUE c FROM c", f"JOIN {element} IN {property_of('c', attribute.path)}"]
         terms += sql.terms(element, attribute.inner)
     clauses = [*head, *where(terms), *([f"ORDER BY {', '.join(keys)}"] if keys else [])]
-    query = request(f, place, sql, clauses, _key(place.collection, known))
+    if wish.limit and rechecked:
+        # TOP would count the items that Python then turns down.
+        stream = f.let("candidates", request(f, place, sql, clauses, key, "_stream", wish.limit))
+        passing = _filtered(f, Found(stream), _label(place.root), rechecked).value
+        return call("_first_few", f.let("passing", f"({passing[1:-1]})"), str(wish.limit))
+    query = request(f, place, sql, clauses, key)
     if attribute is not None:
         query = call("_distinct", f.let("joined", query), '"_rid"')
-    found = Found(query, False, order is not None, bool(limit))
-    return _filtered(f, found, _label(place.root), rechecked)
+    return _filtered(f, Found(query), _label(place.root), rechecked).value
 
 
-def _may_lack(f: Function, place: Place, path: Path) -> bool:
-    slots = [slot for slot in place.root.slots if slot.name == path[0]]
-    field = slots[0].field
-    inner = follow([field], (field.name, *path[1:]), f.graph.shapes)[1:] if field else []
-    always = all(slot.required and not slot.nullable and not slot.variant for slot in slots)
-    return not (always and all(one.required and not one.nullable for one in inner))
+def _edge(f: Function, place: Place, rows: str, limit: int, path: Path) -> str:
+    slot = next(slot for slot in place.root.slots if slot.name == path[0])
+    field = f.graph.field_at(place.root.entity, (slot.source, *path[1:]))
+    whole = field is not None and field.type in ("int", "long")
+    return f.let("edge", call("_tied_at", rows, str(limit), strings(path), whole=whole or None))
+
+
+def _settle_tie(
+    f: Function, place: Place, checks: list[Check], rows: str, tie: Compare, key: str | None
+) -> None:
+    """The limit cut through equal doubles. If their numbers differ, all of them are fetched."""
+    sql = Sql(place.collection)
+    terms = sql.terms("c", [*checks, tie, Compare(tie.path, "other", tie.values)])
+    head = f"SELECT VALUE {property_of('c', tie.path)} FROM c"
+    spellings = f.let("spellings", request(f, place, sql, [head, *where(terms)], key))
+    with f.block(f"if {call('_any_other', spellings, tie.values[0])}:"):
+        sql = Sql(place.collection)
+        clauses = ["SELECT * FROM c", *where(sql.terms("c", [*checks, tie]))]
+        found = Found(request(f, place, sql, clauses, key))
+        rechecked = list(filter(is_approximate, checks))
+        ties = f.let("ties", _filtered(f, found, _label(place.root), rechecked).value)
+        f.say(f"{rows} = {call('_with_ties', rows, ties, strings(tie.path))}")
 
 
 def _with_and_without(
@@ -297,7 +362,7 @@ def _with_and_without(
     rows = f.let(plural(place.root.entity), _items(f, place, first, halves[0][1], known).value)
     with f.block(f"if len({rows}) < {wish.limit}:"):
         f.say(f"{rows} += {_items(f, place, second, halves[1][1], known).value}")
-    return Found(rows, is_sorted=True)
+    return Found(rows, is_sorted=not _numbers(f, place, wish))
 
 
 def _picks_an_attribute(check: Check) -> bool:
@@ -330,7 +395,7 @@ def _newest_in_buckets(
         return None
     if wish.order != (IndexKey((last.source,), descending=True),):
         return None
-    sql = Sql()
+    sql = Sql(place.collection)
     order = f"ORDER BY {property_of('c', (last.name,))} DESC"
     clauses = ["SELECT * FROM c", *where(sql.terms("c", levels[0])), order]
     buckets = f.let("buckets", request(f, place, sql, clauses, key, "_stream"))
@@ -340,7 +405,7 @@ def _newest_in_buckets(
 
 def count(f: Function, place: Place, checks: Sequence[Check]) -> str:
     """How many pass. The checks must be exact."""
-    levels, sql = _levels(place, checks), Sql()
+    levels, sql = _levels(place, checks), Sql(place.collection)
     key = _key(place.collection, _equalities(f, place.root, levels[0]))
     counter = place.root.with_role(Role.BUCKET_COUNT)
     if counter is not None and levels[1:] == [[]]:

@@ -79,6 +79,15 @@ class Function:
     def say(self, statement: str) -> None:
         self.lines.append(Line(self.margin, statement))
 
+    def say_once(self, statement: str) -> None:
+        """Unless it has run already by the time the function gets here."""
+        margin = self.margin
+        for line in reversed(self.lines):
+            margin = min(margin, line.margin, key=len)
+            if line == (margin, statement):
+                return
+        self.say(statement)
+
     def let(self, label: str, expression: str) -> str:
         if expression.isidentifier():
             return expression

@@ -1,12 +1,13 @@
 """The changes that wait to be made to one item."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
 from azure.cosmos import DatabaseProxy
 
-from designer.targets.cosmos.queries.runtime.reading import _is_id, _read, _Record
+from designer.targets.cosmos.queries.runtime.reading import _is_id, _is_key, _read, _Record
 from designer.targets.cosmos.queries.runtime.values import _NULL, _get, _listed
 
 # A generated module has its own.
@@ -22,6 +23,21 @@ def _partition_key(container: str, item: Mapping[str, Any]) -> list[Any]:
     paths = PARTITION_KEYS[container]
     missing: Any = None if paths[1:] else {}
     return [(_get(item, *path[:-1]) or {}).get(path[-1], missing) for path in paths]
+
+
+def _storable(container: str, item: Any) -> Any:
+    """Raises for an item that Cosmos DB would refuse, or that could not be read back."""
+    if not _is_id(item["id"]):
+        size = len(item["id"].encode())
+        fault = f"has {size:,} bytes, not 1 to 1,023"
+        if 1 <= size <= 1023:
+            fault = "cannot be part of a URL"
+        raise ValueError(f"The id {item['id'][:60]!r} in {container} {fault}.")
+    if not _is_key(_partition_key(container, item)):
+        raise ValueError(f"A partition key in {container} may have 2,048 bytes at most.")
+    if len(json.dumps(item, ensure_ascii=False, separators=(",", ":")).encode()) > 2 * 1024**2:
+        raise ValueError(f"The item {item['id']!r} in {container} would be over 2 MB.")
+    return item
 
 
 def _put(target: Any, path: Sequence[Any], value: Any) -> None:
@@ -73,7 +89,9 @@ class _Pending:
         self.minimums: list[tuple[_Record, str, int]] = []
         self.last: Callable[[Any], None] | None = None
         self.is_deleted = False
-        self.is_gone = not item.is_new and not _is_id(item["id"])
+        # No item has an impossible address. One that a query has found is refused instead.
+        is_possible = _is_id(item["id"]) and _is_key(_partition_key(item.container, item))
+        self.is_gone = not (item.is_new or is_possible or "_etag" in item)
         self.is_pair = False
 
     def reread(self, db: DatabaseProxy) -> None:
@@ -105,13 +123,15 @@ class _Pending:
     def operation(self, db: DatabaseProxy, guarded: bool) -> tuple[Any, ...] | None:
         """As a batch takes it. `guarded`: it holds only if the item is still as it was read."""
         if self.item.is_new:
-            return "create", (self.item,), {}
+            return "create", (_storable(self.item.container, self.item),), {}
         can_patch = self.patch is not None and len(self.patch) <= 10
         if not (can_patch or self.is_deleted or self.is_gone or "_etag" in self.item):
             self.reread(db)
         if self.is_gone:
             return None
         item = self.item
+        if not _is_id(item["id"]):
+            _storable(item.container, item)
         guard = {"if_match_etag": item["_etag"]} if "_etag" in item else {}
         if self.is_deleted:
             return "delete", (item["id"],), guard if guarded else {}
@@ -123,4 +143,4 @@ class _Pending:
         if can_patch:
             only_counts = all(step["op"] == "incr" for step in self.patch or ())
             return "patch", (item["id"], self.patch), guard if guarded and not only_counts else {}
-        return "replace", (item["id"], edited), guard
+        return "replace", (item["id"], _storable(item.container, edited)), guard

@@ -1,12 +1,14 @@
 """Point reads and queries."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from azure.cosmos import DatabaseProxy
 from azure.cosmos.exceptions import CosmosResourceNotFoundError
 
-from designer.targets.cosmos.queries.runtime.values import _listed
+from designer.targets.cosmos.queries.runtime.values import _double, _get, _listed, _number
 
 
 class _Record(dict[str, Any]):
@@ -28,12 +30,17 @@ def _item(container: str, properties: Mapping[str, Any]) -> _Record:
 
 
 def _is_id(text: Any) -> bool:
-    """An id becomes part of a URL, in which anything else could name another resource."""
-    return text not in (None, "", ".", "..") and not any(sign in text for sign in "/\\?#")
+    """An id becomes part of a URL, in which anything else fails or names another resource."""
+    is_unfit = text in (None, "", ".", "..") or re.search(r"[/\\?#%\x00-\x1f\x7f]| \Z", text)
+    return not is_unfit and len(text.encode()) <= 1023
+
+
+def _is_key(levels: Any) -> bool:
+    return all(len(one.encode()) <= 2048 for one in _listed(levels) if isinstance(one, str))
 
 
 def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -> _Record | None:
-    if not _is_id(item_id):
+    if not (_is_id(item_id) and _is_key(partition_key)):
         return None
     try:
         found = db.get_container_client(container).read_item(item_id, partition_key)
@@ -51,16 +58,18 @@ def _stream(
     sql: str,
     parameters: Mapping[str, Any] | None = None,
     partition_key: Any = None,
+    page: int | None = None,
 ) -> Iterator[Any]:
     """Fetches each page as it is reached. Without a key, the query may ask every partition."""
-    # Nothing is among no values.
-    if [] in (parameters or {}).values():
+    # Nothing is among no values, or under a key that is too long.
+    if [] in (parameters or {}).values() or not _is_key(partition_key):
         return iter(())
     rows = db.get_container_client(container).query_items(
         sql,
         parameters=[{"name": name, "value": value} for name, value in (parameters or {}).items()],
         partition_key=partition_key,
         enable_cross_partition_query=partition_key is None,
+        max_item_count=page,
     )
     return (_item(container, row) if isinstance(row, dict) else row for row in rows)
 
@@ -77,6 +86,44 @@ def _query(
 
 def _first(records: Iterable[Any]) -> Any:
     return next(iter(records), None)
+
+
+def _first_few(records: Iterable[Any], limit: int) -> list[Any]:
+    return list(islice(records, limit))
+
+
+# The computed properties that were seen to exist, so that each is looked for once.
+_DEPLOYED = set[tuple[str, ...]]()
+
+
+def _require_computed(db: DatabaseProxy, container: str, *names: str) -> None:
+    """A query that names a computed property which its container lacks would just find nothing."""
+    wanted = (db.client_connection.url_connection, db.id, container, *names)
+    if wanted not in _DEPLOYED:
+        computed = db.get_container_client(container).read().get("computedProperties") or []
+        if missing := set(names).difference(one["name"] for one in computed):
+            lack = f"The container {container} lacks the computed property {min(missing)}."
+            raise RuntimeError(f"{lack} Deploy the templates that came with these functions.")
+        _DEPLOYED.add(wanted)
+
+
+def _tied_at(rows: list[Any], limit: int, *path: str, whole: bool = False) -> Any:
+    """The number of the last row within the limit, if the next row's is the same as a double."""
+    if len(rows) <= limit:
+        return None
+    last, following = (_get(row, *path) for row in rows[limit - 1 : limit + 1])
+    if last is None or _double(last) != _double(following):
+        return None
+    return None if whole and abs(_double(last)) < 2**53 else last
+
+
+def _any_other(texts: Iterable[str], number: str) -> bool:
+    return any(_number(text) != _number(number) for text in texts)
+
+
+def _with_ties(rows: list[Any], ties: list[Any], *path: str) -> list[Any]:
+    doubles = {_double(_get(tie, *path)) for tie in ties}
+    return [row for row in rows if _double(_get(row, *path)) not in doubles] + ties
 
 
 def _existing(record: Any, entity: str, record_id: Any) -> Any:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
-from urllib.parse import quote, unquote
 from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
 
 # In a write None leaves a property out, and this stores a null.
@@ -121,12 +120,12 @@ def _convert(value: Any, how: Any) -> Any:
 
 
 def _id_text(*parts: Any) -> str | None:
-    """An identity as an id: ("a/b", 7) gives "a%2Fb|7"."""
+    """An identity as an id: ("a/b", 7) gives "a~2Fb|7"."""
     if None in parts:
         return None
     texts = (str(part).lower() if isinstance(part, bool) else str(part) for part in parts)
-    unfit = re.compile(r"[/\\?#%|\t\r\n]| $")
-    return "|".join(unfit.sub(lambda sign: quote(sign[0], safe=""), text) for text in texts)
+    unfit = re.compile(r"[/\\?#%|\x00-\x1f\x7f]|~(?=[0-9A-F]{2})| \Z|\A\.(?=\.?\Z)")
+    return "|".join(unfit.sub(lambda sign: f"~{ord(sign[0]):02X}", text) for text in texts)
 
 
 def _key_text(key: Any, how: Mapping[str, Any]) -> str | None:
@@ -135,7 +134,8 @@ def _key_text(key: Any, how: Mapping[str, Any]) -> str | None:
 
 
 def _from_id(text: str, kind: Callable[[str], Any] = str) -> Any:
-    return text == "true" if kind is bool else kind(unquote(text))
+    text = re.sub("~([0-9A-F]{2})", lambda escape: chr(int(escape[1], 16)), text)
+    return text == "true" if kind is bool else kind(text)
 
 
 def _key_from_id(text: str, kinds: Mapping[str, Callable[[str], Any]]) -> dict[str, Any]:

@@ -270,11 +270,11 @@ class _Writes:
         filling: dict[str, tuple[list[_Pending], int]] = {}
         for pending in self.pending.values():
             # An edit that refuses does so now, while nothing is written.
-            if pending.operation(self.db, guarded=False):
+            if operation := pending.operation(self.db, guarded=False):
                 item = pending.item
                 where = repr((item.container, _partition_key(item.container, item)))
                 batch, room = filling.get(where, ([], 0))
-                size = len(json.dumps(item))
+                size = len(json.dumps(operation))
                 if size > room or len(batch) == 100:
                     batch, room = [], 1_000_000
                     batches.append(batch)

@@ -1,0 +1,189 @@
+"""A container's computed properties, its composite indexes, and what its index leaves out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+from designer.design.operations import Include
+from designer.design.storage import ExtraIndex
+from designer.design.values import Path
+from designer.layout.documents import Documents
+from designer.layout.lookups import Need, key_of, locate_stored
+from designer.layout.model import Collection, Computed, Index, IndexKey
+from designer.layout.names import unused
+from designer.layout.slots import Node, Role, Slot
+from designer.targets.cosmos import limits
+from designer.targets.cosmos.searching import spells_number
+from designer.text import quoted
+
+# Values this long are left out of the index unless an operation searches them.
+LARGE_VALUE_BYTES = 200
+BY_HAND = "Added by hand"
+
+
+class Added(NamedTuple):
+    """An index from an override."""
+
+    root: Node
+    extra: ExtraIndex
+    keys: tuple[IndexKey, ...]
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it can be neither a composite index nor a unique key."""
+        if len({key.path for key in self.keys}) < len(self.keys):
+            return "it names a path twice"
+        if (self.extra.unique or self.keys[1:]) and any(key.arrays for key in self.keys):
+            return "it goes into an array"
+        if not self.extra.unique and len(self.keys) > limits.COMPOSITE_PATHS:
+            return f"a composite index has {limits.COMPOSITE_PATHS} paths at most"
+        return None
+
+
+def added(collection: Collection, documents: Documents) -> Iterator[Added]:
+    """But for those that name no stored field, which get a finding on every target."""
+    for root in collection.roots:
+        for extra in documents.catalog.override(root.entity).indexes:
+            keys = [locate_stored(documents, root, text) for text in extra.fields]
+            if all(keys):
+                yield Added(root, extra, tuple(filter(None, keys)))
+
+
+def computed_properties(
+    collection: Collection, needs: list[Need], documents: Documents
+) -> dict[Computed, Index]:
+    """One for each searched number that is stored as a string, the busiest first."""
+    searches: defaultdict[Path, list[Need]] = defaultdict(list)
+    for need in needs:
+        root = documents.document(need.store)
+        for keys, ordered in ((need.equal + need.among, False), (need.sort + need.range, True)):
+            for key in keys:
+                if not key.arrays and spells_number(
+                    documents.graph, root, key.path, ordered=ordered
+                ):
+                    searches[key.path].append(need)
+    taken = {slot.name for root in collection.roots for slot in root.slots} if searches else set()
+    found = {}
+    for path in sorted(searches, key=lambda path: -sum(need.per_second for need in searches[path])):
+        name = unused(_computed_name(path), taken)
+        reason = f"Computed: {quoted('.'.join(path))} as a number"
+        operations = dict.fromkeys(filter(None, (need.operation for need in searches[path])))
+        found[Computed(name, path)] = Index((IndexKey((name,)),), reason, tuple(operations))
+    return found
+
+
+def _computed_name(path: Path) -> str:
+    """It follows from the path, since Cosmos DB indexes nothing anew when a formula changes."""
+    name = "__".join(path)
+    plain = re.sub("[^A-Za-z0-9_]", "", name)
+    return f"cp_{name}" if plain == name else f"cp_{plain}_{crc32(name.encode()):08x}"
+
+
+def indexed_as(
+    documents: Documents, collection: Collection, root: Node, key: IndexKey, *, ordered: bool = True
+) -> IndexKey | None:
+    """The key itself or its computed property; None if it needs one that the container lacks."""
+    if not spells_number(documents.graph, root, key.path, ordered=ordered):
+        return key
+    names = (one.name for one in collection.computed if one.source == key.path)
+    return next((key._replace(path=(name,)) for name in names), None)
+
+
+def composites(collection: Collection, needs: list[Need], documents: Documents) -> list[Index]:
+    """Equality paths, then the sort or one range. A query must order by the same paths."""
+    found: dict[tuple[IndexKey, ...], dict[str, None]] = {}
+    for need in needs:
+        for keys in _wanted(collection, need, documents):
+            if 1 < len(keys) <= limits.COMPOSITE_PATHS and need.operation:
+                reverse = tuple(key._replace(descending=not key.descending) for key in keys)
+                found.setdefault(reverse if reverse in found else keys, {})[need.operation] = None
+    by_hand = (
+        one.keys
+        for one in added(collection, documents)
+        if one.keys[1:] and not one.extra.unique and not one.obstacle and one.keys not in found
+    )
+    indexes = [Index(keys, "", tuple(operations)) for keys, operations in found.items()]
+    return indexes + [Index(keys, BY_HAND, by_hand=True) for keys in dict.fromkeys(by_hand)]
+
+
+def _wanted(
+    collection: Collection, need: Need, documents: Documents
+) -> Iterator[tuple[IndexKey, ...]]:
+    tail = need.sort or tuple(key for key in need.range if not key.arrays)[:1]
+    # Cosmos DB refuses an index that names a path twice, even in two directions.
+    last: dict[Path, IndexKey] = {}
+    for key in tail:
+        last.setdefault(key.path, key)
+    root = documents.document(need.store)
+    back = [indexed_as(documents, collection, root, key) for key in last.values()]
+    if not back or not all(back):
+        return
+    front = (
+        indexed_as(documents, collection, root, key, ordered=False)
+        for key in need.equal
+        if not key.arrays and key.path not in collection.key and key.path not in last
+    )
+    yield tuple(filter(None, back))
+    yield tuple(filter(None, (*front, *back)))
+
+
+def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ...]:
+    """Every path is indexed, so that new queries work, but for bulk that nothing searches."""
+    bulk = {
+        key_of((*above, slot)): None
+        for root in collection.roots
+        for above, node in root.walk()
+        if all(outer.role is not Role.SUBSET for outer in above)
+        for slot in node.slots
+        if _is_bulky(slot)
+    }
+    searched = set(_searched(collection, documents)) if bulk else set()
+    return tuple(
+        key._replace(arrays=tuple(depth for depth in key.arrays if depth < len(key.path)))
+        for key in bulk
+        if all(path[: len(key.path)] != key.path for path in searched)
+    )[: limits.EXCLUDED_PATHS - 1]  # the policy also names _etag
+
+
+def _is_bulky(slot: Slot) -> bool:
+    is_text = slot.field is not None and slot.field.type in ("string", "binary") and not slot.many
+    return slot.role is Role.SUBSET or (is_text and slot.size.typical > LARGE_VALUE_BYTES)
+
+
+def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:
+    """All that a function may search. That is more than the priced steps do.
+
+    The change feed's handler, for one, refreshes copies that no operation makes stale.
+    """
+    yield from collection.key
+    yield from (key.path for one in added(collection, documents) for key in one.keys)
+    yield from (key.path for index in collection.indexes for key in index.keys)
+    for root in collection.roots:
+        for above, node in root.walk():
+            in_subset = any(outer.role is Role.SUBSET for outer in above)
+            named = _named_fields(documents, node.entity) if node.kind == "entity" else set()
+            copied = {s.hop for s in node.slots if s.role is Role.COPY and not s.snapshot}
+            for slot in node.slots:
+                if in_subset:
+                    is_searched = slot.role is Role.REFERENCE and slot.hop in copied
+                else:
+                    is_id = slot.role in (Role.ID, Role.REFERENCE, Role.TYPE)
+                    is_searched = is_id or (slot.role is Role.FIELD and slot.source in named)
+                if is_searched:
+                    yield key_of((*above, slot)).path
+
+
+def _named_fields(documents: Documents, entity: str) -> set[str]:
+    """The entity's fields that any operation filters or sorts by, however it gets to them."""
+    graph, crossing = documents.graph, documents.catalog.demand.crossing
+    operations = {operation.name: operation for operation in graph.operations_on.get(entity, ())}
+    for hop in graph.hops_from[entity]:
+        operations |= crossing.get(hop.name, {})
+    return {
+        item.path[0]
+        for operation in operations.values()
+        for owner, item in graph.items(operation)
+        if owner == entity and not isinstance(item, Include) and item.path
+    }
