@@ -1,5 +1,7 @@
 """Alternatives that one property tells apart, as an entity's subtypes."""
 
+from typing import Any
+
 from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
 from designer.importers.schemas.combining import meaning
@@ -18,7 +20,7 @@ def variants_of(rules: Rules, spot: Spot, converter: Converter) -> Data | None:
     holder, keyword = union = rules.unions[0]
     options = spot.schemas.options(rules, spot.where)
     tagged = len(options) == len(union.options) and (
-        _constant_tags(options, spot) or _named_tags(rules, spot)
+        _constant_tags(options, spot) or _named_tags(rules, options, spot)
     )
     if not tagged:
         return None
@@ -50,9 +52,13 @@ def variants_of(rules: Rules, spot: Spot, converter: Converter) -> Data | None:
     return {"fields": list(shared.values()), "variants": variants, OPEN: any(openness)}
 
 
-def _tag(option: Rules, name: str, spot: Spot) -> str | None:
+def _allowed(option: Rules, name: str, spot: Spot) -> list[Any] | None:
     described = map(as_object, option.values("properties"))
-    values = choices(spot.inner(name).rules(*(one[name] for one in described if name in one))) or []
+    return choices(spot.inner(name).rules(*(one[name] for one in described if name in one)))
+
+
+def _tag(option: Rules, name: str, spot: Spot) -> str | None:
+    values = _allowed(option, name, spot) or []
     is_name = len(values) == 1 and isinstance(values[0], str) and is_usable(values[0])
     return values[0] if is_name else None
 
@@ -67,7 +73,7 @@ def _constant_tags(options: list[Rules], spot: Spot) -> tuple[str, list[str]] | 
     return None
 
 
-def _named_tags(rules: Rules, spot: Spot) -> tuple[str, list[str]] | None:
+def _named_tags(rules: Rules, options: list[Rules], spot: Spot) -> tuple[str, list[str]] | None:
     """OpenAPI's discriminator, whose value is the option's name unless a mapping says otherwise."""
     stated = as_object(rules.first("discriminator"))
     key, tags = stated.get("propertyName"), []
@@ -79,6 +85,10 @@ def _named_tags(rules: Rules, spot: Spot) -> tuple[str, list[str]] | None:
     is_one_each = len(set(tags)) == len(tags) == len(rules.unions[0].options)
     if not (isinstance(key, str) and is_one_each and all(map(is_usable, [key, *tags]))):
         return None
+    for tag, option in zip(tags, options, strict=True):
+        # Many name a discriminator whose values the options themselves spell otherwise.
+        if option.unions or tag not in (_allowed(option, key, spot) or [tag]):
+            return None
     what = f"{key} is one of {', '.join(tags)}"[:300]
     spot.guessed("Subtypes from a discriminator", rules.having("discriminator")[0], what)
     return key, tags
