@@ -12,7 +12,6 @@ from designer.commands.arguments import add_json, print_json
 from designer.design.file import load_design, save_design, write_design
 from designer.design.model import Design
 from designer.errors import InputError
-from designer.importers.choosing import add_to
 from designer.importers.folders import NOT_READ, files_in
 from designer.importers.reading import PASTED, Options, Reading
 from designer.importers.recognising import KINDS
@@ -62,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         read_mongodb(uri, reading, arguments.sample, lambda name: _say(f"Sampling {name}…"))
     imported = reading.finish()
-    design = add_to(existing, imported.design) if existing else imported.design
+    design = _added(existing, imported) if existing else imported.design
     _save(design, out)
     if arguments.json:
         print_json(_report_data(imported))
@@ -71,6 +70,14 @@ def run(arguments: argparse.Namespace) -> int:
     entities, links = len(design.entities), len(design.relationships)
     print(f"\nWrote {out}: {counted(entities, 'entity')}, {counted(links, 'relationship')}.")
     return 0
+
+
+def _added(existing: Design, imported: Imported) -> Design:
+    # Slow to load, and a new design needs neither.
+    from designer.advice import advise
+    from designer.importers.adding import add_to
+
+    return add_to(existing, imported, advise(existing).layout).design
 
 
 def _save(design: Design, out: Path) -> None:

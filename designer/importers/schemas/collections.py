@@ -9,6 +9,7 @@ from designer.importers.indexes import keep_indexes
 from designer.importers.names import entity_name, is_usable
 from designer.importers.report import Place
 from designer.importers.schemas.javascript import Handle
+from designer.importers.schemas.openness import VALIDATOR
 from designer.importers.schemas.resolver import Schema, SchemaFile, title
 from designer.importers.schemas.scripts import Step, validator_parts
 from designer.importers.schemas.validators import apply_validator
@@ -92,7 +93,7 @@ class Collections:
             name = collection.on.collection
             entity = sampled.get(name)
             if entity is None:
-                origin = "a validator" if collection.validator else "a script"
+                origin = VALIDATOR if collection.validator else "a script"
                 entity = draft.add_entity([entity_name(name)], collection.place, origin)
                 entity |= {"assumed": True, "allow_unknown_fields": True}
                 draft.keep_collection_name(entity["name"], name)

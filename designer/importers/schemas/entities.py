@@ -9,7 +9,7 @@ from designer.importers.report import Place, Verdict
 from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.exported import Rebuilder, is_exported
 from designer.importers.schemas.keywords import Spot, stated_types
-from designer.importers.schemas.openness import OPEN
+from designer.importers.schemas.openness import OPEN, SCHEMA
 from designer.importers.schemas.resolver import Schema, SchemaFile
 from designer.importers.schemas.rules import Rules, Schemas, as_list, as_object
 from designer.importers.schemas.variants import variants_of
@@ -48,9 +48,7 @@ def add_schemas(files: list[SchemaFile], draft: Draft) -> None:
 
 def _add_entity(name: str, schema: Any, converter: Converter) -> None:
     place = converter.schemas.file.place(schema)
-    fill_entity(
-        converter.draft.add_entity([entity_name(name)], place, "a schema"), [schema], converter
-    )
+    fill_entity(converter.draft.add_entity([entity_name(name)], place, SCHEMA), [schema], converter)
     converter.make_shapes()
 
 

@@ -12,7 +12,7 @@ from designer.importers.names import description, is_usable
 from designer.importers.report import Place
 from designer.importers.schemas.converter import Converter, form_with
 from designer.importers.schemas.keywords import Spot
-from designer.importers.schemas.openness import OPEN
+from designer.importers.schemas.openness import EXPORT, OPEN
 from designer.importers.schemas.resolver import Schema, SchemaFile
 from designer.importers.schemas.rules import annotation, as_list, as_object
 
@@ -99,7 +99,7 @@ class Rebuilder:
     def _entity(self, name: str, schema: Schema) -> Data:
         if name not in self.entities:
             place = self.converter.schemas.file.place(schema)
-            entity = self.converter.draft.add_entity([name], place, "an exported schema")
+            entity = self.converter.draft.add_entity([name], place, EXPORT)
             entity |= {"description": description(schema.get("description")), "assumed": True}
             self.entities[name] = entity
         return self.entities[name]
@@ -179,7 +179,7 @@ class Rebuilder:
                 "fields": list(self._link_fields.get(name, {}).values()),
             }
         )
-        self.converter.draft.add_relationship(name, link, places[0].place, "an exported schema")
+        self.converter.draft.add_relationship(name, link, places[0].place, EXPORT)
         return True
 
 

@@ -1,0 +1,74 @@
+"""Which entities and relationships of an import a design already has."""
+
+from collections.abc import Callable
+
+from designer.design.graph import Hop
+from designer.design.model import Design, Relationship
+from designer.design.values import Toward
+from designer.importers.names import singular
+from designer.layout.model import Layout
+from designer.text import words
+
+
+def _plain(name: str) -> str:
+    """ "Profile link" is "ProfileLink", and "post_id" is "postId"."""
+    return "".join(words(name)) or name
+
+
+def same_entities(existing: Design, imported: Design) -> dict[str, str]:
+    """The design's name for each imported entity that it has."""
+    found: dict[str, str] = {}
+    spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, _plain)
+    for spelt in spellings:
+        taken = set(found.values())
+        free = {spelt(e.name): e.name for e in reversed(existing.entities) if e.name not in taken}
+        for entity in imported.entities:
+            if entity.name not in found and spelt(entity.name) in free:
+                found[entity.name] = free.pop(spelt(entity.name))
+    return found
+
+
+def same_relationships(layout: Layout, imported: Design) -> dict[str, str]:
+    """The design's name for each imported relationship that it has. Entities are named alike.
+
+    Joining the same entities is not enough: a comment's quoted post is not the post that it is on.
+    """
+    graph, names = layout.graph, layout.documents.catalog.names
+
+    def stores_the_same(ours: Hop, link: Relationship) -> bool:
+        sides: tuple[tuple[Hop, Toward], ...] = ((ours, "children"), (graph.back(ours), "parents"))
+        return any(
+            _plain(field) in map(_plain, (names.side(hop).ids, names.side(hop).objects))
+            for hop, toward in sides
+            if (field := link.side(toward).field)
+        )
+
+    def is_named_the_same(ours: Hop, link: Relationship) -> bool:
+        return _plain(ours.name) == _plain(link.name)
+
+    def was_numbered(ours: Hop, link: Relationship) -> bool:
+        """By an earlier import, which found the name in use."""
+        is_numbered = ours.name.startswith(link.name) and ours.name[len(link.name) :].isdigit()
+        return is_numbered and link.name in graph.relationships
+
+    def has_no_role(ours: Hop, link: Relationship) -> bool:
+        """As with "tags" and a join table post_tags."""
+        ends = {singular(word) for end in (link.parent, link.child) for word in words(end)}
+        return (
+            ours.relationship.kind == link.kind
+            and not (link.parents.field or link.children.field)
+            and all(singular(word) in ends for word in (*words(ours.name), *words(link.name)))
+        )
+
+    found: dict[str, str] = {}
+    taken: set[str] = set()
+    for is_same in (stores_the_same, is_named_the_same, was_numbered, has_no_role):
+        for link in imported.relationships:
+            for hop in graph.hops_from.get(link.parent, ()):
+                either_way = link.kind == hop.relationship.kind == "many-to-many"
+                joins = hop.other == link.child and (hop.toward == "children" or either_way)
+                is_free = link.name not in found and hop.name not in taken
+                if joins and is_free and is_same(hop, link):
+                    found[link.name] = hop.name
+                    taken.add(hop.name)
+    return found

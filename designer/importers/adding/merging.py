@@ -1,0 +1,134 @@
+"""Puts into a design the fields, entities, relationships and shapes that it lacks."""
+
+from designer.design.file import build, design_from_data, to_data
+from designer.design.graph import Graph
+from designer.design.model import Design
+from designer.design.pins import copied_field
+from designer.importers.adding.clashes import IDS, Clashes, references_of
+from designer.importers.choosing import all_fields
+from designer.importers.draft import Data
+from designer.importers.names import Names
+from designer.importers.schemas.openness import OPEN, parts_of
+from designer.text import quoted
+
+_GROUPS = ("entities", "relationships", "shapes")
+
+
+def merged(
+    existing: Design, clashes: Clashes, known: dict[str, str], *, keeps_openness: bool
+) -> Design:
+    """`known`: the design's name for each imported relationship that it has."""
+    data, new = _as_data(existing), _as_data(clashes.imported)
+    _drop_ids([part for group in _GROUPS for part in new[group]])
+    if not existing.entities:
+        data |= {key: new[key] for key in (OPEN, "naming") if key in new}
+    # Documents and schemas say whether unknown fields are allowed; tables follow the design.
+    if keeps_openness and new.get(OPEN) != data.get(OPEN):
+        _mark_openness(new)
+    shapes = _lacking_shapes(existing, new)
+    link_names = _add_relationships(data, new, known)
+    ours = {entity["name"]: entity for entity in data["entities"]}
+    for entity in new["entities"]:
+        if entity["name"] in ours:
+            _add_fields(ours[entity["name"]], entity, clashes)
+        else:
+            _add_entity(data, entity, link_names)
+            _add_overrides(data, entity["name"], new, clashes)
+    pending = [*data["entities"], *data["relationships"]]
+    while pending:
+        used = (part.get("shape", "") for part in parts_of(pending))
+        pending = [shapes.pop(name) for name in used if name in shapes]
+        data["shapes"] += pending
+    _drop_lost_copies(data, len(existing.relationships))
+    return design_from_data(data)
+
+
+def _as_data(design: Design) -> Data:
+    return {group: [] for group in _GROUPS} | to_data(design)
+
+
+def _drop_ids(elements: list[Data]) -> None:
+    for part in parts_of(elements):
+        part.pop("id", None)
+
+
+def _mark_openness(new: Data) -> None:
+    parts = parts_of(part for group in _GROUPS for part in new[group])
+    for part in (*new["entities"], *(one for one in parts if "type" in one and "fields" in one)):
+        part.setdefault(OPEN, new.get(OPEN, False))
+
+
+def _lacking_shapes(existing: Design, new: Data) -> dict[str, Data]:
+    """The imported shapes that the design does not have, renamed where it has their name."""
+    ours = {shape.name: to_data(shape) for shape in existing.shapes}
+    _drop_ids(list(ours.values()))
+    theirs = {shape["name"]: shape for shape in new["shapes"]}
+    lacking = {name for name, shape in theirs.items() if ours.get(name) != shape}
+    # A shape that looks the same still differs if it uses one that does.
+    while more := {
+        name
+        for name in theirs.keys() - lacking
+        if any(part.get("shape") in lacking for part in parts_of([theirs[name]]))
+    }:
+        lacking |= more
+    names = Names([*ours, *theirs])
+    renamed = {name: names.claim(name) for name in sorted(lacking & ours.keys())}
+    for part in parts_of(part for group in _GROUPS for part in new[group]):
+        if part.get("shape") in renamed:
+            part["shape"] = renamed[part["shape"]]
+    return {renamed.get(n, n): theirs[n] | {"name": renamed.get(n, n)} for n in lacking}
+
+
+def _add_relationships(data: Data, new: Data, known: dict[str, str]) -> dict[str, str]:
+    """The name that each imported relationship has in the result."""
+    grouped = (
+        name for one in data["entities"] for group in one.get("unique", ()) for name in group
+    )
+    names = Names([*(link["name"] for link in data["relationships"]), *grouped])
+    result = dict(known)
+    for link in new["relationships"]:
+        if link["name"] not in known:
+            result[link["name"]] = names.claim(link["name"])
+            data["relationships"].append(link | {"name": result[link["name"]]})
+    return result
+
+
+def _add_fields(entity: Data, imported: Data, clashes: Clashes) -> None:
+    taken = {field.name for field in clashes.graph.every_field(entity["name"])}
+    taken |= {*IDS, *references_of(clashes.layout, entity["name"])}
+    shared = {field["name"] for field in imported.get("fields", ())}
+    for field in all_fields(imported):
+        if field["name"] not in taken:
+            taken.add(field["name"])
+            only_in_variant = {} if field["name"] in shared else {"required": False}
+            entity.setdefault("fields", []).append(field | only_in_variant)
+
+
+def _add_entity(data: Data, entity: Data, link_names: dict[str, str]) -> None:
+    own = {field["name"] for field in all_fields(entity)}
+    entity["unique"] = [
+        [part if part in own else link_names.get(part, part) for part in group]
+        for group in entity.get("unique", ())
+    ]
+    data["entities"].append(entity)
+
+
+def _add_overrides(data: Data, name: str, new: Data, clashes: Clashes) -> None:
+    stored = {collection.name.casefold() for collection in clashes.layout.collections}
+    for target, overrides in new.get("overrides", {}).items():
+        override = overrides.get(name, {})
+        if override.get("collection", "").casefold() in stored:
+            text = f"{name} gets a collection of its own, not {quoted(override.pop('collection'))}."
+            clashes.notes.renamed("entity", name, text)
+        if override:
+            data.setdefault("overrides", {}).setdefault(target, {})[name] = override
+
+
+def _drop_lost_copies(data: Data, first_new: int) -> None:
+    """An imported copy may be of a field that the design did not take, and a note said so."""
+    links = [link for link in data["relationships"][first_new:] if link.get("copies")]
+    if links:
+        graph = Graph(build(Design, data))
+        for link in links:
+            made = graph.relationships[link["name"]]
+            link["copies"] = [text for text in made.copies if copied_field(graph, made, text)]
