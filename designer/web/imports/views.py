@@ -11,13 +11,15 @@ from designer.design.file import build
 from designer.design.model import Design
 from designer.design.sentences import describe_relationship
 from designer.errors import InputError
-from designer.importers.choosing import add_to
+from designer.importers.adding import Added, add_to
+from designer.importers.folders import HIDDEN, SUFFIXES
 from designer.importers.report import Imported
 from designer.importers.sql.dialects import DIALECTS
 from designer.targets import TARGET_LABELS
 from designer.text import counted, listed
 from designer.web import store
 from designer.web.access import Level, Opened, design_view, signed_in
+from designer.web.advice.cache import advice_for
 from designer.web.imports.uploads import read_form, ticked
 from designer.web.responses import go_to
 
@@ -25,6 +27,9 @@ _FORM = {
     "dialects": list(DIALECTS.values()),
     "most_bytes": limits.IMPORT_UPLOAD_BYTES,
     "most_files": limits.IMPORT_FILES,
+    "most_in_folders": limits.IMPORT_FOLDER_FILES,
+    "suffixes": " ".join(SUFFIXES),
+    "hidden": HIDDEN.pattern,
 }
 _STORED_TODAY = {
     "embed": "embedded today",
@@ -59,10 +64,10 @@ def preview_for_design(request: HttpRequest, opened: Opened) -> HttpResponse:
 
 def _preview(request: HttpRequest, opened: Opened | None) -> HttpResponse:
     try:
-        design, report = read_form(request)
+        design, report = imported = read_form(request)
+        added = _added(opened.design, imported) if opened else Added(design, {}, {})
     except InputError as error:
         return render(request, "imports/preview.html", {"problem": str(error)}, status=422)
-    existing = {entity.name.casefold() for entity in opened.design.entities} if opened else set()
     context = {
         "opened": opened,
         "imported": design,
@@ -70,7 +75,7 @@ def _preview(request: HttpRequest, opened: Opened | None) -> HttpResponse:
         "topics": report.topics(),
         "targets": TARGET_LABELS,
         "entities": [
-            (entity, report.origins["entity", entity.name], entity.name.casefold() in existing)
+            (entity, report.origins["entity", entity.name], added.entities.get(entity.name))
             for entity in design.entities
         ],
         "relationships": [
@@ -79,6 +84,7 @@ def _preview(request: HttpRequest, opened: Opened | None) -> HttpResponse:
                 report.origins["relationship", link.name],
                 describe_relationship(link),
                 _STORED_TODAY.get(link.stored_as or ""),
+                added.relationships.get(link.name),
             )
             for link in design.relationships
         ],
@@ -86,27 +92,30 @@ def _preview(request: HttpRequest, opened: Opened | None) -> HttpResponse:
     return render(request, "imports/preview.html", context)
 
 
-def _summary(imported: Imported, design: Design) -> str:
+def _added(design: Design, imported: Imported) -> Added:
+    return add_to(design, imported, advice_for(design).layout)
+
+
+def _summary(imported: Imported) -> str:
     names = [note.place.source for note in imported.report.understood]
     source = listed(names) if len(names) <= 3 else counted(len(names), "file")
-    return f"Imported {counted(len(design.entities), 'entity')} from {source}"
+    return f"Imported {counted(len(imported.design.entities), 'entity')} from {source}"
 
 
 @require_POST
 def create(request: HttpRequest) -> HttpResponse:
-    imported = read_form(request)
-    design = ticked(request, imported)
+    imported = ticked(request)
+    design = imported.design
     target = request.POST.get("target", design.target)
     design = design.replace(target=build(Design, {"name": design.name, "target": target}).target)
-    project = store.create(signed_in(request), design, _summary(imported, design))
+    project = store.create(signed_in(request), design, _summary(imported))
     return go_to(request, project.get_absolute_url())
 
 
 @require_POST
 @design_view(Level.EDIT)
 def add(request: HttpRequest, opened: Opened) -> HttpResponse:
-    imported = read_form(request)
-    design = ticked(request, imported)
-    if opened.edit(lambda old: (add_to(old, design), _summary(imported, design))) is None:
+    imported = ticked(request)
+    if opened.edit(lambda old: (_added(old, imported).design, _summary(imported))) is None:
         raise InputError("The design already holds all of this, so nothing was added.")
     return go_to(request, opened.project.get_absolute_url())

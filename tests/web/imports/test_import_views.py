@@ -1,9 +1,18 @@
+import gzip
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from designer import limits
+from designer.advice import advise
+from designer.design.file import write_design
+from designer.design.identifiers import with_ids
+from designer.examples import load_example
 from designer.models import Project
 from designer.web import store
+from tests.importers.support import imported
+from tests.importers.test_adding import QUOTING, added, stored
 
 SHOP = """create table makers (id int primary key);
 create table "<b>gadgets</b>" (id int primary key, maker_id int, "<i>x</i>" text);
@@ -60,3 +69,52 @@ def test_too_much_is_refused(signed_in, monkeypatch):
     response = signed_in.post("/import/create/", {"files": SimpleUploadedFile("a", SHOP.encode())})
     assert (response.status_code, Project.objects.count()) == (400, 0)
     assert "nestwise infer" in response.text
+
+
+def test_adding_gives_what_the_command_line_gives_and_the_preview_says_what_stays(signed_in, owner):
+    blog = with_ids(load_example("blog"))
+    project = store.create(owner, blog, "Started")
+    page = signed_in.post(f"/d/{project.key}/import/preview/", {"text": QUOTING}).text
+    assert "Post keeps its own ids" in page
+    signed_in.post(f"/d/{project.key}/import/add/", {"text": QUOTING})
+    project.refresh_from_db()
+    expected = added(blog, imported(QUOTING))
+    assert stored(advise(store.design_at(project)).layout) == stored(advise(expected).layout)
+
+
+def test_only_ticked_values_are_stored(signed_in):
+    documents = [
+        {"ward": ["north", "south"][n % 2], "ill": ["flu", "gout"][n % 2]} for n in range(40)
+    ]
+    signed_in.post("/import/create/", {"text": json.dumps(documents), "enums": "Document.ward"})
+    saved = write_design(store.design_at(Project.objects.get()))
+    assert ("north" in saved, "gout" in saved) == (True, False)
+
+
+def folder(listing, content):
+    return {
+        "listing": SimpleUploadedFile("listing", json.dumps(listing).encode()),
+        "folders": SimpleUploadedFile("folders", content),
+    }
+
+
+@pytest.mark.parametrize(
+    ("listing", "message"),
+    [
+        ([["a/b.sql", 3]], "did not arrive whole"),
+        ([["a/b.sql", -1], ["a/c.sql", 5]], "did not arrive whole"),
+        ({"a": 1}, "did not arrive whole"),
+        ([["a/b.sql", 0]] * (limits.IMPORT_FOLDER_FILES + 1), "folders of up to 10,000 files"),
+        ([["a/b.md", 0], ["a/c.gz", 4]], "Found no table"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_folder_is_explained(signed_in, listing, message):
+    assert message in signed_in.post("/import/preview/", folder(listing, b"text")).text
+
+
+def test_what_files_unpack_to_is_bounded(signed_in, monkeypatch):
+    monkeypatch.setattr(limits, "IMPORT_UNPACKED_BYTES", 1_000)
+    packed = gzip.compress(SHOP.encode() * 10)
+    response = signed_in.post("/import/preview/", folder([["a/b.sql.gz", len(packed)]], packed))
+    assert "unpack to more than" in response.text
