@@ -1,11 +1,16 @@
 """`nestwise infer` beside npm's mongodb-schema and @dbml/core, each as a whole process."""
 
+import gzip
 import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+import bson
+from bson import json_util
 
 ROOT = Path(__file__).resolve().parents[1]
 INPUTS = ROOT.parent / "shared" / "inputs"
@@ -83,6 +88,29 @@ def write_documents(name: str, count: int, folder: Path) -> Path:
     return path
 
 
+def as_one_object(source: Path) -> Path:
+    path = source.with_suffix(".object.json")
+    with source.open("rb") as lines, path.open("wb") as file:
+        file.write(b'{"members": [' + next(lines))
+        file.writelines(b"," + line for line in lines)
+        file.write(b"]}")
+    return path
+
+
+def as_packed_bson(source: Path) -> Path:
+    path = source.with_suffix(".bson.gz")
+    with source.open("rb") as lines, gzip.open(path, "wb", compresslevel=1) as file:
+        file.writelines(bson.encode(json_util.loads(line)) for line in lines)
+    return path
+
+
+FORMS: dict[str, Callable[[Path], Path]] = {
+    "one a line": lambda source: source,
+    "in one object": as_one_object,
+    "as mongodump --gzip writes them": as_packed_bson,
+}
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -90,12 +118,13 @@ def main() -> None:
         for export in ("mflix.theaters.json", "fanclub.members.json"):
             source = write_documents(export, 100_000, folder)
             compare(f"100,000 of {export} against mongodb-schema", MONGODB_SCHEMA, source, folder)
-        few = run(infer(source, folder)).megabytes
-        many = run(infer(write_documents(export, 1_000_000, folder), folder)).megabytes
-        print(
-            f"Memory for 1,000,000 documents against 100,000: {many / few:.2f}× "
-            f"({many:.0f} MB against {few:.0f} MB)"
-        )
+        many = write_documents(export, 1_000_000, folder)
+        for form, rewrite in FORMS.items():
+            low, high = (run(infer(rewrite(path), folder)).megabytes for path in (source, many))
+            print(
+                f"Memory for 1,000,000 documents against 100,000, {form}: {high / low:.2f}× "
+                f"({high:.0f} MB against {low:.0f} MB)"
+            )
 
 
 if __name__ == "__main__":

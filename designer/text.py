@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
-import chardet
 import inflection
 import regex
 
@@ -17,6 +16,8 @@ _WORD = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\W_\
 def encoding_of(data: bytes, stated: str | None = None) -> str:
     """How a user's file was saved. `stated` is what it says itself, which an editor that saves
     it again as UTF-8 does not put right."""
+    import chardet
+
     found = chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB,

@@ -19,6 +19,7 @@ SUFFIXES = (
 NOT_READ = "Files that were not read"
 
 HIDDEN = re.compile(r"\.|(?:node_modules|__pycache__|__MACOSX)$")
+_PROSE = re.compile(r".*\.(?:md|rst)|(?:README|LICEN[SC]E)(?:\.txt)?", re.I)
 _SETTINGS = re.compile(
     r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)?|manifest-(?:files|summary))\.json"
 )
@@ -81,6 +82,8 @@ def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:
         return "It belongs to a tool.", "ignored"
     if path.name.endswith((".design.json", ".design.json.bak")):
         return "It is a design file.", "ignored"
+    if _PROSE.fullmatch(path.name):
+        return "It is documentation.", "ignored"
     if not path.name.lower().endswith(SUFFIXES):
         return "Its name does not end in .sql, .json, .bson, .yaml or the like.", "skipped"
     if isinstance(source.file, Path) and not source.file.is_file():

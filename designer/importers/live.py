@@ -20,7 +20,13 @@ from designer.importers.documents.references import compared_values, could_refer
 from designer.importers.names import is_usable, printable
 from designer.importers.reading import Reading
 from designer.importers.report import Note, Place
-from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES, Stored
+from designer.importers.stored import (
+    SYSTEM_DATABASES,
+    SYSTEM_PREFIXES,
+    ShardKeys,
+    Stored,
+    shard_keys_in,
+)
 from designer.mongo_client import UNAUTHORISED, connected
 from designer.text import counted, listed
 
@@ -87,9 +93,9 @@ def _read_database(
             continue
         if (indexes := _if_allowed(_indexes, database, name)) is None:
             report.note("skipped", _FORBIDDEN, place, f"The indexes of {name}.")
-        options = info.get("options", {})
-        shard_key = _shard_key(shard_keys or {}, name, options)
-        found.append(Stored(collection, options, indexes or [], shard_key))
+        stored = Stored(collection, info.get("options", {}), indexes or [])
+        stored.find_shard_key(shard_keys or {}, database.name, name)
+        found.append(stored)
         text = counted(collection.total or 0, "document")
         text += f", {collection.count:,} of them sampled" if collection.is_sample else ""
         report.understood.append(Note(place, text))
@@ -115,25 +121,11 @@ def _indexes(database: Mongo, name: str) -> list[Mapping[str, Any]]:
     return list(database[name].list_indexes())
 
 
-def _shard_keys(database: Mongo) -> dict[str, Mapping[str, Any]]:
+def _shard_keys(database: Mongo) -> ShardKeys:
     if not database.client.is_mongos:
         return {}
-    prefix = f"{database.name}."
-    query = {"_id": {"$gt": prefix, "$lt": f"{database.name}/"}, "unsplittable": {"$ne": True}}
-    sharded = database.client["config"]["collections"].find(query)
-    return {one["_id"].removeprefix(prefix): one["key"] for one in sharded if "key" in one}
-
-
-def _shard_key(
-    keys: dict[str, Mapping[str, Any]], name: str, options: Mapping[str, Any]
-) -> Mapping[str, Any]:
-    """A time series is sharded as its buckets, which name the fields in their own way."""
-    meta = options.get("timeseries", {}).get("metaField", "meta")
-    of_buckets = {
-        meta + path[4:] if path.startswith("meta") else path.removeprefix("control.min."): order
-        for path, order in keys.get(f"system.buckets.{name}", {}).items()
-    }
-    return keys.get(name, of_buckets)
+    query = {"_id": {"$gt": f"{database.name}.", "$lt": f"{database.name}/"}}
+    return shard_keys_in(database.client["config"]["collections"].find(query))
 
 
 def _sampled(database: Mongo, name: str, size: int, collection: Collection) -> Collection:

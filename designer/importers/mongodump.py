@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePath
-from typing import Any
 from urllib.parse import unquote_plus
 
 from designer import limits
@@ -16,19 +16,26 @@ from designer.importers.folders import leave_out, suffix
 from designer.importers.names import printable
 from designer.importers.report import Note, Place, Report
 from designer.importers.sources import CHUNK_BYTES
-from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES, Stored
+from designer.importers.stored import (
+    BUCKETS,
+    SYSTEM_DATABASES,
+    SYSTEM_PREFIXES,
+    ShardKeys,
+    Stored,
+    shard_keys_in,
+)
 from designer.importers.streams import Stream
 from designer.text import counted
 
 _ARCHIVE = b"\x6d\xe2\x99\x81"
 _END_OF_BLOCK = b"\xff\xff\xff\xff"
 _LARGEST_DOCUMENT = 17 * 2**20
-_BUCKETS = "system.buckets."
 _METADATA = re.compile(r"\.metadata\.json(?:\.gz)?$", re.I)
 _ENDING = re.compile(r"(?:\.metadata\.json|\.bson)?(?:\.gz)?$", re.I)
 _METADATA_START = re.compile(rb'[^{]{0,8}\{\s*"(?:options|indexes|uuid|collectionName)"')
 _PRELUDE_START = re.compile(rb'\{"ServerVersion":')
 _BSON_START = re.compile(rb"(?s)...[\0\1][\1-\x13]_id\0")
+_SHARD_KEYS = ("config", "collections")
 _CLUSTER_COLLECTIONS = frozenset({
     "actionlog", "changelog", "chunks", "collections", "databases", "lockpings", "locks",
     "migrations", "mongos", "settings", "shards", "tags", "version", "oplog.rs", "startup_log",
@@ -50,7 +57,7 @@ class Dumps:
         self._stored: dict[Key, Stored] = {}
         self._with_documents: set[Key] = set()
         self._views: set[Key] = set()
-        self._shard_keys: dict[str, Mapping[str, Any]] = {}
+        self._shard_keys: ShardKeys = {}
 
     def read(self, stream: Stream) -> bool:
         """False, with nothing read, if mongodump did not write this file."""
@@ -64,15 +71,18 @@ class Dumps:
             leave_out(stream.name, "It is mongodump's own record.", self._report, "ignored")
         elif not (suffix(stream.name) == ".bson" or _BSON_START.match(stream.head)):
             return False
-        elif self._is_internal(key):
+        elif not self._is_read(key):
             leave_out(stream.name, "It is MongoDB's own collection.", self._report, "ignored")
         else:
             self._add(key, _batches(stream), stream.name)
         return True
 
+    def _is_read(self, key: Key) -> bool:
+        return _namespace(key) == _SHARD_KEYS or not self._is_internal(key)
+
     def _is_internal(self, key: Key) -> bool:
-        database, name = PurePath(key[0]).name, key[1]
-        if (database, name) == ("config", "collections") or name.startswith(_BUCKETS):
+        database, name = _namespace(key)
+        if name.startswith(BUCKETS):
             return False
         return (
             name.startswith(SYSTEM_PREFIXES)
@@ -113,14 +123,11 @@ class Dumps:
         stored.collection.name = name or stored.collection.name
 
     def _add(self, key: Key, batches: Iterator[list[Document]], source: str) -> None:
-        if (PurePath(key[0]).name, key[1]) == ("config", "collections"):
-            sharded = (one for batch in batches for one in batch if not one.get("unsplittable"))
-            self._shard_keys |= {
-                str(one.get("_id")): one["key"] for one in sharded if type(one.get("key")) is dict
-            }
+        if _namespace(key) == _SHARD_KEYS:
+            self._shard_keys |= shard_keys_in(chain.from_iterable(batches))
             return
-        is_series = key[1].startswith(_BUCKETS)
-        key = key[0], key[1].removeprefix(_BUCKETS)
+        is_series = key[1].startswith(BUCKETS)
+        key = key[0], key[1].removeprefix(BUCKETS)
         if key in self._views and not is_series and not next(batches, None):
             return
         stored = self._find(key, source)
@@ -147,18 +154,18 @@ class Dumps:
             [entry] = _decoded(heading, stream)
             key = str(entry.get("db")), str(entry.get("collection"))
             batches = _batches(stream, in_archive=True)
-            if key[0] and not self._is_internal(key):
+            if key[0] and self._is_read(key):
                 self._add(key, batches, stream.name)
             for _ in batches:
                 pass
             if entry.get("EOF"):
-                unfinished.discard((key[0], key[1].removeprefix(_BUCKETS)))
+                unfinished.discard((key[0], key[1].removeprefix(BUCKETS)))
         if unfinished & self._stored.keys():
             raise _cut_short(stream)
 
     @property
     def database(self) -> str:
-        return next((PurePath(folder).name for folder, _ in self._stored), "")
+        return next((_namespace(key)[0] for key in self._stored), "")
 
     def finish(self, exported: list[Collection]) -> list[Stored]:
         """`exported` are collections from JSON files, which may stand in for a missing .bson."""
@@ -174,11 +181,15 @@ class Dumps:
                 )
             elif by_name[collection.name]:
                 stored.collection = by_name[collection.name].pop()
-            elif (PurePath(key[0]).name, key[1]) != ("config", "collections"):
+            else:
                 topic = "Collections whose documents are not in the dump"
                 self._report.note("skipped", topic, collection.place, collection.name)
-            stored.shard_key = self._shard_keys.get(f"{PurePath(key[0]).name}.{key[1]}", {})
+            stored.find_shard_key(self._shard_keys, *_namespace(key))
         return list(self._stored.values())
+
+
+def _namespace(key: Key) -> Key:
+    return PurePath(key[0]).name, key[1]
 
 
 def _add_buckets(buckets: list[Document], stored: Stored) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from designer.errors import InputError
-from designer.importers.documents.entities import add_collections
 from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import Budget
@@ -17,13 +17,16 @@ from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
 from designer.importers.report import Imported, Note, Place
-from designer.importers.schemas.files import SchemaReading
 from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
 from designer.importers.stored import Stored, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
 from designer.text import quoted
+
+# The larger readers load when first needed, since a SQL dump takes less time to read than they do.
+if TYPE_CHECKING:
+    from designer.importers.schemas.files import SchemaReading
 
 PASTED = "Pasted text"
 _FILE_WORDS = frozenset({
@@ -66,7 +69,7 @@ class Reading:
         self._files = DocumentFiles(self.draft.report, self.budget)
         self._dumps = Dumps(self.draft.report, self.budget)
         self._garbled: set[str] = set()
-        self._schemas = SchemaReading(self.draft)
+        self._schemas: SchemaReading | None = None
 
     def read(self, sources: list[Source], progress: Progress | None = None) -> None:
         """SQL waits until the start of every script has had its say in the dialect."""
@@ -107,6 +110,9 @@ class Reading:
         if kind == "sql":
             return window
         if kind == "schema":
+            from designer.importers.schemas.files import SchemaReading
+
+            self._schemas = self._schemas or SchemaReading(self.draft)
             self._sum_up(window, self._schemas.read(window, stem[-1] if stem else None))
         else:
             self._sum_up(window, self._files.read(window, source, stem))
@@ -125,7 +131,8 @@ class Reading:
         draft = self.draft
         add_tables(self._script, draft)
         by_name = self._add_collections()
-        self._schemas.finish(by_name)
+        if self._schemas:
+            self._schemas.finish(by_name)
         if not draft.entities:
             topics = sorted(draft.report.topics(), key=lambda topic: topic.title == NOT_READ)
             losses = [topic.notes[0] for topic in topics if topic.verdict == "skipped"]
@@ -143,6 +150,10 @@ class Reading:
         exported = self._files.collections
         stored = self._dumps.finish(exported) + self.stored
         collections = {id(one): one for one in (*exported, *(s.collection for s in stored))}
+        if not collections:
+            return {}
+        from designer.importers.documents.entities import add_collections
+
         filled = {key: one for key, one in collections.items() if one.count}
         entities = add_collections(list(filled.values()), self.draft, self.options.enums)
         made = dict(zip(filled, entities, strict=True))

@@ -7,7 +7,6 @@ from designer.errors import InputError
 from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.folders import SQL_SUFFIXES, suffix
-from designer.importers.schemas.files import VALIDATOR, is_schema_text
 from designer.importers.sources import Window
 from designer.importers.sql.recognition import looks_like_sql
 from designer.importers.streams import NotImportable
@@ -27,12 +26,14 @@ _SCHEMA_KEYS = frozenset(
 def recognise_kind(window: Window) -> Kind:
     text = window.text
     start = next_value(text)
+    if not text.startswith(("[", "{"), start) and suffix(window.name) in SQL_SUFFIXES:
+        return "sql"  # even if it holds only comments, as a migration may
+    from designer.importers.schemas.files import VALIDATOR, is_schema_text
+
     if text.startswith("[", start):
         return "schema" if VALIDATOR.search(text) else "documents"
     if text.startswith("{", start):
         return _kind_of_object(window, start)
-    if suffix(window.name) in SQL_SUFFIXES and "\0" not in text[:100]:
-        return "sql"  # even if it holds only comments, as a migration may
     if is_schema_text(window):
         return "schema"
     if suffix(window.name) not in (".js", ".yaml", ".yml") and looks_like_sql(text):
@@ -49,6 +50,8 @@ def recognise_kind(window: Window) -> Kind:
 
 
 def _kind_of_object(window: Window, start: int) -> Kind:
+    from designer.importers.schemas.files import VALIDATOR
+
     try:
         first, end = read_value(window.text, start)
     except Malformed:

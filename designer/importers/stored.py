@@ -1,7 +1,7 @@
 """What MongoDB knows of a collection besides its documents, from a server or from a dump."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +11,12 @@ from designer.importers.draft import Data, Draft
 from designer.importers.indexes import Index, is_stored_path, keep_expiry, keep_indexes
 from designer.importers.names import entity_name, is_usable
 from designer.importers.report import Place
-from designer.importers.schemas.validators import apply_validator
 from designer.text import listed, quoted
 
 SYSTEM_DATABASES = ("admin", "config", "local")
 SYSTEM_PREFIXES = ("system.", "enxcol_.")
+BUCKETS = "system.buckets."  # before the name of a time series
+ShardKeys = dict[str, Mapping[str, Any]]  # by "database.collection"
 
 _READ = frozenset({
     "validator", "validationLevel", "validationAction", "timeseries", "expireAfterSeconds",
@@ -43,6 +44,23 @@ class Stored:
     indexes: list[Index] = field(default_factory=list)
     shard_key: Mapping[str, Any] = field(default_factory=dict)
 
+    def find_shard_key(self, keys: ShardKeys, database: str, name: str) -> None:
+        """A time series is sharded as its buckets, which name the fields in their own way."""
+        meta = self.options.get("timeseries", {}).get("metaField", "meta")
+        self.shard_key = keys.get(f"{database}.{name}") or {
+            f"{meta}{path[4:]}" if path[:4] == "meta" else path.removeprefix("control.min."): order
+            for path, order in keys.get(f"{database}.{BUCKETS}{name}", {}).items()
+        }
+
+
+def shard_keys_in(entries: Iterable[Mapping[str, Any]]) -> ShardKeys:
+    """From the documents of a cluster's config.collections."""
+    return {
+        str(entry.get("_id")): entry["key"]
+        for entry in entries
+        if isinstance(entry.get("key"), dict) and not entry.get("unsplittable")
+    }
+
 
 def add_empty(collection: Collection, draft: Draft) -> Data:
     origin = "a collection without documents"
@@ -63,8 +81,15 @@ def keep_settings(stored: Stored, entity: Data, draft: Draft) -> None:
     for loss in losses:
         text = f"{stored.collection.name}: {loss}."
         draft.report.note("skipped", "Collection settings that are not kept in full", place, text)
-    keep_indexes(stored.indexes, entity, place, draft)
+    # Sharding makes the index of its own key.
+    made = list(stored.shard_key.items()) if "shard_key" in override else None
+    indexes = [one for one in stored.indexes if list(one["key"].items()) != made or _has_rules(one)]
+    keep_indexes(indexes, entity, place, draft)
     _declare_indexed_fields(entity, place, draft)
+
+
+def _has_rules(index: Index) -> bool:
+    return bool(index.get("unique")) or "expireAfterSeconds" in index
 
 
 def _declare_indexed_fields(entity: Data, place: Place, draft: Draft) -> None:
@@ -104,6 +129,8 @@ def _declare(holder: Data, steps: list[str], kind: str) -> bool:
 
 def _keep_validator(stored: Stored, entity: Data, draft: Draft) -> Iterator[str]:
     from bson import json_util
+
+    from designer.importers.schemas.validators import apply_validator
 
     options = stored.options
     if not (validator := options.get("validator")):

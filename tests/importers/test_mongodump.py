@@ -171,6 +171,8 @@ def test_a_dump_of_a_cluster_keeps_its_databases_apart_and_their_shard_keys():
         {"_id": "b.users", "key": {"team_id": "hashed", "_id": 1}},
     ]
     files = {"config/collections.bson": dumped(sharded), "config/chunks.bson": dumped(ROWS)}
+    files["config/collections.metadata.json"] = '{"indexes": []}'
+    files["a/users.metadata.json"] = json_util.dumps({"indexes": [{"key": sharded[0]["key"]}]})
     for database in "ab":
         files[f"{database}/teams.bson"] = dumped({"_id": n} for n in range(3))
         files[f"{database}/users.bson"] = dumped({"_id": n, "team_id": n % 3} for n in range(9))
@@ -179,7 +181,9 @@ def test_a_dump_of_a_cluster_keeps_its_databases_apart_and_their_shard_keys():
     assert pairs == [("Team", "User"), ("Team2", "User2")]
     first, second = (result.design.overrides["mongodb"][name] for name in ("User", "User2"))
     assert (first.shard_key, first.hashed, second.shard_key) == (("team_id", "_id"), True, ())
-    assert any("its shard key" in text for _, text in notes(result, "skipped"))
+    assert len(result.design.entities) == 4
+    said = " ".join(text for _, text in notes(result, "skipped"))
+    assert ("its shard key" in said, "hashed or wildcard" in said) == (True, False)
 
 
 def test_an_exported_collection_named_metadata_is_no_dump():
