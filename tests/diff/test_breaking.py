@@ -281,7 +281,7 @@ def test_whatever_can_expire_a_document_sooner_is_breaking(target, before, after
     assert [change.breaking for change in diff.edits] == [is_breaking]
 
 
-@pytest.mark.parametrize("target", ["mongodb"])
+@pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 def test_expiry_is_judged_for_each_kind_in_a_shared_collection(target):
     def sharing(**lifetimes):
         overrides = {name: {"collection": "all"} for name in ("Session", "Account")}

@@ -6,7 +6,6 @@ indexing, custom-commands, time-to-live and error-codes-solutions.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import ceil
 
 from designer.findings import Finding
 from designer.layout.documents import Documents
@@ -16,7 +15,7 @@ from designer.layout.steps import Step
 from designer.targets import EXPORT_TARGET_LABELS
 from designer.targets.base import Figure
 from designer.targets.cosmos.costs import LOGICAL_RU, request_units
-from designer.targets.cosmos.throughput import FEWEST_RU, HEADROOM, RU_STEP
+from designer.targets.cosmos.throughput import enough_for
 from designer.targets.mongodb import findings, ru_findings, ru_indexes, sharding
 from designer.targets.mongodb.target import MongoDB
 from designer.text import byte_size
@@ -50,10 +49,6 @@ class CosmosForMongoDB(MongoDB):
         total = sum(map(provisioned, layout.collections))
         note = "At the prices of Cosmos DB for NoSQL, with a fifth more for bursts."
         return [Figure("Estimated throughput to provision", f"{total:,} RU/s", note)]
-
-
-def enough_for(used: float, size: float) -> int:
-    return RU_STEP * ceil(max(FEWEST_RU, used * HEADROOM, size / 1e9) / RU_STEP)
 
 
 def provisioned(collection: Collection) -> int:
