@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from designer.advice.ledger import Receipt
 from designer.advice.model import KeyOption
 from designer.advice.partitioning import own_keys, parent_key_obstacle
 from designer.advice.problem import Problem
@@ -34,13 +33,11 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
         if ruled_out or problem.is_cut_short:
             others.append(KeyOption((path,), False, None, (), ruled_out))
             continue
-        receipts = _switch(problem, store, key)
-        cost = problem.ledger.total / total if total else None
-        others.append(
-            KeyOption((path,), False, cost, tuple(_reasons(problem, collection, operations)))
-        )
-        for receipt in reversed(receipts):
-            problem.ledger.undo(receipt)
+        with problem.ledger.trial():
+            _switch(problem, store, key)
+            cost = problem.ledger.total / total if total else None
+            reasons = tuple(_reasons(problem, collection, operations))
+        others.append(KeyOption((path,), False, cost, reasons))
     return [in_use, *sorted(others, key=lambda option: (bool(option.ruled_out), option.cost or 0))]
 
 
@@ -55,14 +52,14 @@ def _candidates(problem: Problem, entity: str) -> Iterator[tuple[Key, str | None
             )
 
 
-def _switch(problem: Problem, entity: str, key: Key) -> list[Receipt]:
+def _switch(problem: Problem, entity: str, key: Key) -> None:
     ledger, choices = problem.ledger, problem.documents.choices
-    receipts = []
     if (old := problem.documents.key(entity).hop) is not None:
-        receipts.append(ledger.choose(old.name, choices[old.name].replace(partitioned=False)))
+        ledger.choose(old.name, choices[old.name].replace(partitioned=False))
     if key.hop is None:
-        return [*receipts, ledger.set_key(entity, key)]
-    return [*receipts, ledger.choose(key.hop.name, choices[key.hop.name].replace(partitioned=True))]
+        ledger.set_key(entity, key)
+    else:
+        ledger.choose(key.hop.name, choices[key.hop.name].replace(partitioned=True))
 
 
 def _reasons(

@@ -1,7 +1,8 @@
 """The cost of a layout, kept current as choices change by repricing only what they touch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from math import fsum
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ class Ledger:
             self.lines += [Line(None, name) for name in graph.entities]
             self.lines += [Line(None, graph.hop(name, "children")) for name in graph.relationships]
         self.undecided: set[str] = set()
+        self._trial: list[Receipt] | None = None
         # Every key that a change makes stale is added to this.
         self.spoiled: set[str] = set()
         # For each key, a fingerprint of which lines read it.
@@ -102,6 +104,8 @@ class Ledger:
     ) -> Receipt:
         """After the documents changed. `name` and `before` say how to change them back."""
         receipt = Receipt(name, before, {}, {}, self.total)
+        if self._trial is not None:
+            self._trial.append(receipt)
         memo, undecided, costs = self.memory.prices, self.undecided, self.costs
         self.spoiled |= stale
         for number in sorted(set().union(*map(self._readers.__getitem__, stale))):
@@ -149,6 +153,17 @@ class Ledger:
         for number, price in receipt.prices.items():
             self._set_price(number, price)
         self.total = receipt.total
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Every change made inside is undone, also one that raises half way."""
+        receipts = self._trial = []
+        try:
+            yield
+        finally:
+            self._trial = None
+            for receipt in reversed(receipts):
+                self.undo(receipt)
 
     def change(self, receipt: Receipt) -> float:
         """By how much that change, the latest, raised the total. Exact even in a huge total."""

@@ -43,24 +43,24 @@ def trials(problem: Problem, name: str) -> list[Trial]:
 def _try(problem: Problem, name: str, option: Option) -> Trial:
     if conflict := problem.conflict(name, option.choice):
         return Trial(option, conflict)
+    ledger, in_use = problem.ledger, problem.documents.choices[name]
+
+    def too_large() -> str | None:
+        return None if option.choice == in_use else problem.overflow(name, even_if_fixed=True)
+
     if not problem.is_priced(name):
-        in_use = problem.documents.choices[name]
-        problem.documents.choose(name, option.choice)
-        too_large = None if option.choice == in_use else problem.overflow(name, even_if_fixed=True)
-        problem.documents.choose(name, in_use)
-        return Trial(option, too_large)
-    ledger = problem.ledger
-    receipt = ledger.choose(name, option.choice)
-    changes: dict[str, float] = defaultdict(float)
-    for number, before in receipt.costs.items():
-        if operation := ledger.lines[number].operation:
-            changes[operation.name] += ledger.costs[number] - before
-    too_large = (
-        None if option.choice == receipt.before else problem.overflow(name, even_if_fixed=True)
-    )
-    trial = Trial(option, too_large, ledger.change(receipt), dict(changes))
-    ledger.undo(receipt)
-    return trial
+        try:
+            problem.documents.choose(name, option.choice)
+            return Trial(option, too_large())
+        finally:
+            problem.documents.choose(name, in_use)
+    with ledger.trial():
+        receipt = ledger.choose(name, option.choice)
+        changes: dict[str, float] = defaultdict(float)
+        for number, before in receipt.costs.items():
+            if operation := ledger.lines[number].operation:
+                changes[operation.name] += ledger.costs[number] - before
+        return Trial(option, too_large(), ledger.change(receipt), dict(changes))
 
 
 def flips(

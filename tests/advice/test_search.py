@@ -4,7 +4,8 @@ import json
 import random
 import subprocess
 import sys
-from itertools import product
+from contextlib import suppress
+from itertools import count, product
 from math import prod
 
 import pytest
@@ -14,9 +15,11 @@ from designer.advice.problem import Problem
 from designer.advice.search import search
 from designer.design.file import design_from_data
 from designer.design.pins import obstacle
+from designer.examples import load_example
 from designer.layout.build import stores
 from designer.layout.catalog import Catalog
 from designer.layout.documents import Documents
+from designer.layout.memo import Memo
 from designer.layout.slots import Role
 from designer.layout.writes import plan
 from designer.targets import get_target
@@ -120,3 +123,29 @@ def test_an_alternatives_cost_is_what_pinning_it_gives():
         "With your pins",
         "Everything referenced",
     ]
+
+
+@pytest.mark.parametrize("target", ["mongodb", "cosmos"])
+@pytest.mark.parametrize("recalls", [1, 2, 5])
+def test_a_trial_that_raises_leaves_the_advice_as_it_was(target, recalls, monkeypatch):
+    blog = load_example("blog")
+    advice, fresh = advise(blog, target), advise(blog, target)
+
+    def explained(one):
+        return one.recommendations, [one.keys(each) for each in one.layout.collections]
+
+    recall, calls = Memo.recall, count(1)
+
+    def failing(*arguments):
+        if next(calls) % recalls == 0:
+            raise MemoryError
+        return recall(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Memo, "recall", failing)
+        with pytest.raises(MemoryError):
+            explained(advice)
+        for collection in advice.layout.collections:
+            with suppress(MemoryError):
+                advice.keys(collection)
+    assert explained(advice) == explained(fresh)
