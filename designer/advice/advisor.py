@@ -4,6 +4,7 @@ from copy import copy
 from threading import RLock
 from typing import NamedTuple
 
+from designer import stopping
 from designer.advice import checks, expiry, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
@@ -52,6 +53,8 @@ class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
     def __init__(self, design: Design, target: Target, earlier: _Work | None) -> None:
+        # Once begun it is finished, since all the pages of a revision share it.
+        stopping.check()
         catalog = Catalog(design, target, earlier.problem.catalog if earlier else None)
         problem = Problem(catalog, earlier.problem.memory if earlier else None)
         journal = search(problem, earlier.journal if earlier else None)

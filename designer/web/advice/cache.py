@@ -3,7 +3,6 @@
 from threading import Lock
 from typing import Any
 
-from designer import stopping
 from designer.advice import Advice, advise
 from designer.caching import Recent
 from designer.design.model import Design
@@ -28,7 +27,6 @@ def advice_for(design: Design, target: Any = None) -> Advice:
     key = (target, *(id(part) for name, part in vars(design).items() if name != "diagram"))
     entry = _entries.get(key) or _entries.keep(key, _Entry(design))
     with entry.turn:
-        stopping.check()
         entry.advice = entry.advice or advise(design, target, earlier=_earlier(design, target))
         if entry.advice.design.diagram != design.diagram:
             entry.advice = entry.advice.redrawn(design)

@@ -238,8 +238,10 @@ def test_an_approved_download_says_what_it_is(signed_in, reviewer, ask, verdict,
             return answer.filename, files.read("README.md").decode()
 
     ask(reviewer)
+    assert "Version v1 “First cut”, not approved." in zipped("v1")[1]
     verdict(reviewer)
-    name, _ = zipped("v1")
+    name, readme = zipped("v1")
+    assert "Version v1 “First cut”, approved on" in readme
     assert (name, zipped("")[0]) == ("blog-v1-approved-cosmos.zip", "blog-cosmos.zip")
     assert "approved" not in zipped("")[1]
     assert "blog-v1-approved." in signed_in.get(at("file/", "v1"))["Content-Disposition"]
