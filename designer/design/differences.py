@@ -8,7 +8,8 @@ The walk follows whatever keys the model has, so a new one is covered from the s
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from designer.design.edits import update
@@ -27,7 +28,7 @@ _PROSE = ("description", "reason")
 class Difference:
     """One value, or one whole element that came or went (then `old` or `new` is None).
 
-    `path` leads to it by keys and ids: ("entities", "e1", "fields", "f1", "max_length").
+    `path` leads to it by keys and ids: ("entities", "#e1", "fields", "#f1", "max_length").
     `trail` holds the elements that it lies in, and `keys` is the rest of the path from there.
     """
 
@@ -57,6 +58,11 @@ def _is_element(value: object) -> bool:
     return isinstance(value, Part) and bool(getattr(value, "id", None))
 
 
+def _step(element: Any) -> str:
+    """An id from a file may well be "name" or "type", as keys are."""
+    return f"#{element.id}"
+
+
 def _lists_elements(value: object) -> bool:
     return isinstance(value, tuple) and all(map(_is_element, value))
 
@@ -82,7 +88,7 @@ def _walk(
             if key not in _PASSED_OVER and before.get(key) is not after.get(key):
                 yield from _walk(before.get(key), after.get(key), (*path, key), trail, (*keys, key))
     elif (old or new) and all(value is None or _lists_elements(value) for value in (old, new)):
-        before, after = ({each.id: each for each in value or ()} for value in (old, new))
+        before, after = ({_step(each): each for each in value or ()} for value in (old, new))
         for key in after | before:
             was, now = before.get(key), after.get(key)
             if was is None or now is None:
@@ -114,9 +120,9 @@ def differences(old: Design, new: Design) -> list[Difference]:
 
 def _override_differences(old: Design, new: Design) -> Iterator[Difference]:
     """Overrides are filed by name. Here they count as part of their entity, which has an id."""
-    before, after = ({entity.id: entity for entity in design.entities} for design in (old, new))
+    before, after = ({_step(entity): entity for entity in design.entities} for design in (old, new))
     for target in new.overrides | old.overrides:
-        for key in (key for key in after if key and key in before):
+        for key in (key for key in after if key in before):
             was = old.overrides.get(target, {}).get(before[key].name)
             now = new.overrides.get(target, {}).get(after[key].name)
             if was is not now:
@@ -160,24 +166,43 @@ def is_blank(value: object) -> bool:
     return value is None or value is False or value in ("", (), {})
 
 
-def losses(old: Design, new: Design) -> list[Difference]:
-    """What is gone: elements, values and members of lists. `old` holds just what is lost.
+def _subject(member: object) -> object:
+    """What a condition, an index or the like is about: the first thing that it says."""
+    return next(filter(None, vars(member).values()), None) if isinstance(member, Part) else member
 
-    An edit with a single difference did only what it was asked to, so it counts only for prose.
-    """
+
+def _by_member(difference: Difference) -> Iterator[Difference]:
+    """A member of a list that is still there, but altered, has differences of its own."""
+    old, new = difference.old, difference.new
+    if not (isinstance(old, tuple) and isinstance(new, tuple)):
+        yield difference
+        return
+    arrived, kept = [member for member in new if member not in old], []
+    for member in old:
+        same = (other for other in arrived if _subject(other) == _subject(member))
+        kept.append(altered := member if member in new else next(same, member))
+        if altered is not member:
+            yield from _walk(member, altered, difference.path, difference.trail, difference.keys)
+    yield replace(difference, old=tuple(kept))
+
+
+def losses(old: Design, new: Design) -> list[Difference]:
+    """What is gone: elements, values and members of lists. `old` holds just what is lost."""
     found = differences(old, new)
-    if len(found) == 1 and not (found[0].keys[-1] in _PROSE and is_blank(found[0].new)):
-        return []
+    is_alone = len(found) == 1
+    if is_alone and isinstance(found[0].old, bool):
+        return []  # A box was unticked.
     refitted = {each.place for each in found if each.keys[-1] in _DEFINING}
     # As when an object becomes an array of such objects.
     moved = {(each.place, each.keys[-1], repr(each.new)) for each in found}
     lost = []
-    for each in found:
+    for each in chain.from_iterable(map(_by_member, found)):
         key, gone = each.keys[-1], each.old
         was_set = not is_blank(gone) or (gone is False and each.new is None)
         if not was_set or key == "order" or (each.place, key, repr(gone)) in moved:
             continue
-        is_displaced = key in _PROSE or (each.place in refitted and key != "name")
+        is_refitted = each.place in refitted and key != "name"
+        is_displaced = is_refitted or (key in _PROSE and not is_alone)
         if key in (*_DEFINING, "default"):  # A default that can be converted is.
             is_lost = each.new is None
         elif isinstance(gone, tuple) and isinstance(each.new, tuple):
@@ -188,5 +213,5 @@ def losses(old: Design, new: Design) -> list[Difference]:
         else:
             is_lost = is_blank(each.new) or is_displaced
         if is_lost:
-            lost.append(Difference(each.path, each.trail, each.keys, gone, each.new))
+            lost.append(replace(each, old=gone))
     return lost

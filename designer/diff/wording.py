@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 _CONTEXT = 30
 _SHORT = 80
-# A long run without spaces, such as a pattern, is compared in pieces.
-_PIECE = re.compile(r"\w{1,20}|\s+|.", re.DOTALL)
+# Texts are matched word by word or, where that would be slow, sentence by sentence.
+_PIECES = (re.compile(r"\w{1,20}\s*|.", re.DOTALL), re.compile(r"[^.\n]+[.\n]*|[.\n]+"))
 _MOST_PAIRS_WEIGHED = 1_000_000
 _CALLED = {
     "min": "minimum",
@@ -56,15 +56,20 @@ def _elided(shared: str, after_change: bool, before_change: bool) -> str:
     return f"{start} … {end}" if start and end else f"{start}…{end}"
 
 
+def _matched(old: str, new: str) -> list[tuple[str, str]]:
+    for piece in _PIECES:
+        before, after = piece.findall(old), piece.findall(new)
+        if len(before) * len(after) <= _MOST_PAIRS_WEIGHED:
+            spans = SequenceMatcher(None, before, after).get_opcodes()
+            return [("".join(before[i:j]), "".join(after[k:n])) for _, i, j, k, n in spans]
+    return [(old, new)]
+
+
 def _runs(old: str, new: str) -> list[tuple[str, str]]:
     """Both texts side by side, in runs that are by turns the same and different."""
     start = _shared_length(old, new)
     end = _shared_length(old[start:][::-1], new[start:][::-1])
-    before, after = (_PIECE.findall(text[start : len(text) - end]) for text in (old, new))
-    spans = [(0, len(before), 0, len(after))]
-    if len(before) * len(after) <= _MOST_PAIRS_WEIGHED:
-        spans = [code[1:] for code in SequenceMatcher(None, before, after).get_opcodes()]
-    middle = [("".join(before[i:j]), "".join(after[k:n])) for i, j, k, n in spans]
+    middle = _matched(*(text[start : len(text) - end] for text in (old, new)))
     return [(old[:start],) * 2, *middle, (old[len(old) - end :],) * 2]
 
 

@@ -3,7 +3,7 @@
 import { made, recount } from "./notices.js";
 
 const { body } = document;
-const on = (name, listener) => document.addEventListener(name, listener);
+const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
 const RECENT = 200;
 // The revisions that this page has made are no news to it, even where a region still lags.
 const own = [];
@@ -12,10 +12,15 @@ if (body.dataset.revision) body.dataset.seen = body.dataset.revision;
 
 export const seenAt = (element) => element?.closest("[data-seen]")?.dataset.seen ?? "";
 
+// "Keep mine" may wait behind another save, whose answer puts a newer prompt in its place.
+let kept;
+on("click", ({ target }) => target.matches("[name=keep]") && (kept = target.value), true);
+
 on("htmx:configRequest", ({ detail }) => {
   detail.seen = seenAt(detail.elt);
   if (detail.verb === "get") return;
   if (!detail.formData.has("revision")) detail.formData.set("revision", detail.seen);
+  if (detail.elt.matches(".editor") && detail.formData.has("keep")) detail.formData.set("keep", kept);
   detail.formData.set("own", own.slice(-RECENT).join(" "));
 });
 

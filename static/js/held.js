@@ -16,6 +16,9 @@ export function shelf(name) {
   return items;
 }
 
+// A page that Back has woken up would write its old lists over the newer ones.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 const rows = new Map();
 
 function place({ row, home }) {

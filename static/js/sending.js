@@ -72,6 +72,10 @@ async function settle(prompt, { elt, path, formData }) {
   }
 }
 
+// A browser tells of a chosen file only if it differs from the last, which it keeps even after Back.
+const forgetFiles = (within) => within.querySelectorAll("input[type=file]").forEach((input) => (input.value = ""));
+on("click", ({ target }) => target.matches("input[type=file]") && (target.value = ""));
+
 function report({ xhr, requestConfig }) {
   const { elt, verb, triggeringEvent } = requestConfig;
   if (elt.matches("[data-quiet]")) return;
@@ -79,7 +83,7 @@ function report({ xhr, requestConfig }) {
   const prompt = statusOf(xhr) === 409 && partOf(xhr, ".conflict");
   if (prompt) return settle(prompt, requestConfig);
   const isRefused = [400, 404, 409].includes(statusOf(xhr));
-  for (const file of elt.querySelectorAll("input[type=file]")) if (isRefused) file.value = "";
+  if (isRefused) forgetFiles(elt);
   if (isRefused || !elt.matches("form")) return notify(explain(xhr), { fault: true, unsaved: true });
   elt.dataset.unsaved = "";
   failed.set(elt, { submitter: triggeringEvent?.submitter, why: explain(xhr) });
@@ -97,6 +101,7 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) on(
 
 on("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
   if (!succeeded(xhr) || !elt.matches("form")) return;
+  forgetFiles(elt);
   const hadFailed = elt.matches("[data-unsaved]");
   delete elt.dataset.unsaved;
   if (hadFailed && xhr.getResponseHeader("Nestwise-Repeated")) {

@@ -24,8 +24,10 @@ def test_compare_quotes_the_words_that_differ():
     )
 
 
-def test_each_of_several_changes_is_shown_with_the_words_around_it():
-    was, now = contrasted(f"Red. {FILLER}By air. {FILLER}", f"Blue. {FILLER}By sea. {FILLER}")
+@pytest.mark.parametrize("sentences", [10, 400])
+def test_each_of_several_changes_is_shown_with_the_words_around_it(sentences):
+    same = "".join(f"The order {number} is checked twice. " for number in range(sentences))
+    was, now = contrasted(f"Red. {same}By air. {same}", f"Blue. {same}By sea. {same}")
     assert was.startswith("Red. The order")
     assert "twice. By air. The" in was
     assert "twice. By sea. The" in now

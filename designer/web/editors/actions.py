@@ -58,7 +58,7 @@ def delete(request: HttpRequest, opened: Opened) -> HttpResponse:
     summary = f"Deleted {spot.kind} {quoted(spot.label)}"
     revision = opened.edit(lambda design: (edits.delete(design, element)[0], summary))
     above = spot.trail[-2].part.id if len(spot.trail) > 1 else ""
-    return announce(HttpResponse(status=204), revision, notice=f"{summary}.", replace=above)
+    return announce(HttpResponse(status=204), revision, replace=above)
 
 
 @require_POST

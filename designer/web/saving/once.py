@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.cache import cache
@@ -9,11 +10,12 @@ from django.http import HttpRequest, HttpResponse
 
 from designer.web.middleware import Handler
 from designer.web.responses import is_htmx, refusal
+from designer.web.turns import STEP_ASIDE
 
 REMEMBERED_SECONDS = 24 * 60 * 60
 # A claim outlives its request only if the process is killed.
 CLAIMED_SECONDS = 120
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 3
 _UNDER_WAY = "under way"
 # The body is not kept: it may show a secret link, of which the database holds only a hash.
 _KEPT_HEADERS = ("Location", "HX-Redirect", "HX-Trigger")
@@ -41,13 +43,14 @@ def _repeated(request: HttpRequest, headers: dict[str, str]) -> HttpResponse:
     return refusal(request, "This form had been sent already, so nothing more was done.", 409)
 
 
-def _earlier_outcome(key: str) -> Any:
-    """None once this request holds the claim, or if the database cannot take one."""
+def _earlier_outcome(request: HttpRequest, key: str) -> Any:
+    """None if this request is the one to carry it out."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not cache.add(key, _UNDER_WAY, CLAIMED_SECONDS):
         if (outcome := cache.get(key)) != _UNDER_WAY or time.monotonic() > deadline:
             return outcome
-        time.sleep(0.1)
+        with request.META.get(STEP_ASIDE, nullcontext)():
+            time.sleep(0.1)
     return None
 
 
@@ -55,7 +58,7 @@ def carry_out_once(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if (key := _key(request)) is None:
             return get_response(request)
-        if (outcome := _earlier_outcome(key)) == _UNDER_WAY:
+        if (outcome := _earlier_outcome(request, key)) == _UNDER_WAY:
             return refusal(request, "This is still being carried out. Try again shortly.", 429)
         if outcome is not None:
             return _repeated(request, outcome)

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from designer.design.differences import Clash, Difference, is_blank
 from designer.design.file import to_data
-from designer.design.model import Variant
 from designer.design.values import Part
 from designer.diff.wording import called, contrasted, shortened
 from designer.targets import TARGET_LABELS
@@ -27,6 +26,9 @@ _WITHIN = {
     "children": "the children in",
     "parents": "the parents in",
     "ttl": "the expiry of",
+    "indexes": "an index of",
+    "where": "a condition of",
+    "with_": "the related data of",
     "prices": "the prices of",
 }
 
@@ -36,11 +38,13 @@ class Sides(NamedTuple):
     mine: str
 
 
-def _title(*trail: Any) -> str:
-    """ "the field “Post.title”"."""
+def _title(difference: Difference, whole: bool = False) -> str:
+    """ "the field “Post.title”": what the value lies in or, with `whole`, what came or went."""
+    trail = (*difference.trail, difference.element) if whole else difference.trail
     if not trail:
         return "the design"
-    kind = "variant" if isinstance(trail[-1], Variant) else type(trail[-1]).__name__.lower()
+    is_shape = len(trail) == 1 and difference.path[0] == "shapes"
+    kind = "shape" if is_shape else type(trail[-1]).__name__.lower()
     path = ".".join(getattr(each, "name", None) or shortened(each.text) for each in trail)
     return f"the {kind} {quoted(path)}"
 
@@ -50,7 +54,7 @@ def _owner(difference: Difference) -> str:
     *above, _ = difference.keys
     within = [_WITHIN[key] for key in reversed(above) if key in _WITHIN]
     databases = [f"on {label}" for name, label in TARGET_LABELS.items() if name in above]
-    return " ".join([*within, _title(*difference.trail), *databases])
+    return " ".join([*within, _title(difference), *databases])
 
 
 def _aspect(difference: Difference) -> str:
@@ -71,7 +75,7 @@ def _text(value: Any, key: str = "") -> str:
         return f"{value:,}".removesuffix(".0")
     if isinstance(value, Part):
         # A condition or an index: its subject, then whatever else it says.
-        (_, subject), *rest = to_data(value).items()
+        (_, subject), *rest = to_data(value).items() or [("", "")]
         details = ", ".join(f"{name} {_text(detail)}" for name, detail in rest)
         return _text(subject) + (f" ({details})" if details else "")
     if isinstance(value, dict):
@@ -86,28 +90,22 @@ def _text(value: Any, key: str = "") -> str:
 
 def both_sides(clash: Clash) -> Sides:
     theirs, mine = clash
-    key = theirs.keys[-1]
-    their_text, my_text = _text(theirs.new, key), "" if mine.element else _text(mine.new, key)
-    their_part, my_part = map(quoted, contrasted(their_text, my_text))
     if theirs.element:
-        what = _title(*theirs.trail, theirs.element)
-        happened = "added" if theirs.new else "deleted"
-    else:
-        what = f"{_aspect(theirs)} of {_owner(theirs)}"
-        is_cleared = not their_text
-        happened = (
-            "cleared" if is_cleared else "changed" if key == "decisions" else f"set to {their_part}"
-        )
-    if mine.path != theirs.path:
-        outcome = f"deletes {_title(*mine.trail, mine.element)}"
-    elif mine.element:
+        told = f"{_title(theirs, whole=True)} was {'added' if theirs.new else 'deleted'}"
         outcome = "brings it back" if mine.new else "deletes it"
-    elif not my_text:
-        outcome = "clears it"
     else:
-        outcome = "replaces that" if key == "decisions" else f"sets it to {my_part}"
-    verb = "were" if not theirs.element and _aspect(theirs).endswith("s") else "was"
-    return Sides(f"{what[0].upper()}{what[1:]} {verb} {happened}.", f"Yours {outcome}.")
+        key, aspect = theirs.keys[-1], _aspect(theirs)
+        was, it = ("were", "them") if aspect.endswith("s") else ("was", "it")
+        texts = _text(theirs.new, key), "" if mine.element else _text(mine.new, key)
+        their_part, my_part = contrasted(*texts)
+        happened, outcome = f"set to {quoted(their_part)}", f"sets {it} to {quoted(my_part)}"
+        if key == "decisions":
+            happened, outcome = "changed", "replaces them"
+        told = f"{aspect} of {_owner(theirs)} {was} {happened if their_part else 'cleared'}"
+        outcome = outcome if my_part else f"clears {it}"
+    if mine.path != theirs.path:
+        outcome = f"deletes {_title(mine, whole=True)}"
+    return Sides(f"{told[0].upper()}{told[1:]}.", f"Yours {outcome}.")
 
 
 def _lost(loss: Difference) -> str:
@@ -128,7 +126,7 @@ def what_was_dropped(losses: list[Difference], overrides: list[str]) -> list[str
     by_owner: dict[str, list[str]] = {}
     for loss in losses[:_LOSSES_NAMED]:
         if loss.element:
-            by_owner.setdefault("", []).append(_title(*loss.trail, loss.element))
+            by_owner.setdefault("", []).append(_title(loss, whole=True))
         else:
             by_owner.setdefault(f" of {_owner(loss)}", []).append(_lost(loss))
     phrases = [*(listed(lost) + owner for owner, lost in by_owner.items()), *overrides]

@@ -4,6 +4,7 @@ import ast
 import json
 from contextlib import contextmanager
 from html import unescape
+from itertools import permutations
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,14 +13,18 @@ from django.db import connection, transaction
 from django.urls import resolve
 
 from designer.design import edits
-from designer.design.differences import differences
+from designer.design.differences import clashes, differences, losses
 from designer.design.fields import Field
+from designer.design.identifiers import with_ids
+from designer.examples import EXAMPLES, load_example
 from designer.models import Comment, Invitation, Project, Review, Revision, ShareLink, Version
 from designer.web import store
 from designer.web.advice.cache import advice_for
 from designer.web.comments.proposals import proposable
+from designer.web.saving.wording import both_sides, what_was_dropped
 from tests.support.forms import HTMX, Page
 from tests.support.programs import ROOT
+from tests.support.small_blog import small_blog
 
 EMBED, TWO_WAY = (
     f'pin/?element=comments&choice={{"strategy":"{s}"}}' for s in ("embed", "two_way")
@@ -42,8 +47,8 @@ def newest(project):
 
 @pytest.fixture
 def form(signed_in, at):
-    def opened(element, slug, index=0):
-        return Page(signed_in.get(at(f"inspector/?select={element}"))).form(slug, index)
+    def opened(element, slug):
+        return Page(signed_in.get(at(f"inspector/?select={element}"))).form(slug)
 
     return opened
 
@@ -184,7 +189,14 @@ DROPS = {
         {"type": "string"}, "the allowed values (“a, b”) of each item of the field “Tag.label”",
     ),
     "an operation's kind": ("search", {}, "operation", {"kind": "delete"}, "the limit (20)"),
-    "what was asked for": ("Post.links", {}, "field", {"max_items": ""}, ""),
+    "part of an item": (
+        "show", {"where": ()}, "item", {"fields": ['["name"]']}, "“home + city” from the fields",
+    ),
+    "a rewording": ("Tag", {"description": "Old"}, "entity", {"description": "New"}, ""),
+    "a tick": ("Tag", {}, "entity", {"standalone": None}, ""),
+    "a default of false": (
+        "Tag.label", {"type": "bool", "default": False}, "field", {"type": "date"}, "default (no)",
+    ),
     "fields that only move": ("Post.links", {"max_items": None}, "field", {"type": "object"}, ""),
     "a rename": ("User.name", {}, "field", {"name": "fullName"}, ""),
 }  # fmt: skip
@@ -198,6 +210,18 @@ def test_an_edit_says_what_it_drops(case, signed_in, form, update):
     notice = json.loads(answer["HX-Trigger"])["design-changed"].get("notice", "")
     assert words in notice
     assert ("Dropped" in notice) == bool(words)
+
+
+def test_any_difference_can_be_put_into_words():
+    designs = [small_blog(), *(with_ids(load_example(name)) for name in EXAMPLES)]
+    blog = designs[0].replace(decisions={"mongodb": {}})
+    blog = edits.add(blog, Field(id="strategy", name="plan", type="any", default={"a": 1}), "Tag")
+    pairs = [(blog, edits.delete(blog, spot.part.id)[0]) for spot in edits.spots(blog)]
+    for old, new in (*pairs, *permutations([blog, *designs], 2)):
+        assert what_was_dropped(losses(old, new), []) or (old, new) not in pairs
+        sides = [both_sides(clash) for clash in clashes((old, new), (new, old))]
+        assert sides
+        assert not any("None" in theirs + mine for theirs, mine in sides)
 
 
 def test_a_restore_says_what_it_drops(signed_in, at, update):

@@ -182,6 +182,29 @@ def test_text_that_returns_after_a_reload_still_meets_a_conflict(pair):
     expect(ann.bar).to_have_text("Saved")
 
 
+def test_text_outlasts_signing_out_and_going_elsewhere(pair, app):
+    ann, _ = pair
+    page = ann.open("?select=Tag")
+    page.get_by_label("New comment").fill("Half a thought")
+    page.locator("#outline").get_by_title("User", exact=True).click()
+    expect(ann.held).to_contain_text("waiting where you left it")
+    cookies = page.context.cookies()
+    page.context.clear_cookies(name="nestwise_session")
+    ann.enter("How many exist", "77")
+    expect(page.locator(".notice.error")).to_contain_text("signed out")
+    page.reload()
+    expect(page).to_have_url(re.compile("sign-in"))
+    expect(ann.held).to_have_count(0)
+    page.context.add_cookies(cookies)
+    expect(ann.open("?select=User").get_by_label("How many exist")).to_have_value("77")
+    page.get_by_role("link", name="Go back").click()
+    expect(page.get_by_label("New comment")).to_have_value("Half a thought")
+    page.get_by_label("New comment").press("Control+Enter")
+    expect(page.locator(".prose")).to_have_text("Half a thought")
+    expect(ann.bar).to_have_text("Saved")
+    assert ann.stored("entities", "User")["count"] == 77
+
+
 def test_a_reply_outlasts_its_thread_and_a_verdict_note_its_review(pair):
     ann, eddy = pair
     reviewer = eddy.page.locator("body").get_attribute("data-user")

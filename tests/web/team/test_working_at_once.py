@@ -134,6 +134,27 @@ def test_edits_to_one_value_show_both_and_undo_is_ones_own(site):
     assert (post["count"], post["description"]) == (100_000, "Articles")
 
 
+def test_a_form_sent_to_every_process_at_once_happens_once_and_one_pin_wins(site):
+    ann, bob = site.team(2)
+
+    def at_once(path, values, token):
+        def send(number):
+            person = Person((ann, bob)[number % 2].url)
+            person.session.cookies.update(ann.session.cookies)
+            headers = {"HX-Request": "true", "Nestwise-Once": token(number)}
+            return person.post(site.design + path, values(number), headers=headers).status_code
+
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            return sorted(pool.map(send, range(CLIENTS)))
+
+    link = {"parent": "User", "child": "Tag", "kind": "one-to-many"}
+    assert at_once("save/?form=new-relationship", lambda _: link, lambda _: "same").count(200) == 1
+    assert len(ann.get(f"{site.design}file/").json()["relationships"]) == 4
+    pin = 'pin/?element=comments&choice={"strategy":"link"}'
+    statuses = at_once(pin, lambda number: {"reason": f"Why {number}", "revision": 2}, str)
+    assert statuses == [204] + [409] * (CLIENTS - 1)
+
+
 def test_the_sign_in_limit_holds_across_processes(site):
     site.team(1)
 
