@@ -105,6 +105,13 @@ def test_an_index_that_cosmos_cannot_have_is_an_error(paths, why):
     assert [why in text for text in said(advice, "bad-override")] == [True]
 
 
+@pytest.mark.parametrize("kind", ["object", "geoPoint"])
+def test_no_level_of_a_partition_key_is_an_object(kind):
+    advice = one([field("place", kind)], override={"partition_key": ["/label", "/place"]})
+    assert advice.layout.collections[0].key == (("label",),)
+    assert said(advice, "bad-override")
+
+
 def test_indexes_past_the_limits_are_named(cosmos_database):
     names = [f"n{number}" for number in range(21)]
     pairs = [(first, second) for first in names[1:] for second in names[1:] if first < second][:101]

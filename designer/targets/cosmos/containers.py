@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from designer.design.values import Path
+from designer.design.values import CONTAINER_TYPES, Path
 from designer.layout.documents import Documents
-from designer.layout.lookups import Need, locate_stored
-from designer.layout.model import Collection
-from designer.layout.slots import Role
+from designer.layout.lookups import Need, key_of, locate_stored
+from designer.layout.model import Collection, IndexKey
+from designer.layout.slots import Node, Role
 from designer.layout.spread import is_moment, is_spread_unknown, spread
 from designer.targets.cosmos import indexing, limits, unique_keys
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
@@ -90,7 +90,12 @@ def _partition_key(
         located = [
             [locate_stored(documents, one, text) for text in given] for one in collection.roots
         ]
-        if given and all(key and not key.arrays for keys in located for key in keys):
+        fit = (
+            key and _is_scalar(documents, one, key)
+            for one, keys in zip(collection.roots, located, strict=True)
+            for key in keys
+        )
+        if given and all(fit):
             paths = tuple(dict.fromkeys(key.path for key in located[0] if key))
             if paths[0] == first:
                 return paths, reason
@@ -113,6 +118,14 @@ def _partition_key(
         "so the key has another level."
     )
     return (first, *second), reason
+
+
+def _is_scalar(documents: Documents, root: Node, key: IndexKey) -> bool:
+    """Cosmos DB refuses an item whose partition key is an object or an array."""
+    if key.arrays or any(key_of(slots).path == key.path for slots, _ in root.walk()):
+        return False
+    field = documents.graph.field_at(root.entity, key.path)
+    return field is None or {*CONTAINER_TYPES, "geoPoint"}.isdisjoint(field.types)
 
 
 def _named_along(
