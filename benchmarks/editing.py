@@ -6,16 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 from time import perf_counter, process_time
-from unittest.mock import patch
 
 import pygraphviz
 
 from benchmarks.app import TARGETS, Tab, fineract, large_design
+from designer.advice import advise
 from designer.advice.starter import starter_workload
 from designer.design import edits
 from designer.design.file import write_design
 from designer.design.model import Design
-from designer.diagram.engine import POOL
+from designer.diagram import documents_view, entities_view
+from designer.diagram.dot import write_dot
 
 ROUNDS = 11
 EDITS = 1_000
@@ -49,7 +50,8 @@ def lay_out(source: str) -> None:
 def edit_until_drawn(label: str, design: Design, target: str, view: str) -> None:
     """Each round adds a field to another entity. The first is the best connected."""
     tab = Tab(design, target)
-    refresh(tab, tab.design.entities[0].id, view)
+    first, _ = timed(partial(refresh, tab, tab.design.entities[0].id, view))
+    source = outline(tab.design, view)
     ends = [end for link in design.relationships for end in (link.parent, link.child)]
     entities = sorted(tab.design.entities, key=lambda entity: -ends.count(entity.name))
     rounds = []
@@ -60,20 +62,21 @@ def edit_until_drawn(label: str, design: Design, target: str, view: str) -> None
             tab.send(form, name=f"addedFor{target}{view}")
             refresh(tab, element, view)
 
-        with patch.object(POOL, "draw", wraps=POOL.draw) as draw:
-            whole, own = timed(edit)
-        # An edit that leaves every box its size needs no layout, and would flatter the figures.
-        if draw.called:
-            bare, _ = timed(partial(lay_out, draw.call_args.args[0]))
-            rounds.append((whole / bare, whole, bare, own))
+        whole, own = timed(edit)
+        bare, bare_own = timed(partial(lay_out, source))
+        rounds.append((whole / bare, whole, bare, own / bare_own))
     ratio, whole, bare, own = map(median, zip(*rounds, strict=True))
-    source = tab.get("picture/file/", format="dot", view=view, focus="off").text
-    lettered, _ = timed(partial(lay_out, source))
     print(
-        f"  {label:13} {target:8} {view:10} {ratio:4.1f}× ({whole:.2f} s against {bare:.2f} s; "
-        f"Nestwise's own work {own:.2f} s; the slowest {max(rounds)[0]:.1f}×); "
-        f"{whole / lettered:.1f}× against the downloadable DOT"
+        f"  {label:13} {target:8} {view:10} {ratio:4.2f}× ({whole:.2f} s against {bare:.2f} s; "
+        f"{own:.2f}× in this process's processor time; the slowest {max(rounds)[0]:.2f}×); "
+        f"drawn first in {first:.1f} s"
     )
+
+
+def outline(design: Design, view: str) -> str:
+    """The least that a whole layout asks of Graphviz: empty boxes and arrows, in no groups."""
+    scene = entities_view(design) if view == "entities" else documents_view(advise(design).layout)
+    return write_dot(scene.without_areas().shortened(), outline=True)
 
 
 def saving(key: str, target: str) -> None:
@@ -111,7 +114,8 @@ def storage() -> None:
 
 
 def main() -> None:
-    print("An edit until fresh advice and the full diagram, against bare Graphviz (at most 3×)")
+    print("An edit until fresh advice and the full diagram, against bare Graphviz")
+    print("(at 300 entities at most 1×, aiming for 0.5×)")
     designs = {f"{size} entities": large_design(size) for size in (100, 300)}
     designs["Fineract"] = starter_workload(fineract())
     for label, design in designs.items():

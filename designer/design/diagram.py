@@ -27,7 +27,10 @@ class Note(Part):
 
 
 class Diagram(Part):
+    """`areas`: the proposed subject area that each entity was in when the cards were arranged."""
+
     positions: Positions = {}
+    areas: dict[Name, Name] = {}
     notes: Annotated[tuple[Note, ...], Key(max_length=NOTES)] = ()
 
     @model_validator(mode="after")
@@ -58,4 +61,5 @@ class Diagram(Part):
             for view, table in self.positions.items()
         }
         notes = tuple(n.replace(near=keys.get(n.near or "", n.near)) for n in self.notes)
-        return self.replace(positions=positions, notes=notes)
+        areas = {keys.get(entity, entity): area for entity, area in self.areas.items()}
+        return self.replace(positions=positions, areas=areas, notes=notes)

@@ -16,7 +16,10 @@ def compared(old: Scene, new: Scene, changed: Collection[str] = ()) -> Scene:
     for before, arrow in _united(old.arrows, new.arrows):
         differs = before and (before.ends != arrow.ends or arrow.element in changed)
         arrows.append(arrow._replace(mark="changed") if differs else arrow)
-    cards = tuple(_rows(old.cards, new.cards, changed, None))
+    # Notes are no part of the schema, so the new ones are shown and none is marked.
+    was, now = (tuple(card for card in one.cards if card.frame != "note") for one in (old, new))
+    notes = (card for card in new.cards if card.frame == "note")
+    cards = (*_rows(was, now, changed, None), *notes)
     return replace(new, cards=cards, arrows=tuple(arrows), area_of=old.area_of | new.area_of)
 
 

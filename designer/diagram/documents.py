@@ -1,13 +1,15 @@
 """The Documents view: what is stored. It reads the layout, and knows no strategy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from designer.design.graph import Hop
+from designer.design.model import Design
 from designer.design.sentences import describe_relationship, type_label
-from designer.diagram.entities import areas_of
+from designer.diagram.areas import areas_of
 from designer.diagram.fields import field_rows
+from designer.diagram.notes import note_cards
 from designer.diagram.scene import Arrow, Frame, Row, Scene
 from designer.layout.model import Collection, Layout, type_value
 from designer.layout.slots import Node, Role, Slot
@@ -34,13 +36,18 @@ class _Card(NamedTuple):
 _cards: WeakKeyDictionary[Collection, _Card] = WeakKeyDictionary()
 
 
-def documents_view(layout: Layout) -> Scene:
+def documents_view(
+    layout: Layout, design: Design | None = None, proposed: Mapping[str, str] | None = None
+) -> Scene:
+    """A layout outlives a move, so `design` gives today's positions and notes."""
+    design = design or layout.design
     cards = [_card(layout, collection) for collection in layout.collections]
     homes = {entity: key for card in cards for entity, key in card.homes.items()}
     arrows = (_arrow(layout, *reference, homes) for card in cards for reference in card.references)
     title = f"{layout.design.name}: documents in {layout.target.label}"
-    rows = tuple(card.row for card in cards)
-    return Scene(title, rows, tuple(arrows), areas_of(layout.design), anchored=True)
+    rows = (*(card.row for card in cards), *note_cards(design))
+    areas = areas_of(design, proposed)
+    return Scene(title, rows, tuple(arrows), areas, True, "documents", diagram=design.diagram)
 
 
 def _card(layout: Layout, collection: Collection) -> _Card:
@@ -68,6 +75,7 @@ def _arrow(layout: Layout, row: Row, hop: Hop, homes: dict[str, str]) -> Arrow:
         f"{row.name} {row.note}. {describe_relationship(link)}",
         f"avg {figure(layout.graph.average(many))}" if many.many else "",
         element=link.id,
+        subject=link.name,
     )
 
 
@@ -89,7 +97,9 @@ class _View:
                 box._replace(name=type_value(root) or root.entity, note=self._amount(store, root))
                 for box, root, store in zip(boxes, collection.roots, collection.stores, strict=True)
             )
-            card = Row(f"shared {card.key}", "", element=card.element, rows=tuple(kinds))
+            card = card._replace(
+                key=f"shared {card.key}", entity=None, kind=None, rows=tuple(kinds)
+            )
         each = collection.size / collection.count if collection.count else 0
         return card._replace(
             name=collection.name,
@@ -115,17 +125,19 @@ class _View:
         if root.kind == "link":
             link = next(slot.hop.relationship for slot in root.slots if slot.hop)
             key = f"pairs {link.id or link.name!r}"
-            box = Row(key, "", element=link.id, frame="kind")
+            box = Row(
+                key, "", element=link.id, frame="kind", kind="relationship", subject=link.name
+            )
         else:
             entity = self.graph.entities[root.entity]
             key = f"{root.kind} {entity.id or entity.name!r}"
-            box = Row(key, "", element=entity.id, frame="kind")
+            box = Row(key, "", element=entity.id, frame="kind", kind="entity", subject=entity.name)
         return self._filled(box, root)
 
     def _filled(self, box: Row, node: Node) -> Row:
         if node.kind == "entity":
             self.homes[node.entity] = box.key
-            box = box._replace(entity=node.entity)
+            box = box._replace(entity=node.entity, kind="entity", subject=node.entity)
         rows = (row for slot in node.slots for row in self._rows(slot, node, box))
         return box._replace(rows=tuple(rows))
 
@@ -161,7 +173,9 @@ class _View:
             field, key, "" if node.kind == "entity" else type_label(field)
         )
         note = f"{first.note} · {slot.variant}" if slot.variant else first.note
-        return [row._replace(note=note, element=field.id or row.element), *inner_rows]
+        if field.id:
+            row = row._replace(element=field.id, kind="field", subject=field.name)
+        return [row._replace(note=note), *inner_rows]
 
     def _held(self, slot: Slot, hop: Hop) -> str:
         if slot.role is Role.EMBEDDED:

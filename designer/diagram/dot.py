@@ -18,7 +18,7 @@ from designer.diagram import style
 from designer.diagram.lettering import clipped, text_width
 from designer.diagram.scene import Arrow, End, Row, Scene
 
-_ARROWHEADS: dict[End, str] = {
+ARROWHEADS: dict[End, str] = {
     "none": "none",
     "arrow": "normal",
     "one": "teetee",
@@ -29,43 +29,38 @@ _ARROWHEADS: dict[End, str] = {
 _FONT = "Inter,Source Sans Pro,Helvetica,Arial,sans-serif"
 _SPACE = "&nbsp;"
 _TABLE = 'BORDER="0" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
-# Past this many arrows, labels and the search for fewer crossings cost more than they give.
-_CROWDED = 120
+NODES = {"shape": "plain", "fontname": _FONT}
+EDGES = {"dir": "both", "color": style.LINE, "penwidth": "1.3", "fontname": _FONT}
 _QUICKLY = {"nslimit": "1", "nslimit1": "2", "mclimit": "0.15", "searchsize": "10"}
 
 
-def _is_crowded(scene: Scene) -> bool:
-    return len(scene.arrows) > _CROWDED
-
-
-def write_dot(scene: Scene, *, outline: bool = False, **attributes: str) -> str:
+def write_dot(scene: Scene, *, outline: bool = False) -> str:
     graph = graphviz.Digraph(
         graph_attr={
             "rankdir": "LR",
-            "nodesep": "0.25" if _is_crowded(scene) else "0.45",
-            "ranksep": "1.6" if _is_crowded(scene) else "0.6" if scene.anchored else "0.9",
+            "nodesep": "0.25" if scene.is_crowded else "0.7",
+            "ranksep": "1.6" if scene.is_crowded else "0.9",
             "pad": "0.3",
             # Ranking each area by itself would leave some arrows within one column.
             "newrank": str(bool(scene.area_of)).lower(),
             "fontname": _FONT,
-            **(_QUICKLY if _is_crowded(scene) else {}),
-            **attributes,
+            **(_QUICKLY if scene.is_crowded else {}),
         },
-        node_attr={"shape": "plain", "fontname": _FONT},
-        edge_attr={"dir": "both", "color": style.LINE, "penwidth": "1.3", "fontname": _FONT},
+        node_attr=NODES,
+        edge_attr=EDGES,
     )
     ends = scene.arrow_ends() if scene.anchored else set()
     anchors = filter(ends.__contains__, scene.card_numbers)
     ports = {key: f"p{number}" for number, key in enumerate(anchors)}
-    areas = {area: _cluster(number, area, outline) for number, area in enumerate(scene.areas)}
+    areas = {area: cluster(number, area, outline) for number, area in enumerate(scene.areas)}
     for number, card in enumerate(scene.cards):
-        label = _outline(card, ports) if outline else _table(card, ports)
-        areas.get(scene.area(card) or "", graph).node(f"n{number}", f"<{label}>")
-    for cluster in areas.values():
-        if cluster.body:
-            graph.subgraph(cluster)
+        label = _outline(card, ports) if outline else table(card, ports)
+        areas.get(scene.card_areas[number] or "", graph).node(f"n{number}", f"<{label}>")
+    for group in areas.values():
+        if group.body:
+            graph.subgraph(group)
     _add_arrows(graph, scene, ports, outline)
-    for pair in _shelved(scene):
+    for pair in [*_shelved(scene), *scene.links[len(scene.arrows) :]]:
         graph.edge(*(f"n{card}" for card in pair), style="invis")
     return str(graph.source)
 
@@ -78,12 +73,11 @@ def _add_arrows(
     # Siblings would stand in one endless column, so many of them are spread over a few.
     columns = min(4, max(1, isqrt(sum(style.measures(c).height for c in scene.cards) // 3000)))
     leading = {cards[a.tail] for a in scene.arrows if cards[a.tail] != cards[a.head]}
-    for number, arrow in enumerate(scene.arrows):
+    for arrow in scene.arrows:
         stops = [(cards[key], ports.get(key)) for key in (arrow.tail, arrow.head)]
-        heads = [_ARROWHEADS[end] for end in arrow.ends]
+        heads = [ARROWHEADS[end] for end in arrow.ends]
         if not outline:
-            # Graphviz would draw a bar on the card's very border.
-            heads = [re.sub("^tee", "nonetee", head) for head in heads]
+            heads = list(map(clear_of_card, heads))
         backward = order[stops[0][0]] > order[stops[1][0]]
         if backward:
             stops.reverse()
@@ -91,20 +85,24 @@ def _add_arrows(
         loops = stops[0][0] == stops[1][0]
         # A loop keeps to the left, clear of the arrows that leave on the right.
         sides = "ew" if not loops else "ww" if stops[0][0] in leading else "ee"
-        labelled = not _is_crowded(scene) and not (loops and scene.anchored)
+        labelled = not scene.is_crowded and not (loops and scene.anchored)
         graph.body.append(
             _edge(
                 *(
                     f"n{card}:{port}:{side}" if port else f"n{card}"
                     for (card, port), side in zip(stops, sides, strict=True)
                 ),
-                id=f"{'back' if backward else 'forth'}-{number}",
                 arrowtail=heads[0],
                 arrowhead=heads[1],
                 minlen=str(1 + cards[arrow.tail if scene.anchored else arrow.head] % columns),
-                **_arrow_look(arrow, outline, labelled),
+                **arrow_look(arrow, outline, labelled),
             )
         )
+
+
+def clear_of_card(arrowhead: str) -> str:
+    """Graphviz would draw a bar on the card's very border."""
+    return re.sub("^tee", "nonetee", arrowhead)
 
 
 @lru_cache(maxsize=limits.RELATIONSHIPS)
@@ -117,13 +115,11 @@ def _edge(*stops: str, **attributes: str) -> str:
 
 def _shelved(scene: Scene) -> Iterator[tuple[int, int]]:
     """Neighbours among the cards that no arrow joins to another, to stand in rows, not a column."""
-    cards = scene.card_numbers
-    pairs = ({cards[arrow.tail], cards[arrow.head]} for arrow in scene.arrows)
-    joined = {card for pair in pairs if len(pair) > 1 for card in pair}
+    joined = {card for a, b in scene.links if a != b for card in (a, b)}
     loose = defaultdict(list)
-    for number, card in enumerate(scene.cards):
+    for number, area in enumerate(scene.card_areas):
         if number not in joined:
-            loose[scene.area(card)].append(number)
+            loose[area].append(number)
     for numbers in loose.values():
         height = sum(style.measures(scene.cards[n]).height for n in numbers)
         across = max(3, isqrt(height // 160))
@@ -150,7 +146,7 @@ def _left_to_right(scene: Scene, cards: dict[str, int]) -> dict[int, int]:
     return finished
 
 
-def _cluster(number: int, area: str, outline: bool) -> graphviz.Digraph:
+def cluster(number: int, area: str, outline: bool) -> graphviz.Digraph:
     label = (
         _blank(text_width(area, style.NAME_SIZE, True), 20)
         if outline
@@ -160,7 +156,7 @@ def _cluster(number: int, area: str, outline: bool) -> graphviz.Digraph:
     return graphviz.Digraph(f"cluster{number}", graph_attr={"label": f"<{label}>", **look})
 
 
-def _arrow_look(arrow: Arrow, outline: bool, labelled: bool) -> dict[str, str]:
+def arrow_look(arrow: Arrow, outline: bool, labelled: bool) -> dict[str, str]:
     look = {}
     if arrow.signed_label and (labelled or arrow.mark):
         label = (
@@ -208,29 +204,36 @@ def _text(text: str, size: int, colour: str, *tags: str) -> str:
     return f'<FONT POINT-SIZE="{size}" COLOR="{colour}">{plain}</FONT>'
 
 
-def _line(row: Row, ports: dict[str, str]) -> str:
+def _line(row: Row, ports: dict[str, str], width: int = 0) -> str:
+    wide = f' WIDTH="{width}"' if width else ""
     tags = ["B"] * (row.frame is not None) + ["S"] * (row.mark == "removed")
     name = _text(row.signed_name, style.name_size(row), style.TONES[row.tone], *tags)
     note = _text(row.note, style.NOTE_SIZE, style.note_colour(row))
     tint = f' BGCOLOR="{style.MARKS[row.mark].fill}"' if row.mark and not row.frame else ""
     # Graphviz stretches empty cells, so margins are spaces.
+    ending = f'<TD ALIGN="RIGHT">{_SPACE * 3}{note}{_SPACE * 3}</TD>' if row.note else ""
     return (
-        f"<TR><TD{_port(row.key, ports)}><TABLE {_TABLE}{tint}><TR>"
+        f"<TR><TD{_port(row.key, ports)}{wide}><TABLE {_TABLE}{tint}><TR>"
         f'<TD ALIGN="LEFT" HEIGHT="{style.line_height(row)}">{_SPACE * 3 * (1 + row.indent)}{name}'
-        f'</TD><TD ALIGN="RIGHT">{_SPACE * 5}{note}{_SPACE * 3}</TD></TR></TABLE></TD></TR>'
+        f"</TD>{ending}</TR></TABLE></TD></TR>"
     )
 
 
-def _table(box: Row, ports: dict[str, str]) -> str:
+def table(box: Row, ports: dict[str, str], width: int = 0) -> str:
+    """As tall as `style` says, row by row, so that arrows placed for the SVG meet it too."""
     fill, stroke = style.FRAMES[box.frame or "card"]
     if box.mark:
         stroke = style.MARKS[box.mark].stroke
-    lines = [_line(box, ports), "<HR/>" * (box.frame == "card" and bool(box.rows))]
+    inside = max(0, width - 4)
+    lines = [_spacer(inside, 8) if box.frame == "note" else _line(box, ports, inside)]
+    lines += ["<HR/>" * (box.frame == "card"), _spacer(0, 1)] if box.rows else []
     for row in box.rows:
         if row.frame:
-            lines.append(f'<TR><TD CELLPADDING="{style.INSET - 1}">{_table(row, ports)}</TD></TR>')
+            inner = table(row, ports, width and width - 2 * style.INSET)
+            lines.append(f'<TR><TD CELLPADDING="{(style.INSET - 1) // 2}">{inner}</TD></TR>')
         else:
             lines.append(_line(row, ports))
+    lines += [_spacer(0, 8)] * (box.frame == "note")
     return (
         f'<TABLE BORDER="{2 if box.mark else 1}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
         f' STYLE="ROUNDED" COLOR="{stroke}" BGCOLOR="{fill}">{"".join(lines)}</TABLE>'

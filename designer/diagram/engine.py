@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import BoundedSemaphore, Lock, Thread
 
 from designer import limits, stopping
@@ -57,6 +58,9 @@ class Worker:
         messenger.start()
         in_time = stopping.wait(is_over, seconds)
         if not (in_time and drawn):
+            # Graphviz reads from a temporary file. If there is no room for one, say that instead.
+            with TemporaryFile() as trial:
+                trial.write(max(sources, key=len).encode())
             problem = "failed" if in_time else f"took more than {seconds:g} seconds"
             raise DiagramError(f"Laying out the diagram {problem}. {_ADVICE}")
         return drawn[0]

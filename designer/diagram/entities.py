@@ -1,16 +1,21 @@
 """The Entities view: what the data is, whichever way it is stored."""
 
+from collections.abc import Mapping
+
 from designer.caching import by_identity
 from designer.design.graph import common_fields, identity_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.sentences import describe_relationship, type_label
 from designer.design.values import Toward
+from designer.diagram.areas import areas_of
 from designer.diagram.fields import field_rows
+from designer.diagram.notes import note_cards
 from designer.diagram.scene import Arrow, End, Row, Scene
 from designer.text import compact, listed
 
 
-def entities_view(design: Design) -> Scene:
+def entities_view(design: Design, proposed: Mapping[str, str] | None = None) -> Scene:
+    """`proposed` is from `proposed_areas`, by default with nothing earlier."""
     cards = {entity.name: _card(entity) for entity in design.entities}
     arrows = tuple(
         Arrow(
@@ -21,14 +26,18 @@ def entities_view(design: Design) -> Scene:
             f"{link.name} ({listed(f.name for f in link.fields)})" if link.fields else link.name,
             (crows_foot(link, "parents"), crows_foot(link, "children")),
             link.id,
+            subject=link.name,
         )
         for link in design.relationships
     )
-    return Scene(f"{design.name}: entities", tuple(cards.values()), arrows, areas_of(design))
-
-
-def areas_of(design: Design) -> dict[str, str]:
-    return {entity.name: entity.area for entity in design.entities if entity.area}
+    return Scene(
+        f"{design.name}: entities",
+        (*cards.values(), *note_cards(design)),
+        arrows,
+        areas_of(design, proposed),
+        view="entities",
+        diagram=design.diagram,
+    )
 
 
 def crows_foot(link: Relationship, toward: Toward) -> End:
@@ -51,7 +60,8 @@ def _card(entity: Entity) -> Row:
     for case in entity.variants.cases if entity.variants else ():
         case_key = f"{key}/case {case.id or case.name!r}"
         extra = tuple(row for field in case.fields for row in field_rows(field, case_key))
-        rows.append(Row(case_key, case.name, "subtype", element=case.id, frame="kind", rows=extra))
+        box = Row(case_key, case.name, "subtype", element=case.id, frame="kind", rows=extra)
+        rows.append(box._replace(kind="variant", subject=case.name))
     return Row(
         key,
         entity.name,
@@ -60,4 +70,6 @@ def _card(entity: Entity) -> Row:
         entity=entity.name,
         frame="card",
         rows=tuple(rows),
+        kind="entity",
+        subject=entity.name,
     )

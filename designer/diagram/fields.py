@@ -12,8 +12,10 @@ LEVELS_SHOWN = 3
 def field_rows(field: Field, above: str, note: str = "", indent: int = 0) -> Iterator[Row]:
     """The field and, indented, those inside it. `above` is the key of what holds it."""
     key = f"{above}/{field.id or field.name!r}"
-    note = note or ("unique" if field.unique else type_label(field))
-    yield Row(key, field.name, note, element=field.id, indent=indent)
+    note = note or "unique · " * field.unique + type_label(field)
+    yield Row(
+        key, field.name, note, element=field.id, indent=indent, kind="field", subject=field.name
+    )
     while field.items is not None and not field.fields:
         field = field.items
     for inner in field.fields if indent < LEVELS_SHOWN else ():

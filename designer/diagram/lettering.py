@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 # Advances of Inter, the app's typeface, in hundredths of an em.
@@ -41,3 +42,16 @@ def _advance(character: str) -> int:
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """Of the text as it is shown, which is clipped."""
     return sum(map(_advance, clipped(text))) * size * (_BOLD if bold else 1) / 100
+
+
+def wrapped(text: str, size: float, width: float) -> Iterator[str]:
+    """Lines no wider than `width`, broken at spaces where there are any."""
+    for paragraph in text.expandtabs(4).splitlines() or [""]:
+        line = ""
+        for character in paragraph:
+            line += character
+            if len(line) > LONGEST or text_width(line.rstrip(), size) > width:
+                cut = line.rfind(" ") + 1 or len(line) - 1
+                yield line[:cut].rstrip()
+                line = line[cut:]
+        yield line.rstrip()

@@ -21,7 +21,7 @@ def spotlit(scene: Scene, entity: str) -> Scene:
     pairs = {n for n in reached if not any(row.entity for row in scene.cards[n].walk())}
     arrows += [a for a in scene.arrows if numbers[a.tail] in pairs and a not in arrows]
     wanted = own | {end for arrow in arrows for end in (arrow.tail, arrow.head)}
-    cards = filter(None, (_pruned(card, wanted) for card in scene.cards))
+    cards = filter(None, (c if c.near == entity else _pruned(c, wanted) for c in scene.cards))
     return replace(scene, cards=tuple(cards), arrows=tuple(arrows))
 
 

@@ -1,16 +1,20 @@
 """Sizes, in pixels, and the light colours. static/css/diagram.css restates colours as tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 from typing import NamedTuple
 
+from designer.diagram.floor import Box
 from designer.diagram.lettering import text_width
 from designer.diagram.scene import Frame, Mark, Row, Tone, per_card
 
 TITLE_HEIGHT, ROW_HEIGHT = 38, 26
 TITLE_SIZE, NAME_SIZE, NOTE_SIZE = 16, 14, 12
 PADDING, INSET, INDENT, GAP = 11, 7, 12, 20
-NARROWEST = 130
+NARROWEST, NOTE_WIDTH, PROSE_HEIGHT = 130, 220, 20
+AREA_PADDING, AREA_TITLE = 28, 24
+# A little way out, a card's name is drawn this much larger, in place of its note.
+TITLE_GROWTH = 1.27
 
 SURFACE, TEXT, MUTED, BORDER, LINE, AREA = (
     "#ffffff", "#111827", "#5b6474", "#cbd2dd", "#8593ab", "#f1f4f9",
@@ -28,6 +32,7 @@ TONES: dict[Tone, str] = {
     "reference": "#4338ca",
     "derived": "#92400e",
     "aside": MUTED,
+    "prose": TEXT,
 }
 FRAMES: dict[Frame, Paint] = {
     "card": Paint(SURFACE, BORDER),
@@ -35,6 +40,7 @@ FRAMES: dict[Frame, Paint] = {
     "subset": Paint("#fffbeb", "#f59e0b"),
     "bucket": Paint("#eef1ff", "#818cf8"),
     "kind": Paint("#f8fafc", BORDER),
+    "note": Paint("#fef9c3", "#eadc7c"),
 }
 MARKS: dict[Mark, Paint] = {
     "added": Paint("#d1fae5", "#046c4e"),
@@ -53,19 +59,28 @@ def note_colour(row: Row) -> str:
 
 def line_height(row: Row) -> int:
     """Of the row's own line, without the rows inside it."""
-    return TITLE_HEIGHT if row.frame == "card" else ROW_HEIGHT
+    if row.frame == "note":
+        return 8
+    return (
+        TITLE_HEIGHT if row.frame == "card" else PROSE_HEIGHT if row.tone == "prose" else ROW_HEIGHT
+    )
 
 
 def width(row: Row) -> int:
+    if row.frame == "note":
+        return NOTE_WIDTH
     name = text_width(row.signed_name, name_size(row), row.frame is not None)
-    own = 2 * PADDING + row.indent * INDENT + name + GAP + text_width(row.note, NOTE_SIZE)
+    beside = GAP + text_width(row.note, NOTE_SIZE)
+    if row.frame == "card":
+        beside = max(beside, name * (TITLE_GROWTH - 1))
+    own = 2 * PADDING + row.indent * INDENT + name + beside
     inner = (width(one) + (2 * INSET if one.frame else 0) for one in row.rows)
     return max(NARROWEST, ceil(own), *inner)
 
 
 def height(row: Row) -> int:
     inner = sum(height(one) + (INSET if one.frame else 0) for one in row.rows)
-    return line_height(row) + inner + (4 if row.rows else 0)
+    return line_height(row) + inner + (12 if row.frame == "note" else 4 if row.rows else 0)
 
 
 def stacked(box: Row) -> Iterator[tuple[Row, int]]:
@@ -92,3 +107,17 @@ class Measures(NamedTuple):
 @per_card
 def measures(card: Row) -> Measures:
     return Measures(width(card), height(card), dict(middles(card)))
+
+
+def size(card: Row) -> complex:
+    return complex(*measures(card)[:2])
+
+
+def area_frame(cards: Iterable[Box]) -> Box:
+    frame = Box.around(cards).grown(AREA_PADDING)
+    return frame._replace(top=frame.top - AREA_TITLE)
+
+
+def area_title_middle(area: str) -> complex:
+    """From the top left corner of the area's frame."""
+    return complex(AREA_PADDING + text_width(area, NAME_SIZE, True) / 2, AREA_TITLE + 2)

@@ -115,7 +115,8 @@ class Diff:
         }
         if view == "entities":
             return compared(entities_view(self.old.design), entities_view(self.new.design), changed)
-        return compared(documents_view(self.old.layout), documents_view(self.new.layout), changed)
+        old, new = (documents_view(one.layout, one.design) for one in (self.old, self.new))
+        return compared(old, new, changed)
 
 
 def _blamed(changes: list[Change], breaks: list[Break]) -> list[Change]:

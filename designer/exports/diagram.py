@@ -16,7 +16,7 @@ def files(export: Export) -> Iterator[ExportFile]:
 def _svg(export: Export) -> str:
     """A picture that cannot be drawn says so, and does not cost the user the other files."""
     try:
-        return render(documents_view(export.layout), "svg").decode()
+        return render(documents_view(export.layout, export.design), "svg").decode()
     except DiagramError as error:
         export.warnings.append(f"diagram.svg holds no diagram. {error}")
         text = f'<text x="10" y="25" font-family="sans-serif">{escape(str(error))}</text>'

@@ -2,7 +2,6 @@ import os
 import struct
 import subprocess
 import sys
-from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -11,11 +10,8 @@ from designer.advice import advise
 from designer.design.model import Design
 from designer.diagram import FORMATS, DiagramError, documents_view, entities_view, render
 from designer.diagram.engine import POOL
-from designer.diagram.placement import place
-from designer.diagram.squaring import squared
-from designer.diagram.style import height, middles, width
+from designer.diagram.formats import is_legible_as_png, placed
 from tests.support.awkward_names import NAMES, awkward_design
-from tests.support.designs import random_design
 from tests.support.programs import ROOT
 from tests.support.sketch import design, link
 
@@ -61,37 +57,27 @@ def test_what_xml_cannot_carry_is_replaced():
     assert render(scene, "png").startswith(STARTS["png"])
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_cards_keep_apart_and_arrows_meet_their_rows(seed):
-    plain = random_design(seed, max_entities=8, max_relationships=12, operations=False)
-    areas = [None, "North", "South"] if seed % 2 else [None]
-    entities = [e.replace(area=areas[n % len(areas)]) for n, e in enumerate(plain.entities)]
-    for scene in views(plain.replace(entities=entities)):
-        placed, numbers = squared(scene, place(scene)), scene.card_numbers
-        for card, (corner, opposite) in zip(scene.cards, placed.cards, strict=True):
-            assert opposite - corner == pytest.approx(complex(width(card), height(card)), abs=1.5)
-        for (a, b), (c, d) in combinations(placed.cards, 2):
-            assert b.real < c.real or d.real < a.real or b.imag < c.imag or d.imag < a.imag
-        for number, arrow in enumerate(scene.arrows):
-            for key, tip in zip((arrow.tail, arrow.head), placed.courses[number].tips, strict=True):
-                corner, opposite = placed.cards[numbers[key]]
-                assert corner.real - 3 < tip.real < opposite.real + 3
-                middle = corner.imag + dict(middles(scene.cards[numbers[key]]))[key]
-                assert abs(tip.imag - middle) < 8 or not scene.anchored
+def spread_out(pixels):
+    positions = {"entities": {"A": (0, 0), "B": (pixels, 0)}}
+    pair = design(["A", "B"], [link("A", "B")])
+    return entities_view(pair.replace(diagram={"positions": positions}))
 
 
-@pytest.mark.parametrize("joined", [True, False])
-def test_many_entities_do_not_make_one_tall_column(joined):
-    names = [f"E{number}" for number in range(300)]
-    links = [link(names[n // 8], names[n], name=f"r{n}") for n in range(1, 300)] * joined
-    size = place(entities_view(design(names, links))).size
-    assert 1 / 8 < size.real / size.imag < 8
+def test_a_large_png_is_scaled_down_and_known_to_be_too_small_to_read():
+    assert 8000 < struct.unpack(">I", render(spread_out(20_000), "png")[16:20])[0] <= 8100
+    assert not is_legible_as_png(placed(spread_out(20_000))[1])
+    assert is_legible_as_png(placed(spread_out(5_000))[1])
 
 
-def test_a_large_png_is_scaled_down():
-    names = [f"E{number}" for number in range(40)]
-    row = design(names, [link(a, b) for a, b in pairwise(names)])
-    assert 4000 < struct.unpack(">I", render(entities_view(row), "png")[16:20])[0] <= 8100
+def test_every_format_keeps_an_arrangement():
+    scene = spread_out(1_500)
+    width = placed(scene)[1].bounds.size.real
+    assert width > 1_600
+    assert float(ElementTree.fromstring(render(scene, "svg")).get("width")) == round(width)
+    assert struct.unpack(">I", render(scene, "png")[16:20])[0] == pytest.approx(2 * width, abs=8)
+    plain = POOL.draw(render(scene, "dot").decode(), "plain", heavy=False).decode()
+    a, b = (float(line.split()[2]) * 72 for line in plain.splitlines() if line.startswith("node"))
+    assert b - a == pytest.approx(1_500, abs=20)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack fonts")

@@ -15,6 +15,7 @@ from tests.support.programs import ROOT
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Diagram</title>
 <link rel="stylesheet" href="/css/tokens.css"><link rel="stylesheet" href="/css/diagram.css">"""
 OVERFLOWING = """() => [...document.querySelectorAll(".dg-box text")].filter(text => {
+    if (text.closest(".dg-poster")) return false;
     const box = text.closest(".dg-box").querySelector(".dg-frame").getBBox(), own = text.getBBox();
     const note = text.matches(".dg-name") && text.closest("g").querySelector(":scope > .dg-note");
     return own.x < box.x || own.x + own.width > (note ? note.getBBox().x : box.x + box.width);
@@ -23,7 +24,7 @@ OVERFLOWING = """() => [...document.querySelectorAll(".dg-box text")].filter(tex
 
 @contextmanager
 def showing(chromium, *scenes, **options):
-    body = PAGE + "".join(inline_svg(scene, lambda id_: f"#{id_}") for scene in scenes)
+    body = PAGE + "".join(inline_svg(scene, lambda _, id_: f"#{id_}") for scene in scenes)
 
     def answer(route):
         path = route.request.url.removeprefix("http://127.0.0.1/")

@@ -139,3 +139,9 @@ def test_collapsing_keeps_boxes_and_the_rows_that_arrows_leave():
 def test_a_long_list_of_fields_is_cut_and_says_so():
     wide = design([{"name": "Wide", "fields": [field(f"f{n}") for n in range(100)]}])
     assert entities_view(wide).shortened().cards[0].rows[-1].name == "… 60 more"
+
+
+def test_a_unique_field_shows_its_type_too():
+    users = design([{"name": "User", "fields": [field("email") | {"unique": True}]}])
+    assert notes(entities_view(users))["User.email"] == "unique · string"
+    assert notes(documents(users))["users.email"] == "unique · string"

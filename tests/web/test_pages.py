@@ -93,7 +93,7 @@ def test_the_search_finds_nested_fields(signed_in, project):
     assert "Comment" not in text
 
 
-def test_a_large_design_opens_focused_and_an_area_filters_it(signed_in, owner):
+def test_a_large_design_opens_as_its_areas_and_an_area_filters_it(signed_in, owner):
     entities = [Entity(id=f"e{n}", name=f"Thing{n}", area=f"Area {n // 20}") for n in range(40)]
     links = [Relationship(name="next", parent="Thing3", child="Thing4")]
     project = store.create(owner, Design(name="Big", entities=entities, relationships=links))
@@ -102,7 +102,9 @@ def test_a_large_design_opens_focused_and_an_area_filters_it(signed_in, owner):
         text = signed_in.get(url(project, "picture", view="entities", **query)).text
         return {n for n in range(40) if f'data-entity="Thing{n}"' in text}
 
-    assert drawn() == {3, 4}
+    assert drawn() == set()
+    assert drawn(focus="on") == {3, 4}
+    assert drawn(area="Area 1", select="e2", follow="on") == set(range(20))
     assert drawn(select="e30") == {30}
     assert drawn(area="Area 1") == set(range(20, 40))
     assert drawn(focus="off") == set(range(40))
@@ -145,7 +147,7 @@ def test_a_failed_layout_says_what_happened(signed_in, project, monkeypatch):
     def fail(*arguments, **options):
         raise diagram.DiagramError("It took too long.")
 
-    monkeypatch.setattr(diagram, "inline_svg", fail)
+    monkeypatch.setattr("designer.web.workspace.sheet.arrange", fail)
     assert "It took too long. Your design is saved" in signed_in.get(url(project, "picture")).text
 
 

@@ -67,7 +67,7 @@ def _picture(caption: str, scene: Scene, mermaid: str = "") -> Block:
 def _diagrams(advice: Advice) -> Iterator[Block]:
     if (design := advice.design).entities:
         yield _picture("Entities", entities_view(design), entity_diagram(design))
-        yield _picture("Documents, as stored", documents_view(advice.layout))
+        yield _picture("Documents, as stored", documents_view(advice.layout, design))
 
 
 def _decisions(advice: Advice) -> Iterator[Block]:

@@ -48,6 +48,8 @@ def difference(old: Design, new: Design) -> dict[str, Any]:
         delta["settings"] = {key: stated.get(key) for key in keys}
     if moves := old.diagram.moves_to(new.diagram):
         delta["moves"] = moves
+    if old.diagram.areas != new.diagram.areas:
+        delta["areas"] = new.diagram.areas
     if (notes := old.diagram.notes) != new.diagram.notes:
         put = tuple(note for note in new.diagram.notes if note not in notes)
         delta["notes"] = _group_difference(notes, new.diagram.notes, put)
@@ -74,9 +76,10 @@ def patched(design: Design, delta: dict[str, Any]) -> Design:
     if settings := delta.get("settings"):
         stated = BLANK.replace(**{key: v for key, v in settings.items() if v is not None})
         update |= {key: getattr(stated, key) for key in settings}
-    if "moves" in delta or "notes" in delta:
+    if delta.keys() & {"moves", "areas", "notes"}:
         notes = _patched_group(design.diagram.notes, Note, delta.get("notes", {}))
-        update["diagram"] = design.diagram.moved(delta.get("moves", {})).replace(notes=notes)
+        moved = design.diagram.moved(delta.get("moves", {}))
+        update["diagram"] = moved.replace(notes=notes, areas=delta.get("areas", moved.areas))
     return design.model_copy(update=update)
 
 

@@ -50,16 +50,17 @@ def _entries(rows: tuple[Row, ...], shows_areas: bool) -> SafeString:
     return render_to_string("workspace/entries.html", {"rows": rows, "shows_areas": shows_areas})
 
 
-def areas_of(design: Design) -> list[str]:
-    return sorted({entity.area for entity in design.entities if entity.area})
+def outline_context(
+    design: Design, query: Mapping[str, Any], area_of: Mapping[str, str]
+) -> dict[str, Any]:
+    """The selected element is always listed, so that a new name or area cannot make it vanish.
 
-
-def outline_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
-    """The selected element is always listed, so that a new name or area cannot make it vanish."""
-    areas = areas_of(design)
+    `area_of` gives each entity's subject area, stated or proposed.
+    """
+    areas = sorted(set(area_of.values()))
     sought = query.get("q", "").casefold().split()
     area = query.get("area") if query.get("area") in areas and not sought else None
-    groups = _groups(design)
+    groups = _groups(design, area_of)
     if sought:
         groups["Fields", "field"] = (
             Row(spot.part.id, spot.label, type_label(spot.part))
@@ -67,7 +68,7 @@ def outline_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
             if spot.kind == "field"
         )
         groups["Stored names", "stored"] = _stored_names(advice_for(design).layout)
-    inside = _elements_in(design, area) if area else None
+    inside = _elements_in(design, area, area_of) if area else None
     selected = query.get("select") and _selected(design, query["select"], with_fields=bool(sought))
     sections = []
     for (title, kind), every in groups.items():
@@ -87,12 +88,12 @@ def outline_context(design: Design, query: Mapping[str, Any]) -> dict[str, Any]:
     return {"sections": sections, "areas": areas, "area": area, "sought": sought}
 
 
-def _groups(design: Design) -> dict[tuple[str, str], Iterable[Row]]:
+def _groups(design: Design, area_of: Mapping[str, str]) -> dict[tuple[str, str], Iterable[Row]]:
     """By title and kind."""
     return {
         ("Entities", "entity"): (
-            Row(e.id, e.name, "" if e.count is None else compact(e.count), e.area or "")
-            for e in sorted(design.entities, key=lambda entity: entity.area or "")
+            Row(e.id, e.name, "" if e.count is None else compact(e.count), area_of.get(e.name, ""))
+            for e in sorted(design.entities, key=lambda entity: area_of.get(entity.name, ""))
         ),
         ("Relationships", "relationship"): (
             Row(link.id, relationship_title(link), "pinned" if link.strategy else "")
@@ -105,9 +106,9 @@ def _groups(design: Design) -> dict[tuple[str, str], Iterable[Row]]:
     }
 
 
-def _elements_in(design: Design, area: str) -> set[str | None]:
+def _elements_in(design: Design, area: str, area_of: Mapping[str, str]) -> set[str | None]:
     """Its entities, with their relationships and operations. Shapes belong to every area."""
-    entities = [entity for entity in design.entities if entity.area == area]
+    entities = [entity for entity in design.entities if area_of.get(entity.name) == area]
     names = {entity.name for entity in entities}
     links = [link for link in design.relationships if {link.parent, link.child} & names]
     about = names | {link.name for link in links}

@@ -8,20 +8,24 @@ from designer.web import store
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.workspace.inspector import inspector_context
 from designer.web.workspace.outline import outline_context
+from designer.web.workspace.sheet import Sheet
 
 
 @require_GET
 @design_view(Level.VIEW)
 def model(request: HttpRequest, opened: Opened) -> HttpResponse:
     design, query = opened.design, request.GET
-    context = outline_context(design, query) | inspector_context(design, query)
+    context = outline_context(design, query, Sheet(opened).area_of) | inspector_context(
+        design, query
+    )
     return opened.render("workspace/page.html", tab="model", formats=list(FORMATS), **context)
 
 
 @require_GET
 @design_view(Level.VIEW)
 def outline(request: HttpRequest, opened: Opened) -> HttpResponse:
-    return opened.render("workspace/outline.html", **outline_context(opened.design, request.GET))
+    context = outline_context(opened.design, request.GET, Sheet(opened).area_of)
+    return opened.render("workspace/outline.html", **context)
 
 
 @require_GET
