@@ -7,6 +7,8 @@ import pytest
 from designer.advice import advise
 from designer.design.file import to_data
 from designer.errors import InputError
+from designer.examples import load_example
+from designer.exports import Export
 from tests.importers.support import entities, fields, imported, notes
 
 RIDERS = """db.createCollection("riders", {validator: {$jsonSchema: {bsonType: "object",
@@ -43,8 +45,10 @@ def storage(result, entity="Rider"):
         // db.riders.createIndex({{never: 1}})
         print("db.riders.drop()"); /* db.riders.dropIndexes() */
         exports.down = async (db) => {{ await db.collection("riders").dropIndexes(); }};""",
+        f"""const shop = connect(process.env.URI).getSiblingDB(process.env.NAME);
+        shop.riders.createIndex({UNIQUE}); shop.getCollection("riders").createIndex({EXPIRY})""",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 @pytest.mark.parametrize("apart", [False, True])
 def test_indexes_and_expiry_in_any_spelling(script, apart):
@@ -69,8 +73,9 @@ def test_what_only_running_would_tell_is_noted_by_line():
     result = imported(f"""{RIDERS}db.riders.createIndex({{seenAt: 1}}, {{expireAfterSeconds: TTL}});
         for (const name of names) db[name].createIndex({{a: 1}});
         db.createCollection("logs", {{capped: true, size: 1000}});
-        sh.shardCollection("shop.riders", {{badge: 1}});""")
-    assert [line for line, _ in notes(result, "skipped")] == [3, 4, 5, 6]
+        sh.shardCollection("shop.riders", {{badge: 1}});
+        check({{$jsonSchema: load("a.json")}});""")
+    assert [line for line, _ in notes(result, "skipped")] == [3, 4, 5, 6, 7]
     assert storage(result) == ([], None, None)
 
 
@@ -84,11 +89,25 @@ def test_indexes_alone_describe_documents_or_else_declare_their_fields():
     documents = json.dumps([{"badge": "a", "home": {"town": "Oslo"}}])
     for files in ({"i.js": script}, {"i.js": script, "riders.json": documents}):
         result = imported(files)
-        assert storage(result) == (["badge"], None, [{"fields": ["-home.town"]}])
-        assert [one for one in advise(result.design).findings if one.severity == "error"] == []
+        advice = advise(result.design)
+        indexes = {(one.keys[0].path, one.unique) for one in advice.layout.collections[0].indexes}
+        assert indexes == {(("badge",), True), (("home", "town"), False)}
+        assert [one for one in advice.findings if one.severity == "error"] == []
 
 
 def test_variables_that_double_are_refused():
     doubling = "".join(f"const a{n + 1} = [a{n}, a{n}];" for n in range(60))
     with pytest.raises(InputError, match="variables repeat more than"):
         imported(f"const a0 = [1]; {doubling} {RIDERS}")
+
+
+def test_an_exported_setup_script_gives_back_its_collections_and_indexes():
+    advice = advise(load_example("shop"), "mongodb")
+    design = imported({"setup.js": Export(advice).files["setup.js"].text()}).design
+    assert {
+        collection.name: {index.keys[0].path for index in collection.indexes}
+        for collection in advise(design).layout.collections
+    } == {
+        collection.name: {index.keys[0].path for index in collection.indexes}
+        for collection in advice.layout.collections
+    }

@@ -28,9 +28,15 @@ components:
 WORDS = ["no", "on", "NO", "2024-01-31", "1_000", "12:30", "7", "8"]
 
 
-@pytest.mark.parametrize("name", ["harbour.yaml", "pasted.txt"])
-def test_values_mean_what_yaml_1_2_says(name):
-    result = imported({name: API.replace("\n", "\r\n").encode("utf-8-sig")})
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"harbour.yaml": API.replace("\n", "\r\n").encode("utf-8-sig")},
+        {"pasted.txt": f"```yaml {API}```"},
+    ],
+)
+def test_values_mean_what_yaml_1_2_says(files):
+    result = imported(files)
     assert fields(entities(result)["Berth"]) == {
         "on": {"type": "string", "required": True, "enum": WORDS},
         "200": {"type": "string", "default": "no", "enum": WORDS},

@@ -24,7 +24,7 @@ _SCRIPT = re.compile(
     r"""|\b(?:collMod|createIndexes)["']?\s*:"""
 )
 _YAML_START = re.compile(
-    r"""(?:[ \t]*+(?:#.*+|%.*+|---.*+)?\n)*+ *+(?:[\w$./-]++|"[^"\n]*+"|'[^'\n]*+') *+:\s"""
+    r"""(?:[ \t]*+(?:[#%].*+|---.*+|```.*+)?\n)*+ *+(?:[\w$./-]++|"[^"\n]*+"|'[^'\n]*+') *+:\s"""
 )
 _YAML_MARK = re.compile(
     r"""^[ \t]*+["']?(?:(?:openapi|swagger|\$schema|\$jsonSchema|properties)["']? *:"""
@@ -108,4 +108,5 @@ def _json_values(text: str, starts: dict[int, int]) -> Iterator[tuple[Any, int]]
 def _yaml_values(text: str, starts: dict[int, int]) -> Iterator[tuple[Any, int]]:
     from designer.importers.schemas.yaml_text import read_yaml  # slow to load, and rarely needed
 
-    return read_yaml(text, starts)
+    # Text copied from a page may come in its code fence. Positions must stay as they are.
+    return read_yaml(re.sub(r"(?m)^```", "#  ", text), starts)

@@ -12,7 +12,7 @@ from designer.text import quoted
 _DEFINITION = re.compile(r"\s*=(?![=>])")
 _FUNCTION = re.compile(r"\s*(?:\(|[:=]\s*(?:async\b|function\b|\(|\w+\s*=>))")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
-_LOOKUPS = ("getCollection", "collection", "getSiblingDB", "db")
+_LOOKUPS = ("getCollection", "collection", "getSiblingDB", "getDB", "db")
 
 
 class Handle(NamedTuple):
@@ -50,17 +50,15 @@ class ScriptReader(Parser):
         self._made: list[Any] = []
         self._size = self._repeated = 0
         self._sizes: dict[str, int] = {}
+        self._not_data: set[int] = set()  # where values begin that have failed once
 
     def scan(self) -> Iterator[Call | Literal]:
         while self.token:
-            start, token = self.start, self.token
-            if token in ("{", "["):
+            token = self.token
+            if token in ("{", "[") and self.start not in self._not_data:
                 yield from self._literal()
             elif token.strip("\"'") == "$jsonSchema":
-                # What is around it is no plain data, but the schema itself has to be.
-                self._advance()
-                if self._accept(":"):
-                    yield Literal({"$jsonSchema": self.value(0)}, start)
+                yield from self._schema()
             elif self.kind != "word":
                 self._advance()
             elif token.split(".")[-1] == "down" and _FUNCTION.match(self.text, self.end):
@@ -71,6 +69,17 @@ class ScriptReader(Parser):
                 self._use()
             elif isinstance(found := self._chain(), Call):
                 yield found
+
+    def _schema(self) -> Iterator[Call | Literal]:
+        """What is around it is no plain data, but a schema that is written out has to be."""
+        start = self.start
+        self._advance()
+        if not self._accept(":"):
+            return
+        if self.token == "{" or self.token in self.variables:
+            yield Literal({"$jsonSchema": self.value(0)}, start)
+        else:
+            yield Call(Handle(), "$jsonSchema", None, start)
 
     def _back_to(self, position: int) -> None:
         self.end = position
@@ -127,6 +136,8 @@ class ScriptReader(Parser):
         if first in self.methods:  # after a call that is not understood
             names = [first]
         handle = self.handles.get(first)
+        if handle is None and len(names) == 2 and names[0] != "collection":
+            handle = Handle()  # as in shop.riders.createIndex, however `shop` was come by
         self._advance()
         while True:
             names = list(filter(None, names))
@@ -182,6 +193,7 @@ class ScriptReader(Parser):
         try:
             return super().value(depth)
         except Malformed:
+            self._not_data.add(start)
             if self.start == start and self.kind == "word":
                 raise _unknown(token, start) from None
             raise
@@ -268,7 +280,7 @@ def _within(handle: Handle, names: list[str]) -> Handle:
 def _looked_up(handle: Handle | None, method: str, arguments: list[Any] | None) -> Handle | None:
     if not (arguments and isinstance(arguments[0], str)):
         return None
-    if method in ("getSiblingDB", "db"):
+    if method in ("getSiblingDB", "getDB", "db"):
         return Handle(arguments[0])
     return Handle(handle.database if handle else "", arguments[0])
 

@@ -29,6 +29,7 @@ _TYPES = {
     "long": "long", "decimal": "decimal", "bool": "bool", "date": "date", "objectId": "objectId",
     "binData": "binary", "file": "binary",
 }  # fmt: skip
+_FOLDED = {name.lower(): kind for name, kind in _TYPES.items()}
 _VALUE_TYPES = {
     str: "string", bool: "bool", int: "long", float: "double", type(None): "null", dict: "object",
     list: "array",
@@ -86,7 +87,9 @@ def own_types(schema: Schema) -> list[str] | None:
     names = as_list(schema.get("bsonType") or schema.get("type"))
     if not names or "any" in names:
         return None
-    types = [_TYPES.get("null" if name is None else str(name), "any") for name in names]
+    types = [
+        _FOLDED.get("null" if name is None else str(name).strip().lower(), "any") for name in names
+    ]
     return types + ["null"] * _says_nullable(schema)
 
 

@@ -29,6 +29,8 @@ _NAMING = ("collMod", "create", "createIndexes", "collectionName", "name")
 _NAMED = re.compile(
     r"""(?:createCollection\(\s*|\b(?:collMod|create|name)["']?\s*:)\s*["']([^"'\n]+)["']"""
 )
+# The name that a script gives its own function, as in setUp("riders", {validator: …}).
+_PASSED = re.compile(r"""\w\(\s*["']([^"'\n]+)["']\s*,\s*\Z""")
 _OPTIONS = ("timeseries", "capped", "collation", "expireAfterSeconds", "clusteredIndex")
 _NUMBERS = ("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal")
 
@@ -69,11 +71,13 @@ def script_steps(window: Window, starts: dict[int, int]) -> list[Step]:
     for found in reader.scan():
         place = window.place(found.position)
         if isinstance(found, javascript.Literal):
-            on = reader.handles["db"]
-            if "$jsonSchema" in as_object(found.value) and window.text[found.position] != "{":
+            on, value = reader.handles["db"], found.value
+            if passed := _PASSED.search(window.text, max(0, found.position - 300), found.position):
+                value = {"name": passed[1], **value} if _has_validator(value) else value
+            elif "$jsonSchema" in as_object(value) and window.text[found.position] != "{":
                 named = _NAMED.findall(window.text, end, found.position)
                 on, end = on._replace(collection=named[-1] if named else ""), found.position
-            steps += (own := list(steps_in(found.value, on, place)))
+            steps += (own := list(steps_in(value, on, place)))
             loose += own
         else:
             steps += _steps_of(found, place)
@@ -85,6 +89,10 @@ def script_steps(window: Window, starts: dict[int, int]) -> list[Step]:
         for step in steps
         if id(step) not in standing or step.on.collection or _schema_of(step) not in used
     ]
+
+
+def _has_validator(value: Any) -> bool:
+    return "validator" in as_object(value) | as_object(as_object(value).get("options"))
 
 
 def _schema_of(step: Step) -> int | None:

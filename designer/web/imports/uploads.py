@@ -25,7 +25,9 @@ _TOO_MUCH = "For more, run “nestwise infer” and upload the design file that 
 
 
 def _path(text: str) -> str:
-    return "/".join(printable(step) or "file" for step in text.split("/"))
+    """A long name stays whole, since its ending says what the file is."""
+    steps = (step if step.isprintable() else printable(step) for step in text.split("/"))
+    return "/".join(step[:255] or "file" for step in steps)
 
 
 class _Slice(io.RawIOBase):

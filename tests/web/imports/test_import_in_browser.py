@@ -106,7 +106,7 @@ def test_folders_chosen_and_dropped_keep_what_was_set(page, tmp_path):
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("label", ["Choose files"])
+@pytest.mark.parametrize("label", ["Choose files", "Upload a design file"])
 def test_the_same_file_can_be_chosen_again_after_back(page, tmp_path, label):
     is_import = label == "Choose files"
     path = write(tmp_path, {"a": TABLES if is_import else '{"format": 1, "name": "Again"}'}) / "a"
