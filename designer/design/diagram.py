@@ -6,10 +6,10 @@ from typing import Annotated, Self
 from pydantic import Field as Key
 from pydantic import StrictInt, StringConstraints, model_validator
 
+from designer import limits
 from designer.design.values import ElementId, KeyFault, Name, Part
 
-FURTHEST, NOTES, NOTE_LENGTH = 1_000_000, 500, 1_000
-Coordinate = Annotated[StrictInt, Key(ge=-FURTHEST, le=FURTHEST)]
+Coordinate = Annotated[StrictInt, Key(ge=-limits.DIAGRAM_PIXELS, le=limits.DIAGRAM_PIXELS)]
 # A card's top left corner, in pixels.
 Position = tuple[Coordinate, Coordinate]
 # By view, and then by the id or name of the card's entity, relationship or note.
@@ -22,7 +22,9 @@ class Note(Part):
     """A sticky note. It is shown wherever the entity that it is `near` is."""
 
     id: ElementId
-    text: Annotated[str, StringConstraints(strict=True, min_length=1, max_length=NOTE_LENGTH)]
+    text: Annotated[
+        str, StringConstraints(strict=True, min_length=1, max_length=limits.STICKY_NOTE_LENGTH)
+    ]
     near: Name | None = None
 
 
@@ -31,7 +33,7 @@ class Diagram(Part):
 
     positions: Positions = {}
     areas: dict[Name, Name] = {}
-    notes: Annotated[tuple[Note, ...], Key(max_length=NOTES)] = ()
+    notes: Annotated[tuple[Note, ...], Key(max_length=limits.STICKY_NOTES)] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:

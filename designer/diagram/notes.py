@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from designer.design.diagram import NOTES, Note
+from designer import limits
+from designer.design.diagram import Note
 from designer.design.model import Design
 from designer.diagram import style
 from designer.diagram.lettering import wrapped
@@ -16,7 +17,7 @@ def note_cards(design: Design) -> Iterator[Row]:
         yield _card(note, names.get(note.near) if note.near else None)
 
 
-@lru_cache(maxsize=NOTES)
+@lru_cache(maxsize=limits.STICKY_NOTES)
 def _card(note: Note, near: str | None) -> Row:
     key = f"note {note.id!r}"
     lines = wrapped(note.text, style.NAME_SIZE, style.NOTE_WIDTH - 2 * style.PADDING)
