@@ -95,3 +95,16 @@ def test_the_workload_turns_to_the_page_that_matters(page):
     enter(page, "Times a second", "1M")
     expect(page.locator(".pager")).to_contain_text("1 to 40")
     expect(row).to_be_in_viewport()
+
+
+def test_a_phone_shows_the_name_input_the_saved_state_and_long_titles(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.get_by_label("Name of a new design").bounding_box()["width"] > 250
+    upload(page, library().replace(name="Long" * 30))
+    find(page, "Loan")
+    enter(page, "Name", "Lengthy" * 15)
+    expect(page.locator("#inspector h2").first).to_contain_text("Lengthy")
+    expect(page.locator("#saved")).to_be_in_viewport()
+    for name in ("Advice", "Import", "History"):
+        tab(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390, name
