@@ -5,7 +5,7 @@ after a rename, or under another strategy, the path to the same value can be fou
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -63,8 +63,7 @@ class Paths:
             same = sum(ours == theirs for ours, theirs in zip(path, like, strict=False))
             return path == like, len(path) == len(like), votes[path], same
 
-        is_bucketed = any(_BUCKET in meaning for meaning in meanings)
-        for top in map(list, self._tops(buckets_first=is_bucketed)):
+        for top in map(list, self._tops({step for meaning in meanings for step in meaning[:1]})):
             votes = Counter(
                 path for meaning in meanings for path in dict.fromkeys(_spell(top, meaning))
             )
@@ -72,16 +71,22 @@ class Paths:
                 return max(votes, key=likeness)
         return None
 
-    def _tops(self, *, buckets_first: bool = False) -> Iterator[Iterable[_Property]]:
-        """The likeliest kind of document first, since a bucket's `count` may also be a field."""
+    def _tops(self, first_steps: Container[str] = ()) -> Iterator[Iterable[_Property]]:
+        """What may be at the top, in groups that are built only when their turn comes.
+
+        Those with one of the `first_steps` lead, and then the likeliest: a bucket's `count` may
+        also be the name of a field.
+        """
         if self.root is not None:
             yield self._of_node(self.root)
             return
-        if buckets_first:
+        catalog, entity, hops = self.catalog, self.entity, self.graph.hops_from[self.entity]
+        if _BUCKET in first_steps:
             yield self._in_buckets()
-        catalog, entity = self.catalog, self.entity
+        yield from (self._across(hop) for hop in hops if _hop_step(hop) in first_steps)
         own = self._of_slots(catalog.own(entity, top=True, needs_id=True).slots, entity)
-        yield [*own, _Property(catalog.names.type, ((_TYPE,),)), *self._across(entity)]
+        yield [*own, _Property(catalog.names.type, ((_TYPE,),))]
+        yield from map(self._across, hops)
         yield self._beside_guests()
         yield self._in_buckets()
 
@@ -96,15 +101,14 @@ class Paths:
                 documents.choose(up.name, Choice(strategy="bucket"))
                 yield from self._of_node(documents.document(self.entity))
 
-    def _across(self, entity: str) -> Iterator[_Property]:
-        """Every way of holding what is on the other side of each relationship."""
-        for hop in self.graph.hops_from[entity]:
-            fields = tuple(field.name for field in self.graph.fields(hop.other))
-            for holding in (Holding("ids"), Holding("ids", copies=fields, counted=hop.many)):
-                yield from self._of_slots(self.catalog.held(hop, holding).slots, entity)
-            if hop.toward == "children":
-                name = self.catalog.names.side(hop).objects
-                yield _Property(name, ((_hop_step(hop),),), partial(self._housed, hop))
+    def _across(self, hop: Hop) -> Iterator[_Property]:
+        """Every way of holding what is on the other side."""
+        fields = tuple(field.name for field in self.graph.fields(hop.other))
+        for holding in (Holding("ids"), Holding("ids", copies=fields, counted=hop.many)):
+            yield from self._of_slots(self.catalog.held(hop, holding).slots, hop.source)
+        if hop.toward == "children":
+            name = self.catalog.names.side(hop).objects
+            yield _Property(name, ((_hop_step(hop),),), partial(self._housed, hop))
 
     def _housed(self, down: Hop) -> Iterator[_Property]:
         """What a child can hold inside its parent, a subset or a bucket."""
@@ -112,7 +116,8 @@ class Paths:
         yield from self._of_slots(catalog.own(child, top=False, needs_id=True).slots, child)
         yield from self._of_slots(catalog.home_link_fields(self.graph.back(down)), child)
         yield from self._of_slots(catalog.link_fields(down, catalog.names.taken(child)), child)
-        yield from self._across(child)
+        for hop in self.graph.hops_from[child]:
+            yield from self._across(hop)
 
     def _of_node(self, node: Node) -> Iterator[_Property]:
         return self._of_slots(node.slots, node.entity, node.identity)

@@ -282,7 +282,7 @@ def any_edit(design, random):
     for keys in changes.get(one.kind, ()):
         possible.append(lambda keys=keys: edits.update(design, element, **keys))
     if one.kind == "field":
-        possible.append(lambda: one.put(retyped(one.part, new_type, shapes)[0]))
+        possible.append(lambda: one.put(retyped(one.part, new_type, shapes)))
     if one.kind in ("entity", "relationship"):
         field = Field(name=random.choice(names), type="int")
         possible.append(lambda: edits.add(design, field, element))

@@ -60,7 +60,7 @@ def test_a_default_must_be_a_value_that_its_field_allows(keys, fits, unfit, why)
     ],
 )
 def test_a_new_type_converts_the_default_or_clears_it(was, default, now, becomes):
-    field = retyped(Field(name="n", type=was, default=default), (now,), {})[0]
+    field = retyped(Field(name="n", type=was, default=default), (now,), {})
     assert repr(field.default) == repr(becomes)
 
 
@@ -77,6 +77,16 @@ def test_an_edit_can_neither_set_an_unfit_default_nor_make_one_unfit():
     for change in ({"enum": ["available"]}, {"min_length": 5}, {"pattern": "^a"}):
         with pytest.raises(DesignError, match="Change or clear the default first"):
             edits.update(design, "status", **change)
+
+
+def test_a_discriminators_default_follows_the_variant_that_it_names():
+    variants = {"discriminator": "kind", "cases": [{"id": "cat", "name": "cat"}]}
+    pet = sketch.entity("Pet", fields=[sketch.field("kind", default="cat")], variants=variants)
+    design = edits.update(with_ids(sketch.design([pet])), "cat", name="feline")
+    kind = design.entities[0].fields[-1]
+    assert kind.default == "feline"
+    with pytest.raises(DesignError, match="allowed values"):
+        edits.update(design, kind.id, default="cat")
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])

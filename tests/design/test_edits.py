@@ -122,18 +122,15 @@ def test_fields_go_inside_the_items_of_an_array_and_can_be_reordered():
 
 def test_a_new_type_drops_only_what_no_longer_fits():
     field = Field(name="n", type="int", min=1, default=2, required=True)
-    assert retyped(field, ("double",), {}) == (field.replace(type="double"), [])
-    assert retyped(field, ("date",), {}) == (
-        Field(name="n", type="date", required=True),
-        ["min", "default"],
-    )
+    assert retyped(field, ("double",), {}) == field.replace(type="double")
+    assert retyped(field, ("date",), {}) == Field(name="n", type="date", required=True)
 
 
 def test_nested_fields_survive_a_new_type_or_refuse_it():
     links = part(BLOG, "Post.links")
-    single, _ = retyped(links, ("object",), {})
+    single = retyped(links, ("object",), {})
     assert single.fields == links.items.fields
-    assert retyped(single, ("array",), {})[0].items == links.items
+    assert retyped(single, ("array",), {}).items == links.items
     with pytest.raises(DesignError, match="holds 1 field"):
         retyped(links, ("string",), {})
 

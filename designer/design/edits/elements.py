@@ -82,7 +82,16 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
     if isinstance(owner, Entity):
         entity = locate(edited, element_id).trail[0]
         return entity.put(with_key_kept(owner, entity.part))
+    if isinstance(owner, Variants):
+        entity = locate(edited, element_id).trail[0]
+        return entity.put(_with_default_variant_renamed(entity.part, old.name, new.name))
     return edited
+
+
+def _with_default_variant_renamed(entity: Entity, old: str, new: str) -> Entity:
+    named = (entity.variants and entity.variants.discriminator, old)
+    fields = (f.replace(default=new) if (f.name, f.default) == named else f for f in entity.fields)
+    return entity.replace(fields=tuple(fields))
 
 
 def _refuse_unfit_default(design: Design, edited: Design, element_id: str) -> None:

@@ -10,8 +10,8 @@ from designer.errors import DesignError
 from designer.text import counted, listed
 
 
-def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> tuple[Field, list[str]]:
-    """The field with these types, and the keys that it lost because they no longer fit.
+def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> Field:
+    """The field with these types, without the keys that no longer fit.
 
     An object becomes an array of such objects, and the other way round. Nested fields are never
     dropped on the way. A default is converted where nothing of it is lost.
@@ -46,10 +46,7 @@ def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> tuple[Field
             if error.key not in ("min", "max", "enum") or error.key in lost:
                 raise
             lost.append(error.key)
-    if field.default is not None:
-        new = new.model_copy(update={"default": converted_default(new, shapes)})
-        lost += ["default"] if new.default is None else []
-    return new, [key for key in lost if key != "items"]
+    return new.model_copy(update={"default": converted_default(new, shapes)})
 
 
 def _contents(field: Field) -> dict[str, Any]:

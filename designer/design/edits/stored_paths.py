@@ -62,18 +62,20 @@ class Follower:
     def _overrides(self, target: TargetName, table: dict[str, Override]) -> dict[str, Override]:
         before, followed = self.old.overrides.get(target, {}), {}
         for entity, override in table.items():
-            if override == before.get(self._was.get(entity, "")):
+            is_near = self._is_near(entity, paths_in(override))
+            if is_near and override == before.get(self._was.get(entity, "")):
                 override, lost = respelled(override, self._respell(target, entity))
                 self.losses += (f"{entity}’s {phrase}" for phrase in lost)
-            if override != _NOTHING:
-                followed[entity] = override
+                if override == Override():
+                    continue
+            followed[entity] = override
         return followed
 
     def _lock(self, target: TargetName, lock: Lock) -> Lock:
         before, collections = self.old.decisions.get(target, Lock()).collections, {}
         for entity, locked in lock.collections.items():
             key = locked.key
-            if locked == before.get(self._was.get(entity, "")):
+            if self._is_near(entity, key) and locked == before.get(self._was.get(entity, "")):
                 key = _texts(key, self._respell(target, entity))
             if locked.key and not key:
                 self.losses.append(f"{entity}’s locked key {', '.join(locked.key)}")
@@ -83,8 +85,6 @@ class Follower:
 
     def _respell(self, target: TargetName, entity: str) -> Respell:
         def respell(path: Path) -> list[Path]:
-            if not self._may_change(entity, path):
-                return [path]
             if target not in self._catalogs:
                 database = get_target(target)
                 self._catalogs[target] = Catalog(self.old, database), Catalog(self.new, database)
@@ -103,6 +103,9 @@ class Follower:
                 found = (new.find(one, like=known) for one in wanted or [meanings])
                 return [(*start, *rest) for start in found if start]
         return [path]
+
+    def _is_near(self, entity: str, texts: tuple[str, ...]) -> bool:
+        return any(self._may_change(entity, stored_path(text.removeprefix("-"))) for text in texts)
 
     def _may_change(self, entity: str, path: Path) -> bool:
         """Spares a large design the work for all that is far from the edit."""
@@ -131,7 +134,10 @@ class Follower:
         return [edited]
 
 
-_NOTHING = Override()
+def paths_in(override: Override) -> tuple[str, ...]:
+    expiry = (override.ttl.field,) if override.ttl and override.ttl.field else ()
+    indexed = (text for index in override.indexes for text in index.fields)
+    return *override.partition_key, *override.shard_key, *expiry, *indexed
 
 
 def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]]:

@@ -180,7 +180,7 @@ class FieldEditor(_AtDepth):
         if "type" in changes or "also" in changes:
             others = inputs.in_kept_order(field.types, changes.pop("also", field.types[1:]))
             types = tuple(dict.fromkeys((changes.pop("type", field.types[0]), *others)))
-            field, _ = retyped(field, types, self.graph.shapes)
+            field = retyped(field, types, self.graph.shapes)
             if field.default is not None and repr(field.default) != repr(self.part.default):
                 self.notice = f"The default is now {shown(field.default)}, to fit the new type."
         context = field.model_copy(update={"nullable": changes.get("nullable", field.nullable)})
