@@ -26,7 +26,7 @@ def carried_through(old: Design, new: Design, advise: Advise) -> edits.Carried:
     A path follows its value into the new layout, as from `tagIds` to `tags._id`. One whose value
     is no longer stored stays, since the next edit may bring that back, and gets a sentence.
     """
-    design, losses, effects = edits.carried(old, new)
+    design, losses, effects = edits.carried(old, new, lambda target: advise(old, target).layout)
     targets = [name for name, table in design.overrides.items() if any(map(_says, table.values()))]
     if not targets or (design is new and _keeps_layout(old, new)):
         return edits.Carried(design, losses, effects)

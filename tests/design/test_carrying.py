@@ -106,6 +106,13 @@ def test_renames_reach_keys_and_locks_on_every_target():
         assert edited.overrides["cosmos"]["Comment"].partition_key == (key,)
 
 
+def test_a_path_that_could_name_two_fields_follows_the_one_that_is_stored():
+    design = library(strategy="child_refs", fields=[sketch.field("label")])
+    design = indexed(design, "Member", "loans.label")
+    assert index_of(updated(design, "loans.label", name="note"), "Member") == ("loans.note",)
+    assert index_of(updated(design, "Loan.label", name="note"), "Member") == ("loans.label",)
+
+
 def test_a_name_with_a_dot_is_written_so_that_it_stays_one_name():
     assert index_of(updated(BLOG, "Post.createdAt", name="a.b"), "Post") == ("title", "-/a.b")
 

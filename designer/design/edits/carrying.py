@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from designer.design.edits.identity import with_keys_required
-from designer.design.edits.stored_paths import Follower
+from designer.design.edits.stored_paths import Follower, LayoutOn
 from designer.design.edits.twins import with_stored_names_kept
 from designer.design.graph import Graph, graph_of
 from designer.design.model import Design, Relationship
@@ -19,14 +19,14 @@ class Carried(NamedTuple):
     effects: list[str]
 
 
-def carried(old: Design, new: Design) -> Carried:
+def carried(old: Design, new: Design, old_layout: LayoutOn | None = None) -> Carried:
     """`new`, with overrides and locks that name the values which they named in `old`.
 
     Relationships keep their stored names, and a new key is required. Both designs must be valid.
     """
     new, effects = with_keys_required(old, new)
     new = _with_copies_kept(old, with_stored_names_kept(old, new))
-    follower = Follower(old, new)
+    follower = Follower(old, new, old_layout=old_layout)
     return Carried(follower.design(), follower.losses, effects)
 
 

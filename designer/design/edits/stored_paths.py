@@ -10,22 +10,32 @@ from designer.design.values import Path, TargetName
 from designer.layout.catalog import Catalog
 from designer.layout.lookups import stored_path
 from designer.layout.meanings import Meaning, Paths, known_as
+from designer.layout.model import Layout
 from designer.targets import get_target
 
 # From a path to those that stand for it now: none if its value is no longer stored anywhere.
 Respell = Callable[[Path], list[Path]]
 # For a field that an edit replaces, the ways to what replaces it.
 Successors = Mapping[Meaning, tuple[Meaning, ...]]
+LayoutOn = Callable[[TargetName], Layout]
 
 
 class Follower:
     """From the paths of the `old` design to those of the `new`, whatever the strategies.
 
+    `old_layout` is asked only about a path that means one thing or another by the strategy.
     `losses` gathers a phrase for each thing that had to go.
     """
 
-    def __init__(self, old: Design, new: Design, successors: Successors | None = None) -> None:
+    def __init__(
+        self,
+        old: Design,
+        new: Design,
+        successors: Successors | None = None,
+        old_layout: LayoutOn | None = None,
+    ) -> None:
         self.old, self.new, self.successors = old, new, successors or {}
+        self.old_layout = old_layout
         self.losses: list[str] = []
         self._catalogs: dict[TargetName, tuple[Catalog, Catalog]] = {}
 
@@ -98,11 +108,21 @@ class Follower:
         for length in range(len(path), 0, -1):
             known, rest = path[:length], path[length:]
             if meanings := old.meanings(known):
+                if len(meanings) > 1 and len({new.find([one], known) for one in meanings}) > 1:
+                    meanings = self._in_fact(old, known) or meanings
                 way, last = meanings[0][:-1], meanings[0][-1:]
                 wanted = [[way + steps] for steps in self.successors.get(last, ())]
                 found = (new.find(one, like=known) for one in wanted or [meanings])
                 return [(*start, *rest) for start in found if start]
         return [path]
+
+    def _in_fact(self, possible: Paths, path: Path) -> list[Meaning]:
+        """ "products.price" may be a product's price, or the link's own."""
+        if self.old_layout is None:
+            return []
+        root = self.old_layout(possible.catalog.target.name).home(possible.entity).root
+        is_at_top = root.entity == possible.entity
+        return Paths(possible.catalog, possible.entity, root).meanings(path) if is_at_top else []
 
     def _is_near(self, entity: str, texts: tuple[str, ...]) -> bool:
         return any(self._may_change(entity, stored_path(text.removeprefix("-"))) for text in texts)
