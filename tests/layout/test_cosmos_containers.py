@@ -212,6 +212,7 @@ def test_each_entity_of_a_container_has_its_own_time_to_live(cosmos_database, li
     schema = Draft202012Validator(read_json(export, "schemas/all.schema.json"))
     with imported(export) as models:
         read = models.COLLECTIONS["all"].validate_python
+    assert bool(said(advise(sketch, "cosmos"), "ttl-per-item")) == (default == -1)
     made = samples(export, export.layout.collections[0])
     for item in made + everything(cosmos_database, layout)["all"]:
         assert item.get("ttl", default) == wanted[item["type"]]

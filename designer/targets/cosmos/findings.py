@@ -177,6 +177,16 @@ def _overrides(layout: Layout, container: Collection) -> Iterator[Finding]:
                 f"not from {quoted(override.ttl.field)}.",
                 "Set each item's ttl in the application if the date matters.",
             )
+        if expiry := root.with_role(Role.EXPIRY):
+            yield Finding(
+                "note",
+                "ttl-per-item",
+                Subject("entity", root.entity),
+                f"{container.name} also holds items that live longer or shorter, so "
+                f"{plural(root.entity)} expire only if they have “ttl”: {expiry.value}. "
+                "The exported functions set it.",
+                "Set it in your own writes too, or move them to their own container.",
+            )
         for slot in root.slots:
             if slot.role is Role.FIELD and slot.name != slot.source:
                 yield Finding(
