@@ -57,7 +57,6 @@ class _Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        stopping.check()
         chunk = self._file.read(len(buffer))
         buffer[: len(chunk)] = chunk
         if self._progress and chunk:
@@ -109,6 +108,7 @@ class Stream:
 
     def read(self, size: int) -> bytes:
         """Fewer bytes than asked for only at the end."""
+        stopping.check()
         start, self._unread = self._unread[:size], self._unread[size:]
         try:
             return start + self._bytes.read(size - len(start))

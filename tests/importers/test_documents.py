@@ -320,6 +320,12 @@ def test_exports_that_spell_out_their_types(export):
     assert imported(json.dumps(export)).design == plain.design
 
 
+def test_a_firestore_document_takes_its_id_from_its_path():
+    path = "projects/p/databases/(default)/documents/bikes/b1"
+    assert only(imported(json.dumps({"name": path, "fields": FIRESTORE}))).fields[0].name == "_id"
+    assert list(fields(only(imported('{"name": "/home/documents/a/b"}')))) == ["name"]
+
+
 def test_typed_and_plain_documents_are_not_mixed():
     assert only(imported('{"stock": {"S": 3}}')).fields[0].type == "object"
     with pytest.raises(InputError, match="begins as DynamoDB"):

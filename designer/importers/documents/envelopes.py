@@ -27,14 +27,14 @@ from designer.text import quoted, words
 ENVELOPES = (
     "Documents", "documents", "docs", "data", "results", "items", "Items", "value", "records",
 )  # fmt: skip
-# Past Cosmos DB's largest item, an object is an export, unless it starts as MongoDB's documents do.
+# Past Cosmos DB's largest item, an object is an export, unless it starts with an id.
 LARGE_CHARACTERS = 2_100_000
 _HELD_MEMBERS = 500
 _PAGING = frozenset({
     "count", "page", "pages", "next", "previous", "limit", "offset", "skip", "meta", "odata",
     "evaluated", "consumed",
 })  # fmt: skip
-_STORED_DOCUMENT = re.compile(r"""\{\s*["']?_id\b""")
+_STORED_DOCUMENT = re.compile(r"""\{\s*["']?_?id\b""")
 _LIST_OF_DOCUMENTS = re.compile(r"""\[\s*(?://[^\n]*\s*)*\{(?!\s*["']\$)""")
 
 

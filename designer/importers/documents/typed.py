@@ -3,6 +3,7 @@
 {"gears": {"N": "7"}} and {"gears": {"integerValue": "7"}} → {"gears": 7}
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from designer.importers.documents.reader import Document
 from designer.importers.report import Place, Report
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+_FIRESTORE_PATH = re.compile(r"projects/[^/]+/databases/[^/]+/documents/.*/([^/]+)")
 _FIRESTORE_KEYS = frozenset({"name", "fields", "createTime", "updateTime"})
 
 
@@ -87,7 +89,9 @@ def _from_firestore(document: Document) -> Document:
     members = _members(document.get("fields", {}), _FIRESTORE)
     if "name" not in document:
         return members
-    return {"_id": document["name"].split("/documents/")[1].rpartition("/")[2]} | members
+    if (path := _FIRESTORE_PATH.fullmatch(document["name"])) is None:
+        raise ValueError
+    return {"_id": path[1]} | members
 
 
 def untyped(
