@@ -6,6 +6,8 @@ import pytest
 from pymongo import MongoClient
 
 from designer.advice import advise
+from designer.cli import main
+from designer.design.file import load_design
 from designer.targets.mongodb.queries import load
 from tests.queries.test_mongosh import run_in_mongosh
 from tests.support.exports import exported, write
@@ -148,3 +150,18 @@ def test_the_same_in_mongosh(parts, mongosh, mongos_uri, tmp_path):
     outcomes = run_in_mongosh(on_cluster, parts, tmp_path, advise(PARTS).layout, calls)
     assert [n for n, outcome in enumerate(outcomes) if "error" in outcome] == [1], outcomes
     assert {one["_id"]: one["site"] for one in parts.parts.find()} == {"1": "y", "2": "y", "3": "c"}
+
+
+def test_an_import_takes_the_shard_keys(client, mongos_uri, tmp_path):
+    series = {"timeseries": {"timeField": "at", "metaField": "room"}}
+    client.admin.command("shardCollection", "old.desks", key={"room": 1, "_id": "hashed"})
+    client.admin.command("shardCollection", "old.temps", key={"room": 1, "at": 1}, **series)
+    for name in ("desks", "temps", "lamps"):
+        client.old[name].insert_one({"room": 1, "at": datetime.now(UTC)})
+    assert main(["infer", f"{mongos_uri}/old", "--out", str(tmp_path / "d.json")]) == 0
+    overrides = load_design(tmp_path / "d.json").overrides["mongodb"]
+    assert {name: (one.shard_key, one.hashed) for name, one in overrides.items()} == {
+        "Desk": (("room", "_id"), True),
+        "Lamp": ((), False),
+        "Temp": (("room", "at"), False),
+    }
