@@ -1,7 +1,7 @@
 // Text typed into any form is a draft until the server has taken it. A draft returns to its box
 // when that comes back, as after a reload. While the box is gone, the draft is held in view.
 import { hold, isHeld, release, shelf } from "./held.js";
-import { button, copy, made, notify, recount, succeeded } from "./notices.js";
+import { button, copy, made, notify, recount, succeeded, unfold } from "./notices.js";
 
 const BOXES = "form:is([hx-post], [data-draft]) :is(textarea, input:is([type=text], :not([type])))[name]:not([readonly])";
 const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
@@ -52,7 +52,7 @@ function restore(box, { text, start }) {
   if (box.value !== box.defaultValue || box.value === text) return;
   box.value = text;
   startOf(box).forEach((input, index) => (input.value = start[index] ?? input.value));
-  for (let fold = box.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  unfold(box);
   // Typing on replaces a name, and does not glue another to it.
   if (box.tagName === "INPUT") box.setSelectionRange(0, text.length);
   if (!box.form.matches("[data-autosave]")) return;
@@ -64,7 +64,7 @@ function holdDraft(key, { what, text, address }) {
   const box = made("textarea", { value: text, readOnly: true, rows: text.length > 60 ? 3 : 1, ariaLabel: "What you typed" });
   const isAway = address !== whereabouts();
   const first = isAway ? made("a", { href: address, className: "button small" }, "Go back") : button("Copy", () => copy(box));
-  const why = isAway ? "It is waiting where you left it." : "Its form is no longer on this page.";
+  const why = isAway ? "It is waiting where you left it." : "Where you typed it is no longer on this page.";
   hold(key, { what, why, box, actions: [first, button("Discard", () => forget(key))] });
 }
 

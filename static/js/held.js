@@ -1,6 +1,6 @@
 // Unsaved work that has no form on the page: it stays in view until it is saved or discarded,
 // and in this tab's storage, so that it outlasts a reload or a new sign-in.
-import { made, reachableTray, recount } from "./notices.js";
+import { made, reachableTray, recount, unfold } from "./notices.js";
 
 // A list that belongs to this tab and this user.
 export function shelf(name) {
@@ -23,7 +23,9 @@ const rows = new Map();
 
 function place({ row, home }) {
   const parent = (home && document.getElementById(home)) || reachableTray();
-  if (row.parentElement !== parent) parent.append(row);
+  if (row.parentElement === parent) return;
+  parent.append(row);
+  unfold(row);
 }
 
 // The row goes into the element with the id `home` whenever that is on the page.

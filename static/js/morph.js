@@ -44,6 +44,9 @@ const behaviourOf = (node) => [...(node.attributes ?? [])]
   .sort()
   .join();
 
+// An input that is moved or removed while it has the focus fires events as if the user had left it.
+export let isMorphing = false;
+
 htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
@@ -54,6 +57,8 @@ htmx.defineExtension("morph", {
     const allSelected = focused?.selectionEnd > 0 && focused.selectionEnd - focused.selectionStart === focused.value.length;
     // htmx sets up whatever is returned afresh, and so would forget the requests it has queued.
     const toSetUp = [];
+    isMorphing = true;
+    queueMicrotask(() => (isMorphing = false));
     Idiomorph.morph(target, whole ? fragment.firstElementChild : [...fragment.childNodes], {
       morphStyle: whole ? "outerHTML" : "innerHTML",
       callbacks: {

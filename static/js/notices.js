@@ -14,6 +14,10 @@ export function button(label, action) {
   return element;
 }
 
+export function unfold(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+}
+
 // saving.js keeps the bar's word in step with what is marked data-unsaved.
 export const recount = () => document.dispatchEvent(new Event("recount"));
 

@@ -1,7 +1,7 @@
 // Saves a form on each change, says whether all is saved, and holds navigation until it is.
 import { hasDrafts } from "./drafts.js";
-import { isEdited } from "./morph.js";
-import { clearFaults, succeeded } from "./notices.js";
+import { isEdited, isMorphing } from "./morph.js";
+import { clearFaults, succeeded, unfold } from "./notices.js";
 import { hasUnsent } from "./outbox.js";
 
 const on = (name, listener, capture) => document.addEventListener(name, listener, capture);
@@ -54,15 +54,13 @@ on("htmx:beforeSend", ({ detail }) => isWrite(detail) && countWrite(detail.xhr))
 
 on("htmx:afterSettle", ({ target }) => {
   if (!target.matches("form[data-unsaved]")) return;
-  for (const fault of target.querySelectorAll(".error, .conflict")) {
-    for (let fold = fault.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  }
+  target.querySelectorAll(".error, .conflict").forEach(unfold);
   target.querySelector(".error, .conflict")?.scrollIntoView({ block: "nearest" });
 });
 
 // Arrow keys change a closed menu at every step. Saving each would drop constraints on the way.
 let browsing = null;
-const save = (input) => input.form?.matches("[data-autosave]") && input.form.requestSubmit();
+const save = (input) => !isMorphing && input.form?.matches("[data-autosave]") && input.form.requestSubmit();
 
 on("keydown", ({ target, key }) => {
   if (target.tagName !== "SELECT" || !target.form?.matches("[data-autosave]")) return;

@@ -52,10 +52,19 @@ on("htmx:beforeRequest", ({ detail: { elt, requestConfig } }) => {
   offerRetry();
 });
 
+// Once a form has gone, its text is held as a draft, and there is nothing to try again.
+on("htmx:afterSettle", () => {
+  if ([...failed.keys()].every((form) => form.isConnected)) return;
+  clearFaults();
+  offerRetry();
+});
+
 function offerRetry() {
   for (const form of failed.keys()) if (!form.isConnected || !form.matches("[data-unsaved]")) failed.delete(form);
   if (!failed.size) return;
-  const retry = () => [...failed].forEach(([form, { submitter }]) => form.isConnected && form.requestSubmit(submitter));
+  // htmx sends a button's value, such as a verdict, only when it is clicked.
+  const resubmit = ([form, { submitter }]) => (submitter?.isConnected ? submitter.click() : form.requestSubmit());
+  const retry = () => [...failed].filter(([form]) => form.isConnected).forEach(resubmit);
   notify(`Not saved. ${[...failed.values()].at(-1).why} What you typed is still here.`, { fault: true, retry });
 }
 

@@ -153,11 +153,12 @@ def test_a_description_outlasts_its_field_and_a_reload_and_returns_with_it(pair)
     ann, eddy = pair
     ann.open("?select=Tag.label").get_by_text("Description and mixed types").click()
     box = ann.page.get_by_label("Description", exact=True)
-    box.fill("Shown in the cloud")
+    box.press_sequentially("Shown in the cloud")
     eddy.post("element/delete/?element=Tag.label")
     for _ in range(2):
         expect(ann.held.get_by_label("What you typed")).to_have_value("Shown in the cloud")
         expect(ann.bar).to_have_text("Not saved")
+        expect(ann.page.locator(".notice.error")).to_have_count(0)
         look(ann.page, "held")
         ann.page.reload()
     eddy.post("undo/")
@@ -214,6 +215,11 @@ def test_a_reply_outlasts_its_thread_and_a_verdict_note_its_review(pair):
     eddy.page.get_by_label("Your verdict").fill("Half a verdict")
     change = ann.open("reviews/1/").locator(".revise form").get_attribute("hx-post")
     ann.post(change.split("/", 3)[3], form={"delete": "1"})
+    eddy.page.route("**/verdict/", lambda route: route.abort())
+    for name in ("Request changes", "Try again"):
+        with eddy.page.expect_request("**/verdict/") as sent:
+            press(eddy.page, name)
+        assert "verdict=changes" in sent.value.post_data
     ann.post("reviews/1/withdraw/")
     expect(eddy.held).to_have_count(2)
     texts = eddy.held.get_by_label("What you typed")
