@@ -77,7 +77,7 @@ def _added(existing: Design, imported: Imported) -> Design:
     from designer.advice import advise
     from designer.importers.adding import add_to
 
-    return add_to(existing, imported, advise(existing).layout).design
+    return add_to(existing, imported, lambda design: advise(design).layout).design
 
 
 def _save(design: Design, out: Path) -> None:

@@ -9,7 +9,6 @@ from designer.advice import advise
 from designer.cli import main
 from designer.design.file import design_from_data, load_design, save_design
 from designer.design.identifiers import with_ids
-from designer.design.pins import HOUSING
 from designer.examples import load_example
 from designer.importers.adding import add_to
 from designer.importers.report import Imported, Note, Place, Report
@@ -22,8 +21,12 @@ QUOTING = """CREATE TABLE posts (id int primary key); CREATE TABLE comments (id 
   quoted_post_id int references posts(id), score int not null);"""
 
 
+def lay_out(design):
+    return advise(design).layout
+
+
 def added(design, result):
-    return add_to(design, result, advise(design).layout).design
+    return add_to(design, result, lay_out).design
 
 
 def stored(layout):
@@ -107,7 +110,7 @@ def check_adding(seed):
     layout = advise(mine).layout
     other = random_design(seed + 10**6, pins=False, operations=False)
     result = hostile_tables(layout, Random(seed)) if seed % 3 else as_import(other)
-    both, entities, twins = add_to(mine, result, layout)
+    both, entities, twins = add_to(mine, result, lay_out)
 
     for was, now in zip(mine.entities, both.entities, strict=False):
         assert now.replace(fields=now.fields[: len(was.fields)]) == was
@@ -119,11 +122,7 @@ def check_adding(seed):
     for target, overrides in mine.overrides.items():
         assert overrides.items() <= both.overrides[target].items()
     after = advise(both).layout
-    moves_in = any(
-        link.child in layout.graph.entities and after.choices[link.name].strategy in HOUSING
-        for link in both.relationships[len(mine.relationships) :]
-    )
-    assert moves_in or stored(layout) - stored(after) == set()
+    assert stored(layout) - stored(after) == set()
 
     said = " ".join(note.text for topic in result.report.topics() for note in topic.notes)
     assert len(both.entities) == len(mine.entities) + len(result.design.entities) - len(entities)
@@ -137,12 +136,12 @@ def check_adding(seed):
             is_there = after.graph.field_at(name, (field.name,))
             is_id = field.name in ("id", "_id") and f"{name} keeps its own ids" in said
             assert is_there or is_id or f"{name}.{field.name} " in said or field.type == "objectId"
-    again = add_to(both, result, after).design
+    again = added(both, result)
     assert (again.entities, again.relationships) == (both.entities, both.relationships)
 
 
 def test_any_import_leaves_any_design_as_it_was():
-    for seed in range(60):
+    for seed in (*range(100), 448):  # in 448, a new side would take the name of a copy
         check_adding(seed)
 
 

@@ -1,9 +1,12 @@
 """Adds an import to a design. Where the two clash the import gives way, and a note says how."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from designer.design import edits
-from designer.design.model import Design
+from designer.design.model import Design, Relationship
+from designer.design.pins import HOUSING, pin
+from designer.design.storage import Choice
 from designer.importers.adding.clashes import Clashes
 from designer.importers.adding.differences import note_differences
 from designer.importers.adding.matching import same_entities, same_relationships
@@ -12,6 +15,9 @@ from designer.importers.adding.notes import Notes
 from designer.importers.report import Imported
 from designer.importers.schemas.openness import states_openness
 from designer.layout.model import Layout
+
+# How the advice would store a design.
+LayOut = Callable[[Design], Layout]
 
 
 class Added(NamedTuple):
@@ -22,9 +28,9 @@ class Added(NamedTuple):
     relationships: dict[str, str]
 
 
-def add_to(existing: Design, imported: Imported, layout: Layout) -> Added:
-    """`layout` is how `existing` is stored. No name in it, and no id, changes."""
-    notes = Notes(imported.report)
+def add_to(existing: Design, imported: Imported, lay_out: LayOut) -> Added:
+    """No name under which `existing` is stored, and no id, changes."""
+    layout, notes = lay_out(existing), Notes(imported.report)
     clashes = Clashes(layout, imported.design, notes)
     clashes.spare_type_field()
     entities = same_entities(existing, clashes.imported)
@@ -35,4 +41,28 @@ def add_to(existing: Design, imported: Imported, layout: Layout) -> Added:
     note_differences(layout, clashes.imported, links, notes)
     is_stated = imported.design.allow_unknown_fields or states_openness(imported.report)
     both = merged(existing, clashes, links, keeps_openness=is_stated)
-    return Added(edits.carried(existing, both).design, entities, links)
+    both = edits.carried(existing, clashes.with_copies_spared(both)).design
+    return Added(_with_homes_kept(existing, both, lay_out, notes), entities, links)
+
+
+def _with_homes_kept(existing: Design, both: Design, lay_out: LayOut, notes: Notes) -> Design:
+    """Pins each new relationship that the advice would use to move an entity into its parent."""
+    first_new, ours = len(existing.relationships), {entity.name for entity in existing.entities}
+    while suspects := [
+        link for link in both.relationships[first_new:] if link.child in ours and not link.strategy
+    ]:
+        choices = lay_out(both).choices
+        moving = [link for link in suspects if choices[link.name].strategy in HOUSING]
+        if not moving:
+            break
+        pinned = {link.name: _pinned(link) for link in moving}
+        links = tuple(pinned.get(link.name, link) for link in both.relationships)
+        both = both.replace(relationships=links)
+        for link in moving:
+            notes.pinned(link.child, f"{link.name}, so that {link.child} stays where it is.")
+    return both
+
+
+def _pinned(link: Relationship) -> Relationship:
+    reason = f"{link.child} was already stored elsewhere when this was imported."
+    return pin(link, Choice(strategy="parent_ref"), reason)

@@ -12,7 +12,7 @@ from designer.design.values import Toward, opposite
 from designer.importers.adding.notes import Notes
 from designer.importers.choosing import without
 from designer.layout.model import Layout
-from designer.layout.names import words
+from designer.layout.names import Names, words
 from designer.layout.slots import Role
 from designer.text import quoted
 
@@ -133,6 +133,20 @@ class Clashes:
                 text = f"{link.name}.{field.name} is added as {free}."
                 self.notes.renamed("relationship", link.name, text)
                 self._update(field.id, name=free)
+
+    def with_copies_spared(self, both: Design) -> Design:
+        """A new relationship's derived names would go before those of the design's copies."""
+        graph, links = Graph(both), list(both.relationships)
+        names = Names(graph, self.names.reserved)
+        for position in range(len(self.graph.relationships), len(links)):
+            for toward in _SIDES:
+                link = links[position]
+                hop = graph.hop(link.name, toward)
+                derived = self.derived.get(hop.source, set()) - {""}
+                if derived and not derived.isdisjoint(names.side(hop)[1:]):
+                    side = link.side(toward).replace(named_after="relationship")
+                    links[position] = link.replace(**{toward: side})
+        return both.model_copy(update={"relationships": tuple(links)})
 
 
 def _free(wish: str, taken: Collection[str]) -> str:

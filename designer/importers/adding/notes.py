@@ -17,3 +17,7 @@ class Notes:
     def renamed(self, kind: str, name: str, text: str) -> None:
         topic = "Renamed, because the design already stores that name"
         self.report.note("guessed", topic, self.places[kind, name], text)
+
+    def pinned(self, entity: str, text: str) -> None:
+        topic = "Relationships that are pinned as references"
+        self.report.note("guessed", topic, self.places["entity", entity], text)

@@ -93,7 +93,7 @@ def _preview(request: HttpRequest, opened: Opened | None) -> HttpResponse:
 
 
 def _added(design: Design, imported: Imported) -> Added:
-    return add_to(design, imported, advice_for(design).layout)
+    return add_to(design, imported, lambda one: advice_for(one).layout)
 
 
 def _summary(imported: Imported) -> str:
