@@ -10,10 +10,12 @@ from designer import limits
 from designer.design.values import ElementId, KeyFault, Name, Part
 
 Coordinate = Annotated[StrictInt, Key(ge=-limits.DIAGRAM_PIXELS, le=limits.DIAGRAM_PIXELS)]
+# An id or a name, with room for a few words around it.
+Label = Annotated[str, StringConstraints(strict=True, max_length=2 * limits.NAME_LENGTH)]
 # A card's top left corner, in pixels.
 Position = tuple[Coordinate, Coordinate]
 # By view, and then by the id or name of the card's entity, relationship or note.
-Positions = dict[Name, dict[Name, Position]]
+Positions = dict[Label, dict[Label, Position]]
 # Like `Positions`, where None takes a position away.
 Moves = Mapping[str, Mapping[str, Position | None]]
 
@@ -25,14 +27,14 @@ class Note(Part):
     text: Annotated[
         str, StringConstraints(strict=True, min_length=1, max_length=limits.STICKY_NOTE_LENGTH)
     ]
-    near: Name | None = None
+    near: Label | None = None
 
 
 class Diagram(Part):
     """`areas`: the proposed subject area that each entity was in when the cards were arranged."""
 
     positions: Positions = {}
-    areas: dict[Name, Name] = {}
+    areas: dict[Label, Name] = {}
     notes: Annotated[tuple[Note, ...], Key(max_length=limits.STICKY_NOTES)] = ()
 
     @model_validator(mode="after")

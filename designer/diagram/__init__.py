@@ -1,6 +1,7 @@
 """The Entities and Documents diagrams.
 
-A view gives a `Scene`, which says what to show. Graphviz places it, in a worker process.
+A view gives a `Scene`, which says what to show. `arranging` gives its cards their places,
+`placement` leads the arrows between them, and `svg` paints it. Graphviz runs in worker processes.
 """
 
 from designer.diagram.comparison import compared

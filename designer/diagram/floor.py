@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
-from math import hypot
+from math import hypot, inf
 from typing import NamedTuple
 
 _CELL = 512
+_MOST_TRIES = 150
 
 
 class Box(NamedTuple):
@@ -77,11 +78,13 @@ class Floor:
     def __init__(self, boxes: Iterable[Box] = ()) -> None:
         self._cells: dict[tuple[int, int], list[Box]] = defaultdict(list)
         self._all: list[Box] = []
+        self._bottom = -inf
         for box in boxes:
             self.add(box)
 
     def add(self, box: Box) -> None:
         self._all.append(box)
+        self._bottom = max(self._bottom, box.bottom)
         for cell in _cells(box):
             self._cells[cell].append(box)
 
@@ -95,11 +98,11 @@ class Floor:
     def nearest_free(self, wanted: Box, gap: int, *, aside: float = 1) -> Box:
         """The box, moved as little as it takes to keep `gap` from all the others.
 
-        A move to either side counts `aside` times.
+        A move to either side counts `aside` times. From deep in a crowd, it goes below them all.
         """
         size, tried = wanted.size, set()
         queue = [(0.0, wanted)]
-        while True:
+        for _ in range(_MOST_TRIES):
             _, box = heappop(queue)
             if not (in_the_way := self.under(box.grown(gap))):
                 return box
@@ -114,6 +117,7 @@ class Floor:
                         tried.add(corner)
                         move = corner - wanted.corner
                         heappush(queue, (hypot(move.real * aside, move.imag), Box.at(corner, size)))
+        return Box.at(complex(wanted.left, self._bottom + gap), size)
 
 
 def _cells(box: Box) -> Iterator[tuple[int, int]]:

@@ -14,11 +14,11 @@ from designer.diagram.scene import Row
 def note_cards(design: Design) -> Iterator[Row]:
     names = {key: entity.name for entity in design.entities for key in (entity.name, entity.id)}
     for note in design.diagram.notes:
-        yield _card(note, names.get(note.near) if note.near else None)
+        yield note_card(note, names.get(note.near) if note.near else None)
 
 
 @lru_cache(maxsize=limits.STICKY_NOTES)
-def _card(note: Note, near: str | None) -> Row:
+def note_card(note: Note, near: str | None) -> Row:
     key = f"note {note.id!r}"
     lines = wrapped(note.text, style.NAME_SIZE, style.NOTE_WIDTH - 2 * style.PADDING)
     rows = tuple(Row(f"{key}/{n}", line, tone="prose") for n, line in enumerate(lines))

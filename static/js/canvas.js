@@ -1,6 +1,6 @@
 // Loads the diagram for the address, frames it, and works the toolbar.
 import { go, param } from "./address.js";
-import { restore, sheetUrl } from "./cards.js";
+import { pick, picked, restore, sheetUrl } from "./cards.js";
 import { enter } from "./gestures.js";
 import { explain, notify } from "./notices.js";
 import { send } from "./outbox.js";
@@ -73,7 +73,7 @@ picture.addEventListener("htmx:afterSwap", () => {
 
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
   picture.addEventListener(name, ({ detail }) => {
-    if (!document.querySelector("form[data-unsaved]")) notify(`The diagram is out of date. ${explain(detail.xhr)}`, { fault: true, retry: reload });
+    if (!document.querySelector("[data-unsaved]")) notify(`The diagram is out of date. ${explain(detail.xhr)}`, { fault: true, retry: reload });
   });
 }
 
@@ -81,6 +81,7 @@ document.body.addEventListener("filtered", showToolbar);
 document.body.addEventListener("selected", () => {
   const part = partFor(param("select"));
   const isLarge = picture.querySelector("[data-drawing][data-chooses]");
+  if (!picked.has(part?.closest("[data-card]")?.dataset.card)) pick([]);
   if (param("new")) return;
   // A focus goes with the selection, and so does the choice of what to show of a large design.
   if (isLarge || (param("select") && (sheet.dataset.focus || !part))) {
@@ -103,9 +104,12 @@ async function tidy() {
   reload();
 }
 
+// Beside the selected card, which the note then belongs with.
 function addNote() {
-  const { left, top, width } = canvas.getBoundingClientRect();
-  newNote({ clientX: left + width / 2 - 110, clientY: top + 70 });
+  const { left, top, right, bottom } = canvas.getBoundingClientRect();
+  const card = partFor(param("select"))?.closest("[data-card]")?.querySelector(".dg-frame").getBoundingClientRect();
+  const isInView = card && card.right > left && card.right < right && card.top > top && card.top < bottom;
+  newNote(isInView ? { clientX: card.right + 4, clientY: card.top } : { clientX: left + 24, clientY: top + 90 });
 }
 
 const ACTIONS = {

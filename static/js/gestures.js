@@ -90,7 +90,7 @@ function dragFrom({ target, shiftKey }) {
 let press = null;
 // The last two clicks. The first of a double click may change the drawing under the second.
 let clicks = [];
-let deselecting = null;
+let choosing = null;
 takePresses(() => Boolean(press?.begin));
 
 function release() {
@@ -102,13 +102,14 @@ function release() {
 }
 
 canvas.addEventListener("pointerdown", (event) => {
-  clearTimeout(deselecting);
+  clearTimeout(choosing);
   // A second finger makes it a pinch.
   if (!event.isPrimary || event.button) return release()?.drag?.cancel();
   const { clientX, clientY, target, shiftKey, ctrlKey, metaKey, timeStamp } = event;
   press = { clientX, clientY, target, timeStamp, onSheet: toSheet(event), adds: shiftKey || ctrlKey || metaKey, begin: dragFrom(event) };
   const card = target.closest("[data-card]")?.dataset.card;
-  if (event.pointerType === "touch" && card && isEditable()) {
+  press.isTouch = event.pointerType === "touch";
+  if (press.isTouch && card && isEditable()) {
     press.timer = setTimeout(() => {
       press.isSpent = true;
       toggle(card);
@@ -152,13 +153,16 @@ addEventListener("pointerup", (event) => {
   if (ended?.hasMoved) return ended.drag?.end();
   if (!ended || ended.isSpent) return;
   const [first] = (clicks = [clicks.at(-1), { ...ended, again: doubleClick(ended) }]);
-  const isSecondTap = event.pointerType === "touch" && ended.timeStamp - first?.timeStamp < DOUBLE_TAP && Math.hypot(first.clientX - ended.clientX, first.clientY - ended.clientY) < 24;
+  const isSecondTap = ended.isTouch && ended.timeStamp - first?.timeStamp < DOUBLE_TAP && Math.hypot(first.clientX - ended.clientX, first.clientY - ended.clientY) < 24;
   if (isSecondTap) first.again?.();
   else click(ended);
 });
 addEventListener("pointercancel", () => release()?.drag?.cancel());
 addEventListener("keydown", ({ key }) => key === "Escape" && release()?.drag?.cancel(), true);
-canvas.addEventListener("dblclick", (event) => event.sourceCapabilities?.firesTouchEvents || clicks[0]?.again?.(), true);
+canvas.addEventListener("dblclick", () => {
+  clearTimeout(choosing);
+  if (!clicks[0]?.isTouch) clicks[0]?.again?.();
+}, true);
 
 // Letting go of the selection makes it a step in the history, so that Back leaves the area.
 export function enter(area, focus = "") {
@@ -168,7 +172,7 @@ export function enter(area, focus = "") {
   });
 }
 
-function click({ target, adds }) {
+function click({ target, adds, isTouch }) {
   const card = target.closest("[data-card]")?.dataset.card;
   if (adds && isEditable()) return card && toggle(card);
   const box = target.closest(".dg-box")?.dataset;
@@ -179,8 +183,8 @@ function click({ target, adds }) {
   if (target.closest(".dg-sticky")) return target.closest(".dg-sticky").focus({ preventScroll: true });
   const select = partAt(target, "[data-element]")?.dataset.element ?? "";
   const choose = () => afterSaves(() => go({ select }));
-  // Leaving a focus draws something else, which a double click must not set off.
-  if (!select && sheet.dataset.focus) deselecting = setTimeout(choose, DOUBLE_TAP);
+  // A focus is drawn afresh, and a phone scrolls to the inspector: not under a second click.
+  if (isTouch || sheet.dataset.focus) choosing = setTimeout(choose, DOUBLE_TAP);
   else choose();
 }
 

@@ -63,6 +63,12 @@ def test_cards_keep_apart_and_arrows_go_round_them_wherever_they_are_put(seed):
         assert_sound(*placed(scene))
 
 
+def test_a_heap_of_cards_in_one_place_is_spread_out():
+    names = [f"E{number}" for number in range(120)]
+    heap = with_positions(design(names), "entities", dict.fromkeys(names, (0, 0)))
+    assert_sound(*placed(entities_view(heap)))
+
+
 def test_an_arrow_gives_way_to_a_card_and_straightens_when_it_has_gone():
     three = design(["A", "B", "C"], [link("A", "B")])
 

@@ -76,6 +76,7 @@ def test_a_card_dropped_on_another_stays_and_the_other_gives_way(signed_in, proj
     ("route", "query"),
     [
         ("picture-file", {"format": "svg"}),
+        ("report", {}),
         ("compare-diagram", {"show": "all"}),
         ("export-file", {"file": "diagram.svg"}),
     ],
@@ -96,11 +97,13 @@ def test_a_bad_move_is_refused(signed_in, project, moves):
 
 
 def test_a_note_is_added_near_a_card_changed_and_deleted(signed_in, project):
-    x, y = corners(signed_in, project)["Tag"]
+    before = corners(signed_in, project)
+    x, y = before["Tag"]
     at = json.dumps([round(x) + 5, round(y) + 5])
     signed_in.post(url(project, "add-note"), {"text": "<b>One</b>\r\nTwo", "at": at})
     [note] = newest(project).diagram.notes
     assert (note.text, note.near) == ("<b>One</b>\nTwo", "Tag")
+    assert before.items() < corners(signed_in, project).items()
     for view in ("entities", "documents"):
         assert ">&lt;b&gt;One&lt;/b&gt;<" in signed_in.get(url(project, "picture", view=view)).text
     address = url(project, "save-note", note=note.id)

@@ -212,6 +212,12 @@ def test_a_finger_moves_a_card_and_pans_the_rest(page, app, chromium):
         swipe(4, post[1], 40)
         assert hands.middle(card("Post"))[1] == pytest.approx(post[1] + 40, abs=2)
         assert hands.corners() == after
+        now = time.time()
+        for kind in ("Start", "End") * 2:
+            at = [{"x": 6, "y": post[1]}] * (kind == "Start")
+            event = {"type": f"touch{kind}", "touchPoints": at, "timestamp": now}
+            screen.send("Input.dispatchTouchEvent", event)
+        expect(phone.get_by_role("textbox", name="New entity")).to_be_focused()
 
 
 def open_dump(page, app, name):

@@ -5,7 +5,6 @@ Each request's query names the sheet that it was made on.
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
@@ -16,8 +15,10 @@ from designer.design.edits.tree import Gone, changed
 from designer.design.file import build
 from designer.design.identifiers import new_id
 from designer.design.model import Design, Entity
-from designer.diagram.arranging import parted
-from designer.diagram.floor import Box
+from designer.diagram import style
+from designer.diagram.arranging import CLOSEST, parted
+from designer.diagram.floor import Box, Floor
+from designer.diagram.notes import note_card
 from designer.errors import InputError
 from designer.text import counted, quoted
 from designer.web.access import Level, Opened, design_view
@@ -25,7 +26,7 @@ from designer.web.responses import announce
 from designer.web.workspace.sheet import Sheet, proposal
 
 # Room for a card that does not exist yet.
-_NEW_CARD = 150 + 60j
+_NEW_CARD = 180 + 70j
 _NOTE_QUOTED = 40
 
 
@@ -35,31 +36,35 @@ def _done(
     return announce(HttpResponse(status=204), opened.edit(change), **more)
 
 
-def _corners(text: str, wrap: Callable[[Any], Any] = lambda value: value) -> dict[str, complex]:
+def _corners(text: str) -> dict[str, complex]:
     """From JSON, checked as the positions in a design file are."""
     try:
-        stated = Diagram(positions={"sheet": wrap(json.loads(text))})
+        stated = Diagram(positions={"sheet": json.loads(text)})
     except (ValueError, RecursionError):
         raise InputError("A card cannot go there. Reload the page and try again.") from None
     return {card: complex(*position) for card, position in stated.positions["sheet"].items()}
 
 
 def _point(request: HttpRequest) -> complex:
-    return _corners(request.POST.get("at", ""), lambda point: {"at": point})["at"]
+    return _corners(f'{{"at": {request.POST.get("at", "")}}}')["at"]
 
 
 def _position(box: Box) -> Position:
     return round(box.left), round(box.top)
 
 
-def _placing(sheet: Sheet, corners: Mapping[str, complex]) -> Callable[[Design], Design]:
+def _free(sheet: Sheet, point: complex, size: complex) -> Box:
+    """Something new gives way to the cards that are there."""
+    return Floor(sheet.boxes.values()).nearest_free(Box.at(point, size), CLOSEST)
+
+
+def _placing(sheet: Sheet, put: Mapping[str, Box]) -> Callable[[Design], Design]:
     """Puts cards there and makes room for them. The rest keep the places that they are seen in.
 
     The layout is worked out here, before the design is locked.
     """
     seen, view = sheet.boxes, sheet.arranged.view
-    put = {c: Box.at(at, seen[c].size if c in seen else _NEW_CARD) for c, at in corners.items()}
-    after = {card: _position(box) for card, box in parted(seen | put, first=put).items()}
+    after = {card: _position(box) for card, box in parted({**seen, **put}, first=put).items()}
     moved = {c: at for c, at in after.items() if c not in seen or at != _position(seen[c])}
 
     def place(design: Design) -> Design:
@@ -95,7 +100,8 @@ def move_cards(request: HttpRequest, opened: Opened) -> HttpResponse:
     corners = {c: at for c, at in _corners(request.POST.get("moves", "")).items() if c in cards}
     if not corners:
         raise InputError("That card is no longer in the diagram.")
-    place, name = _placing(sheet, corners), cards[next(iter(corners))].name
+    place = _placing(sheet, {c: Box.at(at, sheet.boxes[c].size) for c, at in corners.items()})
+    name = cards[next(iter(corners))].name
     what = counted(len(corners), "card") if len(corners) > 1 else quoted(name) if name else "a note"
     return _done(opened, lambda design: (place(design), f"Moved {what} in the diagram"))
 
@@ -113,9 +119,8 @@ def tidy(request: HttpRequest, opened: Opened) -> HttpResponse:
         what = f"subject area {quoted(sheet.area)}" if sheet.area else "the diagram"
         return design.model_copy(update={"diagram": diagram}), f"Tidied {what}"
 
-    response = _done(opened, change)
     sheet.forget(set(sheet.scene.card_ids))
-    return response
+    return _done(opened, change)
 
 
 @require_POST
@@ -128,10 +133,15 @@ def add_entity(request: HttpRequest, opened: Opened) -> HttpResponse:
     name = request.POST.get("name", "").strip()
     entity = build(Entity, {"id": element, "name": name, "area": area if is_stated else None})
     # From a focus or the overview, the page goes on to the new entity's own.
-    is_placed = not (sheet.focus or sheet.is_overview)
-    place = _placing(sheet, {element: _point(request)}) if is_placed else lambda design: design
-    summary = f"Added entity {quoted(name)}"
-    response = _done(opened, lambda now: (place(edits.add(now, entity)), summary), select=element)
+    place = None
+    if not (sheet.focus or sheet.is_overview):
+        place = _placing(sheet, {element: _free(sheet, _point(request), _NEW_CARD)})
+
+    def change(design: Design) -> tuple[Design, str]:
+        added = edits.add(design, entity)
+        return place(added) if place else added, f"Added entity {quoted(name)}"
+
+    response = _done(opened, change, select=element)
     if area in sheet.areas and not is_stated:
         proposal(opened, {element: area})
     return response
@@ -144,7 +154,7 @@ def add_note(request: HttpRequest, opened: Opened) -> HttpResponse:
     note = build(
         Note, {"id": new_id(), "text": _text(request), "near": _nearest_entity(sheet, point)}
     )
-    place = _placing(sheet, {note.id: point})
+    place = _placing(sheet, {note.id: _free(sheet, point, style.size(note_card(note, None)))})
 
     def change(design: Design) -> tuple[Design, str]:
         added = _with_notes(design, (*design.diagram.notes, note))
