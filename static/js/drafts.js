@@ -123,3 +123,5 @@ on("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
 
 for (const name of ["htmx:afterSettle", "htmx:afterRequest"]) on(name, review);
 addEventListener("load", review);
+// A box that a script has made, as on the diagram, comes with no request.
+on("focusin", ({ target }) => target.matches(BOXES) && !known.has(target) && review());

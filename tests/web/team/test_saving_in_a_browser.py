@@ -183,6 +183,25 @@ def test_text_that_returns_after_a_reload_still_meets_a_conflict(pair):
     expect(ann.bar).to_have_text("Saved")
 
 
+def test_a_name_typed_on_the_diagram_outlasts_a_reload_and_meets_a_conflict(pair):
+    ann, eddy = pair
+    page = ann.open("?view=entities")
+    card = page.locator('#sheet [data-kind="entity"][data-name="Tag"] a').first
+    box = page.get_by_role("textbox", name="Name of entity Tag")
+    card.press("F2")
+    box.fill("Topic")
+    page.reload()
+    expect(ann.held.get_by_label("What you typed")).to_have_value("Topic")
+    card.press("F2")
+    expect(box).to_have_value("Topic")
+    eddy.post("save/?form=entity&element=Tag", form={"name": "Label", "was-name": '"Tag"'})
+    box.press("Enter")
+    expect(page.locator(".conflict")).to_contain_text("was set to “Label”")
+    press(page, "Keep mine")
+    expect(ann.bar).to_have_text("Saved")
+    expect(page.locator("#outline-entity")).to_contain_text("Topic")
+
+
 def test_text_outlasts_signing_out_and_going_elsewhere(pair, app):
     ann, _ = pair
     page = ann.open("?select=Tag")
