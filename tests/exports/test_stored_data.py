@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from bson import Decimal128, Int64
 from pymongo.collation import Collation
 
 from tests.support.exports import create_collections, exported, write
@@ -17,6 +18,7 @@ FIELDS = [field("at", "date"), field("gone", "date", required=False), field("cod
 TAGS = field("tags", "array", required=False, items={"type": "string"})
 EXPIRES = {"ttl": {"field": "at", "seconds": 30 * DAY}}
 BY_CODE = {"indexes": [{"fields": ["code"]}]}
+TEXT = {"$type": "string"}
 BY_AT = {"indexes": [{"fields": ["at"]}]}
 
 
@@ -45,11 +47,16 @@ HARMS = {
         ("code", {"unique": True, "collation": Collation("en", strength=2)}),
         "lose its collation",
     ),
-    "sparse": (BY_CODE, ("code", {"sparse": True}), "no longer be sparse"),
+    "sparse": (BY_CODE, ("code", {"sparse": True}), "no longer be sparse.* keep it, drop it"),
+    "unblank": (
+        unique("code"),
+        ("code", {"unique": True, "partialFilterExpression": {"code": TEXT | {"$gt": ""}}}),
+        "lose its partial filter",
+    ),
 }
 OBSTACLES = {
     "twice": (unique("at"), ("at", {}), "2 stored documents .* would be duplicate keys"),
-    "listed": (unique("tags"), ("code", {}), "3 stored documents .* would be duplicate keys"),
+    "listed": (unique("tags"), ("code", {}), ": 3 stored documents .* would be duplicate keys"),
 }
 
 
@@ -64,7 +71,7 @@ def setup_for(folder, overrides, fields=(*FIELDS, TAGS)):
 def fill(collection):
     dates = enumerate([NOW, OLD, OLD])
     collection.insert_many(
-        {"at": at, "code": f"c{n}", "tags": ["all", f"t{n}", f"t{n}"]} for n, at in dates
+        {"at": at, "code": f"c{n}", "tags": ["all", "any", f"t{n}", f"t{n}"]} for n, at in dates
     )
 
 
@@ -86,6 +93,9 @@ def stored(database, cases):
 def refusal(mongo, mongosh, tmp_path_factory):
     with fresh_database(mongo) as database:
         overrides = stored(database, HARMS | OBSTACLES) | {"fresh": EXPIRES, "renamed": {}}
+        overrides["lenient"] = {}
+        database.create_collection("lenient", validator={"at": TEXT}, validationLevel="moderate")
+        database.lenient.insert_one({"_id": Int64(2**62 + 1)}, bypass_document_validation=True)
         database.renamed.insert_many({"at": NOW, "key": str(n)} for n in range(2000))
         ids = {name: database[name].distinct("_id") for name in overrides}
         before = state(database)
@@ -106,6 +116,7 @@ def test_a_harmful_step_stops_all_and_is_explained(refusal, name):
 def test_documents_that_would_fail_the_validator_are_counted(refusal):
     text, _ = refusal
     assert re.search(r"- renamed: 2000 stored documents .* fail .* see code, key\.", text)
+    assert f"(such as _id {2**62 + 1}) would fail the new validator. In" in text
 
 
 def test_the_user_can_look_and_then_go_ahead(mongosh, mongo_database, tmp_path):
@@ -133,10 +144,22 @@ def test_harmless_changes_need_no_consent(mongosh, mongo_database, tmp_path):
         "required": (unique("code"), ("code", optional), ""),
         "beside": (BY_CODE, ("code", {"unique": True, "name": "mine"}), ""),
         "namesake": (BY_CODE, ("tags", {"name": "code_1"}), ""),
+        "sparse": (unique("code"), ("code", {"unique": True, "sparse": True}), ""),
+        "numbered": (unique("code"), ("code", optional | {"name": "code_1_2"}), ""),
+        "turned": (long_lived, ([("at", -1)], {"expireAfterSeconds": Int64(100 * DAY)}), ""),
+        # Its old documents are due already, by the index that is there.
+        "due": (EXPIRES, ("at", {"expireAfterSeconds": 0, "sparse": True, "name": "x"}), ""),
     }
     mongo_database.create_collection("french", collation=Collation("fr"))
+    rule = {"$expr": {"$ne": ["$code", "barred"]}}
+    mongo_database.create_collection(
+        "ruled", validator=rule | {"$jsonSchema": {"required": ["at"]}}
+    )
     mongo_database.forgotten.insert_one({})
-    overrides = stored(mongo_database, cases | {"french": (BY_CODE, ("code", {}), "")})
+    cases |= {name: (BY_CODE, ("code", {}), "") for name in ("french", "ruled")}
+    overrides = stored(mongo_database, cases) | {"decimal": BY_CODE}
+    spelled = {"key": {"code": Decimal128("1")}, "name": "mine"}
+    mongo_database.command("createIndexes", "decimal", indexes=[spelled])
     script = setup_for(tmp_path, overrides)
     printed = mongosh(mongo_database, script, script)
     assert printed.count("nothing to change") == len(overrides)
@@ -145,6 +168,11 @@ def test_harmless_changes_need_no_consent(mongosh, mongo_database, tmp_path):
     assert indexes["longer"]["at_1"]["expireAfterSeconds"] == 200 * DAY
     assert indexes["young"]["at_1"]["expireAfterSeconds"] == 200 * DAY
     assert indexes["stricter"]["code_1"]["unique"]
+    assert indexes["turned"]["at_-1"]["expireAfterSeconds"] == 200 * DAY
+    assert set(indexes["numbered"]) == {"_id_", "code_1"}
+    assert 'db.getCollection("due").dropIndex("x")' in printed
+    assert mongo_database.ruled.options()["validator"]["$expr"] == rule["$expr"]
+    assert '$jsonSchema is {"required":["at"]}' in printed
     assert indexes["beside"]["mine"]["unique"]
     assert indexes["namesake"]["code_1"]["key"] == [("tags", 1)]
     assert [set(one) - {"v", "key"} for one in indexes["required"].values()] == [set(), {"unique"}]

@@ -49,7 +49,8 @@ def script(name: str) -> str:
 
 def _header(about: str, file: str) -> str:
     usage = f'//   mongosh "mongodb://HOST/DATABASE" {file}'
-    return "\n".join([*javascript.comment(about), "//", usage, "", script("switches.js"), ""])
+    common = map(script, ("switches.js", "ids.js"))
+    return "\n".join([*javascript.comment(about), "//", usage, "", *common, ""])
 
 
 def _setup(export: Export) -> Iterator[str]:

@@ -1,4 +1,5 @@
 const GRANULARITIES = ["seconds", "minutes", "hours"];
+const KINDS = { collection: "a plain collection", timeseries: "a time series", view: "a view" };
 const MOVE_IT = "Give the collection a new name in the design, and copy the documents over.";
 
 function planCollection(plan, existing, { options, indexes, shardKey }) {
@@ -6,12 +7,15 @@ function planCollection(plan, existing, { options, indexes, shardKey }) {
   if (!existing) {
     plan.add("Create the collection.", () => db.createCollection(plan.name, options));
   } else if (existing.type !== type) {
-    plan.obstacles.push(`It is a ${existing.type}, and cannot become a ${type}. ${MOVE_IT}`);
+    const [today, wanted] = [KINDS[existing.type], KINDS[type]];
+    const stay = existing.type === "view" ? "" : ` Or make it ${today} in the design.`;
+    plan.obstacles.push(`It is ${today}, and cannot become ${wanted}. ${MOVE_IT}${stay}`);
     return;
   } else if (options.timeseries) {
     planTimeSeries(plan, existing.options, options);
   } else {
     planValidator(plan, existing.options, options.validator);
+    reportOwnLimits(plan, existing.options);
   }
   const keyToday = existing && storedShardKey(plan, type);
   const others = planIndexes(plan, existing, indexes, Boolean(keyToday));
@@ -25,35 +29,59 @@ function planCollection(plan, existing, { options, indexes, shardKey }) {
   if (shardKey) planSharding(plan, existing, { options, shardKey, keyToday, others });
 }
 
-function planValidator(plan, stored, validator) {
-  if (stored.validationLevel === "off" || stored.validationAction === "warn") {
-    plan.notes.push("Its validator is set to refuse nothing, and stays so.");
+/** Settings that a design cannot hold, and under which documents go. */
+function reportOwnLimits(plan, { capped, expireAfterSeconds }) {
+  if (capped) plan.notes.push("It stays capped, so new documents push out the oldest.");
+  if (expireAfterSeconds !== undefined) {
+    plan.notes.push(`It still deletes documents ${expireAfterSeconds} seconds after their _id.`);
   }
-  if (same(stored.validator, validator)) return;
+}
+
+/** The design decides the $jsonSchema. Rules beside it, such as $expr, are somebody's own. */
+function planValidator(plan, stored, validator) {
+  const { $jsonSchema: schema, ...ownRules } = stored.validator ?? {};
+  const isEnforced = stored.validationLevel !== "off" && stored.validationAction !== "warn";
+  if (!isEnforced) plan.notes.push("Its validator is set to refuse nothing, and stays so.");
+  if (Object.keys(ownRules).length > 0) {
+    plan.notes.push(`The rule ${EJSON.stringify(ownRules)} is not in the design, and is kept.`);
+  }
+  if (same(schema, validator.$jsonSchema)) return;
+  if (schema && schema.title !== validator.$jsonSchema.title) {
+    plan.notes.push(`In case you need it back, today's $jsonSchema is ${EJSON.stringify(schema)}`);
+  }
   const failing = matching(plan.collection, { $nor: [validator] });
   if (failing) {
     const fields = faultyFields(plan.collection, failing.id, validator.$jsonSchema);
+    const isStrict = isEnforced && stored.validationLevel !== "moderate";
+    const effect = isStrict ? ", so that updates to them are refused" : "";
     plan.harms.push(
-      `${failing.text} would fail the new validator, so that updates to them are refused.` +
+      `${failing.text} would fail the new validator${effect}.` +
         `${fields.length > 0 ? ` In that one, see ${fields.join(", ")}.` : ""} Change the ` +
         "documents first, with bypassDocumentValidation if the present validator is in the way. " +
         `find({ $nor: [VALIDATOR] }) lists them, with validators/${plan.name}.json as VALIDATOR.`,
     );
   }
-  const what = `${stored.validator ? "Replace" : "Add"} the validator.`;
-  plan.add(what, () => db.runCommand({ collMod: plan.name, validator }));
+  const what = `${schema ? "Replace" : "Add"} the validator.`;
+  const change = { collMod: plan.name, validator: { ...ownRules, ...validator } };
+  plan.add(what, () => db.runCommand(change));
 }
 
 /** The top-level fields of one document that are missing, unknown or wrong. */
-function faultyFields(collection, id, { properties, required = [], additionalProperties }) {
-  const document = properties && collection.findOne({ _id: { $eq: id } });
+function faultyFields(collection, id, schema) {
+  const { properties, required = [], patternProperties = {}, additionalProperties } = schema;
+  if (!properties) return [];
+  const [filter, onlyId] = [{ _id: { $eq: id } }, { _id: 1 }];
+  // Only its names are fetched: mongosh cannot read every value, such as text that is not UTF-8.
+  const names = { $map: { input: { $objectToArray: "$$ROOT" }, in: "$$this.k" } };
+  const [document] = collection.aggregate([{ $match: filter }, { $project: { names } }]).toArray();
   if (!document) return [];
-  const faulty = required.filter((name) => !Object.hasOwn(document, name));
-  for (const name of Object.keys(document)) {
+  const faulty = required.filter((name) => !document.names.includes(name));
+  const patterns = Object.keys(patternProperties).map((pattern) => new RegExp(pattern));
+  for (const name of document.names) {
     if (Object.hasOwn(properties, name)) {
-      const schema = { properties: { [name]: properties[name] } };
-      if (!collection.findOne({ _id: { $eq: id }, $jsonSchema: schema })) faulty.push(name);
-    } else if (additionalProperties === false) {
+      const $jsonSchema = { properties: { [name]: properties[name] } };
+      if (!collection.findOne({ ...filter, $jsonSchema }, onlyId)) faulty.push(name);
+    } else if (additionalProperties === false && !patterns.some((one) => one.test(name))) {
       faulty.push(name);
     }
   }
@@ -74,7 +102,7 @@ function planTimeSeries(plan, stored, { timeseries, expireAfterSeconds }) {
   }
   if (Number(stored.expireAfterSeconds ?? -1) === (expireAfterSeconds ?? -1)) return;
   const key = { [timeField]: 1 };
-  checkExpiry(plan, { key, expireAfterSeconds }, stored);
+  checkExpiry(plan, { key, expireAfterSeconds }, [{ ...stored, key }]);
   if (expireAfterSeconds === undefined) {
     const found = matching(plan.collection, {});
     const all = found ? found.text : "its documents";

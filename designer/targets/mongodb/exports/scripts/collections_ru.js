@@ -52,6 +52,9 @@ function createCollection(plan, shardKey, offerThroughput, unique) {
 }
 
 function changeExpiry(plan, old, index) {
+  // Dropped, a unique index could not be built again, nor put back.
+  const obstacle = index.unique && uniqueObstacle(plan, index);
+  if (obstacle) throw new Error(`It would have to be built anew: ${obstacle}`);
   rebuildIndex(plan, old, index);
 }
 

@@ -3,20 +3,53 @@ const pathsOf = (key) => entriesOf(key).map(([path]) => path);
 const expires = (index) => index.expireAfterSeconds !== undefined;
 
 function sameKey(a, b) {
+  const direction = ([path, value]) => [path, typeof value === "string" ? value : Number(value)];
   // The server gives a name such as "2024" its place, which a JavaScript object then forgets.
-  const plain = (key) => Object.fromEntries(entriesOf(key));
+  const plain = (key) => Object.fromEntries(entriesOf(key).map(direction));
   return same(plain(a), plain(b));
 }
 
-/** Whether MongoDB takes the two for one index, whatever their names and expiry. */
+/** On one field, `sparse` is the older way to say that a unique value may be absent. */
+const isOptionalKey = ({ key, unique, sparse }) => unique && sparse && pathsOf(key).length === 1;
+const isSparse = (index) => index.sparse && !isOptionalKey(index);
+
+/** The tests of an index's partial filter as [path, test], in one spelling and order. */
+function filterOf(index) {
+  if (isOptionalKey(index)) return [[pathsOf(index.key)[0], { $exists: true }]];
+  const plain = (test) => {
+    if (same(test, { $exists: 1 })) return { $exists: true };
+    return same(Object.keys(test ?? {}), ["$eq"]) ? test.$eq : test;
+  };
+  const filter = index.partialFilterExpression ?? {};
+  return Object.keys(filter).sort().map((path) => [path, plain(filter[path])]);
+}
+
+/** Whether the two do the same work, whatever their names and expiry. */
 function isTwin(old, index, collation) {
   return (
     sameKey(old.key, index.key) &&
     Boolean(old.unique) === Boolean(index.unique) &&
-    same(old.partialFilterExpression, index.partialFilterExpression) &&
+    same(filterOf(old), filterOf(index)) &&
     same(old.collation, collation) &&
-    !old.sparse
+    !isSparse(old)
   );
+}
+
+/** The stored index that does this one's work. A TTL index does it in either direction. */
+function twinOf(index, stored, collation) {
+  const turned = { ...index, key: { [pathsOf(index.key)[0]]: -entriesOf(index.key)[0][1] } };
+  return (
+    stored.find((old) => isTwin(old, index, collation)) ??
+    stored.find((old) => expires(old) && expires(index) && isTwin(old, turned, collation))
+  );
+}
+
+/** Whether `old` is an earlier form of `index`, and not somebody's own on the same fields. */
+function isForerunner(old, index) {
+  // A taken name gets a number. A time to live that is narrowed to one kind gets the kind's name.
+  const isNamesake = [old.name, old.name.replace(/_\d+$/, "")].includes(index.name);
+  const isNarrowed = expires(old) && expires(index) && old.name === entriesOf(old.key)[0].join("_");
+  return sameKey(old.key, index.key) && (isNamesake || isNarrowed);
 }
 
 function createIndex(plan, index) {
@@ -24,10 +57,14 @@ function createIndex(plan, index) {
 }
 
 /** The filter, less the tests that a unique key is there: those follow what the design requires. */
-function ownFilter({ key, unique, partialFilterExpression = {} }) {
+function ownFilter(index) {
   const isPresence = ([path, test]) =>
-    unique && pathsOf(key).includes(path) && (test?.$exists === true || test?.$type !== undefined);
-  return Object.entries(partialFilterExpression).filter((entry) => !isPresence(entry));
+    index.unique &&
+    pathsOf(index.key).includes(path) &&
+    [["$exists"], ["$type"], ["$exists", "$type"]].some((operators) =>
+      same(Object.keys(test ?? {}).sort(), operators),
+    );
+  return filterOf(index).filter((entry) => !isPresence(entry));
 }
 
 /** What the database would stop doing if `index` took the place of `old`. */
@@ -36,7 +73,7 @@ function losses(old, index, collation) {
   return [
     old.unique && !index.unique && "no longer refuse duplicates",
     isRefiltered && (ownFilter(old).length > 0 ? "lose its partial filter" : "cover fewer documents"),
-    old.sparse && "no longer be sparse",
+    isSparse(old) && "no longer be sparse",
     !same(old.collation, collation) && "lose its collation",
     expires(old) && !expires(index) && "no longer expire documents",
   ].filter(Boolean);
@@ -52,10 +89,18 @@ function expiredBy({ key, expireAfterSeconds, partialFilterExpression = {} }) {
   return { $and: [path === "_ts" ? {} : { [path]: { $lte: cutoff } }, partialFilterExpression] };
 }
 
-function checkExpiry(plan, index, old) {
-  const wasAsShort = old && expires(old) && old.expireAfterSeconds <= index.expireAfterSeconds;
-  if (!expires(index)) return;
-  if (wasAsShort && same(old.partialFilterExpression, index.partialFilterExpression)) return;
+/** Whether `old` already deletes every document that `index` would, and no later. */
+function expiresAsSoon(old, index) {
+  return (
+    expires(old) &&
+    same(pathsOf(old.key), pathsOf(index.key)) &&
+    Number(old.expireAfterSeconds) <= index.expireAfterSeconds &&
+    (!old.partialFilterExpression || same(filterOf(old), filterOf(index)))
+  );
+}
+
+function checkExpiry(plan, index, stored) {
+  if (!expires(index) || stored.some((old) => expiresAsSoon(old, index))) return;
   const doomed = matching(plan.collection, expiredBy(index));
   if (!doomed) return;
   plan.harms.push(
@@ -78,9 +123,11 @@ function duplicates(collection, index) {
       $unwind: { path: `$${path}`, preserveNullAndEmptyArrays: true },
     })),
     { $group: { _id: { values, id: "$_id" } } },
-    { $group: { _id: "$_id.values", id: { $first: "$_id.id" }, count: { $sum: 1 } } },
-    { $match: { count: { $gt: 1 } } },
-    { $group: { _id: null, id: { $first: "$id" }, count: { $sum: "$count" } } },
+    { $setWindowFields: { partitionBy: { values: "$_id.values" }, output: { n: { $sum: 1 } } } },
+    { $match: { n: { $gt: 1 } } },
+    // A document with an array may share several keys, and counts once.
+    { $group: { _id: "$_id.id" } },
+    { $group: { _id: null, id: { $first: "$_id" }, count: { $sum: 1 } } },
   ];
   const [found] = collection.aggregate(pipeline, { allowDiskUse: true }).toArray();
   return found ? describe(found.count, found.id) : null;
@@ -104,18 +151,25 @@ function rebuildIndex(plan, { v, ns, ...old }, index) {
   }
 }
 
-function planReplacement(plan, old, index, { collation, taken, isSharded }) {
+function planReplacement(plan, old, index, { collation, taken, isSharded, isItsTwin }) {
   const lost = losses(old, index, collation);
   if (lost.length > 0) {
     const covered = matching(plan.collection, old.partialFilterExpression ?? {});
-    const beside = isTwin(old, index, collation) ? "" : ", or build it again under another name";
+    const fitsDesign = !isSparse(old) && ownFilter(old).length === 0 && same(old.collation, collation);
+    const ways = [
+      fitsDesign && "put its rule in the design",
+      !isItsTwin && "drop it and build it again under a name of your own",
+    ];
+    const wayOn = ways.filter(Boolean).join(", or ") || "take this index out of the design";
     plan.harms.push(
       `The index ${old.name} would ${lost.join(", and ")}. It covers ` +
-        `${covered?.text ?? "no document yet"}. To keep it, put its rule in the design${beside}.`,
+        `${covered?.text ?? "no document yet"}. To keep it, ${wayOn}.`,
     );
   }
-  const replace = `Replace the index ${old.name}.`;
-  if (isTwin(old, index, collation)) {
+  const newFilter = filterOf(old).length === 0 && index.partialFilterExpression;
+  const scope = newFilter ? ` It will cover only ${EJSON.stringify(newFilter)}.` : "";
+  const replace = `Replace the index ${old.name}.${scope}`;
+  if (isItsTwin) {
     plan.add(`Change the expiry of the index ${old.name}.`, () => changeExpiry(plan, old, index));
   } else if ((old.unique && index.unique) || isSharded) {
     // The new one comes first, so that no moment passes without the rule or the shard key's index.
@@ -125,7 +179,8 @@ function planReplacement(plan, old, index, { collation, taken, isSharded }) {
       plan.collection.dropIndex(old.name);
     });
   } else {
-    plan.add(replace, () => rebuildIndex(plan, old, index));
+    const name = taken.has(index.name) ? old.name : index.name;
+    plan.add(replace, () => rebuildIndex(plan, old, { ...index, name }));
   }
 }
 
@@ -134,22 +189,22 @@ function planIndexes(plan, existing, indexes, isSharded) {
   const stored = existing ? plan.collection.getIndexes() : [];
   const collation = existing && existing.options && existing.options.collation;
   const taken = new Set(stored.map((old) => old.name));
-  const twins = indexes.map((index) => stored.find((old) => isTwin(old, index, collation)));
+  const twins = indexes.map((index) => twinOf(index, stored, collation));
   let others = stored.filter((old) => !twins.includes(old) && !same(pathsOf(old.key), ["_id"]));
   for (const [position, index] of indexes.entries()) {
     const twin = twins[position];
     if (twin?.hidden) plan.notes.push(`The index ${twin.name} is hidden, so no query uses it.`);
     if (twin && same(twin.expireAfterSeconds, index.expireAfterSeconds)) continue;
-    const old = twin ?? others.find((one) => one.name === index.name && sameKey(one.key, index.key));
+    const old = twin ?? others.find((one) => isForerunner(one, index));
     const obstacle = existing && index.unique && !twin && uniqueObstacle(plan, index);
     if (obstacle) {
       plan.obstacles.push(`The unique index ${index.name} cannot be built: ${obstacle}`);
       continue;
     }
-    if (existing) checkExpiry(plan, index, old);
+    if (existing) checkExpiry(plan, index, stored);
     if (old) {
       others = others.filter((one) => one !== old);
-      planReplacement(plan, old, index, { collation, taken, isSharded });
+      planReplacement(plan, old, index, { collation, taken, isSharded, isItsTwin: old === twin });
     } else {
       const name = freeName(index.name, taken);
       plan.add(`Create the index ${name}.`, () => createIndex(plan, { ...index, name }));
@@ -160,10 +215,11 @@ function planIndexes(plan, existing, indexes, isSharded) {
 
 function reportOtherIndexes(plan, others) {
   for (const index of others) {
-    const effects = [
-      index.unique ? " It still refuses duplicates." : "",
-      expires(index) ? " It still deletes old documents." : "",
-    ];
+    const [collection, name] = [plan.name, index.name].map((text) => JSON.stringify(text));
+    const expiry =
+      ` It still deletes old documents, ${index.expireAfterSeconds} seconds after their ` +
+      `${pathsOf(index.key)[0]}. To stop that: db.getCollection(${collection}).dropIndex(${name})`;
+    const effects = [index.unique ? " It still refuses duplicates." : "", expires(index) ? expiry : ""];
     plan.notes.push(`The index ${index.name} is not in the design, and is kept.${effects.join("")}`);
   }
 }

@@ -18,7 +18,7 @@ function newPlan(name) {
 
 function describe(count, id) {
   const documents = count === 1 ? "1 stored document" : `${count} stored documents`;
-  return `${documents} (such as _id ${EJSON.stringify(id)})`;
+  return `${documents} (such as _id ${idText(id)})`;
 }
 
 /** The stored documents that match, as a phrase and an id; null if there is none. */
@@ -30,10 +30,21 @@ function matching(collection, filter) {
 
 const plans = [];
 
+/** The server's refusal repeats the whole command, validator and all, and names no way on. */
+function explained(error) {
+  if (error.codeName !== "Unauthorized") return error.message;
+  const [refusal] = error.message.split(/[,}]/);
+  return `${refusal} … Sign in with the roles read and dbAdmin, and clusterManager to shard.`;
+}
+
 function setUp(name, wanted) {
   const plan = newPlan(name);
-  const [existing] = db.getCollectionInfos({ name });
-  planCollection(plan, existing, { options: {}, indexes: [], ...wanted });
+  try {
+    const [existing] = db.getCollectionInfos({ name });
+    planCollection(plan, existing, { options: {}, indexes: [], ...wanted });
+  } catch (error) {
+    throw new Error(`Nothing was changed, as ${name} cannot be checked: ${explained(error)}`);
+  }
   plans.push(plan);
 }
 
@@ -46,8 +57,9 @@ function reportOtherCollections() {
 }
 
 function printPlan() {
-  for (const { name, steps, notes } of plans) {
-    print(`${name}:${steps.length === 0 ? " nothing to change" : ""}`);
+  for (const { name, steps, notes, obstacles } of plans) {
+    const idle = obstacles.length > 0 ? " cannot be set up" : " nothing to change";
+    print(`${name}:${steps.length === 0 ? idle : ""}`);
     for (const line of [...steps.map((step) => step.what), ...notes]) print(`  ${line}`);
   }
   reportOtherCollections();
@@ -65,7 +77,7 @@ function runSteps() {
       try {
         run();
       } catch (error) {
-        failures.push(`- ${name}: ${what} ${error.message}`);
+        failures.push(`- ${name}: ${what} ${explained(error)}`);
       }
     }
   }

@@ -40,10 +40,6 @@ function contentOf(document) {
   return JSON.stringify(JSON.parse(EJSON.stringify(document)), sorted);
 }
 
-function idText(id) {
-  return EJSON.stringify(id);
-}
-
 /** Calls `use` with each batch of samples, and with what is stored under their ids. */
 function forSamples(name, use) {
   readInBatches(path.join(__dirname, "samples", `${name}.jsonl`), (lines) => {
