@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from designer.advice.wording import copy_names, label
-from designer.design.fields import allows_unknown
+from designer.design.fields import allows_unknown, resolve
 from designer.design.graph import Graph
 from designer.design.model import Entity, Relationship
 from designer.design.storage import Choice
@@ -119,12 +119,24 @@ def _rules(graph: Graph, entity: Entity) -> tuple[list[str | None], set[frozense
     return key, {frozenset(map(ids.get, group)) for group in groups}
 
 
+def _id_members(graph: Graph, entity: Entity) -> list[str]:
+    """The fields of an id that is declared as an object."""
+    identity = (resolve(field, graph.shapes) for field in graph.identity(entity.name))
+    return [member.name for field in identity for member in field.fields]
+
+
 def _identity(old: Graph, new: Graph, before: Entity, after: Entity) -> Found:
     (old_key, old_groups), (new_key, new_groups) = _rules(old, before), _rules(new, after)
     if old_key != new_key:
         causes = aspects(after.id, "key") | {(field, "added") for field in new_key}
         causes |= {(field, key) for field in old_key + new_key for key in ("name", "removed")}
         yield Break(f"Stored {plural(after.name)} have ids of another kind.", causes)
+    was, now = _id_members(old, before), _id_members(new, after)
+    if was != now and sorted(was) == sorted(now):
+        reason = (
+            f"Stored {plural(after.name)} would not be found by id: its order of fields counts."
+        )
+        yield Break(reason, aspects(after.id, "key"))
     known = old_groups | ({frozenset(old_key)} if old_key else set())
     if after.unique and any(len(g) > 1 and not any(k <= g for k in known) for g in new_groups):
         reason = f"Stored {plural(after.name)} may repeat a combination that must now be unique."
@@ -222,7 +234,8 @@ def _collection(
     if before.time_series != after.time_series:
         reason = f"The time series settings of {name} cannot change in place."
         yield Break(reason, frozenset(_housing(old, new.graph, element)))
-    asked = aspects(element, f"{overrides}.indexes")
+    owners = (_root_id(new.graph, root)[0] for root in after.roots)
+    asked = frozenset((owner, f"{overrides}.indexes") for owner in owners)
     yield from _indexes(before, after, element, asked, new.target.has_fixed_unique_keys)
 
 
@@ -250,7 +263,8 @@ def _expiry(
 
 
 def _index_name(index: Index) -> str:
-    return f"{'unique ' * index.unique}index on {quoted(index.keys_text)}"
+    kind = f" for {quoted(index.only_type)} documents" if index.only_type else ""
+    return f"{'unique ' * index.unique}index on {quoted(index.keys_text)}{kind}"
 
 
 def _indexes(
@@ -285,7 +299,8 @@ def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
         kinds = {slot.value for root in old.roots for slot in root.slots}
         if len(old.roots) > 1 and index.only_type not in kinds:
             return False
-    unique = [{key.path for key in one.keys} for one in old.indexes if one.unique]
+    binding = (i for i in old.indexes if i.unique and i.only_type in (None, index.only_type))
+    unique = [{key.path for key in one.keys} for one in binding]
     unique.append({(old.roots[0].slots[0].name,)})
     return not any(known <= paths for known in unique)
 

@@ -313,6 +313,26 @@ def test_another_default_changes_what_an_absent_value_means():
     assert compare(old, update("note", default="something else")(old)).breaking
 
 
+def test_a_unique_index_of_one_kind_says_nothing_about_another():
+    def kinds(*ruled):
+        overrides = {name: {"collection": "all"} for name in ("Note", "Task")}
+        for name in ruled:
+            overrides[name]["indexes"] = [{"fields": ["label"], "unique": True}]
+        return design(["Note", "Task"], overrides={"mongodb": overrides})
+
+    assert [edit.breaking for edit in compare(kinds("Note"), kinds("Note", "Task")).edits] == [True]
+    assert compare(kinds("Note"), kinds("Task")).breaking
+    assert not compare(kinds("Note", "Task"), kinds("Note")).breaking
+
+
+def test_the_order_of_fields_in_an_id_counts():
+    def days(*names):
+        identity = field("_id", "object", fields=[field(name) for name in names])
+        return design([entity("Day", fields=[identity])])
+
+    assert compare(days("shop", "date"), days("date", "shop")).breaking
+
+
 def test_a_container_cannot_lose_a_unique_key():
     def people(target, **keys):
         overrides = {"cosmos": {"Person": {"partition_key": "/label"}}}
