@@ -210,7 +210,7 @@ class Advice:
         for target in (one for one in map(get_target, EXPORT_TARGET_LABELS) if one.name == name):
             advice = self if target is self.target else Advice(self._under(lock), target, None)
             setup[target.export_name] = {c.name: setup_of(c) for c in advice.layout.collections}
-        digest = design_digest(self.design, self.target)
+        digest = design_digest(self._under(lock), self.target)
         return self._under(lock.replace(design=digest, setup=setup))
 
     def _under(self, lock: Lock) -> Design:

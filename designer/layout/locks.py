@@ -14,7 +14,7 @@ from designer.design.model import Design
 from designer.design.storage import LockedIndex, LockedSetup
 from designer.design.values import Part, Path
 from designer.layout.documents import Documents
-from designer.layout.lookups import locate_path, spans_arrays
+from designer.layout.lookups import locate_path, may_hold_array, spans_arrays
 from designer.layout.model import Collection, Index, IndexKey
 
 if TYPE_CHECKING:
@@ -48,6 +48,11 @@ def design_digest(design: Design, target: "Target") -> str:
         digest.update(_digest(part))
     for entity, override in sorted(design.overrides.get(target.name, {}).items()):
         digest.update(entity.encode() + _digest(override))
+    # A decision that is changed or deleted by hand is an edit too.
+    lock = design.decisions[target.name]
+    for decided in (lock.relationships, lock.collections):
+        for name in sorted(decided):
+            digest.update(name.encode() + _digest(decided[name]))
     return digest.hexdigest()[:16]
 
 
@@ -128,8 +133,10 @@ def as_locked(collection: Collection, held: Held, documents: Documents) -> Colle
 
 def _can_stay(index: Index, collection: Collection, documents: Documents) -> bool:
     """An edit may have made an array of a path, which many kinds of index cannot take."""
+    if collection.time_series:
+        return not any(may_hold_array(collection, key, documents) for key in index.keys)
     if not any(key.arrays for key in index.keys):
         return True
     target = documents.catalog.target
     takes_arrays = len(index.keys) == 1 or target.has_compound_array_indexes
-    return takes_arrays and not collection.time_series and not spans_arrays(index.keys)
+    return takes_arrays and not spans_arrays(index.keys)

@@ -7,7 +7,7 @@ from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Hop
 from designer.design.values import FieldType, Path
 from designer.layout.documents import Documents, Store
-from designer.layout.model import IndexKey
+from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
 from designer.text import indefinite, listed, plural, quoted
@@ -102,6 +102,15 @@ def _into_field(documents: Documents, key: IndexKey, field: Field | None, path: 
 def stored_path(text: str) -> Path:
     """Both "address.city" and "/address/city" give ("address", "city")."""
     return tuple(text[1:].split("/") if text.startswith("/") else text.split("."))
+
+
+def may_hold_array(collection: Collection, key: IndexKey, documents: Documents) -> bool:
+    root = collection.roots[0]
+    slot = next((slot for slot in root.slots if slot.name == key.path[0]), None)
+    if key.arrays or slot is None or slot.field is None:
+        return bool(key.arrays)
+    chain = follow([slot.field], (slot.field.name, *key.path[1:]), documents.graph.shapes)
+    return any("any" in field.types for field in chain)
 
 
 def spans_arrays(keys: Iterable[IndexKey]) -> bool:

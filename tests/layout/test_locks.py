@@ -12,7 +12,7 @@ from designer.layout.locks import setup_of
 from designer.layout.model import Index, IndexKey
 from designer.targets import EXPORT_TARGET_LABELS, get_target
 from tests.support.designs import designs
-from tests.support.sketch import design, entity, field, operation
+from tests.support.sketch import design, entity, field, link, operation
 
 SEARCH = operation("read", "Note", 5, "Search", where=[{"field": "label"}], sort=[{"field": "at"}])
 EXPIRY = {"ttl": {"field": "at", "seconds": 600}}
@@ -78,3 +78,28 @@ def test_after_an_edit_locked_indexes_stay_and_the_designs_own_rules_count():
     fields = [one for one in held.entities[0].fields if one.name not in ("label", "code")]
     edited = edited.replace(entities=[held.entities[0].replace(fields=fields)])
     assert keys(edited) == {"text": None}
+
+
+def test_a_decision_that_is_changed_by_hand_counts():
+    held = locked(NOTES)
+    lock = held.decisions["mongodb"]
+    sharded = {"Note": lock.collections["Note"].replace(key=["text"])}
+    edited = held.replace(decisions={"mongodb": lock.replace(collections=sharded)})
+    assert advise(edited).layout.collections[0].key == (("text",),)
+
+
+def test_a_time_series_keeps_no_locked_index_on_what_may_now_be_an_array():
+    def series(kind):
+        search = [{"relationship": "reading"}, {"field": "value"}]
+        return design(
+            ["Device", entity("Reading", fields=[field("value", kind)])],
+            [link("Device", "Reading", 1000, strategy="bucket", time_series=True)],
+            [operation("read", "Reading", 5, where=search)],
+        )
+
+    def indexed(sketch):
+        return {i.keys_text for one in advise(sketch).layout.collections for i in one.indexes}
+
+    held = locked(series("string"))
+    assert indexed(held) == {"deviceId, value"}
+    assert indexed(series("any").replace(decisions=held.decisions)) == {"deviceId"}

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from designer.design.fields import follow
 from designer.design.values import Path
 from designer.layout.documents import Documents, Store
-from designer.layout.lookups import Need, locate_stored, spans_arrays, uniqueness
+from designer.layout.lookups import Need, locate_stored, may_hold_array, spans_arrays, uniqueness
 from designer.layout.model import Collection, Index, IndexKey, type_value
 
 MOST_KEYS = 32
@@ -72,15 +71,6 @@ def _can_shard_by(draft: _Draft, shard_key: tuple[IndexKey, ...]) -> bool:
     is_partial = index.if_present or index.if_typed or index.only_type
     is_multikey = any(key.arrays for key in draft.keys)
     return draft.keys[: len(shard_key)] == shard_key and not is_partial and not is_multikey
-
-
-def may_hold_array(collection: Collection, key: IndexKey, documents: Documents) -> bool:
-    root = collection.roots[0]
-    slot = next((slot for slot in root.slots if slot.name == key.path[0]), None)
-    if key.arrays or slot is None or slot.field is None:
-        return bool(key.arrays)
-    chain = follow([slot.field], (slot.field.name, *key.path[1:]), documents.graph.shapes)
-    return any("any" in field.types for field in chain)
 
 
 def fits(collection: Collection, key: IndexKey, documents: Documents) -> bool:
