@@ -45,6 +45,12 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A result that is being edited stays listed. A new search lists only what it finds.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.elt !== outline || !search.value) return;
+  if (search.value !== shownFor || !outline.querySelector(".selected")) delete detail.parameters.select;
+});
+
 // What has just been added need not match. In the capturing phase, before the outline reloads.
 document.addEventListener("design-changed", ({ detail }) => {
   if (!detail?.select) return;

@@ -63,6 +63,7 @@ def test_a_renamed_id_stays_the_key_and_a_default_must_fit(page):
 
 def test_a_search_finds_stored_names_and_no_filter_hides_what_is_new(page):
     upload(page, library())
+    find(page, "Loan")
     page.keyboard.press("Control+k")
     page.keyboard.type("memberId\n")
     expect(page.locator("#outline .entry")).to_have_text(["loans.memberId"])
