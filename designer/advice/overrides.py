@@ -37,7 +37,7 @@ def carried_through(old: Design, new: Design, advise: Advise) -> edits.Carried:
             known = _unused(advise(old, target))
             where = "" if target == design.target else f" on {TARGET_LABELS[target]}"
             effects += (
-                f"{finding.place.name}{where}: {finding.message}"
+                f"This affects {finding.place.name}{where}. {finding.message}"
                 for finding in unused
                 if finding not in known
             )

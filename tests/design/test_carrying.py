@@ -127,7 +127,7 @@ def test_an_index_whose_value_is_no_longer_stored_stays_and_the_edit_says_so():
     after = saved(design, edits.update(design, design.relationships[0].id, copies=[]))
     assert after.design.overrides == design.overrides
     assert after.effects == [
-        "Loan: The index on memberLabel is left out: loans has no “memberLabel”."
+        "This affects Loan. The index on memberLabel is left out: loans has no “memberLabel”."
     ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from designer import limits
-from designer.caching import cached_property
+from designer.caching import Recent, cached_property
 from designer.design.model import Design
 from designer.design.storage import Lock, Override
 from designer.design.values import Path, TargetName
@@ -37,7 +37,6 @@ class Follower:
         self.old, self.new, self.successors = old, new, successors or {}
         self.old_layout = old_layout
         self.losses: list[str] = []
-        self._catalogs: dict[TargetName, tuple[Catalog, Catalog]] = {}
 
     def design(self) -> Design:
         """The new design. An override or a key that the edit has itself changed stays as it is."""
@@ -72,7 +71,7 @@ class Follower:
     def _overrides(self, target: TargetName, table: dict[str, Override]) -> dict[str, Override]:
         before, followed = self.old.overrides.get(target, {}), {}
         for entity, override in table.items():
-            is_near = self._is_near(entity, paths_in(override))
+            is_near = self._is_near(entity, _paths_in(override))
             if is_near and override == before.get(self._was.get(entity, "")):
                 override, lost = respelled(override, self._respell(target, entity))
                 self.losses += (f"{entity}’s {phrase}" for phrase in lost)
@@ -95,10 +94,7 @@ class Follower:
 
     def _respell(self, target: TargetName, entity: str) -> Respell:
         def respell(path: Path) -> list[Path]:
-            if target not in self._catalogs:
-                database = get_target(target)
-                self._catalogs[target] = Catalog(self.old, database), Catalog(self.new, database)
-            old, new = self._catalogs[target]
+            old, new = _catalog(self.old, target), _catalog(self.new, target)
             return self._paths(Paths(old, self._was[entity]), Paths(new, entity), path)
 
         return respell
@@ -154,7 +150,16 @@ class Follower:
         return [edited]
 
 
-def paths_in(override: Override) -> tuple[str, ...]:
+_catalogs: Recent[Catalog] = Recent(8)
+
+
+def _catalog(design: Design, target: TargetName) -> Catalog:
+    """Kept, since one edit's new design is the next one's old."""
+    key = id(design), target
+    return _catalogs.get(key) or _catalogs.keep(key, Catalog(design, get_target(target)))
+
+
+def _paths_in(override: Override) -> tuple[str, ...]:
     expiry = (override.ttl.field,) if override.ttl and override.ttl.field else ()
     indexed = (text for index in override.indexes for text in index.fields)
     return *override.partition_key, *override.shard_key, *expiry, *indexed
