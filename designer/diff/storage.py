@@ -12,7 +12,7 @@ from designer.diff.documents import NAMING, NodeCheck
 from designer.diff.matching import paired
 from designer.diff.model import Aspect, Break, Change, ChangeKind, aspects
 from designer.layout.model import Collection, Index, Layout
-from designer.layout.slots import Node
+from designer.layout.slots import Node, Role
 from designer.text import counted, listed, plural, quoted
 
 Found = Iterator[Change | Break]
@@ -247,6 +247,9 @@ def _expiry(
     is_open = allows_unknown(
         entity.allow_unknown_fields if entity else None, old.design.allow_unknown_fields
     )
+    if now[1].with_role(Role.EXPIRY):
+        # Stored documents keep their own, or have none. That shows as a break in the slot.
+        return
     for path, seconds in now[0].expiry_of(now[1]):
         by_field = path not in ((), ("_ts",))
         if by_field and not is_open and not _may_hold(was[1], path):

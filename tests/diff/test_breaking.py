@@ -290,6 +290,8 @@ def test_expiry_is_judged_for_each_kind_in_a_shared_collection(target):
         return design(list(overrides), target=target, overrides={target: overrides})
 
     assert compare(sharing(Session=60), sharing(Session=60, Account=60)).breaking
+    assert compare(sharing(Session=60), sharing(Session=30)).breaking
+    assert compare(sharing(), sharing(Session=60)).breaking
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
