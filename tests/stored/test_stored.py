@@ -14,6 +14,8 @@ from designer.advice import advise
 from designer.design.file import load_design, read_design, write_design
 from designer.design.model import FORMAT
 from designer.exports import Export
+from designer.layout.locks import locked_setups, setup_of
+from designer.targets import EXPORT_TARGET_LABELS
 from tests.support import postgres
 from tests.support.programs import ROOT
 
@@ -86,6 +88,16 @@ def test_a_design_file_loses_nothing_and_exports(path):
     assert json.loads(write_design(design)) == json.loads(path.read_bytes()) | {"format": FORMAT}
     for target in ("mongodb", "cosmos"):
         assert all(file.text() for file in Export(advise(design, target), 2).files.values())
+
+
+@pytest.mark.parametrize("target", EXPORT_TARGET_LABELS)
+def test_a_lock_in_format_2_still_sets_up_its_database(target):
+    advice = advise(load_design(HERE / "format-2.design.json"), target)
+    held = locked_setups(advice.design, advice.target)
+    assert not any(one.is_edited for one in held.values()), "the design's digest has changed"
+    assert {one.name: setup_of(one) for one in advice.layout.collections} == {
+        name: one.setup for name, one in held.items()
+    }
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
