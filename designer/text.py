@@ -11,28 +11,35 @@ import regex
 from designer.errors import InputError
 
 _WORD = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\W_\p{Lu}]+")
+_NOISE = 0.003  # the confidence that chardet has in bytes that fit no language
 
 
-def encoding_of(data: bytes, stated: str | None = None) -> str:
-    """How a user's file was saved. `stated` is what it says itself, which an editor that saves
-    it again as UTF-8 does not put right."""
+def encodings_of(data: bytes, stated: str | None = None) -> list[str]:
+    """How a user's file was saved, then any other way that is nearly as likely.
+
+    `stated` is what it says itself, which an editor that saves it again as UTF-8 does not put
+    right.
+    """
     import chardet
 
-    found = chardet.detect(
+    found = chardet.detect_all(
         data,
+        ignore_threshold=True,
         encoding_era=chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
         prefer_superset=True,
         include_encodings=[stated, "utf-8"] if stated else None,
         no_match_encoding=stated,
     )
-    return codecs.lookup(found["encoding"] or "utf-8").name
+    least = found[0]["confidence"] / 1.5 - _NOISE
+    likely = (one for one in found if one["confidence"] >= least)
+    return [codecs.lookup(one["encoding"] or "utf-8").name for one in likely]
 
 
 def decode(data: bytes) -> str:
     """The text of a user's file, whichever way it was saved."""
     try:
-        return data.decode(encoding_of(data)).removeprefix("\ufeff")
+        return data.decode(encodings_of(data)[0]).removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise InputError("This is not a text file. Save it as UTF-8 and try again.") from None
 

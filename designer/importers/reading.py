@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from designer.errors import InputError
+from designer.importers.decodings import Decodings
 from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import Budget
@@ -22,7 +23,6 @@ from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
 from designer.importers.stored import Stored, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
-from designer.text import quoted
 
 # The larger readers load when first needed, since a SQL dump takes less time to read than they do.
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Reading:
         self.stored: list[Stored] = []  # from a running MongoDB
         self._files = DocumentFiles(self.draft.report, self.budget)
         self._dumps = Dumps(self.draft.report, self.budget)
-        self._garbled: set[str] = set()
+        self._decodings = Decodings()
         self._schemas: SchemaReading | None = None
 
     def read(self, sources: list[Source], progress: Progress | None = None) -> None:
@@ -119,13 +119,8 @@ class Reading:
         return None
 
     def _sum_up(self, window: FileWindow, summary: str) -> None:
-        report, place = self.draft.report, Place(window.name)
-        report.understood.append(Note(place, summary))
-        if window.is_garbled:
-            self._garbled.add(window.name)
-        if window.encoding and not window.encoding.startswith(("utf", "ascii")):
-            text = f"Read as {window.encoding}. If a name looks wrong, save the file as UTF-8."
-            report.note("guessed", "Files that are not in UTF-8", place, text)
+        self.draft.report.understood.append(Note(Place(window.name), summary))
+        self._decodings.add(window, self.draft.report)
 
     def finish(self) -> Imported:
         draft = self.draft
@@ -137,8 +132,9 @@ class Reading:
             topics = sorted(draft.report.topics(), key=lambda topic: topic.title == NOT_READ)
             losses = [topic.notes[0] for topic in topics if topic.verdict == "skipped"]
             cause = f" {losses[0].place}: {losses[0].text}" if losses else ""
+            cause += self._decodings.doubt()
             raise InputError(f"Found no table, documents or schema to import.{cause}")
-        self._refuse_garbled_names()
+        self._decodings.refuse_misread_names(draft)
         name = (
             printable(self.options.name or self._dumps.database or next(iter(self.names), ""))
             or "Imported"
@@ -162,20 +158,6 @@ class Reading:
                 made[id(one.collection)] = add_empty(one.collection, self.draft)
             keep_settings(one, made[id(one.collection)], self.draft)
         return {collections[key].name: entity for key, entity in made.items()}
-
-    def _refuse_garbled_names(self) -> None:
-        """Bytes that the file's encoding has no character for do no harm in a row, but here."""
-        for name, entity in self.draft.entities.items():
-            place = self.draft.report.origins["entity", name].place
-            if place.source not in self._garbled:
-                continue
-            for field in entity["fields"]:
-                for text in (name, field["name"], *field.get("enum", ())):
-                    if "\ufffd" in str(text):
-                        raise InputError(
-                            f"{place}: {quoted(text)} is garbled, because the file mixes "
-                            "encodings. Save it as UTF-8 and try again."
-                        )
 
 
 def _design_name(source: Source) -> str:

@@ -9,15 +9,16 @@ from designer.errors import InputError
 from designer.importers.report import Place
 from designer.importers.streams import Source as Source
 from designer.importers.streams import Stream
-from designer.text import byte_size, encoding_of
+from designer.text import byte_size, encodings_of
 
 CHUNK_BYTES = 1 << 18
 
 # mysqldump writes BLOBs into its rows as raw bytes, which say nothing about the text around them.
 _MYSQL_ROW = re.compile(rb"^(?:(?:INSERT|REPLACE) [ A-Z]*INTO `|\((?:[-\d']|NULL|_binary)).*", re.M)
 _ROW_OPENING = 40
-# Nor does the middle of a long stretch of ASCII, which would only drown the little that does.
-_LONG_ASCII = re.compile(rb"(?<=[\1-\x7f]{20})(?:[\1-\x7f]{2}(?=[\1-\x7f]{20}))++")
+# Nor does code, which would only drown the few words that do. These keep the rest of their phrase,
+# without which Italian looks like Russian.
+_TELLING_PHRASE = re.compile(rb"(?<![ 0-9@-\xff])[ 0-9@-\x7f]*+[\x80-\xff][ 0-9@-\xff]*+")
 _STATEMENT_OF_ENCODING = re.compile(
     rb"^(?:/\*!\d+ )?SET (?:NAMES|client_encoding ?(?:=|TO)) ?'?(\w+)", re.M | re.I
 )
@@ -74,6 +75,8 @@ class FileWindow(Window):
     def __init__(self, stream: Stream) -> None:
         super().__init__(stream.name)
         self.encoding: str | None = None
+        self.rivals: list[str] = []  # other encodings, nearly as likely
+        self.evidence = b""  # the words that leave this doubt
         self.is_garbled = False  # until a byte is no character of that encoding
         self._stream = stream
         self._stated: str | None = None
@@ -121,12 +124,21 @@ class FileWindow(Window):
             chunk += (ahead := self._stream.read(CHUNK_BYTES))
             self.ended = len(ahead) < CHUNK_BYTES
             evidence = _MYSQL_ROW.sub(b"", lines + ahead)
-        self.encoding = encoding_of(_LONG_ASCII.sub(b"", evidence), self._stated)
+        words = _telling_words(evidence)
+        self.encoding, *self.rivals = encodings_of(words, self._stated)
+        self.evidence = words if self.rivals else b""
         self._use(self.encoding)
         return chunk
 
     def _use(self, encoding: str) -> None:
         self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+
+
+def _telling_words(data: bytes) -> bytes:
+    if b"\0" in data[:4096]:
+        return data  # in UTF-16, any byte may be half of a character
+    is_cut = not data[-1:].isascii()  # perhaps inside a character, which a blank would spoil
+    return b" " + b" ".join(_TELLING_PHRASE.findall(data)) + (b"" if is_cut else b" ")
 
 
 def _is_plain(data: bytes) -> bool:

@@ -192,3 +192,45 @@ def test_a_name_in_a_second_encoding_is_refused(monkeypatch):
     first = f"create table größen (a int);\n{PADDING}".encode()
     with pytest.raises(InputError, match="mixes encodings"):
         imported(first + 'create table b ("prêt" int);'.encode("cp1252"))
+
+
+def test_a_nested_name_in_a_second_encoding_is_refused(monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK_BYTES", 1000)
+    first = ('{"größe": 1}\n' * 500).encode()
+    with pytest.raises(InputError, match="mixes encodings"):
+        imported(first + '{"in": {"prêt": 1}}'.encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "values"),
+    [
+        ("cp1252", ("città", "sì")),
+        ("cp1252", ("non è valido", "questo campo è obbligatorio")),
+        ("cp1252", ("£", "€")),
+        ("iso8859-2", ("śląsk", "mąka")),
+        ("cp866", ("новый", "готов")),
+        ("gbk", ("男", "女")),
+        ("gbk", ("已付", "未付")),
+        ("big5", ("男", "女")),
+        ("cp932", ("表", "能")),
+    ],
+)
+def test_a_few_letters_are_read_right_or_refused(encoding, values):
+    try:
+        result = imported(f"CREATE TABLE `a` (s ENUM{values!r});".encode(encoding))
+    except InputError as refusal:
+        outcome = "which encoding" in str(refusal)
+    else:
+        outcome = result.design.entities[0].fields[0].enum
+    assert outcome in (True, values)
+
+
+def test_doubt_about_the_encoding_refuses_a_file_only_if_it_changes_a_name_or_rule():
+    table = "create table a (s text); -- £ €\n".encode("cp1252")
+    assert list(entities(imported({"1.sql": table, "2.sql": "create table né (n int);"}))) == [
+        "A",
+        "Né",
+    ]
+    change = "alter table a add check (s in ('£', '€'));".encode("cp1252")
+    with pytest.raises(InputError, match=r"2.sql is not in UTF-8.* in cp\d+ is .* in cp\d+"):
+        imported({"1.sql": "create table a (s text);", "2.sql": change})
