@@ -50,6 +50,7 @@ def test_the_chosen_dialect_picks_among_the_folders_for_several_databases():
         ("# Hives\n# --- !Ups", "# --- !Downs"),
         ("-----\n-- Up\n-----", "-----\n-- Down\n-----"),
         ("-- Up Migration", "-- Down Migration"),
+        ("-- rambler up", "-- rambler down"),
     ],
 )
 @pytest.mark.parametrize("end", [";", ""])
@@ -84,10 +85,13 @@ def test_only_a_real_dividing_line_divides(monkeypatch):
         ("PostgreSQL", ["create table a (x int); create function f() returns int as $f$ `a` $f$;"]),
         ("PostgreSQL", ["create table a (x text);\nCOPY a FROM stdin;\nit's\n`a`\ngo\n\\.\n"]),
         ("MySQL", ["# it's no pg_catalog.\ncreate table `a` (x text comment 'it\\'s pg_catalog.x');"]),
+        ("MySQL", ["create table a (x char(9) default 'it\\'s'); create table b (x int);"]),
+        ("PostgreSQL", ["create table a (x char(9) default E'it\\'s'); create table b (x int);"]),
         ("MySQL", ["create table a (x int);", "alter table a modify x int not null auto_increment;"]),
         ("SQLite", ["create table `a` (`id` text primary key not null, `n` integer);"]),
         ("SQLite", ['create table "A" ("at" DATETIME NOT NULL);', 'alter table "A" add "n" TEXT;']),
         ("SQLite", ["create table a (x nvarchar(9));\ncreate trigger t after insert on a begin select 1; end;"]),
+        ("Oracle", ["create table a (x int);", "PROMPT it's b\ncreate table b (x varchar2(9));"]),
         ("SQL Server", ["create table a (x nvarchar(max));", "create table b (y int);"]),
     ],
 )  # fmt: skip
@@ -215,6 +219,7 @@ def test_checks_follow_their_columns_and_add_up():
         ("mysql", "other.users", "", False),
         ("mysql", "shop.users", "alter table shop.users add x int;", True),
         ("sqlserver", "dbo.users", "", True),
+        ("sqlserver", "shop..users", "", True),
         ("sqlserver", "auth.users", "", False),
     ],
 )
@@ -227,3 +232,13 @@ def test_a_key_into_another_schema_does_not_bind_to_a_namesake(dialect, parent, 
     assert bool(links(result)) == is_bound
     assert any("not defined" in text for _, text in notes(result, "skipped")) != is_bound
     assert entities(result)["User"].count is None
+
+
+def test_a_column_named_begin_or_end_does_not_move_the_end_of_a_trigger():
+    result = imported(
+        """create table a ("begin" int, "end" int); insert into a values (1, 2);
+        create trigger t after insert on a begin select new.end; delete from a; end;
+        create trigger u after insert on a begin select new.begin; end; create table b (x int);""",
+        dialect="sqlite",
+    )
+    assert (list(entities(result)), entities(result)["A"].count) == (["A", "B"], 1)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from designer.importers import sources
 from designer.importers.sql.rows import MEASURED_ROWS
 from tests.importers.support import entities, fields, imported, links, notes
 
@@ -105,3 +106,34 @@ def test_an_enum_without_values_allows_any_text_and_is_reported():
     found = fields(entities(result)["T"])
     assert (found["a"].get("enum"), found["b"]["items"]) == (None, {"type": "string"})
     assert sum("has no values" in text for _, text in notes(result, "guessed")) == 2
+
+
+def copied(command, *lines):
+    return "\n".join([command, *lines, "\\.\n"])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        copied("copy vans from stdin (format csv, header);", "id,n,d", '1,"a,""b\n","1"', "2,,"),
+        copied("COPY vans FROM stdin WITH CSV DELIMITER AS ';' NULL 'x';", "1;a,b;1", "2;;x"),
+        copied("copy vans from stdin (delimiter '|', header false);", "1|a\\|b|1", "2|c|\\N"),
+        copied("\\copy vans from stdin csv", "1,it's,1", "2,,"),
+        "insert all into vans values (1, 'into', 1) into vans (id) values (2) select * from dual;",
+    ],
+)
+def test_rows_in_other_forms_than_a_dump_has(rows):
+    result = imported(
+        "create table depots (id int primary key); insert into depots values (1);\n"
+        f"create table vans (id int, note text, depot_id int references depots);\n{rows}"
+    )
+    assert (entities(result)["Van"].count, figures(result)) == (2, (0, 0.5, 1, 1))
+    assert notes(result, "skipped") == []
+
+
+def test_a_value_of_several_lines_is_one_row_wherever_a_chunk_ends(monkeypatch):
+    rows = (f'{n},"one\n""two""\n\nthree"' for n in range(200))
+    text = copied("create table a (id int, s text);\ncopy a from stdin csv;", *rows)
+    for size in range(600, 630):
+        monkeypatch.setattr(sources, "CHUNK_BYTES", size)
+        assert entities(imported(text))["A"].count == 200

@@ -32,6 +32,7 @@ class Dialect:
     label: str
     sqlglot: str
     # These three are sought in code whose strings and quoted names are emptied: '', "", ``, [].
+    # A string that ends where it should only if a backslash escapes a quote in it is \''.
     signature: tuple[str, ...]  # what only this dialect has
     hints: tuple[str, ...]  # what mostly this dialect uses
     never: tuple[str, ...]  # what it refuses
@@ -79,6 +80,7 @@ MYSQL = Dialect(
         "``", r" unsigned\b", r"\ndelimiter ", r" enum ?\(''", r"int\(\d", r" (?:long|medium)text",
         r"\block tables ", "utf8mb4", " on update current_timestamp", r"\bdrop foreign key ",
         r" comment ''", r"\n ?(?:unique )?key \S+ ?\(\D", r" (?:modify|change) column ",
+        r"\\''",
     ),
     never=(r'table (?:if not exists )?""|\n ?"" \w', r"table \[\]", _TEXT_KEY),
     string=rf'{ESCAPED_STRING}|"[^"\\]*+(?:(?:\\[\s\S]|"")[^"\\]*+)*+"',
@@ -133,8 +135,7 @@ ORACLE = Dialect(
     "oracle",
     signature=(r"pctfree \d", "segment creation", r"\d (?:byte|char)\)", " n?varchar2"),
     hints=(
-        r" number ?[(,]", r"\nrem ", r"\nprompt ", r"sysdate\b", r"\n/\n", r" clob\b",
-        "null enable",
+        r" number ?[(,]", r"\nrem ", r"sysdate\b", r"\n/\n", r" clob\b", "null enable",
     ),
     never=("``", r"table \[\]", _TEXT_KEY),
     string=(

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.context import Context
+from designer.importers.sql.copying import CopyFormat
 from designer.importers.sql.definitions import INTERNAL
 from designer.importers.sql.rows import NULL, UNSTATED, Rows
 from designer.importers.sql.statements import Statement
@@ -14,10 +16,11 @@ from designer.importers.sql.tokens import Cursor, tokenize
 
 _VALUES = re.compile(r"(?<![\w\"`\[.])(?:VALUES?(?=\s*(?:\(|--|/\*|ROW))|FROM\s+stdin)", re.I)
 _ASSIGNS = re.compile(r"((?:[^\s(']++\s++){1,6}?)(?:SET\s|DEFAULT\s+VALUES\b)", re.I)
+_INSERT_ALL = re.compile(r"INSERT\s+ALL\s+INTO\s", re.I)
 _QUERY = re.compile(r"(?<![\w\"`\[.])SELECT\s", re.I)
 _MODIFIERS = (
     "OR", "REPLACE", "IGNORE", "ABORT", "FAIL", "ROLLBACK", "DELAYED", "LOW_PRIORITY",
-    "HIGH_PRIORITY", "ALL", "INTO",
+    "HIGH_PRIORITY", "INTO",
 )  # fmt: skip
 Names = tuple[str, ...]
 
@@ -39,10 +42,13 @@ class Loader:
         # Rows that come before their table, by current schema, table and columns.
         self._early: dict[tuple[str, Names, Names], tuple[Context, Rows]] = {}
         self._target: tuple[str, Rows] | None = None
+        self._format: CopyFormat | None = None
 
     def load(self, context: Context) -> bool:
         """False if the statement lists no rows."""
         text = context.statement.text
+        if _INSERT_ALL.match(text):
+            return all(map(self.load, _inserts_in(context)))
         if assigns := _ASSIGNS.match(text):
             text = assigns[1] + _as_values(context, assigns.end())
         if (values := _VALUES.search(text)) is None:
@@ -61,11 +67,16 @@ class Loader:
             cursor.accept("AS") and cursor.take()
             names = tuple(item.dotted_name()[-1] for item in cursor.group())
             self._target = head, self._rows(context, name, names)
+        if values[0][0] in "Ff":
+            options = tokenize(text[values.end() :], context.dialect)
+            self._format = CopyFormat(options) if options else None
+            return True
         self.count += self._target[1].add_inserted(text, values.end(), context.dialect)
         return True
 
     def add_copied(self, lines: str) -> None:
         if self._target:
+            lines = self._format.as_dumped(lines) if self._format else lines
             self.count += self._target[1].add_copied(lines)
 
     def forget_target(self) -> None:
@@ -93,6 +104,14 @@ class Loader:
             load = self.loads[table][key] = _load(table, names, Rows())
             load.rows.flags = {n for n, one in enumerate(load.columns) if one and one.loose_bool}
         return self.loads[table][key].rows
+
+
+def _inserts_in(context: Context) -> Iterator[Context]:
+    """Oracle's INSERT ALL has an INTO for each row."""
+    text, place, _ = context.statement
+    starts = [token.start for token in tokenize(text, context.dialect) if token.key == "INTO"]
+    for start, end in pairwise([*starts, len(text)]):
+        yield replace(context, statement=Statement(f"INSERT {text[start:end]}", place))
 
 
 def _as_values(context: Context, start: int) -> str:

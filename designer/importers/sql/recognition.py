@@ -21,7 +21,8 @@ _OPENING = re.compile(
 
 def _not_code(string: str) -> re.Pattern[str]:
     return re.compile(
-        r"(?=[-/#'\"`$f\[])(?:(?P<rows>from stdin\b[^\n]*+[\s\S]*?(?:\n\\\.|\Z))"
+        r"(?=[-/#'\"`$f\[\n])(?:(?P<rows>from stdin\b[^\n]*+[\s\S]*?(?:\n\\\.|\Z))"
+        r"|(?P<remark>\n(?:rem|prompt) [^\n]*+)"
         r"|(?P<versioned>/\*m?!\d{5}[\s\S]*?(?:\*/|\Z))"
         r"|(?P<comment>--[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)|(?<!\S)#(?![>#]|\w+\s*\()[^\n]*+)"
         r"|(?P<body>(?<![\w$])(?<!delimiter )\$(?P<tag>\w*)\$(?!\s*delimiter\b)"
@@ -34,6 +35,7 @@ def _not_code(string: str) -> re.Pattern[str]:
 _READINGS = (_not_code(PLAIN_STRING), _not_code(ESCAPED_STRING))
 _STAND_INS = {
     "rows": "from stdin;", "versioned": "/*!*/", "comment": " ", "body": "$$", "string": "''",
+    "remark": "\nrem ",
 }  # fmt: skip
 
 
@@ -45,6 +47,9 @@ def _code(text: str) -> str:
     """In lower case, with comments, rows, strings and quoted names emptied."""
 
     def emptied(found: re.Match[str]) -> str:
+        is_escaped = found.re is _READINGS[1] and found.lastgroup == "string" and "\\'" in found[0]
+        if is_escaped and text[found.start() - 1] != "e":  # PostgreSQL's E'…' has escapes too
+            return "\\''"
         return _STAND_INS.get(found.lastgroup or "") or found[0][0] + found[0][-1]
 
     text = "\n" + text.lower()

@@ -24,7 +24,8 @@ _PASTED_ALONG = rf"```\w*+(?=\n|\Z)|{COLOUR_CODE}"  # the first is a Markdown fe
 # The comments with which goose, dbmate, sql-migrate, tern, MyBatis, Play and others divide a
 # migration. A bare "-- Down" counts only after an "-- Up".
 _PART = (
-    r"(?i:(?:#[ \t]*+)?--++[ \t]*+(?:(?:\+\w++[ \t]++|migrate:|!)(?P<part>up|down)s?\b[^\n]*+"
+    r"(?i:(?:#[ \t]*+)?--++[ \t]*+(?:"
+    r"(?:(?:\+\w++|rambler)[ \t]++|migrate:|!)(?P<part>up|down)s?\b[^\n]*+"
     r"|(?P<bare>up|down)(?:[ \t]migration)?[ \t-]*+(?=\n|\Z)"
     r"|(?P<undo>//[ \t]*+@UNDO|create above / drop below)[^\n]*+))"
 )
@@ -33,7 +34,7 @@ _ANY_PART = re.sub(r"\?P<\w+>", "?:", _PART)
 # MySQL runs what stands in such a comment. Its dumps put only settings, views and triggers there.
 _VERSIONED_CHANGE = r"(?i:/\*M?!\d*+\s*+ALTER\s+TABLE\s+\S+\s+(?!\w+\s+KEYS))"
 _INCLUDE = re.compile(r"(?:\\i(?:r|nclude\w*)?|\\\.|source|\.read|:r)[ \t]+\S|@+\S", re.I)
-_BLOCK_WORD = r"\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
+_BLOCK_WORD = r"(?<![.@])\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
 
 class Statement(NamedTuple):
@@ -135,6 +136,10 @@ def _pieces(window: Window, dialect: Dialect) -> Iterator[Statement | tuple[re.M
             delimiter = command[1] if command.re is _DELIMITER else delimiter
             if command.re is _PART_LINE:
                 yield command, place
+            elif command[0][:6].lower() == "\\copy ":  # psql's own, for rows on the client
+                yield Statement(command[0][1:], place)
+                if _COPY.match(command[0], 1):
+                    yield from _copied_rows(window)
             elif _INCLUDE.match(command[0]):
                 yield Statement(command[0], place, "include")
             continue

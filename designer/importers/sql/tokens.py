@@ -137,8 +137,9 @@ class Cursor:
     def dotted_name(self) -> list[str]:
         parts = [self.name()]
         while self.peek().key == ".":
-            self.skip(".")
-            parts.append(self.name())
+            self.take()
+            # T-SQL's shop..users leaves the schema out.
+            parts.append("" if self.peek().key == "." else self.name())
         return parts
 
     def group(self) -> list["Cursor"]:
