@@ -187,3 +187,14 @@ def test_shapes_of_one_name_are_shared_only_when_alike():
     design = added(added(with_ids(schema("a", "p").design), schema("b", "p")), schema("c", "q"))
     assert [entity.fields[0].shape for entity in design.entities] == ["Part", "Part", "Part2"]
     assert [shape.fields[0].name for shape in design.shapes] == ["p", "q"]
+
+
+def test_a_field_in_another_case_or_spacing_is_not_added_again():
+    mine = imported("create table posts (title text, createdAt date);").design
+    result = imported(
+        "create table Posts (Id int primary key, Title text, created_at date, Score int);"
+    )
+    assert list(fields(added(mine, result).entities[0])) == ["title", "createdAt", "Score"]
+    assert (1, "Post.created_at is taken to be the design’s “createdAt”.") in notes(
+        result, "skipped"
+    )

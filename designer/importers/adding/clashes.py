@@ -9,6 +9,7 @@ from designer.design.identifiers import with_ids
 from designer.design.model import Design, Entity, Relationship
 from designer.design.pins import own_obstacle, pinned_choice
 from designer.design.values import Toward, opposite
+from designer.importers.adding.matching import plain
 from designer.importers.adding.notes import Notes
 from designer.importers.choosing import without
 from designer.layout.model import Layout
@@ -74,6 +75,8 @@ class Clashes:
         for pinned in self.graph.design.relationships:
             self._spare_pin(pinned, known)
         for entity in self.imported.entities:
+            self._spell_fields_as_ours(entity)
+        for entity in self.imported.entities:
             self._name_fields(entity)
         for link in self.imported.relationships:
             if link.name not in known:
@@ -100,6 +103,28 @@ class Clashes:
         ours = self.graph.every_field(entity) if entity in self.graph.entities else ()
         return {field.name for field in ours}
 
+    def _spell_fields_as_ours(self, entity: Entity) -> None:
+        """`Title`, `created_at` and `Id` are the design's `title`, `createdAt` and id."""
+        if entity.name not in self.graph.entities:
+            return
+        ours = self._declared(entity.name)
+        theirs = dict.fromkeys(field.name for field in every_field(entity))
+        free = {plain(name): name for name in ("id", *sorted(ours - {"_id"})) if name not in theirs}
+        for name in theirs:
+            if name not in ours and name not in IDS and (ours_too := free.pop(plain(name), "")):
+                text = f"{entity.name}.{name} is taken to be the design’s {quoted(ours_too)}."
+                self.notes.kept("entity", entity.name, text)
+                self._rename_field(entity, name, ours_too)
+
+    def _rename_field(self, entity: Entity, name: str, to: str) -> None:
+        # Several subtypes may have it, and a discriminator need not be declared as a field.
+        for field in every_field(entity):
+            if field.name == name and field.id:
+                self._update(field.id, name=to)
+        variants = self._entity(entity.name).variants
+        if variants and variants.discriminator == name:
+            self._update(entity.id, variants=variants.replace(discriminator=to))
+
     def _name_fields(self, entity: Entity) -> None:
         ours = self.graph.entities.get(entity.name)
         # A `unique` group names fields and relationships alike, so the two must differ.
@@ -110,13 +135,7 @@ class Clashes:
         for name in filter(blocked.__contains__, names):
             free = _free(self.names.style((*words(entity.name), *words(name))), {*blocked, *names})
             self.notes.renamed("entity", entity.name, f"{entity.name}.{name} is added as {free}.")
-            # Several subtypes may have it, and a discriminator need not be declared as a field.
-            for field in every_field(entity):
-                if field.name == name and field.id:
-                    self._update(field.id, name=free)
-            variants = self._entity(entity.name).variants
-            if variants and variants.discriminator == name:
-                self._update(entity.id, variants=variants.replace(discriminator=free))
+            self._rename_field(entity, name, free)
 
     def _name_sides(self, link: Relationship) -> None:
         for toward in _SIDES:

@@ -10,7 +10,7 @@ from designer.layout.model import Layout
 from designer.text import words
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """ "Profile link" is "ProfileLink", and "post_id" is "postId"."""
     return "".join(words(name)) or name
 
@@ -18,7 +18,7 @@ def _plain(name: str) -> str:
 def same_entities(existing: Design, imported: Design) -> dict[str, str]:
     """The design's name for each imported entity that it has."""
     found: dict[str, str] = {}
-    spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, _plain)
+    spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, plain)
     for spelt in spellings:
         taken = set(found.values())
         free = {spelt(e.name): e.name for e in reversed(existing.entities) if e.name not in taken}
@@ -38,13 +38,13 @@ def same_relationships(layout: Layout, imported: Design) -> dict[str, str]:
     def stores_the_same(ours: Hop, link: Relationship) -> bool:
         sides: tuple[tuple[Hop, Toward], ...] = ((ours, "children"), (graph.back(ours), "parents"))
         return any(
-            _plain(field) in map(_plain, (names.side(hop).ids, names.side(hop).objects))
+            plain(field) in map(plain, (names.side(hop).ids, names.side(hop).objects))
             for hop, toward in sides
             if (field := link.side(toward).field)
         )
 
     def is_named_the_same(ours: Hop, link: Relationship) -> bool:
-        return _plain(ours.name) == _plain(link.name)
+        return plain(ours.name) == plain(link.name)
 
     def was_numbered(ours: Hop, link: Relationship) -> bool:
         """By an earlier import, which found the name in use."""
