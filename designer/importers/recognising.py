@@ -18,6 +18,8 @@ _SCHEMA_MARK = re.compile(
     r'"\$schema"\s*:\s*"https?://json-schema\.org|"type"\s*:\s*"object"'
     r'|"(?:openapi|swagger)"\s*:\s*"\d'
 )
+_LIST_OF_SCHEMAS = re.compile(r'\[\s*\{[^{}]*?"\$schema"\s*:\s*"https?://json-schema\.org')
+_SCHEMA_TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _SCHEMA_KEYS = frozenset(
     {"type", "bsonType", "$ref", "properties", "enum", "oneOf", "anyOf", "allOf"}
 )
@@ -31,7 +33,8 @@ def recognise_kind(window: Window) -> Kind:
     from designer.importers.schemas.files import VALIDATOR, is_schema_text
 
     if text.startswith("[", start):
-        return "schema" if VALIDATOR.search(text) else "documents"
+        is_schema = VALIDATOR.search(text) or _LIST_OF_SCHEMAS.match(text, start)
+        return "schema" if is_schema else "documents"
     if text.startswith("{", start):
         return _kind_of_object(window, start)
     if is_schema_text(window):
@@ -72,8 +75,17 @@ def _kind_of_object(window: Window, start: int) -> Kind:
         parts = {"items": first["items"]}
     if isinstance(options := first.get("oneOf") or first.get("anyOf") or first.get("allOf"), list):
         parts = parts or dict(enumerate(options))
-    describes = isinstance(parts, dict) and any(
-        isinstance(part, dict) and not _SCHEMA_KEYS.isdisjoint(part) for part in parts.values()
+    inner = (
+        [part for part in parts.values() if isinstance(part, dict)]
+        if isinstance(parts, dict)
+        else []
     )
+    describes = any(not _SCHEMA_KEYS.isdisjoint(part) for part in inner)
+    # Documents have "properties" too, as Notion's pages do, but with types of their own.
+    types = (part["type"] for part in inner if isinstance(part.get("type"), str))
+    if first.keys().isdisjoint(
+        _SCHEMA_KEYS - {"properties"} | {"required", "$defs", "definitions"}
+    ):
+        describes = describes and all(kind in _SCHEMA_TYPES for kind in types)
     is_of_object = first.get("type", "object") in ("object", "array", ["object", "null"])
     return "schema" if describes and is_of_object else "documents"

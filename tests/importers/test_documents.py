@@ -309,6 +309,7 @@ FIRESTORE = {
     [
         {"Item": DYNAMODB},
         [DYNAMODB],
+        {"Metadata": {}, "Keys": {"pk": {"S": "a"}}, "NewImage": DYNAMODB},
         {"Items": [DYNAMODB], "Count": 1, "ScannedCount": 1, "ConsumedCapacity": None},
         {"things": [{"PutRequest": {"Item": DYNAMODB}}]},
         {"ModelName": "m", "DataModel": [{"TableName": "things", "TableData": [DYNAMODB]}]},
@@ -423,3 +424,33 @@ def test_memory_does_not_grow_with_the_documents():
         return size
 
     assert peak(160_000) < 1.3 * peak(40_000)
+
+
+def test_lists_under_addresses_are_one_collection_and_name_nothing():
+    result = imported(
+        {"visits.json": '{"a@x.com": [{"n": 1}], "b@x.com": [{"n": 2}], "c@x.com": []}'}
+    )
+    assert {name: one.count for name, one in entities(result).items()} == {"Visit": 2}
+    assert "x.com" not in write_design(result.design) + repr(result.report)
+
+
+def test_the_tables_of_a_phpmyadmin_export():
+    export = [
+        {"type": "header", "version": "5.2.1", "comment": "Export to JSON plugin for PHPMyAdmin"},
+        {"type": "database", "name": "shop"},
+        {"type": "table", "name": "users", "database": "shop", "data": [{"id": "1"}, {"id": "2"}]},
+        {"type": "table", "name": "carts", "database": "shop", "data": [{"total": "9"}]},
+    ]
+    found = entities(imported(json.dumps(export)))
+    assert {name: one.count for name, one in found.items()} == {"User": 2, "Cart": 1}
+
+
+def test_documents_with_typed_properties_are_no_schema():
+    properties = {"Name": {"type": "title"}, "Price": {"type": "number", "number": 3}}
+    result = imported(json.dumps({"object": "page", "properties": properties}))
+    assert list(fields(entities(result)["Thing"])) == ["object", "properties"]
+
+
+def test_an_empty_object_is_no_collection():
+    with pytest.raises(InputError, match="holds no documents"):
+        imported("{}")

@@ -239,3 +239,9 @@ def test_an_openapi_discriminator_makes_subtypes():
     cases = {case.name: list(fields(case)) for case in made["Pet"].variants.cases}
     assert cases == {"Cat": ["purrs"], "hound": ["barks"]}
     assert list(fields(made["Dog"])) == ["kind", "barks"]
+
+
+def test_a_list_of_schemas_gives_an_entity_for_each():
+    draft = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}
+    schemas = [draft | {"title": name, "properties": {"n": {}}} for name in ("Pet", "Keeper")]
+    assert list(entities(imported(json.dumps(schemas)))) == ["Pet", "Keeper"]

@@ -19,7 +19,7 @@ from designer.importers.documents.reader import (
 from designer.importers.documents.shell import TOO_DEEP, Malformed
 from designer.importers.documents.wrappers import unwrap
 from designer.importers.names import is_usable
-from designer.importers.report import Report
+from designer.importers.report import Place, Report
 from designer.importers.sources import Window
 from designer.text import quoted, words
 
@@ -35,6 +35,7 @@ _PAGING = frozenset({
     "evaluated", "consumed",
 })  # fmt: skip
 _STORED_DOCUMENT = re.compile(r"""\{\s*["']?_?id\b""")
+_PHPMYADMIN = re.compile(r'\[\s*\{\s*"type":\s*"header",[^}]*plugin for phpMyAdmin', re.I)
 _LIST_OF_DOCUMENTS = re.compile(r"""\[\s*(?://[^\n]*\s*)*\{(?!\s*["']\$)""")
 
 
@@ -52,6 +53,12 @@ class Part(NamedTuple):
 def parts_of(window: Window, report: Report) -> Iterator[Part]:
     """There are several if the file is one object that holds a list for each collection."""
     opening = next_text(window)
+    if _PHPMYADMIN.match(opening):
+        text = "Read as phpMyAdmin's JSON, which has every value as text. Its SQL export has types."
+        report.note("guessed", "Exports of other databases", Place(window.name), text)
+        entries = chain.from_iterable(document_batches(window))
+        yield from filter(None, (_part(str(e.get("name", "")), e.get("data")) for e in entries))
+        return
     if not opening.startswith("{"):
         yield Part("", document_batches(window))
         return
@@ -59,7 +66,7 @@ def parts_of(window: Window, report: Report) -> Iterator[Part]:
     if first is TOO_LONG:
         while next_text(window):  # pages of one result may follow each other
             yield from _streamed(window, "", report, 0)
-    elif not next_text(window) and (inner := _contents(first)):
+    elif not next_text(window) and ((inner := _contents(first)) or not first):
         yield from inner
     else:
         batches = document_batches(window)
@@ -97,6 +104,8 @@ def _contents(lone: Document) -> list[Part]:
     """The collections that a file's only object wraps; none if it is itself a document."""
     if _are_records(lone):
         return [_records("", lone)]
+    if are_data(lone) and any(lone.values()) and all(map(_are_documents, lone.values())):
+        return [Part("", [list(chain.from_iterable(lone.values()))], "in lists")]
     if "ModelName" in lone and _are_documents(tables := lone.get("DataModel")):
         return [part for table in tables if (part := _workbench_table(table))]
     parts = [part for key, value in lone.items() if (part := _part(key, value))]

@@ -12,6 +12,8 @@ from designer.importers.documents.reader import Document
 from designer.importers.report import Place, Report
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+# Beside "Keys", in an incremental export or a stream's record.
+_CHANGE_MARKS = ("Metadata", "NewImage", "OldImage")
 _FIRESTORE_PATH = re.compile(r"projects/[^/]+/databases/[^/]+/documents/.*/([^/]+)")
 _FIRESTORE_KEYS = frozenset({"name", "fields", "createTime", "updateTime"})
 
@@ -76,6 +78,8 @@ _FIRESTORE: dict[str, Callable[[Any], Any]] = {
 
 
 def _from_dynamodb(document: Document) -> Document:
+    if "Keys" in document and not document.keys().isdisjoint(_CHANGE_MARKS):
+        document = document.get("NewImage") or document.get("OldImage") or document["Keys"]
     for wrapper in ("PutRequest", "Put", "Item"):
         if document.keys() - {"TableName"} == {wrapper}:
             document = document[wrapper]

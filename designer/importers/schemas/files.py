@@ -73,7 +73,8 @@ class SchemaReading:
         for position, (root, start) in enumerate(roots):
             if not isinstance(root, dict):
                 raise refusal(window, Malformed("a schema, {…}, should begin here", start))
-            own_name = title(root) if position or not name else name
+            is_one_of_several = position or (len(roots) > 1 and "title" in root)
+            own_name = title(root) if is_one_of_several or not name else name
             self._files.append(SchemaFile(own_name, root, window, starts, start))
         if not roots:
             raise InputError(f"{window.name} holds no schema.")
@@ -102,7 +103,8 @@ def _json_values(text: str, starts: dict[int, int]) -> Iterator[tuple[Any, int]]
     end = 0
     while (start := next_value(text, end)) < len(text):
         root, end = read_value(text, start, starts)
-        yield root, start
+        for one in root if isinstance(root, list) else [root]:
+            yield one, starts.get(id(one), start)
 
 
 def _yaml_values(text: str, starts: dict[int, int]) -> Iterator[tuple[Any, int]]:
