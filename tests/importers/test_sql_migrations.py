@@ -238,6 +238,8 @@ def test_a_column_named_begin_or_end_does_not_move_the_end_of_a_trigger():
     result = imported(
         """create table a ("begin" int, "end" int); insert into a values (1, 2);
         create trigger t after insert on a begin select new.end; delete from a; end;
+        create trigger v after insert on a begin update a set begin = 1, end = end; /**/ end;
+        create trigger w after insert on a begin select begin from a; end;
         create trigger u after insert on a begin select new.begin; end; create table b (x int);""",
         dialect="sqlite",
     )

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from designer.importers.report import Place
 from designer.importers.sources import Window
-from designer.importers.sql.dialects import COLOUR_CODE, NEVER, SQLSERVER, Dialect
+from designer.importers.sql.dialects import COLOUR_CODE, NEVER, SQLITE, SQLSERVER, Dialect
 
 # Enough text to recognise any terminator or keyword that the window's edge may cut.
 _MARGIN = 500
@@ -33,6 +33,7 @@ _PART_LINE = re.compile(_PART)
 _ANY_PART = re.sub(r"\?P<\w+>", "?:", _PART)
 # MySQL runs what stands in such a comment. Its dumps put only settings, views and triggers there.
 _VERSIONED_CHANGE = r"(?i:/\*M?!\d*+\s*+ALTER\s+TABLE\s+\S+\s+(?!\w+\s+KEYS))"
+_END = re.compile(r"END\b", re.I)
 _INCLUDE = re.compile(r"(?:\\i(?:r|nclude\w*)?|\\\.|source|\.read|:r)[ \t]+\S|@+\S", re.I)
 _BLOCK_WORD = r"(?<![.@])\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
 
@@ -119,7 +120,10 @@ def _pieces(window: Window, dialect: Dialect) -> Iterator[Statement | tuple[re.M
             end = command.end()
         elif patterns.routine.match(text, start):
             kind = "routine"
-            end = _routine_end(patterns, text, start, delimiter)
+            if dialect is SQLITE:
+                end = _trigger_end(patterns, text, start)
+            else:
+                end = _routine_end(patterns, text, start, delimiter)
         else:
             end = _end(patterns.plain_body, text, start)
         unclosed = not command and _stopped_at_opening(text, end, delimiter)
@@ -155,6 +159,18 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 def _stopped_at_opening(text: str, end: int, delimiter: str) -> bool:
     return text.startswith(("'", '"', "`", "/*", "$"), end) and not text.startswith(delimiter, end)
+
+
+def _trigger_end(patterns: _Patterns, text: str, start: int) -> int:
+    """SQLite ends one at an END after a semicolon. Elsewhere that word, or BEGIN, may be a name."""
+    end = _end(patterns.routine_body, text, start)
+    words = (match[1] or "" for match in patterns.block_word.finditer(text, start, end))
+    is_open = any(word.upper() == "BEGIN" for word in words)
+    while is_open and text.startswith(";", end):
+        start = _end(patterns.gap, text, end)
+        end = _end(patterns.routine_body, text, start)
+        is_open = not _END.match(text, start, end)
+    return end
 
 
 def _routine_end(patterns: _Patterns, text: str, start: int, delimiter: str) -> int:
