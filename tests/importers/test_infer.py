@@ -101,7 +101,14 @@ def test_values_of_documents_appear_only_when_asked_for(flags, tmp_path, capsys)
 @pytest.mark.parametrize(
     ("documents", "extra"),
     [
-        ([{"n": 2.5}, {"n": {"$numberDouble": "NaN"}}, {"n": {"$numberDouble": "-Infinity"}}], {}),
+        (
+            [
+                {"n": 2.5, "d": {"$numberDecimal": "NaN"}},
+                {"n": {"$numberDouble": "NaN"}},
+                {"n": {"$numberDouble": "-Infinity"}},
+            ],
+            {},
+        ),
         ([{"id": "a", "n": 1700000000001, "ticks": [2**60]}], {"_etag": '"1"', "_ts": 1}),
     ],
     ids=["MongoDB", "Cosmos DB"],

@@ -12,6 +12,7 @@ from designer.targets.mongodb.values import json_text
 
 _MILLISECONDS = {"type": "string", "pattern": "^-?[0-9]{1,19}$"}
 _UUID_BYTES = {"type": "string", "pattern": "^[A-Za-z0-9+/]{22}==$"}
+_WRAPPERS = {"double": "$numberDouble", "decimal": "$numberDecimal"}
 
 
 class ExtendedJsonSchemas(JsonSchemas):
@@ -22,13 +23,13 @@ class ExtendedJsonSchemas(JsonSchemas):
 
     def _options(self, value: Value, type_name: FieldType) -> list[Schema]:
         options = super()._options(value, type_name)
-        if type_name != "double" or value.choices("double"):
+        if type_name not in _WRAPPERS or value.choices(type_name):
             return options
-        # The doubles that JSON has no number for. NaN is within no bound.
-        low, high = (bound is None for bound in value.bounds("double"))
+        # The values that JSON has no number for. NaN is within no bound.
+        low, high = (bound is None for bound in value.bounds(type_name))
         allowed = {"NaN": low and high, "-Infinity": low, "Infinity": high}
         words = [word for word in allowed if allowed[word]]
-        return [*options, _wrapper("$numberDouble", {"enum": words})] if words else options
+        return [*options, _wrapper(_WRAPPERS[type_name], {"enum": words})] if words else options
 
     def encoded(self, value: Value, type_name: FieldType) -> list[Schema]:
         choices = value.choices(type_name)
