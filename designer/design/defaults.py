@@ -13,6 +13,7 @@ import regex
 
 from designer import limits
 from designer.design.fields import Field, parse_date, reads_as, resolve
+from designer.design.formats import COSTLY_FORMATS, is_in_format
 from designer.design.values import NUMBER_TYPES
 from designer.text import counted, listed, quoted
 
@@ -110,6 +111,8 @@ def _plain_faults(value: Any, type_name: str, field: Field) -> Iterator[str]:
         yield from _size_faults(len(value), field.min_length, field.max_length, "character")
         if field.pattern is not None and not _matches(field.pattern, value):
             yield "does not match the pattern"
+        if field.format not in COSTLY_FORMATS and not is_in_format(value, field.format):
+            yield f"is not in {field.format} format"
 
 
 def _size_faults(size: int, least: int | None, most: int | None, noun: str) -> Iterator[str]:

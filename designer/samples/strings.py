@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 from math import inf
 from random import Random
 from time import thread_time
-from typing import Any
 
 import regex
 
 from designer import limits
 from designer.design.fields import Field
+from designer.design.formats import is_in_format
 from designer.design.patterns import parse_pattern
 from designer.design.topics import FORMAT_TOPICS, text_topic
 from designer.design.typical import length_range
@@ -50,13 +49,6 @@ _ANY_CAPITALS = "^[A-Z0-9]*$"
 _ANY_TEXT = "^[A-Za-z0-9]*$"
 
 
-@cache
-def _formats() -> Any:
-    from jsonschema import Draft202012Validator  # Slow to import, and seldom needed.
-
-    return Draft202012Validator.FORMAT_CHECKER
-
-
 class Rules:
     """What a string must meet."""
 
@@ -91,10 +83,7 @@ class Rules:
         return self.fit(text) and self.has_format(text)
 
     def has_format(self, text: str) -> bool:
-        # The checker takes anything with an @ for an address.
-        if self.format == "email" and not re.fullmatch(r"[^@\s]+@[^@\s]+", text):
-            return False
-        return self.format is None or bool(_formats().conforms(text, self.format))
+        return is_in_format(text, self.format)
 
     def refusal(self) -> Unsatisfiable:
         keys = ("pattern", "format", "min_length", "max_length")

@@ -79,6 +79,11 @@ export async function saveMoves(ids, url = sheetUrl("move")) {
   if (!isSaved && navigator.onLine) htmx.trigger(picture, "redraw");
 }
 
+// With no connection, no new drawing comes to take back a move that was given up.
+document.addEventListener("discarded", ({ detail: { moves } }) => {
+  if (moves) putBack([...drawnAt].filter(([id]) => id in JSON.parse(moves)));
+});
+
 // After a drawing has arrived, which may be a colleague's doing in the middle of a drag.
 export function restore({ isSameSheet }) {
   if (!isSameSheet) {

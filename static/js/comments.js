@@ -10,6 +10,7 @@ on("htmx:afterRequest", ({ detail: { elt, xhr, requestConfig } }) => {
   if (!elt.matches(".composer")) return;
   const [box, sent] = [elt.elements.body, requestConfig.formData.get("body")];
   const revising = elt.closest(".revise");
+  if (revising) elt.elements.was.value = sent;
   if (revising && box.value !== sent) return;
   // What was typed while the comment was on its way starts the next one.
   const rest = box.value.startsWith(sent) ? box.value.slice(sent.length).trimStart() : box.value;
@@ -18,6 +19,9 @@ on("htmx:afterRequest", ({ detail: { elt, xhr, requestConfig } }) => {
   else box.value = rest;
   box.dispatchEvent(new Event("input", { bubbles: true }));
 });
+
+// After "Use theirs", the box goes back to a text that may be out of date.
+on("reset", ({ target }) => target.matches(".revise .composer") && htmx.trigger(document.body, "team-changed"));
 
 function suggest(box) {
   box.parentElement.querySelector(".suggestions")?.remove();

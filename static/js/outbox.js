@@ -48,7 +48,11 @@ function show(token) {
     event.preventDefault();
     retry();
   });
-  hold(token, { what, why, box, home, actions: [button("Try again", retry), button("Discard", () => forget(token))] });
+  const discard = () => {
+    forget(token);
+    document.dispatchEvent(new CustomEvent("discarded", { detail: values }));
+  };
+  hold(token, { what, why, box, home, actions: [button("Try again", retry), button("Discard", discard)] });
 }
 
 async function attempt(token) {

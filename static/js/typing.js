@@ -60,6 +60,7 @@ function ask({ template, label, text = "", at, draft, save, follow, allowsEmpty 
   moveTo(at);
   input.focus({ preventScroll: true });
   if (input.tagName === "INPUT") input.select();
+  else input.setSelectionRange(input.value.length, input.value.length);
 }
 
 export const followCard = () => open?.follow();

@@ -6,6 +6,7 @@ from designer.design import edits
 from designer.design.diagram import Diagram, Note
 from designer.design.file import design_from_data, read_design, write_design
 from designer.design.identifiers import with_ids
+from designer.diff import compare
 from designer.errors import DesignError
 from designer.measure.report import fingerprint
 from designer.web import store
@@ -55,6 +56,12 @@ def test_a_move_is_no_change_to_the_schema():
     assert advice_for(later).layout is advice_for(design).layout
     assert advice_for(design).design.diagram == Diagram()
     assert advice_for(later).design.diagram == later.diagram
+
+
+def test_neither_a_move_nor_a_note_shows_in_a_diff():
+    design = small_blog()
+    noted = design.replace(diagram=Diagram(notes=(Note(id="n", text="Ask legal"),)))
+    assert not compare(design, moved(noted, Post=(5, 5))).edits
 
 
 def test_history_keeps_only_what_moved():

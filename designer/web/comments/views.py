@@ -23,6 +23,8 @@ from designer.web.people import members_called, members_of, person
 from designer.web.posted import posted_text, whole_number
 from designer.web.rates import count_post
 from designer.web.responses import announce
+from designer.web.saving.conflicts import Conflict
+from designer.web.saving.wording import both_comments
 
 
 @require_GET
@@ -169,13 +171,17 @@ def change(request: HttpRequest, opened: Opened, number: int) -> HttpResponse:
     comment = _locked_comment(opened, number)
     if comment.author_id != request.user.pk or comment.accepted_by_id:
         raise InputError("You can change only your own comments, and no accepted proposal.")
-    if request.POST.get("delete"):
+    body = "" if request.POST.get("delete") else _body(request)
+    seen = posted_text(request, "keep" if "keep" in request.POST else "was", limits.TEXT_LENGTH)
+    if seen and comment.body not in (seen, body):
+        raise Conflict([both_comments(comment.body, body)], "in another tab", comment.body)
+    if not body:
         comment.delete()
         opened.project.threads.filter(comments=None).delete()
         return _changed(opened)
     count_post(request)
     already = mentioned(comment.body)
-    comment.body, comment.edited_at = _body(request), timezone.now()
+    comment.body, comment.edited_at = body, timezone.now()
     comment.save(update_fields=["body", "edited_at"])
     _tell(opened, comment, mentioned(comment.body) - already, [], "")
     return _changed(opened)

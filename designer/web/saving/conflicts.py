@@ -23,11 +23,11 @@ from designer.web.saving.wording import Sides, both_sides
 
 
 class Conflict(Exception):
-    """Nothing was saved. `sides` are true as of `revision`."""
+    """Nothing was saved. `keep` names what `sides` show: a revision, or a comment's text."""
 
-    def __init__(self, sides: list[Sides], by: str, revision: int) -> None:
+    def __init__(self, sides: list[Sides], by: str, keep: int | str) -> None:
         super().__init__(" ".join(each.theirs for each in sides))
-        self.sides, self.by, self.revision = sides, by, revision
+        self.sides, self.by, self.keep = sides, by, keep
 
 
 def ask_which(request: HttpRequest, conflict: Conflict) -> HttpResponse:

@@ -1,5 +1,6 @@
 """Sentences on the two sides of a conflict, and on what an edit has dropped."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from designer.design.differences import Clash, Difference, is_blank
@@ -88,8 +89,17 @@ def _text(value: Any, key: str = "") -> str:
     return "" if value is None else str(value)
 
 
+def _as_it_was_known(difference: Difference) -> Difference:
+    """Whoever has not seen a rename, or a note's new text, knows the element by the old one."""
+    if not difference.trail or difference.keys not in (("name",), ("text",)):
+        return difference
+    *above, element = difference.trail
+    known = element.model_copy(update={difference.keys[0]: difference.old})
+    return replace(difference, trail=(*above, known))
+
+
 def both_sides(clash: Clash) -> Sides:
-    theirs, mine = clash
+    theirs, mine = _as_it_was_known(clash.theirs), clash.mine
     if theirs.element:
         told = f"{_title(theirs, whole=True)} was {'added' if theirs.new else 'deleted'}"
         outcome = "brings it back" if mine.new else "deletes it"
@@ -106,6 +116,13 @@ def both_sides(clash: Clash) -> Sides:
     if mine.path != theirs.path:
         outcome = f"deletes {_title(mine, whole=True)}"
     return Sides(f"{told[0].upper()}{told[1:]}.", f"Yours {outcome}.")
+
+
+def both_comments(theirs: str, mine: str) -> Sides:
+    """With no text of mine, I am deleting the comment."""
+    their_part, my_part = contrasted(theirs, mine)
+    outcome = f"sets it to {quoted(my_part)}" if mine else "deletes it"
+    return Sides(f"The comment was set to {quoted(their_part)}.", f"Yours {outcome}.")
 
 
 def _lost(loss: Difference) -> str:

@@ -85,6 +85,20 @@ def test_only_its_author_changes_a_comment(comment, reviewer, signed_in, at):
     assert not Thread.objects.exists()
 
 
+@pytest.mark.parametrize("mine", [{"body": "Mine"}, {"delete": "1"}])
+def test_a_comment_changed_in_another_tab_is_not_overwritten_unseen(mine, comment, reviewer, at):
+    comment("Post", "One\nline")
+    path, was = at(f"comments/{Comment.objects.get().pk}/"), {"was": "One\r\nline"}
+    reviewer.post(path, {"body": "Second", **was})
+    prompt = reviewer.post(path, mine | was)
+    assert (prompt.status_code, "set to “Second”" in prompt.text) == (409, True)
+    reviewer.post(path, {"body": "Third", "was": "Second"})
+    assert reviewer.post(path, mine | was | {"keep": "Second"}).status_code == 409
+    assert Comment.objects.get().body == "Third"
+    reviewer.post(path, mine | was | {"keep": "Third"})
+    assert Comment.objects.values_list("body", flat=True).first() == mine.get("body")
+
+
 @pytest.mark.parametrize("body", [" ", "\0", "x" * (limits.TEXT_LENGTH + 1)])
 def test_an_empty_or_endless_comment_is_refused(comment, body):
     assert comment("Post", body).status_code == 400

@@ -166,6 +166,12 @@ def test_use_theirs_still_saves_my_other_inputs(signed_in, eddy, form, update, n
     assert (tag.description, tag.count) == (f"{filler}Theirs.", 2)
 
 
+def test_a_clash_of_renames_calls_the_element_what_i_knew_it_as(signed_in, eddy, form, update):
+    mine = form("Tag", "entity")
+    update("Tag", by=eddy.user, name="Topic")
+    assert "entity “Tag” was set to “Topic”" in mine.send(signed_in, name="Label").text
+
+
 def test_a_side_effect_of_a_form_is_a_conflict_too(signed_in, eddy, form, update, newest):
     mine = form("Tag.label", "field")
     update("Tag.label", by=eddy.user, pattern="^a")
