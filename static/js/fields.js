@@ -1,4 +1,6 @@
 // Entering fields as fast as one types, and putting them in order.
+import { typeAhead } from "./ahead.js";
+import { succeeded } from "./notices.js";
 import { send } from "./outbox.js";
 
 // The input is cleared at once, so the next name can be typed while this one is being saved.
@@ -16,6 +18,11 @@ document.addEventListener("submit", (event) => {
   const what = `a new field of ${form.closest(".inspected").querySelector("h2").firstChild.textContent.trim()}`;
   send(form.getAttribute("hx-post"), values, { from: form, what, typed: "name", home: `${form.id}-held` });
 }, true);
+
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+  if (!elt.matches(".editor-new-entity") || !elt.contains(document.activeElement)) return;
+  typeAhead(new Promise((resolve) => xhr.addEventListener("loadend", () => resolve(succeeded(xhr)))));
+});
 
 document.addEventListener("keydown", (event) => {
   const { target } = event;

@@ -1,4 +1,5 @@
 // Typing on the canvas: a new entity, field or note, or a new name, in a box at that very place.
+import { typeAhead } from "./ahead.js";
 import { sheetUrl } from "./cards.js";
 import { seenAt, send } from "./outbox.js";
 import { canvas, holdStill, picture, sheet, toSheet } from "./viewport.js";
@@ -7,7 +8,8 @@ const saveUrl = (form, element) => `${canvas.dataset.save}?${new URLSearchParams
 let open = null;
 
 // `save` gets the text and what `send` needs. `follow` keeps the box open for more, and moves it.
-function ask({ template, label, text = "", at, draft, save, follow, allowsEmpty }) {
+// `onEnter` gets the promise of that save.
+function ask({ template, label, text = "", at, draft, save, follow, onEnter, allowsEmpty }) {
   open?.finish();
   const form = document.getElementById(template).content.firstElementChild.cloneNode(true);
   const input = form.querySelector("input, textarea");
@@ -25,8 +27,8 @@ function ask({ template, label, text = "", at, draft, save, follow, allowsEmpty 
   }
   function submit() {
     const typed = input.value.trim();
-    if (typed !== text && (typed || allowsEmpty)) save(typed, { revision }, { from: picture, what: label });
     form.reset();
+    return typed !== text && (typed || allowsEmpty) && save(typed, { revision }, { from: picture, what: label });
   }
   function close() {
     open = null;
@@ -36,15 +38,16 @@ function ask({ template, label, text = "", at, draft, save, follow, allowsEmpty 
     if (hadFocus) ((opener && sheet.querySelector(`a[href="${CSS.escape(opener)}"]`)) || canvas).focus({ preventScroll: true });
   }
   function finish() {
-    submit();
+    const saved = submit();
     close();
+    return saved;
   }
   open = { form, finish, follow: () => follow?.() && moveTo(follow()) };
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (event.submitter?.value === "delete") input.value = "";
-    if (follow && input.value.trim()) submit();
-    else finish();
+    const saved = follow && input.value.trim() ? submit() : finish();
+    if (saved) onEnter?.(saved);
   });
   form.addEventListener("keydown", (event) => {
     if (event.isComposing) return;
@@ -74,7 +77,7 @@ export function newEntity(at, area = "") {
   const [url, place] = [sheetUrl("addEntity"), { at: pointOf(at), area }];
   holdStill();
   const save = (name, seen, about) => send(url, { name, ...place, ...seen }, { ...about, typed: "name" });
-  ask({ template: "name-box", label: "New entity", at, draft: "entity", save });
+  ask({ template: "name-box", label: "New entity", at, draft: "entity", save, onEnter: typeAhead });
 }
 
 export function newField({ element, name }) {

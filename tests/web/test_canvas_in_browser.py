@@ -1,5 +1,6 @@
 """The canvas, used as a person would use it."""
 
+import re
 import time
 
 import pytest
@@ -145,6 +146,25 @@ def test_a_design_is_drawn_arranged_and_exported(browser):
 
     hands.click("nav[aria-label=Design] a[href$='/export/']")
     browser.wait_for("a[href*='setup.js']")
+
+
+@pytest.mark.parametrize("start", ["canvas", "form"])
+def test_fields_typed_before_a_new_entity_has_opened_are_its_fields(page, start):
+    hands = open_blog(page)
+    if start == "canvas":
+        page.locator("#canvas").dblclick(position={"x": 8, "y": 300})
+    else:
+        page.keyboard.press("Alt+e")
+    hands.type("Loan")
+    waiting = []
+    page.route("**/inspector/*", lambda route: waiting.append(route))
+    page.keyboard.type("\ndueAt\nfe")
+    hands.browser.wait_for(card("Loan"))
+    page.unroute_all()
+    expect(page.locator(".editor-new-field [name=name]")).to_be_focused()
+    page.keyboard.type("e\n")
+    rows = page.locator(f"{card('Loan')} .dg-row[data-kind=field]")
+    expect(rows).to_have_text([re.compile("dueAt"), re.compile("fee")])
 
 
 def open_blog(page):
