@@ -17,8 +17,8 @@ from designer.design.model import Design
 from designer.design.values import Part
 from designer.errors import InputError
 
-# Nobody typed these: they say where figures and stored names came from, and where cards lie.
-_PASSED_OVER = ("assumed", "inferred", "named_after", "positions", "near")
+# Nobody typed these: they say where figures and stored names came from, and where cards belong.
+_PASSED_OVER = ("assumed", "inferred", "named_after", "positions", "near", "areas")
 # When one of these changes, an element's other keys are made to fit.
 _DEFINING = ("kind", "type", "strategy")
 _PROSE = ("description", "reason")

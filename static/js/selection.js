@@ -27,7 +27,8 @@ function moveFocus() {
     added: ".inspected > .editor-new-field input[name=name], .item-list summary",
   }[wantsFocus];
   const lost = document.activeElement === document.body;
-  if (wantsFocus || lost) ((wanted && inspector.querySelector(wanted)) || inspector).focus({ preventScroll: !wanted });
+  // Leaving a box on the diagram would save half a name.
+  if ((wantsFocus || lost) && !document.activeElement.closest(".typing")) ((wanted && inspector.querySelector(wanted)) || inspector).focus({ preventScroll: !wanted });
   wantsFocus = null;
 }
 

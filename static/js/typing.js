@@ -2,7 +2,7 @@
 import { typeAhead } from "./ahead.js";
 import { sheetUrl } from "./cards.js";
 import { seenAt, send } from "./outbox.js";
-import { canvas, holdStill, picture, sheet, toSheet } from "./viewport.js";
+import { canvas, holdStill, picture, reveal, sheet, toSheet } from "./viewport.js";
 
 const saveUrl = (form, element) => `${canvas.dataset.save}?${new URLSearchParams({ form, element })}`;
 let open = null;
@@ -90,10 +90,19 @@ export function newField({ element, name }) {
   if (follow()) ask({ template: "name-box", label: `New field of ${name}`, at: follow(), draft: `field of ${element}`, save, follow });
 }
 
+const stickies = () => [...sheet.querySelectorAll("[data-card]:has(.dg-sticky)")];
+
+// A new note gives way to the cards, which may put it under the toolbar or out of sight.
+function revealNextNote() {
+  const known = new Set(stickies().map((card) => card.dataset.card));
+  const look = () => stickies().filter((card) => !known.has(card.dataset.card)).forEach(reveal);
+  picture.addEventListener("htmx:afterSettle", look, { once: true });
+}
+
 export function newNote(at) {
   const [url, point] = [sheetUrl("addNote"), pointOf(at)];
   holdStill();
-  const save = (text, seen, about) => send(url, { text, at: point, ...seen }, { ...about, typed: "text" });
+  const save = (text, seen, about) => send(url, { text, at: point, ...seen }, { ...about, typed: "text" }).then((isSaved) => isSaved && revealNextNote());
   ask({ template: "note-box", label: "New note", at, draft: "note", save });
 }
 

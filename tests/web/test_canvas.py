@@ -134,7 +134,8 @@ def test_a_proposed_area_is_entered_added_to_tidied_alone_and_kept(signed_in, la
     assert corners(signed_in, large, area="Tax")[levy.id] != (-900, 0)
     assert corners(signed_in, large, area="Loan") == loans
 
-    signed_in.post(url(large, "keep-areas"))
+    move(signed_in, large, {"area": "Tax"}, TaxPart1=[-900, 0])
+    assert "Dropped" not in signed_in.post(url(large, "keep-areas"))["HX-Trigger"]
     assert [entity.area for entity in newest(large).entities[::8]] == [
         "Loan", "Tax", "Client", "Fund", "Tax",
     ]  # fmt: skip
