@@ -13,6 +13,8 @@ from designer.diagram.tidying import GAP, ROOMS, Shape, tidied
 CLOSEST = 16
 # More new cards than this, or a new subject area, are laid out together beside the rest.
 _ONE_BY_ONE = 8
+# Up to this many go to subject areas that are there already, lest a frame stretch across others.
+_JOINING = 50
 
 
 class Spot(NamedTuple):
@@ -42,20 +44,32 @@ def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -
         spots, corners = {}, {}
     boxes = parted({c: Box.at(at, sizes[c]) for c, at in corners.items()}, first=scene.saved)
     new = [number for number, card in enumerate(scene.card_ids) if card not in boxes]
-    new_areas = {scene.card_areas[number] for number in new} - set(map(areas.get, boxes))
-    if boxes and len(new) <= (1 if new_areas else _ONE_BY_ONE):
-        for number in new:
-            boxes[scene.card_ids[number]] = _room_for(scene, number, boxes, ROOMS[shape])
-    elif new:
-        block = tidied(scene.only(set(new)), shape)
+    singly, together = _singly_and_together(scene, new, set(map(areas.get, boxes)))
+    for number in singly:
+        boxes[scene.card_ids[number]] = _room_for(scene, number, boxes, ROOMS[shape])
+    if together:
+        block = tidied(scene.only(set(together)), shape)
         wanted = style.area_frame(block)
         frames = [style.area_frame(group) for group in _by_area(scene, boxes).values()]
         shift = Floor(frames).nearest_free(wanted, int(GAP.real)).corner - wanted.corner
-        for number, box in zip(new, block, strict=True):
+        for number, box in zip(together, block, strict=True):
             boxes[scene.card_ids[number]] = Box.at(box.corner + shift, box.size)
     for card in (scene.card_ids[number] for number in new):
         spots[card] = Spot(round(boxes[card].left), round(boxes[card].top), areas[card])
     return Arrangement(boxes, spots)
+
+
+def _singly_and_together(
+    scene: Scene, new: list[int], areas_drawn: set[str | None]
+) -> tuple[list[int], list[int]]:
+    joining = [n for n in new if scene.card_areas[n] and scene.card_areas[n] in areas_drawn]
+    if len(joining) > _JOINING:
+        return [], new
+    rest = [number for number in new if number not in joining]
+    new_areas = {scene.card_areas[number] for number in rest} - areas_drawn
+    if areas_drawn and len(rest) <= (1 if new_areas else _ONE_BY_ONE):
+        return joining + rest, []
+    return joining, rest
 
 
 def parted(boxes: Mapping[str, Box], first: Collection[str] = ()) -> dict[str, Box]:

@@ -132,6 +132,16 @@ def test_a_card_follows_its_entity_to_another_area():
     assert not placed(scene, boxes)[1].areas["North"].overlaps(boxes[areas.entities[0].id])
 
 
+@pytest.mark.parametrize("others", [[None], ["East"], ["North"] * 9])
+def test_a_new_card_joins_its_area_whatever_arrives_with_it(others):
+    old = [entity(f"{area}{n}", area=area) for area in ("North", "South") for n in range(9)]
+    new = [entity(f"New{n}", area=area) for n, area in enumerate(["South", *others])]
+    before, scene = arrange(entities_view(design(old))), entities_view(design(old + new))
+    placement = placed(scene, arrange(scene, earlier=before.spots).boxes)[1]
+    for area, card in zip(scene.card_areas, placement.cards, strict=True):
+        assert {name for name, frame in placement.areas.items() if frame.overlaps(card)} <= {area}
+
+
 def test_a_note_goes_with_its_entity_and_is_no_change_in_a_comparison():
     plain = small_blog()
     note = Note(id="n", text="Ask legal\n" + "x" * 100, near="Tag")

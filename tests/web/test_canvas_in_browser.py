@@ -156,8 +156,7 @@ def test_fields_typed_before_a_new_entity_has_opened_are_its_fields(page, start)
     else:
         page.keyboard.press("Alt+e")
     hands.type("Loan")
-    waiting = []
-    page.route("**/inspector/*", lambda route: waiting.append(route))
+    page.route("**/inspector/*", lambda route: None)
     page.keyboard.type("\ndueAt\nfe")
     hands.browser.wait_for(card("Loan"))
     page.unroute_all()
