@@ -382,3 +382,17 @@ def test_an_edit_redraws_its_own_card_and_only_moves_the_others(page):
     page.reload()
     expect(card(page, "Post")).to_have_class(re.compile("selected"))
     assert page.evaluate(drawing) == redrawn
+
+
+def test_a_button_pressed_before_the_scripts_have_arrived_still_works(page):
+    page.get_by_role("button", name="Create design").click()
+    page.wait_for_url("**/d/**")
+    settle(page)
+    held = []
+    page.route("**/js/sending.js", lambda route: held.append(route))
+    page.goto(f"{page.url.partition('?')[0]}history/", wait_until="commit")
+    page.get_by_role("button", name="Name this version").click()
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.get_by_label("Name of the version")).to_be_focused()
