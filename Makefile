@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests wait for a browser or a database, so even two cores have room for three.
+WORKERS ?= 3
 
 .PHONY: run test lint bench
 
@@ -7,7 +9,7 @@ run: .venv/run-ready
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
