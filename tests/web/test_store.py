@@ -125,3 +125,19 @@ def test_edits_from_several_connections_all_land(transactional_db, project, owne
         thread.join()
     project.refresh_from_db()
     assert part(project, "Tag").count == 840
+
+
+def test_an_edit_is_worked_out_before_the_lock_and_again_if_it_is_overtaken(owner, colleague):
+    project = store.create(owner, small_blog())
+    first, second, *_ = (entity.id for entity in store.design_at(project).entities)
+    depth, depths = len(connection.atomic_blocks), []
+
+    def slow(design):
+        depths.append(len(connection.atomic_blocks) - depth)
+        if len(depths) == 1:
+            store.edit(Project.objects.get(), colleague, setting(second, description="Theirs"))
+        return setting(first, description="Mine")(design)
+
+    store.edit(project, owner, slow)
+    assert depths == [0, 1]
+    assert [part(project, one).description for one in (first, second)] == ["Mine", "Theirs"]

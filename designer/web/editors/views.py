@@ -39,18 +39,18 @@ def save(request: HttpRequest, opened: Opened) -> HttpResponse:
         bound.append(
             editor(newest, address, seen_revision(request, opened.project.head), request.POST)
         )
-        return bound[0].save()
+        return bound[-1].save()
 
     try:
         revision = opened.edit(change)
     except (Conflict, DesignError, Unsaved) as fault:
         if isinstance(fault, Conflict):
-            if bound[0].button:
+            if bound[-1].button:
                 raise  # A form that adds has no input to show it beside.
-            bound[0].conflict = fault
+            bound[-1].conflict = fault
         if isinstance(fault, DesignError):
-            bound[0].blame(fault)
-        return opened.render("editors/form.html", HAS_FAULTS, form=bound[0])
+            bound[-1].blame(fault)
+        return opened.render("editors/form.html", HAS_FAULTS, form=bound[-1])
     fresh = editor(opened.design, address, opened.project.head)
     response = opened.render("editors/form.html", form=fresh)
-    return announce(response, revision, notice=bound[0].notice, select=bound[0].select)
+    return announce(response, revision, notice=bound[-1].notice, select=bound[-1].select)

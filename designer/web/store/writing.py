@@ -21,7 +21,8 @@ from designer.web.saving.wording import what_was_dropped
 from designer.web.store.deltas import BLANK, GROUPS, changed_elements, difference, pack
 from designer.web.store.reading import SNAPSHOT_EVERY, design_at, designs
 
-# From the newest design to the next one, and a sentence that says what was done.
+# From the newest design to the next one, and a sentence that says what was done. It is called
+# again if another edit gets in first.
 Change = Callable[[Design], tuple[Design, str]]
 # Given the newest design and the next, under the lock. It raises to prevent the edit.
 Check = Callable[[Design, Design], None]
@@ -48,14 +49,25 @@ def edit(
     Overrides, keys and stored names follow the change, unless it brings back an earlier design,
     which must come `exactly` as it was.
     """
+
+    def worked_out(old: Design) -> tuple[Design, str, Carried]:
+        new, summary = change(old)
+        if new is not old:
+            new = validate(_identified(old, new))
+        is_plain = exactly or new is old
+        carried = Carried(new, [], []) if is_plain else carried_through(old, new, advice_for)
+        return new, summary, carried
+
+    # This can wait for the advice, and on SQLite the lock would make everyone else wait too.
+    project.refresh_from_db()
+    head, old = project.head, design_at(project)
+    new, summary, carried = worked_out(old)
     with transaction.atomic():
         lock(project)
-        old = design_at(project)
-        new, summary = change(old)
+        if project.head != head:
+            new, summary, carried = worked_out(old := design_at(project))
         if new is old:
             return None
-        new = validate(_identified(old, new))
-        carried = Carried(new, [], []) if exactly else carried_through(old, new, advice_for)
         if check:
             check(old, carried.design)
         if revision := _append(project, author, old, carried.design, summary, kind):

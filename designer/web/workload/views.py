@@ -52,7 +52,7 @@ def propose(request: HttpRequest, opened: Opened) -> HttpResponse:
 
     def change(design: Design) -> tuple[Design, str]:
         proposed = with_ids(starter_workload(design))
-        added.extend(proposed.operations[len(design.operations) :])
+        added[:] = proposed.operations[len(design.operations) :]
         if not added:
             raise InputError("There is nothing to propose: every entity has its operations.")
         return proposed, f"Proposed {counted(len(added), 'operation')}"
