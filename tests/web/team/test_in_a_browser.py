@@ -211,13 +211,10 @@ def test_naming_and_restoring_by_keyboard_in_a_small_window(page):
     select(page, "Post")
     type_count(page, "7")
     follow(page, "^History")
-    # Unlike a click, a key press does not wait for the page's scripts.
-    page.wait_for_url("**/history/")
     page.get_by_role("button", name="Name this version").press("Enter")
     expect(page.get_by_label("Name of the version")).to_be_focused()
     page.keyboard.type("Release 1\n")
     expect(page.get_by_role("link", name="v1 “Release 1”")).to_be_visible()
-    settle(page)
     page.get_by_label("Actions for revision 1").press("Enter")
     look(page, "18-history-menu")
     page.get_by_role("button", name="Restore as a new revision").press("Enter")
