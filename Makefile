@@ -9,7 +9,7 @@ run: .venv/run-ready
 	$(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .

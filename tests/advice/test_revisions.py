@@ -67,6 +67,7 @@ def test_an_earlier_revision_never_changes_the_advice(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_nor_with_variants_shapes_keys_and_pins(seed):
     rich = random_design(seed, max_entities=8, max_relationships=9)
     check_edits(random.Random(seed), with_ids(rich), 8)

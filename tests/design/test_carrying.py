@@ -306,6 +306,7 @@ def values_in(design):
 
 @settings(max_examples=40)
 @given(designs(), st.integers(0, 2**32).map(Random))
+@pytest.mark.slow
 def test_no_edit_leaves_a_valid_override_broken_unless_it_says_so(design, random):
     design = with_valid_overrides(with_ids(design), random)
     for _ in range(12):

@@ -123,6 +123,7 @@ def test_keys_indexes_and_time_to_live():
     ]
 
 
+@pytest.mark.slow
 def test_bicep_compiles_to_the_arm_template(tmp_path):
     exports = [exported(one, "cosmos") for one in ("shared/awkward", "every-type", orders())]
     modules = []

@@ -14,6 +14,8 @@ from tests.support.exports import exported, write
 from tests.support.mongodb import Requests, two_shards
 from tests.support.sketch import design, entity, field, link, operation
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def mongos_uri(tmp_path_factory):

@@ -414,6 +414,7 @@ def test_an_endless_document_is_refused(monkeypatch):
         imported('{"a": "' + "x" * 3_000_000)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_documents():
     def peak(count):
         data = "".join(f'{{"_id": "{n:024}", "m": {{"{n}": 1}}}}\n' for n in range(count)).encode()

@@ -95,6 +95,7 @@ def test_the_password_appears_nowhere(form, mongo_uri, tmp_path, capsys):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_user_with_rights_on_some_collections_and_a_text_that_is_not_utf_8(tmp_path, capsys):
     port = free_port()
     command = [

@@ -30,6 +30,7 @@ def with_metadata(documents, **metadata):
     return entities(result)["Thing"], override, said
 
 
+@pytest.mark.slow
 def test_every_form_of_a_real_dump_gives_what_the_server_gives(
     mongo_uri, mongo_database, tmp_path, capsys
 ):

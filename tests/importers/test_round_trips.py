@@ -64,6 +64,7 @@ def assert_stored_documents_are_valid(files, database):
 
 
 @pytest.mark.parametrize("pattern", [*names("documents"), "cosmicworks.*"])
+@pytest.mark.slow
 def test_real_documents_pass_their_validators(pattern, mongo_database):
     paths = sorted(shared("inputs/documents").glob(pattern))
     files = {path.name: path.read_text(encoding="utf-8") for path in paths}

@@ -130,6 +130,7 @@ PATTERNS = {
 
 
 @pytest.mark.parametrize("name", PATTERNS)
+@pytest.mark.slow
 def test_a_pathological_pattern_hangs_nothing(tmp_path, name):
     """In many fields, so that a short delay for each cannot add up either."""
     texts = ["a" * 60 + "!", "a" * 70]

@@ -55,6 +55,7 @@ def untouched(mongo, mongo_uri, mongo_database):
     mongo.drop_database(lookalike)
 
 
+@pytest.mark.slow
 def test_an_operation_that_a_pin_makes_impossible_is_left_out(mongo_uri):
     [phones] = CARDS.relationships
     detach = CARDS.operations[1].replace(
@@ -86,6 +87,7 @@ def test_it_reports_each_layout_beside_the_prediction(cards, untouched, capsys):
     assert "Loading" in printed.err
 
 
+@pytest.mark.slow
 def test_the_alternatives_of_one_relationship_print_as_tables(cards, untouched, capsys):
     assert (
         main(["measure", cards, "--uri", untouched, "--relationship", "phone", *SMALL_FLAGS]) == 0
@@ -139,6 +141,7 @@ def test_an_unreachable_server_gets_a_message_without_the_password(cards, capsys
     assert "s3cret" not in message
 
 
+@pytest.mark.slow
 def test_missing_rights_get_a_message_and_nothing_is_made(tmp_path):
     port = free_port()
     command = [

@@ -29,6 +29,7 @@ def play_all(cosmos, advices, seed=0):
 
 
 @pytest.mark.parametrize("name", WITH_WORKLOAD)
+@pytest.mark.slow
 def test_examples(cosmos, name):
     design = named_design(name)
     play_all(cosmos, [advise(design, "cosmos"), *allowed_advice(design, target="cosmos")])

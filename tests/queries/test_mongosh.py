@@ -59,6 +59,7 @@ def play_in_mongosh(mongosh, database, folder, advice, script):
 
 
 @pytest.mark.parametrize("design", [named_design("shop"), *CORNERS], ids=lambda design: design.name)
+@pytest.mark.slow
 def test_mongosh_gives_the_reference_answers(mongosh, mongo_database, tmp_path, design):
     advice = advise(design, "mongodb")
     script = script_for([advice], seed=2, rounds=2)

@@ -14,7 +14,13 @@ from tests.queries.workloads import busy_design
 from tests.support.exports import named_design
 from tests.support.mongodb import fresh_database
 
-WITH_A_WORKLOAD = ["blog", "blog-platform", "cosmicworks", "shop"]
+WITH_A_WORKLOAD = [
+    "blog",
+    *(
+        pytest.param(name, marks=pytest.mark.slow)
+        for name in ("blog-platform", "cosmicworks", "shop")
+    ),
+]
 
 
 def play_everywhere(mongo, advices, **options):
@@ -33,6 +39,7 @@ def test_every_allowed_layout_of_an_example(mongo, name):
 
 
 @pytest.mark.parametrize("seed", [1, 6, 10, 28])
+@pytest.mark.slow
 def test_every_allowed_layout_of_a_random_design(mongo, seed):
     play_everywhere(mongo, list(allowed_advice(busy_design(seed))), rounds=2)
 

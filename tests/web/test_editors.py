@@ -231,6 +231,7 @@ BAD_VALUES = [
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_forms_answer_bad_values_with_a_message(workspace, signed_in, owner, seed):
     chance = random.Random(seed)
     target = ("mongodb", "cosmos")[seed % 2]

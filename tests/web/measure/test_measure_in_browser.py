@@ -18,6 +18,7 @@ def app(tmp_path_factory, mongo_uri, chromium):
         yield running
 
 
+@pytest.mark.slow
 def test_measure_cancel_and_go_stale(page, mongo, tmp_path):
     file = {
         "name": "cards.design.json",

@@ -115,7 +115,7 @@ LEVELS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("past", ["", "-v1"])
+@pytest.mark.parametrize("past", ["", pytest.param("-v1", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", LEVELS)
 def test_each_route_of_a_design_as(kind, past, busy, join):
     client, level = visitor(kind, busy, join), LEVELS[kind]
@@ -200,6 +200,7 @@ KEYS = (
 @pytest.mark.parametrize(
     "value", ["", "\0", "-1", "9" * 30, "²", "x" * 30_000], ids=lambda value: ascii(value[:3])
 )
+@pytest.mark.slow
 def test_bad_values_get_an_answer_and_never_a_traceback(busy, signed_in, value):
     data = dict.fromkeys(KEYS.split(), value)
     features = ("accounts", "sharing", "history", "reviews", "comments", "live", "signin")

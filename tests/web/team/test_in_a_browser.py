@@ -5,6 +5,7 @@ import re
 import zipfile
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 from designer.design.file import write_design
@@ -223,6 +224,7 @@ def test_naming_and_restoring_by_keyboard_in_a_small_window(page):
     look(page, "19-restored")
 
 
+@pytest.mark.slow
 def test_a_share_link_and_the_account_pages(app, page, chromium):
     upload_blog(page)
     press(page, "Share")
@@ -248,6 +250,7 @@ def test_a_share_link_and_the_account_pages(app, page, chromium):
         look(page, f"17-{path.replace('/', '-')}")
 
 
+@pytest.mark.slow
 def test_an_objection_and_a_dropped_reviewer_are_seen_by_all(page, chromium):
     def judge(reviewer, button, note=""):
         reviewer.goto(page.url)

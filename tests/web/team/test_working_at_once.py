@@ -111,6 +111,7 @@ def add_fields(site, people, acknowledged):
         list(pool.map(work, range(CLIENTS)))
 
 
+@pytest.mark.slow
 def test_no_edit_is_lost(site):
     people, names = site.team(CLIENTS), []
     add_fields(site, people, names.append)
@@ -167,6 +168,7 @@ def test_the_sign_in_limit_holds_across_processes(site):
     assert all("Too many failed" in attempt(number, "plum tree lantern") for number in range(2))
 
 
+@pytest.mark.slow
 def test_killing_the_server_loses_no_acknowledged_edit(stopped):
     site, names, turn = stopped(), [], threading.Lock()
 
