@@ -13,7 +13,6 @@ from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import Budget
 from designer.importers.draft import Data, Draft
 from designer.importers.folders import NOT_READ, files_to_read, leave_out
-from designer.importers.folders import in_reading_order as in_reading_order
 from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind

@@ -53,7 +53,7 @@ class Builder:
         layout = Layout(documents, tuple(collections), steps)
         self.layout: Layout = replace(layout, steps=target.steps_under_keys(layout))
         # What the keys add to the workload's cost. The search knows nothing of them.
-        self.cost_of_keys = 0 if self.layout.steps is steps else _cost(self.layout) - _cost(layout)
+        self.cost_of_keys = _added_cost(self.layout, steps)
 
     def _plan(self, operation: Operation) -> Planned:
         steps = plan(self._documents, operation)
@@ -83,11 +83,14 @@ class Builder:
         return as_locked(collection, locked, documents) if locked else collection
 
 
-def _cost(layout: Layout) -> float:
+def _added_cost(layout: Layout, planned: dict[str, list[Step]]) -> float:
+    def cost(steps: list[Step]) -> float:
+        return sum(layout.target.price(step, layout.documents) for step in steps)
+
     return sum(
-        operation.per_second * layout.target.price(step, layout.documents)
+        operation.per_second * (cost(now) - cost(before))
         for operation in layout.design.operations
-        for step in layout.steps[operation.name]
+        if (now := layout.steps[operation.name]) != (before := planned[operation.name])
     )
 
 

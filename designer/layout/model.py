@@ -50,6 +50,10 @@ class Index:
     size: float = 0
 
     @property
+    def is_partial(self) -> bool:
+        return bool(self.if_present or self.if_typed or self.only_type)
+
+    @property
     def keys_text(self) -> str:
         """As overrides write them: "authorId, -createdAt"."""
         return ", ".join("-" * key.descending + ".".join(key.path) for key in self.keys)

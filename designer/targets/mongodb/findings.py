@@ -147,7 +147,7 @@ def _unused_shard_key(
 
 def unused_expiry(layout: Layout, collection: Collection, root: Node) -> tuple[str, str] | None:
     """Why a kind of document with a time to live does not expire, and what to do."""
-    if collection.expiry_of(root) or not layout.documents.catalog.override(root.entity).ttl:
+    if not layout.documents.catalog.override(root.entity).ttl or collection.expiry_of(root):
         return None
     if series := collection.time_series:
         return f"A time series expires only by {quoted(series.time_field)}", "Name that field."

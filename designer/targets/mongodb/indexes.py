@@ -67,8 +67,7 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
 
 def _can_shard_by(draft: _Draft, shard_key: tuple[IndexKey, ...]) -> bool:
     """MongoDB takes an index that starts with the key, has every document, and is not multikey."""
-    index = draft.index
-    is_partial = index.if_present or index.if_typed or index.only_type
+    is_partial = draft.index.is_partial
     is_multikey = any(key.arrays for key in draft.keys)
     return draft.keys[: len(shard_key)] == shard_key and not is_partial and not is_multikey
 

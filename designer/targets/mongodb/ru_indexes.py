@@ -95,7 +95,7 @@ def _for_sorts(collection: Collection, needs: list[Need]) -> Iterator[Index]:
 def can_sort(built: Sequence[Index], order: Sequence[tuple[Path, bool]]) -> bool:
     """Whether an index has exactly these paths, in their directions or all the opposite ones."""
     opposite = [(path, not descending) for path, descending in order]
-    whole = (i.keys for i in built if not (i.if_present or i.if_typed or i.only_type))
+    whole = (i.keys for i in built if not i.is_partial)
     return any(
         [(key.path, key.descending) for key in keys] in (list(order), opposite)
         for keys in ((indexes.ID,), *whole)
@@ -105,9 +105,7 @@ def can_sort(built: Sequence[Index], order: Sequence[tuple[Path, bool]]) -> bool
 def capabilities(collection: Collection) -> list[str]:
     """What must be switched on in the Azure account for the collection's indexes to be built."""
     needed = {
-        "EnablePartialUniqueIndex": any(
-            index.if_present or index.if_typed or index.only_type for index in collection.indexes
-        ),
+        "EnablePartialUniqueIndex": any(index.is_partial for index in collection.indexes),
         "EnableTtlOnCustomPath": any(
             index.expire_seconds and index.keys != (LAST_WRITE,) for index in collection.indexes
         ),

@@ -97,4 +97,8 @@ class MongoDB(Target):
         )
 
 
+def is_azure(layout: Layout) -> bool:
+    return isinstance(layout.target, MongoDB) and layout.target.is_azure
+
+
 TARGET = MongoDB()

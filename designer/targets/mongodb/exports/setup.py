@@ -14,8 +14,8 @@ from designer.targets.mongodb.exports.definitions import (
     index_definitions,
     shard_key,
 )
-from designer.targets.mongodb.queries.sharded import is_azure
 from designer.targets.mongodb.ru import provisioned
+from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 
 SETUP = Group(

@@ -15,7 +15,7 @@ from designer.exports.patterns import PCRE, escaped
 from designer.exports.registry import Export, ExportFile, Group
 from designer.layout.model import Collection, IndexKey
 from designer.targets.mongodb.indexes import is_indexable
-from designer.targets.mongodb.ru import CosmosForMongoDB
+from designer.targets.mongodb.target import is_azure
 from designer.targets.mongodb.values import json_text, stored_scalar
 
 GROUP = Group(
@@ -58,7 +58,7 @@ def files(export: Export) -> Iterator[ExportFile]:
 
 
 def takes_validator(export: Export, collection: Collection) -> bool:
-    return collection.time_series is None and not isinstance(export.target, CosmosForMongoDB)
+    return collection.time_series is None and not is_azure(export.layout)
 
 
 def _text(export: Export, collection: Collection) -> str:

@@ -15,8 +15,9 @@ from designer.targets.mongodb.queries.functions import write_function
 from designer.targets.mongodb.queries.mongosh_printer import MongoshPrinter
 from designer.targets.mongodb.queries.printing import Printer
 from designer.targets.mongodb.queries.pymongo_printer import PyMongoPrinter
-from designer.targets.mongodb.queries.sharded import RefusedByAzure, is_azure
+from designer.targets.mongodb.queries.sharded import RefusedByAzure
 from designer.targets.mongodb.queries.upkeep import Shared
+from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 
 Language = Literal["python", "javascript"]

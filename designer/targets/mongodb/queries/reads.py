@@ -24,7 +24,6 @@ from designer.targets.mongodb.queries.filters import (
 )
 from designer.targets.mongodb.queries.finding import Finding, Order, top_filter
 from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.sharded import is_azure
 from designer.targets.mongodb.queries.source import (
     array,
     collection,
@@ -34,6 +33,7 @@ from designer.targets.mongodb.queries.source import (
     ordered,
 )
 from designer.targets.mongodb.ru_indexes import can_sort
+from designer.targets.mongodb.target import is_azure
 
 
 class Reached(NamedTuple):

@@ -7,7 +7,7 @@ from designer.layout.model import Layout, Place
 from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.filters import Clause, folded
 from designer.targets.mongodb.queries.source import collection, dotted, strings
-from designer.targets.mongodb.target import MongoDB
+from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 
 
@@ -15,10 +15,6 @@ class RefusedByAzure(Unsupported):
     def __init__(self, problem: str, fix: str) -> None:
         super().__init__(problem)
         self.fix = fix
-
-
-def is_azure(layout: Layout) -> bool:
-    return isinstance(layout.target, MongoDB) and layout.target.is_azure
 
 
 def written(

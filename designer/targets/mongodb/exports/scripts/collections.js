@@ -123,8 +123,7 @@ function uniqueObstacle(plan, index) {
   if (key && !startsWith(index, key)) {
     return `it does not start with the collection's shard key, ${EJSON.stringify(key)}.`;
   }
-  const found = duplicates(plan.collection, index);
-  return found && `${found} would be duplicate keys. Remove or change them.`;
+  return duplicatesObstacle(plan.collection, index);
 }
 
 const isMongos = () => db.hello().msg === "isdbgrid";

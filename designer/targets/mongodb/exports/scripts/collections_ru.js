@@ -59,10 +59,7 @@ function changeExpiry(plan, old, index) {
 }
 
 function uniqueObstacle(plan, index) {
-  if (!askAzure("GetCollection", plan)) {
-    const found = duplicates(plan.collection, index);
-    return found && `${found} would be duplicate keys. Remove or change them.`;
-  }
+  if (!askAzure("GetCollection", plan)) return duplicatesObstacle(plan.collection, index);
   const found = matching(plan.collection, {});
   return (
     found &&

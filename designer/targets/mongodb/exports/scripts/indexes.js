@@ -109,8 +109,8 @@ function checkExpiry(plan, index, stored) {
   );
 }
 
-/** The documents that share a key of a unique index, as a phrase; null if there is none. */
-function duplicates(collection, index) {
+/** A sentence on the documents that share a key of a unique index; null if there is none. */
+function duplicatesObstacle(collection, index) {
   const paths = pathsOf(index.key);
   // Any step of a path may be an array, each of whose elements is a key.
   const steps = paths.flatMap((path) =>
@@ -130,7 +130,8 @@ function duplicates(collection, index) {
     { $group: { _id: null, id: { $first: "$_id" }, count: { $sum: 1 } } },
   ];
   const [found] = collection.aggregate(pipeline, { allowDiskUse: true }).toArray();
-  return found ? describe(found.count, found.id) : null;
+  if (!found) return null;
+  return `${describe(found.count, found.id)} would be duplicate keys. Remove or change them.`;
 }
 
 function freeName(name, taken) {
