@@ -12,7 +12,7 @@ from benchmarks.importing import INPUTS, ROOT
 from designer.design.file import read_design
 from designer.design.model import Design
 from designer.importers.reading import import_sources
-from designer.importers.sources import Source
+from designer.importers.streams import Source
 from tests.support.forms import Form, Page
 
 TARGETS = ("mongodb", "cosmos")

@@ -31,6 +31,7 @@ from designer.text import listed, quoted, suggestion
 
 FIELD_TYPES: tuple[FieldType, ...] = get_args(FieldType)
 INTEGER_RANGES = {"int": (-(2**31), 2**31 - 1), "long": (-(2**63), 2**63 - 1)}
+EXACT_INTEGER = 2**53 - 1  # up to here, a double holds every whole number
 
 # The types that each key makes sense for.
 APPLIES_TO: dict[str, frozenset[str]] = {

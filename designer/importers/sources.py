@@ -7,7 +7,6 @@ import re
 from designer import limits
 from designer.errors import InputError
 from designer.importers.report import Place
-from designer.importers.streams import Source as Source
 from designer.importers.streams import Stream
 from designer.text import byte_size, encodings_of
 

@@ -2,7 +2,7 @@ import io
 
 from designer.design.file import to_data
 from designer.importers.reading import Options, import_sources
-from designer.importers.sources import Source
+from designer.importers.streams import Source
 
 
 def imported(files, **options):

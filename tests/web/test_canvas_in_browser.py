@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from designer.design.file import write_design
 from designer.importers.reading import import_sources
-from designer.importers.sources import Source
+from designer.importers.streams import Source
 from tests.support.browser import PATIENCE_MS, serious_violations, settle, visitor
 from tests.support.firefox import running_firefox
 from tests.support.programs import shared

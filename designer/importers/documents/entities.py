@@ -1,8 +1,8 @@
 """Turns profiled collections into entities."""
 
 from dataclasses import replace
-from itertools import chain
 
+from designer.importers.choosing import all_fields
 from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
 from designer.importers.documents.fields import FieldMaker
 from designer.importers.documents.offers import Offers, Wanted
@@ -78,8 +78,7 @@ class _Entities:
         if has_subtypes:
             self._split_into_subtypes(holder, names, key, replace(maker, may_offer=False))
         if holder.is_top and collection.always_present is not None:
-            cases = entity.get("variants", {}).get("cases", ())
-            for field in chain(entity["fields"], *(case["fields"] for case in cases)):
+            for field in all_fields(entity):
                 if field["name"] not in (*collection.always_present, key):
                     _make_optional(field)
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from designer import limits
+from designer.design.fields import EXACT_INTEGER
 from designer.importers.documents.offers import Offers
-from designer.importers.documents.profile import EXACT_INTEGER, Node, are_data
+from designer.importers.documents.profile import Node, are_data
 from designer.importers.draft import Data, Draft, rounded, widest
 from designer.importers.names import is_usable, printable
 from designer.importers.report import Place

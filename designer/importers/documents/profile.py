@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from designer import limits
-from designer.design.fields import INTEGER_RANGES
+from designer.design.fields import EXACT_INTEGER, INTEGER_RANGES
 from designer.importers.documents.shell import TOO_DEEP
 from designer.importers.documents.wrappers import COMPOSITE, WRAPPED_TYPES, unwrap
 from designer.text import words
@@ -21,7 +21,6 @@ OTHER_VALUES = 500
 _LONGEST_KEY = 128
 _MANY_KEYS = 200
 _MOST_REFERRED = 20
-EXACT_INTEGER = 2**53 - 1
 _KEY_WORDS = frozenset({"id", "uuid", "guid", "key", "code", "sku", "isbn", "slug", "number", "no"})
 
 _UUID = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"

@@ -10,10 +10,9 @@ from uuid import UUID
 
 from bson import Int64, ObjectId
 
-from designer.design.fields import Field
+from designer.design.fields import EXACT_INTEGER, Field
 from designer.design.values import FieldType, Path
 
-EXACT_INTEGER = 2**53 - 1
 ID: Path = ("id",)
 # What cannot be in an item's address, and what this escaping needs. An id with a % can be created,
 # but the gateway then refuses to read, replace or delete it. runtime/values.py has the same.

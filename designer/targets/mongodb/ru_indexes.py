@@ -22,7 +22,8 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
     wanted = [
         index if index.unique else replace(index, only_type=None) for index in collection.indexes
     ]
-    if why_nothing_expires(collection, documents):
+    can_expire = not why_nothing_expires(collection, documents)
+    if not can_expire:
         wanted = [replace(index, expire_seconds=None) for index in wanted]
     usable = {
         (index.keys, index.only_type): index for each in wanted for index in _substitutes(each)
@@ -32,7 +33,7 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
         if not can_sort(list(usable.values()), [(k.path, k.descending) for k in index.keys]):
             usable[index.keys, "sort"] = index
     ttl = documents.catalog.override(collection.roots[0].entity).ttl
-    if ttl and not ttl.field and not why_nothing_expires(collection, documents):
+    if ttl and not ttl.field and can_expire:
         reason = "Expires documents after their last write"
         usable[(LAST_WRITE,), None] = Index((LAST_WRITE,), reason, expire_seconds=ttl.seconds)
     return replace(collection, indexes=tuple(usable.values()))
