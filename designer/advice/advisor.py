@@ -5,12 +5,13 @@ from threading import RLock
 from typing import NamedTuple
 
 from designer import stopping
-from designer.advice import checks, expiry, key_ranking, rivals
+from designer.advice import asking, checks, expiry, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
 from designer.advice.journal import Journal
 from designer.advice.model import Comparison, KeyOption, OperationCost, PricedStep, Recommendation
 from designer.advice.problem import Problem
+from designer.advice.questions import Question
 from designer.advice.search import search
 from designer.advice.wording import step_sentence, step_working
 from designer.caching import cached_property
@@ -185,11 +186,18 @@ class Advice:
         return [rivals.compare(name, other, self) for name, other in named.items()]
 
     @cached_property
+    def questions(self) -> list[Question]:
+        """Those not yet answered."""
+        with self._turn:
+            return asking.open_questions(self.layout, self._problem)
+
+    @cached_property
     def findings(self) -> list[Finding]:
         """Errors first."""
         with self._turn:
             found = [*checks.findings(self, self._problem), *self.target.findings(self.layout)]
         found += expiry.findings(self.layout)
+        found += [question.finding for question in self.questions]
         return sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(finding.severity))
 
     def locked(self) -> Design:

@@ -123,6 +123,7 @@ class Relationship(Part):
     inferred: Flag = False
     assumed: Flag = False
     stored_as: Strategy | None = None
+    answered: tuple[Name, ...] = ()  # the topics of the advice's questions
 
     atomic: Flag = False
     concurrent_writers: Flag = False

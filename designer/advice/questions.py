@@ -1,0 +1,49 @@
+"""What only the user can tell, and the edit that each answer makes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from designer.design.model import Design, Relationship
+from designer.findings import Finding, Severity, Subject
+
+
+class Answer(NamedTuple):
+    """`link` is the relationship as this answer leaves it."""
+
+    label: str
+    link: Relationship
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question about one relationship. It is a finding until it is answered.
+
+    `code` is that finding's. `topic` tells it from the relationship's other questions, and any
+    answer records it in `answered`, so an answer that changes nothing else still ends the question.
+    `meanwhile` says what the advice does without an answer, and why. `fix` is for whoever edits
+    the file by hand. A warning is about what the data means, and is asked before any note.
+    """
+
+    code: str
+    topic: str
+    link: Relationship
+    text: str
+    meanwhile: str
+    fix: str
+    answers: tuple[Answer, ...]
+    severity: Severity = "note"
+
+    @property
+    def is_open(self) -> bool:
+        return self.topic not in self.link.answered
+
+    @property
+    def finding(self) -> Finding:
+        place = Subject("relationship", self.link.name)
+        return Finding(self.severity, self.code, place, f"{self.text} {self.meanwhile}", self.fix)
+
+    def answer(self, design: Design, answer: Answer) -> Design:
+        """The design with that answer given."""
+        link = answer.link.replace(answered=(*self.link.answered, self.topic))
+        links = (link if one.name == link.name else one for one in design.relationships)
+        return design.model_copy(update={"relationships": tuple(links)})
