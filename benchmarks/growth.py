@@ -164,7 +164,8 @@ def report(target: str, measure: Callable[[int, str], Costs]) -> None:
         time, memory = seconds / small[label][0], megabytes / small[label][1]
         print(
             f"  {target:10} {label:40} time {time:4.1f}× ({seconds:5.2f} s), "
-            f"memory {memory:3.1f}× ({megabytes:.0f} MB)" + "  OVER" * (max(time, memory) > MOST)
+            f"memory {memory:3.1f}× ({megabytes:.0f} MB)"
+            + ("  OVER" if max(time, memory) > MOST else "")
         )
 
 

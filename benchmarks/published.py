@@ -44,7 +44,7 @@ def case_answers(cases):
 
 
 def _version(design, denormalised):
-    copies = (("User", "username"),) * denormalised
+    copies = (("User", "username"),) if denormalised else ()
     choices = {
         link.name: Choice(strategy="parent_ref", copies=copies)
         if link.parent == "User"

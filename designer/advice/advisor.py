@@ -9,7 +9,13 @@ from designer.advice import asking, checks, expiry, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
 from designer.advice.journal import Journal
-from designer.advice.model import Comparison, KeyOption, OperationCost, PricedStep, Recommendation
+from designer.advice.model import (
+    ComparedLayout,
+    KeyOption,
+    OperationCost,
+    PricedStep,
+    Recommendation,
+)
 from designer.advice.problem import Problem
 from designer.advice.questions import Question
 from designer.advice.search import search
@@ -173,7 +179,7 @@ class Advice:
         return self._vary("referenced", rivals.all_referenced(self.design, menus))
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[ComparedLayout]:
         """The layout in use, beside the advisor's own if pins differ, and everything referenced."""
         named = {"Recommended": self.unconstrained}
         if self.unconstrained is not self:

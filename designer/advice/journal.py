@@ -11,7 +11,7 @@ from typing import NamedTuple
 from designer.advice.memory import Price
 from designer.advice.problem import Problem
 from designer.design.pins import housing_hop
-from designer.layout.memo import Reading, reading_of
+from designer.layout.memo import Dependencies, reading_of
 
 # The position of each relationship's best option; empty if the present ones are best.
 Verdict = tuple[int, ...]
@@ -22,10 +22,10 @@ SCOPES_KEPT = 4
 ROOM_PER_RELATIONSHIP = 1_000
 
 
-class Scope(NamedTuple):
-    read: Reading
-    chosen: Reading
-    stale: Reading
+class StepInputs(NamedTuple):
+    read: Dependencies
+    chosen: Dependencies
+    stale: Dependencies
 
 
 class Entry(NamedTuple):
@@ -38,7 +38,7 @@ class Journal:
     def __init__(self, problem: Problem, earlier: "Journal | None") -> None:
         self._problem = problem
         self._entries: dict[int, Entry] = {}
-        self._scopes: dict[int, tuple[Scope, ...]] = {}
+        self._scopes: dict[int, tuple[StepInputs, ...]] = {}
         self._earlier_entries = earlier._entries if earlier else {}
         self._earlier_scopes = earlier._scopes if earlier else {}
         self._room = ROOM_PER_RELATIONSHIP * len(problem.options)
@@ -75,7 +75,7 @@ class Journal:
         if not problem.has_overflowed and not problem.is_cut_short and self._room > 0:
             chosen = stale.union(self._ends(names))
             read = chosen.union(*{price.reading.keys for price in prices.values()})
-            scope = Scope(*(reading_of(frozenset(keys)) for keys in (read, chosen, stale)))
+            scope = StepInputs(*(reading_of(frozenset(keys)) for keys in (read, chosen, stale)))
             if scope not in self._scopes[task]:
                 self._scopes[task] = (scope, *self._scopes[task][: SCOPES_KEPT - 1])
             entry = Entry(verdict, prices, memo.asked - asked)
@@ -87,7 +87,7 @@ class Journal:
             self._entries[fingerprint] = entry
             self._room -= len(entry.prices)
 
-    def _fingerprint(self, task: int, scope: Scope) -> int:
+    def _fingerprint(self, task: int, scope: StepInputs) -> int:
         documents, ledger = self._problem.documents, self._problem.ledger
         return hash(
             (

@@ -66,12 +66,12 @@ def _reasons(
     problem: Problem, collection: Collection, operations: list[Operation]
 ) -> Iterator[str]:
     documents, store = problem.documents, collection.stores[0]
-    guests = [hop.other for hop in documents.guests(store)] if isinstance(store, str) else []
-    if guests:
-        yield f"{listed([str(store), *guests])} share it, so they are read and written together."
+    colocated = [hop.other for hop in documents.colocated(store)] if isinstance(store, str) else []
+    if colocated:
+        yield f"{listed([str(store), *colocated])} share it, so they are read and written together."
     routed: dict[bool, list[str]] = {True: [], False: []}
     for operation in sorted(operations, key=lambda operation: -operation.per_second):
-        steps = [step for step in plan(documents, operation) if step.store in (store, *guests)]
+        steps = [step for step in plan(documents, operation) if step.store in (store, *colocated)]
         if steps:
             routed[all(step.routed for step in steps)].append(quoted(operation.name))
     if routed[True]:
@@ -82,7 +82,7 @@ def _reasons(
         spread(documents, member, documents.key(member)).largest_share
         * documents.count(member)
         * documents.document(member).size.typical
-        for member in (store, *guests)
+        for member in (store, *colocated)
     )
     values = counted(spread(documents, store, documents.key(store)).values, "value")
     yield f"Spread: {values}, the largest holding about {byte_size(largest)} of the 20 GB allowed."

@@ -16,7 +16,7 @@ from designer.layout.keys import OWN_ID, Key
 from designer.layout.writes import parts, plan_part
 
 
-class Line(NamedTuple):
+class LedgerLine(NamedTuple):
     """One part of an operation or, without an operation, keeping one kind of document."""
 
     operation: Operation | None
@@ -46,13 +46,15 @@ class Ledger:
         self.target = documents.catalog.target
         graph = documents.graph
         self.lines = [
-            Line(operation, hop)
+            LedgerLine(operation, hop)
             for operation in graph.design.operations
             for hop in parts(documents, operation)
         ]
         if self.lines:
-            self.lines += [Line(None, name) for name in graph.entities]
-            self.lines += [Line(None, graph.hop(name, "children")) for name in graph.relationships]
+            self.lines += [LedgerLine(None, name) for name in graph.entities]
+            self.lines += [
+                LedgerLine(None, graph.hop(name, "children")) for name in graph.relationships
+            ]
         self.undecided: set[str] = set()
         self._trial: list[Receipt] | None = None
         # Every key that a change makes stale is added to this.
@@ -72,7 +74,7 @@ class Ledger:
         self.costs = [p.value * rate for p, rate in zip(self._prices, self._rates, strict=True)]
         self.total = sum(self.costs)
 
-    def unit_cost(self, line: Line) -> float:
+    def unit_cost(self, line: LedgerLine) -> float:
         documents, (operation, subject) = self.documents, line
         if operation is not None:
             steps = plan_part(documents, operation, subject if isinstance(subject, Hop) else None)

@@ -85,7 +85,7 @@ class OperationCost:
     share: float
 
 
-class Comparison(NamedTuple):
+class ComparedLayout(NamedTuple):
     """A whole layout. `cost` is relative to the one in use, None without a workload."""
 
     name: str

@@ -34,8 +34,8 @@ def given_key(catalog: Catalog, entity: str) -> Key | None:
     declared_type = catalog.declared_type(entity)
     if path == (declared_type.name if declared_type else catalog.names.type,):
         return CONSTANT
-    guests = catalog.possible_guests(entity)
-    if guests and path == (catalog.names.side(catalog.graph.back(guests[0])).ids,):
+    colocated = catalog.colocatable(entity)
+    if colocated and path == (catalog.names.side(catalog.graph.back(colocated[0])).ids,):
         return OWN_ID
     field = catalog.graph.field_at(entity, path)
     stored_as_id = path == ("id",) or (path == ("_id",) and catalog.graph.is_identity(entity, path))
@@ -72,7 +72,7 @@ def partition_settings(
     if given := given_path(catalog, link.child):
         wanted = given == (catalog.names.side(up).ids,) and not parent_key_obstacle(catalog, up)
         return ((True,) if holds_id else ()) if wanted else (False,)
-    if not holds_id or link.child in catalog.housemates or parent_key_obstacle(catalog, up):
+    if not holds_id or link.child in catalog.shared_collections or parent_key_obstacle(catalog, up):
         return (False,)
     apart = catalog.graph.entities[link.child].standalone or catalog.graph.read_apart_from(link)
     spreads = catalog.graph.count(link.parent) >= FEWEST_VALUES
@@ -123,7 +123,11 @@ def _constant_obstacle(catalog: Catalog, entity: str) -> str | None:
     writes = sum(
         o.per_second for o in catalog.demand.operations(entity, "insert", "update", "delete")
     )
-    if size > SMALL_LIST_BYTES or writes > SMALL_LIST_WRITES or entity in catalog.housemates:
+    if (
+        size > SMALL_LIST_BYTES
+        or writes > SMALL_LIST_WRITES
+        or entity in catalog.shared_collections
+    ):
         return f"All {plural(entity)} in one partition suits only a small list that seldom changes."
     inserts = sum(o.per_second for o in catalog.demand.operations(entity, "insert"))
     if size * (1 + inserts * 365 * 86400 / max(catalog.graph.count(entity), 1)) > SMALL_LIST_BYTES:

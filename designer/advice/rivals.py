@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from designer.advice.model import Comparison
+from designer.advice.model import ComparedLayout
 from designer.advice.options import Menu, Option
 from designer.advice.problem import Problem
 from designer.advice.wording import label
@@ -60,14 +60,14 @@ def most_embedded(design: Design) -> Design:
     return with_choices(design, documents.choices)
 
 
-def compare(name: str, other: "Advice", in_use: "Advice") -> Comparison:
+def compare(name: str, other: "Advice", in_use: "Advice") -> ComparedLayout:
     differences = tuple(
         f"{relationship_title(link)}: {label(link, other.choices[link.name])}"
         for link in in_use.design.relationships
         if label(link, other.choices[link.name]) != label(link, in_use.choices[link.name])
     )
     collections = other.layout.collections
-    return Comparison(
+    return ComparedLayout(
         name,
         other.cost / in_use.cost if in_use.cost else None,
         other is in_use,

@@ -36,7 +36,7 @@ def finding_data(finding: Finding) -> Data:
 
 
 def index_text(index: Index) -> str:
-    return f"({index.keys_text}){' unique' * index.unique}"
+    return f"({index.keys_text}){' unique' if index.unique else ''}"
 
 
 def _rounded(value: float | None) -> float | None:

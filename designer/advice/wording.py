@@ -47,7 +47,9 @@ def label(link: Relationship, choice: Choice) -> str:
             if choice.strategy == "child_refs"
             else "Child points to its parent"
         )
-    extras = ["copies"] * bool(choice.copies) + ["a count"] * choice.counted
+    extras = ["copies"] if choice.copies else []
+    if choice.counted:
+        extras.append("a count")
     return f"{name}, with {listed(extras)}" if extras else name
 
 
@@ -69,9 +71,9 @@ def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:
     }[choice.strategy]
     if choice.time_series:
         text = f"Store {children} in a time-series collection"
-    extras = [f"a copy of {listed(copy_names(choice))}"] * bool(choice.copies) + [
-        "a stored count"
-    ] * choice.counted
+    extras = [f"a copy of {listed(copy_names(choice))}"] if choice.copies else []
+    if choice.counted:
+        extras.append("a stored count")
     return f"{text}, with {listed(extras)}" if extras else text
 
 
@@ -114,7 +116,7 @@ def step_sentence(layout: Layout, step: Step) -> str:
             "shard key": ", to learn the shard key",
             "new id": ", to see that the id is free",
         }
-        text = f"{verb} {records}{' by id' * by_id} {where}{why.get(step.purpose, '')}"
+        text = f"{verb} {records}{' by id' if by_id else ''} {where}{why.get(step.purpose, '')}"
     elif upkeep:
         text = f"Update {upkeep} {records} {where}"
     elif step.action == "update" and step.purpose == "cleanup":

@@ -13,7 +13,7 @@ from designer.design.file import load_design, save_design, write_design
 from designer.design.model import Design
 from designer.errors import InputError
 from designer.importers.folders import NOT_READ, files_in
-from designer.importers.reading import PASTED, Options, Reading
+from designer.importers.reading import PASTED, ImportOptions, PendingImport
 from designer.importers.recognising import KINDS
 from designer.importers.report import Imported
 from designer.importers.sql.dialects import DIALECTS
@@ -53,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     existing = load_design(out) if arguments.add else None
     if not (arguments.add or arguments.force):
         _protect(out)
-    reading = Reading(Options(arguments.kind, arguments.dialect, arguments.name, arguments.enums))
+    reading = PendingImport(
+        ImportOptions(arguments.kind, arguments.dialect, arguments.name, arguments.enums)
+    )
     with _progress(sum(map(_size, files))) as advance:
         reading.read(files, advance)
     for uri in uris:

@@ -87,8 +87,12 @@ def _contents(field: Field, several: bool = False) -> str:
 
 def describe_field(field: Field) -> str:
     """ "“title” is text of at most 200 characters. It is required and unique." """
-    traits = ["required" if field.required else "optional"] + ["unique"] * field.unique
-    notes = [f"is {listed(traits)}"] + ["may be null"] * field.nullable
+    traits = ["required" if field.required else "optional"]
+    if field.unique:
+        traits.append("unique")
+    notes = [f"is {listed(traits)}"]
+    if field.nullable:
+        notes.append("may be null")
     if field.default is not None:
         notes.append(f"defaults to {_value(field.default)}")
     return f"{quoted(field.name)} is {_contents(field)}. It {', and '.join(notes)}."

@@ -17,7 +17,7 @@ _ONE_BY_ONE = 8
 _JOINING = 50
 
 
-class Spot(NamedTuple):
+class CardPosition(NamedTuple):
     """Where the automatic layout put a card, and the subject area that it was in then."""
 
     x: int
@@ -25,14 +25,14 @@ class Spot(NamedTuple):
     area: str | None
 
 
-Spots = Mapping[str, Spot]
+Spots = Mapping[str, CardPosition]
 
 
 class Arrangement(NamedTuple):
     """By card id. Given back as `earlier`, `spots` keeps the cards in place through an edit."""
 
     boxes: dict[str, Box]
-    spots: dict[str, Spot]
+    spots: dict[str, CardPosition]
 
 
 def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -> Arrangement:
@@ -55,7 +55,7 @@ def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -
         for number, box in zip(together, block, strict=True):
             boxes[scene.card_ids[number]] = Box.at(box.corner + shift, box.size)
     for card in (scene.card_ids[number] for number in new):
-        spots[card] = Spot(round(boxes[card].left), round(boxes[card].top), areas[card])
+        spots[card] = CardPosition(round(boxes[card].left), round(boxes[card].top), areas[card])
     return Arrangement(boxes, spots)
 
 

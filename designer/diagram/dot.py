@@ -206,7 +206,9 @@ def _text(text: str, size: int, colour: str, *tags: str) -> str:
 
 def _line(row: Row, ports: dict[str, str], width: int = 0) -> str:
     wide = f' WIDTH="{width}"' if width else ""
-    tags = ["B"] * (row.frame is not None) + ["S"] * (row.mark == "removed")
+    tags = [] if row.frame is None else ["B"]
+    if row.mark == "removed":
+        tags.append("S")
     name = _text(row.signed_name, style.name_size(row), style.TONES[row.tone], *tags)
     note = _text(row.note, style.NOTE_SIZE, style.note_colour(row))
     tint = f' BGCOLOR="{style.MARKS[row.mark].fill}"' if row.mark and not row.frame else ""
@@ -226,14 +228,16 @@ def table(box: Row, ports: dict[str, str], width: int = 0) -> str:
         stroke = style.MARKS[box.mark].stroke
     inside = max(0, width - 4)
     lines = [_spacer(inside, 8) if box.frame == "note" else _line(box, ports, inside)]
-    lines += ["<HR/>" * (box.frame == "card"), _spacer(0, 1)] if box.rows else []
+    if box.rows:
+        lines += ["<HR/>" if box.frame == "card" else "", _spacer(0, 1)]
     for row in box.rows:
         if row.frame:
             inner = table(row, ports, width and width - 2 * style.INSET)
             lines.append(f'<TR><TD CELLPADDING="{(style.INSET - 1) // 2}">{inner}</TD></TR>')
         else:
             lines.append(_line(row, ports))
-    lines += [_spacer(0, 8)] * (box.frame == "note")
+    if box.frame == "note":
+        lines.append(_spacer(0, 8))
     return (
         f'<TABLE BORDER="{2 if box.mark else 1}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="0"'
         f' STYLE="ROUNDED" COLOR="{stroke}" BGCOLOR="{fill}">{"".join(lines)}</TABLE>'

@@ -12,7 +12,7 @@ LEVELS_SHOWN = 3
 def field_rows(field: Field, above: str, note: str = "", indent: int = 0) -> Iterator[Row]:
     """The field and, indented, those inside it. `above` is the key of what holds it."""
     key = f"{above}/{field.id or field.name!r}"
-    note = note or "unique · " * field.unique + type_label(field)
+    note = note or ("unique · " if field.unique else "") + type_label(field)
     yield Row(
         key, field.name, note, element=field.id, indent=indent, kind="field", subject=field.name
     )

@@ -127,7 +127,8 @@ def _line(row: Row, corner: complex, width: float, link: Link | None = None) -> 
     """A row's name and note."""
     middle = corner + style.line_height(row) * 0.5j
     look = f' class="dg-name" fill="{style.TONES[row.tone]}"'
-    look += ' text-decoration="line-through"' * (row.mark == "removed")
+    if row.mark == "removed":
+        look += ' text-decoration="line-through"'
     start = middle + style.PADDING + row.indent * style.INDENT
     name = _text(row.signed_name, start, style.name_size(row), look, row.frame is not None)
     if link and (row.element or row.kind == "area"):
@@ -234,7 +235,8 @@ def _box(box: Row, corner: complex, width: float, link: Link | None) -> Iterator
     look = f'stroke="{stroke}" stroke-width="1.2"'
     if box.mark:
         look = f'stroke="{style.MARKS[box.mark].stroke}" stroke-width="2"'
-        look += ' stroke-dasharray="6 4"' * (box.mark == "removed")
+        if box.mark == "removed":
+            look += ' stroke-dasharray="6 4"'
     yield _group(f"dg-box dg-{box.frame}", box, link)
     size = complex(width, style.height(box))
     yield _rectangle(corner, size, 12 if is_card else 9, f'class="dg-frame" fill="{fill}" {look}')
@@ -279,7 +281,7 @@ def _arrow(arrow: Arrow, course: Course, tail_card: str, head_card: str) -> str:
     colour = style.MARKS[arrow.mark].stroke if arrow.mark else style.LINE
     (first, *curves), (tail, head) = course.points, course.tips
     path = f"M{_xy(tail)}L{_xy(first)}C{' '.join(map(_xy, curves))}L{_xy(head)}"
-    dashes = ' stroke-dasharray="6 4"' * (arrow.mark == "removed")
+    dashes = ' stroke-dasharray="6 4"' if arrow.mark == "removed" else ""
     label = ""
     if course.label is not None:
         start = course.label - text_width(arrow.signed_label, style.NOTE_SIZE) / 2

@@ -44,7 +44,8 @@ def _reasons(change: Change) -> list[str]:
 
 def plain_text(diff: Diff) -> str:
     def lines(change: Change) -> Iterator[str]:
-        yield f"  {MARK_SIGNS[change.kind]} {'BREAKING: ' * change.breaking}{change.summary}"
+        warning = "BREAKING: " if change.breaking else ""
+        yield f"  {MARK_SIGNS[change.kind]} {warning}{change.summary}"
         yield from (f"      {reason}" for reason in _reasons(change))
 
     parts = [f"{title}\n{body}" for title, body in _sections(diff, lines)]
@@ -61,7 +62,7 @@ def markdown_text(text: str) -> str:
 
 def markdown(diff: Diff) -> str:
     def lines(change: Change) -> Iterator[str]:
-        yield f"- {'**Breaking:** ' * change.breaking}{markdown_text(change.summary)}"
+        yield f"- {'**Breaking:** ' if change.breaking else ''}{markdown_text(change.summary)}"
         yield from (f"  - {markdown_text(reason)}" for reason in _reasons(change))
 
     parts = [
@@ -69,7 +70,8 @@ def markdown(diff: Diff) -> str:
         f"{diff.headline}. {diff.cost.summary}",
     ]
     parts += [f"### {title}\n\n{body}" for title, body in _sections(diff, lines)]
-    parts += ["### JSON Schemas"] * bool(diff.schemas)
+    if diff.schemas:
+        parts.append("### JSON Schemas")
     for schema in diff.schemas:
         fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", schema.text)))
         parts.append(f"#### {markdown_text(schema.name)}\n\n{fence}diff\n{schema.text}{fence}")

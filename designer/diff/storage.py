@@ -76,11 +76,11 @@ def _consequence(summary: str, kind: ChangeKind, element: str | None, key: str) 
 
 
 def _described(link: Relationship, choice: Choice) -> str:
-    details = [f"copies {listed(copy_names(choice))}"] * bool(choice.copies)
-    details += [f"never refreshes {listed(map('.'.join, choice.snapshots))}"] * bool(
-        choice.snapshots
-    )
-    details += ["partitioned by the parent"] * choice.partitioned
+    details = [f"copies {listed(copy_names(choice))}"] if choice.copies else []
+    if choice.snapshots:
+        details.append(f"never refreshes {listed(map('.'.join, choice.snapshots))}")
+    if choice.partitioned:
+        details.append("partitioned by the parent")
     return quoted(label(link, choice)) + (f" ({'; '.join(details)})" if details else "")
 
 
@@ -220,7 +220,8 @@ def _collection(
         yield _consequence(summary, "changed", element, "collection")
     if (before.key, before.hashed) != (after.key, after.hashed):
         was, now = (
-            _paths(c.key) + " (hashed)" * c.hashed if c.key else "none" for c in (before, after)
+            f"{_paths(c.key)}{' (hashed)' if c.hashed else ''}" if c.key else "none"
+            for c in (before, after)
         )
         summary = f"The {new.target.key_noun} of {name} is now {now}, instead of {was}."
         yield _consequence(summary, "changed", element, "stored key")
@@ -267,7 +268,7 @@ def _expiry(
 
 def _index_name(index: Index) -> str:
     kind = f" for {quoted(index.only_type)} documents" if index.only_type else ""
-    return f"{'unique ' * index.unique}index on {quoted(index.keys_text)}{kind}"
+    return f"{'unique ' if index.unique else ''}index on {quoted(index.keys_text)}{kind}"
 
 
 def _indexes(

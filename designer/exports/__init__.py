@@ -1,5 +1,5 @@
 """The files that a layout gives: schemas, samples, scripts and application code."""
 
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 
-__all__ = ["Export", "ExportFile", "Group"]
+__all__ = ["Export", "ExportFile", "FileGroup"]

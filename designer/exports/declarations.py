@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from designer.exports.forms import Forms, Record, Value
+from designer.exports.forms import Forms, ObjectForm, ValueForm
 from designer.exports.identifiers import Scope
 
 
@@ -14,7 +14,7 @@ class Declarations:
         self.shapes = forms.shapes
         self.documents = {c: forms.documents(c) for c in forms.layout.collections}
         self.roots = {value.record for values in self.documents.values() for value in values}
-        records = [record for record in self.in_order() if isinstance(record, Record)]
+        records = [record for record in self.in_order() if isinstance(record, ObjectForm)]
         # Entities have the first pick of names, then shapes.
         self.names = {
             record: self.scope.new(record.title)
@@ -31,7 +31,7 @@ class Declarations:
             for case in record.cases:
                 self.names[case] = self.scope.new(f"{case.title} {record.title}")
 
-    def in_order(self) -> Iterator[Record | str]:
+    def in_order(self) -> Iterator[ObjectForm | str]:
         """Records, and the names of shapes that are more than a record, each after its parts."""
         for name, shape in self.shapes.items():
             yield from _records(shape)
@@ -41,12 +41,12 @@ class Declarations:
             for document in documents:
                 yield from _records(document)
 
-    def name_of(self, value: Value) -> str | None:
+    def name_of(self, value: ValueForm) -> str | None:
         """The declared type of the value as an object; None if any object will do."""
         if value.shape is not None:
             return self.shape_names[value.shape]
         return self.names[value.record] if value.record is not None else None
 
 
-def _records(value: Value) -> Iterator[Record]:
+def _records(value: ValueForm) -> Iterator[ObjectForm]:
     return (inner.record for inner in value.walk() if inner.record is not None)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from html import escape
 
 from designer.diagram import DiagramError, documents_view, render
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 
-GROUP = Group("Diagram", "The stored documents, with what they embed and what they point at.")
+GROUP = FileGroup("Diagram", "The stored documents, with what they embed and what they point at.")
 
 
 def files(export: Export) -> Iterator[ExportFile]:

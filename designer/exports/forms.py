@@ -29,7 +29,7 @@ _PARSERS: dict[str, Any] = {
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Value:
+class ValueForm:
     """What a property may hold. `field` has the types and their constraints.
 
     As an object it is the named `shape`, or a `record`, or with neither, any object at all.
@@ -37,8 +37,8 @@ class Value:
 
     field: Field
     nullable: bool = False
-    record: "Record | None" = None
-    items: "Value | None" = None
+    record: "ObjectForm | None" = None
+    items: "ValueForm | None" = None
     shape: str | None = None
 
     @property
@@ -76,7 +76,7 @@ class Value:
         )
         return low, high
 
-    def walk(self) -> Iterator["Value"]:
+    def walk(self) -> Iterator["ValueForm"]:
         """All values inside this one, innermost first, then itself. Shapes stay closed."""
         if self.items is not None:
             yield from self.items.walk()
@@ -86,20 +86,20 @@ class Value:
         yield self
 
 
-ANYTHING = Value(Field(type="any"))
+ANYTHING = ValueForm(Field(type="any"))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Property:
     name: str
-    value: Value
+    value: ValueForm
     required: bool
     description: str = ""
     slot: Slot | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Record:
+class ObjectForm:
     """An object with known properties. `title` is in the user's words, and need not be unique.
 
     With subtypes, each of the `cases` adds its properties, the first of which narrows the
@@ -109,7 +109,7 @@ class Record:
     title: str
     description: str
     properties: tuple[Property, ...]
-    cases: tuple["Record", ...] = ()
+    cases: tuple["ObjectForm", ...] = ()
     node: Node | None = None
     is_open: bool = False
 
@@ -133,13 +133,13 @@ class Forms:
         self.is_open = layout.design.allow_unknown_fields
 
     @cached_property
-    def shapes(self) -> dict[str, Value]:
+    def shapes(self) -> dict[str, ValueForm]:
         """Each shape comes after those that it uses, as far as recursion allows."""
         values = {
             shape.name: replace(self._value(shape, shape.name), nullable=False)
             for shape in self.layout.design.shapes
         }
-        ordered: dict[str, Value] = {}
+        ordered: dict[str, ValueForm] = {}
         seen = set()
         pending = [(name, False) for name in reversed(values)]
         while pending:
@@ -152,9 +152,9 @@ class Forms:
                 pending += [(inner.shape, False) for inner in values[name].walk() if inner.shape]
         return ordered
 
-    def shapes_in(self, values: list[Value]) -> dict[str, Value]:
+    def shapes_in(self, values: list[ValueForm]) -> dict[str, ValueForm]:
         """The shapes that these values use, directly or through other shapes."""
-        found: dict[str, Value] = {}
+        found: dict[str, ValueForm] = {}
         pending = list(values)
         for value in pending:
             for inner in value.walk():
@@ -163,11 +163,11 @@ class Forms:
                     pending.append(found[inner.shape])
         return found
 
-    def documents(self, collection: Collection) -> list[Value]:
+    def documents(self, collection: Collection) -> list[ValueForm]:
         """One value, with a record, for each kind of document in the collection."""
-        return [Value(_OBJECT, record=self._node(root)) for root in collection.roots]
+        return [ValueForm(_OBJECT, record=self._node(root)) for root in collection.roots]
 
-    def _node(self, node: Node) -> Record:
+    def _node(self, node: Node) -> ObjectForm:
         graph = self.layout.graph
         if node.kind == "link":
             ends = (slot.hop.other for slot in node.slots if slot.hop is not None)
@@ -178,33 +178,33 @@ class Forms:
         common = tuple(member for variant, member in members if variant is None)
         stated = graph.entities[node.entity].allow_unknown_fields if node.kind == "entity" else None
         is_open = allows_unknown(stated, self.is_open)
-        record = Record(title, describe_node(graph, node), common, node=node, is_open=is_open)
+        record = ObjectForm(title, describe_node(graph, node), common, node=node, is_open=is_open)
         variants = graph.entities[node.entity].variants if node.entity else None
         telling = node.holding(variants.discriminator) if variants else None
         if variants is None or telling is None or len(common) == len(members):
             return record
         cases = []
         for case in variants.cases:
-            mark = Property(telling.name, Value(Field(type="string", enum=(case.name,))), True)
+            mark = Property(telling.name, ValueForm(Field(type="string", enum=(case.name,))), True)
             own = (member for variant, member in members if variant == case.name)
-            cases.append(Record(case.name, case.description, (mark, *own), is_open=is_open))
+            cases.append(ObjectForm(case.name, case.description, (mark, *own), is_open=is_open))
         return replace(record, cases=tuple(cases))
 
     def _slot(self, slot: Slot, node: Node, owner: str) -> Property:
         if slot.node is not None:
-            value = Value(_OBJECT, record=self._node(slot.node))
+            value = ValueForm(_OBJECT, record=self._node(slot.node))
         else:
             value = self._value(slot.field or ANYTHING.field, f"{owner} {slot.name}")
         if slot.role is Role.TYPE:
-            value = Value(Field(type="string", enum=(slot.value,)))
+            value = ValueForm(Field(type="string", enum=(slot.value,)))
         if slot.many:
             array = Field(type="array", min_items=slot.least or None, max_items=slot.most)
-            value = Value(array, items=value)
+            value = ValueForm(array, items=value)
         description = describe_slot(self.layout.graph, node, slot)
         value = replace(value, nullable=slot.nullable or self._has_nullable_shape(value.field))
         return Property(slot.name, value, slot.required, description, slot)
 
-    def _value(self, field: Field, title: str) -> Value:
+    def _value(self, field: Field, title: str) -> ValueForm:
         record = items = None
         if field.fields:
             members = tuple(
@@ -212,11 +212,11 @@ class Forms:
                 for f in field.fields
             )
             is_open = allows_unknown(field.allow_unknown_fields, self.is_open)
-            record = Record(title, field.description, members, is_open=is_open)
+            record = ObjectForm(title, field.description, members, is_open=is_open)
         if field.items is not None:
             items = self._value(field.items, f"{title} item")
         nullable = field.nullable or self._has_nullable_shape(field)
-        return Value(field, nullable, record, items, field.shape)
+        return ValueForm(field, nullable, record, items, field.shape)
 
     def _has_nullable_shape(self, field: Field) -> bool:
         return field.shape is not None and self.layout.graph.shapes[field.shape].nullable

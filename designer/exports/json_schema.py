@@ -12,11 +12,11 @@ from designer.design.defaults import default_fault, exported_default
 from designer.design.fields import Field
 from designer.design.model import ANNOTATION
 from designer.design.values import FieldType
-from designer.exports.forms import Forms, Property, Record, Value
+from designer.exports.forms import Forms, ObjectForm, Property, ValueForm
 from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given, text_rules
 from designer.exports.literals import json_file
 from designer.exports.patterns import JSON_SCHEMA, escaped
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection
 from designer.layout.slots import Role, Slot
 
@@ -45,13 +45,13 @@ _GEO_POINT = {
 class JsonSchemas(ABC):
     """A target says how it writes the types that JSON lacks."""
 
-    group: Group
+    group: FileGroup
 
     def __init__(self, forms: Forms) -> None:
         self.forms = forms
 
     @abstractmethod
-    def encoded(self, value: Value, type_name: FieldType) -> list[Schema]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[Schema]:
         """The forms that a date, decimal, long, objectId, uuid or binary may take."""
 
     def as_document(self, schema: Schema) -> Schema:
@@ -81,7 +81,7 @@ class JsonSchemas(ABC):
             }
         )
 
-    def _record(self, record: Record) -> Schema:
+    def _record(self, record: ObjectForm) -> Schema:
         schema = given(title=record.node and record.title, description=record.description)
         schema |= {"type": "object", **self._properties(record)}
         if record.cases:
@@ -98,12 +98,12 @@ class JsonSchemas(ABC):
             )
         return schema
 
-    def _case(self, case: Record) -> Schema:
+    def _case(self, case: ObjectForm) -> Schema:
         schema = given(title=case.title, description=case.description) | self._properties(case)
         schema["properties"][case.properties[0].name] = {"const": case.title}
         return schema
 
-    def _properties(self, record: Record) -> Schema:
+    def _properties(self, record: ObjectForm) -> Schema:
         return given(
             required=[member.name for member in record.properties if member.required],
             properties={member.name: self._property(member) for member in record.properties},
@@ -115,7 +115,7 @@ class JsonSchemas(ABC):
             schema.pop("description", None)
         return given(description=member.description) | schema
 
-    def _annotated(self, value: Value, slot: Slot | None = None) -> Schema:
+    def _annotated(self, value: ValueForm, slot: Slot | None = None) -> Schema:
         options = [option for name in value.types for option in self._options(value, name)]
         schema = {} if options == [{}] else either(options, value.nullable, "type")
         field = value.field
@@ -124,7 +124,7 @@ class JsonSchemas(ABC):
         notes = _field_notes(field) | schema.get(ANNOTATION, {}) | _slot_notes(slot)
         return schema | given(**{ANNOTATION: notes})
 
-    def _options(self, value: Value, type_name: FieldType) -> list[Schema]:
+    def _options(self, value: ValueForm, type_name: FieldType) -> list[Schema]:
         field = value.field
         match type_name:
             case "object" if value.shape is not None:
@@ -151,7 +151,7 @@ class JsonSchemas(ABC):
                 return [plain(value, type_name)]
         return self.encoded(value, type_name)
 
-    def _container(self, value: Value, type_name: FieldType) -> Schema:
+    def _container(self, value: ValueForm, type_name: FieldType) -> Schema:
         items = value.items
         each = items and given(description=items.field.description) | self._annotated(items)
         least, most = value.field.min_items or None, value.field.max_items
@@ -187,14 +187,14 @@ def _slot_notes(slot: Slot | None) -> Schema:
     return notes
 
 
-def plain(value: Value, type_name: FieldType) -> Schema:
+def plain(value: ValueForm, type_name: FieldType) -> Schema:
     """A boolean or a number that is written as one."""
     low, high = (None, None) if type_name == "bool" else value.bounds(type_name)
     choices = value.choices(type_name)
     return given(type=_PLAIN_TYPES[type_name], enum=choices, minimum=low, maximum=high)
 
 
-def number_text(value: Value, type_name: FieldType) -> Schema:
+def number_text(value: ValueForm, type_name: FieldType) -> Schema:
     """A number in a string. A pattern can hold it to its sign and its number of digits."""
     low, high = value.bounds(type_name)
     if choices := value.choices(type_name):

@@ -7,9 +7,9 @@ from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity
 from designer.diagram.entities import crows_foot
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 
-GROUP = Group(
+GROUP = FileGroup(
     "Mermaid", "The entities and their relationships. Paste it into a `mermaid` block of a README."
 )
 _PARENT_ENDS = {"one": "||", "optional": "|o", "many": "}o", "some": "}|"}
@@ -65,5 +65,5 @@ def _attributes(graph: Graph, entity: Entity) -> Iterator[str]:
     for field, only in fields:
         word = _word(field.name)
         mark = "PK" if field.name in identity else "UK" if field.unique else ""
-        comment = ", ".join(filter(None, (field.name * (word != field.name), only)))
+        comment = ", ".join(filter(None, (field.name if word != field.name else "", only)))
         yield " ".join(filter(None, (_type(field), word, mark, comment and _quoted(comment))))

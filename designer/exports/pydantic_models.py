@@ -11,16 +11,16 @@ from designer.design.defaults import exported_default
 from designer.design.values import FieldType
 from designer.exports import pydantic_preamble, python
 from designer.exports.declarations import Declarations
-from designer.exports.forms import Forms, Property, Record, Value
+from designer.exports.forms import Forms, ObjectForm, Property, ValueForm
 from designer.exports.identifiers import Scope, identifier
 from designer.exports.keywords import given, text_rules
 from designer.exports.literals import WIDTH, Code, string
 from designer.exports.patterns import PYTHON
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.slots import Role
 from designer.text import quoted
 
-GROUP = Group(
+GROUP = FileGroup(
     "Pydantic",
     "Models for Pydantic 2.12 or later. `Model.model_validate(document)` reads a stored document "
     "and `model.to_document()` gives one back.",
@@ -40,7 +40,7 @@ _TAKEN_ATTRIBUTES = frozenset(
 _INDENT = "    "
 
 
-class Option(NamedTuple):
+class UnionMember(NamedTuple):
     """One type that a value may have, with the arguments of its Field()."""
 
     type: str
@@ -57,7 +57,7 @@ class PydanticModels(ABC):
     storing: str
     definitions: dict[str, str]
     # What the database adds to the top of every document.
-    system: Record | None = None
+    system: ObjectForm | None = None
 
     def __init__(self, forms: Forms) -> None:
         self.forms = forms
@@ -67,7 +67,7 @@ class PydanticModels(ABC):
         self.defined: set[str] = set()
 
     @abstractmethod
-    def encoded(self, value: Value, type_name: FieldType) -> str:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> str:
         """The type of a date, decimal, long, objectId, uuid or binary."""
 
     @classmethod
@@ -90,7 +90,7 @@ class PydanticModels(ABC):
         )
         return pydantic_preamble.module(about, [*start, *blocks])
 
-    def _declare(self, item: Record | str) -> Iterator[str]:
+    def _declare(self, item: ObjectForm | str) -> Iterator[str]:
         if isinstance(item, str):
             yield self._alias(item)
             return
@@ -118,7 +118,7 @@ class PydanticModels(ABC):
         self.defined.add(name)
         return "\n".join([*python.comment(value.field.description), f"{name} = {source}"])
 
-    def _attributes(self, record: Record, inherited: set[str]) -> dict[str, str]:
+    def _attributes(self, record: ObjectForm, inherited: set[str]) -> dict[str, str]:
         """Python's name for each property. None takes another property's stored name."""
         stored = {member.name for member in record.every_property}
         scope = Scope("snake_case", _TAKEN_ATTRIBUTES | inherited | stored)
@@ -133,7 +133,7 @@ class PydanticModels(ABC):
             attributes.setdefault(member.name, name)
         return attributes
 
-    def _class(self, name: str, base: str, record: Record, attributes: dict[str, str]) -> str:
+    def _class(self, name: str, base: str, record: ObjectForm, attributes: dict[str, str]) -> str:
         lines = python.docstring(record.description, _INDENT)
         lines += [""] if lines and record.properties else []
         if record.is_open != self.forms.is_open and record is not self.system:
@@ -173,7 +173,7 @@ class PydanticModels(ABC):
         hint = "# COLLECTIONS[name].validate_python(document) reads any document stored there."
         return [*unions, f"{hint}\n{start}{python.literal(adapters, used=len(start))}"]
 
-    def _type_attribute(self, documents: list[Value]) -> str | None:
+    def _type_attribute(self, documents: list[ValueForm]) -> str | None:
         """The attribute that tells a collection's kinds apart, if they all call it the same."""
         names = {
             self._attributes(document.record, set())[member.name]
@@ -184,38 +184,40 @@ class PydanticModels(ABC):
         }
         return names.pop() if len(names) == 1 else None
 
-    def _annotation(self, value: Value) -> str:
-        options = [str(option) for option in self._options(value)] + ["None"] * value.nullable
+    def _annotation(self, value: ValueForm) -> str:
+        options = [str(option) for option in self._options(value)]
+        if value.nullable:
+            options.append("None")
         return " | ".join(dict.fromkeys(options)) or "None"
 
-    def _options(self, value: Value) -> list[Option]:
+    def _options(self, value: ValueForm) -> list[UnionMember]:
         # A long comes last: where it is stored as text, it would also claim the other numbers.
         return [self._option(value, name) for name in sorted(value.types, key="long".__eq__)]
 
-    def _option(self, value: Value, type_name: FieldType) -> Option:
+    def _option(self, value: ValueForm, type_name: FieldType) -> UnionMember:
         field = value.field
         if type_name == "object":
-            return Option(self.declared.name_of(value) or "dict[str, Any]")
+            return UnionMember(self.declared.name_of(value) or "dict[str, Any]")
         if type_name in ("array", "map"):
             each = self._annotation(value.items) if value.items else "Any"
             name = f"list[{each}]" if type_name == "array" else f"dict[str, {each}]"
-            return Option(name, _lengths(field.min_items, field.max_items))
+            return UnionMember(name, _lengths(field.min_items, field.max_items))
         name = _PLAIN.get(type_name) or self.encoded(value, type_name)
         self.used.add(name)
         if choices := value.choices(type_name):
             listed = ", ".join(map(python.literal, choices))
             if name == "str":
-                return Option(f"Literal[{listed}]")
+                return UnionMember(f"Literal[{listed}]")
             self.used.add("one_of")
-            return Option(f"Annotated[{name}, one_of({listed})]")
+            return UnionMember(f"Annotated[{name}, one_of({listed})]")
         if type_name in ("string", "binary"):
             pattern = text_rules(field, PYTHON).get("pattern") if type_name == "string" else None
             lengths = _lengths(field.min_length, field.max_length)
-            return Option(name, lengths | given(pattern=pattern and _pattern(pattern)))
+            return UnionMember(name, lengths | given(pattern=pattern and _pattern(pattern)))
         if type_name in ("int", "long", "double", "decimal", "date"):
             low, high = value.bounds(type_name)
-            return Option(name, given(ge=low, le=high))
-        return Option(name)
+            return UnionMember(name, given(ge=low, le=high))
+        return UnionMember(name)
 
 
 def _system_attribute(member: Property) -> str:

@@ -34,6 +34,6 @@ def docstring(text: str, margin: str = "") -> list[str]:
     lines = wrapped(text, WIDTH - len(margin) - 7)
     lines = [line.replace("\\", "\\\\").replace('""', '"\\"') for line in lines]
     if len(lines) <= 1:
-        return [f'{margin}"""{line}{" " * line.endswith(chr(34))}"""' for line in lines]
+        return [f'{margin}"""{line}{" " if line.endswith(chr(34)) else ""}"""' for line in lines]
     rest = (f"{margin}{line}".rstrip() for line in lines[1:])
     return [f'{margin}"""{lines[0]}', *rest, f'{margin}"""']

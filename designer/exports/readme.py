@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 from designer.design.fields import walk
 from designer.exports.literals import plain_line
 from designer.exports.patterns import JSON_SCHEMA, portable
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.text import counted, listed, quoted
 
 PATH = "README.md"
 MARK = "Exported by Nestwise for"
-GROUP = Group("Read me", "What each file is, how to use it, and what was scaled down.")
+GROUP = FileGroup("Read me", "What each file is, how to use it, and what was scaled down.")
 _MOST_LISTED = 50
 
 

@@ -22,7 +22,7 @@ DEFAULT_SAMPLES = 20
 DEFAULT_SEED = 1
 
 
-class Group(NamedTuple):
+class FileGroup(NamedTuple):
     """Files of one kind. `about` says what they are and how to use them, in inline Markdown."""
 
     title: str
@@ -34,7 +34,7 @@ class ExportFile:
     """`language` is the name of a Pygments lexer. `produce` gives the text, whole or in pieces."""
 
     path: str
-    group: Group
+    group: FileGroup
     language: str
     produce: Callable[[], str | Iterable[str]]
 
@@ -81,8 +81,8 @@ class Export:
         return {file.path: file for name in writers for file in import_module(name).files(self)}
 
     @cached_property
-    def groups(self) -> dict[Group, list[ExportFile]]:
-        groups: dict[Group, list[ExportFile]] = {}
+    def groups(self) -> dict[FileGroup, list[ExportFile]]:
+        groups: dict[FileGroup, list[ExportFile]] = {}
         for file in self.files.values():
             groups.setdefault(file.group, []).append(file)
         return groups

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection
 from designer.samples import lines
 
-GROUP = Group("Samples", "Made-up documents, one a line, that obey the design and link up.")
+GROUP = FileGroup("Samples", "Made-up documents, one a line, that obey the design and link up.")
 
 
 def files(export: Export) -> Iterator[ExportFile]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from designer.design.values import FieldType
 from designer.exports import javascript
 from designer.exports.declarations import Declarations
-from designer.exports.forms import Forms, Record, Value
+from designer.exports.forms import Forms, ObjectForm, ValueForm
 from designer.exports.literals import WIDTH, json_scalar
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.text import quoted
 
-GROUP = Group(
+GROUP = FileGroup(
     "TypeScript",
     "Types for the stored documents. `Collections` gives the type by collection name.",
 )
@@ -30,7 +30,7 @@ class TypeScript(ABC):
     package = ""
     importable: tuple[str, ...] = ()
     # What the database adds to the top of every document.
-    system: Record | None = None
+    system: ObjectForm | None = None
 
     def __init__(self, forms: Forms) -> None:
         self.forms = forms
@@ -39,7 +39,7 @@ class TypeScript(ABC):
         self.used: set[str] = set()
 
     @abstractmethod
-    def encoded(self, value: Value, type_name: FieldType) -> list[str]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[str]:
         """The types of a date, decimal, long, objectId, uuid or binary."""
 
     @classmethod
@@ -61,7 +61,7 @@ class TypeScript(ABC):
         )
         return "\n\n".join(["\n".join(javascript.comment(about)), *blocks]) + "\n"
 
-    def _declare(self, item: Record | str) -> Iterator[str]:
+    def _declare(self, item: ObjectForm | str) -> Iterator[str]:
         names = self.declared.names
         if isinstance(item, str):
             shape = self.declared.shapes[item]
@@ -78,7 +78,7 @@ class TypeScript(ABC):
             yield self._interface(names[case], case, common)
         yield _alias(names[item], [names[case] for case in item.cases], item.description)
 
-    def _interface(self, name: str, record: Record, base: str = "") -> str:
+    def _interface(self, name: str, record: ObjectForm, base: str = "") -> str:
         lines = javascript.doc_comment(record.description)
         lines.append(f"export interface {name}{f' extends {base}' if base else ''} {{")
         for member in record.properties:
@@ -96,11 +96,13 @@ class TypeScript(ABC):
             lines.append(_union(f"  {javascript.property_name(collection.name)}:", kinds, "    "))
         return "\n".join([*lines, "}"])
 
-    def _options(self, value: Value) -> list[str]:
+    def _options(self, value: ValueForm) -> list[str]:
         options = [option for name in value.types for option in self._of_type(value, name)]
-        return list(dict.fromkeys(options + ["null"] * value.nullable)) or ["never"]
+        if value.nullable:
+            options.append("null")
+        return list(dict.fromkeys(options)) or ["never"]
 
-    def _of_type(self, value: Value, type_name: FieldType) -> list[str]:
+    def _of_type(self, value: ValueForm, type_name: FieldType) -> list[str]:
         if type_name in _PLAIN or type_name == "any":
             choices = [json_scalar(choice) for choice in value.choices(type_name)]
             return choices or [_PLAIN.get(type_name, "unknown")]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from designer.caching import cached_property
 from designer.errors import InputError
 from designer.importers.draft import Draft
-from designer.importers.report import Place, Report
+from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import FileWindow
 from designer.text import quoted
 
@@ -31,7 +31,7 @@ class _Doubt:
     def _folded(self) -> str:
         return self.evidence.decode(self.encoding, "replace").casefold()
 
-    def may_have_given(self, text: str, place: Place | None) -> bool:
+    def may_have_given(self, text: str, place: SourcePlace | None) -> bool:
         """One entity may be made by several files, and in another case than they have."""
         is_its_own = place is not None and place.source == self.source
         return is_its_own or all(run.casefold() in self._folded for run in _NOT_ASCII.findall(text))
@@ -59,7 +59,7 @@ class Decodings:
             self._garbled.append(window.name)
         if window.encoding and not window.encoding.startswith(("utf", "ascii")):
             text = f"Read as {window.encoding}. If a name looks wrong, save the file as UTF-8."
-            report.note("guessed", "Files that are not in UTF-8", Place(window.name), text)
+            report.note("guessed", "Files that are not in UTF-8", SourcePlace(window.name), text)
             if window.rivals:
                 doubt = _Doubt(window.name, window.encoding, window.rivals, window.evidence)
                 self._doubts.append(doubt)
@@ -81,7 +81,7 @@ class Decodings:
                 for text in _texts_beyond_ascii(element):
                     self._check(text, origin.place if origin else None)
 
-    def _check(self, text: str, place: Place | None) -> None:
+    def _check(self, text: str, place: SourcePlace | None) -> None:
         if self._garbled and "\ufffd" in text:
             where = place if place and place.source in self._garbled else self._garbled[0]
             raise InputError(

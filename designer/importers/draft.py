@@ -10,8 +10,8 @@ from designer.design.model import FORMAT, Design
 from designer.design.storage import Override
 from designer.design.values import TargetName
 from designer.errors import InputError
-from designer.importers.names import Names
-from designer.importers.report import Note, Place, Report
+from designer.importers.names import UniqueNames
+from designer.importers.report import ImportNote, Report, SourcePlace
 from designer.text import quoted, words
 
 # An element as the design file spells it. Importers revise these as they learn more, and the
@@ -28,25 +28,25 @@ class Draft:
     overrides: dict[TargetName, dict[str, Data]] = field(default_factory=dict)
     target: TargetName = "mongodb"
     allow_unknown_fields: bool = False
-    entity_names: Names = field(default_factory=Names)
-    link_names: Names = field(default_factory=Names)
-    collection_names: Names = field(default_factory=Names)
-    shape_names: Names = field(default_factory=Names)
+    entity_names: UniqueNames = field(default_factory=UniqueNames)
+    link_names: UniqueNames = field(default_factory=UniqueNames)
+    collection_names: UniqueNames = field(default_factory=UniqueNames)
+    shape_names: UniqueNames = field(default_factory=UniqueNames)
 
-    def add_entity(self, wishes: list[str], place: Place, origin: str) -> Data:
+    def add_entity(self, wishes: list[str], place: SourcePlace, origin: str) -> Data:
         if len(self.entities) >= limits.ENTITIES:
             raise too_many_entities(place)
         name = self.entity_names.claim(*wishes)
         self.entities[name] = {"name": name, "fields": []}
-        self.report.origins["entity", name] = Note(place, origin)
+        self.report.origins["entity", name] = ImportNote(place, origin)
         return self.entities[name]
 
-    def add_relationship(self, wish: str, link: Data, place: Place, origin: str) -> Data:
+    def add_relationship(self, wish: str, link: Data, place: SourcePlace, origin: str) -> Data:
         # A `unique` group names fields and relationships alike, so the two must differ.
         siblings = {field["name"] for field in self.entities[link["child"]]["fields"]}
         name = self.link_names.claim(f"{wish}Link" if wish in siblings else wish)
         self.relationships[name] = {"name": name, **link}
-        self.report.origins["relationship", name] = Note(place, origin)
+        self.report.origins["relationship", name] = ImportNote(place, origin)
         return self.relationships[name]
 
     def override(self, entity: str, target: TargetName) -> Data:
@@ -97,7 +97,7 @@ def _is_collection_name(name: str) -> bool:
     return True
 
 
-def too_many_entities(place: Place) -> InputError:
+def too_many_entities(place: SourcePlace) -> InputError:
     return InputError(
         f"{place}: a design holds at most {limits.ENTITIES:,} entities. Import a part at a time."
     )

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path, PurePath
 
 from designer.errors import InputError
-from designer.importers.report import Place, Report, Verdict
+from designer.importers.report import Report, SourcePlace, Verdict
 from designer.importers.sql.migrations import plan_files
 from designer.importers.streams import Source
 
@@ -72,7 +72,7 @@ def files_to_read(sources: list[Source], dialect: str | None, report: Report) ->
 
 
 def leave_out(name: str, reason: str, report: Report, verdict: Verdict = "skipped") -> None:
-    report.note(verdict, NOT_READ, Place(name), reason)
+    report.note(verdict, NOT_READ, SourcePlace(name), reason)
 
 
 def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:

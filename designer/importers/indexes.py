@@ -9,7 +9,7 @@ from typing import Any
 
 from designer.importers.draft import Data, Draft
 from designer.importers.names import is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.text import quoted
 
 Index = Mapping[str, Any]
@@ -19,7 +19,7 @@ _MOST_KEYS = 32
 _TOPIC = "Indexes that are not kept in full"
 
 
-def keep_indexes(indexes: list[Index], entity: Data, place: Place, draft: Draft) -> None:
+def keep_indexes(indexes: list[Index], entity: Data, place: SourcePlace, draft: Draft) -> None:
     """`indexes` are as listIndexes gives them."""
     for index in indexes:
         if losses := list(_keep(index, entity, draft.override(entity["name"], "mongodb"))):

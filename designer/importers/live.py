@@ -12,19 +12,19 @@ from pymongo.database import Database
 from pymongo.errors import OperationFailure
 
 from designer.errors import InputError
-from designer.importers.documents.collection import Collection
+from designer.importers.documents.collection import CollectionProfile
 from designer.importers.documents.fields import kinds
 from designer.importers.documents.natives import DECODING
-from designer.importers.documents.profile import Node
+from designer.importers.documents.profile import PathProfile
 from designer.importers.documents.references import compared_values, could_refer, targets
 from designer.importers.names import is_usable, printable
-from designer.importers.reading import Reading
-from designer.importers.report import Note, Place
+from designer.importers.reading import PendingImport
+from designer.importers.report import ImportNote, SourcePlace
 from designer.importers.stored import (
     SYSTEM_DATABASES,
     SYSTEM_PREFIXES,
     ShardKeys,
-    Stored,
+    StoredCollection,
     shard_keys_in,
 )
 from designer.mongo_client import UNAUTHORISED, connected
@@ -39,7 +39,7 @@ T = TypeVar("T")
 
 
 def read_mongodb(
-    uri: str, reading: Reading, sample: int, on_collection: Callable[[str], None]
+    uri: str, reading: PendingImport, sample: int, on_collection: Callable[[str], None]
 ) -> None:
     """Adds the collections of the URI's database. No message repeats the URI's secrets."""
     with connected(uri, "Cannot read from MongoDB", **DECODING) as client:
@@ -67,25 +67,25 @@ def _if_allowed(read: Callable[..., T], *arguments: Any) -> T | None:
 
 
 def _read_database(
-    database: Mongo, reading: Reading, sample: int, on_collection: Callable[[str], None]
+    database: Mongo, reading: PendingImport, sample: int, on_collection: Callable[[str], None]
 ) -> None:
     report = reading.draft.report
     reading.names.append(database.name)
     listing = _listing(database, reading)
     shard_keys = _if_allowed(_shard_keys, database)
     if shard_keys is None:
-        report.note("skipped", _FORBIDDEN, Place(database.name), "The shard keys.")
+        report.note("skipped", _FORBIDDEN, SourcePlace(database.name), "The shard keys.")
     found = []
     for info in sorted(listing, key=lambda info: info["name"]):
         name = info["name"]
-        place = Place(printable(f"{database.name}.{name}"))
+        place = SourcePlace(printable(f"{database.name}.{name}"))
         if name.startswith(SYSTEM_PREFIXES):
             continue
         if info.get("type") == "view":
             report.note("ignored", "Views", place, name)
             continue
         on_collection(name)
-        collection = Collection(
+        collection = CollectionProfile(
             printable(name) or "documents", place, reading.budget, database.name
         )
         if _if_allowed(_sampled, database, name, sample, collection) is None:
@@ -93,19 +93,19 @@ def _read_database(
             continue
         if (indexes := _if_allowed(_indexes, database, name)) is None:
             report.note("skipped", _FORBIDDEN, place, f"The indexes of {name}.")
-        stored = Stored(collection, info.get("options", {}), indexes or [])
+        stored = StoredCollection(collection, info.get("options", {}), indexes or [])
         stored.find_shard_key(shard_keys or {}, database.name, name)
         found.append(stored)
         text = counted(collection.total or 0, "document")
         text += f", {collection.count:,} of them sampled" if collection.is_sample else ""
-        report.understood.append(Note(place, text))
+        report.understood.append(ImportNote(place, text))
     if not found:
         raise InputError(f"The database {database.name} has no collections that can be read.")
     _look_up_ids(database, [stored.collection for stored in found if stored.collection.count])
     reading.stored += found
 
 
-def _listing(database: Mongo, reading: Reading) -> list[Mapping[str, Any]]:
+def _listing(database: Mongo, reading: PendingImport) -> list[Mapping[str, Any]]:
     """A user with rights on single collections may ask only for the names of those."""
     if (whole := _if_allowed(database.list_collections)) is not None:
         return list(whole)
@@ -113,7 +113,7 @@ def _listing(database: Mongo, reading: Reading) -> list[Mapping[str, Any]]:
         "The list of collections. Only those that the user has rights on are imported, "
         "without their validators, time-series settings and other options."
     )
-    reading.draft.report.note("skipped", _FORBIDDEN, Place(database.name), text)
+    reading.draft.report.note("skipped", _FORBIDDEN, SourcePlace(database.name), text)
     return list(database.list_collections(nameOnly=True, authorizedCollections=True))
 
 
@@ -128,7 +128,9 @@ def _shard_keys(database: Mongo) -> ShardKeys:
     return shard_keys_in(database.client["config"]["collections"].find(query))
 
 
-def _sampled(database: Mongo, name: str, size: int, collection: Collection) -> Collection:
+def _sampled(
+    database: Mongo, name: str, size: int, collection: CollectionProfile
+) -> CollectionProfile:
     stored = database[name]
     total = stored.estimated_document_count(maxTimeMS=_MILLISECONDS_PER_QUERY)
     documents: Iterator[dict[str, Any]] = (
@@ -146,7 +148,7 @@ def _sampled(database: Mongo, name: str, size: int, collection: Collection) -> C
     return collection
 
 
-def _leaves(node: Node, name: str = "") -> Iterator[tuple[str, Node]]:
+def _leaves(node: PathProfile, name: str = "") -> Iterator[tuple[str, PathProfile]]:
     if node.values:
         yield name, node
     for key, member in node.members.items():
@@ -156,7 +158,7 @@ def _leaves(node: Node, name: str = "") -> Iterator[tuple[str, Node]]:
         yield from _leaves(node.items, name)
 
 
-def _look_up_ids(database: Mongo, collections: list[Collection]) -> None:
+def _look_up_ids(database: Mongo, collections: list[CollectionProfile]) -> None:
     """Samples of two large collections hardly overlap, so ask which candidate ids exist."""
     stored_forms: dict[str, Callable[[Any], Any]] = {
         "objectId": ObjectId,

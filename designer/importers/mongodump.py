@@ -9,19 +9,19 @@ from urllib.parse import unquote_plus
 
 from designer import limits
 from designer.errors import InputError
-from designer.importers.documents.collection import Collection
-from designer.importers.documents.profile import Budget
+from designer.importers.documents.collection import CollectionProfile
+from designer.importers.documents.profile import PathBudget
 from designer.importers.documents.reader import Document
 from designer.importers.folders import leave_out, suffix
 from designer.importers.names import printable
-from designer.importers.report import Note, Place, Report
+from designer.importers.report import ImportNote, Report, SourcePlace
 from designer.importers.sources import CHUNK_BYTES
 from designer.importers.stored import (
     BUCKETS,
     SYSTEM_DATABASES,
     SYSTEM_PREFIXES,
     ShardKeys,
-    Stored,
+    StoredCollection,
     shard_keys_in,
 )
 from designer.importers.streams import Stream
@@ -52,9 +52,9 @@ def is_metadata(name: str) -> bool:
 class Dumps:
     """The dumped collections of one import."""
 
-    def __init__(self, report: Report, budget: Budget) -> None:
+    def __init__(self, report: Report, budget: PathBudget) -> None:
         self._report, self._budget = report, budget
-        self._stored: dict[Key, Stored] = {}
+        self._stored: dict[Key, StoredCollection] = {}
         self._with_documents: set[Key] = set()
         self._views: set[Key] = set()
         self._shard_keys: ShardKeys = {}
@@ -90,10 +90,12 @@ class Dumps:
             or (database in SYSTEM_DATABASES and name in _CLUSTER_COLLECTIONS)
         )
 
-    def _find(self, key: Key, source: str) -> Stored:
+    def _find(self, key: Key, source: str) -> StoredCollection:
         if key not in self._stored:
             name = printable(key[1]) or "documents"
-            self._stored[key] = Stored(Collection(name, Place(source), self._budget, key[0]))
+            self._stored[key] = StoredCollection(
+                CollectionProfile(name, SourcePlace(source), self._budget, key[0])
+            )
         return self._stored[key]
 
     def _describe(self, key: Key, text: bytes | str, source: str) -> None:
@@ -114,7 +116,7 @@ class Dumps:
             raise InputError(f"{source} is damaged: it is not as mongodump writes it.") from None
         if "viewOn" in options:
             self._views.add(key)
-            self._report.note("ignored", "Views", Place(source), printable(key[1]))
+            self._report.note("ignored", "Views", SourcePlace(source), printable(key[1]))
             return
         stored = self._find(key, source)
         stored.options, stored.indexes = options, indexes
@@ -132,7 +134,7 @@ class Dumps:
             return
         stored = self._find(key, source)
         self._with_documents.add(key)
-        stored.collection.place = Place(source)
+        stored.collection.place = SourcePlace(source)
         for batch in batches:
             if is_series:
                 _add_buckets(batch, stored)
@@ -167,7 +169,7 @@ class Dumps:
     def database(self) -> str:
         return next((_namespace(key)[0] for key in self._stored), "")
 
-    def finish(self, exported: list[Collection]) -> list[Stored]:
+    def finish(self, exported: list[CollectionProfile]) -> list[StoredCollection]:
         """`exported` are collections from JSON files, which may stand in for a missing .bson."""
         by_name = defaultdict(list)
         for collection in exported:
@@ -177,7 +179,7 @@ class Dumps:
             if key in self._with_documents:
                 count = counted(collection.total or collection.count, "document")
                 self._report.understood.append(
-                    Note(collection.place, f"{count} of {collection.name}")
+                    ImportNote(collection.place, f"{count} of {collection.name}")
                 )
             elif by_name[collection.name]:
                 stored.collection = by_name[collection.name].pop()
@@ -192,7 +194,7 @@ def _namespace(key: Key) -> Key:
     return PurePath(key[0]).name, key[1]
 
 
-def _add_buckets(buckets: list[Document], stored: Stored) -> None:
+def _add_buckets(buckets: list[Document], stored: StoredCollection) -> None:
     """A time series is dumped as MongoDB packs it. Each bucket states its count, and the least and
     greatest value of every field, which serve as samples of the packed documents."""
     series, collection = stored.options.get("timeseries", {}), stored.collection

@@ -63,7 +63,7 @@ def description(text: object) -> str:
     return whole.replace("\r\n", "\n").replace("\0", "").strip()[: limits.TEXT_LENGTH]
 
 
-class Names:
+class UniqueNames:
     """Hands out names, each once, whatever its case."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:

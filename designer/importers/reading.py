@@ -10,17 +10,17 @@ from designer.errors import InputError
 from designer.importers.decodings import Decodings
 from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
-from designer.importers.documents.profile import Budget
+from designer.importers.documents.profile import PathBudget
 from designer.importers.draft import Data, Draft
 from designer.importers.folders import NOT_READ, files_to_read, leave_out
 from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
-from designer.importers.report import Imported, Note, Place
+from designer.importers.report import Imported, ImportNote, SourcePlace
 from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
-from designer.importers.stored import Stored, add_empty, keep_settings
+from designer.importers.stored import StoredCollection, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
 
 # The larger readers load when first needed, since a SQL dump takes less time to read than they do.
@@ -35,7 +35,7 @@ _FILE_WORDS = frozenset({
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     """`enums`: which of the report's offers to take; no other value of any document enters the
     design. `most_bytes` bounds what uploaded files may unpack to."""
 
@@ -47,24 +47,26 @@ class Options:
 
 
 def import_sources(
-    sources: Iterable[Source], options: Options | None = None, progress: Progress | None = None
+    sources: Iterable[Source],
+    options: ImportOptions | None = None,
+    progress: Progress | None = None,
 ) -> Imported:
     """`progress` is told how many more bytes were read."""
-    reading = Reading(options or Options())
+    reading = PendingImport(options or ImportOptions())
     reading.read(list(sources), progress)
     return reading.finish()
 
 
-class Reading:
+class PendingImport:
     """Relationships cross files, so entities are made only when every file has been read."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: ImportOptions) -> None:
         self.options = options
         self.draft = Draft()
-        self.budget = Budget()
+        self.budget = PathBudget()
         self.names: list[str] = []
         self._script = Script(self.draft.report, options.dialect)
-        self.stored: list[Stored] = []  # from a running MongoDB
+        self.stored: list[StoredCollection] = []  # from a running MongoDB
         self._files = DocumentFiles(self.draft.report, self.budget)
         self._dumps = Dumps(self.draft.report, self.budget)
         self._decodings = Decodings()
@@ -118,7 +120,7 @@ class Reading:
         return None
 
     def _sum_up(self, window: FileWindow, summary: str) -> None:
-        self.draft.report.understood.append(Note(Place(window.name), summary))
+        self.draft.report.understood.append(ImportNote(SourcePlace(window.name), summary))
         self._decodings.add(window, self.draft.report)
 
     def finish(self) -> Imported:

@@ -12,7 +12,7 @@ VERDICTS: tuple[Verdict, ...] = ("skipped", "guessed", "ignored")
 NOTES_PER_TOPIC = 1_000
 
 
-class Place(NamedTuple):
+class SourcePlace(NamedTuple):
     source: str
     line: int | None = None
 
@@ -20,8 +20,8 @@ class Place(NamedTuple):
         return f"{self.source}, line {self.line}" if self.line else self.source
 
 
-class Note(NamedTuple):
-    place: Place
+class ImportNote(NamedTuple):
+    place: SourcePlace
     text: str
 
 
@@ -29,7 +29,7 @@ class Topic(NamedTuple):
     verdict: Verdict
     title: str
     total: int
-    notes: list[Note]
+    notes: list[ImportNote]
 
 
 class EnumGuess(NamedTuple):
@@ -52,16 +52,16 @@ class Report:
     """`understood` has a line for each source; `origins` says where each entity and
     relationship came from, by ("entity" or "relationship", name)."""
 
-    understood: list[Note] = field(default_factory=list)
-    origins: dict[tuple[str, str], Note] = field(default_factory=dict)
+    understood: list[ImportNote] = field(default_factory=list)
+    origins: dict[tuple[str, str], ImportNote] = field(default_factory=dict)
     enums: list[EnumGuess] = field(default_factory=list)
-    _notes: dict[tuple[Verdict, str], dict[Note, None]] = field(default_factory=dict)
+    _notes: dict[tuple[Verdict, str], dict[ImportNote, None]] = field(default_factory=dict)
     _unlisted: Counter[tuple[Verdict, str]] = field(default_factory=Counter)
 
-    def note(self, verdict: Verdict, topic: str, place: Place, text: str) -> None:
+    def note(self, verdict: Verdict, topic: str, place: SourcePlace, text: str) -> None:
         notes = self._notes.setdefault((verdict, topic), {})
         if len(notes) < NOTES_PER_TOPIC:
-            notes[Note(place, text)] = None
+            notes[ImportNote(place, text)] = None
         else:
             self._unlisted[verdict, topic] += 1
 

@@ -6,7 +6,7 @@ import re
 
 from designer import limits
 from designer.errors import InputError
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.streams import Stream
 from designer.text import byte_size, encodings_of
 
@@ -57,7 +57,7 @@ class Window:
         """Drops the used text and reads on. False at the end of the file."""
         return False
 
-    def place(self, position: int | None = None) -> Place:
+    def place(self, position: int | None = None) -> SourcePlace:
         """Cheap as long as successive positions are close together."""
         position = self.at if position is None else position
         if position >= self._counted:
@@ -65,7 +65,7 @@ class Window:
         else:
             self._line -= self.text.count("\n", position, self._counted)
         self._counted = position
-        return Place(self.name, self._line)
+        return SourcePlace(self.name, self._line)
 
 
 class FileWindow(Window):

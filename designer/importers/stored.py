@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from designer import limits
-from designer.importers.documents.collection import Collection
+from designer.importers.documents.collection import CollectionProfile
 from designer.importers.draft import Data, Draft
 from designer.importers.indexes import Index, is_stored_path, keep_expiry, keep_indexes
 from designer.importers.names import entity_name, is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.text import listed, quoted
 
 SYSTEM_DATABASES = ("admin", "config", "local")
@@ -36,10 +36,10 @@ _LABELS = {
 
 
 @dataclass
-class Stored:
+class StoredCollection:
     """`options` and `indexes` are as listCollections and listIndexes give them."""
 
-    collection: Collection
+    collection: CollectionProfile
     options: Mapping[str, Any] = field(default_factory=dict)
     indexes: list[Index] = field(default_factory=list)
     shard_key: Mapping[str, Any] = field(default_factory=dict)
@@ -62,7 +62,7 @@ def shard_keys_in(entries: Iterable[Mapping[str, Any]]) -> ShardKeys:
     }
 
 
-def add_empty(collection: Collection, draft: Draft) -> Data:
+def add_empty(collection: CollectionProfile, draft: Draft) -> Data:
     origin = "a collection without documents"
     entity = draft.add_entity([entity_name(collection.name)], collection.place, origin)
     draft.keep_collection_name(entity["name"], collection.name)
@@ -71,7 +71,7 @@ def add_empty(collection: Collection, draft: Draft) -> Data:
     return entity
 
 
-def keep_settings(stored: Stored, entity: Data, draft: Draft) -> None:
+def keep_settings(stored: StoredCollection, entity: Data, draft: Draft) -> None:
     override, place = draft.override(entity["name"], "mongodb"), stored.collection.place
     losses = [
         *_keep_validator(stored, entity, draft),
@@ -92,7 +92,7 @@ def _has_rules(index: Index) -> bool:
     return bool(index.get("unique")) or "expireAfterSeconds" in index
 
 
-def _declare_indexed_fields(entity: Data, place: Place, draft: Draft) -> None:
+def _declare_indexed_fields(entity: Data, place: SourcePlace, draft: Draft) -> None:
     """An index shows that a field exists, though no document that was read has it."""
     override = draft.override(entity["name"], "mongodb")
     types = {p.lstrip("-"): "any" for index in override.get("indexes", ()) for p in index["fields"]}
@@ -127,7 +127,7 @@ def _declare(holder: Data, steps: list[str], kind: str) -> bool:
     return bool(rest) and "fields" in found and _declare(found, rest, kind)
 
 
-def _keep_validator(stored: Stored, entity: Data, draft: Draft) -> Iterator[str]:
+def _keep_validator(stored: StoredCollection, entity: Data, draft: Draft) -> Iterator[str]:
     from bson import json_util
 
     from designer.importers.schemas.validators import apply_validator

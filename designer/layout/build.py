@@ -102,19 +102,19 @@ def stores(documents: Documents) -> list[Store]:
 
 
 def containers(documents: Documents) -> list[list[Store]]:
-    """The kinds of document that share each collection, the host first."""
+    """The kinds of document that share each collection, its owner first."""
     groups: dict[object, list[Store]] = {}
     for store in stores(documents):
-        host = documents.host(store)
-        group: object = host
-        if isinstance(host, str) and documents.home(host) is None:
-            key, override = documents.key(host), documents.catalog.override(host)
-            if host in documents.catalog.housemates and not _time_series(documents, host):
+        owner = documents.container_owner(store)
+        group: object = owner
+        if isinstance(owner, str) and documents.home(owner) is None:
+            key, override = documents.key(owner), documents.catalog.override(owner)
+            if owner in documents.catalog.shared_collections and not _time_series(documents, owner):
                 group = (override.collection, key.kind == "constant", key.path)
             elif key.kind == "constant" and not override.collection and not override.ttl:
                 group = key
         members = groups.setdefault(group, [])
-        members.insert(0 if store == host == group else len(members), store)
+        members.insert(0 if store == owner == group else len(members), store)
     return list(groups.values())
 
 

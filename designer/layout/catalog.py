@@ -25,7 +25,7 @@ COUNTER = Field(type="int", min=0)
 NO_OVERRIDE = Override()
 
 
-class Part(NamedTuple):
+class NodePart(NamedTuple):
     """Some slots of a node, with their sizes added up."""
 
     slots: tuple[Slot, ...]
@@ -33,9 +33,9 @@ class Part(NamedTuple):
     identity: Slot | None = None
 
 
-def part(slots: Iterable[Slot], identity: Slot | None = None) -> Part:
+def part(slots: Iterable[Slot], identity: Slot | None = None) -> NodePart:
     slots = tuple(slots)
-    return Part(slots, add(slot.size for slot in slots), identity)
+    return NodePart(slots, add(slot.size for slot in slots), identity)
 
 
 class Catalog:
@@ -47,11 +47,11 @@ class Catalog:
         self.graph: Graph = Graph(design, earlier.graph if earlier else None)
         self.names = Names(self.graph, target.reserved_fields)
         self.sizer = Sizer(target.encoding, self.graph.shapes)
-        self._own: dict[tuple[str, bool, bool], Part] = {}
+        self._own: dict[tuple[str, bool, bool], NodePart] = {}
         self._fields: dict[str, tuple[Slot, ...]] = {}
         self._references: dict[str, tuple[Field, bool]] = {}
-        self._guests: dict[str, list[Hop]] = {}
-        self._held: dict[tuple[Hop, Holding], Part] = {}
+        self._colocatable: dict[str, list[Hop]] = {}
+        self._held: dict[tuple[Hop, Holding], NodePart] = {}
         self._placings: dict[tuple[Hop, Choice | None], Placing] = {}
         self._parent_keys: dict[tuple[Hop, str], Key] = {}
         if earlier:
@@ -78,7 +78,9 @@ class Catalog:
         self._references = {k: kept for k, kept in earlier._references.copy().items() if k in same}
         prints.finish(self, earlier.fingerprints)
         settled = unchanged(prints.fixed, earlier.fingerprints.fixed)
-        self._guests = {key: kept for key, kept in earlier._guests.copy().items() if key in settled}
+        self._colocatable = {
+            key: kept for key, kept in earlier._colocatable.copy().items() if key in settled
+        }
         self._placings = {k: v for k, v in earlier._placings.copy().items() if k[0].key in settled}
         self._held = {
             (hop, held): kept
@@ -110,7 +112,7 @@ class Catalog:
         slot.size = self.sizer.slot(slot, share)
         return slot
 
-    def node(self, kind: NodeKind, entity: str, *parts: Part) -> Node:
+    def node(self, kind: NodeKind, entity: str, *parts: NodePart) -> Node:
         slots = tuple(slot for one in parts for slot in one.slots)
         identity = next((one.identity for one in parts if one.identity), None)
         return Node(kind, entity, slots, self.sizer.object(one.size for one in parts), identity)
@@ -152,14 +154,14 @@ class Catalog:
             self._fields[entity] = tuple(slots)
         return self._fields[entity]
 
-    def own(self, entity: str, *, top: bool, needs_id: bool) -> Part:
+    def own(self, entity: str, *, top: bool, needs_id: bool) -> NodePart:
         """The entity's identity and fields, at the top of a document or further in."""
         if (entity, top, needs_id) not in self._own:
             built = self._top(entity) if top else self._inner(entity, needs_id)
             self._own[entity, top, needs_id] = built
         return self._own[entity, top, needs_id]
 
-    def _top(self, entity: str) -> Part:
+    def _top(self, entity: str) -> NodePart:
         id_name, identity = self.target.id_field, self.graph.identity(entity)
         single = identity[0].name if len(identity) == 1 else None
         absorbed = single if single in ("id", "_id") else None
@@ -187,7 +189,7 @@ class Catalog:
         details = {"required": slot.required, "nullable": slot.nullable, "variant": slot.variant}
         return self.field_slot(name, slot.role, slot.field, 1, **details)
 
-    def _inner(self, entity: str, needs_id: bool) -> Part:
+    def _inner(self, entity: str, needs_id: bool) -> NodePart:
         identity, slots = self.graph.identity(entity), list(self.fields(entity))
         if len(identity) == 1:
             key = next(slot for slot in slots if slot.name == identity[0].name)
@@ -244,7 +246,7 @@ class Catalog:
         field, as_text = self.reference_type(hop.other)
         return self.across(hop, name, Role.REFERENCE, field=field, as_text=as_text, **details)
 
-    def held(self, hop: Hop, holding: Holding) -> Part:
+    def held(self, hop: Hop, holding: Holding) -> NodePart:
         """The ids, copies, link fields and count that an entity keeps for one hop."""
         if (hop, holding) not in self._held:
             slots = []
@@ -303,7 +305,7 @@ class Catalog:
         return taken
 
     @cached_property
-    def housemates(self) -> dict[str, list[str]]:
+    def shared_collections(self) -> dict[str, list[str]]:
         """For each entity that the user put in one collection with others, all of them."""
         groups = defaultdict(list)
         for entity, override in self.design.overrides.get(self.target.name, {}).items():
@@ -312,41 +314,43 @@ class Catalog:
         return {entity: group for group in groups.values() if len(group) > 1 for entity in group}
 
     def declared_type(self, entity: str) -> Slot | None:
-        """The field that already tells housemates apart: required, with one value for each."""
+        """A required field with one value for each entity in the collection, if there is one."""
 
         def constants(name: str) -> dict[str, object]:
             fields = self.graph.fields(name)
             return {f.name: f.enum[0] for f in fields if f.required and len(f.enum) == 1}
 
-        mates = [constants(mate) for mate in self.housemates.get(entity, ())]
-        for slot in self.fields(entity) if mates else ():
-            values = {mate.get(slot.name) for mate in mates}
-            if len(values) == len(mates) and all(isinstance(value, str) for value in values):
+        sharers = [constants(sharer) for sharer in self.shared_collections.get(entity, ())]
+        for slot in self.fields(entity) if sharers else ():
+            values = {sharer.get(slot.name) for sharer in sharers}
+            if len(values) == len(sharers) and all(isinstance(value, str) for value in values):
                 return slot
         return None
 
-    def possible_guests(self, entity: str) -> list[Hop]:
+    def colocatable(self, entity: str) -> list[Hop]:
         """The children that join this entity's container once they are partitioned by its id.
 
         They are used together with it, call its id by one name, and cannot take its id.
         """
-        if entity not in self._guests:
-            hops = [hop for hop in self.graph.hops_from[entity] if self._may_be_guest(hop)]
+        if entity not in self._colocatable:
+            hops = [hop for hop in self.graph.hops_from[entity] if self._may_colocate(hop)]
             names = [self.names.side(self.graph.back(hop)).ids for hop in hops]
             keys = [field.name for field in self.graph.identity(entity)]
             taken = self.names.taken(entity)
             name = next((name for name in names if name not in taken or [name] == keys), None)
-            self._guests[entity] = [h for h, own in zip(hops, names, strict=True) if own == name]
-        return self._guests[entity]
+            self._colocatable[entity] = [
+                h for h, own in zip(hops, names, strict=True) if own == name
+            ]
+        return self._colocatable[entity]
 
-    def _may_be_guest(self, hop: Hop) -> bool:
+    def _may_colocate(self, hop: Hop) -> bool:
         link = hop.relationship
         if hop.toward != "children" or link.kind == "many-to-many" or hop.other == hop.source:
             return False
-        if link.separate_permissions or hop.source in self.housemates:
+        if link.separate_permissions or hop.source in self.shared_collections:
             return False
-        guest, host = self.override(hop.other), self.override(hop.source)
-        if guest.collection or guest.ttl != host.ttl:
+        child, parent = self.override(hop.other), self.override(hop.source)
+        if child.collection or child.ttl != parent.ttl:
             return False
         identity = self.graph.identity(hop.other)
         random_id = all(field.type in ("uuid", "objectId") for field in identity)

@@ -2,7 +2,7 @@
 
 The search changes one choice at a time, so this keeps track of what a change touches: whoever
 reads something leaves its key in `touched`, and `choose` returns the keys that it made stale.
-A key is an entity's name, a `Hop.key`, or a name after `GUEST_LIST`. `fingerprints` tells whether
+A key is an entity's name, a `Hop.key`, or a name after `COLOCATED`. `fingerprints` tells whether
 a key is as it once was.
 """
 
@@ -15,9 +15,9 @@ from designer import limits
 from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.design.storage import Choice
-from designer.layout.catalog import COUNTER, Catalog, Part, part
+from designer.layout.catalog import COUNTER, Catalog, NodePart, part
 from designer.layout.fingerprints import addable
-from designer.layout.holdings import NOTHING, Holding, Side
+from designer.layout.holdings import NOTHING, HeldSide, Holding
 from designer.layout.keys import OWN_ID, Key
 from designer.layout.names import unused, words
 from designer.layout.slots import Node, Role, Slot
@@ -26,8 +26,8 @@ from designer.layout.slots import Node, Role, Slot
 # relationship that is stored as pairs.
 Store = str | Hop
 
-# Most who read a host do not mind which guests it has. No name holds a line break.
-GUEST_LIST = "\n"
+# Most who read a parent do not mind which children share its container. No name holds a line break.
+COLOCATED = "\n"
 _HOUSED = ("inside", "bucketed")
 SECONDS = Field(type="int", min=-1, max=2**31 - 1)
 
@@ -67,8 +67,8 @@ class Documents:
         self._named: dict[str, int] = dict.fromkeys(self.graph.entities, 0)
         self._nodes: dict[Store, Node] = {}
         # So that a change beside one of an entity's many children does not redo them all.
-        self._nests: dict[tuple[Hop, Holding], tuple[object, Part]] = {}
-        self._guests: dict[str, list[Hop]] = {}
+        self._nests: dict[tuple[Hop, Holding], tuple[object, NodePart]] = {}
+        self._colocated: dict[str, list[Hop]] = {}
         self._ranks = {name: rank for rank, name in enumerate(self.graph.relationships)}
 
     def copy(self) -> "Documents":
@@ -112,11 +112,11 @@ class Documents:
     def set_key(self, entity: str, key: Key) -> set[str]:
         """The key to use while no parent partitions the entity."""
         stale: set[str] = set()
-        self._spoil(entity, stale, guests_too=True)
+        self._spoil(entity, stale, colocated_too=True)
         self.own_keys[entity] = key
         return stale
 
-    def _hold(self, side: Side, stale: set[str]) -> None:
+    def _hold(self, side: HeldSide, stale: set[str]) -> None:
         hop, new, shown = side
         entity, old = hop.source, self._holdings.get(hop, NOTHING)
         self._holdings[hop] = new
@@ -127,30 +127,30 @@ class Documents:
                 self._spoil(entity, stale)
             return
         housed, moved = new.kind in _HOUSED, old.partitioned != new.partitioned
-        self._spoil(entity, stale, guests_too=moved or housed or old.kind in _HOUSED)
+        self._spoil(entity, stale, colocated_too=moved or housed or old.kind in _HOUSED)
         if shown is None:
             del self._active[entity][hop]
         else:
             self._active[entity][hop] = shown
         ups = (hop, self._partitions.get(entity, hop)) if old.partitioned or new.partitioned else ()
-        before = {up.other: self._guest_hops(up.other) for up in ups}
+        before = {up.other: self._colocated_hops(up.other) for up in ups}
         for claims, claimed in ((self._homes, housed), (self._partitions, new.partitioned)):
             if claimed:
                 claims[entity] = hop
             elif claims.get(entity) is hop:
                 del claims[entity]
-        for host, guests in before.items():
-            self._relist(host, guests, stale)
+        for owner, colocated in before.items():
+            self._relist(owner, colocated, stale)
 
-    def _relist(self, host: str, before: list[Hop], stale: set[str]) -> None:
-        del self._guests[host]
-        if (guests := self._guest_hops(host)) != before:
-            stale.add(GUEST_LIST + host)
-            self.fingerprints.pop(GUEST_LIST + host, None)
-            if not (guests and before):
-                self._spoil(host, stale)
+    def _relist(self, owner: str, before: list[Hop], stale: set[str]) -> None:
+        del self._colocated[owner]
+        if (colocated := self._colocated_hops(owner)) != before:
+            stale.add(COLOCATED + owner)
+            self.fingerprints.pop(COLOCATED + owner, None)
+            if not (colocated and before):
+                self._spoil(owner, stale)
 
-    def _spoil(self, entity: str, stale: set[str], *, guests_too: bool = False) -> None:
+    def _spoil(self, entity: str, stale: set[str], *, colocated_too: bool = False) -> None:
         """Forgets the nodes of an entity, and of those that contain or repeat it."""
         spoiled = [entity]
         for name in spoiled:
@@ -158,8 +158,8 @@ class Documents:
                 kind = self._holdings.get(self.graph.back(hop), NOTHING).kind
                 if kind in ("embed", "subset") and hop.other not in spoiled:
                     spoiled.append(hop.other)
-        if guests_too and self.catalog.target.partitioned:
-            spoiled += [guest.other for guest in self._guest_hops(entity)]
+        if colocated_too and self.catalog.target.partitioned:
+            spoiled += [hop.other for hop in self._colocated_hops(entity)]
         for name in spoiled:
             self._nodes.pop(name, None)
             self.fingerprints.pop(name, None)
@@ -168,8 +168,8 @@ class Documents:
     def _fingerprint(self, key: str) -> int:
         """Of all that the design and the choices have made of one key."""
         fixed, whole = self.catalog.fingerprints.fixed, self.catalog.fingerprints.whole
-        if key[0] == GUEST_LIST:
-            return hash((key, *(self._guest_hops(key[1:]) if key[1:] in self._active else ())))
+        if key[0] == COLOCATED:
+            return hash((key, *(self._colocated_hops(key[1:]) if key[1:] in self._active else ())))
         if key not in self._active:
             return hash((fixed.get(key), self.choices.get(key[1:])))
         holdings = 0
@@ -181,7 +181,10 @@ class Documents:
                 inside = fixed[hop.other], *map(self._copied, self._carried(hop, held))
             holdings += addable(hop, held, inside)
         touched, self.touched = self.touched, set()
-        sharing = self.catalog.target.partitioned and (self.host(key), self._is_host(key))
+        sharing = self.catalog.target.partitioned and (
+            self.container_owner(key),
+            self._has_colocated(key),
+        )
         self.touched = touched
         is_named = key in self._homes and self._named[key] > 0
         return hash((fixed[key], holdings, is_named, self.own_keys.get(key, OWN_ID), sharing))
@@ -251,33 +254,33 @@ class Documents:
             return Key("parent", (self.catalog.names.side(hop).ids,), hop)
         return self.own_keys.get(store, OWN_ID)
 
-    def _guest_hops(self, entity: str) -> list[Hop]:
-        if entity not in self._guests:
-            self._guests[entity] = [
+    def _colocated_hops(self, entity: str) -> list[Hop]:
+        if entity not in self._colocated:
+            self._colocated[entity] = [
                 hop
-                for hop in self.catalog.possible_guests(entity)
+                for hop in self.catalog.colocatable(entity)
                 if self._partitions.get(hop.other) is self.graph.back(hop)
             ]
-        return self._guests[entity]
+        return self._colocated[entity]
 
-    def _is_host(self, entity: str) -> bool:
+    def _has_colocated(self, entity: str) -> bool:
         may_be = self.catalog.target.partitioned and not self.home(entity)
-        return may_be and bool(self._guest_hops(entity)) and self.key(entity) == OWN_ID
+        return may_be and bool(self._colocated_hops(entity)) and self.key(entity) == OWN_ID
 
-    def guests(self, entity: str) -> list[Hop]:
+    def colocated(self, entity: str) -> list[Hop]:
         """The hops to the children that share this entity's container and partition."""
-        if not self._is_host(entity):
+        if not self._has_colocated(entity):
             return []
-        self.touched.add(GUEST_LIST + entity)
-        return self._guest_hops(entity)
+        self.touched.add(COLOCATED + entity)
+        return self._colocated_hops(entity)
 
-    def host(self, store: Store) -> Store:
-        """The store whose container this one is in: its parent's if it is a guest, else its own."""
+    def container_owner(self, store: Store) -> Store:
+        """The store whose container this one is in: its parent's if colocated, else its own."""
         if isinstance(store, str):
             self.touched.add(store)
             if hop := self._partitions.get(store):
-                is_welcome = self.graph.back(hop) in self.catalog.possible_guests(hop.other)
-                if is_welcome and self._is_host(hop.other):
+                is_welcome = self.graph.back(hop) in self.catalog.colocatable(hop.other)
+                if is_welcome and self._has_colocated(hop.other):
                     return hop.other
         return store
 
@@ -308,16 +311,19 @@ class Documents:
         node = catalog.node("entity", entity, *parts)
         return self._bucket(home, node) if home and held[home].kind == "bucketed" else node
 
-    def _top(self, entity: str, own: Part) -> Part:
+    def _top(self, entity: str, own: NodePart) -> NodePart:
         """Adds what a shared container needs: a type, the common key, and ids that cannot clash."""
         catalog = self.catalog
-        is_host, is_guest = self._is_host(entity), self.host(entity) != entity
-        shares = is_host or is_guest or entity in catalog.housemates
+        has_colocated, is_colocated = (
+            self._has_colocated(entity),
+            self.container_owner(entity) != entity,
+        )
+        shares = has_colocated or is_colocated or entity in catalog.shared_collections
         if not shares and self.key(entity).kind != "constant":
             return own
         slots = list(own.slots)
         label = catalog.names.labels[entity]
-        if is_guest and slots[0] is not own.identity:
+        if is_colocated and slots[0] is not own.identity:
             slots[0] = replace(slots[0], value=f"{label}:")
         declared = catalog.declared_type(entity)
         if declared is not None and declared.field is not None and declared in slots:
@@ -326,8 +332,8 @@ class Documents:
         else:
             field = _constant(label)
             slots.insert(1, catalog.slot(catalog.names.type, Role.TYPE, field=field, value=label))
-        if is_host:
-            name = catalog.names.side(self.graph.back(catalog.possible_guests(entity)[0])).ids
+        if has_colocated:
+            name = catalog.names.side(self.graph.back(catalog.colocatable(entity)[0])).ids
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
         return part([*slots, *self._expiry(entity)], own.identity)
@@ -336,12 +342,14 @@ class Documents:
         """A time to live for each document, where one for the container would delete others'."""
         catalog = self.catalog
         name, life = catalog.target.expiry_field, catalog.override(entity).ttl
-        lives = (catalog.override(mate).ttl for mate in catalog.housemates.get(entity, ()))
+        lives = (
+            catalog.override(sharer).ttl for sharer in catalog.shared_collections.get(entity, ())
+        )
         if not name or not life or all(one and one.seconds == life.seconds for one in lives):
             return []
         return [catalog.slot(name, Role.EXPIRY, field=SECONDS, value=str(life.seconds))]
 
-    def _nest(self, hop: Hop, held: Holding) -> Part:
+    def _nest(self, hop: Hop, held: Holding) -> NodePart:
         inside = self.document(hop.other) if held.kind == "embed" else self._carried(hop, held)
         known = self._nests.get((hop, held))
         if known is None or known[0] != inside:

@@ -76,8 +76,8 @@ def _settings(catalog: "Catalog") -> dict[str, int]:
     for operation in design.operations:
         for entity in demand.involved[operation.name]:
             mentions[entity].append(id(operation))
-    groups = {group[0]: group for group in catalog.housemates.values()}
-    mates = {first: _together(catalog, group) for first, group in groups.items()}
+    groups = {group[0]: group for group in catalog.shared_collections.values()}
+    sharers = {first: _together(catalog, group) for first, group in groups.items()}
     return {
         name: hash(
             (
@@ -89,7 +89,7 @@ def _settings(catalog: "Catalog") -> dict[str, int]:
                 name in demand.deleted,
                 catalog.override(name),
                 catalog.locked(name),
-                name in catalog.housemates and mates[catalog.housemates[name][0]],
+                name in catalog.shared_collections and sharers[catalog.shared_collections[name][0]],
                 *mentions[name],
                 *hops,
                 *map(graph.average, hops),

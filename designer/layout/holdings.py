@@ -29,7 +29,7 @@ class Holding(NamedTuple):
 NOTHING = Holding()
 
 
-class Side(NamedTuple):
+class HeldSide(NamedTuple):
     """`shown`: the part of a holding that changes the entity's documents, if any does."""
 
     hop: Hop
@@ -40,7 +40,7 @@ class Side(NamedTuple):
 class Placing(NamedTuple):
     """A choice for one relationship, as its parent and its child hold it."""
 
-    sides: tuple[Side, ...]
+    sides: tuple[HeldSide, ...]
     fingerprint: int
 
 
@@ -49,7 +49,7 @@ def placing(demand: Demand, down: Hop, choice: Choice | None) -> Placing:
     for hop in (down, demand.graph.back(down)):
         held = NOTHING if choice is None else _holding(demand, hop, choice)
         shows = held.kind != "nothing" or held.counted
-        sides.append(Side(hop, held, held._replace(named=False) if shows else None))
+        sides.append(HeldSide(hop, held, held._replace(named=False) if shows else None))
     return Placing(tuple(sides), 0 if choice is None else addable(down.key, choice))
 
 

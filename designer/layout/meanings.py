@@ -22,7 +22,7 @@ from designer.layout.slots import Node, Role, Slot
 # Steps from the top of a document: across relationships, then to an id, a count or a field.
 Meaning = tuple[str, ...]
 
-_ID, _TYPE, _DISCRIMINATOR, _HOST_ID = "id", "type", "discriminator", "id beside guests"
+_ID, _TYPE, _DISCRIMINATOR, _SHARED_KEY = "id", "type", "discriminator", "shared partition key"
 _BUCKET = "bucket"
 
 
@@ -87,12 +87,12 @@ class Paths:
         own = self._of_slots(catalog.own(entity, top=True, needs_id=True).slots, entity)
         yield [*own, _Property(catalog.names.type, ((_TYPE,),))]
         yield from map(self._across, hops)
-        yield self._beside_guests()
+        yield self._shared_partition_key()
         yield self._in_buckets()
 
-    def _beside_guests(self) -> Iterator[_Property]:
-        for down in self.catalog.possible_guests(self.entity)[:1]:
-            yield _Property(self.catalog.names.side(self.graph.back(down)).ids, ((_HOST_ID,),))
+    def _shared_partition_key(self) -> Iterator[_Property]:
+        for down in self.catalog.colocatable(self.entity)[:1]:
+            yield _Property(self.catalog.names.side(self.graph.back(down)).ids, ((_SHARED_KEY,),))
 
     def _in_buckets(self) -> Iterator[_Property]:
         for up in self.graph.owners[self.entity]:
@@ -145,7 +145,7 @@ class Paths:
         """What the value is, to the record that it is taken from."""
         if slot.role is Role.ID:
             is_extra = identity not in (None, slot) and slot.name != self.catalog.target.id_field
-            yield _HOST_ID if is_extra else _ID
+            yield _SHARED_KEY if is_extra else _ID
             yield from (field_step(f) for f in self.graph.identity(owner) if f.name == slot.source)
         elif slot.role is Role.REFERENCE:
             yield _ID

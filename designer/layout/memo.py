@@ -20,7 +20,7 @@ OVERHEAD = 3
 
 
 @dataclass(slots=True, eq=False)
-class Reading:
+class Dependencies:
     """The keys that a calculation read. `of` takes their fingerprints, in a fixed order."""
 
     keys: frozenset[str]
@@ -28,8 +28,8 @@ class Reading:
 
 
 @lru_cache(maxsize=20_000)
-def reading_of(keys: frozenset[str]) -> Reading:
-    return Reading(keys, itemgetter(*sorted(keys)) if keys else lambda _: None)
+def reading_of(keys: frozenset[str]) -> Dependencies:
+    return Dependencies(keys, itemgetter(*sorted(keys)) if keys else lambda _: None)
 
 
 @dataclass(slots=True, eq=False)
@@ -37,7 +37,7 @@ class Result(Generic[Value]):
     """`weight` is about how long it takes to look up, counted in keys."""
 
     value: Value
-    reading: Reading
+    reading: Dependencies
     fingerprint: int
     weight: int
 
@@ -48,7 +48,7 @@ class Memo(Generic[Value]):
     def __init__(self, documents: Documents, earlier: "Memo[Value] | None") -> None:
         self._documents = documents
         self._results: dict[int, Result[Value]] = {}
-        self._readings: dict[int, list[Reading]] = {}
+        self._readings: dict[int, list[Dependencies]] = {}
         self._earlier_results = earlier._results if earlier else {}
         self._earlier_readings = earlier._readings if earlier else {}
         # The weights of every result asked for.

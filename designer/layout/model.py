@@ -56,7 +56,7 @@ class Index:
     @property
     def keys_text(self) -> str:
         """As overrides write them: "authorId, -createdAt"."""
-        return ", ".join("-" * key.descending + ".".join(key.path) for key in self.keys)
+        return ", ".join(("-" if key.descending else "") + ".".join(key.path) for key in self.keys)
 
 
 class Computed(NamedTuple):
@@ -103,7 +103,7 @@ class Collection:
 
     @property
     def key_text(self) -> str:
-        return ", ".join(".".join(path) for path in self.key) + " (hashed)" * self.hashed
+        return ", ".join(".".join(path) for path in self.key) + (" (hashed)" if self.hashed else "")
 
     def expiry_of(self, root: Node) -> list[tuple[Path, int]]:
         """When that kind of document goes: seconds after the date at a path, or its last write."""

@@ -3,7 +3,7 @@
 from designer.models.comments import Comment, Notice, Thread
 from designer.models.layouts import RememberedLayout
 from designer.models.measurements import MeasurementRun
-from designer.models.members import Membership, Role
+from designer.models.members import MemberRole, Membership
 from designer.models.projects import Project, Revision
 from designer.models.reviews import Review, ReviewEvent, Version
 from designer.models.signin import Invitation, ShareLink, SignInLink
@@ -12,6 +12,7 @@ __all__ = [
     "Comment",
     "Invitation",
     "MeasurementRun",
+    "MemberRole",
     "Membership",
     "Notice",
     "Project",
@@ -19,7 +20,6 @@ __all__ = [
     "Review",
     "ReviewEvent",
     "Revision",
-    "Role",
     "ShareLink",
     "SignInLink",
     "Thread",

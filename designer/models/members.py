@@ -6,7 +6,7 @@ from django.db import models
 from designer.models.projects import Project
 
 
-class Role(models.TextChoices):
+class MemberRole(models.TextChoices):
     EDITOR = "editor"
     REVIEWER = "reviewer"
     VIEWER = "viewer"
@@ -15,7 +15,7 @@ class Role(models.TextChoices):
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=10, choices=Role)
+    role = models.CharField(max_length=10, choices=MemberRole)
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=("project", "user"), name="one_role_each"),)

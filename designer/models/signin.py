@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from designer.models.members import Role
+from designer.models.members import MemberRole
 from designer.models.projects import Project
 
 
@@ -54,7 +54,7 @@ class Invitation(SecretLink):
 
     inviter = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
-    role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+    role = models.CharField(max_length=10, choices=MemberRole, default=MemberRole.VIEWER)
     note = models.CharField(max_length=100, blank=True)
     is_used = models.BooleanField(default=False)
 

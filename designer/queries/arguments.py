@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Graph, Hop
 from designer.design.values import Path
-from designer.queries.signatures import Change, Linked, NewRecord, Signature, Test
+from designer.queries.signatures import Assignment, Linked, NewRecord, Signature, Test
 from designer.samples import Data, Generated, Record
 from designer.samples.ordering import sort_key
 from designer.targets.base import Target
@@ -230,7 +230,7 @@ class Arguments:
         )
         return dict(zip(signature.parameters, ids, strict=False)) | values
 
-    def _changes(self, change: Change) -> dict[str, Any]:
+    def _changes(self, change: Assignment) -> dict[str, Any]:
         entity, given = change.entity, dict[str, Any]()
         fresh = self.source.fresh_record(entity)
         for path, parameter in change.values.items():

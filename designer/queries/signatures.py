@@ -113,7 +113,7 @@ class NewRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class Assignment:
     """What an update sets. None clears a field.
 
     With `fields` in the design, `values` gives each path's parameter. Without, parameter `changes`
@@ -125,7 +125,7 @@ class Change:
     values: dict[Path, str]
     changes: str | None
     fields: tuple[str, ...]
-    along: tuple["Change", ...]
+    along: tuple["Assignment", ...]
     hop: Hop | None
     link_values: dict[str, str]
 
@@ -150,7 +150,7 @@ class Signature:
     single: bool = False
     answer: Answer | None = None
     record: NewRecord | None = None
-    change: Change | None = None
+    change: Assignment | None = None
     along: tuple[tuple[Hop, ...], ...] = ()
     hop: Hop | None = None
     link_values: tuple[tuple[str, str], ...] = ()
@@ -321,7 +321,7 @@ class _Signing:
             self._link_fields(via),
         )
 
-    def _change(self, entity: str, write: Operation | Include, via: Hop | None) -> Change:
+    def _change(self, entity: str, write: Operation | Include, via: Hop | None) -> Assignment:
         graph, terms = self.graph, self.terms
         prefix = " ".join(terms.stem(via)) if via else ""
         keys = {field.name for field in graph.identity(entity)}
@@ -344,7 +344,7 @@ class _Signing:
             fields = tuple(f.name for f in terms.fields(entity) if f.name not in {*keys, "_id"})
         hops = [(graph.hop_of(entity, include), include) for include in write.with_]
         along = tuple(self._change(hop.other, include, hop) for hop, include in hops)
-        return Change(entity, values, changes, fields, along, via, link_values)
+        return Assignment(entity, values, changes, fields, along, via, link_values)
 
     def _along(self, entity: str, includes: Sequence[Include]) -> Iterable[tuple[Hop, ...]]:
         """The deepest first, which is the order to delete them in."""

@@ -9,13 +9,13 @@ from designer.design.graph import Graph
 from designer.design.model import Relationship
 from designer.design.values import Toward
 from designer.errors import DesignError
-from designer.samples.links import Chain, Dealt, Links, Runs, Spread
-from designer.samples.uniqueness import Rules, Window
+from designer.samples.links import Chain, Dealt, DealtLinks, Links, Runs
+from designer.samples.uniqueness import ChildLimit, UniquenessRules
 from designer.text import quoted
 
 
 @dataclass
-class Wish:
+class SampleGoal:
     """What the data should be like if the design allows.
 
     `pairs` gives a relationship's links from the final counts. `housed`: relationships whose
@@ -29,10 +29,12 @@ class Wish:
 
 
 class Counts:
-    def __init__(self, graph: Graph, wish: Wish, rules: Mapping[str, Rules]) -> None:
+    def __init__(
+        self, graph: Graph, wish: SampleGoal, rules: Mapping[str, UniquenessRules]
+    ) -> None:
         self.graph, self.wish, self.rules = graph, wish, rules
         self.relationships = graph.design.relationships
-        self.windows: dict[str, list[Window]] = {link.name: [] for link in self.relationships}
+        self.windows: dict[str, list[ChildLimit]] = {link.name: [] for link in self.relationships}
         for rule in rules.values():
             for window in rule.windows:
                 self.windows[window.hop.name].append(window)
@@ -132,7 +134,7 @@ class Counts:
             needs.append((parent, max(least, fewest) + 1, parent))
         for window in self.windows[link.name]:
             if window.dealt is not None:
-                capped = self.rules.get(parent, Rules()).most <= counts[parent]
+                capped = self.rules.get(parent, UniquenessRules()).most <= counts[parent]
                 each = ceil(counts[child] / counts[parent]) if capped else 0
                 needs.insert(0, (window.dealt, max(least, each), parent))
         return needs
@@ -153,7 +155,7 @@ class Counts:
         scattered = link.name not in self.wish.housed and not self.windows[link.name]
         scattered = link.kind == "many-to-many" or scattered
         runs = Runs(parents, total, least, most, salt)
-        return Spread(runs, children, salt % children if scattered else 0, scattered=scattered)
+        return DealtLinks(runs, children, salt % children if scattered else 0, scattered=scattered)
 
     def _within_one(self, link: Relationship, total: int, fewest: int, salt: int) -> Links:
         """A forest, in which parents come before their children, unless a `min` forces a cycle."""
@@ -170,7 +172,7 @@ class Counts:
         )
         owners = max(1, ceil(total / floor(each)))
         runs = Runs(owners, total, min(1, total), most, salt)
-        return Spread(runs, rows, max(1, rows - total), scattered=False)
+        return DealtLinks(runs, rows, max(1, rows - total), scattered=False)
 
 
 def _lowered(ceiling: float, room: float) -> float:

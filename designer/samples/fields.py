@@ -19,7 +19,7 @@ from designer.design.values import CONTAINER_TYPES, NUMBER_TYPES
 from designer.samples import scalars
 from designer.samples.containers import Member, Mixed, Objects, Repeats
 from designer.samples.domain import Domain, OneOf, Unsatisfiable
-from designer.samples.strings import Rules, Strings
+from designer.samples.strings import StringRules, Strings
 from designer.text import byte_size
 
 _MOST_PARTS = 20_000
@@ -176,7 +176,7 @@ class Domains:
 
 
 def _allowed_values(field: Field) -> Domain:
-    rules = Rules(field) if "string" in field.types else None
+    rules = StringRules(field) if "string" in field.types else None
     values = []
     for written in field.enum:
         if rules is not None and isinstance(written, str):

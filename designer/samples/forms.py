@@ -21,7 +21,7 @@ class Form(Protocol):
         """One object for each row of these columns."""
 
 
-class Values:
+class DriverValues:
     missing = None
     reusable = False
 

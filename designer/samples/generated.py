@@ -14,14 +14,14 @@ from designer.errors import DesignError, InputError
 from designer.layout.slots import Node, Role
 from designer.samples import uniqueness
 from designer.samples.containers import ABSENT
-from designer.samples.counts import Counts, Wish
+from designer.samples.counts import Counts, SampleGoal
 from designer.samples.data import Data, Pair, Record, keyed_fields, own_fields
 from designer.samples.domain import salt_of
 from designer.samples.fields import Domains, Scale
 from designer.samples.links import Links
 from designer.samples.scalars import generated_ids
 from designer.samples.shared_ids import keep_apart
-from designer.samples.tables import Convert, FieldKey, Table
+from designer.samples.tables import Convert, FieldKey, SampleTable
 from designer.targets.base import Target
 from designer.text import counted, figure, listed, plural, quoted
 
@@ -40,18 +40,18 @@ class Generated(Data):
         }
         self.tables = {name: self._table(name) for name in graph.entities}
         self._set_generations()
-        self._rules: dict[str, uniqueness.Rules] = {}
+        self._rules: dict[str, uniqueness.UniquenessRules] = {}
         self._links: dict[str, Links] = {}
-        self._link_tables: dict[str, Table] = {}
+        self._link_tables: dict[str, SampleTable] = {}
         self._generated_ids: dict[str, Callable[[int], Any]] = {}
         self._fresh: Counter[str] = Counter()
 
-    def _table(self, entity: str) -> Table:
+    def _table(self, entity: str) -> SampleTable:
         fields = dict(keyed_fields(self.graph.entities[entity]))
         always = {"required": True, "nullable": False}
         for key in {*self._keys[entity], ("_id", None)} & fields.keys():
             fields[key] = fields[key].model_copy(update=always)
-        return Table(f"entity {quoted(entity)}", entity, fields, self._domains, self.seed)
+        return SampleTable(f"entity {quoted(entity)}", entity, fields, self._domains, self.seed)
 
     def _set_generations(self) -> None:
         """How many levels of parents each entity has, so that its dates can follow theirs."""
@@ -65,7 +65,7 @@ class Generated(Data):
                 child.generation = generation + 1
 
     def populate(
-        self, wish: Wish, sharing: Iterable[Sequence[str]] = (), *, patient: bool = False
+        self, wish: SampleGoal, sharing: Iterable[Sequence[str]] = (), *, patient: bool = False
     ) -> None:
         """`sharing`: groups of entities that must not have an id in common.
 
@@ -81,7 +81,7 @@ class Generated(Data):
                 raise InputError(_too_many(counts, most))
             for name in stale:
                 planned[name] = self.tables[name].count = counts[name]
-                self._rules[name] = uniqueness.Rules()
+                self._rules[name] = uniqueness.UniquenessRules()
                 with suppress(*([DesignError] if patient else [])):
                     self._rules[name] = uniqueness.keep_unique(self.graph, name, self.tables[name])
             self._counts = Counts(self.graph, wish, self._rules)
@@ -93,7 +93,7 @@ class Generated(Data):
         for group in sharing:
             self._keep_apart(group)
 
-    def _number_within_parents(self, table: Table, key: FieldKey, relationship: str) -> None:
+    def _number_within_parents(self, table: SampleTable, key: FieldKey, relationship: str) -> None:
         nth, links = table.makers[key], self.links(relationship)
         position = lru_cache(maxsize=4)(
             lambda parent: {child: n for n, child in enumerate(links.children(parent))}
@@ -152,14 +152,14 @@ class Generated(Data):
             self._links[relationship] = self._counts.links(link, salt_of(self.seed, relationship))
         return self._links[relationship]
 
-    def _link_table(self, relationship: str) -> Table:
+    def _link_table(self, relationship: str) -> SampleTable:
         if relationship not in self._link_tables:
             link = self.graph.relationships[relationship]
             fields: dict[FieldKey, Any] = {(field.name, None): field for field in link.fields}
             place = f"relationship {quoted(relationship)}"
-            table = Table(place, relationship, fields, self._domains, self.seed)
+            table = SampleTable(place, relationship, fields, self._domains, self.seed)
             table.generation = 1 + max(self.tables[n].generation for n in (link.parent, link.child))
-            table.count, rules = self.links(relationship).total, uniqueness.Rules()
+            table.count, rules = self.links(relationship).total, uniqueness.UniquenessRules()
             uniqueness.keep_fields_unique(table, rules)
             uniqueness.check_room(table, rules, table.count)
             self._link_tables[relationship] = table
@@ -201,7 +201,7 @@ class Generated(Data):
         numbers = [number(parent, child) for parent, child in pairs]
         return self._link_table(relationship).values((field, None), numbers)
 
-    def _fresh_row(self, table: Table) -> int:
+    def _fresh_row(self, table: SampleTable) -> int:
         self._fresh[table.place] += 1
         return table.count + self._fresh[table.place] - 1
 

@@ -73,7 +73,7 @@ class Runs:
         return block * _BLOCK + bisect_right(cuts, place - start) - 1
 
 
-class Spread:
+class DealtLinks:
     """Each parent has a run of pairs, which are dealt round the children in a fixed order.
 
     That order starts at child `shift`, and if `scattered` jumps about.

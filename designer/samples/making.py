@@ -16,7 +16,7 @@ from designer.samples import wishes
 from designer.samples.arranging import Arranger
 from designer.samples.data import Data
 from designer.samples.fields import FULL, GLIMPSE, READABLE
-from designer.samples.forms import Text, Values
+from designer.samples.forms import DriverValues, Text
 from designer.samples.generated import Generated
 from designer.targets import get_target
 from designer.text import byte_size, quoted
@@ -100,7 +100,7 @@ def _sharing(data: Generated, layout: Layout | None) -> list[Sequence[str]]:
 
 def documents(layout: Layout, data: Data, collection: Collection) -> Iterator[dict[str, Any]]:
     """The collection's documents, as the database's driver takes them."""
-    return Arranger(layout, data, Values()).documents(collection)
+    return Arranger(layout, data, DriverValues()).documents(collection)
 
 
 def lines(layout: Layout, data: Data, collection: Collection) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Keeps the ids of entities that share a collection apart."""
 
 from designer.errors import DesignError
-from designer.samples.tables import FieldKey, Table
+from designer.samples.tables import FieldKey, SampleTable
 from designer.samples.uniqueness import Maker, guarded
 from designer.text import quoted
 
 
-def keep_apart(tables: list[tuple[Table, list[FieldKey]]], *, strictly: bool) -> None:
+def keep_apart(tables: list[tuple[SampleTable, list[FieldKey]]], *, strictly: bool) -> None:
     """Entities that share a collection skip the values of these id fields that another has.
 
     Unless `strictly`, one with too few values for that keeps its own.
@@ -32,7 +32,7 @@ def _in_turn(maker: Maker, turn: int, turns: int) -> Maker:
     return lambda row: maker(row * turns + offset)
 
 
-def _skip_taken(table: Table, keys: list[FieldKey], taken: set[str], total: int) -> None:
+def _skip_taken(table: SampleTable, keys: list[FieldKey], taken: set[str], total: int) -> None:
     makers = {key: table.makers[key] for key in keys if key in table.makers}
     if len(keys) == 1:
         capacity, nth = table.series(keys[0], total, whole=True)

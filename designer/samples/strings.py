@@ -49,7 +49,7 @@ _ANY_CAPITALS = "^[A-Z0-9]*$"
 _ANY_TEXT = "^[A-Za-z0-9]*$"
 
 
-class Rules:
+class StringRules:
     """What a string must meet."""
 
     def __init__(self, field: Field) -> None:
@@ -96,7 +96,7 @@ class Strings(Domain):
     """Takes the first source that meets the rules: the topic, then the pattern, then anything."""
 
     def __init__(self, field: Field, length: float, owner: str) -> None:
-        self.rules = rules = Rules(field)
+        self.rules = rules = StringRules(field)
         if rules.shortest > rules.longest:
             raise rules.refusal()
         self.size = self.length = length

@@ -30,7 +30,7 @@ def _primes_from(start: int) -> list[int]:
     return list(islice(primes, 24))
 
 
-class Table:
+class SampleTable:
     """A plain field cycles through a pool of values. Pools differ in their prime lengths, so
     records do not repeat. Fields in `makers` are worked out for each row instead.
     """

@@ -18,13 +18,13 @@ from designer.errors import DesignError
 from designer.samples.containers import ABSENT
 from designer.samples.data import keyed_fields
 from designer.samples.domain import Series
-from designer.samples.tables import Table
+from designer.samples.tables import SampleTable
 from designer.text import counted, listed, quoted
 
 Maker = Callable[[int], Any]
 
 
-class Window(NamedTuple):
+class ChildLimit(NamedTuple):
     """Across `hop`, one parent has at most `values` children, times the count of `dealt`."""
 
     hop: Hop
@@ -33,12 +33,12 @@ class Window(NamedTuple):
 
 
 @dataclass
-class Rules:
+class UniquenessRules:
     """What uniqueness asks of counts and links. `most` rows can exist, because of `limited_by`."""
 
     most: float = inf
     limited_by: tuple[str, ...] = ()
-    windows: list[Window] = field(default_factory=list)
+    windows: list[ChildLimit] = field(default_factory=list)
     dealt: set[str] = field(default_factory=set)
     # Relationships in a group: a unique key would take two missing parents for the same.
     named: set[str] = field(default_factory=set)
@@ -69,7 +69,7 @@ def _declared_names(graph: Graph, entity: str, stored_paths: tuple[str, ...]) ->
     return tuple(names[start] for start in starts if start in names)
 
 
-def guarded(table: Table, name: str, capacity: float, nth: Maker) -> Maker:
+def guarded(table: SampleTable, name: str, capacity: float, nth: Maker) -> Maker:
     if capacity > table.count + 10**6:
         return nth
 
@@ -82,7 +82,7 @@ def guarded(table: Table, name: str, capacity: float, nth: Maker) -> Maker:
     return checked
 
 
-def keep_fields_unique(table: Table, rules: Rules) -> dict[str, float]:
+def keep_fields_unique(table: SampleTable, rules: UniquenessRules) -> dict[str, float]:
     """Sets makers for the fields that are unique or hold something that is; their capacities."""
     capacities = {}
     for key, declared in table.fields.items():
@@ -97,7 +97,7 @@ def keep_fields_unique(table: Table, rules: Rules) -> dict[str, float]:
     return capacities
 
 
-def keep_unique(graph: Graph, entity: str, table: Table) -> Rules:
+def keep_unique(graph: Graph, entity: str, table: SampleTable) -> UniquenessRules:
     """Sets the table's makers, for its present count."""
     every = (tuple(dict.fromkeys(group)) for group in groups(graph, entity))
     ordered = sorted(dict.fromkeys(every), key=len)
@@ -109,8 +109,8 @@ def keep_unique(graph: Graph, entity: str, table: Table) -> Rules:
 
 
 class _Planner:
-    def __init__(self, graph: Graph, entity: str, table: Table, uses: Counter[str]) -> None:
-        self.table, self.rules, self.uses = table, Rules(), uses
+    def __init__(self, graph: Graph, entity: str, table: SampleTable, uses: Counter[str]) -> None:
+        self.table, self.rules, self.uses = table, UniquenessRules(), uses
         table.makers.clear()
         self.settled = [{name} for name in keep_fields_unique(table, self.rules)]
         # The groups of fields alone that count up, each with how many rows that tells apart.
@@ -195,16 +195,16 @@ class _Planner:
         )
         lead = hops[0]
         if lead.name in rules.dealt or (lead.other == lead.source and lead.least):
-            rules.windows.append(Window(lead, 1, None))
+            rules.windows.append(ChildLimit(lead, 1, None))
             return
         self.leads.add(lead.name)
         values = self._count_up(names, free)
         others = [h for h in hops[1:] if h.name not in self.leads and h.other != h.source]
         if others and values == 1:
             rules.dealt.add(others[0].name)
-            rules.windows.append(Window(lead, 1, others[0].other))
+            rules.windows.append(ChildLimit(lead, 1, others[0].other))
         else:
-            rules.windows.append(Window(lead, values, None))
+            rules.windows.append(ChildLimit(lead, values, None))
 
 
 def _by_trial(
@@ -229,7 +229,7 @@ def _looked_up(rows: list[dict[str, Any]], name: str, row: int) -> Any:
     return rows[row % len(rows)][name]
 
 
-def check_room(table: Table, rules: Rules, stated: float | None) -> None:
+def check_room(table: SampleTable, rules: UniquenessRules, stated: float | None) -> None:
     """Refuses a design that says more exist than its unique fields can tell apart."""
     if stated is None or stated <= rules.most:
         return

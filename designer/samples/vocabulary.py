@@ -11,7 +11,7 @@ from designer.samples.domain import Theme
 Maker = Callable[[Random, int], str]
 
 
-class Place(NamedTuple):
+class Locality(NamedTuple):
     city: str
     region: str
     country: str
@@ -25,7 +25,7 @@ class Place(NamedTuple):
 
 
 _PLACES = [
-    Place(*texts, float(longitude), float(latitude))  # type: ignore[call-arg, arg-type]
+    Locality(*texts, float(longitude), float(latitude))  # type: ignore[call-arg, arg-type]
     for *texts, longitude, latitude in (
         line.split(",")
         for line in """\
@@ -91,7 +91,7 @@ _LISTS = {
 WORDS = {name: [w.replace("_", " ") for w in text.split()] for name, text in _LISTS.items()}
 
 
-def place(anchor: int) -> Place:
+def place(anchor: int) -> Locality:
     return _PLACES[anchor // 7 % len(_PLACES)]
 
 
@@ -153,7 +153,7 @@ _phrase = _from("quality", "thing")
 
 MAKERS: dict[str, Maker] = {
     **{name: _from(name) for name in _LISTS},
-    **{part.replace("_", " "): _of_place(part) for part in Place._fields[:8]},
+    **{part.replace("_", " "): _of_place(part) for part in Locality._fields[:8]},
     "first name": _first_name,
     "last name": _last_name,
     "person": lambda r, a: f"{_first_name(r, a)} {_last_name(r, a)}",
@@ -172,7 +172,7 @@ MAKERS: dict[str, Maker] = {
 }
 THEMES: dict[str, Theme] = {
     **dict.fromkeys(("first name", "last name", "person", "username", "email"), "person"),
-    **{part.replace("_", " "): "place" for part in Place._fields},
+    **{part.replace("_", " "): "place" for part in Locality._fields},
 }
 
 # What the `name` of an entity is, by a word of the entity's name.

@@ -8,7 +8,7 @@ from designer.design.model import Relationship
 from designer.design.pins import HOUSING
 from designer.layout.model import Layout
 from designer.layout.slots import Role
-from designer.samples.counts import Wish
+from designer.samples.counts import SampleGoal
 
 # Past this many records inside one sample document, each parent gets a single child.
 _CROWDED = 12
@@ -64,7 +64,7 @@ def _pairs(graph: Graph, link: Relationship, counts: Mapping[str, int], related:
     return ceil(counts[link.child] * share)
 
 
-def per_collection(layout: Layout, documents: int, related: float) -> Wish:
+def per_collection(layout: Layout, documents: int, related: float) -> SampleGoal:
     """That many documents of each kind, with up to about `related` children embedded in each."""
     graph, home = layout.graph, layout.documents.home
     linked = {name for name in graph.relationships if layout.pairs(name)}
@@ -88,7 +88,7 @@ def per_collection(layout: Layout, documents: int, related: float) -> Wish:
         return documents if link.name in linked else _pairs(graph, link, counts, related)
 
     homes = (home(name) for name in graph.entities if layout.documents.is_bucketed(name))
-    return Wish(counts, pairs, _housed(graph, layout), frozenset(h.name for h in homes if h))
+    return SampleGoal(counts, pairs, _housed(graph, layout), frozenset(h.name for h in homes if h))
 
 
 def _owner(graph: Graph, entity: str) -> Hop | None:
@@ -96,14 +96,14 @@ def _owner(graph: Graph, entity: str) -> Hop | None:
     return min(hops, key=lambda hop: graph.average(graph.back(hop)), default=None)
 
 
-def per_entity(graph: Graph, records: int, related: float) -> Wish:
+def per_entity(graph: Graph, records: int, related: float) -> SampleGoal:
     """That many of each entity, and twice as many where parents have several."""
 
     def below(hop: Hop, parents: float) -> float:
         return min(2 * records, parents * (hop.most or inf))
 
     counts = _top_down(graph, lambda name: _owner(graph, name), lambda _: records, below)
-    return Wish(
+    return SampleGoal(
         {name: int(count) for name, count in counts.items()},
         lambda link, counts: _pairs(graph, link, counts, related),
         _housed(graph, None),
@@ -112,7 +112,7 @@ def per_entity(graph: Graph, records: int, related: float) -> Wish:
 
 def in_proportion(
     graph: Graph, layout: Layout | None, weight: Callable[[str], float], budget: float
-) -> Wish:
+) -> SampleGoal:
     """The design's own counts, shrunk alike until their weights add up to the budget."""
 
     def owner(name: str) -> Hop | None:
@@ -140,7 +140,7 @@ def in_proportion(
         return max(1, round(below(hop, parents))) if whole else shrunk(hop.other)
 
     counts = _top_down(graph, owner, shrunk, shrunk_below)
-    return Wish(
+    return SampleGoal(
         {name: int(count) for name, count in counts.items()},
         lambda link, counts: _pairs(graph, link, counts, inf),
         _housed(graph, layout),

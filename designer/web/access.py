@@ -18,7 +18,7 @@ from django.urls import reverse
 
 from designer.caching import cached_property
 from designer.design.model import Design
-from designer.models import Membership, Project, Review, Revision, Role, ShareLink, Version
+from designer.models import MemberRole, Membership, Project, Review, Revision, ShareLink, Version
 from designer.web import store
 from designer.web.comments.quotes import without_comments
 from designer.web.history.states import State, has_changed_since, last_approved, open_review
@@ -39,9 +39,9 @@ class Level(IntEnum):
 
 
 ROLE_LEVELS: dict[str, Level] = {
-    Role.VIEWER: Level.FOLLOW,
-    Role.REVIEWER: Level.COMMENT,
-    Role.EDITOR: Level.EDIT,
+    MemberRole.VIEWER: Level.FOLLOW,
+    MemberRole.REVIEWER: Level.COMMENT,
+    MemberRole.EDITOR: Level.EDIT,
 }
 
 
@@ -133,9 +133,9 @@ def signed_in(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def projects_of(user: User, *roles: Role) -> QuerySet[Project]:
+def projects_of(user: User, *roles: MemberRole) -> QuerySet[Project]:
     """Those that `user` owns or has a role in (any, unless given), deleted ones included."""
-    joined = Membership.objects.filter(user=user, role__in=roles or Role.values)
+    joined = Membership.objects.filter(user=user, role__in=roles or MemberRole.values)
     return Project.objects.filter(Q(owner=user) | Q(pk__in=joined.values("project")))
 
 

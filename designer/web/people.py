@@ -7,15 +7,15 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from designer.models import Membership, Project, Role
+from designer.models import MemberRole, Membership, Project
 
 register = template.Library()
 AVATAR_COLOURS = 6
 
 
-def members_of(project: Project, *roles: Role) -> QuerySet[User]:
+def members_of(project: Project, *roles: MemberRole) -> QuerySet[User]:
     """The owner and the active members, of any role unless some are given."""
-    others = Membership.objects.filter(project=project, role__in=roles or Role.values)
+    others = Membership.objects.filter(project=project, role__in=roles or MemberRole.values)
     takes_part = Q(pk=project.owner_id) | Q(pk__in=others.values("user"))
     return User.objects.filter(takes_part, is_active=True).order_by("username")
 

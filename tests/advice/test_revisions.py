@@ -142,7 +142,7 @@ FAR_EFFECTS = {
         ),
         running("delete", "A"),
     ),
-    "a housemate's field becomes the type": (
+    "a field in a shared collection becomes the type": (
         design(
             [entity("A", fields=[KIND]), "B"],
             overrides={"mongodb": {name: {"collection": "both"} for name in "AB"}},
@@ -157,7 +157,7 @@ FAR_EFFECTS = {
         design([*"ABC"], [link("A", "B", 2, 5), link("B", "C") | {"children": {"seen": 4}}]),
         ("entities", "C", {"fields": [field("label")]}),
     ),
-    "a guest's field renames its host's key": (
+    "a colocated child's field renames its parent's key": (
         design(["A", "B"], [link("A", "B", atomic=True)], target="cosmos"),
         plus("B", field("aId")),
     ),
@@ -228,7 +228,7 @@ def test_an_edit_reaches_all_that_it_changes(case):
     followed(followed(before, after(sketch, group, name, **changes)), sketch)
 
 
-def test_a_housemates_time_to_live_moves_the_others_into_its_items():
+def test_one_time_to_live_in_a_shared_container_moves_the_others_into_items():
     both = {name: {"collection": "both", "ttl": {"seconds": 60}} for name in "AB"}
     sketch = design([*"AB"], target="cosmos", overrides={"cosmos": both})
     edited = sketch.replace(overrides={"cosmos": both | {"B": {"collection": "both"}}})

@@ -89,7 +89,7 @@ def test_real_items_stop_it_before_any_write(seed, two, cosmos_database, monkeyp
     assert len(list(real.read_all_items())) == 2
     if go_ahead == "NESTWISE_FORCE":
         monkeypatch.setenv(go_ahead, "1")
-    assert seed(two, *[go_ahead] * (go_ahead == "--force")) is None
+    assert seed(two, *([go_ahead] if go_ahead == "--force" else [])) is None
     assert len(list(real.read_all_items())) == 5
     # The design's time to live would delete the real items.
     assert containers(cosmos_database)["bs"] == before["bs"]

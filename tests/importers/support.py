@@ -1,7 +1,7 @@
 import io
 
 from designer.design.file import to_data
-from designer.importers.reading import Options, import_sources
+from designer.importers.reading import ImportOptions, import_sources
 from designer.importers.streams import Source
 
 
@@ -12,7 +12,7 @@ def imported(files, **options):
         Source(name, io.BytesIO(content if isinstance(content, bytes) else content.encode()))
         for name, content in files.items()
     ]
-    return import_sources(sources, Options(**options))
+    return import_sources(sources, ImportOptions(**options))
 
 
 def entities(result):

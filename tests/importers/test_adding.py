@@ -11,7 +11,7 @@ from designer.design.file import design_from_data, load_design, save_design
 from designer.design.identifiers import with_ids
 from designer.examples import load_example
 from designer.importers.adding import add_to
-from designer.importers.report import Imported, Note, Place, Report
+from designer.importers.report import Imported, ImportNote, Report, SourcePlace
 from tests.importers.support import fields, imported, notes
 from tests.importers.test_choosing import SHOP
 from tests.importers.verdicts import exported_check
@@ -97,7 +97,7 @@ def hostile_tables(layout, random):
 
 
 def as_import(design):
-    origin = Note(Place("other.json"), "a test")
+    origin = ImportNote(SourcePlace("other.json"), "a test")
     origins = {("entity", entity.name): origin for entity in design.entities}
     origins |= {("relationship", link.name): origin for link in design.relationships}
     return Imported(design, Report(origins=origins))

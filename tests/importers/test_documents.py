@@ -274,7 +274,7 @@ def test_a_business_key_may_have_a_few_slips(repeats, is_key):
     })  # fmt: skip
     assert len(links(result)) == is_key
     assert [text[:32] for _, text in notes(result, "skipped")] == (
-        ["Locker.locker_id repeats 1 value"] * is_key
+        ["Locker.locker_id repeats 1 value"] if is_key else []
     )
 
 

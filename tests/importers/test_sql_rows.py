@@ -70,7 +70,7 @@ def test_a_guess_that_the_rows_refute_is_not_made():
 )
 def test_a_table_is_guessed_to_refer_to_itself_only_by_a_word_of_kinship(table, column, is_link):
     result = imported(f"create table {table} (id text primary key, {column} text not null);")
-    assert [link.parents.min for link in result.design.relationships] == [0] * is_link
+    assert [link.parents.min for link in result.design.relationships] == ([0] if is_link else [])
 
 
 def test_rows_stay_with_their_table_and_columns():

@@ -66,7 +66,7 @@ def test_a_unique_index_added_by_hand(key, paths, made, why):
     override = {"partition_key": [key], "indexes": [{"fields": paths, "unique": True}]}
     advice = one([field("email"), field("nick", required=False)], override=override)
     assert bool(unique_keys(advice)) == made
-    assert [why in text for text in said(advice, "unique-not-enforced")] == [True] * bool(why)
+    assert [why in text for text in said(advice, "unique-not-enforced")] == ([True] if why else [])
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ def with_long_texts(seed):
     return sketch.replace(entities=tuple(entities))
 
 
-def housemates(*lifetimes):
+def sharing_a_container(*lifetimes):
     names = ["Session", "Account", "Token"][: len(lifetimes)]
     overrides = {
         name: {"collection": "all", "ttl": seconds and {"seconds": seconds}}
@@ -200,7 +200,7 @@ def housemates(*lifetimes):
 
 @pytest.mark.parametrize("lifetimes", [(60, None), (None, 60), (60, None, 90), (60, 60)])
 def test_each_entity_of_a_container_has_its_own_time_to_live(cosmos_database, lifetimes):
-    sketch = housemates(*lifetimes)
+    sketch = sharing_a_container(*lifetimes)
     layout, queries = started(cosmos_database, sketch)
     wanted = {
         one.name.lower(): life or -1 for one, life in zip(sketch.entities, lifetimes, strict=True)

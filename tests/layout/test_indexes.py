@@ -12,7 +12,7 @@ def read(name, *where, **keys):
 def indexes(operations, fields=(STATUS,), **keys):
     advice = advise(design([entity("Task", fields=fields)], [], operations, **keys))
     return {
-        ",".join("-" * key.descending + ".".join(key.path) for key in index.keys): index
+        ",".join(("-" if key.descending else "") + ".".join(key.path) for key in index.keys): index
         for index in advice.layout.collections[0].indexes
     }
 

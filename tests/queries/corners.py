@@ -19,7 +19,7 @@ def design(name, entities, relationships, *operations, **more):
     """Besides `operations`: insert, update and delete of each entity, and link and unlink."""
     every = [{"kind": k, "entity": e} for e in entities for k in ("insert", "update", "delete")]
     for link in relationships:
-        kinds = ["link"] + ["unlink"] * (link["strategy"] not in ("embed", "bucket"))
+        kinds = ["link"] + (["unlink"] if link["strategy"] not in ("embed", "bucket") else [])
         every += [{"kind": kind, "relationship": link["name"]} for kind in kinds]
     workload = [
         {"name": f"{one['kind']} {one.get('entity') or one['relationship']} {number}"} | one

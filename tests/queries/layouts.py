@@ -12,7 +12,7 @@ from designer.queries.signatures import sort_keys
 from designer.queries.terms import Terms
 from designer.samples import arrange
 from designer.samples.arranging import Arranger, Batch
-from designer.samples.forms import Values
+from designer.samples.forms import DriverValues
 from tests.queries.reference import script
 
 
@@ -147,7 +147,7 @@ def _check_subset(layout, reference, root, slot, document):
     by_row = {row: rank for rank, row in ranks}
     assert len(set(rows)) == len(rows)
     assert [by_row[row] for row in rows] == [rank for rank, _ in ranks[: slot.most]]
-    arranger = Arranger(layout, rebased(reference.data, layout), Values())
+    arranger = Arranger(layout, rebased(reference.data, layout), DriverValues())
     wanted = arranger._objects(slot.node, Batch(rows, slot.hop, [parent] * len(rows)))
     assert [_essence(slot.node, one) for one in document[slot.name]] == [
         _essence(slot.node, one) for one in wanted

@@ -62,7 +62,7 @@ def family(key=("/postId",)):
         operation("delete", "Post", 1),
         operation("read", "Comment", 900, where=along, sort=NEWEST),
         operation("update", "Comment", 1, fields=["label"]),
-    ] + [operation("link", "comment", 0.001)] * (key[0] != "/postId")
+    ] + ([operation("link", "comment", 0.001)] if key[0] != "/postId" else [])
     comments = link("Post", "Comment", 50, strategy="parent_ref", on_delete="cascade")
     overrides = {"cosmos": {"Comment": {"partition_key": key}}}
     return design(["Post", "Comment"], [comments], operations, overrides=overrides)

@@ -35,7 +35,7 @@ class _Workload:
     def operation(self, name):
         graph, random = self.graph, self.random
         kinds = ["read"] * 4 + ["insert", "insert", "update", "update", "delete"]
-        kind = random.choice(kinds + ["link", "unlink"] * bool(graph.relationships))
+        kind = random.choice(kinds + (["link", "unlink"] if graph.relationships else []))
         operation = {"name": name, "kind": kind, "per_second": random.choice([1, 20, 500])}
         if kind in ("link", "unlink"):
             return operation | {"relationship": random.choice(list(graph.relationships))}

@@ -12,7 +12,7 @@ from designer.design.file import load_design
 from designer.examples import EXAMPLES, load_example
 from designer.samples import scaled_data
 from designer.samples.arranging import Arranger
-from designer.samples.forms import Text, Values
+from designer.samples.forms import DriverValues, Text
 from tests.support.designs import designs
 from tests.support.programs import shared
 
@@ -24,7 +24,7 @@ def ratios(design, target, records):
     layout = advise(design, target).layout
     data = scaled_data(design, records=records, layout=layout)
     is_bson = layout.target.name == "mongodb"
-    arranger = Arranger(layout, data, Values() if is_bson else Text(layout.target))
+    arranger = Arranger(layout, data, DriverValues() if is_bson else Text(layout.target))
     found = {}
     for collection in layout.collections:
         for root in collection.roots:

@@ -233,7 +233,7 @@ def test_a_finger_moves_a_card_and_pans_the_rest(page, app, chromium):
         assert hands.corners() == after
         now = time.time()
         for kind in ("Start", "End") * 2:
-            at = [{"x": 6, "y": post[1]}] * (kind == "Start")
+            at = [{"x": 6, "y": post[1]}] if kind == "Start" else []
             event = {"type": f"touch{kind}", "touchPoints": at, "timestamp": now}
             screen.send("Input.dispatchTouchEvent", event)
         expect(phone.get_by_role("textbox", name="New entity")).to_be_focused()

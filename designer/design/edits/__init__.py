@@ -6,11 +6,11 @@ Each checks the elements that it builds; `validate` then checks how they fit tog
 
 from designer.design.edits.carrying import Carried, carried
 from designer.design.edits.elements import add, delete, move, set_override, update
-from designer.design.edits.tree import Spot, locate, spots
+from designer.design.edits.tree import TreePosition, locate, spots
 
 __all__ = [
     "Carried",
-    "Spot",
+    "TreePosition",
     "add",
     "carried",
     "delete",

@@ -5,7 +5,7 @@ from typing import Any
 from designer.design.defaults import default_fault
 from designer.design.edits.identity import refuse_optional_key, with_key_kept
 from designer.design.edits.references import Carrier
-from designer.design.edits.tree import Spot, changed, locate, spots_in
+from designer.design.edits.tree import TreePosition, changed, locate, spots_in
 from designer.design.fields import Field
 from designer.design.graph import common_fields
 from designer.design.model import Design, Entity, Relationship, Variant, Variants
@@ -106,14 +106,14 @@ def _refuse_unfit_default(design: Design, edited: Design, element_id: str) -> No
         raise DesignError(f"{fault} Change or clear the default first.")
 
 
-def _as_stored(spot: Spot) -> Field:
+def _as_stored(spot: TreePosition) -> Field:
     """A discriminator takes its allowed values from the variants."""
     owner = spot.above.part if spot.above else None
     fields = common_fields(owner) if isinstance(owner, Entity) else ()
     return next((field for field in fields if field.name == spot.part.name), spot.part)
 
 
-def _with_discriminator_renamed(spot: Spot, new: Element) -> Spot:
+def _with_discriminator_renamed(spot: TreePosition, new: Element) -> TreePosition:
     """The same spot, in an entity whose discriminator follows this field's new name."""
     owner = spot.above
     if owner is None or not isinstance(owner.part, Entity) or owner.part.variants is None:
@@ -122,7 +122,7 @@ def _with_discriminator_renamed(spot: Spot, new: Element) -> Spot:
         return spot
     variants = owner.part.variants.replace(discriminator=new.name)
     entity = owner.part.model_copy(update={"variants": variants})
-    return Spot(entity, owner.above, owner.key, owner.index).inner("fields", spot.index)
+    return TreePosition(entity, owner.above, owner.key, owner.index).inner("fields", spot.index)
 
 
 def _discriminator_renamed(old: Any, new: Any) -> dict[str, str]:

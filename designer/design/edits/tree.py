@@ -28,11 +28,11 @@ class Gone(InputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class TreePosition:
     """A part of a design, and the way up from it: it is `above.part.key[index]`."""
 
     part: Any
-    above: "Spot | None" = None
+    above: "TreePosition | None" = None
     key: str = ""
     index: int | None = None
 
@@ -41,7 +41,7 @@ class Spot:
         return GROUPS.get(self.key) or ("variant" if self.key == "cases" else "field")
 
     @property
-    def trail(self) -> list["Spot"]:
+    def trail(self) -> list["TreePosition"]:
         """The named elements from the top down to this one."""
         if self.above is None:
             return []
@@ -52,13 +52,13 @@ class Spot:
         """ "Post.meta.votes"."""
         return ".".join(spot.part.name for spot in self.trail)
 
-    def inner(self, key: str, index: int | None = None) -> "Spot":
+    def inner(self, key: str, index: int | None = None) -> "TreePosition":
         value = getattr(self.part, key)
         if value is None or (index is not None and not 0 <= index < len(value)):
             raise Gone
-        return Spot(value if index is None else value[index], self, key, index)
+        return TreePosition(value if index is None else value[index], self, key, index)
 
-    def items(self, depth: int) -> "Spot":
+    def items(self, depth: int) -> "TreePosition":
         """The nameless field that many levels of `items` further in."""
         if depth and not isinstance(self.part, Field):
             raise Gone
@@ -87,20 +87,20 @@ def changed(part: AnyPart, **changes: Any) -> AnyPart:
     return build(type(part), kept | changes)
 
 
-def spots(design: Design) -> Iterator[Spot]:
+def spots(design: Design) -> Iterator[TreePosition]:
     """Every named element, each before those inside it."""
     for top in _tops(design):
         yield from spots_in(top)
 
 
-def spots_in(spot: Spot) -> Iterator[Spot]:
+def spots_in(spot: TreePosition) -> Iterator[TreePosition]:
     part = spot.part
     if spot.index is not None:
         yield spot
     if isinstance(part, Operation):
         return
     for index, field in enumerate(part.fields):
-        yield from spots_in(Spot(field, spot, "fields", index))
+        yield from spots_in(TreePosition(field, spot, "fields", index))
     if isinstance(part, Field) and part.items is not None:
         yield from spots_in(spot.inner("items"))
     if isinstance(part, Entity) and part.variants is not None:
@@ -108,22 +108,22 @@ def spots_in(spot: Spot) -> Iterator[Spot]:
             yield from spots_in(spot.inner("variants").inner("cases", index))
 
 
-def _tops(design: Design) -> Iterator[Spot]:
-    root = Spot(design)
+def _tops(design: Design) -> Iterator[TreePosition]:
+    root = TreePosition(design)
     for key in GROUPS:
         for index, element in enumerate(getattr(design, key)):
-            yield Spot(element, root, key, index)
+            yield TreePosition(element, root, key, index)
 
 
-def locate(design: Design, element_id: str) -> Spot:
+def locate(design: Design, element_id: str) -> TreePosition:
     for key in GROUPS:
         for index, element in enumerate(getattr(design, key)):
             if element_id in _ids_in(element):
-                top = Spot(element, Spot(design), key, index)
+                top = TreePosition(element, TreePosition(design), key, index)
                 return next(spot for spot in spots_in(top) if spot.part.id == element_id)
     raise Gone
 
 
 @by_identity
 def _ids_in(element: Entity | Relationship | Operation | Field) -> frozenset[str | None]:
-    return frozenset(spot.part.id for spot in spots_in(Spot(element, index=0)))
+    return frozenset(spot.part.id for spot in spots_in(TreePosition(element, index=0)))

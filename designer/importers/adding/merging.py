@@ -7,7 +7,7 @@ from designer.design.pins import copied_field
 from designer.importers.adding.clashes import IDS, Clashes, references_of
 from designer.importers.choosing import all_fields
 from designer.importers.draft import Data
-from designer.importers.names import Names
+from designer.importers.names import UniqueNames
 from designer.importers.schemas.openness import OPEN, parts_of
 from designer.text import quoted
 
@@ -71,7 +71,7 @@ def _lacking_shapes(existing: Design, new: Data) -> dict[str, Data]:
         if any(part.get("shape") in lacking for part in parts_of([theirs[name]]))
     }:
         lacking |= more
-    names = Names([*ours, *theirs])
+    names = UniqueNames([*ours, *theirs])
     renamed = {name: names.claim(name) for name in sorted(lacking & ours.keys())}
     for part in parts_of(part for group in _GROUPS for part in new[group]):
         if part.get("shape") in renamed:
@@ -84,7 +84,7 @@ def _add_relationships(data: Data, new: Data, known: dict[str, str]) -> dict[str
     grouped = (
         name for one in data["entities"] for group in one.get("unique", ()) for name in group
     )
-    names = Names([*(link["name"] for link in data["relationships"]), *grouped])
+    names = UniqueNames([*(link["name"] for link in data["relationships"]), *grouped])
     result = dict(known)
     for link in new["relationships"]:
         if link["name"] not in known:

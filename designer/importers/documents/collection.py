@@ -7,10 +7,10 @@ from itertools import chain
 from designer import limits
 from designer.caching import cached_property
 from designer.errors import InputError
-from designer.importers.documents.profile import Budget, Node, TooComplex, are_data
+from designer.importers.documents.profile import PathBudget, PathProfile, TooComplex, are_data
 from designer.importers.documents.reader import Document
 from designer.importers.names import is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.text import words
 
 MOST_VARIANTS = 50
@@ -20,17 +20,17 @@ _ABOUT_THE_DOCUMENT = frozenset({"doc", "document", "entity", "record", "object"
 
 
 @dataclass
-class Collection:
+class CollectionProfile:
     """`groups` are by the discriminator's value; without one there is the single group ""."""
 
     name: str
-    place: Place
-    budget: Budget
+    place: SourcePlace
+    budget: PathBudget
     database: str = ""  # or the folder that stands for one
     total: int | None = None  # how many exist, if these documents are only a sample
     always_present: tuple[str | None, ...] | None = None  # if the documents cannot tell
     discriminator: str | None = None
-    groups: dict[str, Node] = field(default_factory=dict)
+    groups: dict[str, PathProfile] = field(default_factory=dict)
     more_ids: set[object] = field(default_factory=set)  # found by asking, beyond the sample
 
     @property
@@ -49,7 +49,7 @@ class Collection:
         try:
             for value, alike in self._split(documents).items():
                 if value not in self.groups:
-                    self.groups[value] = Node(self.budget)
+                    self.groups[value] = PathProfile(self.budget)
                 self.groups[value].add_documents(alike)
                 if len(self.groups[value].members) > limits.FIELDS_PER_LEVEL:
                     raise TooComplex(
@@ -66,21 +66,21 @@ class Collection:
             self.discriminator, self.groups = None, {"": self._merged()}
         return {"": documents}
 
-    def _merged(self) -> Node:
+    def _merged(self) -> PathProfile:
         if len(self.groups) == 1:
             return next(iter(self.groups.values()))
-        merged = Node(Budget())
+        merged = PathProfile(PathBudget())
         for group in self.groups.values():
             merged.merge(group)
         return merged
 
     @cached_property
-    def root(self) -> Node:
+    def root(self) -> PathProfile:
         """All groups together. Ask only once every document is in."""
         return self._merged()
 
     @cached_property
-    def variants(self) -> dict[str, Node]:
+    def variants(self) -> dict[str, PathProfile]:
         """The groups, if they are really different kinds of thing."""
         if self.discriminator is None or len(self.groups) < 2:
             return {}
@@ -91,7 +91,7 @@ class Collection:
         return dict(sorted(self.groups.items())) if is_real else {}
 
 
-def _counts(group: Node) -> dict[str, int]:
+def _counts(group: PathProfile) -> dict[str, int]:
     return {name: member.count for name, member in group.members.items()}
 
 

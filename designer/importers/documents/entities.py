@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from designer.importers.choosing import all_fields
-from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
+from designer.importers.documents.collection import COSMOS_PROPERTIES, CollectionProfile
 from designer.importers.documents.fields import FieldMaker
 from designer.importers.documents.offers import Offers, Wanted
 from designer.importers.documents.references import is_identifying
@@ -14,7 +14,9 @@ from designer.importers.report import EnumGuess
 from designer.text import counted, listed
 
 
-def add_collections(collections: list[Collection], draft: Draft, enums: Wanted) -> list[Data]:
+def add_collections(
+    collections: list[CollectionProfile], draft: Draft, enums: Wanted
+) -> list[Data]:
     """The entity made for each collection."""
     return _Entities(collections, draft, enums).add()
 
@@ -31,7 +33,7 @@ def _make_optional(field: Data) -> None:
 
 
 class _Entities:
-    def __init__(self, collections: list[Collection], draft: Draft, enums: Wanted) -> None:
+    def __init__(self, collections: list[CollectionProfile], draft: Draft, enums: Wanted) -> None:
         self.draft, self.offers = draft, Offers(draft.report, enums)
         self.tops = [self._top(collection) for collection in collections]
         self.linker = Linker(self.tops, draft)
@@ -46,7 +48,7 @@ class _Entities:
         self.linker.pair_two_way_links()
         return [holder.entity for holder in self.tops]
 
-    def _top(self, collection: Collection) -> Holder:
+    def _top(self, collection: CollectionProfile) -> Holder:
         origin = f"{counted(collection.count, 'document')} of {collection.name}"
         entity = self.draft.add_entity([entity_name(collection.name)], collection.place, origin)
         entity["count"] = collection.total or collection.count

@@ -19,7 +19,7 @@ from designer.importers.documents.reader import (
 from designer.importers.documents.shell import TOO_DEEP, Malformed
 from designer.importers.documents.wrappers import unwrap
 from designer.importers.names import is_usable
-from designer.importers.report import Place, Report
+from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import Window
 from designer.text import quoted, words
 
@@ -39,7 +39,7 @@ _PHPMYADMIN = re.compile(r'\[\s*\{\s*"type":\s*"header",[^}]*plugin for phpMyAdm
 _LIST_OF_DOCUMENTS = re.compile(r"""\[\s*(?://[^\n]*\s*)*\{(?!\s*["']\$)""")
 
 
-class Part(NamedTuple):
+class DocumentRun(NamedTuple):
     """Documents of one collection, to be used up before the next part is asked for.
 
     `key` is the member that holds them, or "" if they are the file's own.
@@ -50,17 +50,17 @@ class Part(NamedTuple):
     how: str = ""
 
 
-def parts_of(window: Window, report: Report) -> Iterator[Part]:
+def parts_of(window: Window, report: Report) -> Iterator[DocumentRun]:
     """There are several if the file is one object that holds a list for each collection."""
     opening = next_text(window)
     if _PHPMYADMIN.match(opening):
         text = "Read as phpMyAdmin's JSON, which has every value as text. Its SQL export has types."
-        report.note("guessed", "Exports of other databases", Place(window.name), text)
+        report.note("guessed", "Exports of other databases", SourcePlace(window.name), text)
         entries = chain.from_iterable(document_batches(window))
         yield from filter(None, (_part(str(e.get("name", "")), e.get("data")) for e in entries))
         return
     if not opening.startswith("{"):
-        yield Part("", document_batches(window))
+        yield DocumentRun("", document_batches(window))
         return
     first = read_whole(window, None if _STORED_DOCUMENT.match(opening) else LARGE_CHARACTERS)
     if first is TOO_LONG:
@@ -71,7 +71,7 @@ def parts_of(window: Window, report: Report) -> Iterator[Part]:
     else:
         batches = document_batches(window)
         # Subtypes are told from the first batch, so it must be a full one.
-        yield Part("", chain([[first, *next(batches)]], batches))
+        yield DocumentRun("", chain([[first, *next(batches)]], batches))
 
 
 def _are_documents(values: object) -> TypeGuard[list[Document]]:
@@ -86,26 +86,26 @@ def _are_records(members: Document) -> bool:
     return are_data(members) or (len(values) >= 5 and len(set(map(frozenset, values))) == 1)
 
 
-def _part(key: str, value: Any) -> Part | None:
+def _part(key: str, value: Any) -> DocumentRun | None:
     if value and is_usable(key):
         if _are_documents(value):
-            return Part(key, [value], f"in the list {quoted(key)}")
+            return DocumentRun(key, [value], f"in the list {quoted(key)}")
         if isinstance(value, dict) and _are_records(value):
             return _records(key, value)
     return None
 
 
-def _records(key: str, members: Document) -> Part:
+def _records(key: str, members: Document) -> DocumentRun:
     holder = quoted(key) if key else "its one object"
-    return Part(key, [list(members.values())], f"in the values of {holder}")
+    return DocumentRun(key, [list(members.values())], f"in the values of {holder}")
 
 
-def _contents(lone: Document) -> list[Part]:
+def _contents(lone: Document) -> list[DocumentRun]:
     """The collections that a file's only object wraps; none if it is itself a document."""
     if _are_records(lone):
         return [_records("", lone)]
     if are_data(lone) and any(lone.values()) and all(map(_are_documents, lone.values())):
-        return [Part("", [list(chain.from_iterable(lone.values()))], "in lists")]
+        return [DocumentRun("", [list(chain.from_iterable(lone.values()))], "in lists")]
     if "ModelName" in lone and _are_documents(tables := lone.get("DataModel")):
         return [part for table in tables if (part := _workbench_table(table))]
     parts = [part for key, value in lone.items() if (part := _part(key, value))]
@@ -117,7 +117,7 @@ def _contents(lone: Document) -> list[Part]:
     return parts if all(lone[key] in ([], {}) for key in others) else []
 
 
-def _workbench_table(table: Document) -> Part | None:
+def _workbench_table(table: Document) -> DocumentRun | None:
     """A table in a model of NoSQL Workbench, DynamoDB's design tool."""
     facets = table.get("TableFacets")
     lists = [one.get("TableData") for one in (table, *(facets if _are_documents(facets) else ()))]
@@ -129,7 +129,7 @@ def _is_paging(key: str) -> bool:
     return not _PAGING.isdisjoint(words(key))
 
 
-def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Iterator[Part]:
+def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Iterator[DocumentRun]:
     """The collections in an object too large to hold, a member at a time."""
     if depth > limits.JSON_NESTING:
         raise refusal(window, Malformed(TOO_DEEP, window.at))
@@ -137,7 +137,7 @@ def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Itera
     held: Document = {}
     is_map = has_parts = False
 
-    def release() -> Iterator[Part]:
+    def release() -> Iterator[DocumentRun]:
         nonlocal is_map, has_parts
         is_map = (is_map or len(held) >= _HELD_MEMBERS) and _are_documents(list(held.values()))
         if held and (is_map or _are_records(held)):
@@ -148,7 +148,7 @@ def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Itera
             has_parts = has_parts or any(parts.values())
             yield from filter(None, parts.values())
             if not has_parts and not depth and len(held) < _HELD_MEMBERS:
-                yield Part("", [[dict(held)]])  # a document after all, with a long text
+                yield DocumentRun("", [[dict(held)]])  # a document after all, with a long text
             else:
                 for key in (key for key in parts if parts[key] is None and not _is_paging(key)):
                     text = "A member" if are_data([key]) else quoted(key[:100])
@@ -162,7 +162,7 @@ def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Itera
             has_parts = True
             # Lists under ids or dates are pieces of one collection.
             name, how = (own_key, "lists") if are_data([key]) else (key, f"the list {quoted(key)}")
-            yield Part(name, document_batches(window, one_list=True), f"in {how}")
+            yield DocumentRun(name, document_batches(window, one_list=True), f"in {how}")
         elif (value := read_whole(window, LARGE_CHARACTERS if opening[:1] == "{" else None)) is (
             TOO_LONG
         ):

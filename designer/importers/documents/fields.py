@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from designer import limits
 from designer.design.fields import EXACT_INTEGER
 from designer.importers.documents.offers import Offers
-from designer.importers.documents.profile import Node, are_data
+from designer.importers.documents.profile import PathProfile, are_data
 from designer.importers.draft import Data, Draft, rounded, widest
 from designer.importers.names import is_usable, printable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.text import listed, quoted
 
 _ORDER = (
@@ -19,7 +19,7 @@ _FEWEST_FOR_FORMAT = 5
 UNKEPT_REFERENCES = "Likely references, kept as plain fields"
 
 
-def kinds(node: Node) -> list[str]:
+def kinds(node: PathProfile) -> list[str]:
     """The node's types without null, with narrower numbers folded into the widest."""
     if node.types["any"]:
         return ["any"]
@@ -31,12 +31,14 @@ class FieldMaker:
     """Makes the fields of one entity."""
 
     entity: str
-    place: Place
+    place: SourcePlace
     draft: Draft
     offers: Offers | None = None
     may_offer: bool = True
 
-    def members(self, node: Node, names: list[str], path: tuple[str, ...] = ()) -> list[Data]:
+    def members(
+        self, node: PathProfile, names: list[str], path: tuple[str, ...] = ()
+    ) -> list[Data]:
         usable = [name for name in names if is_plain_name(name)]
         if len(usable) < len(names):
             self._note("Fields left out for their names (blank, too long, or data)", path)
@@ -46,7 +48,7 @@ class FieldMaker:
             for name in usable[: limits.FIELDS_PER_LEVEL]
         ]
 
-    def value(self, node: Node, path: tuple[str, ...]) -> Data:
+    def value(self, node: PathProfile, path: tuple[str, ...]) -> Data:
         types = kinds(node) or ["any"]
         field: Data = {"nullable": bool(node.types["null"])}
         is_map = node.entries is not None
@@ -84,13 +86,13 @@ class FieldMaker:
             field |= self._string_rules(node, path)
         return {"type": types} | field
 
-    def _items(self, items: Node | None, holders: int, path: tuple[str, ...]) -> Data:
+    def _items(self, items: PathProfile | None, holders: int, path: tuple[str, ...]) -> Data:
         if items is None:
             return {"items": {"type": "any", "nullable": True}, "avg_items": 0}
         average = rounded(items.count / holders)
         return {"items": self.value(items, path), "avg_items": average}
 
-    def _string_rules(self, node: Node, path: tuple[str, ...]) -> Data:
+    def _string_rules(self, node: PathProfile, path: tuple[str, ...]) -> Data:
         if node.formats and node.types["string"] >= _FEWEST_FOR_FORMAT:
             return {"format": node.formats[0]}
         if self.offers is None:
@@ -109,7 +111,7 @@ def is_plain_name(name: str) -> bool:
     return is_usable(name) and not (are_data([name]) and (len(name) >= 20 or "@" in name))
 
 
-def _is_point(node: Node) -> bool:
+def _is_point(node: PathProfile) -> bool:
     if node.members.keys() != {"type", "coordinates"}:
         return False
     kind, place = node.members["type"], node.members["coordinates"]

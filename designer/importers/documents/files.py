@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from pathlib import PurePath
 
-from designer.importers.documents.collection import Collection
+from designer.importers.documents.collection import CollectionProfile
 from designer.importers.documents.envelopes import ENVELOPES, parts_of
-from designer.importers.documents.profile import Budget
+from designer.importers.documents.profile import PathBudget
 from designer.importers.documents.typed import untyped
 from designer.importers.names import printable
-from designer.importers.report import Place, Report
+from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import Window
 from designer.importers.streams import NotImportable, Source
 from designer.text import counted, listed
@@ -22,12 +22,12 @@ _NAMELESS = re.compile(r"data|index|export|documents|part[-_].*|[\d_-]+|[a-z2-7]
 
 
 class DocumentFiles:
-    def __init__(self, report: Report, budget: Budget) -> None:
+    def __init__(self, report: Report, budget: PathBudget) -> None:
         self._report, self._budget = report, budget
-        self._collections: dict[tuple[str, ...], Collection] = {}
+        self._collections: dict[tuple[str, ...], CollectionProfile] = {}
 
     @property
-    def collections(self) -> list[Collection]:
+    def collections(self) -> list[CollectionProfile]:
         return [collection for collection in self._collections.values() if collection.count]
 
     def read(self, window: Window, source: Source, stem: tuple[str, ...]) -> str:
@@ -43,9 +43,11 @@ class DocumentFiles:
         group = (re.sub(r"\d+", "", "/".join(folders)), *stem)
         counts: Counter[tuple[str, str]] = Counter()
         for key, batches, how in parts_of(window, self._report):
-            fresh = Collection(key or name, Place(window.name, 1), self._budget, group[0])
+            fresh = CollectionProfile(
+                key or name, SourcePlace(window.name, 1), self._budget, group[0]
+            )
             collection = self._collections.setdefault((*group, key), fresh)
-            for batch in untyped(batches, Place(window.name), self._report):
+            for batch in untyped(batches, SourcePlace(window.name), self._report):
                 collection.add(batch)
                 counts[key, how] += len(batch)
         if not counts:

@@ -5,7 +5,7 @@ They may be private, and those seen are seldom all that are allowed.
 
 import re
 
-from designer.importers.documents.profile import Node, are_data
+from designer.importers.documents.profile import PathProfile, are_data
 from designer.importers.report import EnumGuess, Report
 from designer.text import words
 
@@ -40,7 +40,7 @@ class Offers:
         self._report.enums.append(guess)
         return taken
 
-    def offer_enum(self, entity: str, path: tuple[str, ...], node: Node) -> None:
+    def offer_enum(self, entity: str, path: tuple[str, ...], node: PathProfile) -> None:
         if (entity, path) not in self._made and _looks_closed(node, path):
             self.offer(EnumGuess(entity, path, tuple(sorted(node.values))))
 
@@ -49,7 +49,7 @@ class Offers:
         return guess.values if guess and guess.taken else ()
 
 
-def _looks_closed(node: Node, path: tuple[str, ...]) -> bool:
+def _looks_closed(node: PathProfile, path: tuple[str, ...]) -> bool:
     """A few short words, each seen so often that another is unlikely to turn up."""
     values = node.values
     in_address = words(path[-1])[-1:] == ["state"] and (

@@ -48,7 +48,7 @@ class TooComplex(Exception):
     """The documents are past a limit; the message says which."""
 
 
-class Budget:
+class PathBudget:
     """How many more paths one import may track."""
 
     def __init__(self) -> None:
@@ -60,13 +60,13 @@ def are_data(keys: Any) -> bool:
     return 2 * sum(len(key) > 200 or bool(_DATA_KEY.fullmatch(key)) for key in keys) > len(keys)
 
 
-class Node:
+class PathProfile:
     """One path. An object has `members` or, once its keys prove to be data, `entries`.
 
     `values` counts the first distinct values; `has_all_values` says whether none was left out.
     """
 
-    def __init__(self, budget: Budget, name: str = "", depth: int = 0) -> None:
+    def __init__(self, budget: PathBudget, name: str = "", depth: int = 0) -> None:
         budget.left -= 1
         if budget.left < 0:
             raise TooComplex(f"the documents have more than {limits.IMPORT_FIELDS:,} fields")
@@ -74,9 +74,9 @@ class Node:
             raise TooComplex(TOO_DEEP)
         self.budget, self.depth = budget, depth
         self.types: Counter[str] = Counter()
-        self.members: dict[str, Node] = {}
-        self.entries: Node | None = None
-        self.items: Node | None = None
+        self.members: dict[str, PathProfile] = {}
+        self.entries: PathProfile | None = None
+        self.items: PathProfile | None = None
         self.longest = 0
         self.most_entries = 0
         self.bytes = 0
@@ -187,7 +187,7 @@ class Node:
         if is_sparse or len(keys) > limits.FIELDS_PER_LEVEL or are_data(keys):
             self._become_map()
 
-    def _become_map(self) -> "Node":
+    def _become_map(self) -> "PathProfile":
         self.entries = self.entries or self._below()
         for member in self.members.values():
             self.entries.merge(member)
@@ -204,10 +204,10 @@ class Node:
                 self.members[key] = self._below(key)
             self.members[key].add(values)
 
-    def _below(self, name: str = "") -> "Node":
-        return Node(self.budget, name, self.depth + 1)
+    def _below(self, name: str = "") -> "PathProfile":
+        return PathProfile(self.budget, name, self.depth + 1)
 
-    def merge(self, other: "Node") -> None:
+    def merge(self, other: "PathProfile") -> None:
         """Adds what `other` saw, leaving it as it is."""
         self.types.update(other.types)
         self.bytes += other.bytes
@@ -246,7 +246,7 @@ def _are_on_earth(pairs: list[list[Any]]) -> bool:
         return False
 
 
-def _columns(objects: list[dict[str, Any]], known: dict[str, Node]) -> dict[str, list[Any]]:
+def _columns(objects: list[dict[str, Any]], known: dict[str, PathProfile]) -> dict[str, list[Any]]:
     """The values under each key. Quick when the keys are those seen before, as most are."""
     expected = known | objects[0]
     total = sum(map(len, objects))

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from designer.design.values import KEY_TYPES
-from designer.importers.documents.collection import Collection
+from designer.importers.documents.collection import CollectionProfile
 from designer.importers.documents.fields import kinds
-from designer.importers.documents.profile import Node
+from designer.importers.documents.profile import PathProfile
 from designer.importers.names import role, singular, singular_words
 from designer.text import words
 
@@ -22,12 +22,12 @@ _OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{16,}")
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class ReferenceTarget:
     """A field whose values tell a collection's documents apart."""
 
-    collection: Collection
+    collection: CollectionProfile
     key: str
-    node: Node
+    node: PathProfile
 
     def holds(self, value: Any) -> bool:
         return value in self.node.values or (
@@ -42,7 +42,7 @@ class Target:
         return len(self.node.values) / (self.collection.total or self.node.count)
 
 
-def is_identifying(node: Node | None, holders: int, slips: int = 0) -> bool:
+def is_identifying(node: PathProfile | None, holders: int, slips: int = 0) -> bool:
     """Always there, of one plain type, and seen again at most `slips` times."""
     if node is None or node.count != holders or node.types["null"]:
         return False
@@ -51,16 +51,16 @@ def is_identifying(node: Node | None, holders: int, slips: int = 0) -> bool:
     return is_plain and node.values.total() - len(node.values) <= slips
 
 
-def repeated(node: Node) -> int:
+def repeated(node: PathProfile) -> int:
     """How many of its values were seen more than once."""
     return sum(times > 1 for times in node.values.values())
 
 
-def targets(collection: Collection) -> list[Target]:
+def targets(collection: CollectionProfile) -> list[ReferenceTarget]:
     """The likeliest first."""
     root = collection.root
     found = [
-        Target(collection, name, node)
+        ReferenceTarget(collection, name, node)
         for name, node in root.members.items()
         if not _NATURAL_KEYS.isdisjoint(words(name)[-1:])
         and is_identifying(node, root.count, 0 if name == "_id" else len(node.values) // _SLIPS)
@@ -72,11 +72,13 @@ def targets(collection: Collection) -> list[Target]:
     return sorted(found, key=lambda target: (target.key != "_id", target.key != "id"))
 
 
-def compared_values(node: Node) -> list[Any]:
+def compared_values(node: PathProfile) -> list[Any]:
     return list(islice(node.values, _COMPARED))
 
 
-def could_refer(name: str, node: Node, holder: Collection, target: Target) -> bool:
+def could_refer(
+    name: str, node: PathProfile, holder: CollectionProfile, target: ReferenceTarget
+) -> bool:
     """Small numbers and short codes match by chance, so for them the name must agree too."""
     if not node.values or node is target.node:
         return False
@@ -85,7 +87,7 @@ def could_refer(name: str, node: Node, holder: Collection, target: Target) -> bo
     return _is_opaque(node) or _is_named_after(name, holder, target)
 
 
-def _has_its_own(name: str, node: Node, holder: Collection) -> bool:
+def _has_its_own(name: str, node: PathProfile, holder: CollectionProfile) -> bool:
     """Invoices and payments each have a `number` or a `code`, and these overlap by chance."""
     if len(words(name)) > 1 or _is_opaque(node) or words(name)[0] in _WORLDWIDE_KEYS:
         return False
@@ -94,8 +96,12 @@ def _has_its_own(name: str, node: Node, holder: Collection) -> bool:
 
 
 def best_target(
-    name: str, node: Node, holder: Collection, known: list[Target], entity: str
-) -> Target | None:
+    name: str,
+    node: PathProfile,
+    holder: CollectionProfile,
+    known: list[ReferenceTarget],
+    entity: str,
+) -> ReferenceTarget | None:
     """`entity` holds the field: the collection's own, or one embedded in it."""
     values = compared_values(node)
     needed = 0.0 if _is_opaque(node) else 0.6
@@ -119,13 +125,13 @@ def _likeness(ours: str, theirs: str) -> tuple[int, int]:
     return -len(wanted - known), len(wanted & known)
 
 
-def _is_opaque(node: Node) -> bool:
+def _is_opaque(node: PathProfile) -> bool:
     return all(isinstance(v, str) and _OPAQUE.fullmatch(v) for v in islice(node.values, 3)) or (
         kinds(node) in (["objectId"], ["uuid"])
     )
 
 
-def _is_named_after(name: str, holder: Collection, target: Target) -> bool:
+def _is_named_after(name: str, holder: CollectionProfile, target: ReferenceTarget) -> bool:
     stem = singular_words("_".join(role(name)))
     if words(target.key) != ["id"] and singular_words(name)[-1:] == words(target.key)[-1:]:
         stem = singular_words(name)[:-1]

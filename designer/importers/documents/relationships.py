@@ -4,12 +4,12 @@ from collections import deque
 from dataclasses import dataclass
 
 from designer import limits
-from designer.importers.documents.collection import COSMOS_PROPERTIES, Collection
+from designer.importers.documents.collection import COSMOS_PROPERTIES, CollectionProfile
 from designer.importers.documents.fields import UNKEPT_REFERENCES, FieldMaker, is_plain_name, kinds
 from designer.importers.documents.offers import MOST_ENUM_VALUES
-from designer.importers.documents.profile import Node
+from designer.importers.documents.profile import PathProfile
 from designer.importers.documents.references import (
-    Target,
+    ReferenceTarget,
     best_target,
     is_identifying,
     repeated,
@@ -27,8 +27,8 @@ class Holder:
     """An entity with the profile of its instances: documents, or objects inside them."""
 
     entity: Data
-    node: Node
-    collection: Collection
+    node: PathProfile
+    collection: CollectionProfile
     may_link: bool = True
 
     @property
@@ -48,12 +48,12 @@ class Linker:
         self.pending = deque(tops)
         self._tops = {id(top.collection): top for top in tops}
         self._targets = [target for top in tops for target in targets(top.collection)]
-        self._referred_by: dict[int, Target] = {}
+        self._referred_by: dict[int, ReferenceTarget] = {}
         self._links: list[Data] = []
         for top in tops:
             self._favour_ids(top, top.node)
 
-    def _favour_ids(self, holder: Holder, node: Node) -> None:
+    def _favour_ids(self, holder: Holder, node: PathProfile) -> None:
         """All references to an entity hold the same key. Where some hold `_id`, it is that."""
         for name, member in node.members.items():
             values = member.items if kinds(member) == ["array"] and member.items else member
@@ -65,12 +65,12 @@ class Linker:
             if target and target.key == "_id" and kinds(values) == kinds(target.node):
                 self._referred_by[id(target.collection)] = target
 
-    def referred_key(self, collection: Collection) -> str | None:
+    def referred_key(self, collection: CollectionProfile) -> str | None:
         """The field whose values the references to this collection hold."""
         target = self._referred_by.get(id(collection))
         return target.key if target else None
 
-    def takes(self, holder: Holder, name: str, node: Node) -> bool:
+    def takes(self, holder: Holder, name: str, node: PathProfile) -> bool:
         """Makes a relationship of this field if it is one."""
         if not (holder.may_link and is_plain_name(name)) or name in ID_NAMES:
             return False
@@ -89,20 +89,22 @@ class Linker:
             holder, name, node, items
         )
 
-    def _match(self, holder: Holder, name: str, node: Node | None) -> Target | None:
+    def _match(self, holder: Holder, name: str, node: PathProfile | None) -> ReferenceTarget | None:
         if node is None:
             return None
         return best_target(name, node, holder.collection, self._targets, holder.entity["name"])
 
-    def _note_unkept(self, holder: Holder, path: str, target: Target, problem: str) -> None:
+    def _note_unkept(
+        self, holder: Holder, path: str, target: ReferenceTarget, problem: str
+    ) -> None:
         text = f"{self._describe(holder, path, target)}: {problem}."
         self.draft.report.note("skipped", UNKEPT_REFERENCES, holder.collection.place, text)
 
-    def _describe(self, holder: Holder, path: str, target: Target) -> str:
+    def _describe(self, holder: Holder, path: str, target: ReferenceTarget) -> str:
         other = self._tops[id(target.collection)].entity
         return f"{holder.entity['name']}.{path} → {other['name']}.{target.key}"
 
-    def _holds_reference(self, holder: Holder, name: str, node: Node) -> bool:
+    def _holds_reference(self, holder: Holder, name: str, node: PathProfile) -> bool:
         for key in ID_NAMES:
             if target := self._match(holder, name, node.members.get(key)):
                 problem = "a design stores one reference beside its copies, not in an object"
@@ -112,7 +114,7 @@ class Linker:
             self._match(holder, key, member) for key, member in node.members.items()
         )
 
-    def _referred(self, holder: Holder, name: str, node: Node) -> Data | None:
+    def _referred(self, holder: Holder, name: str, node: PathProfile) -> Data | None:
         """The entity that these values refer to, if a relationship can store them as they are."""
         if (target := self._match(holder, name, node)) is None:
             return None
@@ -130,7 +132,7 @@ class Linker:
         self._note_unkept(holder, name, target, problem)
         return None
 
-    def _note_repeats(self, target: Target) -> None:
+    def _note_repeats(self, target: ReferenceTarget) -> None:
         if repeats := repeated(target.node):
             key = f"{self._tops[id(target.collection)].entity['name']}.{target.key}"
             text = (
@@ -148,7 +150,7 @@ class Linker:
         self._links.append(link)
         return link
 
-    def _refer_to_one(self, holder: Holder, name: str, node: Node) -> bool:
+    def _refer_to_one(self, holder: Holder, name: str, node: PathProfile) -> bool:
         if (parent := self._referred(holder, name, node)) is None:
             return False
         share = (node.count - node.types["null"]) / holder.size
@@ -162,7 +164,9 @@ class Linker:
         }
         return bool(self._link(holder, name, link | {"stored_as": "parent_ref", "inferred": True}))
 
-    def _refer_to_many(self, holder: Holder, name: str, node: Node, ids: Node) -> Data | None:
+    def _refer_to_many(
+        self, holder: Holder, name: str, node: PathProfile, ids: PathProfile
+    ) -> Data | None:
         if (child := self._referred(holder, name, ids)) is None:
             return None
         average = ids.count / holder.size
@@ -176,7 +180,9 @@ class Linker:
         }
         return self._link(holder, name, link | {"stored_as": "child_refs", "inferred": True})
 
-    def _refer_with_copies(self, holder: Holder, name: str, node: Node, items: Node) -> bool:
+    def _refer_with_copies(
+        self, holder: Holder, name: str, node: PathProfile, items: PathProfile
+    ) -> bool:
         """[{_id, title, quantity}]: beside each id stand copies and the link's own fields."""
         key = next((key for key in ID_NAMES if key in items.members), "")
         ids = items.members.get(key)
@@ -196,7 +202,7 @@ class Linker:
         )
         return True
 
-    def _is_copy(self, items: Node, name: str, collection: Collection) -> bool:
+    def _is_copy(self, items: PathProfile, name: str, collection: CollectionProfile) -> bool:
         """A copy takes the rules of its original, so it must be seen to follow them."""
         copy, original = items.members[name], collection.root.members.get(name)
         if original is None or not is_plain_name(name) or original.count < collection.count:
@@ -214,7 +220,7 @@ class Linker:
             and name not in (*ID_NAMES, *COSMOS_PROPERTIES)
         )
 
-    def _embed(self, holder: Holder, name: str, node: Node, objects: Node) -> bool:
+    def _embed(self, holder: Holder, name: str, node: PathProfile, objects: PathProfile) -> bool:
         """Sub-documents as a child entity, unless their `id` could not serve as its identity."""
         if not objects.members or objects.depth >= limits.FIELD_NESTING:
             return False

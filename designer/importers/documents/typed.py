@@ -9,7 +9,7 @@ from typing import Any
 
 from designer.errors import InputError
 from designer.importers.documents.reader import Document
-from designer.importers.report import Place, Report
+from designer.importers.report import Report, SourcePlace
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 # Beside "Keys", in an incremental export or a stream's record.
@@ -99,7 +99,7 @@ def _from_firestore(document: Document) -> Document:
 
 
 def untyped(
-    batches: Iterable[list[Document]], place: Place, report: Report
+    batches: Iterable[list[Document]], place: SourcePlace, report: Report
 ) -> Iterator[list[Document]]:
     """The batches as ordinary documents. The first document says which form they are in."""
     form: tuple[str, Callable[[Document], Document]] | None = None

@@ -6,16 +6,16 @@ from typing import Any
 
 from designer.importers.draft import Data
 from designer.importers.schemas.combining import either, meaning
-from designer.importers.schemas.keywords import Spot, is_number, size_keys, sizes
+from designer.importers.schemas.keywords import SchemaPosition, is_number, size_keys, sizes
 from designer.importers.schemas.resolver import Schema
-from designer.importers.schemas.rules import Rules, as_list
+from designer.importers.schemas.rules import SchemaRules, as_list
 
 # The field for values that fit all of some schemas; None if no value does.
-Convert = Callable[[list[Any], Spot], Data | None]
+Convert = Callable[[list[Any], SchemaPosition], Data | None]
 _POSITIONS = ("prefixItems", "items", "additionalItems", "unevaluatedItems")
 
 
-def array_rules(rules: Rules, spot: Spot, convert: Convert) -> Data | None:
+def array_rules(rules: SchemaRules, spot: SchemaPosition, convert: Convert) -> Data | None:
     """None if no array can meet them."""
     least, most = sizes(rules, "Items", spot)
     for part in rules.having("contains"):
@@ -56,7 +56,7 @@ def _own_tuple(part: Schema) -> tuple[list[Any], Any]:
     return as_list(part.get("prefixItems")), part.get("items")
 
 
-def _tuples(part: Schema, rules: Rules, spot: Spot) -> list[tuple[list[Any], Any]]:
+def _tuples(part: Schema, rules: SchemaRules, spot: SchemaPosition) -> list[tuple[list[Any], Any]]:
     first, rest = _own_tuple(part)
     tuples = [(first, True if rest is None else rest)]
     if "unevaluatedItems" not in part or spot.rules(part["unevaluatedItems"]).allows_all:

@@ -7,11 +7,11 @@ from designer import limits
 from designer.importers.draft import Data, Draft, too_many_entities
 from designer.importers.indexes import keep_indexes
 from designer.importers.names import entity_name, is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.schemas.javascript import Handle
 from designer.importers.schemas.openness import VALIDATOR
 from designer.importers.schemas.resolver import Schema, SchemaFile, title
-from designer.importers.schemas.scripts import Step, validator_parts
+from designer.importers.schemas.scripts import ScriptStep, validator_parts
 from designer.importers.schemas.validators import apply_validator
 
 _NOT_READ = "Parts of a script that were not read"
@@ -22,10 +22,10 @@ class _Collection:
     """`source` says where the objects of the validator stand."""
 
     on: Handle
-    place: Place
+    place: SourcePlace
     validator: Schema = field(default_factory=dict)
     source: SchemaFile | None = None
-    indexes: dict[str, tuple[Schema, Place]] = field(default_factory=dict)
+    indexes: dict[str, tuple[Schema, SourcePlace]] = field(default_factory=dict)
 
 
 class Collections:
@@ -34,7 +34,7 @@ class Collections:
         self._all: list[_Collection] = []
         self._named: dict[str, list[_Collection]] = {}
 
-    def take(self, step: Step, source: SchemaFile) -> None:
+    def take(self, step: ScriptStep, source: SchemaFile) -> None:
         on, action, value, place = step
         if action == "unread":
             what = f"{on.collection}: {value}" if on.collection else value
@@ -105,7 +105,7 @@ class Collections:
                     self._declare_indexed(index, entity, place)
                 keep_indexes([index], entity, place, draft)
 
-    def _declare_indexed(self, index: Schema, entity: Data, place: Place) -> None:
+    def _declare_indexed(self, index: Schema, entity: Data, place: SourcePlace) -> None:
         """An index is the only sign of a field that the validator does not mention."""
         cases = entity.get("variants", {}).get("cases", ())
         in_cases = {member["name"] for case in cases for member in case["fields"]}

@@ -17,7 +17,7 @@ from designer.importers.schemas.combining import either, is_exact, overlap
 from designer.importers.schemas.keywords import (
     ANYTHING,
     NULL_ONLY,
-    Spot,
+    SchemaPosition,
     checked,
     described,
     is_nullable,
@@ -33,7 +33,7 @@ from designer.importers.schemas.resolver import Definition, Schema
 from designer.importers.schemas.rules import (
     ARRAY_STRUCTURE,
     OBJECT_STRUCTURE,
-    Rules,
+    SchemaRules,
     Schemas,
     annotation,
     as_list,
@@ -57,7 +57,7 @@ class Converter:
         self._made: dict[tuple[Any, ...], Data | None] = {}
         self._nesting = 0
 
-    def field(self, schemas: list[Any], spot: Spot) -> Data | None:
+    def field(self, schemas: list[Any], spot: SchemaPosition) -> Data | None:
         """A field without a name, for the values that fit all the schemas; None if none does."""
         schemas = list({id(schema): schema for schema in schemas if schema is not True}.values())
         # Each option of a union asks again for the properties that all of them share.
@@ -66,14 +66,14 @@ class Converter:
             self._made[key] = self._field(schemas, spot)
         return self._made[key]
 
-    def some_field(self, schemas: list[Any], spot: Spot) -> Data:
+    def some_field(self, schemas: list[Any], spot: SchemaPosition) -> Data:
         return self.field(schemas, spot) or self._unfillable(schemas, spot)
 
-    def _unfillable(self, schemas: list[Any], spot: Spot) -> Data:
+    def _unfillable(self, schemas: list[Any], spot: SchemaPosition) -> Data:
         spot.lost(schemas[0], "that it allows no value (any is allowed)")
         return dict(ANYTHING)
 
-    def _field(self, schemas: list[Any], spot: Spot) -> Data | None:
+    def _field(self, schemas: list[Any], spot: SchemaPosition) -> Data | None:
         notes = annotation(schemas[0]) if schemas else {}
         if "type" in notes:
             return self._annotated(schemas[0], spot)
@@ -90,7 +90,9 @@ class Converter:
             spot = replace(spot, borrowed=True)
         return self.unfolded(rules, spot)
 
-    def _use_of_definition(self, rules: Rules, spot: Spot, may_be_null: bool = True) -> Data | None:
+    def _use_of_definition(
+        self, rules: SchemaRules, spot: SchemaPosition, may_be_null: bool = True
+    ) -> Data | None:
         """A use of a shape, if the rules only refer to one (or to one or null)."""
         for definition in reversed(rules.definitions):
             if not isinstance(definition.schema, dict):
@@ -119,7 +121,7 @@ class Converter:
             "nullable": use["nullable"] or len(options) > 1 or is_nullable(rules),
         }
 
-    def _borrows_structure(self, rules: Rules, spot: Spot) -> bool:
+    def _borrows_structure(self, rules: SchemaRules, spot: SchemaPosition) -> bool:
         """Whether writing the rules out would copy the inside of a definition."""
         pending, seen = [rules], set()
         for one in pending:
@@ -146,14 +148,14 @@ class Converter:
         """Not on first use, so that a long chain of definitions needs no recursion."""
         while self._unmade:
             name, schemas = self._unmade.pop(0)
-            spot = Spot(self.schemas, (name,))
+            spot = SchemaPosition(self.schemas, (name,))
             if "type" in annotation(schemas[0]):
                 shape: Data | None = self._annotated(schemas[0], spot)
             else:
                 shape = self.unfolded(spot.rules(*schemas), spot)
             self.draft.shapes[name] = (shape or self._unfillable(schemas, spot)) | {"name": name}
 
-    def unfolded(self, rules: Rules, spot: Spot) -> Data | None:
+    def unfolded(self, rules: SchemaRules, spot: SchemaPosition) -> Data | None:
         """The field, never as a use of a shape."""
         holder = next(iter(rules.parts), None)
         if rules.is_false:
@@ -171,7 +173,7 @@ class Converter:
         field = field | {"description": about, "default": rules.first("default")}
         return checked(field, holder, spot)
 
-    def _union(self, rules: Rules, spot: Spot) -> Data | None:
+    def _union(self, rules: SchemaRules, spot: SchemaPosition) -> Data | None:
         union, *later = rules.unions
         if later and math.prod(len(one.options) for one in rules.unions) > _MOST_COMBINATIONS:
             for one in later:
@@ -190,7 +192,7 @@ class Converter:
             spot.lost(union.holder, "oneOf (a value may fit several of its alternatives)")
         return field
 
-    def _single(self, rules: Rules, spot: Spot) -> Data | None:
+    def _single(self, rules: SchemaRules, spot: SchemaPosition) -> Data | None:
         field = typed_field(rules, spot)
         stated, types = field.pop("type"), []
         numbers = number_types(stated)
@@ -219,7 +221,7 @@ class Converter:
             return dict(ANYTHING)
         return field | {"type": real, "nullable": "null" in types} if real else dict(NULL_ONLY)
 
-    def _annotated(self, schema: Schema, spot: Spot) -> Data:
+    def _annotated(self, schema: Schema, spot: SchemaPosition) -> Data:
         """The logical field of an exported property, whatever JSON makes of its type."""
         field = {key: value for key, value in annotation(schema).items() if key in _ANNOTATED}
         field["type"] = list(map(str, as_list(field["type"])))
@@ -234,9 +236,9 @@ class Converter:
                 field["items"] = self.some_field([items], spot.inner())
         return checked(field, schema, spot)
 
-    def members(self, schema: Schema, spot: Spot) -> Data:
+    def members(self, schema: Schema, spot: SchemaPosition) -> Data:
         """The `fields` and `allow_unknown_fields` of an exported object."""
-        record = ObjectRules(Rules((schema,)), spot, self.field).field(may_be_map=False) or {}
+        record = ObjectRules(SchemaRules((schema,)), spot, self.field).field(may_be_map=False) or {}
         return {key: value for key, value in record.items() if key != "type"}
 
 
@@ -246,13 +248,13 @@ def form_with(schema: Schema, keyword: str) -> Schema:
     return next((form for form in forms if keyword in form and not wrapped_type(form)), {})
 
 
-def _is_shut(rules: Rules) -> bool:
+def _is_shut(rules: SchemaRules) -> bool:
     return not rules.having("patternProperties") and any(
         value is False for value in rules.values("additionalProperties")
     )
 
 
-def _is_shape(definition: Definition, rules: Rules) -> bool:
+def _is_shape(definition: Definition, rules: SchemaRules) -> bool:
     has_structure = any(assertions(part) & _STRUCTURE for part in rules.parts)
     is_wrapper = any(map(wrapped_type, rules.parts))
     return bool(annotation(definition.schema)) or (has_structure and not is_wrapper)
@@ -262,7 +264,7 @@ def _shape_name(name: str) -> str:
     return "".join(word.capitalize() for word in words(name))[:150] or entity_name(name)
 
 
-def _note_conditions(rules: Rules, spot: Spot) -> None:
+def _note_conditions(rules: SchemaRules, spot: SchemaPosition) -> None:
     for part in rules.having("if"):
         branches = [key for key in ("then", "else") if part.get(key, True) not in ({}, True)]
         if branches and not isinstance(part["if"], bool):

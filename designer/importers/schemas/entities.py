@@ -5,13 +5,13 @@ from typing import Any
 
 from designer.importers.draft import Data, Draft
 from designer.importers.names import description, entity_name
-from designer.importers.report import Place, Verdict
+from designer.importers.report import SourcePlace, Verdict
 from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.exported import Rebuilder, is_exported
-from designer.importers.schemas.keywords import Spot, stated_types
+from designer.importers.schemas.keywords import SchemaPosition, stated_types
 from designer.importers.schemas.openness import OPEN, SCHEMA
 from designer.importers.schemas.resolver import Schema, SchemaFile
-from designer.importers.schemas.rules import Rules, Schemas, as_list, as_object
+from designer.importers.schemas.rules import SchemaRules, Schemas, as_list, as_object
 from designer.importers.schemas.variants import variants_of
 from designer.text import counted
 
@@ -52,7 +52,7 @@ def _add_entity(name: str, schema: Any, converter: Converter) -> None:
     converter.make_shapes()
 
 
-def _rules(file: SchemaFile, schemas: Schemas) -> Rules:
+def _rules(file: SchemaFile, schemas: Schemas) -> SchemaRules:
     return schemas.rules([file.root], (entity_name(file.name),))
 
 
@@ -70,11 +70,11 @@ def _definitions(file: SchemaFile) -> Schema:
     return {name: one for name, one in root.items() if is_bare and "type" in as_object(one)}
 
 
-def _is_record(rules: Rules) -> bool:
+def _is_record(rules: SchemaRules) -> bool:
     return bool(rules.having("properties"))
 
 
-def _lists_records(rules: Rules) -> bool:
+def _lists_records(rules: SchemaRules) -> bool:
     """Objects that are written out as alternatives, and so are no definitions of their own."""
     return any("properties" in as_object(one) for union in rules.unions for one in union.options)
 
@@ -103,7 +103,7 @@ def _subjects(file: SchemaFile, schemas: Schemas, roots: set[int]) -> list[tuple
 
 def _note_unread(file: SchemaFile, read: set[int], schemas: Schemas) -> None:
     def note(verdict: Verdict, topic: str, schema: Any, text: str) -> None:
-        place = Place(file.window.name) if schema is None else file.place(schema)
+        place = SourcePlace(file.window.name) if schema is None else file.place(schema)
         schemas.draft.report.note(verdict, topic, place, text)
 
     definitions = _definitions(file)
@@ -120,9 +120,9 @@ def _note_unread(file: SchemaFile, read: set[int], schemas: Schemas) -> None:
 
 
 def fill_entity(entity: Data, schemas: list[Any], converter: Converter) -> None:
-    spot = Spot(converter.schemas, (entity["name"],), depth=0)
+    spot = SchemaPosition(converter.schemas, (entity["name"],), depth=0)
     is_validator = converter.schemas.file.is_validator
-    rules = spot.rules(*schemas, *[_DOCUMENT] * is_validator)
+    rules = spot.rules(*schemas, _DOCUMENT) if is_validator else spot.rules(*schemas)
     entity |= {"description": description(rules.first("description")), "assumed": True}
     if variants := variants_of(rules, spot, converter):
         entity |= variants

@@ -9,9 +9,9 @@ from typing import Any
 from designer.design.model import ANNOTATION
 from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.schemas.converter import Converter, form_with
-from designer.importers.schemas.keywords import Spot
+from designer.importers.schemas.keywords import SchemaPosition
 from designer.importers.schemas.openness import EXPORT, OPEN
 from designer.importers.schemas.resolver import Schema, SchemaFile
 from designer.importers.schemas.rules import annotation, as_list, as_object
@@ -40,7 +40,7 @@ class _Held:
     name: str
     schema: Schema
     required: bool
-    place: Place
+    place: SourcePlace
 
     @property
     def notes(self) -> Schema:
@@ -125,12 +125,14 @@ class Rebuilder:
                 if role != "subset" and (inner := _object_in(member)).get("properties"):
                     self._record(inner, link)
         own = {"properties": plain, "required": [name for name in plain if name in required]}
-        spot = Spot(self.converter.schemas, (holder["name"] if holder else relationship,), depth=0)
+        spot = SchemaPosition(
+            self.converter.schemas, (holder["name"] if holder else relationship,), depth=0
+        )
         fields = self.converter.members(own, spot)["fields"]
         return [f | {"name": annotation(plain[f["name"]]).get("name", f["name"])} for f in fields]
 
     def _field(self, schema: Schema, *where: str) -> Data:
-        return self.converter.some_field([schema], Spot(self.converter.schemas, where))
+        return self.converter.some_field([schema], SchemaPosition(self.converter.schemas, where))
 
     def finish(self) -> None:
         """A reference to an entity whose schema was not imported stays a plain field."""

@@ -13,7 +13,7 @@ from designer.importers.schemas.entities import add_schemas
 from designer.importers.schemas.javascript import Handle, TooRepetitive
 from designer.importers.schemas.openness import settle_openness
 from designer.importers.schemas.resolver import SchemaFile, title
-from designer.importers.schemas.scripts import Step, script_steps, steps_in
+from designer.importers.schemas.scripts import ScriptStep, script_steps, steps_in
 from designer.importers.sources import Window
 from designer.importers.streams import NotImportable
 from designer.text import counted, listed
@@ -81,7 +81,7 @@ class SchemaReading:
         return counted(len(roots), "OpenAPI file" if self._files[-1].is_openapi else "JSON Schema")
 
     def _take_steps(
-        self, steps: list[Step], window: Window, starts: dict[int, int], name: str | None
+        self, steps: list[ScriptStep], window: Window, starts: dict[int, int], name: str | None
     ) -> str:
         if not steps:
             raise NotImportable(window.name, "sets up no collection, validator or index")

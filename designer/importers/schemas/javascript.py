@@ -22,7 +22,7 @@ class Handle(NamedTuple):
     collection: str = ""
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     """`arguments` is None if only running the script would tell them."""
 
     on: Handle
@@ -52,7 +52,7 @@ class ScriptReader(Parser):
         self._sizes: dict[str, int] = {}
         self._not_data: set[int] = set()  # where values begin that have failed once
 
-    def scan(self) -> Iterator[Call | Literal]:
+    def scan(self) -> Iterator[ScriptCall | Literal]:
         while self.token:
             token = self.token
             if token in ("{", "[") and self.start not in self._not_data:
@@ -67,10 +67,10 @@ class ScriptReader(Parser):
                 yield from self._definition()
             elif token == "use":
                 self._use()
-            elif isinstance(found := self._chain(), Call):
+            elif isinstance(found := self._chain(), ScriptCall):
                 yield found
 
-    def _schema(self) -> Iterator[Call | Literal]:
+    def _schema(self) -> Iterator[ScriptCall | Literal]:
         """What is around it is no plain data, but a schema that is written out has to be."""
         start = self.start
         self._advance()
@@ -79,7 +79,7 @@ class ScriptReader(Parser):
         if self.token == "{" or self.token in self.variables:
             yield Literal({"$jsonSchema": self.value(0)}, start)
         else:
-            yield Call(Handle(), "$jsonSchema", None, start)
+            yield ScriptCall(Handle(), "$jsonSchema", None, start)
 
     def _back_to(self, position: int) -> None:
         self.end = position
@@ -96,7 +96,7 @@ class ScriptReader(Parser):
             self.variables[name], self._sizes[name] = value, self._size - size
         yield Literal(value, start)
 
-    def _definition(self) -> Iterator[Call | Literal]:
+    def _definition(self) -> Iterator[ScriptCall | Literal]:
         name = self.token
         self._advance()
         self._advance()
@@ -104,7 +104,7 @@ class ScriptReader(Parser):
         self.variables.pop(name, None)
         if self.token.split(".")[0] in self.handles:
             found = self._chain()
-            if isinstance(found, Call):
+            if isinstance(found, ScriptCall):
                 yield found
             if found is not None:
                 self.handles[name] = _result(found)
@@ -129,7 +129,7 @@ class ScriptReader(Parser):
             if closes_body:
                 return
 
-    def _chain(self) -> Call | Handle | None:
+    def _chain(self) -> ScriptCall | Handle | None:
         """Follows `db.riders`, `db["riders"]` or `db.getCollection("riders")` to a wanted call."""
         start = self.start
         first, *names = self.token.split(".")
@@ -145,7 +145,7 @@ class ScriptReader(Parser):
                 method, arguments = names.pop(), self._arguments("(")
                 handle = handle and _within(handle, names)
                 if method in self.methods:
-                    return Call(handle or Handle(), method, arguments, start)
+                    return ScriptCall(handle or Handle(), method, arguments, start)
                 handle, names = _looked_up(handle, method, arguments), []
             elif self.token == "[" and handle:
                 handle = _looked_up(handle, "collection", self._arguments("["))
@@ -285,8 +285,8 @@ def _looked_up(handle: Handle | None, method: str, arguments: list[Any] | None) 
     return Handle(handle.database if handle else "", arguments[0])
 
 
-def _result(found: Call | Handle) -> Handle:
+def _result(found: ScriptCall | Handle) -> Handle:
     """Node's createCollection gives the collection."""
-    if isinstance(found, Call) and found.method == "createCollection":
+    if isinstance(found, ScriptCall) and found.method == "createCollection":
         return _looked_up(found.on, found.method, found.arguments) or found.on
-    return found.on if isinstance(found, Call) else found
+    return found.on if isinstance(found, ScriptCall) else found

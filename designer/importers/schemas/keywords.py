@@ -16,7 +16,7 @@ from designer.importers.schemas.resolver import Schema
 from designer.importers.schemas.rules import (
     ARRAY_STRUCTURE,
     OBJECT_STRUCTURE,
-    Rules,
+    SchemaRules,
     Schemas,
     Where,
     as_list,
@@ -43,7 +43,7 @@ ANYTHING: Data = {"type": ["any"], "nullable": True}
 
 
 @dataclass(frozen=True)
-class Spot:
+class SchemaPosition:
     """Where a value stands. `depth` is 0 for a document.
 
     `borrowed`: within a definition that is written out in place.
@@ -54,10 +54,10 @@ class Spot:
     depth: int = 1
     borrowed: bool = False
 
-    def inner(self, *name: str) -> "Spot":
+    def inner(self, *name: str) -> "SchemaPosition":
         return replace(self, where=(*self.where, *name), depth=self.depth + 1)
 
-    def rules(self, *schemas: Any) -> Rules:
+    def rules(self, *schemas: Any) -> SchemaRules:
         return self.schemas.rules(schemas, self.where)
 
     def lost(self, schema: Any, what: str) -> None:
@@ -90,7 +90,7 @@ def own_types(schema: Schema) -> list[str] | None:
     types = [
         _FOLDED.get("null" if name is None else str(name).strip().lower(), "any") for name in names
     ]
-    return types + ["null"] * _says_nullable(schema)
+    return [*types, "null"] if _says_nullable(schema) else types
 
 
 def _common(ours: list[str], theirs: list[str]) -> list[str]:
@@ -102,7 +102,7 @@ def _common(ours: list[str], theirs: list[str]) -> list[str]:
     ]
 
 
-def stated_types(rules: Rules) -> list[str] | None:
+def stated_types(rules: SchemaRules) -> list[str] | None:
     types = None
     for part in rules.parts:
         if (own := own_types(part)) is not None:
@@ -119,7 +119,7 @@ def _comparable(value: Any) -> Any:
     return isinstance(value, bool), value
 
 
-def choices(rules: Rules) -> list[Any] | None:
+def choices(rules: SchemaRules) -> list[Any] | None:
     """The values that every `enum` and `const` allows; None without either."""
     lists = [[value] for value in rules.values("const")] + list(map(as_list, rules.values("enum")))
     if not lists:
@@ -138,13 +138,14 @@ def _typed(value: Any, types: list[str] | None) -> tuple[str, Any] | None:
         whole = value == int(value) and abs(value) < 2**63
         if types is None:
             return kind if whole else "double", value
-        fitting = [one for one in ("double", "decimal", *["long", "int"] * whole) if one in types]
+        kinds = ["double", "decimal", "long", "int"] if whole else ["double", "decimal"]
+        fitting = [one for one in kinds if one in types]
         is_integer = fitting and fitting[0] in INTEGER_RANGES
         return (fitting[0], int(value) if is_integer else value) if fitting else None
     return (kind, value) if types is None or kind in types else None
 
 
-def _implied_types(rules: Rules, spot: Spot) -> list[str]:
+def _implied_types(rules: SchemaRules, spot: SchemaPosition) -> list[str]:
     """Without "type", a rule binds only values of its own type, and every other value passes.
 
     Whoever describes the inside of an object or an array, however, means one.
@@ -165,7 +166,7 @@ def _implied_types(rules: Rules, spot: Spot) -> list[str]:
 
 
 def _without_denied(
-    rules: Rules, types: list[str], values: list[Any] | None, spot: Spot
+    rules: SchemaRules, types: list[str], values: list[Any] | None, spot: SchemaPosition
 ) -> tuple[list[str], list[Any] | None]:
     """A `not` is kept where it only rules out whole types, or some of the allowed values."""
     for part in rules.having("not"):
@@ -186,7 +187,7 @@ def _without_denied(
     return types, values
 
 
-def typed_field(rules: Rules, spot: Spot) -> Data:
+def typed_field(rules: SchemaRules, spot: SchemaPosition) -> Data:
     """The types that a value may have, "null" among them, and its allowed values."""
     stated, values = stated_types(rules), choices(rules)
     for part in rules.having("enum") if values else ():
@@ -218,7 +219,7 @@ def typed_field(rules: Rules, spot: Spot) -> Data:
     return field | {"type": widest(types)}
 
 
-def is_nullable(rules: Rules) -> bool:
+def is_nullable(rules: SchemaRules) -> bool:
     """Beside a `$ref`, `allOf` or `oneOf`, "nullable" speaks for the whole."""
     for part in rules.parts:
         if _says_nullable(part):
@@ -228,7 +229,7 @@ def is_nullable(rules: Rules) -> bool:
     return False
 
 
-def sizes(rules: Rules, noun: str, spot: Spot) -> tuple[int, float]:
+def sizes(rules: SchemaRules, noun: str, spot: SchemaPosition) -> tuple[int, float]:
     """The least and the most that min`noun` and max`noun` allow."""
     found: dict[str, list[int]] = {"min": [], "max": []}
     for end, numbers in found.items():
@@ -244,7 +245,7 @@ def size_keys(noun: str, least: int, most: float) -> Data:
     return {f"min_{noun}": least or None, f"max_{noun}": None if most == math.inf else most}
 
 
-def string_rules(rules: Rules, spot: Spot) -> Data | None:
+def string_rules(rules: SchemaRules, spot: SchemaPosition) -> Data | None:
     """None if no string can meet them."""
     least, most = sizes(rules, "Length", spot)
     if least > most:
@@ -272,7 +273,7 @@ def string_rules(rules: Rules, spot: Spot) -> Data | None:
     return {"type": [special]} | size_keys("length", least, most)
 
 
-def number_rules(rules: Rules, types: list[str], spot: Spot) -> Data | None:
+def number_rules(rules: SchemaRules, types: list[str], spot: SchemaPosition) -> Data | None:
     """None if no number can meet them."""
     whole = INTEGER_RANGES.keys() >= set(types)
     low, high = _bound(rules, "Minimum", whole, spot), _bound(rules, "Maximum", whole, spot)
@@ -291,7 +292,7 @@ def number_rules(rules: Rules, types: list[str], spot: Spot) -> Data | None:
     return {"type": types} | bounds
 
 
-def _bound(rules: Rules, end: str, whole: bool, spot: Spot) -> float:
+def _bound(rules: SchemaRules, end: str, whole: bool, spot: SchemaPosition) -> float:
     """Draft 4 marks a bound as exclusive with a flag, later drafts with a keyword of its own."""
     sign = 1 if end == "Minimum" else -1
     found: list[tuple[float, bool, Schema]] = []
@@ -316,11 +317,11 @@ def number_types(types: list[str]) -> list[str]:
     return [kind for kind in types if kind in NUMBER_TYPES]
 
 
-def described(rules: Rules) -> str:
+def described(rules: SchemaRules) -> str:
     return description(rules.first("description") or rules.first("title"))
 
 
-def checked(field: Data, schema: Any, spot: Spot) -> Data:
+def checked(field: Data, schema: Any, spot: SchemaPosition) -> Data:
     """The field without the rules that do not concern its types, or that the model refuses."""
     types = set(as_list(field["type"]))
     field = {

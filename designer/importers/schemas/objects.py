@@ -14,9 +14,9 @@ from designer.importers.draft import Data
 from designer.importers.names import is_usable
 from designer.importers.schemas.arrays import Convert
 from designer.importers.schemas.combining import either
-from designer.importers.schemas.keywords import ANYTHING, Spot, size_keys, sizes
+from designer.importers.schemas.keywords import ANYTHING, SchemaPosition, size_keys, sizes
 from designer.importers.schemas.resolver import Schema
-from designer.importers.schemas.rules import Rules, as_list, as_object
+from designer.importers.schemas.rules import SchemaRules, as_list, as_object
 from designer.text import quoted
 
 _DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
@@ -31,7 +31,7 @@ def _patterns(part: Schema) -> Schema:
 
 
 class ObjectRules:
-    def __init__(self, rules: Rules, spot: Spot, convert: Convert) -> None:
+    def __init__(self, rules: SchemaRules, spot: SchemaPosition, convert: Convert) -> None:
         self.rules, self.spot, self.convert = rules, spot, convert
         self.declared = dict.fromkeys(name for part in rules.parts for name in _names(part))
         self.required = dict.fromkeys(

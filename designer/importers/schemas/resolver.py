@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
 from designer.importers.names import is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.sources import Window
 
 Schema = dict[str, Any]
@@ -33,7 +33,7 @@ class SchemaFile:
     start: int = 0
     is_validator: bool = False
 
-    def place(self, schema: object) -> Place:
+    def place(self, schema: object) -> SourcePlace:
         return self.window.place(self.starts.get(id(schema), self.start))
 
     @property

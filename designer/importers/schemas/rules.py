@@ -68,7 +68,7 @@ class Union(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
+class SchemaRules:
     """Every one of `parts` holds, the outermost first. `unions` are yet to be chosen from.
 
     `below` has the parts that each part leads to, by its id().
@@ -137,10 +137,10 @@ class Schemas:
                 f"{limits.IMPORT_FIELDS:,} fields."
             )
 
-    def rules(self, schemas: Iterable[Any], where: Where) -> Rules:
-        return self._extended(Rules(), [(schema, None) for schema in schemas], where)
+    def rules(self, schemas: Iterable[Any], where: Where) -> SchemaRules:
+        return self._extended(SchemaRules(), [(schema, None) for schema in schemas], where)
 
-    def options(self, rules: Rules, where: Where) -> list[Rules]:
+    def options(self, rules: SchemaRules, where: Where) -> list[SchemaRules]:
         """The rules under each option of their first union."""
         union, rest = rules.unions[0], replace(rules, unions=rules.unions[1:])
         # OpenAPI's subtypes include their base, which lists them: there the choice is made.
@@ -153,8 +153,8 @@ class Schemas:
         return [self._extended(rest, [(one, union.holder)], where) for one in union.options]
 
     def _extended(
-        self, rules: Rules, schemas: list[tuple[Any, Schema | None]], where: Where
-    ) -> Rules:
+        self, rules: SchemaRules, schemas: list[tuple[Any, Schema | None]], where: Where
+    ) -> SchemaRules:
         parts, unions, definitions = list(rules.parts), list(rules.unions), list(rules.definitions)
         below, is_false = dict(rules.below), rules.is_false
         pending = schemas[::-1]
@@ -179,7 +179,7 @@ class Schemas:
             inner = [*(one.schema for one in found), *_joined_to(schema), *self._spelt_out(schema)]
             pending += [(one, schema) for one in reversed(inner)]
             self._note_dialect(schema, where)
-        return Rules(tuple(parts), tuple(unions), tuple(definitions), below, is_false)
+        return SchemaRules(tuple(parts), tuple(unions), tuple(definitions), below, is_false)
 
     def _spelt_out(self, schema: Schema) -> list[Schema]:
         """A field's allowed values are plain ones, so an array or object becomes a schema."""

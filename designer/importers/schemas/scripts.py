@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 from designer import limits
 from designer.importers.documents.shell import TOO_DEEP, Malformed
 from designer.importers.names import is_usable
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.schemas import javascript
-from designer.importers.schemas.javascript import Call, Handle, ScriptReader
+from designer.importers.schemas.javascript import Handle, ScriptCall, ScriptReader
 from designer.importers.schemas.resolver import Schema
 from designer.importers.schemas.rules import as_list, as_object
 from designer.importers.sources import Window
@@ -40,13 +40,13 @@ Action = Literal[
 ]  # fmt: skip
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     """A validator that no command names has no `on.collection`."""
 
     on: Handle
     action: Action
     value: Any
-    place: Place
+    place: SourcePlace
 
 
 def plain_numbers(value: Any, depth: int = 0) -> Any:
@@ -63,10 +63,10 @@ def plain_numbers(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def script_steps(window: Window, starts: dict[int, int]) -> list[Step]:
+def script_steps(window: Window, starts: dict[int, int]) -> list[ScriptStep]:
     reader = ScriptReader(window.text, starts, _METHODS)
-    steps: list[Step] = []
-    loose: list[Step] = []
+    steps: list[ScriptStep] = []
+    loose: list[ScriptStep] = []
     end = 0
     for found in reader.scan():
         place = window.place(found.position)
@@ -95,7 +95,7 @@ def _has_validator(value: Any) -> bool:
     return "validator" in as_object(value) | as_object(as_object(value).get("options"))
 
 
-def _schema_of(step: Step) -> int | None:
+def _schema_of(step: ScriptStep) -> int | None:
     if step.action not in ("validate", "revalidate"):
         return None
     return next((id(schema) for schema in validator_parts(step.value)[0]), None)
@@ -116,19 +116,19 @@ def validator_parts(validator: Schema) -> tuple[list[Schema], list[str]]:
     return schemas, queries
 
 
-def steps_in(value: Any, on: Handle, place: Place) -> Iterator[Step]:
+def steps_in(value: Any, on: Handle, place: SourcePlace) -> Iterator[ScriptStep]:
     """The commands within some data, such as what getCollectionInfos() gives."""
     return _walk(plain_numbers(value), on, place)
 
 
-def _walk(value: Any, on: Handle, place: Place) -> Iterator[Step]:
+def _walk(value: Any, on: Handle, place: SourcePlace) -> Iterator[ScriptStep]:
     if isinstance(value, list):
         for item in value:
             yield from _walk(item, on, place)
     if not isinstance(value, dict):
         return
     if validator_parts(value)[0]:
-        yield Step(on, "validate", value, place)
+        yield ScriptStep(on, "validate", value, place)
         return
     naming = next((key for key in _NAMING if isinstance(value.get(key), str)), None)
     options = value | as_object(value.get("options"))
@@ -141,41 +141,43 @@ def _walk(value: Any, on: Handle, place: Place) -> Iterator[Step]:
         yield from _walk(inner, on, place)
 
 
-def _collection_steps(options: Schema, on: Handle, place: Place) -> Iterator[Step]:
+def _collection_steps(options: Schema, on: Handle, place: SourcePlace) -> Iterator[ScriptStep]:
     if isinstance(validator := options.get("validator"), dict):
-        yield Step(on, "revalidate" if "collMod" in options else "validate", validator, place)
+        yield ScriptStep(on, "revalidate" if "collMod" in options else "validate", validator, place)
     for index in map(as_object, as_list(options.get("indexes"))):
         key = index.get("key", index.get("keys"))
         yield _index(on, key, index | as_object(index.get("options")), place)
     if "collMod" in options and isinstance(options.get("index"), dict):
-        yield Step(on, "modify index", options["index"], place)
+        yield ScriptStep(on, "modify index", options["index"], place)
     for option in filter(options.get, _OPTIONS):
-        yield Step(on, "unread", f"the option {option}", place)
+        yield ScriptStep(on, "unread", f"the option {option}", place)
 
 
-def _index(on: Handle, key: Any, options: Any, place: Place) -> Step:
+def _index(on: Handle, key: Any, options: Any, place: SourcePlace) -> ScriptStep:
     key = {key: 1} if isinstance(key, str) else key
     options = as_object(options)
     if not (as_object(key) and isinstance(options.get("expireAfterSeconds", 0), int | float)):
-        return Step(on, "unread", "an index whose key or expiry is not valid", place)
+        return ScriptStep(on, "unread", "an index whose key or expiry is not valid", place)
     name = str(options.get("name") or "_".join(f"{path}_{order}" for path, order in key.items()))
-    return Step(on, "index", options | {"key": key, "name": name}, place)
+    return ScriptStep(on, "index", options | {"key": key, "name": name}, place)
 
 
-def _steps_of(call: Call, place: Place) -> Iterator[Step]:
+def _steps_of(call: ScriptCall, place: SourcePlace) -> Iterator[ScriptStep]:
     on, method = call.on, call.method
     arguments: list[Any] = [*plain_numbers(call.arguments or []), None, None]
     first, second = arguments[:2]
     if method == "createCollection" and isinstance(first, str):
         on = on._replace(collection=first)
     if method in _UNREAD:
-        yield Step(on, "unread", f"{method}, with {_UNREAD[method]}", place)
+        yield ScriptStep(on, "unread", f"{method}, with {_UNREAD[method]}", place)
     elif call.arguments is None or not (method in _COMMANDS or is_usable(on.collection)):
-        yield Step(on, "unread", f"{method}, as it depends on what the script computes", place)
+        yield ScriptStep(
+            on, "unread", f"{method}, as it depends on what the script computes", place
+        )
     elif method in _COMMANDS:
         yield from _command_steps(as_object(first), on, place)
     elif method == "createCollection":
-        yield Step(on, "create", None, place)
+        yield ScriptStep(on, "create", None, place)
         yield from _collection_steps(as_object(second), on, place)
     elif method in _INDEXING:
         for key in as_list(first) if method == "createIndexes" else [first]:
@@ -183,23 +185,25 @@ def _steps_of(call: Call, place: Place) -> Iterator[Step]:
             inner = as_object(as_object(key).get("key"))
             yield _index(on, inner, key, place) if inner else _index(on, key, second, place)
     elif method == "drop":
-        yield Step(on, "drop", None, place)
+        yield ScriptStep(on, "drop", None, place)
     elif method == "renameCollection":
-        yield Step(on, "rename", first, place)
+        yield ScriptStep(on, "rename", first, place)
     else:
-        yield from (Step(on, "drop index", index, place) for index in as_list(first or "*"))
+        yield from (ScriptStep(on, "drop index", index, place) for index in as_list(first or "*"))
 
 
-def _command_steps(command: Schema, on: Handle, place: Place) -> Iterator[Step]:
+def _command_steps(command: Schema, on: Handle, place: SourcePlace) -> Iterator[ScriptStep]:
     verb, name = next(iter(command.items()), ("", None))
     if not (isinstance(name, str) and is_usable(name)):
         return
     on = on._replace(collection=name)
     if verb in ("create", "drop"):
-        yield Step(on, "create" if verb == "create" else "drop", None, place)
+        yield ScriptStep(on, "create" if verb == "create" else "drop", None, place)
     if verb == "dropIndexes":
-        yield from (Step(on, "drop index", index, place) for index in as_list(command.get("index")))
+        yield from (
+            ScriptStep(on, "drop index", index, place) for index in as_list(command.get("index"))
+        )
     elif verb in ("create", "collMod", "createIndexes"):
         yield from _collection_steps(command, on, place)
     elif verb != "drop":
-        yield Step(on, "unread", f"the command {verb[:60]}", place)
+        yield ScriptStep(on, "unread", f"the command {verb[:60]}", place)

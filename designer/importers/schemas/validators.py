@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from designer.importers.draft import Data, Draft
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.schemas.converter import Converter
 from designer.importers.schemas.entities import fill_entity
 from designer.importers.schemas.openness import OPEN
@@ -19,7 +19,7 @@ _MEASURED = ("avg_size", "avg_items")
 def apply_validator(
     validator: dict[str, Any],
     entity: Data,
-    place: Place,
+    place: SourcePlace,
     draft: Draft,
     source: SchemaFile | None = None,
 ) -> None:

@@ -6,14 +6,14 @@ from designer.importers.draft import Data
 from designer.importers.names import description, is_usable
 from designer.importers.schemas.combining import meaning
 from designer.importers.schemas.converter import Converter
-from designer.importers.schemas.keywords import Spot, choices
+from designer.importers.schemas.keywords import SchemaPosition, choices
 from designer.importers.schemas.openness import OPEN
-from designer.importers.schemas.rules import Rules, as_object
+from designer.importers.schemas.rules import SchemaRules, as_object
 
 _MOST_CASES = 500
 
 
-def variants_of(rules: Rules, spot: Spot, converter: Converter) -> Data | None:
+def variants_of(rules: SchemaRules, spot: SchemaPosition, converter: Converter) -> Data | None:
     """The keys of an entity with subtypes; None if the rules describe no such thing."""
     if not rules.unions or len(rules.unions[0].options) > _MOST_CASES:
         return None
@@ -52,18 +52,20 @@ def variants_of(rules: Rules, spot: Spot, converter: Converter) -> Data | None:
     return {"fields": list(shared.values()), "variants": variants, OPEN: any(openness)}
 
 
-def _allowed(option: Rules, name: str, spot: Spot) -> list[Any] | None:
+def _allowed(option: SchemaRules, name: str, spot: SchemaPosition) -> list[Any] | None:
     described = map(as_object, option.values("properties"))
     return choices(spot.inner(name).rules(*(one[name] for one in described if name in one)))
 
 
-def _tag(option: Rules, name: str, spot: Spot) -> str | None:
+def _tag(option: SchemaRules, name: str, spot: SchemaPosition) -> str | None:
     values = _allowed(option, name, spot) or []
     is_name = len(values) == 1 and isinstance(values[0], str) and is_usable(values[0])
     return values[0] if is_name else None
 
 
-def _constant_tags(options: list[Rules], spot: Spot) -> tuple[str, list[str]] | None:
+def _constant_tags(
+    options: list[SchemaRules], spot: SchemaPosition
+) -> tuple[str, list[str]] | None:
     """A property to which each alternative gives one value of its own."""
     for name in (name for one in options[0].values("properties") for name in as_object(one)):
         if is_usable(name) and _tag(options[0], name, spot):
@@ -73,7 +75,9 @@ def _constant_tags(options: list[Rules], spot: Spot) -> tuple[str, list[str]] | 
     return None
 
 
-def _named_tags(rules: Rules, options: list[Rules], spot: Spot) -> tuple[str, list[str]] | None:
+def _named_tags(
+    rules: SchemaRules, options: list[SchemaRules], spot: SchemaPosition
+) -> tuple[str, list[str]] | None:
     """OpenAPI's discriminator, whose value is the option's name unless a mapping says otherwise."""
     stated = as_object(rules.first("discriminator"))
     key, tags = stated.get("propertyName"), []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from designer.importers.names import is_usable
-from designer.importers.sql.catalog import Column, Constraint, Key, Table, called, names_column
+from designer.importers.sql.catalog import Column, Constraint, Table, TableKey, called, names_column
 from designer.importers.sql.context import NOT_UNDERSTOOD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL, POSTGRESQL, SQLSERVER
 from designer.importers.sql.elements import (
@@ -162,7 +162,7 @@ def _drop_rules(context: Context, table: Table, rules: list[Constraint], cascade
     table.drop(rules)
     for heir in _heirs(context, table):
         heir.drop([check for rule in rules for check in called(rule.name, heir.checks)])
-    for key in (rule for rule in rules if cascade and isinstance(rule, Key)):
+    for key in (rule for rule in rules if cascade and isinstance(rule, TableKey)):
         for owner, foreign in context.catalog.keys_to(table):
             targets = {name.casefold() for name in foreign.target_columns}
             if targets == {name.casefold() for name in key.columns} or (

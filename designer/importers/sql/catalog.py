@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 from designer import limits
 from designer.design.values import OnDelete
 from designer.importers.draft import Data, too_many_entities
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.sql.dialects import Dialect
 
 # Partitions and join tables make no entity, so a dump may hold more tables than a design entities.
@@ -20,7 +20,7 @@ class Column:
     """`value` holds the field's type and constraints."""
 
     name: str
-    place: Place
+    place: SourcePlace
     value: Data
     not_null: bool = False
     default: Any = None
@@ -39,11 +39,11 @@ class Column:
 
 
 @dataclass(eq=False)
-class Key:
+class TableKey:
     """`lost` says why a design cannot hold it. That is reported only if the key stays."""
 
     columns: list[str]
-    place: Place
+    place: SourcePlace
     name: str = ""
     primary: bool = False
     lost: str = ""
@@ -52,7 +52,7 @@ class Key:
 @dataclass(eq=False)
 class ForeignKey:
     columns: list[str]
-    place: Place
+    place: SourcePlace
     target: list[str]
     target_columns: list[str] = field(default_factory=list)
     name: str = ""
@@ -66,11 +66,11 @@ class Check:
     text: str
     dialect: Dialect
     mentions: dict[str, Column]
-    place: Place
+    place: SourcePlace
     name: str = ""
 
 
-Constraint = Key | ForeignKey | Check
+Constraint = TableKey | ForeignKey | Check
 
 
 @dataclass(eq=False)
@@ -79,10 +79,10 @@ class Table:
 
     schema: str
     name: str
-    place: Place
+    place: SourcePlace
     kind: Literal["ordinary", "temporary", "virtual"] = "ordinary"
     columns: dict[str, Column] = field(default_factory=dict)
-    keys: list[Key] = field(default_factory=list)
+    keys: list[TableKey] = field(default_factory=list)
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     # Plain indexes, and rules on one column that have a name, which may be dropped by it.
@@ -122,7 +122,7 @@ class Table:
         self.checks = [check for check in self.checks if check not in constraints]
 
     @property
-    def all_keys(self) -> list[Key | ForeignKey]:
+    def all_keys(self) -> list[TableKey | ForeignKey]:
         return [*self.keys, *self.foreign_keys]
 
     @property
@@ -164,7 +164,7 @@ def called(name: str, constraints: Iterable[Rule]) -> list[Rule]:
     return [one for one in alike if one.name == name] or alike
 
 
-class Catalog:
+class SqlCatalog:
     """`others` are the names of views and sequences. `home` are the names of the schema that
     holds whatever is created without one."""
 
@@ -172,7 +172,7 @@ class Catalog:
         self.tables: dict[Table, None] = {}
         self.others: set[str] = set()
         self.home = {"", "public", "dbo", "main"}
-        self.dropped: list[tuple[Table, Place]] = []
+        self.dropped: list[tuple[Table, SourcePlace]] = []
         # The start of the name of each table that SQLite makes for a virtual one, and the ends.
         self.shadows: dict[str, str] = {}
         self.renames_leave_keys = False
@@ -189,7 +189,7 @@ class Catalog:
         del self.tables[table]
         self._by_name[table.name.casefold()].remove(table)
 
-    def drop(self, table: Table, place: Place, cascade: bool = False) -> None:
+    def drop(self, table: Table, place: SourcePlace, cascade: bool = False) -> None:
         """Without `cascade`, keys to it stay, and mean the next table of that name."""
         falling = [table]
         for one in falling:

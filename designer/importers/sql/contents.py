@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from designer.importers.report import Report
-from designer.importers.sql.catalog import Catalog, Column, Table
+from designer.importers.sql.catalog import Column, SqlCatalog, Table
 from designer.importers.sql.loading import Load, Loader
-from designer.importers.sql.rows import NULL, STAND_INS, UNSTATED, Values
+from designer.importers.sql.rows import NULL, STAND_INS, UNSTATED, ColumnValues
 from designer.importers.sql.types import is_more_than_a_flag
 
 _PLAIN = re.compile(r"[Nn]?'([\w-]*)'(?:::\w+)?|\"([\w-]*)\"|([\w-]*)")
@@ -19,9 +19,9 @@ _PLAIN = re.compile(r"[Nn]?'([\w-]*)'(?:::\w+)?|\"([\w-]*)\"|([\w-]*)")
 class Sample:
     """A column's values. Each part comes with the number of rows that one of its own stands for."""
 
-    parts: list[tuple[Values, float]] = field(default_factory=list)
+    parts: list[tuple[ColumnValues, float]] = field(default_factory=list)
 
-    def total(self, figure: Callable[[Values], float]) -> float:
+    def total(self, figure: Callable[[ColumnValues], float]) -> float:
         return sum(figure(values) * weight for values, weight in self.parts)
 
     @property
@@ -42,7 +42,7 @@ class Sample:
         ) and all(map(_PLAIN.fullmatch, self.frequent))
 
     def share_with_a_value(self, but_not: set[str]) -> float | None:
-        def filled(values: Values) -> int:
+        def filled(values: ColumnValues) -> int:
             others = sum(n for literal, n in values.frequent.items() if _plain(literal) in but_not)
             return values.present + values.unstated - others
 
@@ -84,7 +84,9 @@ def match(child: Sample, parent: Sample, is_declared: bool) -> Match:
     return Match(child.share_with_a_value(strays), most, strays)
 
 
-def contents_of(catalog: Catalog, loader: Loader, report: Report) -> defaultdict[Table, Contents]:
+def contents_of(
+    catalog: SqlCatalog, loader: Loader, report: Report
+) -> defaultdict[Table, Contents]:
     found: defaultdict[Table, Contents] = defaultdict(Contents)
     for table in catalog.tables:
         for load in loader.loads[table].values():
@@ -116,7 +118,7 @@ def _add(contents: Contents, table: Table, load: Load) -> None:
             parts.append((values.without_unstated(), weight))
         if by_default:
             # A later statement may have filled the column and made it required.
-            filled = Values()
+            filled = ColumnValues()
             filled.add({UNSTATED if whole.not_null and default == NULL else default: by_default})
             parts.append((filled, 1))
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from designer.importers.report import Place, Report, Verdict
-from designer.importers.sql.catalog import Catalog, Table
+from designer.importers.report import Report, SourcePlace, Verdict
+from designer.importers.sql.catalog import SqlCatalog, Table
 from designer.importers.sql.dialects import Dialect
 from designer.importers.sql.statements import Statement
 from designer.importers.sql.tokens import Cursor, Token, Unreadable
@@ -32,21 +32,23 @@ class Context:
     statement: Statement
     dialect: Dialect
     schema: str
-    catalog: Catalog
+    catalog: SqlCatalog
     report: Report
     guarded: bool = False
     _offset: int = 0
     _lines: int = 0
 
-    def place(self, token: Token) -> Place:
+    def place(self, token: Token) -> SourcePlace:
         return self.place_at(token.start)
 
-    def place_at(self, offset: int) -> Place:
+    def place_at(self, offset: int) -> SourcePlace:
         if offset < self._offset:
             self._offset = self._lines = 0
         self._lines += self.statement.text.count("\n", self._offset, offset)
         self._offset = offset
-        return Place(self.statement.place.source, (self.statement.place.line or 1) + self._lines)
+        return SourcePlace(
+            self.statement.place.source, (self.statement.place.line or 1) + self._lines
+        )
 
     def note(self, verdict: Verdict, topic: str, token: Token, text: str) -> None:
         self.report.note(verdict, topic, self.place(token), text)

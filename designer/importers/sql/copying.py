@@ -45,7 +45,8 @@ class CopyFormat:
         was_in_quotes = self._is_in_quotes
         self._is_in_quotes ^= lines.count(self._quote) % 2 == 1
         lines = "\n" + self._quote + lines if was_in_quotes else lines
-        lines += self._quote * self._is_in_quotes
+        if self._is_in_quotes:
+            lines += self._quote
         if was_in_quotes:
             starts = (found.start() for found in self._value.finditer(lines) if found[1] == "\n")
             return lines[next((start for start in starts if start), len(lines)) :]

@@ -8,7 +8,7 @@ from designer import limits
 from designer.design.values import OnDelete
 from designer.errors import InputError
 from designer.importers.names import is_usable
-from designer.importers.sql.catalog import Check, Column, ForeignKey, Key, Table, called
+from designer.importers.sql.catalog import Check, Column, ForeignKey, Table, TableKey, called
 from designer.importers.sql.context import NOT_UNDERSTOOD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL, POSTGRESQL
 from designer.importers.sql.indexes import read_exclusion, read_key, read_plain_index
@@ -119,7 +119,7 @@ def set_type(context: Context, table: Table, column: Column, part: Cursor) -> No
     elif "serial" in name and value:
         column.automatic = column.not_null = True
         if context.dialect is MYSQL:
-            table.keys.append(Key([column.name], column.place, column.name))
+            table.keys.append(TableKey([column.name], column.place, column.name))
 
 
 def _read_constraints(context: Context, table: Table, column: Column | None, part: Cursor) -> None:

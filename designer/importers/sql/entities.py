@@ -5,7 +5,7 @@ from collections import Counter
 from designer.design.values import KEY_TYPES
 from designer.importers.draft import Data, Draft, rounded
 from designer.importers.names import description, entity_name, link_name, printable, role
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.contents import Match, contents_of, match
 from designer.importers.sql.guessing import guess_references
@@ -62,7 +62,7 @@ class _Tables:
                 f"{counted(len(empty), 'table')} without rows: the figures are marked as assumed."
             )
             self.draft.report.note(
-                "guessed", "Counts and sizes", Place(empty[0].place.source), text
+                "guessed", "Counts and sizes", SourcePlace(empty[0].place.source), text
             )
 
     def _add_entity(self, table: Table, name: str, has_area: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from designer.importers.sql.catalog import Column, Key, Table, called
+from designer.importers.sql.catalog import Column, Table, TableKey, called
 from designer.importers.sql.context import Context
 from designer.importers.sql.dialects import MYSQL
 from designer.importers.sql.naming import default_name
@@ -17,7 +17,7 @@ def read_key(
     """What follows PRIMARY or UNIQUE, on a column or on the table."""
     part.skip(*_KEY_NOISE[: 5 if column else None])
     if_missing = part.accept("IF", "NOT", "EXISTS")
-    key = Key([], context.place(token), name, primary=token.key != "UNIQUE")
+    key = TableKey([], context.place(token), name, primary=token.key != "UNIQUE")
     if column and part.peek().key != "(":
         key.columns = [column.name]
     elif part.accept("USING", "INDEX"):
@@ -42,7 +42,7 @@ def read_key(
 
 def read_exclusion(context: Context, table: Table, token: Token, name: str) -> None:
     lost = f"{table.name} has an EXCLUDE constraint, which a design cannot hold."
-    table.keys.append(Key([], context.place(token), name, lost=lost))
+    table.keys.append(TableKey([], context.place(token), name, lost=lost))
 
 
 def read_plain_index(context: Context, table: Table, part: Cursor, token: Token) -> None:
@@ -50,7 +50,7 @@ def read_plain_index(context: Context, table: Table, part: Cursor, token: Token)
     part.skip("KEY", "INDEX", "IF", "NOT", "EXISTS")
     name = part.peek().text
     if part.peek().key == "(":
-        key = Key([first.text for first in part.peek().inner[:1]], table.place)
+        key = TableKey([first.text for first in part.peek().inner[:1]], table.place)
         name = default_name(table, key, context.dialect)
     table.indexes.add(name.casefold())
     _note_index(context, table.name, token)
@@ -81,7 +81,7 @@ def create_index(context: Context, cursor: Cursor) -> None:
     if name and if_missing and (called(name, table.keys) or name.casefold() in table.indexes):
         return
     table.drop(called(name, table.keys) if replaces else [])
-    key = Key([], context.place(cursor.peek()), name)
+    key = TableKey([], context.place(cursor.peek()), name)
     _read_columns(table, key, cursor)
     if cursor.seek("WHERE") and not _only_excludes_nulls(cursor.tokens[cursor.at :], key.columns):
         key.lost = f"{table.name} ({', '.join(key.columns)}) is unique only among some rows."
@@ -128,7 +128,7 @@ def _owners(context: Context, name: list[str]) -> list[Table]:
     return near or [t for t in tables if len(name) == 1 or t.name.casefold() == name[-2].casefold()]
 
 
-def _read_columns(table: Table, key: Key, part: Cursor) -> None:
+def _read_columns(table: Table, key: TableKey, part: Cursor) -> None:
     while part and part.peek().key != "(":
         part.take()
     if not (items := part.group()):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from designer.design.values import OnDelete
-from designer.importers.report import Place, Report
-from designer.importers.sql.catalog import Catalog, Column, ForeignKey, Key, Table
+from designer.importers.report import Report, SourcePlace
+from designer.importers.sql.catalog import Column, ForeignKey, SqlCatalog, Table, TableKey
 from designer.importers.sql.context import LOST_KEYS
 from designer.text import listed, quoted
 
@@ -18,7 +18,7 @@ class Reference:
 
     columns: Columns
     parent: Table
-    place: Place
+    place: SourcePlace
     target: Column | None
     on_delete: OnDelete | None = None
     inferred: bool = False
@@ -33,7 +33,7 @@ class Keys:
     references: list[Reference] = field(default_factory=list)
 
 
-def resolve_keys(catalog: Catalog, report: Report) -> dict[Table, Keys]:
+def resolve_keys(catalog: SqlCatalog, report: Report) -> dict[Table, Keys]:
     """The keys of every table, with those of partitions folded into their parent's."""
     found = {table: Keys() for table in catalog.tables if table.partition_of is None}
     for table, keys in found.items():
@@ -56,7 +56,7 @@ def resolve_keys(catalog: Catalog, report: Report) -> dict[Table, Keys]:
     return found
 
 
-def _columns(table: Table, key: Key | ForeignKey, report: Report) -> Columns:
+def _columns(table: Table, key: TableKey | ForeignKey, report: Report) -> Columns:
     columns = [table.column(name) for name in key.columns]
     if columns and None not in columns:
         return tuple(dict.fromkeys(filter(None, columns)))
@@ -67,7 +67,7 @@ def _columns(table: Table, key: Key | ForeignKey, report: Report) -> Columns:
 
 
 def _resolve_reference(
-    catalog: Catalog, found: dict[Table, Keys], table: Table, key: ForeignKey, report: Report
+    catalog: SqlCatalog, found: dict[Table, Keys], table: Table, key: ForeignKey, report: Report
 ) -> None:
     if not (columns := _columns(table, key, report)):
         return

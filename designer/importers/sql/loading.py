@@ -10,7 +10,7 @@ from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.context import Context
 from designer.importers.sql.copying import CopyFormat
 from designer.importers.sql.definitions import INTERNAL
-from designer.importers.sql.rows import NULL, UNSTATED, Rows
+from designer.importers.sql.rows import NULL, UNSTATED, TableRows
 from designer.importers.sql.statements import Statement
 from designer.importers.sql.tokens import Cursor, tokenize
 
@@ -30,7 +30,7 @@ class Load:
     """Rows, the column at each of their positions, and the literal that each column of the table
     gets where a row states none."""
 
-    rows: Rows
+    rows: TableRows
     columns: list[Column | None]
     defaults: dict[Column, str]
 
@@ -40,8 +40,8 @@ class Loader:
         self.count = 0
         self.loads: defaultdict[Table, dict[object, Load]] = defaultdict(dict)
         # Rows that come before their table, by current schema, table and columns.
-        self._early: dict[tuple[str, Names, Names], tuple[Context, Rows]] = {}
-        self._target: tuple[str, Rows] | None = None
+        self._early: dict[tuple[str, Names, Names], tuple[Context, TableRows]] = {}
+        self._target: tuple[str, TableRows] | None = None
         self._format: CopyFormat | None = None
 
     def load(self, context: Context) -> bool:
@@ -95,13 +95,13 @@ class Loader:
                 topic = "Rows of tables that are not defined"
                 context.report.note("skipped", topic, context.statement.place, ".".join(name))
 
-    def _rows(self, context: Context, name: Names, names: Names) -> Rows:
+    def _rows(self, context: Context, name: Names, names: Names) -> TableRows:
         if (table := context.find(name)) is None:
             bare = replace(context, statement=Statement("", context.statement.place))
-            return self._early.setdefault((context.schema, name, names), (bare, Rows()))[1]
+            return self._early.setdefault((context.schema, name, names), (bare, TableRows()))[1]
         key = names, tuple(table.columns.values())
         if key not in self.loads[table]:
-            load = self.loads[table][key] = _load(table, names, Rows())
+            load = self.loads[table][key] = _load(table, names, TableRows())
             load.rows.flags = {n for n, one in enumerate(load.columns) if one and one.loose_bool}
         return self.loads[table][key].rows
 
@@ -124,7 +124,7 @@ def _as_values(context: Context, start: int) -> str:
     return f"({names}) VALUES ({values})"
 
 
-def _load(table: Table, names: Names, rows: Rows) -> Load:
+def _load(table: Table, names: Names, rows: TableRows) -> Load:
     columns = [table.column(name) for name in names or table.columns]
     primary = [key.columns for key in table.keys if key.primary]
     defaults = {}

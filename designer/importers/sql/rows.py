@@ -22,7 +22,7 @@ _ALWAYS_TRACKED = (*STAND_INS, *(f"'{value}'" for value in STAND_INS))
 
 
 @dataclass
-class Values:
+class ColumnValues:
     """`frequent` counts the commonest values, to learn how many children one parent has.
     `unstated` are those that the database fills in."""
 
@@ -51,7 +51,7 @@ class Values:
             self.frequent = +Counter(dict(self.frequent.most_common(_TRACKED_VALUES // 2)) | kept)
             self.is_complete = False
 
-    def without_unstated(self) -> "Values":
+    def without_unstated(self) -> "ColumnValues":
         return replace(self, unstated=0)
 
 
@@ -63,13 +63,13 @@ def _size(literal: str) -> int:
 
 
 @dataclass
-class Rows:
+class TableRows:
     """The rows given for one table with one list of columns. At the positions in `flags`, every
     row is searched for a value other than true or false."""
 
     count: int = 0
     measured: int = 0
-    columns: list[Values] = field(default_factory=list)
+    columns: list[ColumnValues] = field(default_factory=list)
     flags: set[int] = field(default_factory=set)
     _waiting: list[list[str]] = field(default_factory=list)
     _waiting_size: int = 0
@@ -106,7 +106,7 @@ class Rows:
     def measure(self) -> None:
         for position, literals in enumerate(zip_longest(*self._waiting, fillvalue=NULL)):
             if position == len(self.columns):
-                self.columns.append(Values())
+                self.columns.append(ColumnValues())
             self.columns[position].add(Counter(literals))
         self.measured += len(self._waiting)
         self._waiting, self._waiting_size = [], 0

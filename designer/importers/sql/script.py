@@ -8,7 +8,7 @@ from itertools import pairwise
 from designer.importers.report import Report
 from designer.importers.sources import Window
 from designer.importers.sql import alterations, comments, declared_types, definitions, indexes
-from designer.importers.sql.catalog import Catalog
+from designer.importers.sql.catalog import SqlCatalog
 from designer.importers.sql.context import UNREAD, Context, MissingTable, excerpt
 from designer.importers.sql.dialects import DIALECTS, POSTGRESQL, SQLSERVER
 from designer.importers.sql.effects import Effects, bare_name, opening
@@ -70,7 +70,7 @@ class Script:
 
     def __init__(self, report: Report, dialect: str | None = None) -> None:
         self.report = report
-        self.catalog = Catalog()
+        self.catalog = SqlCatalog()
         self.loader = Loader()
         self._effects = Effects()
         self._chosen = DIALECTS[dialect] if dialect else None

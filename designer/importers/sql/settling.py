@@ -1,13 +1,13 @@
 """What can be decided only when every statement has run, since a later one may undo it."""
 
 from designer.importers.draft import Data
-from designer.importers.report import Place, Report
-from designer.importers.sql.catalog import Catalog, Table
+from designer.importers.report import Report, SourcePlace
+from designer.importers.sql.catalog import SqlCatalog, Table
 from designer.importers.sql.context import excerpt
 from designer.text import quoted
 
 
-def settle(catalog: Catalog, report: Report) -> None:
+def settle(catalog: SqlCatalog, report: Report) -> None:
     for table in list(catalog.tables):
         if table.partition_of and len(table.columns) > len(table.partition_of.columns):
             table.partition_of = None  # an heir that got a column of its own
@@ -22,7 +22,7 @@ def settle(catalog: Catalog, report: Report) -> None:
             _report_dropped(table, place, catalog, report)
 
 
-def _report_dropped(table: Table, place: Place, catalog: Catalog, report: Report) -> None:
+def _report_dropped(table: Table, place: SourcePlace, catalog: SqlCatalog, report: Report) -> None:
     """A migration means to drop a table. A script that tidies up after itself, or a second dump
     with a table of the same name, loses what its reader came for."""
     successor = catalog.find(table.full_name)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from designer.importers.report import Place
+from designer.importers.report import SourcePlace
 from designer.importers.sources import Window
 from designer.importers.sql.dialects import COLOUR_CODE, NEVER, SQLITE, SQLSERVER, Dialect
 
@@ -44,7 +44,7 @@ class Statement(NamedTuple):
     of a migration that undoes it, which is left out."""
 
     text: str
-    place: Place
+    place: SourcePlace
     kind: Literal["plain", "routine", "rows", "unclosed", "include", "undoing"] = "plain"
 
 
@@ -103,7 +103,9 @@ def statements(window: Window, dialect: Dialect) -> Iterator[Statement]:
             yield Statement(line[0], place, "undoing")
 
 
-def _pieces(window: Window, dialect: Dialect) -> Iterator[Statement | tuple[re.Match[str], Place]]:
+def _pieces(
+    window: Window, dialect: Dialect
+) -> Iterator[Statement | tuple[re.Match[str], SourcePlace]]:
     """The statements, and the lines that divide a migration."""
     delimiter = ";"
     while True:

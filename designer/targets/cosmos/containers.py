@@ -44,12 +44,12 @@ def _common_lifetime(collection: Collection, documents: Documents) -> int | None
 
 
 def first_level(collection: Collection, documents: Documents) -> Path:
-    host = collection.stores[0]
-    key = documents.key(host)
+    owner = collection.stores[0]
+    key = documents.key(owner)
     if key.kind == "constant":
         return (collection.type_field or "",)
-    if isinstance(host, str) and (guests := documents.guests(host)):
-        return documents.key(guests[0].other).path
+    if isinstance(owner, str) and (colocated := documents.colocated(owner)):
+        return documents.key(colocated[0].other).path
     if key.kind == "field":
         slot = collection.roots[0].holding(key.path[0])
         return (slot.name if slot else key.path[0], *key.path[1:])

@@ -53,9 +53,11 @@ def stored_bytes(store: Store, documents: Documents) -> float:
 
 
 def physical_partitions(store: Store, documents: Documents) -> int:
-    host = documents.host(store)
+    owner = documents.container_owner(store)
     members = (
-        [host, *(hop.other for hop in documents.guests(host))] if isinstance(host, str) else [host]
+        [owner, *(hop.other for hop in documents.colocated(owner))]
+        if isinstance(owner, str)
+        else [owner]
     )
     size = sum(stored_bytes(member, documents) for member in members)
     load = sum(

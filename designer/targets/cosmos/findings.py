@@ -149,7 +149,7 @@ def _indexes_left_out(layout: Layout, container: Collection) -> Iterator[Finding
             "too-many-indexes",
             layout.subject(container),
             f"The index on {index.keys_text} is left out: a container has {limit} at most."
-            + f" So {users} may load far more items than are priced." * bool(users),
+            + (f" So {users} may load far more items than are priced." if users else ""),
             "Search fewer combinations of fields." if index.keys[1:] else _AS_A_NUMBER,
         )
 

@@ -23,7 +23,7 @@ LARGE_VALUE_BYTES = 200
 BY_HAND = "Added by hand"
 
 
-class Added(NamedTuple):
+class AddedIndex(NamedTuple):
     """An index from an override."""
 
     root: Node
@@ -42,13 +42,13 @@ class Added(NamedTuple):
         return None
 
 
-def added(collection: Collection, documents: Documents) -> Iterator[Added]:
+def added(collection: Collection, documents: Documents) -> Iterator[AddedIndex]:
     """But for those that name no stored field, which get a finding on every target."""
     for root in collection.roots:
         for extra in documents.catalog.override(root.entity).indexes:
             keys = [locate_stored(documents, root, text) for text in extra.fields]
             if all(keys):
-                yield Added(root, extra, tuple(filter(None, keys)))
+                yield AddedIndex(root, extra, tuple(filter(None, keys)))
 
 
 def computed_properties(

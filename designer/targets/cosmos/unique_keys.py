@@ -13,7 +13,7 @@ from designer.layout.lookups import Uniqueness, uniqueness
 from designer.layout.model import Collection, Index, IndexKey, key_paths
 from designer.layout.slots import Node, Role
 from designer.targets.cosmos import limits
-from designer.targets.cosmos.indexing import BY_HAND, Added, added
+from designer.targets.cosmos.indexing import BY_HAND, AddedIndex, added
 from designer.targets.cosmos.searching import may_lack, spells_number
 from designer.targets.cosmos.values import ID
 
@@ -141,7 +141,7 @@ def _of_rule(collection: Collection, root: Node, rule: Uniqueness, documents: Do
     return promise._replace(gap=_across_partitions(collection))
 
 
-def _of_added(collection: Collection, one: Added, documents: Documents) -> Promise:
+def _of_added(collection: Collection, one: AddedIndex, documents: Documents) -> Promise:
     paths = [key.path for key in one.keys]
     promise = Promise(one.root.entity, tuple(".".join(path) for path in paths))
     if ID in paths:

@@ -208,7 +208,7 @@ def _broadcasts(layout: Layout) -> Iterator[Finding]:
                 continue
             need = need_of(layout.documents, step, step.lookup, operation.name, 0)
             is_ranged = len(collection.key) > 1 or not collection.hashed
-            named = need.equal + need.among + need.range * is_ranged
+            named = need.equal + need.among + (need.range if is_ranged else ())
             if all(key.path != collection.key[0] for key in named):
                 yield Finding(
                     "warning",

@@ -22,7 +22,7 @@ from designer.web.editors.storage import override_of
 from designer.web.responses import announce
 
 
-def _foreseen_effects(design: Design, spot: edits.Spot, choice: Choice) -> list[str]:
+def _foreseen_effects(design: Design, spot: edits.TreePosition, choice: Choice) -> list[str]:
     try:
         return store.foreseen(design, spot.put(pins.pin(spot.part, choice))).effects
     except (ValueError, InputError):
@@ -49,7 +49,7 @@ def pin(request: HttpRequest, opened: Opened) -> HttpResponse:
     if not reason and choice != advised.choice:
         raise InputError("Say why you overrule the advice. A few words are enough.")
 
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         try:
             pinned = pins.pin(spot.part, choice, reason)
         except ValueError:
@@ -63,7 +63,7 @@ def pin(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def unpin(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         return spot.put(pins.unpin(spot.part)), f"Unpinned relationship {quoted(spot.label)}"
 
     return edit_element(opened, "relationship", change)
@@ -79,7 +79,7 @@ def unlock(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def use_key(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         target = get_target(design.target)
         key = "partition_key" if target.partitioned else "shard_key"
         override = changed(

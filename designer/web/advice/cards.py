@@ -11,7 +11,7 @@ from designer.design.fields import follow
 from designer.design.model import Relationship
 from designer.findings import Finding, Subject
 from designer.layout.model import Collection
-from designer.web.glossary import STRATEGIES, Term
+from designer.web.glossary import STRATEGIES, GlossaryEntry
 
 
 class Bar(NamedTuple):
@@ -23,7 +23,7 @@ class Bar(NamedTuple):
     is_advised: bool
 
     @property
-    def term(self) -> Term:
+    def term(self) -> GlossaryEntry:
         return STRATEGIES[self.alternative.choice.strategy]
 
     @property
@@ -37,7 +37,7 @@ class RelationshipCard:
     recommendation: Recommendation
 
     @property
-    def term(self) -> Term:
+    def term(self) -> GlossaryEntry:
         return STRATEGIES[self.recommendation.choice.strategy]
 
     @property

@@ -17,7 +17,7 @@ from designer.web.comments import proposals
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownThread:
     thread: Thread
     label: str
     is_deleted: bool
@@ -30,18 +30,18 @@ def threads_of(review: Review) -> QuerySet[Thread]:
     return review.project.threads.filter(during | Q(resolved_by=None) if review.is_open else during)
 
 
-def find(design: Design, element: str) -> edits.Spot | None:
+def find(design: Design, element: str) -> edits.TreePosition | None:
     try:
         return edits.locate(design, element) if element else None
     except Gone:
         return None
 
 
-def title(spot: edits.Spot) -> str:
+def title(spot: edits.TreePosition) -> str:
     return relationship_title(spot.part) if spot.kind == "relationship" else spot.label
 
 
-def shown(opened: Opened, thread: Thread) -> Shown:
+def shown(opened: Opened, thread: Thread) -> ShownThread:
     spot = find(opened.design, thread.element)
 
     def priced(comment: Comment) -> proposals.Priced | None:
@@ -56,7 +56,7 @@ def shown(opened: Opened, thread: Thread) -> Shown:
         )
         return found._replace(is_taken_back=comment.accepted_by_id is not None)
 
-    return Shown(
+    return ShownThread(
         thread,
         title(spot) if spot else thread.label,
         is_deleted=bool(thread.element) and spot is None,

@@ -24,7 +24,9 @@ _ITEM_NOUNS = {"where": "a condition", "sort": "a sort key", "with_": "related d
 
 
 def edit_element(
-    opened: Opened, kind: str | None, change: Callable[[Design, edits.Spot], tuple[Design, str]]
+    opened: Opened,
+    kind: str | None,
+    change: Callable[[Design, edits.TreePosition], tuple[Design, str]],
 ) -> HttpResponse:
     """Applies `change` to the element that the query names, which must be of that kind."""
 
@@ -66,7 +68,7 @@ def delete(request: HttpRequest, opened: Opened) -> HttpResponse:
 def move(request: HttpRequest, opened: Opened) -> HttpResponse:
     """One place up or down (`by`), or to the place of the sibling `onto`."""
 
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         position = (spot.index or 0) + (-1 if request.GET.get("by") == "up" else 1)
         if onto := request.GET.get("onto"):
             position = edits.locate(design, onto).index or 0
@@ -78,7 +80,7 @@ def move(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def remove_unique(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         gone = [group for group in spot.part.unique if packed(group) == request.GET.get("group")]
         if not gone:
             raise Gone
@@ -92,7 +94,7 @@ def remove_unique(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def remove_index(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         override = override_of(design, spot.label)
         kept = [i for i in override.indexes if packed(i.fields) != request.GET.get("fields")]
         design = edits.set_override(
@@ -103,14 +105,14 @@ def remove_index(request: HttpRequest, opened: Opened) -> HttpResponse:
     return edit_element(opened, "entity", change)
 
 
-def _addressed_item(request: HttpRequest, operation: edits.Spot) -> edits.Spot:
+def _addressed_item(request: HttpRequest, operation: edits.TreePosition) -> edits.TreePosition:
     return item_spot(operation, request.GET.get("at", ""), request.GET.get("subject", ""))
 
 
 @require_POST
 @design_view(Level.EDIT)
 def add_item(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         holder, key = _addressed_item(request, spot), request.GET.get("key", "")
         if key not in _ITEM_NOUNS.keys() & vars(holder.part):
             raise Gone
@@ -127,7 +129,7 @@ def add_item(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def remove_item(request: HttpRequest, opened: Opened) -> HttpResponse:
-    def change(design: Design, spot: edits.Spot) -> tuple[Design, str]:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         if (item := _addressed_item(request, spot)) is spot:
             raise Gone
         summary = f"Removed {_ITEM_NOUNS[item.key]} from operation {quoted(spot.label)}"

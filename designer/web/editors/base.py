@@ -93,10 +93,10 @@ class Editor(forms.Form):
         return f"Set {labels[0]} of {self.subject} to {self.in_words(name, self.typed(name))}"
 
     @cached_property
-    def spot(self) -> edits.Spot:
+    def spot(self) -> edits.TreePosition:
         return edits.locate(self.design, self.address.get("element", ""))
 
-    def spot_of(self, *kinds: str) -> edits.Spot:
+    def spot_of(self, *kinds: str) -> edits.TreePosition:
         if self.spot.kind not in kinds:
             raise InputError(f"This form does not edit {quoted(self.spot.label)}.")
         return self.spot

@@ -103,7 +103,7 @@ class _Menu(forms.Select):
         options = format_html_join(
             "",
             '<option value="{}"{}>{}</option>',
-            ((key, " selected" * (key == value), label) for key, label in self.choices),
+            ((key, " selected" if key == value else "", label) for key, label in self.choices),
         )
         return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), options)
 
@@ -118,7 +118,7 @@ class _Ticks(forms.CheckboxSelectMultiple):
             "",
             '<label><input type="checkbox" name="{}" value="{}" id="{}_{}"{}{}> {}</label>',
             (
-                (name, key, whole, number, rest, " checked" * (key in (value or ())), label)
+                (name, key, whole, number, rest, " checked" if key in (value or ()) else "", label)
                 for number, (key, label) in enumerate(self.choices)
             ),
         )

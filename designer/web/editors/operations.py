@@ -154,7 +154,7 @@ def item_subject(item: Condition | Ordering | Include) -> str:
     return inputs.packed([getattr(item, "field", None), item.relationship])
 
 
-def item_spot(operation: edits.Spot, at: str, subject: str) -> edits.Spot:
+def item_spot(operation: edits.TreePosition, at: str, subject: str) -> edits.TreePosition:
     """The item at "with_.1.sort.0". Positions shift, so it must still be about `subject`."""
     spot = operation
     for key, index in re.findall(r"(where|sort|with_)\.([0-9]{1,4})", at):
@@ -166,7 +166,7 @@ def item_spot(operation: edits.Spot, at: str, subject: str) -> edits.Spot:
     return spot
 
 
-def put_item(operation: edits.Spot, spot: edits.Spot, part: Any) -> Design:
+def put_item(operation: edits.TreePosition, spot: edits.TreePosition, part: Any) -> Design:
     """`Spot.put`, and the operation is no longer an assumed one."""
     return edits.update(spot.put(part), operation.part.id, assumed=False)
 
@@ -175,7 +175,7 @@ class ItemEditor(Editor):
     slug = "item"
 
     @cached_property
-    def item(self) -> edits.Spot:
+    def item(self) -> edits.TreePosition:
         at, subject = self.address.get("at", ""), self.address.get("subject", "")
         return item_spot(self.spot_of("operation"), at, subject)
 

@@ -32,7 +32,7 @@ from designer.web.responses import file_name, is_htmx
 ERRORS_SHOWN = 50
 
 
-class Options(forms.Form):
+class ExportForm(forms.Form):
     target = inputs.one_of("For", EXPORT_TARGET_LABELS.items())
     samples = inputs.number("Samples of each", required=True)
     seed = inputs.number("Seed", required=True)
@@ -67,7 +67,7 @@ class Options(forms.Form):
 @require_GET
 @design_view(Level.VIEW)
 def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
-    options = Options(opened)
+    options = ExportForm(opened)
     context: dict[str, Any] = {"options": options, "chosen": options.data}
     context["query"] = urlencode(options.data)
     try:
@@ -108,7 +108,7 @@ def _back_to_the_tab(download: DesignView) -> DesignView:
 @design_view(Level.VIEW)
 @_back_to_the_tab
 def one_file(request: HttpRequest, opened: Opened) -> Any:
-    export = Options(opened).export()
+    export = ExportForm(opened).export()
     if (file := export.files.get(path := request.GET.get("file", ""))) is None:
         raise InputError(f"This export has no file {quoted(path[: limits.NAME_LENGTH])}.")
     _check_size(export)
@@ -120,7 +120,7 @@ def one_file(request: HttpRequest, opened: Opened) -> Any:
 @design_view(Level.VIEW)
 @_back_to_the_tab
 def archive(request: HttpRequest, opened: Opened) -> Any:
-    options = Options(opened)
+    options = ExportForm(opened)
     export = options.export()
     _check_size(export)
     name = file_name(export.design.name, f"{opened.edition}-{options.data['target']}.zip")

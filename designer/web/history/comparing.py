@@ -23,14 +23,14 @@ _diffs: Recent[Diff] = Recent(8)
 
 
 @dataclass
-class Comparison:
+class ComparedRevisions:
     """Without `old`, all of `new` is added."""
 
     old: State | None
     new: State
 
     @classmethod
-    def asked(cls, opened: Opened) -> "Comparison":
+    def asked(cls, opened: Opened) -> "ComparedRevisions":
         """By the query's `from` and `to`. By default: the newest, against the one before."""
         project, query = opened.project, opened.request.GET
         new = State.named(project, query.get("to") or f"r{project.head}")
@@ -55,7 +55,7 @@ class Comparison:
 @require_GET
 @design_view(Level.FOLLOW)
 def diagram(request: HttpRequest, opened: Opened) -> HttpResponse:
-    comparison = Comparison.asked(opened)
+    comparison = ComparedRevisions.asked(opened)
     is_entities = request.GET.get("view") == "entities"
     whole = comparison.diff.scene("entities" if is_entities else "documents")
     changed = whole.changes_only()
@@ -80,7 +80,7 @@ def diagram(request: HttpRequest, opened: Opened) -> HttpResponse:
 @design_view(Level.FOLLOW)
 def schemas(request: HttpRequest, opened: Opened) -> HttpResponse:
     """The list of changed JSON Schemas or, given a `name`, the lines of that one."""
-    comparison = Comparison.asked(opened)
+    comparison = ComparedRevisions.asked(opened)
     changes = comparison.diff.schemas
     if "name" not in request.GET:
         return opened.render("history/schemas.html", comparison=comparison, changes=changes)

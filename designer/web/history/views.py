@@ -14,7 +14,7 @@ from designer.models import Version
 from designer.web import store
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.advice.cache import advice_for
-from designer.web.history.comparing import Comparison
+from designer.web.history.comparing import ComparedRevisions
 from designer.web.history.states import State, decisions_at, freeze
 from designer.web.inbox.notices import stir
 from designer.web.posted import posted_text
@@ -43,7 +43,7 @@ def history(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_GET
 @design_view(Level.FOLLOW)
 def compare(request: HttpRequest, opened: Opened) -> HttpResponse:
-    project, comparison = opened.project, Comparison.asked(opened)
+    project, comparison = opened.project, ComparedRevisions.asked(opened)
     nearby = Q(number__gt=project.head - NEARBY)
     for state in filter(None, (comparison.old, comparison.new)):
         nearby |= Q(number__range=(state.revision - NEARBY, state.revision + NEARBY))

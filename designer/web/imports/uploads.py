@@ -12,7 +12,7 @@ from designer.errors import InputError
 from designer.importers.choosing import without
 from designer.importers.folders import in_reading_order
 from designer.importers.names import printable
-from designer.importers.reading import PASTED, Options, import_sources
+from designer.importers.reading import PASTED, ImportOptions, import_sources
 from designer.importers.recognising import KINDS
 from designer.importers.report import Imported
 from designer.importers.sql.dialects import DIALECTS
@@ -101,7 +101,7 @@ def read_form(request: HttpRequest) -> Imported:
     if not (sources := sources_of(request)):
         raise InputError("Choose a file or paste some text first.")
     chosen = request.POST.get("kind", "")
-    options = Options(
+    options = ImportOptions(
         kind="sql"
         if chosen in DIALECTS
         else next((kind for kind in KINDS if kind == chosen), None),

@@ -9,7 +9,7 @@ from django.core.mail import EmailMessage
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
-from designer.models import Comment, Notice, Project, Review, ReviewEvent, Role
+from designer.models import Comment, MemberRole, Notice, Project, Review, ReviewEvent
 from designer.web.access import projects_of, signed_in
 from designer.web.inbox.mail import send_later
 from designer.web.people import members_of, person
@@ -50,7 +50,7 @@ def mark_read(request: HttpRequest, *paths: str) -> None:
 class Inbox:
     user: User
 
-    def _projects(self, *roles: Role) -> QuerySet[Project]:
+    def _projects(self, *roles: MemberRole) -> QuerySet[Project]:
         return projects_of(self.user, *roles).filter(deleted_at=None)
 
     @property
@@ -63,7 +63,7 @@ class Inbox:
         )
         return Review.objects.filter(
             ~Exists(answered),
-            project__in=self._projects(Role.EDITOR, Role.REVIEWER),
+            project__in=self._projects(MemberRole.EDITOR, MemberRole.REVIEWER),
             state__in=Review.OPEN,
             reviewers=self.user,
         )
@@ -72,12 +72,13 @@ class Inbox:
         """A review is its authors' to move on or, once none of them can edit, the owner's."""
         authors = Review.authors.through.objects.filter(review=OuterRef("pk"), user__is_active=True)
         editors = authors.filter(
-            user__memberships__project=F("review__project"), user__memberships__role=Role.EDITOR
+            user__memberships__project=F("review__project"),
+            user__memberships__role=MemberRole.EDITOR,
         )
         is_orphan = ~Exists(editors) & Q(project__owner=self.user)
         return reviews.filter(
             Exists(authors.filter(user=self.user)) | is_orphan,
-            project__in=self._projects(Role.EDITOR),
+            project__in=self._projects(MemberRole.EDITOR),
         )
 
     @property
@@ -91,7 +92,7 @@ class Inbox:
     @property
     def to_decide(self) -> QuerySet[Comment]:
         return Comment.objects.filter(
-            thread__project__in=self._projects(Role.EDITOR),
+            thread__project__in=self._projects(MemberRole.EDITOR),
             thread__resolved_by=None,
             proposal__isnull=False,
             accepted_by=None,

@@ -11,7 +11,7 @@ from designer.measure.report import Measurement, fingerprint
 from designer.models import MeasurementRun
 from designer.text import byte_size
 from designer.web.access import Opened
-from designer.web.report.blocks import Block, Bullets, Paragraph, Picture, Table
+from designer.web.report.blocks import Block, Bullets, Paragraph, Picture, TableBlock
 
 # The chart's geometry, in pixels.
 BARS_WIDTH = 470
@@ -19,7 +19,7 @@ ROW_HEIGHT = 58
 
 
 @dataclass
-class Shown:
+class ShownRun:
     run: MeasurementRun
     is_stale: bool
 
@@ -56,25 +56,25 @@ class Shown:
         )
 
 
-def shown_with(opened: Opened) -> Shown | None:
+def shown_with(opened: Opened) -> ShownRun | None:
     """The latest of this very design; else, for those who may see its past, a stale one."""
     done = opened.project.measurements.filter(state=MeasurementRun.State.DONE)
     if not done.exists():
         return None
     if fresh := done.filter(fingerprint=fingerprint(opened.design)).first():
-        return Shown(fresh, is_stale=False)
+        return ShownRun(fresh, is_stale=False)
     revision = opened.past.revision if opened.past else opened.project.head
     stale = done.filter(revision__lte=revision).first() if opened.can_follow else None
-    return Shown(stale, is_stale=True) if stale else None
+    return ShownRun(stale, is_stale=True) if stale else None
 
 
-def report_blocks(shown: Shown | None) -> Iterator[Block]:
+def report_blocks(shown: ShownRun | None) -> Iterator[Block]:
     if shown is None:
         return
     if shown.is_stale:
         yield Paragraph("Stale: the design has changed since this was measured.")
     yield Picture(shown.caption, shown.chart)
-    yield Table(
+    yield TableBlock(
         ("Layout", "Predicted", "Measured", "95% interval", "Verdict", "Data", "Indexes"),
         [
             (

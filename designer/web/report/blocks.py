@@ -24,7 +24,7 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     kind: ClassVar = "table"
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
@@ -40,4 +40,4 @@ class Picture:
     mermaid: str = ""
 
 
-Block = Heading | Paragraph | Bullets | Table | Picture
+Block = Heading | Paragraph | Bullets | TableBlock | Picture

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer import stopping
 from designer.advice import Advice
 from designer.design import sentences
-from designer.design.edits.tree import Spot, spots
+from designer.design.edits.tree import TreePosition, spots
 from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.diagram import DiagramError, Scene, documents_view, entities_view, render
@@ -16,7 +16,7 @@ from designer.layout.slots import Slot
 from designer.targets import TARGET_LABELS
 from designer.text import byte_size, counted, figure, listed, quoted
 from designer.web.filters import percent, times, unit_meaning
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
+from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TableBlock
 
 _SOURCES = {
     "rules": "Decided by the rules.",
@@ -89,7 +89,7 @@ def _decisions(advice: Advice) -> Iterator[Block]:
             if other.choice != advised.choice
         ]
         if rows:
-            yield Table(("Alternative", "Cost", "Why not"), rows)
+            yield TableBlock(("Alternative", "Cost", "Why not"), rows)
 
 
 def _workload(advice: Advice) -> Iterator[Block]:
@@ -102,10 +102,10 @@ def _workload(advice: Advice) -> Iterator[Block]:
         steps = "; ".join(step.sentence for step in priced.steps)
         rows.append((operation.name, does, steps, figure(priced.cost), percent(priced.share)))
     cost = f"Cost ({advice.target.cost_unit})"
-    yield Table(("Operation", "What it does", "Steps", cost, "Share"), rows)
+    yield TableBlock(("Operation", "What it does", "Steps", cost, "Share"), rows)
     yield Paragraph(unit_meaning(advice))
     if advice.estimate:
-        yield Table(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
+        yield TableBlock(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
 
 
 def _findings(advice: Advice) -> Iterator[Block]:
@@ -115,10 +115,10 @@ def _findings(advice: Advice) -> Iterator[Block]:
         if one.code != "lock-differs"
     ]
     if rows:
-        yield Table(("Severity", "Where", "Finding", "Fix"), rows)
+        yield TableBlock(("Severity", "Where", "Finding", "Fix"), rows)
 
 
-def _field_row(spot: Spot) -> tuple[str, ...]:
+def _field_row(spot: TreePosition) -> tuple[str, ...]:
     field: Field = spot.part
     path = ".".join(above.part.name for above in spot.trail[1:] or spot.trail)
     rules = sentences.describe_field(field).removeprefix(f"{quoted(field.name)} is ")
@@ -126,7 +126,7 @@ def _field_row(spot: Spot) -> tuple[str, ...]:
 
 
 def _dictionary(advice: Advice) -> Iterator[Block]:
-    groups: list[tuple[Spot, list[tuple[str, ...]]]] = []
+    groups: list[tuple[TreePosition, list[tuple[str, ...]]]] = []
     for spot in spots(advice.design):
         if len(spot.trail) == 1:
             groups.append((spot, []))
@@ -140,7 +140,7 @@ def _dictionary(advice: Advice) -> Iterator[Block]:
         elif rows:
             yield Heading(3, f"{top.label} ({top.kind})")
         if rows:
-            yield Table(("Field", "Type", "Holds", "Description"), rows)
+            yield TableBlock(("Field", "Type", "Holds", "Description"), rows)
 
 
 def _stored_type(slot: Slot) -> str:
@@ -151,7 +151,7 @@ def _stored_type(slot: Slot) -> str:
 
 def _properties(graph: Graph, collection: Collection) -> Iterator[tuple[str, ...]]:
     for root in collection.roots:
-        kind = f"{root.entity or root.kind}: " * (len(collection.roots) > 1)
+        kind = f"{root.entity or root.kind}: " if len(collection.roots) > 1 else ""
         for above, node in root.walk():
             for slot in node.slots:
                 path = ".".join(step.name for step in (*above, slot))
@@ -171,5 +171,5 @@ def _collections(layout: Layout) -> Iterator[Block]:
         if collection.key:
             about += f" Spread by {collection.key_text}. {collection.key_reason}"
         yield Paragraph(about)
-        yield Table(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
+        yield TableBlock(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
         yield Bullets([_index(index) for index in collection.indexes])

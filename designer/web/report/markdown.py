@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable
 
 from designer.diff.report import markdown_text
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, Table
+from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TableBlock
 
 
 def _line(text: str) -> str:
@@ -26,7 +26,7 @@ def _written(block: Block) -> str:
             return _line(text)
         case Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
-        case Table(columns, rows):
+        case TableBlock(columns, rows):
             return "\n".join([_row(columns), "|---" * len(columns) + "|", *map(_row, rows)])
         case Picture(caption, svg, mermaid):
             if mermaid:

@@ -15,7 +15,7 @@ from designer.web.advice.cache import advice_for
 from designer.web.measure.results import report_blocks, shown_with
 from designer.web.people import person
 from designer.web.report import contents
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, TableBlock
 from designer.web.report.markdown import as_markdown
 from designer.web.responses import download
 from designer.web.reviews.standings import standings, unanswered
@@ -56,7 +56,7 @@ def _approvals(opened: Opened) -> list[Block]:
         for each in standings(review)
         if each.verdict
     ]
-    table = Table(("Version", "Author", "Approved by", "When", "Note"), rows)
+    table = TableBlock(("Version", "Author", "Approved by", "When", "Note"), rows)
     without = [sentence for review in reviews for sentence in _approved_without(review)]
     return [Heading(2, "Approvals"), table if rows else Paragraph("None yet."), Bullets(without)]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from designer.models import Project, Review, ReviewEvent, Role, Version
+from designer.models import MemberRole, Project, Review, ReviewEvent, Version
 from designer.web.people import members_of
 from designer.web.store.reading import same_schema
 
@@ -39,7 +39,7 @@ def standings(review: Review) -> list[Standing]:
 
 
 def may_review(project: Project) -> QuerySet[User]:
-    return members_of(project, Role.EDITOR, Role.REVIEWER)
+    return members_of(project, MemberRole.EDITOR, MemberRole.REVIEWER)
 
 
 def sole_editor(project: Project, base: Version | None, last: int) -> set[int]:

@@ -15,7 +15,7 @@ from designer.models import Review, ReviewEvent
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.advice.cache import advice_for
 from designer.web.comments.threads import threads_of
-from designer.web.history.comparing import Comparison
+from designer.web.history.comparing import ComparedRevisions
 from designer.web.history.states import State, has_changed_since
 from designer.web.inbox.notices import mark_read
 from designer.web.people import members_of
@@ -34,7 +34,7 @@ def reviews(request: HttpRequest, opened: Opened) -> HttpResponse:
     return opened.render("reviews/reviews.html", tab="reviews", reviews=found)
 
 
-def _findings(comparison: Comparison) -> list[tuple[Finding, bool]]:
+def _findings(comparison: ComparedRevisions) -> list[tuple[Finding, bool]]:
     """Each with whether this version brings it in."""
     earlier = set(advice_for(comparison.old.design).findings) if comparison.old else None
     return [
@@ -43,7 +43,7 @@ def _findings(comparison: Comparison) -> list[tuple[Finding, bool]]:
     ]
 
 
-def _overrides(comparison: Comparison) -> list[tuple[Relationship, str]]:
+def _overrides(comparison: ComparedRevisions) -> list[tuple[Relationship, str]]:
     advice = advice_for(comparison.new.design)
     pinned = (link for link in advice.design.relationships if link.strategy)
     return [(link, label(link, advice.choices[link.name])) for link in pinned]
@@ -77,7 +77,7 @@ def review_page(request: HttpRequest, opened: Opened, number: int) -> HttpRespon
         return opened.render("reviews/live.html", **_status(opened, review, seen))
     mark_read(request, request.path, *(thread.get_absolute_url() for thread in threads_of(review)))
     base = State.of(review.base) if review.base else None
-    comparison = Comparison(base, State.of(review.version))
+    comparison = ComparedRevisions(base, State.of(review.version))
     return opened.render(
         "reviews/review.html",
         tab="reviews",

@@ -78,4 +78,6 @@ class ConflictCheck:
         later = self.project.revisions.filter(number__gt=after).exclude(number__in=self._own)
         authors = {each.author for each in later.select_related("author").defer("content")}
         names = sorted(f"by {person(each)}" for each in authors if each != self.request.user)
-        return listed(names + ["in another tab"] * (self.request.user in authors), "or")
+        if self.request.user in authors:
+            names.append("in another tab")
+        return listed(names, "or")

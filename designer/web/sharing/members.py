@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest
 
-from designer.models import Project, Review, Role
+from designer.models import MemberRole, Project, Review
 from designer.web import store
 from designer.web.access import projects_of, signed_in
 from designer.web.inbox.notices import stir
@@ -29,7 +29,7 @@ def set_role(
 def hand_over(request: HttpRequest, project: Project, heir: User) -> None:
     """The former owner stays as an editor."""
     store.lock(project)
-    project.memberships.update_or_create(user=project.owner, defaults={"role": Role.EDITOR})
+    project.memberships.update_or_create(user=project.owner, defaults={"role": MemberRole.EDITOR})
     project.memberships.filter(user=heir).delete()
     project.invitations.filter(is_used=False).delete()
     project.owner = heir

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from designer import limits
 from designer.errors import InputError
-from designer.models import Invitation, Role, ShareLink
+from designer.models import Invitation, MemberRole, ShareLink
 from designer.models.signin import hashed
 from designer.web.access import Level, Opened, design_view, link_ended, remember_share, signed_in
 from designer.web.accounts import invitations
@@ -36,16 +36,16 @@ def _dialog(opened: Opened, **context: Any) -> HttpResponse:
         others=User.objects.filter(is_active=True).exclude(pk__in=members_of(project)),
         invitations=invitations.usable().filter(project=project),
         links=ShareLink.unexpired().filter(project=project),
-        roles=Role.choices,
+        roles=MemberRole.choices,
         is_local=host in ("localhost", "127.0.0.1", "::1"),
         **context,
     )
 
 
-def _role(request: HttpRequest) -> Role:
-    if (role := request.POST.get("role")) not in Role.values:
+def _role(request: HttpRequest) -> MemberRole:
+    if (role := request.POST.get("role")) not in MemberRole.values:
         raise InputError("Choose a role: editor, reviewer or viewer.")
-    return Role(role)
+    return MemberRole(role)
 
 
 @require_GET

@@ -19,7 +19,7 @@ from designer.web.advice.cache import advice_for
 ROWS_SHOWN = 60
 
 
-class Row(NamedTuple):
+class OutlineRow(NamedTuple):
     element: str | None
     label: str
     note: str = ""
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 class Section(NamedTuple):
     title: str
     kind: str
-    rows: tuple[Row, ...]
+    rows: tuple[OutlineRow, ...]
     hidden: int
     shows_areas: bool
 
@@ -46,7 +46,7 @@ class Section(NamedTuple):
 
 # Most edits leave the outline as it was.
 @lru_cache(maxsize=64)
-def _entries(rows: tuple[Row, ...], shows_areas: bool) -> SafeString:
+def _entries(rows: tuple[OutlineRow, ...], shows_areas: bool) -> SafeString:
     return render_to_string("workspace/entries.html", {"rows": rows, "shows_areas": shows_areas})
 
 
@@ -63,7 +63,7 @@ def outline_context(
     groups = _groups(design, area_of)
     if sought:
         groups["Fields", "field"] = (
-            Row(spot.part.id, spot.label, type_label(spot.part))
+            OutlineRow(spot.part.id, spot.label, type_label(spot.part))
             for spot in edits.spots(design)
             if spot.kind == "field"
         )
@@ -88,21 +88,26 @@ def outline_context(
     return {"sections": sections, "areas": areas, "area": area, "sought": sought}
 
 
-def _groups(design: Design, area_of: Mapping[str, str]) -> dict[tuple[str, str], Iterable[Row]]:
+def _groups(
+    design: Design, area_of: Mapping[str, str]
+) -> dict[tuple[str, str], Iterable[OutlineRow]]:
     """By title and kind."""
     return {
         ("Entities", "entity"): (
-            Row(e.id, e.name, "" if e.count is None else compact(e.count), area_of.get(e.name, ""))
+            OutlineRow(
+                e.id, e.name, "" if e.count is None else compact(e.count), area_of.get(e.name, "")
+            )
             for e in sorted(design.entities, key=lambda entity: area_of.get(entity.name, ""))
         ),
         ("Relationships", "relationship"): (
-            Row(link.id, relationship_title(link), "pinned" if link.strategy else "")
+            OutlineRow(link.id, relationship_title(link), "pinned" if link.strategy else "")
             for link in design.relationships
         ),
         ("Operations", "operation"): (
-            Row(each.id, each.name, f"{figure(each.per_second)}/s") for each in design.operations
+            OutlineRow(each.id, each.name, f"{figure(each.per_second)}/s")
+            for each in design.operations
         ),
-        ("Shapes", "shape"): (Row(shape.id, shape.name) for shape in design.shapes),
+        ("Shapes", "shape"): (OutlineRow(shape.id, shape.name) for shape in design.shapes),
     }
 
 
@@ -127,14 +132,16 @@ def _selected(design: Design, element: str, *, with_fields: bool) -> str | None:
     return element if with_fields and spot.kind == "field" else spot.trail[0].part.id
 
 
-def _stored_names(layout: Layout) -> Iterator[Row]:
+def _stored_names(layout: Layout) -> Iterator[OutlineRow]:
     """The names that Nestwise derives, as in "loans.memberId", each leading to its cause."""
     owners: dict[Collection, str | None] = {}
     for collection in layout.collections:
         first = collection.stores[0]
         owner = layout.graph.entities[first] if isinstance(first, str) else first.relationship
         owners[collection] = owner.id
-        yield Row(owner.id, collection.name, layout.target.collection_noun, is_stored_name=True)
+        yield OutlineRow(
+            owner.id, collection.name, layout.target.collection_noun, is_stored_name=True
+        )
     for place in layout.places():
         for slot in place.node.slots:
             is_declared = slot.role in (Role.FIELD, Role.ID) and slot.name == slot.source
@@ -145,10 +152,10 @@ def _stored_names(layout: Layout) -> Iterator[Row]:
             if slot.role is Role.FIELD and slot.field:
                 element = slot.field.id or element
             path = ".".join((place.collection.name, *place.path, slot.name))
-            yield Row(element, path, is_stored_name=True)
+            yield OutlineRow(element, path, is_stored_name=True)
 
 
-def _matching(rows: Iterable[Row], sought: list[str]) -> list[Row]:
+def _matching(rows: Iterable[OutlineRow], sought: list[str]) -> list[OutlineRow]:
     """Shortest first, so that an exact name leads."""
     found = (row for row in rows if all(word in row.label.casefold() for word in sought))
     return sorted((row._replace(area="") for row in found), key=lambda row: len(row.label))

@@ -18,7 +18,7 @@ from designer.design import edits
 from designer.design.edits.tree import Gone
 from designer.design.model import Design, Entity
 from designer.diagram.areas import LARGE, areas_of, proposed_areas
-from designer.diagram.arranging import Spot, arrange
+from designer.diagram.arranging import CardPosition, arrange
 from designer.diagram.floor import Box
 from designer.diagram.overview import overview
 from designer.diagram.spotlight import spotlit
@@ -151,7 +151,9 @@ class Sheet:
     def boxes(self) -> dict[str, Box]:
         """Of each card in `arranged`, by its id."""
         view = self.arranged.view
-        earlier = {c: Spot(*spot) for c, spot in _recall(self.opened, view, self.shape).items()}
+        earlier = {
+            c: CardPosition(*spot) for c, spot in _recall(self.opened, view, self.shape).items()
+        }
         boxes, spots = arrange(self.arranged, self.shape, earlier)
         if spots != earlier:
             _remember(self.opened, view, self.shape, spots)

@@ -13,7 +13,7 @@ from designer.web import store
 from designer.web.advice.cache import advice_for
 from designer.web.comments.markup import as_html, mentioned
 from designer.web.inbox.notices import Inbox
-from designer.web.report.blocks import Bullets, Heading, Paragraph, Table
+from designer.web.report.blocks import Bullets, Heading, Paragraph, TableBlock
 from designer.web.report.markdown import as_markdown
 
 MARKUP = "<img src=x onerror=alert(1)><script>1</script>"
@@ -210,7 +210,7 @@ def test_any_text_is_only_text_in_a_markdown_report(text):
             Heading(2, words),
             Paragraph(words),
             Bullets([words]),
-            Table((words,), [(words,)]),
+            TableBlock((words,), [(words,)]),
         ]
         return elements(MarkdownIt().enable("table").render(as_markdown(blocks)))
 

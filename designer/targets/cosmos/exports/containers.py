@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from designer.exports.literals import json_file, string
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection, Computed, IndexKey
 from designer.layout.slots import Role
 
-GROUP = Group(
+GROUP = FileGroup(
     "Containers",
     "Each container's partition key, indexing policy, computed properties, unique keys and time "
     "to live.",
@@ -91,5 +91,6 @@ def _path(key: IndexKey) -> str:
     for depth, name in enumerate(key.path, 1):
         is_plain = re.fullmatch("[A-Za-z0-9_]+", name)
         segments.append(name if is_plain else json.dumps(name, ensure_ascii=False))
-        segments += ["[]"] * (depth in key.arrays)
+        if depth in key.arrays:
+            segments.append("[]")
     return "/" + "/".join(segments)

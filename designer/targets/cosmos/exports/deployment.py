@@ -7,14 +7,14 @@ from typing import Any
 from designer.exports import javascript
 from designer.exports.identifiers import Scope
 from designer.exports.literals import Code, Syntax, json_file, json_scalar
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.names import styled, words
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.exports.containers import resource
 from designer.targets.cosmos.throughput import provisioned
 from designer.text import quoted
 
-GROUP = Group(
+GROUP = FileGroup(
     "Deployment",
     "The database and its containers, with the estimated throughput, for an existing account: "
     "`az deployment group create -g GROUP -f deploy/main.bicep -p accountName=ACCOUNT`, or the "

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from designer.design.values import FieldType
-from designer.exports.forms import Property, Record, Value
+from designer.exports.forms import ObjectForm, Property, ValueForm
 from designer.exports.pydantic_models import PydanticModels
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.exports.system import ID_PATTERN, SYSTEM_PROPERTIES
@@ -62,14 +62,14 @@ LongText = Annotated[
 ]""",
     }
 
-    def _class(self, name: str, base: str, record: Record, attributes: dict[str, str]) -> str:
+    def _class(self, name: str, base: str, record: ObjectForm, attributes: dict[str, str]) -> str:
         if record in self.declared.roots:
             record = replace(record, properties=tuple(map(_with_rules_for_id, record.properties)))
             # An item that must have a ttl narrows the system's, under the same name.
             attributes = attributes | {"ttl": "ttl"}
         return super()._class(name, base, record, attributes)
 
-    def encoded(self, value: Value, type_name: FieldType) -> str:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> str:
         if type_name == "long":
             return "LongText" if is_stored_as_text(value.field, type_name) else "int"
         return _TYPES[type_name]

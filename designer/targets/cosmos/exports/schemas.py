@@ -2,7 +2,7 @@
 
 from designer.design.model import ANNOTATION
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import ValueForm
 from designer.exports.json_schema import (
     OBJECT_ID,
     JsonSchemas,
@@ -11,20 +11,20 @@ from designer.exports.json_schema import (
     plain,
 )
 from designer.exports.keywords import Schema, given
-from designer.exports.registry import Group
+from designer.exports.registry import FileGroup
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.exports.system import ID_PATTERN, SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import date_text, is_stored_as_text
 
 
 class ItemSchemas(JsonSchemas):
-    group = Group(
+    group = FileGroup(
         "JSON Schemas",
         "JSON Schema 2020-12 for each container's items. Cosmos DB checks no schema itself, so "
         "validate before you write.",
     )
 
-    def encoded(self, value: Value, type_name: FieldType) -> list[Schema]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[Schema]:
         if type_name in ("long", "decimal"):
             as_text = is_stored_as_text(value.field, type_name)
             return [(number_text if as_text else plain)(value, type_name)]

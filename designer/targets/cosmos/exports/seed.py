@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from importlib.resources import files as package_files
 
 from designer.exports import python
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.targets.cosmos.exports.deployment import database_name
 from designer.text import quoted
 
-GROUP = Group(
+GROUP = FileGroup(
     "Seed script",
     "`python seed.py [DATABASE]`, with `COSMOS_ENDPOINT` and `COSMOS_KEY` set, inserts the samples "
     "that are not there yet. If a container holds other items it changes nothing, unless you add "

@@ -1,16 +1,16 @@
 """The properties that any item may have, whatever the design says."""
 
 from designer.design.fields import Field
-from designer.exports.forms import Property, Record, Value
+from designer.exports.forms import ObjectForm, Property, ValueForm
 
 # The ids by which the SDKs and the gateway can all address an item.
 ID_PATTERN = r"^(?!\.\.?$)[^/\\?#%\x00-\x1f\x7f]*[^/\\?#%\x00-\x20\x7f]$"
 
-_TEXT = Value(Field(type="string"))
-_NUMBER = Value(Field(type="int"))
-_SECONDS = Value(Field(type="int", min=-1, max=2**31 - 1))
+_TEXT = ValueForm(Field(type="string"))
+_NUMBER = ValueForm(Field(type="int"))
+_SECONDS = ValueForm(Field(type="int", min=-1, max=2**31 - 1))
 
-SYSTEM_PROPERTIES = Record(
+SYSTEM_PROPERTIES = ObjectForm(
     "System properties",
     "What Cosmos DB adds to an item, and the item's own time to live.",
     (

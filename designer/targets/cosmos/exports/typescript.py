@@ -1,7 +1,7 @@
 """TypeScript types for items as the JavaScript SDK reads and writes them: plain JSON."""
 
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import ValueForm
 from designer.exports.typescript import TypeScript
 from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
 from designer.targets.cosmos.values import is_stored_as_text
@@ -10,7 +10,7 @@ from designer.targets.cosmos.values import is_stored_as_text
 class ItemTypes(TypeScript):
     system = SYSTEM_PROPERTIES
 
-    def encoded(self, value: Value, type_name: FieldType) -> list[str]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[str]:
         is_number = type_name == "long" and not is_stored_as_text(value.field, type_name)
         return ["number" if is_number else "string"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.targets.cosmos.queries.assembly import module_text
 
-GROUP = Group(
+GROUP = FileGroup(
     "Queries",
     "One Python function for each operation of the workload, for the `azure-cosmos` package. "
     "Writes keep the layout's copies, counts and links right. Where the layout repeats fields, "

@@ -110,7 +110,7 @@ def is_routed(f: Function, place: Place, checks: Sequence[Check]) -> bool:
 def address(f: Function, place: Place, checks: Sequence[Check]) -> str | None:
     """An item to write to unread, if the checks say where it is and nothing more."""
     container = place.collection
-    if place.slots or place.node.entity in f.documents.catalog.housemates:
+    if place.slots or place.node.entity in f.documents.catalog.shared_collections:
         return None
     level = _levels(place, checks)[0]
     known = _equalities(f, place.root, level)

@@ -7,7 +7,7 @@ from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.slots import Role, Slot
-from designer.queries.signatures import Change, Signature, Test
+from designer.queries.signatures import Assignment, Signature, Test
 from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries import crossing, links, repairs
 from designer.targets.cosmos.queries.conditions import Check, Compare, Some, in_python
@@ -20,13 +20,13 @@ from designer.targets.cosmos.queries.source import Function, strings
 from designer.text import plural
 
 
-def _slots(f: Function, change: Change, name: str) -> list[Slot]:
+def _slots(f: Function, change: Assignment, name: str) -> list[Slot]:
     """Several, if variants share the name. A field that tells kinds of item apart has none."""
     slots = f.layout.home(change.entity).node.slots
     return [slot for slot in slots if slot.role is Role.FIELD and slot.source == name]
 
 
-def _not_none(f: Function, change: Change) -> Iterator[str]:
+def _not_none(f: Function, change: Assignment) -> Iterator[str]:
     """The parameters of fields that cannot be cleared."""
     for path, parameter in change.values.items():
         fields = follow(f.graph.fields(change.entity), path, f.graph.shapes)
@@ -39,7 +39,7 @@ def _not_none(f: Function, change: Change) -> Iterator[str]:
         yield from _not_none(f, along)
 
 
-def _check_changes(f: Function, change: Change) -> None:
+def _check_changes(f: Function, change: Assignment) -> None:
     if change.changes is not None:
         check_keys(f, change.changes, [], list(change.fields))
         fields = [one for one in f.graph.fields(change.entity) if one.name in change.fields]
@@ -49,7 +49,7 @@ def _check_changes(f: Function, change: Change) -> None:
         _check_changes(f, along)
 
 
-def _value(f: Function, change: Change, path: Path, given: str, record: End) -> str:
+def _value(f: Function, change: Assignment, path: Path, given: str, record: End) -> str:
     field = f.graph.field_at(change.entity, path)
     assert field is not None
     value = stored(f, field, given)
@@ -77,7 +77,7 @@ def _steps(f: Function, entity: str, path: Path, name: str, tests: Sequence[Test
     return f"({', '.join(steps)})" if steps[1:] else steps[0]
 
 
-def _values(f: Function, change: Change, record: End, tests: Sequence[Test]) -> str:
+def _values(f: Function, change: Assignment, record: End, tests: Sequence[Test]) -> str:
     if change.changes is None:
         members = [
             f"{_steps(f, change.entity, path, slots[0].name, tests)}: "
@@ -96,7 +96,7 @@ def _values(f: Function, change: Change, record: End, tests: Sequence[Test]) -> 
     return call("_only", *arguments, *([mapping(renamed)] if renamed else []))
 
 
-def _apply(f: Function, change: Change, record: End, tests: Sequence[Test] = ()) -> None:
+def _apply(f: Function, change: Assignment, record: End, tests: Sequence[Test] = ()) -> None:
     entity = change.entity
     if change.fields:
         f.say(call("writes.update", record.record or "", _values(f, change, record, tests)))
@@ -111,7 +111,7 @@ def _apply(f: Function, change: Change, record: End, tests: Sequence[Test] = ())
         _apply_across(f, along, along.hop, record)
 
 
-def _apply_across(f: Function, change: Change, hop: Hop, source: End) -> None:
+def _apply_across(f: Function, change: Assignment, hop: Hop, source: End) -> None:
     label, pairs = crossing.label_of(f, hop), ""
     place = f.layout.home(hop.other)
     if f.documents.is_linked(hop):
@@ -140,7 +140,7 @@ def _apply_across(f: Function, change: Change, hop: Hop, source: End) -> None:
                     repairs.refill(f, way, near.id)
 
 
-def _set_link(f: Function, change: Change, hop: Hop, spot: Spot) -> None:
+def _set_link(f: Function, change: Assignment, hop: Hop, spot: Spot) -> None:
     values = {
         slot.name: kept(slot, stored(f, field, change.link_values[field.name]))
         for field in hop.relationship.fields
@@ -150,7 +150,7 @@ def _set_link(f: Function, change: Change, hop: Hop, spot: Spot) -> None:
         f.say(call("writes.update", spot.record, mapping(values)))
 
 
-def _needs_reading(f: Function, change: Change) -> bool:
+def _needs_reading(f: Function, change: Assignment) -> bool:
     slots = (slot for name in change.fields for slot in _slots(f, change, name))
     return bool(
         change.along

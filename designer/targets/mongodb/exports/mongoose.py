@@ -9,12 +9,12 @@ from designer.design.defaults import exported_default
 from designer.design.values import FieldType
 from designer.exports import javascript
 from designer.exports.declarations import Declarations
-from designer.exports.forms import ANYTHING, Forms, Property, Record, Value
+from designer.exports.forms import ANYTHING, Forms, ObjectForm, Property, ValueForm
 from designer.exports.identifiers import Scope
 from designer.exports.keywords import given, text_rules
 from designer.exports.literals import Code, json_scalar, string
 from designer.exports.patterns import JAVASCRIPT
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection, type_value
 from designer.layout.slots import Role
 from designer.targets.mongodb.exports.definitions import (
@@ -22,11 +22,11 @@ from designer.targets.mongodb.exports.definitions import (
     series_options,
     shard_key,
 )
-from designer.targets.mongodb.exports.mongoose_links import Links, is_usable
+from designer.targets.mongodb.exports.mongoose_links import Populations, is_usable
 from designer.targets.mongodb.exports.setup import in_order, script
 from designer.text import listed, quoted
 
-GROUP = Group(
+GROUP = FileGroup(
     "Mongoose",
     "Schemas and models for Mongoose 9, with `ref`s and virtuals to populate. Run `setup.js` "
     "first: the models create no collection and no index by themselves.",
@@ -69,9 +69,9 @@ class _Writer:
     def __init__(self, forms: Forms) -> None:
         self.forms = forms
         self.declared = Declarations(forms, _GLOBALS)
-        self.links = Links(forms.layout)
+        self.links = Populations(forms.layout)
         self.variables = Scope("camelCase", ["geoPointSchema"])
-        self.schemas: dict[Record, str] = {}
+        self.schemas: dict[ObjectForm, str] = {}
         self.models = {root.node: self.declared.names[root] for root in self.declared.roots if root}
         self.collections = {
             document.record: collection
@@ -81,7 +81,7 @@ class _Writer:
         self.has_geo_point = False
 
     def text(self) -> str:
-        records = (item for item in self.declared.in_order() if isinstance(item, Record))
+        records = (item for item in self.declared.in_order() if isinstance(item, ObjectForm))
         blocks = [block for record in records for block in self._schemas(record)]
         blocks += [self._models(collection) for collection in self.declared.documents]
         options = {
@@ -101,7 +101,7 @@ class _Writer:
         start += [source for name, source in _VALIDATORS.items() if name in called]
         return "\n\n".join([*start, *blocks]) + "\n"
 
-    def _schemas(self, record: Record) -> Iterator[str]:
+    def _schemas(self, record: ObjectForm) -> Iterator[str]:
         collection = self.collections.get(record)
         is_shared = collection is not None and len(collection.roots) > 1
         options = _collection_options(collection) if collection and not is_shared else {}
@@ -132,7 +132,7 @@ class _Writer:
                 lines.append(_call(f"{name}.discriminator", case.title, Code(self.schemas[case])))
             yield "\n".join(lines)
 
-    def _define(self, record: Record, members: tuple[Property, ...], options: Options) -> str:
+    def _define(self, record: ObjectForm, members: tuple[Property, ...], options: Options) -> str:
         margin = "    " if options else "  "
         lines = []
         for member in members:
@@ -154,7 +154,7 @@ class _Writer:
         declaration = f"export const {name} = define({paths});"
         return "\n".join([*javascript.doc_comment(record.description), declaration])
 
-    def _path(self, member: Property, owner: Record) -> Options:
+    def _path(self, member: Property, owner: ObjectForm) -> Options:
         slot, field = member.slot, member.value.field
         options = self._value(member.value, ())
         if slot is not None and slot in self.links.refs:
@@ -173,7 +173,7 @@ class _Writer:
             options["default"] = Code("undefined")
         return options
 
-    def _value(self, value: Value, within: tuple[str, ...]) -> Options:
+    def _value(self, value: ValueForm, within: tuple[str, ...]) -> Options:
         """Mixed stands for what one path cannot say: several types, or a shape within itself."""
         if len(value.types) != 1 or value.shape in within:
             options: Options = dict(_MIXED)
@@ -183,7 +183,7 @@ class _Writer:
             options = self._of_type(value, value.types[0], within)
         return options | ({"nullable": True} if value.nullable or value.types == ["any"] else {})
 
-    def _of_type(self, value: Value, type_name: FieldType, within: tuple[str, ...]) -> Options:
+    def _of_type(self, value: ValueForm, type_name: FieldType, within: tuple[str, ...]) -> Options:
         field = value.field
         if type_name == "object" and value.record in self.schemas:
             return {"type": Code(self.schemas[value.record])}
@@ -231,7 +231,7 @@ def _collection_options(collection: Collection) -> Options:
     return options | given(shardKey=dict.fromkeys(shard_key(collection), 1))
 
 
-def _rules(value: Value, type_name: FieldType) -> Options:
+def _rules(value: ValueForm, type_name: FieldType) -> Options:
     field, choices = value.field, value.choices(type_name)
     if type_name == "string":
         rules = text_rules(field, JAVASCRIPT)

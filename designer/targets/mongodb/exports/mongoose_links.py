@@ -20,7 +20,7 @@ class Virtual(NamedTuple):
     just_one: bool
 
 
-class Links:
+class Populations:
     """Only whole documents can be populated, so an embedded entity is never the far end."""
 
     def __init__(self, layout: Layout) -> None:

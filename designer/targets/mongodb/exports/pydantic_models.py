@@ -1,7 +1,7 @@
 """Pydantic models for documents as PyMongo reads and writes them."""
 
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import ValueForm
 from designer.exports.pydantic_models import PydanticModels
 
 _TYPES = {
@@ -43,7 +43,7 @@ def _read_uuid(value: Any) -> Any:
 BsonUuid = Annotated[UUID, BeforeValidator(_read_uuid)]""",
     }
 
-    def encoded(self, value: Value, type_name: FieldType) -> str:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> str:
         return _TYPES[type_name]
 
 

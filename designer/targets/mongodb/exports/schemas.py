@@ -4,10 +4,10 @@ import json
 from base64 import b64encode
 
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import ValueForm
 from designer.exports.json_schema import OBJECT_ID, JsonSchemas, base64_text, number_text, plain
 from designer.exports.keywords import Schema, given
-from designer.exports.registry import Group
+from designer.exports.registry import FileGroup
 from designer.targets.mongodb.values import json_text
 
 _MILLISECONDS = {"type": "string", "pattern": "^-?[0-9]{1,19}$"}
@@ -16,12 +16,12 @@ _WRAPPERS = {"double": "$numberDouble", "decimal": "$numberDecimal"}
 
 
 class ExtendedJsonSchemas(JsonSchemas):
-    group = Group(
+    group = FileGroup(
         "JSON Schemas",
         "JSON Schema 2020-12 for each collection's documents, written as relaxed Extended JSON.",
     )
 
-    def _options(self, value: Value, type_name: FieldType) -> list[Schema]:
+    def _options(self, value: ValueForm, type_name: FieldType) -> list[Schema]:
         options = super()._options(value, type_name)
         if type_name not in _WRAPPERS or value.choices(type_name):
             return options
@@ -31,7 +31,7 @@ class ExtendedJsonSchemas(JsonSchemas):
         words = [word for word in allowed if allowed[word]]
         return [*options, _wrapper(_WRAPPERS[type_name], {"enum": words})] if words else options
 
-    def encoded(self, value: Value, type_name: FieldType) -> list[Schema]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[Schema]:
         choices = value.choices(type_name)
         match type_name:
             case "long":

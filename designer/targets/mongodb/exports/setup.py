@@ -6,7 +6,7 @@ from typing import Any
 
 from designer.exports import javascript
 from designer.exports.literals import Code, string
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection
 from designer.targets.mongodb.exports.definitions import (
     IndexDefinition,
@@ -18,14 +18,14 @@ from designer.targets.mongodb.ru import provisioned
 from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 
-SETUP = Group(
+SETUP = FileGroup(
     "Setup script",
     "`mongosh URI setup.js` creates the collections and indexes in the URI's database. It looks "
     "first, and changes nothing if a step would expire stored documents, leave them failing the "
     "validator or weaken an index. With the environment variable `NESTWISE_DRY_RUN=1` it only "
     "prints its plan; with `NESTWISE_FORCE=1` it goes ahead regardless.",
 )
-SEED = Group(
+SEED = FileGroup(
     "Seed script",
     "`mongosh URI seed.js`, after `setup.js`, inserts the samples that are not there yet. It "
     "refuses collections that hold other documents, unless `NESTWISE_FORCE=1`.",

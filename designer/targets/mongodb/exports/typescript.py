@@ -1,7 +1,7 @@
 """TypeScript types for documents as the Node.js driver reads and writes them."""
 
 from designer.design.values import FieldType
-from designer.exports.forms import Value
+from designer.exports.forms import ValueForm
 from designer.exports.typescript import TypeScript
 
 _TYPES = {
@@ -18,7 +18,7 @@ class DriverTypes(TypeScript):
     package = "mongodb"
     importable = ("Binary", "Decimal128", "Long", "ObjectId", "UUID")
 
-    def encoded(self, value: Value, type_name: FieldType) -> list[str]:
+    def encoded(self, value: ValueForm, type_name: FieldType) -> list[str]:
         return _TYPES[type_name]
 
 

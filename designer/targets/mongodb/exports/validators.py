@@ -8,17 +8,17 @@ from math import inf, nextafter
 from typing import Any
 
 from designer.design.values import FieldType
-from designer.exports.forms import ANYTHING, Forms, Property, Record, Value
+from designer.exports.forms import ANYTHING, Forms, ObjectForm, Property, ValueForm
 from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given, text_rules
 from designer.exports.literals import json_file
 from designer.exports.patterns import PCRE, escaped
-from designer.exports.registry import Export, ExportFile, Group
+from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection, IndexKey
 from designer.targets.mongodb.indexes import is_indexable
 from designer.targets.mongodb.target import is_azure
 from designer.targets.mongodb.values import json_text, stored_scalar
 
-GROUP = Group(
+GROUP = FileGroup(
     "Validators",
     "The `$jsonSchema` validator of each collection, as `setup.js` applies it. MongoDB checks no "
     "range of dates and no length of binary data.",
@@ -73,7 +73,7 @@ def validator(export: Export, collection: Collection) -> Schema:
     return {"$jsonSchema": kinds[0] if len(kinds) == 1 else shared}
 
 
-def _affordable_depth(forms: Forms, documents: list[Value]) -> int:
+def _affordable_depth(forms: Forms, documents: list[ValueForm]) -> int:
     """How many shapes within shapes fit. Each level can multiply the size of the whole."""
     shapes = {name: list(shape.walk()) for name, shape in forms.shapes_in(documents).items()}
     top = [inner.shape for document in documents for inner in document.walk() if inner.shape]
@@ -95,15 +95,15 @@ class _Writer:
         self.forms = forms
         self.depth = depth
 
-    def value(self, value: Value, within: tuple[str, ...], level: int) -> Schema:
+    def value(self, value: ValueForm, within: tuple[str, ...], level: int) -> Schema:
         if value.types == ["any"]:
             choices = value.choices("any")
-            return given(enum=choices and choices + [None] * value.nullable)
+            return given(enum=choices and choices + ([None] if value.nullable else []))
         options = [self._option(value, name, within, level) for name in value.types]
         return either(options, value.nullable, "bsonType")
 
     def _option(
-        self, value: Value, type_name: FieldType, within: tuple[str, ...], level: int
+        self, value: ValueForm, type_name: FieldType, within: tuple[str, ...], level: int
     ) -> Schema:
         field = value.field
         choices = [stored_scalar(choice, field) for choice in value.choices(type_name)]
@@ -139,7 +139,7 @@ class _Writer:
             return self.value(shape, within, level)
         return either([{"bsonType": BSON_TYPES[t]} for t in shape.types], False, "bsonType")
 
-    def _record(self, record: Record, within: tuple[str, ...], level: int) -> Schema:
+    def _record(self, record: ObjectForm, within: tuple[str, ...], level: int) -> Schema:
         schema = given(
             bsonType="object", title=record.node and record.title, description=record.description
         )
@@ -150,7 +150,9 @@ class _Writer:
             schema["additionalProperties"] = False
         return schema
 
-    def _case(self, record: Record, case: Record, within: tuple[str, ...], level: int) -> Schema:
+    def _case(
+        self, record: ObjectForm, case: ObjectForm, within: tuple[str, ...], level: int
+    ) -> Schema:
         members = case.properties
         if not record.is_open:
             # additionalProperties sees only the names beside it, so the common ones are repeated.
@@ -169,14 +171,14 @@ class _Writer:
             schema = self.value(member.value, within, level) | given(description=member.description)
             if is_indexable(IndexKey((member.name,))):
                 named[member.name] = schema
-                required += [member.name] * member.required
+                if member.required:
+                    required.append(member.name)
             else:
                 pattern = f"^{escaped(member.name)}$"
                 matched[pattern] = schema
                 # "Not all of the properties that match are impossible": one exists.
-                present += [
-                    {"not": {"patternProperties": {pattern: {"not": {}}}}}
-                ] * member.required
+                if member.required:
+                    present.append({"not": {"patternProperties": {pattern: {"not": {}}}}})
         return given(required=required, properties=named, patternProperties=matched, allOf=present)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from designer.exports import Export, ExportFile, Group
+from designer.exports import Export, ExportFile, FileGroup
 from designer.targets.mongodb.queries.modules import module
 
-GROUP = Group(
+GROUP = FileGroup(
     "Queries",
     "One function for each operation of the workload, with the upkeep that the layout owes. "
     "Import queries.py with PyMongo, or load queries.js in mongosh.",

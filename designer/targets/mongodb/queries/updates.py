@@ -9,7 +9,7 @@ from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
-from designer.queries.signatures import Change, Signature, Test
+from designer.queries.signatures import Assignment, Signature, Test
 from designer.queries.source import call
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
@@ -53,14 +53,14 @@ class Updating(Upkeep):
             clauses = [by_id(place.node, self.select(place, clauses, role="found").ids())]
         self._change(change, clauses, signature.tests, one=signature.single)
 
-    def _refuse_unknown_keys(self, change: Change) -> None:
+    def _refuse_unknown_keys(self, change: Assignment) -> None:
         if change.changes is not None:
             self.body.add(call("_check_keys", change.changes, strings(change.fields)))
         for inner in change.along:
             self._refuse_unknown_keys(inner)
 
     def _change(
-        self, change: Change, clauses: list[Clause], tests: Sequence[Test], *, one: bool
+        self, change: Assignment, clauses: list[Clause], tests: Sequence[Test], *, one: bool
     ) -> None:
         place = self.layout.home(change.entity)
         if change.fields:
@@ -80,7 +80,7 @@ class Updating(Upkeep):
 
     def _change_own(
         self,
-        change: Change,
+        change: Assignment,
         place: Place,
         clauses: list[Clause],
         tests: Sequence[Test],
@@ -121,13 +121,15 @@ class Updating(Upkeep):
             copies += self._refresh_subset(slot, change, rows, ids)
         self._refresh_copies(change, ids, copies)
 
-    def _if_changed(self, change: Change, fields: Sequence[str]) -> AbstractContextManager[None]:
+    def _if_changed(
+        self, change: Assignment, fields: Sequence[str]
+    ) -> AbstractContextManager[None]:
         if change.changes is None:
             return nullcontext()
         return self.body.block(f"if {call('_has_any', change.changes, strings(fields))}")
 
     def _updates(
-        self, change: Change, place: Place, tests: Sequence[Test]
+        self, change: Assignment, place: Place, tests: Sequence[Test]
     ) -> Iterator[tuple[Update, list[Clause]]]:
         """The record's own changes. A path through an array goes apart, where that array exists."""
         plain = Update(changes=change.changes or "")
@@ -163,7 +165,7 @@ class Updating(Upkeep):
             yield plain, []
         yield from apart.values()
 
-    def _copies(self, change: Change) -> Iterator[Copies]:
+    def _copies(self, change: Assignment) -> Iterator[Copies]:
         """Where the changed fields are copied beside an id."""
         for hop in self.graph.hops_from[change.entity]:
             back = self.graph.back(hop)
@@ -176,10 +178,10 @@ class Updating(Upkeep):
                     self.shared.touched.add(hop.name)
                     yield Copies(place, flat, stale, [])
 
-    def _shown(self, subset: Slot, change: Change) -> list[Slot]:
+    def _shown(self, subset: Slot, change: Assignment) -> list[Slot]:
         return _stale(self.subset_place(subset), None, change)
 
-    def _refresh_subset(self, slot: Slot, change: Change, rows: Rows, ids: Ids) -> list[Copies]:
+    def _refresh_subset(self, slot: Slot, change: Assignment, rows: Rows, ids: Ids) -> list[Copies]:
         """Refills a subset whose order may have changed. Any other is just copies to refresh."""
         assert slot.hop is not None
         self.shared.touched.add(slot.hop.name)
@@ -199,7 +201,7 @@ class Updating(Upkeep):
 
     def _refresh_copies(
         self,
-        change: Change,
+        change: Assignment,
         ids: Ids,
         copies: Sequence[Copies],
     ) -> None:
@@ -276,10 +278,10 @@ class Updating(Upkeep):
             self.modify(place, clauses, update)
 
 
-def _sets_anything(change: Change) -> bool:
+def _sets_anything(change: Assignment) -> bool:
     return bool(change.fields or change.link_values) or any(map(_sets_anything, change.along))
 
 
-def _stale(place: Place, flat: Hop | None, change: Change) -> list[Slot]:
+def _stale(place: Place, flat: Hop | None, change: Assignment) -> list[Slot]:
     copies = (s for s in place.node.slots if s.role is Role.COPY and s.hop is flat)
     return [slot for slot in copies if slot.source in change.fields and not slot.snapshot]
