@@ -14,17 +14,10 @@ from designer.design.pins import ID_SIDES, pinned_copies
 from designer.design.values import Path, as_path
 from designer.exports.identifiers import Scope, identifier
 from designer.layout.names import unused
+from designer.programs.building import RESERVED
 from designer.queries.terms import Terms
 from designer.text import plural
 
-# Names that generated modules need for themselves, so that no parameter or function takes them.
-RESERVED = frozenset(
-    {"db", "database", "session", "print", "len", "list", "dict", "set", "str", "int", "any", "all"}
-    | {"min", "max", "sum", "next", "iter", "sorted", "range", "zip", "bool", "tuple", "isinstance"}
-    | {"getattr", "enumerate", "reversed", "float", "bytes", "l", "use", "show", "load", "exit"}
-    | {"quit", "it", "rs", "sh", "sp", "config", "version", "help", "sleep", "cls", "connect"}
-    | {"sql", "writes", "float_info"}
-)
 # A function must also leave alone what the helpers import, and the rest of a shell's globals.
 _GLOBALS = frozenset(
     {"re", "datetime", "partial", "wraps", "map", "filter", "repr", "type", "abs", "object"}

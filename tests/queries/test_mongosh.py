@@ -6,8 +6,8 @@ from bson.binary import UuidRepresentation
 
 from designer.advice import advise
 from designer.exports.literals import string
+from designer.programs.javascript import camel_case
 from designer.targets.mongodb.queries import module
-from designer.targets.mongodb.queries.mongosh_printer import camel_case
 from tests.queries.corners import CORNERS, relationship
 from tests.queries.corners import design as corner_design
 from tests.queries.layouts import check_stored, script_for, wire_of

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from designer.advice import advise
 from designer.design.file import design_from_data
 from designer.design.graph import Graph
+from designer.programs.javascript import camel_case
 from designer.queries.signatures import signatures
 from designer.targets.mongodb.queries import load, module, operation_text
-from designer.targets.mongodb.queries.mongosh_printer import camel_case
 from tests.queries.corners import CORNERS, relationship
 from tests.queries.layouts import allowed_advice
 from tests.queries.workloads import awkward_design, busy_design

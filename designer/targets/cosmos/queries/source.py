@@ -11,7 +11,7 @@ from designer.exports import python
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.layout.model import Layout
-from designer.queries.signatures import RESERVED
+from designer.programs.building import RESERVED
 from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.library import LIBRARY, names_in

@@ -8,6 +8,7 @@ from designer.exports.literals import string
 from designer.layout.model import Layout, Place
 from designer.layout.reads import buckets_for
 from designer.layout.slots import Role
+from designer.programs.building import Body
 from designer.queries.signatures import Test
 from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
@@ -27,7 +28,7 @@ from designer.targets.mongodb.queries.filters import (
     shifted,
 )
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
-from designer.targets.mongodb.queries.source import Body, array, collection, dotted, operator
+from designer.targets.mongodb.queries.source import array, collection, dotted, operator
 from designer.text import plural
 
 # Stored paths, each with whether it is descending.

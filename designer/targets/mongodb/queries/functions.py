@@ -2,13 +2,13 @@
 
 from designer.exports.literals import string
 from designer.layout.model import Layout
+from designer.programs.building import Body, Function
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported
 from designer.targets.mongodb.queries.deletes import Deleting
 from designer.targets.mongodb.queries.inserts import Inserting
 from designer.targets.mongodb.queries.links import Linking
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
-from designer.targets.mongodb.queries.source import Body, Function
 from designer.targets.mongodb.queries.updates import Updating
 from designer.targets.mongodb.queries.upkeep import Shared
 from designer.targets.mongodb.target import is_azure

@@ -1,6 +1,5 @@
 """The finished files: the operations' functions, and the helpers that those use."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.resources import files
@@ -9,12 +8,13 @@ from typing import Any, Literal
 from designer.exports import javascript, python
 from designer.exports.identifiers import Scope
 from designer.layout.model import Layout
+from designer.programs.javascript import MongoshPrinter
+from designer.programs.library import Library, python_imports, python_library, script_library
+from designer.programs.printing import Printer
+from designer.programs.python import PythonPrinter
 from designer.queries.signatures import signatures
 from designer.queries.terms import Terms
 from designer.targets.mongodb.queries.functions import write_function
-from designer.targets.mongodb.queries.mongosh_printer import MongoshPrinter
-from designer.targets.mongodb.queries.printing import Printer
-from designer.targets.mongodb.queries.pymongo_printer import PyMongoPrinter
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
 from designer.targets.mongodb.queries.upkeep import Shared
 from designer.targets.mongodb.target import is_azure
@@ -22,22 +22,7 @@ from designer.text import quoted
 
 Language = Literal["python", "javascript"]
 
-_PRINTERS: dict[Language, type[Printer]] = {"python": PyMongoPrinter, "javascript": MongoshPrinter}
-# What the Python helpers may use, by module: the standard library, then the driver.
-_IMPORTS = (
-    {
-        "re": (),
-        "collections": ("Counter",),
-        "datetime": ("UTC", "datetime"),
-        "functools": ("partial", "wraps"),
-        "types": ("SimpleNamespace",),
-        "uuid": ("UUID",),
-    },
-    {"bson": ("Decimal128", "ObjectId", "Regex")},
-)
-_TEXT_OR_COMMENT = re.compile(
-    r'"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\])*"|/\*.*?\*/|(?:#|//)[^\n]*', re.DOTALL
-)
+_PRINTERS: dict[Language, type[Printer]] = {"python": PythonPrinter, "javascript": MongoshPrinter}
 _ANSWERS = (
     "Records go by the design's own field names, however they are stored, and each write also "
     "keeps the layout's copies, counts and links right."
@@ -52,7 +37,8 @@ def module(layout: Layout, language: Language) -> str:
     """The text of queries.py or queries.js."""
     printer = _PRINTERS[language]()
     functions = _functions(layout, printer, layout.steps)
-    helpers = _used_helpers(language, printer.mentioned)
+    library = _library(language)
+    helpers = [one.source for one in library.pick(printer.mentioned)]
     title = f"The operations of {quoted(layout.design.name)}, written by Nestwise."
     if is_azure(layout):
         title += f"\n\n{_ON_COSMOS}"
@@ -70,7 +56,7 @@ def module(layout: Layout, language: Language) -> str:
     # A decorator must exist before the functions that it wraps.
     early = [text for text in helpers if text.startswith("def _in_transaction")]
     late = [text for text in helpers if text not in early]
-    top = "\n\n".join([heading, *_imports(helpers)])
+    top = "\n\n".join(filter(None, [heading, python_imports(library, printer.mentioned)]))
     return "\n\n\n".join([top, *early, *functions, *late]) + "\n"
 
 
@@ -107,35 +93,7 @@ def _functions(layout: Layout, printer: Printer, operations: Iterable[str]) -> l
 
 
 @cache
-def _helpers(language: Language) -> dict[str, str]:
+def _library(language: Language) -> Library:
     name = "helpers.py.txt" if language == "python" else "helpers.js"
     source = files(__package__).joinpath(name).read_text(encoding="utf-8")
-    blocks = re.split(r"\n\n+(?=\S)", source.strip())
-    return {
-        re.findall(r"^(?:def|class|function) (\w+)", text, re.MULTILINE)[0]: text for text in blocks
-    }
-
-
-def _names_in(code: str) -> set[str]:
-    return set(re.findall(r"(?<![\w.])\w+|(?<=\.\.\.)\w+", _TEXT_OR_COMMENT.sub("", code)))
-
-
-def _used_helpers(language: Language, mentioned: set[str]) -> list[str]:
-    helpers, used = _helpers(language), set[str]()
-    while fresh := (mentioned & helpers.keys()) - used:
-        used |= fresh
-        mentioned = _names_in("\n".join(helpers[name] for name in fresh))
-    return [text for name, text in helpers.items() if name in used]
-
-
-def _imports(helpers: list[str]) -> list[str]:
-    used, sections = _names_in("\n".join(helpers)), []
-    for section in _IMPORTS:
-        lines = [
-            f"import {source}" for source, names in section.items() if not names and source in used
-        ]
-        for source, names in section.items():
-            if wanted := [name for name in names if name in used]:
-                lines.append(f"from {source} import {', '.join(wanted)}")
-        sections += ["\n".join(lines)] * bool(lines)
-    return sections
+    return python_library(source) if language == "python" else script_library(source)

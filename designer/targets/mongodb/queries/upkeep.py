@@ -10,6 +10,7 @@ from designer.exports.identifiers import Scope, identifier
 from designer.exports.literals import string
 from designer.layout.model import Layout, Place
 from designer.layout.slots import Node, Role, Slot
+from designer.programs.building import Body, Function
 from designer.queries.signatures import SortKey, sort_keys
 from designer.queries.source import Unsupported, call, mapping
 from designer.queries.terms import Terms
@@ -27,13 +28,7 @@ from designer.targets.mongodb.queries.filters import (
 from designer.targets.mongodb.queries.finding import sort_document, top_filter
 from designer.targets.mongodb.queries.rows import Rows
 from designer.targets.mongodb.queries.sharded import written
-from designer.targets.mongodb.queries.source import (
-    Body,
-    Function,
-    array,
-    dotted,
-    operator,
-)
+from designer.targets.mongodb.queries.source import array, dotted, operator
 from designer.text import indefinite, plural, quoted
 
 # Source text for one of a link's fields, by its name.

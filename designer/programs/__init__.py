@@ -1,0 +1,1 @@
+"""Generated code: a tree of statements, its builder, a printer for each language, and helpers."""

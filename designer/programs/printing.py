@@ -1,0 +1,37 @@
+"""What the printers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from designer.programs.building import Function
+from designer.programs.lines import Breaker, Text
+from designer.programs.tree import Comment, Statement
+
+
+class Printer(ABC):
+    """Raises `Unprintable` for whatever it has no rule for."""
+
+    indent: str
+
+    def __init__(self) -> None:
+        # Every name that the printed code uses, which says what helpers it needs.
+        self.mentioned: set[str] = set()
+
+    def name(self, name: str) -> str:
+        self.mentioned.add(name)
+        return name
+
+    def line(self, text: Text, margin: str = "") -> str:
+        return Breaker(self.indent).line(text, margin)
+
+    def block(self, statements: Sequence[Statement], margin: str) -> Iterator[str]:
+        for at, node in enumerate(statements, 1):
+            is_last = at == len(statements) or isinstance(statements[at], Comment)
+            if not (isinstance(node, Comment) and is_last):
+                yield from self.statement(node, margin)
+
+    @abstractmethod
+    def statement(self, node: Statement, margin: str) -> Iterator[str]: ...
+
+    @abstractmethod
+    def function(self, function: Function) -> str: ...

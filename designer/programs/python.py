@@ -1,0 +1,241 @@
+"""Prints Python, laid out as ruff would."""
+
+import ast
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from designer.exports import python
+from designer.exports.literals import string
+from designer.programs import tree
+from designer.programs.building import Function
+from designer.programs.lines import Bracketed, Chain, Group, Text, fits
+from designer.programs.printing import Printer
+from designer.programs.tree import Expression, Statement, Unprintable, parsed
+
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Or: "or", ast.And: "and", ast.Not: "not ", ast.USub: "-",
+    ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.BitOr: "|", ast.Add: "+", ast.Sub: "-", ast.Mult: "*",
+}  # fmt: skip
+# From the loosest binding to the tightest. Whatever is not listed binds tighter still.
+_BINDING = (
+    (ast.Lambda,), (ast.IfExp,), (ast.Or,), (ast.And,), (ast.Not,), (ast.Compare,),
+    (ast.BitOr,), (ast.Add, ast.Sub), (ast.Mult,), (ast.USub,),
+)  # fmt: skip
+TIGHTEST = len(_BINDING)
+
+
+def binding(node: ast.expr) -> int:
+    kind = type(getattr(node, "op", node))
+    return next((rank for rank, kinds in enumerate(_BINDING) if kind in kinds), TIGHTEST)
+
+
+class PythonPrinter(Printer):
+    indent = "    "
+
+    def function(self, function: Function) -> str:
+        required = len(function.parameters) - function.optional
+        parameters = ["db", *function.parameters[:required]]
+        parameters += [f"{name}=None" for name in function.parameters[required:]]
+        text = self.define(function.name, parameters, function.about, function.body.statements)
+        return f"@{self.name('_in_transaction')}\n{text}" if function.atomic else text
+
+    def define(
+        self, name: str, parameters: Sequence[Text], about: str, body: Sequence[Statement]
+    ) -> str:
+        heading = Group(f"def {name}(", parameters, "):", snug=True)
+        lines = [*python.docstring(about, self.indent), *self.block(body, self.indent)]
+        return "\n".join([self.line(heading), *(lines or [f"{self.indent}pass"])])
+
+    def statement(self, node: Statement, margin: str) -> Iterator[str]:
+        inner = margin + self.indent
+        match node:
+            case tree.Assign(target, value):
+                yield self.line([self.text(parsed(target)), " = ", self._whole(value)], margin)
+            case tree.Increase(target, value):
+                yield self.line([self.text(parsed(target)), " += ", self._whole(value)], margin)
+            case tree.AssignLines(target, text):
+                text = text.replace("\\", "\\\\").replace('"""', '""\\"')
+                yield f'{margin}{target} = """\n{textwrap.indent(text, inner)}\n{margin}"""'
+            case tree.Evaluate(value):
+                yield self.line(self._whole(value), margin)
+            case tree.Return(result):
+                yield self.line(["return ", self._whole(result)] if result else "return", margin)
+            case tree.Raise(error, message):
+                yield self.line(self._raise(self.name(error), parsed(message), margin), margin)
+            case tree.Comment(text):
+                yield from python.comment(text, margin)
+            case tree.If(test, body, otherwise):
+                yield self.line(["if ", self._outermost(_idiomatic(parsed(test))), ":"], margin)
+                yield from self.block(body, inner)
+                if otherwise:
+                    yield f"{margin}else:"
+                    yield from self.block(otherwise, inner)
+            case tree.For(target, items, body):
+                yield self.line([f"for {target} in ", self._whole(items), ":"], margin)
+                yield from self.block(body, inner)
+            case _:
+                raise Unprintable(f"Python has no form for {node}.")
+
+    def _raise(self, error: str, message: ast.expr, margin: str) -> Text:
+        pieces = [self.text(message)]
+        match message:
+            case ast.Constant(str(text)) if not fits(margin + self.indent + _quoted(text)):
+                wrapped = textwrap.wrap(
+                    text,
+                    max(40, 84 - len(margin)),
+                    drop_whitespace=False,
+                    replace_whitespace=False,
+                    expand_tabs=False,
+                )
+                pieces = [_quoted(piece) for piece in wrapped]
+        return Group(f"raise {error}(", pieces, ")", separator="", snug=True)
+
+    def _whole(self, expression: Expression) -> Text:
+        return self._outermost(parsed(expression))
+
+    def _outermost(self, node: ast.expr) -> Text:
+        """No bracket is open here, so breaking at an operator takes parentheses."""
+        if binding(node) == TIGHTEST:
+            return self.text(node)
+        return Bracketed(self.text(node), reluctant=_breaks_at_an_end(node))
+
+    def _operand(self, node: ast.expr, least: int) -> Text:
+        text = self.text(node)
+        return text if binding(node) >= least else Group("(", [text], ")", separator="")
+
+    def text(self, node: ast.expr) -> Text:
+        rank = binding(node)
+        match node:
+            case ast.Constant(str(value)):
+                return _quoted(value)
+            case ast.Constant(value):
+                return "..." if value is ... else repr(value)
+            case ast.Name(name):
+                return self.name(name)
+            case ast.List(items):
+                return Group("[", [self.text(item) for item in items], "]")
+            case ast.Tuple([only]):
+                return Group("(", [[self.text(only), ","]], ")", separator="")
+            case ast.Tuple(items):
+                return Group("(", [self.text(item) for item in items], ")")
+            case ast.Starred(value):
+                return ["*", self._operand(value, TIGHTEST)]
+            case ast.Dict(keys, values):
+                members: list[Text] = [
+                    [self.text(k), ": ", self.text(v)] if k else ["**", self._operand(v, TIGHTEST)]
+                    for k, v in zip(keys, values, strict=True)
+                ]
+                return Group("{", members, "}")
+            case ast.ListComp(element, loops):
+                return self._comprehension("[", self.text(element), loops, "]")
+            case ast.GeneratorExp(element, loops):
+                return self._comprehension("(", self.text(element), loops, ")")
+            case ast.DictComp(key, value, loops):
+                return self._comprehension(
+                    "{", [self.text(key), ": ", self.text(value)], loops, "}"
+                )
+            case ast.Call(function, [ast.GeneratorExp() as generator], []):
+                return [self._operand(function, TIGHTEST), self.text(generator)]
+            case ast.Call(function):
+                opening: Text = [self._operand(function, TIGHTEST), "("]
+                arguments = self.arguments(node)
+                return Group(opening, arguments, ")", snug=True, final_separator=len(arguments) > 1)
+            case ast.Attribute(owner, name):
+                if isinstance(owner, ast.Name):
+                    self.name(f"{owner.id}.{name}")
+                return [self._operand(owner, TIGHTEST), f".{name}"]
+            case ast.Subscript(owner, index):
+                inside = Group("[", [self.text(index)], "]", separator="")
+                return [self._operand(owner, TIGHTEST), inside]
+            case ast.Slice(lower, upper, None):
+                gap = "" if all(map(_is_simple, filter(None, (lower, upper)))) else " "
+                before: Text = [self.text(lower), gap] if lower else ""
+                return [before, ":", [gap, self.text(upper)] if upper else ""]
+            case ast.Lambda(parameters, body):
+                head = f"lambda {ast.unparse(parameters)}".rstrip()
+                return [f"{head}: ", self._outermost(body)]
+            case ast.IfExp(test, body, otherwise):
+                return Chain(
+                    [
+                        self._operand(body, rank + 1),
+                        ["if ", self._operand(test, rank + 1)],
+                        ["else ", self._operand(otherwise, rank)],
+                    ]
+                )
+            case ast.BoolOp(operator, [first, *rest]):
+                return self._chain(self._operand(first, rank + 1), operator, rest, rank)
+            case ast.Compare(left, [comparison], rest):
+                return self._chain(self._operand(left, rank + 1), comparison, rest, rank)
+            case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+                return self._chain(self._operand(left, rank), sign, [right], rank)
+            case ast.UnaryOp(prefix, operand) if type(prefix) in _OPERATORS:
+                return [_OPERATORS[type(prefix)], self._operand(operand, rank)]
+        raise Unprintable(f"The Python printer has no rule for {ast.unparse(node)}")
+
+    def arguments(self, node: ast.Call) -> list[Text]:
+        named: list[Text] = [
+            [f"{one.arg}=" if one.arg else "**", self.text(one.value)] for one in node.keywords
+        ]
+        return [*map(self.text, node.args), *named]
+
+    def _chain(self, first: Text, operator: ast.AST, rest: Sequence[ast.expr], rank: int) -> Text:
+        sign = f"{_OPERATORS[type(operator)]} "
+        return Chain([first, *([sign, self._operand(node, rank + 1)] for node in rest)])
+
+    def _comprehension(
+        self, opening: str, element: Text, loops: Sequence[ast.comprehension], closing: str
+    ) -> Text:
+        clauses = [element]
+        for loop in loops:
+            target = ast.unparse(loop.target).strip("()")
+            clauses.append([f"for {target} in ", self._operand(loop.iter, 2)])
+            clauses += [["if ", self._operand(test, 2)] for test in loop.ifs]
+        return Group(opening, clauses, closing, separator="", snug=True)
+
+
+def _quoted(text: str) -> str:
+    """In whichever quotes need fewer backslashes."""
+    if text.count('"') <= text.count("'"):
+        return string(text)
+    pieces = (string(piece)[1:-1].replace("'", "\\'") for piece in text.split('"'))
+    return "'" + '"'.join(pieces) + "'"
+
+
+def _idiomatic(test: ast.expr) -> ast.expr:
+    """Generators write `len(rows) == 0`, since an empty list is not false in JavaScript."""
+    match test:
+        case ast.Compare(ast.Call(ast.Name("len"), [items]), [ast.Gt()], [ast.Constant(0)]):
+            return items
+        case ast.Compare(ast.Call(ast.Name("len"), [items]), [ast.Eq()], [ast.Constant(0)]):
+            return ast.UnaryOp(ast.Not(), items)
+    return test
+
+
+def _is_simple(node: ast.expr) -> bool:
+    return isinstance(
+        node.operand if isinstance(node, ast.UnaryOp) else node, ast.Name | ast.Constant
+    )
+
+
+def _breaks_at_an_end(node: ast.expr) -> bool:
+    """Whether it has one operator, and starts or ends with a bracket that can take the break."""
+    match node:
+        case ast.UnaryOp(_, operand):
+            return binding(operand) == TIGHTEST or _breaks_at_an_end(operand)
+        case (
+            ast.BoolOp(_, [first, last]) | ast.Compare(first, _, [last]) | ast.BinOp(first, _, last)
+        ):
+            while isinstance(last, ast.Compare | ast.UnaryOp):
+                last = last.operand if isinstance(last, ast.UnaryOp) else last.comparators[-1]
+            ends_in_a_call = isinstance(last, ast.Call) and bool(last.args or last.keywords)
+            return ends_in_a_call or _is_filled(first) or _is_filled(last)
+    return False
+
+
+def _is_filled(node: ast.expr) -> bool:
+    match node:
+        case ast.List([_, *_]) | ast.Tuple([_, *_]) | ast.Dict([_, *_]) | ast.ListComp():
+            return True
+    return False
