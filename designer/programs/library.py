@@ -1,6 +1,7 @@
 """Picks from files of helpers the definitions and imports that generated code uses."""
 
 import ast
+import builtins
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from pygments.lexers.javascript import TypeScriptLexer
 from pygments.token import Name, is_token_subtype
 
+from designer.caching import cached_property
 from designer.programs.lines import Breaker, Group, fits
 from designer.programs.tree import names_in
 
@@ -29,6 +31,12 @@ class Library:
 
     definitions: Mapping[str, Definition]
     imports: Mapping[str, str]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """What it defines, imports or takes from Python. Nothing may redefine these."""
+        used = self.reached(self.definitions)
+        return frozenset({*self.definitions, *self.imports, *used.intersection(dir(builtins))})
 
     def pick(self, mentioned: Iterable[str]) -> list[Definition]:
         """Those that are mentioned and those that they use, in the order of their files."""

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from designer.exports import python
 from designer.exports.literals import string
 from designer.layout.model import Layout
+from designer.programs.library import Definition, python_definitions, python_imports
+from designer.programs.python import PythonPrinter
+from designer.programs.tree import Assign, Comment
 from designer.queries.signatures import Signature, signatures
-from designer.queries.source import Unsupported, call
+from designer.queries.source import Unsupported, call, mapping
 from designer.targets.cosmos.queries import deletes, feed, inserts, reads, relinks, updates
-from designer.targets.cosmos.queries.library import LIBRARY, names_in
-from designer.targets.cosmos.queries.source import Function, Module, strings
-from designer.targets.cosmos.queries.wrapping import wrap
+from designer.targets.cosmos.queries.source import CosmosBody, Module, library, strings
 
-_WRITERS: dict[str, Callable[[Function, Signature], None]] = {
+_WRITERS: dict[str, Callable[[CosmosBody, Signature], None]] = {
     "read": reads.read,
     "insert": inserts.insert,
     "update": updates.update,
@@ -33,62 +34,62 @@ _DECORATOR = "_retried"
 
 def function_name(signature: Signature) -> str:
     """The signature's, unless the module needs that name for itself."""
-    taken = signature.name in {*LIBRARY.names, feed.HANDLER, feed.FOLLOWER}
+    taken = signature.name in {*library().names, feed.HANDLER, feed.FOLLOWER}
     return f"{signature.name}_" if taken else signature.name
 
 
-def _function(module: Module, signature: Signature) -> str:
+def _function(module: Module, signature: Signature) -> Definition:
     operation, parameters = signature.operation, signature.parameters
-    f = Function(module, parameters)
-    decorator = "" if operation.kind == "read" else f"@{_DECORATOR}\n"
+    f = CosmosBody(module, parameters)
+    is_retried = operation.kind != "read"
     try:
         _WRITERS[operation.kind](f, signature)
     except Unsupported as refusal:
-        f, decorator = Function(module), ""
-        f.say(call("raise NotImplementedError", string(str(refusal))))
+        f, is_retried = CosmosBody(module), False
+        f.add(call("raise NotImplementedError", string(str(refusal))))
     needed = len(parameters) - signature.optional
     declared = ["db", *parameters[:needed], *(f"{name}=None" for name in parameters[needed:])]
     about = f"{operation.name.rstrip('.')}.\n\n{operation.description}"
-    return decorator + f.source(function_name(signature), declared, about)
+    name, source, uses = f.define(function_name(signature), declared, about)
+    if is_retried:
+        return Definition(name, f"@{_DECORATOR}\n{source}", uses | {_DECORATOR})
+    return Definition(name, source, uses)
 
 
-def _with_helpers(module: Module, functions: list[str]) -> list[str]:
-    sources = list(functions)
-    for source in sources:
-        called = names_in(source)
-        sources += [t for name, t in module.helpers.items() if name in called and t not in sources]
-    return sources
+def _with_helpers(module: Module, functions: list[Definition]) -> list[Definition]:
+    found = list(functions)
+    for function in found:
+        found += [
+            h for name, h in module.helpers.items() if name in function.uses and h not in found
+        ]
+    return found
 
 
 def operation_text(layout: Layout, operation: str) -> str:
     """One operation's function, with the helpers that are particular to this layout."""
     module = Module(layout)
     function = _function(module, signatures(layout.graph)[operation])
-    return "\n\n\n".join(_with_helpers(module, [function])) + "\n"
+    return python_definitions(_with_helpers(module, [function])).lstrip() + "\n"
 
 
 def _partition_keys(layout: Layout) -> str:
-    keys = (
-        f"{string(one.name)}: [{', '.join(f'[{strings(path)}]' for path in one.key)}]"
-        for one in layout.collections
-    )
-    comment = "# The levels of each container's partition key, each a path."
-    return "\n".join([comment, *wrap(f"{_KEYS} = {{{', '.join(keys)}}}")])
+    keys = {
+        one.name: f"[{', '.join(f'[{strings(p)}]' for p in one.key)}]" for one in layout.collections
+    }
+    about = Comment("The levels of each container's partition key, each a path.")
+    return "\n".join(PythonPrinter().block([about, Assign(_KEYS, mapping(keys))], ""))
 
 
 def module_text(layout: Layout) -> str:
     module = Module(layout)
     functions = [_function(module, signature) for signature in signatures(layout.graph).values()]
     own = _with_helpers(module, functions + feed.feed_functions(module))
-    needed = LIBRARY.needed("\n".join(own))
+    used = library().reached(name for function in own for name in function.uses)
+    needed = library().pick(used)
     # A decorator has to come before its uses. The rest of the plumbing goes last.
-    first = [source for name, source in needed if name == _DECORATOR]
-    last = "".join(
-        ("\n\n" if name.startswith(".") else "\n\n\n") + source
-        for name, source in needed
-        if name != _DECORATOR
-    )
-    keys = [_partition_keys(layout)] if _KEYS in names_in(last) else []
+    first = [one for one in needed if one.name == _DECORATOR]
+    last = [one for one in needed if one.name not in (_DECORATOR, _KEYS)]
+    keys = _partition_keys(layout) if _KEYS in used else ""
     about = python.docstring(f"The operations of {layout.design.name} on Cosmos DB.\n{_USAGE}")
-    top = ["\n".join(about), LIBRARY.imports("\n".join([*first, *own, last])), *keys]
-    return "\n\n\n".join(["\n\n".join(filter(None, top)), *first, *own]) + last + "\n"
+    top = "\n\n".join(filter(None, ["\n".join(about), python_imports(library(), used), keys]))
+    return top + python_definitions([*first, *own, *last]) + "\n"

@@ -12,8 +12,7 @@ from designer.exports.literals import string
 from designer.layout.model import Collection
 from designer.layout.names import unused
 from designer.queries.source import call
-from designer.targets.cosmos.queries.source import Function, strings
-from designer.targets.cosmos.queries.wrapping import INDENT
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 
 # The query language's own words, and those that its documentation may add, which no alias may be.
 _KEYWORDS = """
@@ -135,7 +134,7 @@ class Sql:
         element = self.alias(check.path)
         clauses = [f"SELECT VALUE {element} FROM {element} IN {place}"]
         clauses += where(self.terms(element, check.inner))
-        return ["EXISTS(\n" + indent("\n".join(clauses), INDENT) + "\n)"]
+        return ["EXISTS(\n" + indent("\n".join(clauses), "    ") + "\n)"]
 
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"
@@ -190,11 +189,11 @@ def value_at(record: str, path: Path) -> str:
     return f"{record}.get({string(path[0])})" if path else record
 
 
-def in_python(f: Function, record: str, checks: Sequence[Check]) -> str:
+def in_python(f: CosmosBody, record: str, checks: Sequence[Check]) -> str:
     return " and ".join(_in_python(f, record, check) for check in checks) or "True"
 
 
-def _in_python(f: Function, record: str, check: Check) -> str:
+def _in_python(f: CosmosBody, record: str, check: Check) -> str:
     if isinstance(check, Owner):
         return in_python(f, f"{record}.owner", check.inner)
     value = value_at(record, check.path)

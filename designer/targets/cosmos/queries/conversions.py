@@ -7,7 +7,7 @@ from designer.design.fields import Field, resolve
 from designer.exports.literals import string
 from designer.layout.slots import Slot
 from designer.queries.source import call, mapping
-from designer.targets.cosmos.queries.source import Function
+from designer.targets.cosmos.queries.source import CosmosBody
 from designer.targets.cosmos.values import is_number_as_text
 
 _CONVERTERS = {
@@ -19,7 +19,7 @@ MOST_SHAPES = 300
 
 
 def _converter(
-    f: Function, field: Field, shapes: tuple[str, ...] = (), unfolded: Iterator[int] | None = None
+    f: CosmosBody, field: Field, shapes: tuple[str, ...] = (), unfolded: Iterator[int] | None = None
 ) -> str | None:
     """What `_convert` takes as `how`; None if JSON holds the value as it is."""
     unfolded = unfolded or count()
@@ -43,7 +43,7 @@ def _converter(
     return "_json" if kind == "object" else _CONVERTERS.get(kind)
 
 
-def stored(f: Function, field: Field, value: str) -> str:
+def stored(f: CosmosBody, field: Field, value: str) -> str:
     how = _converter(f, field)
     if how is None:
         return value
@@ -63,11 +63,11 @@ def kept(slot: Slot, value: str, variant: str = "") -> str:
     return call("_or_null", value)
 
 
-def is_text_id(f: Function, entity: str) -> bool:
+def is_text_id(f: CosmosBody, entity: str) -> bool:
     return f.documents.catalog.reference_type(entity)[1]
 
 
-def stored_id(f: Function, entity: str, value: str) -> str:
+def stored_id(f: CosmosBody, entity: str, value: str) -> str:
     """A caller's id as references hold it."""
     identity = f.graph.identity(entity)
     if len(identity) > 1:
@@ -77,7 +77,7 @@ def stored_id(f: Function, entity: str, value: str) -> str:
     return call("_id_text", value) if is_text_id(f, entity) else value
 
 
-def callers_id(f: Function, entity: str, reference: str) -> str:
+def callers_id(f: CosmosBody, entity: str, reference: str) -> str:
     """The reverse of `stored_id`."""
     if not is_text_id(f, entity):
         return reference
@@ -92,7 +92,7 @@ def _kind(field: Field) -> str:
     return "str" if is_number_as_text(field) else kinds.get(field.types[0], "str")
 
 
-def id_for(f: Function, entity: str, slot: Slot, reference: str) -> str:
+def id_for(f: CosmosBody, entity: str, slot: Slot, reference: str) -> str:
     """What an id slot holds, given the id as references hold it."""
     value = reference
     if slot.as_text != is_text_id(f, entity):

@@ -19,7 +19,7 @@ from designer.targets.cosmos.queries.conversions import (
     stored_id,
 )
 from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
-from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import is_escaped, spells_number
 from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
@@ -40,27 +40,27 @@ class End(NamedTuple):
     node: Node | None = None
 
 
-def node_of(f: Function, end: End) -> Node:
+def node_of(f: CosmosBody, end: End) -> Node:
     return end.node or f.layout.home(end.entity).node
 
 
-def in_hand(f: Function, entity: str, record: str, node: Node | None = None) -> End:
+def in_hand(f: CosmosBody, entity: str, record: str, node: Node | None = None) -> End:
     identity = (node or f.layout.home(entity).node).identity
     return End(entity, f"{record}[{string(identity.name)}]" if identity else "", record, node=node)
 
 
-def all_of(f: Function, entity: str, records: str) -> End:
+def all_of(f: CosmosBody, entity: str, records: str) -> End:
     identity = f.layout.home(entity).node.identity
     ids = call("_values", records, string(identity.name)) if identity else ""
     return End(entity, ids, records, many=True)
 
 
-def label_of(f: Function, hop: Hop) -> str:
+def label_of(f: CosmosBody, hop: Hop) -> str:
     """What to call a variable that holds one record across the hop."""
     return " ".join(f.module.terms.stem(hop))
 
 
-def is_repeated(f: Function, entity: str) -> bool:
+def is_repeated(f: CosmosBody, entity: str) -> bool:
     home = f.documents.home(entity)
     return home is not None and home.many
 
@@ -72,13 +72,13 @@ def holder(node: Node, hop: Hop) -> Slot:
     return slot
 
 
-def bucket_parent(f: Function, entity: str) -> Slot:
+def bucket_parent(f: CosmosBody, entity: str) -> Slot:
     slot = f.layout.home(entity).root.with_role(Role.REFERENCE)
     assert slot is not None
     return slot
 
 
-def pairs_of(f: Function, hop: Hop) -> tuple[Place, str, str]:
+def pairs_of(f: CosmosBody, hop: Hop) -> tuple[Place, str, str]:
     """The pairs, and what one calls the hop's source and its other end."""
     place = f.layout.pairs(hop.name)
     assert place is not None
@@ -93,30 +93,30 @@ def names_id(name: str | None, end: End) -> Compare:
     return Compare(path, "in" if end.many else "eq", (end.id,), optional=end.optional)
 
 
-def has_id(f: Function, end: End, node: Node | None = None) -> Compare:
+def has_id(f: CosmosBody, end: End, node: Node | None = None) -> Compare:
     identity = (node or f.layout.home(end.entity).node).identity
     return names_id(identity.name, end) if identity else names_id(None, end._replace(id=""))
 
 
-def holds_id(f: Function, slot: Slot, end: End) -> Check:
+def holds_id(f: CosmosBody, slot: Slot, end: End) -> Check:
     if slot.node is not None:
         return Some((slot.name,), (has_id(f, end, slot.node),), slot.many)
     return Some((slot.name,), (names_id(None, end),)) if slot.many else names_id(slot.name, end)
 
 
-def fetch(f: Function, end: End, label: str = "") -> End:
+def fetch(f: CosmosBody, end: End, label: str = "") -> End:
     """The same end with its record, which is None at run time if it does not exist."""
     if end.record is not None:
         return end
     if (end.entity, end.id) not in f.fetched:
         found = select(f, f.layout.home(end.entity), [has_id(f, end)])
         label = label or end.entity
-        value = f.let(plural(label), found.as_list) if end.many else f.let(label, found.as_one)
+        value = f.hold(plural(label), found.as_list) if end.many else f.hold(label, found.as_one)
         f.fetched[end.entity, end.id] = value
     return end._replace(record=f.fetched[end.entity, end.id], optional=not end.many)
 
 
-def held_ids(f: Function, hop: Hop, source: End) -> End:
+def held_ids(f: CosmosBody, hop: Hop, source: End) -> End:
     """The ids across a hop that the source's own item holds."""
     source = fetch(f, source)
     record, kind = source.record or "", f.documents.holding(hop).kind
@@ -135,16 +135,16 @@ def held_ids(f: Function, hop: Hop, source: End) -> End:
     return End(hop.other, call("_values", record, strings(path)), many=True)
 
 
-def find_pairs(f: Function, hop: Hop, source: End, limit: int | None = None) -> str:
+def find_pairs(f: CosmosBody, hop: Hop, source: End, limit: int | None = None) -> str:
     place, near, _ = pairs_of(f, hop)
-    return f.let("pairs", select(f, place, [names_id(near, source)], Wish(limit=limit)).as_list)
+    return f.hold("pairs", select(f, place, [names_id(near, source)], Wish(limit=limit)).as_list)
 
 
-def paired_with(f: Function, hop: Hop, pairs: str) -> End:
+def paired_with(f: CosmosBody, hop: Hop, pairs: str) -> End:
     return End(hop.other, call("_values", pairs, string(pairs_of(f, hop)[2])), many=True)
 
 
-def _starts_from_ids(f: Function, hop: Hop, source: End) -> bool:
+def _starts_from_ids(f: CosmosBody, hop: Hop, source: End) -> bool:
     """Whether to follow the source's ids, rather than search the other side for its own."""
     ours, theirs = f.documents.holding(hop).kind, f.documents.holding(f.graph.back(hop)).kind
     if ours == "bucketed" or (ours == "embed" and f.graph.back(hop).many):
@@ -155,7 +155,7 @@ def _starts_from_ids(f: Function, hop: Hop, source: End) -> bool:
     return source.record is not None or (key.kind == "id" and not source.many)
 
 
-def linked_to(f: Function, hop: Hop, source: End) -> list[Check]:
+def linked_to(f: CosmosBody, hop: Hop, source: End) -> list[Check]:
     """The checks that a record passes if it is across `hop` from the source."""
     back, node = f.graph.back(hop), f.layout.home(hop.other).node
     theirs = f.documents.holding(back).kind
@@ -173,7 +173,7 @@ def linked_to(f: Function, hop: Hop, source: End) -> list[Check]:
     return [holds_id(f, holder(node, back), source)]
 
 
-def across(f: Function, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
+def across(f: CosmosBody, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
     """The records across a hop from one record."""
     kind = f.documents.holding(hop).kind
     if kind == "embed":
@@ -187,7 +187,7 @@ def across(f: Function, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
     return select(f, f.layout.home(hop.other), linked_to(f, hop, source), wish)
 
 
-def convert_parameters(f: Function, tests: Sequence[Test], needed: Sequence[str] = ()) -> None:
+def convert_parameters(f: CosmosBody, tests: Sequence[Test], needed: Sequence[str] = ()) -> None:
     """Puts the tests' parameters in their stored form. They and `needed` must not be None."""
     flat = list(tests)
     for test in flat:
@@ -202,12 +202,12 @@ def convert_parameters(f: Function, tests: Sequence[Test], needed: Sequence[str]
             value = stored(f, field, each) if field else stored_id(f, test.entity, each)
             if test.op == "in":
                 values = name if value == each else f"{value} for {each} in {name}"
-                f.say(f"{name} = _distinct({values})")
+                f.add(f"{name} = _distinct({values})")
             elif value != name:
-                f.say(f"{name} = {value}")
+                f.add(f"{name} = {value}")
 
 
-def _tested_field(f: Function, test: Test) -> Field | None:
+def _tested_field(f: CosmosBody, test: Test) -> Field | None:
     """The type of a test's parameters; None for an id in the form that references hold."""
     field = f.graph.field_at(test.entity, test.path) if test.path else None
     if not test.path:
@@ -222,7 +222,7 @@ def _tested_field(f: Function, test: Test) -> Field | None:
     return field
 
 
-def checks_for(f: Function, entity: str, tests: Sequence[Test]) -> list[Check]:
+def checks_for(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]:
     node = f.layout.home(entity).node
     on_fields = [test for test in tests if test.path]
     checks = [_on_id(f, node, test) for test in tests if not test.path and test.hop is None]
@@ -237,7 +237,7 @@ def checks_for(f: Function, entity: str, tests: Sequence[Test]) -> list[Check]:
     return checks + [check for test in tests if test.hop for check in _on_hop(f, test.hop, test)]
 
 
-def _on_id(f: Function, node: Node, test: Test) -> Check:
+def _on_id(f: CosmosBody, node: Node, test: Test) -> Check:
     if node.identity is None:
         raise Unsupported(f"{plural(test.entity)} are stored without an id to find them by.")
     identity = f.graph.identity(test.entity)
@@ -256,7 +256,7 @@ def _extremes(field: Field) -> tuple[str, str] | None:
     return ASCII if field.type in ("date", "uuid", "objectId") else None
 
 
-def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list[Check]:
+def on_field(f: CosmosBody, tests: Sequence[Test], depth: int, here: Path) -> list[Check]:
     """For tests whose paths agree up to `depth`, which is stored at `here`."""
     fields = follow(f.graph.every_field(tests[0].entity), tests[0].path[:depth], f.graph.shapes)
     field, arrays = fields[-1], 0
@@ -287,7 +287,7 @@ def on_field(f: Function, tests: Sequence[Test], depth: int, here: Path) -> list
     return [Some(here, tuple(checks), or_itself=True)] if is_mixed else checks
 
 
-def _on_hop(f: Function, hop: Hop, test: Test) -> list[Check]:
+def _on_hop(f: CosmosBody, hop: Hop, test: Test) -> list[Check]:
     kind = f.documents.holding(hop).kind
     if kind == "inside" and not hop.many:
         return [Owner(tuple(checks_for(f, hop.other, test.nested)))]
@@ -305,11 +305,11 @@ def _on_hop(f: Function, hop: Hop, test: Test) -> list[Check]:
         source = End(hop.other, first.parameters[0], many=first.op == "in")
     else:
         found = select(f, f.layout.home(hop.other), checks_for(f, hop.other, test.nested))
-        source = all_of(f, hop.other, f.let(plural(label_of(f, hop)), found.as_list))
+        source = all_of(f, hop.other, f.hold(plural(label_of(f, hop)), found.as_list))
     return linked_to(f, f.graph.back(hop), source)
 
 
-def field_of(f: Function, end: End, name: str) -> str:
+def field_of(f: CosmosBody, end: End, name: str) -> str:
     """A field of a record in hand. One that is its id may be stored only as that."""
     slot = node_of(f, end).holding(name)
     if slot is None or slot.as_text:
@@ -319,6 +319,6 @@ def field_of(f: Function, end: End, name: str) -> str:
     return f"{end.record}.get({string(slot.name)})"
 
 
-def variant_of(f: Function, end: End) -> str:
+def variant_of(f: CosmosBody, end: End) -> str:
     variants = f.graph.entities[end.entity].variants
     return field_of(f, end, variants.discriminator) if variants else ""

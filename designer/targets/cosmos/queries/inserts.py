@@ -21,7 +21,7 @@ from designer.targets.cosmos.queries.conversions import (
 from designer.targets.cosmos.queries.crossing import End, label_of
 from designer.targets.cosmos.queries.links import Values
 from designer.targets.cosmos.queries.selecting import Wish
-from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.text import indefinite, plural
 
 
@@ -34,9 +34,9 @@ class Tie(NamedTuple):
     is_new: bool = False
 
 
-def check_keys(f: Function, given: str, required: list[str], known: list[str]) -> None:
+def check_keys(f: CosmosBody, given: str, required: list[str], known: list[str]) -> None:
     lists = {"required": required, "optional": [key for key in known if key not in required]}
-    f.say(call("_check", given, **{n: f"[{strings(keys)}]" for n, keys in lists.items() if keys}))
+    f.add(call("_check", given, **{n: f"[{strings(keys)}]" for n, keys in lists.items() if keys}))
 
 
 def _get(given: str, key: str) -> str:
@@ -52,16 +52,16 @@ def _link_fields(hop: Hop, keys: dict[str, str]) -> dict[str, Field]:
     return {key: fields[name] for key, name in keys.items()}
 
 
-def _link_values(f: Function, hop: Hop, keys: dict[str, str], given: str) -> Values:
+def _link_values(f: CosmosBody, hop: Hop, keys: dict[str, str], given: str) -> Values:
     fields = _link_fields(hop, keys)
     return {field.name: stored(f, field, _get(given, key)) for key, field in fields.items()}
 
 
-def _must_link(f: Function, hop: Hop) -> bool:
+def _must_link(f: CosmosBody, hop: Hop) -> bool:
     return hop.least > 0 or cannot_stand_alone(f.layout, hop) is not None
 
 
-def _check(f: Function, record: NewRecord, given: str) -> None:
+def _check(f: CosmosBody, record: NewRecord, given: str) -> None:
     identity = f.graph.identity(record.entity)
     needed = [
         one.name for one in f.graph.fields(record.entity) if is_needed(one) or one in identity
@@ -77,7 +77,7 @@ def _check(f: Function, record: NewRecord, given: str) -> None:
     check_keys(f, given, required, known)
 
 
-def _new_id(f: Function, record: NewRecord, node: Node, given: str) -> str:
+def _new_id(f: CosmosBody, record: NewRecord, node: Node, given: str) -> str:
     entity, identity = record.entity, f.graph.identity(record.entity)
     if node.identity is None:
         return ""
@@ -87,26 +87,26 @@ def _new_id(f: Function, record: NewRecord, node: Node, given: str) -> str:
     else:
         parts = [stored(f, field, _get(given, field.name)) for field in identity]
         value = call("_id_text", *parts) if is_text_id(f, entity) else parts[0]
-    return f.let(f"{entity} id", value)
+    return f.hold(f"{entity} id", value)
 
 
-def _tie(f: Function, linked: Linked, given: str, optional: bool) -> Tie:
+def _tie(f: CosmosBody, linked: Linked, given: str, optional: bool) -> Tie:
     """`given` is an id, or a dict with an id and the link's fields."""
     hop, link = linked.hop, {}
     if linked.link_fields:
-        given = f.let("link", given)
+        given = f.hold("link", given)
         fields = _link_fields(hop, linked.link_fields)
         required = ["id", *(key for key, field in fields.items() if is_needed(field))]
-        with f.block(f"if {given}:" if optional else None):
+        with f.block(f"if {given}" if optional else None):
             check_keys(f, given, required, list(fields))
         link = dict(_link_values(f, hop, linked.link_fields, given))
         given = _get(given, "id")
-    other_id = f.let(f"{label_of(f, hop)} id", stored_id(f, hop.other, given))
+    other_id = f.hold(f"{label_of(f, hop)} id", stored_id(f, hop.other, given))
     return Tie(hop, End(hop.other, other_id, optional=optional), link)
 
 
 def _properties(
-    f: Function, record: NewRecord, node: Node, given: str, new_id: str, ties: list[Tie]
+    f: CosmosBody, record: NewRecord, node: Node, given: str, new_id: str, ties: list[Tie]
 ) -> str:
     variants = f.graph.entities[record.entity].variants
     variant = _get(given, variants.discriminator) if variants else ""
@@ -139,17 +139,17 @@ def _properties(
     return links.present(values)
 
 
-def refuse_if_taken(f: Function, down: Hop, parent: End) -> None:
+def refuse_if_taken(f: CosmosBody, down: Hop, parent: End) -> None:
     """Nothing else would stop a second child on a one-to-one relationship."""
     taken = crossing.across(f, down, parent, Wish(limit=1)).as_one
     message = f"That {down.source} already has {indefinite(down.other)}."
-    f.refuse(f"{f.let(f'other {down.other}', taken)} is not None", "ValueError", message)
+    f.refuse(f"{f.hold(f'other {down.other}', taken)} is not None", "ValueError", message)
 
 
-def _connect(f: Function, new: End, tie: Tie) -> None:
+def _connect(f: CosmosBody, new: End, tie: Tie) -> None:
     """What a link needs besides the new record's own to-one side."""
     hop, back, other = tie.hop, f.graph.back(tie.hop), tie.other._replace(optional=False)
-    with f.block(f"if {other.id} is not None:" if tie.other.optional else None):
+    with f.block(f"if {other.id} is not None" if tie.other.optional else None):
         if not back.many and not tie.is_new and f.documents.holding(back).kind != "embed":
             refuse_if_taken(f, back, other)
         if hop.many:
@@ -171,7 +171,7 @@ def _each(key: str, given: str, least: int) -> str:
     return values
 
 
-def _create(f: Function, record: NewRecord, given: str, parent: End | None) -> End:
+def _create(f: CosmosBody, record: NewRecord, given: str, parent: End | None) -> End:
     entity, place = record.entity, f.layout.home(record.entity)
     _check(f, record, given)
     new_id, ties = _new_id(f, record, place.node, given), []
@@ -186,17 +186,19 @@ def _create(f: Function, record: NewRecord, given: str, parent: End | None) -> E
     properties = _properties(f, record, place.node, given, new_id, ties)
     home = f.documents.home(entity)
     if home is None:
-        item = call("writes.create", string(place.collection.name), f.let("properties", properties))
-        item = f.let(f"new {entity}", item)
+        item = call(
+            "writes.create", string(place.collection.name), f.hold("properties", properties)
+        )
+        item = f.hold(f"new {entity}", item)
     elif home.many:
         if all(linked.hop is not home for linked in record.linked):
             raise Unsupported(
                 f"{plural(entity)} are stored only inside their {plural(home.other)}."
             )
-        item = f.let(f"new {entity}", properties)
+        item = f.hold(f"new {entity}", properties)
     else:
         owner = next(tie for tie in ties if tie.hop is home)
-        item = links.house(f, home, owner.other, f.let("properties", properties), owner.is_new)
+        item = links.house(f, home, owner.other, f.hold("properties", properties), owner.is_new)
     new = End(entity, new_id, item)
     for tie in ties:
         _connect(f, new, tie)
@@ -206,7 +208,7 @@ def _create(f: Function, record: NewRecord, given: str, parent: End | None) -> E
             key = ['"id"'] if linked.link_fields else []
             with f.temporary():
                 each = f.name("link" if key else f"given {label_of(f, linked.hop)} id")
-                with f.block(f"for {each} in {call('_distinct', values, *key)}:"):
+                with f.block(f"for {each} in {call('_distinct', values, *key)}"):
                     _connect(f, new, _tie(f, linked, each, optional=False))
     for child in record.children:
         assert child.hop is not None
@@ -215,14 +217,14 @@ def _create(f: Function, record: NewRecord, given: str, parent: End | None) -> E
             values = _each(child.key, given, child.hop.least)
         with f.temporary():
             each = f.name(child.entity)
-            with f.block(f"for {each} in {values}:"):
+            with f.block(f"for {each} in {values}"):
                 _create(f, child, each, new)
     return new
 
 
-def insert(f: Function, signature: Signature) -> None:
+def insert(f: CosmosBody, signature: Signature) -> None:
     assert signature.record is not None
-    f.say("writes = _Writes(db)")
+    f.add("writes = _Writes(db)")
     new = _create(f, signature.record, signature.parameters[0], None)
-    f.say("writes.commit()")
-    f.say(f"return {callers_id(f, new.entity, new.id)}")
+    f.add("writes.commit()")
+    f.add(f"return {callers_id(f, new.entity, new.id)}")

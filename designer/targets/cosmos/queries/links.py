@@ -6,6 +6,7 @@ from typing import NamedTuple
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Node, Role, Slot
+from designer.programs.library import Definition
 from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.conditions import Compare
 from designer.targets.cosmos.queries.conversions import kept
@@ -24,7 +25,7 @@ from designer.targets.cosmos.queries.crossing import (
     variant_of,
 )
 from designer.targets.cosmos.queries.selecting import Wish, address, select
-from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.text import indefinite, plural
 
 # Expressions by the name of a field, or of a stored property.
@@ -45,7 +46,7 @@ def own_slots(node: Node, hop: Hop | None) -> tuple[Slot, ...]:
     return tuple(slot for slot in node.slots if slot.hop is hop)
 
 
-def spot(f: Function, hop: Hop, source: End, other: End) -> Spot | None:
+def spot(f: CosmosBody, hop: Hop, source: End, other: End) -> Spot | None:
     """Where the source's item holds its link to the other; None if it does not."""
     kind, node = f.documents.holding(hop).kind, node_of(f, source)
     if kind in ("inside", "bucketed") and not hop.many:
@@ -60,25 +61,25 @@ def spot(f: Function, hop: Hop, source: End, other: End) -> Spot | None:
     return Spot(call("_entry", source.record or "", names, other.id), own_slots(slot.node, None))
 
 
-def target(f: Function, end: End, label: str = "") -> str:
+def target(f: CosmosBody, end: End, label: str = "") -> str:
     """The record to write to. It is not read if its id says where it is."""
     if end.record is None and (end.entity, end.id) not in f.fetched and not end.optional:
         place = f.layout.home(end.entity)
         if unread := address(f, place, [has_id(f, end)]):
-            return f.let(label or end.entity, unread)
+            return f.hold(label or end.entity, unread)
     return fetch(f, end, label).record or ""
 
 
-def required(f: Function, end: End, label: str = "") -> End:
+def required(f: CosmosBody, end: End, label: str = "") -> End:
     """With its record, which has to exist if there is an id."""
     if end.record is not None:
         return end
     found = fetch(f, end, label)
-    f.say(call("_existing", found.record or "", string(end.entity), end.id))
+    f.add(call("_existing", found.record or "", string(end.entity), end.id))
     return found._replace(optional=end.optional)
 
 
-def filled(f: Function, slots: Iterable[Slot], other: End, link: Values) -> dict[str, str]:
+def filled(f: CosmosBody, slots: Iterable[Slot], other: End, link: Values) -> dict[str, str]:
     """The id, copies and link fields that these slots hold of the other end."""
     values = {}
     for slot in slots:
@@ -100,44 +101,46 @@ def _key(slot: Slot) -> str | None:
     return string(slot.node.identity.name) if slot.node and slot.node.identity else None
 
 
-def keeps_track(f: Function, hop: Hop) -> bool:
+def keeps_track(f: CosmosBody, hop: Hop) -> bool:
     """Whether the source has anything to change when a link across the hop comes or goes."""
     held = f.documents.holding(hop)
     repeats = held.kind == "embed" and f.graph.back(hop).many
     return held.kind in ("ids", "subset") or held.counted or repeats
 
 
-def recount(f: Function, hop: Hop, source: End, by: int) -> None:
+def recount(f: CosmosBody, hop: Hop, source: End, by: int) -> None:
     counter = node_of(f, source).across(hop, Role.COUNT)
     if counter is None:
         return
     if is_repeated(f, hop.source):
-        f.say(call("writes.afterwards", _repeat_counter(f, hop, counter), source.id))
+        f.add(call("writes.afterwards", _repeat_counter(f, hop, counter), source.id))
         return
     record = target(f, source, label_of(f, f.graph.back(hop)))
-    f.say(call("writes.increment", record, string(counter.name), *(["-1"] if by < 0 else [])))
+    f.add(call("writes.increment", record, string(counter.name), *(["-1"] if by < 0 else [])))
 
 
-def _repeat_counter(f: Function, up: Hop, counter: Slot) -> str:
-    def write(name: str) -> str:
-        g = Function(f.module)
+def _repeat_counter(f: CosmosBody, up: Hop, counter: Slot) -> str:
+    def write(name: str) -> Definition:
+        g = CosmosBody(f.module)
         record = End(up.source, g.name(f"{up.source} id"))
-        repeats = g.let("repeats", select(g, g.layout.home(up.source), [has_id(g, record)]).as_list)
-        with g.block(f"for repeat in {repeats}:"):
-            g.say(call("writes.update", "repeat", mapping({counter.name: f"len({repeats})"})))
+        repeats = g.hold(
+            "repeats", select(g, g.layout.home(up.source), [has_id(g, record)]).as_list
+        )
+        with g.block(f"for repeat in {repeats}"):
+            g.add(call("writes.update", "repeat", mapping({counter.name: f"len({repeats})"})))
         about = f"Tells each repeat of {indefinite(up.source)} how many {plural(up.other)} hold it."
-        return g.source(name, ["db", "writes", record.id], about)
+        return g.define(name, ["db", "writes", record.id], about)
 
     return f.module.helper(("count", up), f"recount {up.source}", write)
 
 
-def attach(f: Function, hop: Hop, source: End, other: End, link: Values) -> None:
+def attach(f: CosmosBody, hop: Hop, source: End, other: End, link: Values) -> None:
     """The source's side of a new link, but for a subset and for a record's own home."""
     kind, node = f.documents.holding(hop).kind, node_of(f, source)
     if kind == "ids" and not hop.many:
         values = filled(f, own_slots(node, hop), other, link)
         source = source._replace(record=target(f, source))
-        f.say(call("writes.update", source.record or "", mapping(values)))
+        f.add(call("writes.update", source.record or "", mapping(values)))
     elif kind == "ids" or (kind == "embed" and f.graph.back(hop).many):
         slot, value = holder(node, hop), other.id
         if slot.node is not None:
@@ -149,20 +152,20 @@ def attach(f: Function, hop: Hop, source: End, other: End, link: Values) -> None
                     other = required(f, other)
                     value = field_of(f, other, field.source)
                     values[field.name] = kept(field, value, variant_of(f, other))
-            value = f.let("entry", present(values))
+            value = f.hold("entry", present(values))
         source = source._replace(record=target(f, source, label_of(f, f.graph.back(hop))))
         arguments = (source.record or "", string(slot.name), value)
-        f.say(call("writes.add", *arguments, key=_key(slot), most=slot.most))
+        f.add(call("writes.add", *arguments, key=_key(slot), most=slot.most))
     recount(f, hop, source, 1)
 
 
-def _keep_minimum(f: Function, record: str, slot: Slot) -> None:
+def _keep_minimum(f: CosmosBody, record: str, slot: Slot) -> None:
     """Cosmos DB has no validator to refuse an item that lacks what its schema requires."""
     if slot.least:
-        f.say(call("writes.keep_at_least", record, string(slot.name), str(slot.least)))
+        f.add(call("writes.keep_at_least", record, string(slot.name), str(slot.least)))
 
 
-def release(f: Function, hop: Hop, source: End, other_id: str) -> None:
+def release(f: CosmosBody, hop: Hop, source: End, other_id: str) -> None:
     """The same for a link that goes."""
     kind, node = f.documents.holding(hop).kind, node_of(f, source)
     if kind == "ids" or (kind == "embed" and f.graph.back(hop).many):
@@ -170,15 +173,15 @@ def release(f: Function, hop: Hop, source: End, other_id: str) -> None:
         source = source._replace(record=target(f, source, label_of(f, f.graph.back(hop))))
         record = source.record or ""
         if hop.many:
-            f.say(call("writes.discard", record, string(slot.name), other_id, key=_key(slot)))
+            f.add(call("writes.discard", record, string(slot.name), other_id, key=_key(slot)))
         else:
             cleared = {one.name: "None" for one in own_slots(node, hop)}
-            f.say(call("writes.update", record, mapping(cleared)))
+            f.add(call("writes.update", record, mapping(cleared)))
         _keep_minimum(f, record, slot)
     recount(f, hop, source, -1)
 
 
-def add_pair(f: Function, hop: Hop, source: End, other: End, link: Values, once: bool) -> None:
+def add_pair(f: CosmosBody, hop: Hop, source: End, other: End, link: Values, once: bool) -> None:
     """`once`: another caller may be making the same link."""
     place, near, far = pairs_of(f, hop)
     fields = [slot for slot in place.node.slots if slot.role is Role.LINK_FIELD]
@@ -188,10 +191,10 @@ def add_pair(f: Function, hop: Hop, source: End, other: End, link: Values, once:
             "_pair_id", *((source.id, other.id)[:: 1 if hop.toward == "children" else -1])
         )
     properties = present(values) if fields else mapping(values)
-    f.say(call("writes.create", string(place.collection.name), properties, pair=once or None))
+    f.add(call("writes.create", string(place.collection.name), properties, pair=once or None))
 
 
-def house(f: Function, home: Hop, parent: End, properties: str, is_new: bool) -> str:
+def house(f: CosmosBody, home: Hop, parent: End, properties: str, is_new: bool) -> str:
     """Puts a record in its parent, or in one of its buckets. `is_new`: the parent has none yet."""
     place = f.layout.home(home.source)
     slot = place.slots[-1]
@@ -202,13 +205,13 @@ def house(f: Function, home: Hop, parent: End, properties: str, is_new: bool) ->
     many = None if slot.many else False
     arguments = (owner, string(slot.name), properties)
     embedded = call("writes.embed", *arguments, key=_key(slot), most=slot.most, many=many)
-    record = f.let(f"new {home.source}", embedded)
+    record = f.hold(f"new {home.source}", embedded)
     if slot.role is Role.BUCKET:
         sum_up(f, home.source, owner)
     return record
 
 
-def _open_bucket(f: Function, home: Hop, parent: End, is_new: bool) -> str:
+def _open_bucket(f: CosmosBody, home: Hop, parent: End, is_new: bool) -> str:
     place = f.layout.home(home.source)
     slot, reference = place.slots[-1], bucket_parent(f, home.source)
     counter, found = place.root.with_role(Role.BUCKET_COUNT), []
@@ -216,29 +219,29 @@ def _open_bucket(f: Function, home: Hop, parent: End, is_new: bool) -> str:
         has_room = Compare((counter.name,), "range", ("None", str(slot.most)))
         buckets = place._replace(slots=(), node=place.root)
         checks = [names_id(reference.name, parent), has_room]
-        found = [f.let("open bucket", select(f, buckets, checks, Wish(limit=1)).as_one)]
+        found = [f.hold("open bucket", select(f, buckets, checks, Wish(limit=1)).as_one)]
     container, of_parent = string(place.collection.name), mapping({reference.name: parent.id})
     arguments = (container, of_parent, string(slot.name), str(slot.most), *found)
-    return f.let("bucket", call("writes.bucket", *arguments))
+    return f.hold("bucket", call("writes.bucket", *arguments))
 
 
-def sum_up(f: Function, entity: str, bucket: str) -> None:
+def sum_up(f: CosmosBody, entity: str, bucket: str) -> None:
     root = f.layout.home(entity).root
     roles = (Role.BUCKET, Role.BUCKET_COUNT, Role.BUCKET_FIRST, Role.BUCKET_LAST)
     records, counter, first, last = map(root.with_role, roles)
     assert records is not None
     assert counter is not None
     times = [f"[{strings((first.source, first.name, last.name))}]"] if first and last else []
-    f.say(call("writes.sum_up", bucket, strings((records.name, counter.name)), *times))
+    f.add(call("writes.sum_up", bucket, strings((records.name, counter.name)), *times))
 
 
-def evict(f: Function, record: End) -> None:
+def evict(f: CosmosBody, record: End) -> None:
     """Deletes the record itself, and nothing else."""
-    f.say(call("writes.delete", record.record or ""))
+    f.add(call("writes.delete", record.record or ""))
     tidy_home(f, record)
 
 
-def tidy_home(f: Function, gone: End) -> None:
+def tidy_home(f: CosmosBody, gone: End) -> None:
     """What is left to do in the object that a deleted record was stored in."""
     owner, slots = f"{gone.record}.owner", f.layout.home(gone.entity).slots
     if f.documents.is_bucketed(gone.entity):

@@ -19,7 +19,7 @@ from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
-from designer.targets.cosmos.queries.source import Function, strings
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 RowOf = Callable[[str], Row]
 
 
-def _field(f: Function, row: Row, name: str, of_link: bool = False) -> str:
+def _field(f: CosmosBody, row: Row, name: str, of_link: bool = False) -> str:
     if row.link is not None and (of_link or name in row.copies):
         slot = row.link.slot(Role.LINK_FIELD if of_link else Role.COPY, name)
         if slot is not None:
@@ -43,14 +43,14 @@ def _field(f: Function, row: Row, name: str, of_link: bool = False) -> str:
     return field_of(f, row.end, name)
 
 
-def _id(f: Function, end: End) -> str:
+def _id(f: CosmosBody, end: End) -> str:
     identity = crossing.node_of(f, end).identity
     is_plain = end.record is not None and identity is not None and not identity.as_text
     return end.id if is_plain else callers_id(f, end.entity, end.id)
 
 
 def stored_order(
-    f: Function, entity: str, sort: Sequence[SortKey], frozen: frozenset[str] = frozenset()
+    f: CosmosBody, entity: str, sort: Sequence[SortKey], frozen: frozenset[str] = frozenset()
 ) -> tuple[IndexKey, ...] | None:
     """The stored paths to sort by; None if only Python can."""
     if any(key.of_link or frozen.intersection(key.path[:1]) for key in sort):
@@ -59,7 +59,7 @@ def stored_order(
     return searching.stored_order(f.documents, entity, terms)
 
 
-def _sort_value(f: Function, row: Row, key: SortKey, via: Hop | None) -> str:
+def _sort_value(f: CosmosBody, row: Row, key: SortKey, via: Hop | None) -> str:
     entity = row.end.entity
     if not key.path:
         identity = f.graph.identity(entity)
@@ -81,7 +81,7 @@ def _sort_value(f: Function, row: Row, key: SortKey, via: Hop | None) -> str:
 
 
 def sort_in_memory(
-    f: Function, rows: str, label: str, row_of: RowOf, sort: Sequence[SortKey], via: Hop | None
+    f: CosmosBody, rows: str, label: str, row_of: RowOf, sort: Sequence[SortKey], via: Hop | None
 ) -> None:
     """Sorting is stable, so the last key goes first."""
     for key in reversed(sort):
@@ -92,22 +92,22 @@ def sort_in_memory(
             if key.hop is None:
                 value = _sort_value(f, row, key, via)
             else:
-                start = len(f.lines)
-                f.say(f"{counts} = {{}}")
-                with f.block(f"for {each} in {rows}:"):
-                    opened = len(f.lines)
+                start = f.mark()
+                f.add(f"{counts} = {{}}")
+                with f.block(f"for {each} in {rows}"):
+                    opened = f.mark()
                     value = _count(f, key.hop, row.end)
-                    is_in_hand = len(f.lines) == opened
-                    f.say(f"{counts}[{row.end.id}] = {value}")
+                    is_in_hand = not f.has_grown(opened)
+                    f.add(f"{counts}[{row.end.id}] = {value}")
                 if is_in_hand:
-                    del f.lines[start:]
+                    f.rewind(start)
                 else:
                     value = f"{counts}[{row.end.id}]"
         reverse = key.descending or None
-        f.say(call(f"{rows}.sort", key=f"lambda {each}: {value}", reverse=reverse))
+        f.add(call(f"{rows}.sort", key=f"lambda {each}: {value}", reverse=reverse))
 
 
-def _count(f: Function, hop: Hop, source: End) -> str:
+def _count(f: CosmosBody, hop: Hop, source: End) -> str:
     node = crossing.node_of(f, source)
     way = f.layout.route(hop, Include(relationship=hop.name, count=True))
     if counter := node.across(hop, Role.COUNT):
@@ -121,7 +121,7 @@ def _count(f: Function, hop: Hop, source: End) -> str:
         total = count(f, place, [crossing.names_id(near, source)])
     else:
         total = count(f, f.layout.home(hop.other), crossing.linked_to(f, hop, source))
-    return f.let(f.module.terms.count(hop), total)
+    return f.hold(f.module.terms.count(hop), total)
 
 
 def _hops(answer: Answer) -> Iterator[Hop]:
@@ -131,14 +131,14 @@ def _hops(answer: Answer) -> Iterator[Hop]:
         yield from _hops(related.answer)
 
 
-def _wish(f: Function, answer: Answer, frozen: frozenset[str] = frozenset()) -> Wish:
+def _wish(f: CosmosBody, answer: Answer, frozen: frozenset[str] = frozenset()) -> Wish:
     order = stored_order(f, answer.entity, answer.sort, frozen)
     limit = None if crossing.is_repeated(f, answer.entity) else answer.limit
     owners = f.documents.home(answer.entity) in set(_hops(answer))
     return Wish(order, limit, owners, _properties(f, answer))
 
 
-def _properties(f: Function, answer: Answer) -> tuple[str, ...]:
+def _properties(f: CosmosBody, answer: Answer) -> tuple[str, ...]:
     """Those that the answer may need, if they are less than half of an item."""
     node, hops = f.layout.home(answer.entity).node, set(_hops(answer))
     fields = {*answer.fields, *(key.path[0] for key in answer.sort if key.path)}
@@ -156,7 +156,7 @@ def _properties(f: Function, answer: Answer) -> tuple[str, ...]:
     return tuple(dict.fromkeys(slot.name for slot in node.slots if slot not in unwanted))
 
 
-def _dict(f: Function, row: Row, answer: Answer, ready: dict[str, str]) -> str:
+def _dict(f: CosmosBody, row: Row, answer: Answer, ready: dict[str, str]) -> str:
     members = {answer.id: _id(f, row.end)} if answer.id else {}
     members |= {name: _field(f, row, name) for name in answer.fields}
     members |= {key: _field(f, row, name, True) for key, name in answer.link_fields.items()}
@@ -168,42 +168,42 @@ def _dict(f: Function, row: Row, answer: Answer, ready: dict[str, str]) -> str:
     return mapping(members)
 
 
-def _one(f: Function, record: str, row: Row, answer: Answer, label: str) -> str:
+def _one(f: CosmosBody, record: str, row: Row, answer: Answer, label: str) -> str:
     result = f.name(f"{label} answer")
-    f.say(f"{result} = None")
-    with f.block(f"if {record} is not None:"):
-        f.say(f"{result} = {_dict(f, row, answer, {})}")
+    f.add(f"{result} = None")
+    with f.block(f"if {record} is not None"):
+        f.add(f"{result} = {_dict(f, row, answer, {})}")
     return result
 
 
 def _many(
-    f: Function, found: Found, label: str, row_of: RowOf, answer: Answer, via: Hop | None
+    f: CosmosBody, found: Found, label: str, row_of: RowOf, answer: Answer, via: Hop | None
 ) -> str:
     """The expression of the list of answers."""
-    rows = f.let(plural(label), found.as_list)
+    rows = f.hold(plural(label), found.as_list)
     if answer.sort and not found.is_sorted and not found.one:
         sort_in_memory(f, rows, label, row_of, answer.sort, via)
     if answer.limit and not found.is_limited and not found.one:
-        f.say(f"{rows} = {rows}[:{answer.limit}]")
+        f.add(f"{rows} = {rows}[:{answer.limit}]")
     with f.temporary():
         is_whole = row_of("each").end.node is None
     ready = {one.key: _fetch_ahead(f, one, rows) for one in answer.related if is_whole}
-    start, result = len(f.lines), f.name(f"{label} answers")
-    f.say(f"{result} = []")
+    start, result = f.mark(), f.name(f"{label} answers")
+    f.add(f"{result} = []")
     with f.temporary():
         each = f.name(label)
-        with f.block(f"for {each} in {rows}:"):
-            opened = len(f.lines)
+        with f.block(f"for {each} in {rows}"):
+            opened = f.mark()
             value = _dict(f, row_of(each), answer, ready)
-            is_expression = len(f.lines) == opened
-            f.say(call(f"{result}.append", value))
+            is_expression = not f.has_grown(opened)
+            f.add(call(f"{result}.append", value))
     if is_expression:
-        del f.lines[start:]
+        f.rewind(start)
         return f"[{value} for {each} in {rows}]"
     return result
 
 
-def _fetch_ahead(f: Function, related: Related, rows: str) -> str:
+def _fetch_ahead(f: CosmosBody, related: Related, rows: str) -> str:
     """What several rows want, fetched once and grouped; nothing if each had better ask alone."""
     hop, answer, back = related.hop, related.answer, f.graph.back(related.hop)
     way, place = f.layout.route(hop, related.include), f.layout.home(hop.other)
@@ -220,15 +220,15 @@ def _fetch_ahead(f: Function, related: Related, rows: str) -> str:
     checks = crossing.linked_to(f, hop, crossing.all_of(f, hop.source, rows))
     found = select(f, place, checks, _wish(f, answer)._replace(order=(), limit=None))
     label = f"{plural(label_of(f, hop))} by {name}"
-    return f.let(label, call("_grouped", found.as_list, string(name)))
+    return f.hold(label, call("_grouped", found.as_list, string(name)))
 
 
-def _is_served(f: Function, answer: Answer, fields: set[str]) -> bool:
+def _is_served(f: CosmosBody, answer: Answer, fields: set[str]) -> bool:
     wanted = {*answer.fields, *(key.path[0] for key in answer.sort if key.path and not key.of_link)}
     return all(name in fields or f.graph.is_identity(answer.entity, (name,)) for name in wanted)
 
 
-def _from_copies(f: Function, related: Related, source: End) -> tuple[Found, RowOf] | None:
+def _from_copies(f: CosmosBody, related: Related, source: End) -> tuple[Found, RowOf] | None:
     """The records as the source's own item repeats them, if that is enough."""
     hop, node = related.hop, crossing.node_of(f, source)
     way = f.layout.route(hop, related.include)
@@ -255,7 +255,7 @@ def _from_copies(f: Function, related: Related, source: End) -> tuple[Found, Row
 
 
 def _from_records(
-    f: Function, related: Related, source: End, ready: str | None
+    f: CosmosBody, related: Related, source: End, ready: str | None
 ) -> tuple[Found, RowOf]:
     hop, answer, pairs = related.hop, related.answer, ""
     frozen = snapshots(f.graph, hop)
@@ -270,7 +270,7 @@ def _from_records(
         ids = crossing.has_id(f, crossing.paired_with(f, hop, pairs))
         if answer.link_fields or any(key.of_link for key in answer.sort):
             far = string(crossing.pairs_of(f, hop)[2])
-            pairs = f.let("pairs by id", call("_grouped", pairs, far))
+            pairs = f.hold("pairs by id", call("_grouped", pairs, far))
         found = select(f, f.layout.home(hop.other), [ids], wish)
     elif hop.many and answer.limit and not answer.sort and f.layout.route(hop) is Route.IDS:
         held = crossing.held_ids(f, hop, source)
@@ -292,17 +292,17 @@ def _from_records(
     return found, row_of
 
 
-def _related(f: Function, related: Related, source: End, ready: str | None) -> str:
+def _related(f: CosmosBody, related: Related, source: End, ready: str | None) -> str:
     hop, label = related.hop, label_of(f, related.hop)
     found, row_of = _from_copies(f, related, source) or _from_records(f, related, source, ready)
     if hop.many:
         return _many(f, found, label, row_of, related.answer, hop)
     is_id = found.one and f.layout.route(hop, related.include) is Route.COPIES
-    record = f.let(f"{label} id" if is_id else label, found.as_one)
+    record = f.hold(f"{label} id" if is_id else label, found.as_one)
     return _one(f, record, row_of(record), related.answer, label)
 
 
-def read(f: Function, signature: Signature) -> None:
+def read(f: CosmosBody, signature: Signature) -> None:
     answer = signature.answer
     assert answer is not None
     entity = answer.entity
@@ -311,12 +311,12 @@ def read(f: Function, signature: Signature) -> None:
     checks = crossing.checks_for(f, entity, signature.tests)
     found = select(f, place, checks, wish._replace(order=(), limit=1) if signature.single else wish)
     if signature.single:
-        record = f.let(entity, found.as_one)
-        with f.block(f"if {record} is None:"):
-            f.say("return None")
-        f.say(f"return {_dict(f, Row(in_hand(f, entity, record)), answer, {})}")
+        record = f.hold(entity, found.as_one)
+        with f.block(f"if {record} is None"):
+            f.add("return None")
+        f.add(f"return {_dict(f, Row(in_hand(f, entity, record)), answer, {})}")
         return
     if crossing.is_repeated(f, entity) and place.node.identity is not None:
         found = Found(call("_distinct", found.as_list, string(place.node.identity.name)))
     answers = _many(f, found, entity, lambda each: Row(in_hand(f, entity, each)), answer, None)
-    f.say(f"return {answers}")
+    f.add(f"return {answers}")

@@ -13,10 +13,10 @@ from designer.targets.cosmos.queries.deletes import let_go
 from designer.targets.cosmos.queries.inserts import is_needed
 from designer.targets.cosmos.queries.links import Values
 from designer.targets.cosmos.queries.selecting import select
-from designer.targets.cosmos.queries.source import Function
+from designer.targets.cosmos.queries.source import CosmosBody
 
 
-def _ends(f: Function, signature: Signature) -> tuple[Hop, End, End]:
+def _ends(f: CosmosBody, signature: Signature) -> tuple[Hop, End, End]:
     down = signature.hop
     assert down is not None
     parent, child = map(End, (down.source, down.other), signature.parameters)
@@ -25,29 +25,29 @@ def _ends(f: Function, signature: Signature) -> tuple[Hop, End, End]:
     f.given(names)
     for end in (parent, child):
         if (value := stored_id(f, end.entity, end.id)) != end.id:
-            f.say(f"{end.id} = {value}")
-    f.say("writes = _Writes(db)")
+            f.add(f"{end.id} = {value}")
+    f.add("writes = _Writes(db)")
     return down, parent, child
 
 
-def _give_up(f: Function, condition: str) -> None:
-    with f.block(f"if {condition}:"):
-        f.say("return False")
+def _give_up(f: CosmosBody, condition: str) -> None:
+    with f.block(f"if {condition}"):
+        f.add("return False")
 
 
-def _existing(f: Function, end: End, label: str) -> End:
+def _existing(f: CosmosBody, end: End, label: str) -> End:
     end = crossing.fetch(f, end, label)
     _give_up(f, f"{end.record} is None")
     return end._replace(optional=False)
 
 
-def _find_pair(f: Function, down: Hop, parent: End, child: End) -> str:
+def _find_pair(f: CosmosBody, down: Hop, parent: End, child: End) -> str:
     place, near, far = crossing.pairs_of(f, down)
     checks = [crossing.names_id(near, parent), crossing.names_id(far, child)]
-    return f.let("pair", select(f, place, checks).as_one)
+    return f.hold("pair", select(f, place, checks).as_one)
 
 
-def _is_linked(f: Function, down: Hop, parent: End, child: End) -> tuple[str, End, End]:
+def _is_linked(f: CosmosBody, down: Hop, parent: End, child: End) -> tuple[str, End, End]:
     """An expression for whether they are, and the ends, one of them now in hand."""
     up = f.graph.back(down)
     if f.documents.holding(down).kind == "ids" or (up.many and up is f.documents.home(up.source)):
@@ -66,7 +66,7 @@ def _negated(test: str) -> str:
     return f"{left} {'not in' if sign == 'in' else '!='} {right}"
 
 
-def _leave(f: Function, hop: Hop, source: End, staying: End | None) -> None:
+def _leave(f: CosmosBody, hop: Hop, source: End, staying: End | None) -> None:
     """Ends the one link that the source has across a hop, but for its own side of it.
 
     `staying`: if that is the other end, there is nothing to do at all.
@@ -74,38 +74,38 @@ def _leave(f: Function, hop: Hop, source: End, staying: End | None) -> None:
     back, label, pair = f.graph.back(hop), f"old {label_of(f, hop)}", ""
     if f.documents.is_linked(hop):
         place, near, far = crossing.pairs_of(f, hop)
-        pair = f.let("old pair", select(f, place, [crossing.names_id(near, source)]).as_one)
-        old, header = End(hop.other, f"{pair}[{string(far)}]"), f"if {pair} is not None:"
+        pair = f.hold("old pair", select(f, place, [crossing.names_id(near, source)]).as_one)
+        old, header = End(hop.other, f"{pair}[{string(far)}]"), f"if {pair} is not None"
     elif f.documents.holding(hop).kind == "inside":
-        old, header = in_hand(f, hop.other, f.let(label, f"{source.record}.owner")), ""
+        old, header = in_hand(f, hop.other, f.hold(label, f"{source.record}.owner")), ""
     elif f.documents.holding(hop).kind in ("ids", "bucketed"):
         old = crossing.held_ids(f, hop, source)
-        old = old._replace(id=f.let(f"{label} id", old.id))
-        header = f"if {old.id} is not None:" if old.optional else ""
+        old = old._replace(id=f.hold(f"{label} id", old.id))
+        header = f"if {old.id} is not None" if old.optional else ""
     else:
-        old = in_hand(f, hop.other, f.let(label, crossing.across(f, hop, source).as_one))
-        header = f"if {old.record} is not None:"
-    with f.block(header or None):
+        old = in_hand(f, hop.other, f.hold(label, crossing.across(f, hop, source).as_one))
+        header = f"if {old.record} is not None"
+    with f.block(header):
         if staying is not None:
             _give_up(f, f"{old.id} == {staying.id}")
         if why := cannot_stand_alone(f.layout, back):
-            f.say(f"raise NotImplementedError({string(why)})")
+            f.add(f"raise NotImplementedError({string(why)})")
             return
         if pair:
-            f.say(f"writes.delete({pair})")
+            f.add(f"writes.delete({pair})")
         let_go(f, back, old._replace(optional=False), source.id)
 
 
-def _move(f: Function, up: Hop, parent: End, child: End, link: Values) -> None:
+def _move(f: CosmosBody, up: Hop, parent: End, child: End, link: Values) -> None:
     """It is added before it is taken away, so that a failure in between loses nothing."""
     moved = links.house(f, up, parent, child.record or "", is_new=False)
     slots = links.own_slots(crossing.node_of(f, child), None)
     if fields := [slot for slot in slots if slot.role is Role.LINK_FIELD]:
-        f.say(call("writes.update", moved, mapping(links.filled(f, fields, parent, link))))
+        f.add(call("writes.update", moved, mapping(links.filled(f, fields, parent, link))))
     links.evict(f, child)
 
 
-def link(f: Function, signature: Signature) -> None:
+def link(f: CosmosBody, signature: Signature) -> None:
     down, parent, child = _ends(f, signature)
     up = f.graph.back(down)
     fields = {field.name: field for field in down.relationship.fields}
@@ -126,12 +126,12 @@ def link(f: Function, signature: Signature) -> None:
         if f.documents.holding(hop).kind == "ids" and not hop.many:
             repairs.relinked(f, hop, source)
         repairs.refill(f, hop, source.id)
-    f.say("writes.commit()")
-    f.say("return True")
+    f.add("writes.commit()")
+    f.add("return True")
 
 
 def _replace(
-    f: Function, down: Hop, parent: End, child: End, link: Values
+    f: CosmosBody, down: Hop, parent: End, child: End, link: Values
 ) -> list[tuple[Hop, End, End]]:
     """Takes the child from its parent, and on a one-to-one the parent from its child.
 
@@ -160,7 +160,7 @@ def _replace(
     return [(down, parent, child)]
 
 
-def unlink(f: Function, signature: Signature) -> None:
+def unlink(f: CosmosBody, signature: Signature) -> None:
     down, parent, child = _ends(f, signature)
     up = f.graph.back(down)
     if why := cannot_stand_alone(f.layout, up):
@@ -168,7 +168,7 @@ def unlink(f: Function, signature: Signature) -> None:
     if f.documents.is_linked(down):
         pair = _find_pair(f, down, parent, child)
         _give_up(f, f"{pair} is None")
-        f.say(f"writes.delete({pair})")
+        f.add(f"writes.delete({pair})")
     else:
         is_linked, parent, child = _is_linked(f, down, parent, child)
         _give_up(f, _negated(is_linked))
@@ -176,5 +176,5 @@ def unlink(f: Function, signature: Signature) -> None:
     sides = [(down, parent, child), (up, child, parent)]
     for hop, source, other in sides if parent.record else sides[::-1]:
         let_go(f, hop, source, other.id)
-    f.say("writes.commit()")
-    f.say("return True")
+    f.add("writes.commit()")
+    f.add("return True")

@@ -25,8 +25,7 @@ from designer.targets.cosmos.queries.conditions import (
     where,
 )
 from designer.targets.cosmos.queries.conversions import id_for
-from designer.targets.cosmos.queries.source import Function, strings
-from designer.targets.cosmos.queries.wrapping import INDENT
+from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import may_lack, spells_number
 from designer.text import plural
 
@@ -82,7 +81,7 @@ def is_keyed_by_type(container: Collection) -> bool:
     return (container.type_field,) in container.key
 
 
-def _equalities(f: Function, root: Node, checks: Sequence[Check]) -> dict[Path, str]:
+def _equalities(f: CosmosBody, root: Node, checks: Sequence[Check]) -> dict[Path, str]:
     """The item's properties whose values the checks give."""
     known = {
         check.path: check.values[0]
@@ -103,11 +102,11 @@ def _key(container: Collection, known: dict[Path, str]) -> str | None:
     return levels[0] if len(levels) == 1 else f"[{', '.join(levels)}]"
 
 
-def is_routed(f: Function, place: Place, checks: Sequence[Check]) -> bool:
+def is_routed(f: CosmosBody, place: Place, checks: Sequence[Check]) -> bool:
     return place.collection.key[0] in _equalities(f, place.root, _levels(place, checks)[0])
 
 
-def address(f: Function, place: Place, checks: Sequence[Check]) -> str | None:
+def address(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str | None:
     """An item to write to unread, if the checks say where it is and nothing more."""
     container = place.collection
     if place.slots or place.node.entity in f.documents.catalog.shared_collections:
@@ -137,7 +136,7 @@ def _unchecked(place: Place, checks: Sequence[Check], known: dict[Path, str]) ->
 
 
 def _point_reads(
-    f: Function, place: Place, checks: list[Check]
+    f: CosmosBody, place: Place, checks: list[Check]
 ) -> tuple[Found, list[Check]] | None:
     """The items, if their ids and partitions are known, and what is left to check."""
     container, identity = place.collection, place.root.identity
@@ -158,7 +157,7 @@ def _point_reads(
     return None
 
 
-def _filtered(f: Function, found: Found, label: str, checks: Sequence[Check]) -> Found:
+def _filtered(f: CosmosBody, found: Found, label: str, checks: Sequence[Check]) -> Found:
     if not checks:
         return found
     with f.temporary():
@@ -172,18 +171,18 @@ def _label(node: Node) -> str:
     return {"bucket": "bucket", "link": "pair", "reference": "entry"}.get(node.kind, node.entity)
 
 
-def _descend(f: Function, place: Place, items: Found, levels: list[list[Check]]) -> Found:
+def _descend(f: CosmosBody, place: Place, items: Found, levels: list[list[Check]]) -> Found:
     found = _filtered(f, items, _label(place.root), levels[0])
     above = place.root
     for slot, checks in zip(place.slots, levels[1:], strict=True):
-        owners = f.let(_label(above) if found.one else plural(_label(above)), found.value)
+        owners = f.hold(_label(above) if found.one else plural(_label(above)), found.value)
         above = slot.node or above
         found = _filtered(f, Found(inside(owners, slot.name, above)), _label(above), checks)
     return found
 
 
 def _served_order(
-    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
+    f: CosmosBody, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
 ) -> tuple[IndexKey, ...] | None:
     """What to put after ORDER BY, if the indexing policy allows it.
 
@@ -209,14 +208,14 @@ def _served_order(
     return None if order[1:] or excluded else order
 
 
-def _numbers(f: Function, place: Place, wish: Wish) -> list[Path]:
+def _numbers(f: CosmosBody, place: Place, wish: Wish) -> list[Path]:
     """The sorted paths that hold numbers as text. The database orders those as doubles."""
     paths = (key.path for key in wish.order or ())
     return [path for path in paths if spells_number(f.graph, place.root, path)]
 
 
 def request(
-    f: Function,
+    f: CosmosBody,
     place: Place,
     sql: Sql,
     clauses: list[str],
@@ -226,7 +225,7 @@ def request(
 ) -> str:
     container = string(place.collection.name)
     if sql.computed:
-        f.say_once(call("_require_computed", "db", container, strings(sql.computed)))
+        f.add_once(call("_require_computed", "db", container, strings(sql.computed)))
     f.sql(clauses)
     parameters = [mapping(sql.parameters)] if sql.parameters else []
     return call(how, "db", container, "sql", *parameters, partition_key=key, page=page)
@@ -243,7 +242,7 @@ def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, lis
     return alias, [*joins, *where(terms)]
 
 
-def select(f: Function, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Found:
+def select(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Found:
     """The result's expression may name `sql`, so it is to be used before the next query."""
     levels = _levels(place, checks)
     if read := _point_reads(f, place, levels[0]):
@@ -270,7 +269,7 @@ def select(f: Function, place: Place, checks: Sequence[Check], wish: Wish = WHOL
 
 
 def _items(
-    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
+    f: CosmosBody, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
 ) -> Found:
     key, order = _key(place.collection, known), _served_order(f, place, checks, wish, known)
     # The SDK fails when it merges partitions in which a sorted value is there and is missing.
@@ -288,22 +287,22 @@ def _items(
         found = _rows(f, place, checks, wish._replace(order=order), key)
         return Found(found, is_sorted=True, is_limited=True)
     one_more = wish._replace(order=order, limit=wish.limit + 1)
-    rows = f.let(plural(place.root.entity), _rows(f, place, checks, one_more, key))
+    rows = f.hold(plural(place.root.entity), _rows(f, place, checks, one_more, key))
     edges = {path: _edge(f, place, rows, wish.limit, path) for path in numbers}
     for path, edge in edges.items():
-        with f.block(f"if {edge} is not None:"):
+        with f.block(f"if {edge} is not None"):
             _settle_tie(f, place, checks, rows, Compare(path, "eq", (edge,), as_number=True), key)
     return Found(rows)
 
 
-def _rows(f: Function, place: Place, checks: list[Check], wish: Wish, key: str | None) -> str:
+def _rows(f: CosmosBody, place: Place, checks: list[Check], wish: Wish, key: str | None) -> str:
     """The items that pass, by one query. The wish's order is one that the index serves."""
     sql, rechecked = Sql(place.collection), list(filter(is_approximate, checks))
     start = f"SELECT {f'TOP {wish.limit} ' if wish.limit and not rechecked else ''}"
     head = [f"{start}* FROM c"]
     if wish.properties and not rechecked:
         members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
-        head = [f"{start}VALUE {{", indent(",\n".join(members), INDENT), "} FROM c"]
+        head = [f"{start}VALUE {{", indent(",\n".join(members), "    "), "} FROM c"]
     keys = [sql.top_level(one.path) + " DESC" * one.descending for one in wish.order or ()]
     attribute = None if keys or wish.limit else next(filter(_picks_an_attribute, checks), None)
     terms = sql.terms("c", (check for check in checks if check is not attribute))
@@ -314,41 +313,41 @@ def _rows(f: Function, place: Place, checks: list[Check], wish: Wish, key: str |
     clauses = [*head, *where(terms), *([f"ORDER BY {', '.join(keys)}"] if keys else [])]
     if wish.limit and rechecked:
         # TOP would count the items that Python then turns down.
-        stream = f.let("candidates", request(f, place, sql, clauses, key, "_stream", wish.limit))
+        stream = f.hold("candidates", request(f, place, sql, clauses, key, "_stream", wish.limit))
         passing = _filtered(f, Found(stream), _label(place.root), rechecked).value
-        return call("_first_few", f.let("passing", f"({passing[1:-1]})"), str(wish.limit))
+        return call("_first_few", f.hold("passing", f"({passing[1:-1]})"), str(wish.limit))
     query = request(f, place, sql, clauses, key)
     if attribute is not None:
-        query = call("_distinct", f.let("joined", query), '"_rid"')
+        query = call("_distinct", f.hold("joined", query), '"_rid"')
     return _filtered(f, Found(query), _label(place.root), rechecked).value
 
 
-def _edge(f: Function, place: Place, rows: str, limit: int, path: Path) -> str:
+def _edge(f: CosmosBody, place: Place, rows: str, limit: int, path: Path) -> str:
     slot = next(slot for slot in place.root.slots if slot.name == path[0])
     field = f.graph.field_at(place.root.entity, (slot.source, *path[1:]))
     whole = field is not None and field.type in ("int", "long")
-    return f.let("edge", call("_tied_at", rows, str(limit), strings(path), whole=whole or None))
+    return f.hold("edge", call("_tied_at", rows, str(limit), strings(path), whole=whole or None))
 
 
 def _settle_tie(
-    f: Function, place: Place, checks: list[Check], rows: str, tie: Compare, key: str | None
+    f: CosmosBody, place: Place, checks: list[Check], rows: str, tie: Compare, key: str | None
 ) -> None:
     """The limit cut through equal doubles. If their numbers differ, all of them are fetched."""
     sql = Sql(place.collection)
     terms = sql.terms("c", [*checks, tie, Compare(tie.path, "other", tie.values)])
     head = f"SELECT VALUE {property_of('c', tie.path)} FROM c"
-    spellings = f.let("spellings", request(f, place, sql, [head, *where(terms)], key))
-    with f.block(f"if {call('_any_other', spellings, tie.values[0])}:"):
+    spellings = f.hold("spellings", request(f, place, sql, [head, *where(terms)], key))
+    with f.block(f"if {call('_any_other', spellings, tie.values[0])}"):
         sql = Sql(place.collection)
         clauses = ["SELECT * FROM c", *where(sql.terms("c", [*checks, tie]))]
         found = Found(request(f, place, sql, clauses, key))
         rechecked = list(filter(is_approximate, checks))
-        ties = f.let("ties", _filtered(f, found, _label(place.root), rechecked).value)
-        f.say(f"{rows} = {call('_with_ties', rows, ties, strings(tie.path))}")
+        ties = f.hold("ties", _filtered(f, found, _label(place.root), rechecked).value)
+        f.add(f"{rows} = {call('_with_ties', rows, ties, strings(tie.path))}")
 
 
 def _with_and_without(
-    f: Function, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
+    f: CosmosBody, place: Place, checks: list[Check], wish: Wish, known: dict[Path, str]
 ) -> Found:
     """The first few by a value that some lack. Those that do come before the lowest."""
     assert wish.order
@@ -359,9 +358,9 @@ def _with_and_without(
         (present, wish),
     ][:: -1 if descending else 1]
     first, second = ([*checks, check] for check, _ in halves)
-    rows = f.let(plural(place.root.entity), _items(f, place, first, halves[0][1], known).value)
-    with f.block(f"if len({rows}) < {wish.limit}:"):
-        f.say(f"{rows} += {_items(f, place, second, halves[1][1], known).value}")
+    rows = f.hold(plural(place.root.entity), _items(f, place, first, halves[0][1], known).value)
+    with f.block(f"if len({rows}) < {wish.limit}"):
+        f.add(f"{rows} += {_items(f, place, second, halves[1][1], known).value}")
     return Found(rows, is_sorted=not _numbers(f, place, wish))
 
 
@@ -388,7 +387,7 @@ def _times_of_buckets(place: Place, checks: list[Check]) -> list[Check]:
 
 
 def _newest_in_buckets(
-    f: Function, place: Place, levels: list[list[Check]], wish: Wish, key: str | None
+    f: CosmosBody, place: Place, levels: list[list[Check]], wish: Wish, key: str | None
 ) -> Found | None:
     last = place.root.with_role(Role.BUCKET_LAST)
     if last is None or levels[1:] != [[]] or not wish.limit:
@@ -398,12 +397,12 @@ def _newest_in_buckets(
     sql = Sql(place.collection)
     order = f"ORDER BY {property_of('c', (last.name,))} DESC"
     clauses = ["SELECT * FROM c", *where(sql.terms("c", levels[0])), order]
-    buckets = f.let("buckets", request(f, place, sql, clauses, key, "_stream"))
+    buckets = f.hold("buckets", request(f, place, sql, clauses, key, "_stream"))
     names = strings((place.slots[0].name, last.source, last.name))
     return Found(call("_newest", buckets, names, str(wish.limit)), False, True, True)
 
 
-def count(f: Function, place: Place, checks: Sequence[Check]) -> str:
+def count(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str:
     """How many pass. The checks must be exact."""
     levels, sql = _levels(place, checks), Sql(place.collection)
     key = _key(place.collection, _equalities(f, place.root, levels[0]))
