@@ -18,7 +18,7 @@ def by_identity(work_out: Callable[[Subject], Value]) -> Callable[[Subject], Val
     @wraps(work_out)
     def recall(subject: Subject) -> Value:
         if (key := id(subject)) not in known:
-            known[key] = work_out(subject)
+            known.setdefault(key, work_out(subject))
             weakref.finalize(subject, known.pop, key, None).atexit = False
         return known[key]
 

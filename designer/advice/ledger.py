@@ -10,8 +10,9 @@ from designer.advice.memory import Memory, Price
 from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.design.storage import Choice
+from designer.layout.arrangement import Input
 from designer.layout.documents import Documents, Store
-from designer.layout.fingerprints import addable
+from designer.layout.fingerprints import Fingerprint, fingerprint, in_any_order
 from designer.layout.keys import OWN_ID, Key
 from designer.layout.writes import parts, plan_part
 
@@ -33,10 +34,28 @@ class Receipt(NamedTuple):
     total: float
 
 
+class Readers(dict[Input, Fingerprint]):
+    """The `lines` that read each input and, taken on demand, a fingerprint of which they are."""
+
+    def __init__(self, names: list[Fingerprint]) -> None:
+        self._names = names
+        self.lines: dict[Input, set[int]] = defaultdict(set)
+
+    def move(self, line: int, old: frozenset[Input], new: frozenset[Input]) -> None:
+        for key in old ^ new:
+            self.lines[key] ^= {line}
+            self.pop(key, None)
+
+    def __missing__(self, key: Input) -> Fingerprint:
+        names = map(self._names.__getitem__, self.lines[key])
+        self[key] = taken = fingerprint(key, in_any_order(names))
+        return taken
+
+
 class Ledger:
     """`costs` are per second, by line.
 
-    While a key is in `undecided`, the lines that depend on it count as free. The total is then a
+    While an input is in `undecided`, the lines that depend on it count as free. The total is then a
     lower bound, because a relationship without a choice adds no bytes and no upkeep.
     """
 
@@ -55,22 +74,20 @@ class Ledger:
             self.lines += [
                 LedgerLine(None, graph.hop(name, "children")) for name in graph.relationships
             ]
-        self.undecided: set[str] = set()
+        self.undecided: set[Input] = set()
         self._trial: list[Receipt] | None = None
-        # Every key that a change makes stale is added to this.
-        self.spoiled: set[str] = set()
-        # For each key, a fingerprint of which lines read it.
-        self.audiences: dict[str, int] = defaultdict(int)
-        self._readers: dict[str, set[int]] = defaultdict(set)
+        # Every input that a change makes stale is added to this.
+        self.spoiled: set[Input] = set()
         named = documents.catalog.fingerprints.operations
-        self._names = [addable(op and named[op.name], subject) for op, subject in self.lines]
+        self._names = [fingerprint(op and named[op.name], subject) for op, subject in self.lines]
+        self.readers = Readers(self._names)
         self._rates = [operation.per_second if operation else 1 for operation, _ in self.lines]
         self._prices = [
             memory.prices.recall(name, self.unit_cost, line)
             for name, line in zip(self._names, self.lines, strict=True)
         ]
         for number, price in enumerate(self._prices):
-            self._move_reader(number, frozenset(), price.reading.keys)
+            self.readers.move(number, frozenset(), price.read.inputs)
         self.costs = [p.value * rate for p, rate in zip(self._prices, self._rates, strict=True)]
         self.total = sum(self.costs)
 
@@ -87,22 +104,13 @@ class Ledger:
         )
         return self.target.price_of_keeping(subject, documents) if kept else 0
 
-    def _move_reader(self, number: int, old: frozenset[str], new: frozenset[str]) -> None:
-        name = self._names[number]
-        for key in old - new:
-            self._readers[key].remove(number)
-            self.audiences[key] -= name
-        for key in new - old:
-            self._readers[key].add(number)
-            self.audiences[key] += name
-
     def _set_price(self, number: int, price: Price) -> None:
-        old, self._prices[number] = self._prices[number].reading, price
-        if price.reading is not old:
-            self._move_reader(number, old.keys, price.reading.keys)
+        old, self._prices[number] = self._prices[number].read, price
+        if price.read is not old:
+            self.readers.move(number, old.inputs, price.read.inputs)
 
     def reprice(
-        self, stale: set[str], name: str = "", before: Choice | Key | None = None
+        self, stale: set[Input], name: str = "", before: Choice | Key | None = None
     ) -> Receipt:
         """After the documents changed. `name` and `before` say how to change them back."""
         receipt = Receipt(name, before, {}, {}, self.total)
@@ -110,16 +118,16 @@ class Ledger:
             self._trial.append(receipt)
         memo, undecided, costs = self.memory.prices, self.undecided, self.costs
         self.spoiled |= stale
-        for number in sorted(set().union(*map(self._readers.__getitem__, stale))):
+        for number in sorted(set().union(*map(self.readers.lines.__getitem__, stale))):
             price = self._prices[number]
-            memo.used[price.fingerprint] = price
-            # A line that reads an undecided key is priced once that key is decided.
-            is_free = undecided and not undecided.isdisjoint(price.reading.keys)
+            memo.used.add(price)
+            # A line that reads an undecided input is priced once that is decided.
+            is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             if not is_free:
                 receipt.prices[number] = price
                 price = memo.recall(self._names[number], self.unit_cost, self.lines[number])
                 self._set_price(number, price)
-                is_free = undecided and not undecided.isdisjoint(price.reading.keys)
+                is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             cost = 0 if is_free else price.value * self._rates[number]
             if cost != costs[number]:
                 receipt.costs[number] = costs[number]
@@ -127,14 +135,16 @@ class Ledger:
                 costs[number] = cost
         return receipt
 
-    def choose(self, relationship: str, choice: Choice | None, also: Iterable[str] = ()) -> Receipt:
+    def choose(
+        self, relationship: str, choice: Choice | None, also: Iterable[Input] = ()
+    ) -> Receipt:
         before = self.documents.choices.get(relationship)
         stale = self.documents.choose(relationship, choice)
         return self.reprice(stale.union(also), relationship, before)
 
     def settle(self, choices: Mapping[str, Choice]) -> None:
         """Makes choices that may only be possible together."""
-        stale: set[str] = set()
+        stale: set[Input] = set()
         for name in choices if len(choices) > 1 else ():
             stale |= self.documents.choose(name, None)
         for name, choice in choices.items():

@@ -1,6 +1,6 @@
 """What the search remembers from one revision of a design to the next, and the effort it took."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from designer.layout.documents import Documents
@@ -34,9 +34,9 @@ class Memory:
         room = effort - WORKING_OUT * after_asking
         return WORKING_OUT * self.prices.asked > room and self.effort > room
 
-    def fact(self, fingerprint: int, work_out: Callable[..., Fact], *given: object) -> Fact:
-        """Something that no choice changes."""
-        key = (work_out, fingerprint)
+    def fact(self, inputs: Hashable, work_out: Callable[..., Fact], *given: object) -> Fact:
+        """Something that no choice changes. `inputs`: the fingerprints of all that it reads."""
+        key = (work_out, inputs)
         if key not in self._facts:
             known = self._earlier_facts
             self._facts[key] = known[key] if key in known else work_out(*given)

@@ -14,6 +14,7 @@ from designer.design.pins import HOUSING, conflict, obstacle
 from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.layout.documents import Documents
+from designer.layout.fingerprints import of_element
 from designer.layout.keys import OWN_ID
 from designer.layout.slots import Node, Role
 from designer.text import byte_size, indefinite
@@ -82,7 +83,7 @@ class Problem:
 
     def _menu(self, link: Relationship) -> Menu:
         prints = self.catalog.fingerprints
-        inputs = hash((id(link), prints.whole[link.parent], prints.fixed[link.child]))
+        inputs = of_element(link), prints.whole[link.parent], prints.fixed[link.child]
         return self.memory.fact(inputs, menu, self.catalog, link)
 
     def _usable_locks(self) -> dict[str, Choice]:
@@ -243,7 +244,7 @@ class Problem:
             if hop.name in documents.choices and documents.choices[hop.name].strategy == "subset"
         )
         for entity in (link.parent, link.child, *repeating):
-            if self.memory.prices.recall(hash(entity), self._fits, entity).value:
+            if self.memory.prices.recall(entity, self._fits, entity).value:
                 continue
             self.has_overflowed = True
             store = documents.store(entity)

@@ -13,6 +13,7 @@ from designer.advice.options import Option
 from designer.advice.problem import Problem
 from designer.design.operations import Include
 from designer.design.pins import HOUSING
+from designer.layout.arrangement import Input
 
 EXACT = 6
 # Gains smaller than this share of the stake are rounding errors.
@@ -164,9 +165,9 @@ class _Tree:
         self._lowest = sum(map(problem.hurdle, names, self.best))
         self._lowest -= NOISE * sum(problem.stakes[name] for name in names)
         # What is not yet settled once the first `depth` relationships have their choice.
-        self.undecided: list[set[str]] = [set() for _ in range(len(names) + 1)]
+        self.undecided: list[set[Input]] = [set() for _ in range(len(names) + 1)]
         for position, name in enumerate(names):
-            keys = {graph.hop(name, "children").key}
+            keys: set[Input] = {graph.hop(name, "children").key}
             if any(map(_claims_child, problem.options[name])):
                 keys.add(graph.relationships[name].child)
             for depth in range(position + 1):

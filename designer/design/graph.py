@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from designer.caching import Recent, by_identity, cached_property
 from designer.design import figures
@@ -20,7 +21,7 @@ _WIRING = ("_hops", "_backs", "_items", "hops_from", "owners", "operations_on", 
 class Hop:
     """A relationship, followed in one direction: from `source` to `other`.
 
-    `key` stands for the relationship among entity names, none of which it can equal.
+    `key` stands for the relationship, in either direction, among the names of entities.
     """
 
     relationship: Relationship
@@ -31,7 +32,7 @@ class Hop:
     many: bool
     least: int
     most: int | None
-    key: str
+    key: tuple[Literal["relationship"], str]
 
 
 class Graph:
@@ -76,7 +77,7 @@ class Graph:
                 link.is_many(toward),
                 link.side(toward).min,
                 link.most(toward),
-                f"\t{relationship}",
+                ("relationship", relationship),
             )
             # Another thread may have been first.
             self._hops.setdefault((relationship, toward), made)

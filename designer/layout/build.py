@@ -8,6 +8,7 @@ from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.design.storage import DEVICE_NAME
 from designer.layout.documents import Documents, Store
+from designer.layout.fingerprints import fingerprint
 from designer.layout.locks import Held, as_locked, locked_setups
 from designer.layout.lookups import Need, link_needs, need_of
 from designer.layout.memo import Memo
@@ -47,7 +48,8 @@ class Builder:
             load = sum(loads[store] for store in group) if target.is_keyed_by_load else None
             own = tuple(tuple(needs[store]) for store in group)
             given = label, tuple(group), own, load, locked.get(label)
-            collections.append(self._finished.recall(hash(given), self._finish, *given).value)
+            finished = self._finished.recall(fingerprint(*given), self._finish, *given)
+            collections.append(finished.value)
         self._plans.forget_earlier()
         self._finished.forget_earlier()
         layout = Layout(documents, tuple(collections), steps)

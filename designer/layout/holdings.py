@@ -6,7 +6,7 @@ from designer.design.graph import Hop
 from designer.design.pins import ID_SIDES
 from designer.design.storage import Choice
 from designer.layout.demand import DEFAULT_BUCKET, Demand
-from designer.layout.fingerprints import addable
+from designer.layout.fingerprints import Fingerprint, fingerprint
 
 
 class Holding(NamedTuple):
@@ -41,7 +41,7 @@ class Placing(NamedTuple):
     """A choice for one relationship, as its parent and its child hold it."""
 
     sides: tuple[HeldSide, ...]
-    fingerprint: int
+    fingerprint: Fingerprint | None
 
 
 def placing(demand: Demand, down: Hop, choice: Choice | None) -> Placing:
@@ -50,7 +50,7 @@ def placing(demand: Demand, down: Hop, choice: Choice | None) -> Placing:
         held = NOTHING if choice is None else _holding(demand, hop, choice)
         shows = held.kind != "nothing" or held.counted
         sides.append(HeldSide(hop, held, held._replace(named=False) if shows else None))
-    return Placing(tuple(sides), 0 if choice is None else addable(down.key, choice))
+    return Placing(tuple(sides), None if choice is None else fingerprint(down.key, choice))
 
 
 def _holding(demand: Demand, hop: Hop, choice: Choice) -> Holding:

@@ -1,44 +1,31 @@
-"""Results filed under a fingerprint of all that they read from the documents.
+"""Results filed under the fingerprints of all that they read from the documents.
 
 So one that is asked for again, in this revision or the next, is worked out only if that changed.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
-from operator import itemgetter
 from typing import Generic, TypeVar
 
+from designer.layout.dependencies import Dependencies, depending_on
 from designer.layout.documents import Documents
 
 Value = TypeVar("Value")
 
-READINGS_KEPT = 24
-# A lookup takes as long as this many keys, before it reads any.
+# Under other choices a task reads other inputs. So many such sets are kept for each.
+DEPENDENCIES_KEPT = 24
+# A lookup takes as long as this many inputs, before it reads any.
 OVERHEAD = 3
 
 
 @dataclass(slots=True, eq=False)
-class Dependencies:
-    """The keys that a calculation read. `of` takes their fingerprints, in a fixed order."""
-
-    keys: frozenset[str]
-    of: Callable[[Mapping[str, int]], object]
-
-
-@lru_cache(maxsize=20_000)
-def reading_of(keys: frozenset[str]) -> Dependencies:
-    return Dependencies(keys, itemgetter(*sorted(keys)) if keys else lambda _: None)
-
-
-@dataclass(slots=True, eq=False)
 class Result(Generic[Value]):
-    """`weight` is about how long it takes to look up, counted in keys."""
+    """`weight` is about how long it takes to look up, counted in inputs."""
 
     value: Value
-    reading: Dependencies
-    fingerprint: int
+    read: Dependencies
+    filed_under: Hashable
     weight: int
 
 
@@ -47,43 +34,48 @@ class Memo(Generic[Value]):
 
     def __init__(self, documents: Documents, earlier: "Memo[Value] | None") -> None:
         self._documents = documents
-        self._results: dict[int, Result[Value]] = {}
-        self._readings: dict[int, list[Dependencies]] = {}
+        self._results: dict[Hashable, Result[Value]] = {}
+        self._reads: dict[Hashable, list[Dependencies]] = {}
         self._earlier_results = earlier._results if earlier else {}
-        self._earlier_readings = earlier._readings if earlier else {}
+        self._earlier_reads = earlier._reads if earlier else {}
         # The weights of every result asked for.
         self.asked = 0
         self._weighed = self._weight = 0
-        # Whoever wants to know which results a calculation uses puts an empty table here.
-        self.used: dict[int, Result[Value]] = {}
+        # Whoever wants to know which results a calculation uses puts an empty set here.
+        self.used: set[Result[Value]] = set()
 
     def forget_earlier(self) -> None:
-        self._earlier_results, self._earlier_readings = {}, {}
+        self._earlier_results, self._earlier_reads = {}, {}
 
-    def recall(self, name: int, work_out: Callable[..., Value], *given: object) -> Result[Value]:
-        """`name` is a fingerprint of the task, and of any input that is not in the documents."""
-        now, own, earlier = self._documents.fingerprints, self._results, self._earlier_results
-        if (readings := self._readings.get(name)) is None:
-            readings = self._readings[name] = list(self._earlier_readings.get(name, ()))
-        for reading in readings:
-            fingerprint = hash((name, reading.of(now)))
-            if result := own.get(fingerprint) or earlier.get(fingerprint):
+    def recall(
+        self, task: Hashable, work_out: Callable[..., Value], *given: object
+    ) -> Result[Value]:
+        """`task` stands for the calculation, and for all it reads that is not in the documents."""
+        now, own = self._documents.fingerprints, self._results
+        if (reads := self._reads.get(task)) is None:
+            reads = self._reads[task] = list(self._earlier_reads.get(task, ()))
+        for read in reads:
+            key = task, read.of(now)
+            if result := own.get(key):
+                break
+            if result := self._earlier_results.get(key):
+                own[result.filed_under] = result
                 break
         else:
             touched = self._documents.touched = set()
             value = work_out(*given)
-            reading = reading_of(frozenset(touched))
-            fingerprint = hash((name, reading.of(now)))
-            result = Result(value, reading, fingerprint, OVERHEAD + len(touched))
-        if not readings or reading is not readings[0]:
-            if reading in readings:
-                readings.remove(reading)
-            readings[:] = reading, *readings[: READINGS_KEPT - 1]
+            read = depending_on(frozenset(touched))
+            key = task, read.of(now)
+            result = own[key] = Result(value, read, key, OVERHEAD + len(touched))
+        if not reads or read is not reads[0]:
+            if read in reads:
+                reads.remove(read)
+            reads[:] = read, *reads[: DEPENDENCIES_KEPT - 1]
         self.asked += result.weight
-        own[fingerprint] = self.used[fingerprint] = result
+        self.used.add(result)
         return result
 
-    def take_over(self, results: dict[int, Result[Value]], asked: int) -> None:
+    def take_over(self, results: dict[Hashable, Result[Value]], asked: int) -> None:
         """As if a calculation had asked for them, with that weight in all."""
         self._results |= results
         self.asked += asked

@@ -32,7 +32,8 @@ def objective_from_nothing(problem, options):
     """None when the layout cannot be built or does not fit."""
     catalog, choices = problem.catalog, {}
     documents = Documents(catalog)
-    documents.own_keys = dict(problem.documents.own_keys)
+    for entity, key in problem.documents.own_keys.items():
+        documents.set_key(entity, key)
     for name, option in options.items():
         if obstacle(catalog.graph, choices, catalog.graph.relationships[name], option.choice):
             return None
