@@ -10,9 +10,9 @@ from time import perf_counter, process_time
 import pygraphviz
 
 from benchmarks.app import TARGETS, Tab, fineract, large_design
+from designer import edits
 from designer.advice import advise
 from designer.advice.starter import starter_workload
-from designer.design import edits
 from designer.design.file import write_design
 from designer.design.model import Design
 from designer.diagram import documents_view, entities_view

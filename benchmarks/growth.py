@@ -23,9 +23,8 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.app import TARGETS, Tab, large_design, start
-from designer import cli
+from designer import cli, edits
 from designer.advice import advise
-from designer.design import edits
 from designer.design.file import save_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Design

@@ -2,7 +2,7 @@
 
 from copy import copy
 from threading import RLock
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from designer import stopping
 from designer.advice import asking, checks, expiry, key_ranking, rivals
@@ -28,8 +28,11 @@ from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
 from designer.layout.locks import design_digest, setup_of
 from designer.layout.model import Collection, Layout, key_paths
+from designer.layout.target import Figure
 from designer.targets import EXPORT_TARGET_LABELS, get_target
-from designer.targets.base import Figure, Target
+
+if TYPE_CHECKING:
+    from designer.exports.registry import ExportTarget
 
 
 def advise(design: Design, target: str | None = None, earlier: "Advice | None" = None) -> "Advice":
@@ -59,7 +62,7 @@ class _Work(NamedTuple):
 class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
-    def __init__(self, design: Design, target: Target, earlier: _Work | None) -> None:
+    def __init__(self, design: Design, target: "ExportTarget", earlier: _Work | None) -> None:
         # Once begun it is finished, since all the pages of a revision share it.
         stopping.check()
         catalog = Catalog(design, target, earlier.problem.catalog if earlier else None)

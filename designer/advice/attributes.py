@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from designer.caching import by_identity
-from designer.design.edits.stored_paths import Follower
 from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.design.identifiers import new_id
@@ -12,6 +11,7 @@ from designer.design.model import Design, Entity
 from designer.design.operations import Condition, Criterion, Include, Operation
 from designer.design.pins import copied_field
 from designer.design.values import CONTAINER_TYPES, Path, as_path
+from designer.edits.stored_paths import Follower
 from designer.errors import DesignError
 from designer.layout.catalog import Catalog
 from designer.layout.lookups import stored_path

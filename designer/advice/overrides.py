@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from designer import edits
 from designer.advice.advisor import Advice
-from designer.design import edits
-from designer.design.edits.stored_paths import respelled
 from designer.design.graph import identity_of
 from designer.design.model import Design, Entity
 from designer.design.storage import Override
 from designer.design.values import Path, TargetName
+from designer.edits.stored_paths import respelled
 from designer.findings import Finding
 from designer.layout.meanings import Paths
 from designer.layout.model import Layout

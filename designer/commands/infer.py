@@ -76,8 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _added(existing: Design, imported: Imported) -> Design:
     # Slow to load, and a new design needs neither.
+    from designer.adding import add_to
     from designer.advice import advise
-    from designer.importers.adding import add_to
 
     return add_to(existing, imported, lambda design: advise(design).layout).design
 

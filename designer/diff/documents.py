@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from designer.design.edits import spots
 from designer.design.graph import Graph, Hop
 from designer.diff.model import Aspect, Break, aspects
 from designer.diff.narrowing import (
@@ -14,6 +13,7 @@ from designer.diff.narrowing import (
     now_closed,
     presence_faults,
 )
+from designer.edits import spots
 from designer.layout.model import Layout
 from designer.layout.slots import Node, Role, Slot
 from designer.text import quoted

@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from designer.advice.wording import label
-from designer.design.edits import spots
-from designer.design.edits.renaming import Renaming
-from designer.design.edits.workload import carried_operation
 from designer.design.fields import Field
 from designer.design.file import to_data
 from designer.design.graph import Graph
@@ -20,6 +17,9 @@ from designer.design.values import Part, as_path
 from designer.diff.matching import paired
 from designer.diff.model import Change
 from designer.diff.wording import called, contrasted, shortened
+from designer.edits import spots
+from designer.edits.renaming import Renaming
+from designer.edits.workload import carried_operation
 from designer.targets import TARGET_LABELS
 from designer.text import counted, listed, quoted
 

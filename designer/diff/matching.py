@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 from itertools import count, product
 from typing import Any
 
-from designer.design.edits import spots
 from designer.design.fields import Field
 from designer.design.model import Design, Entity, Relationship, Variant
 from designer.design.operations import Operation
+from designer.edits import spots
 
 # No id from a file or from the app is likely to start so.
 _INVENTED = "\u2063"

@@ -1,22 +1,18 @@
-"""The list of an export's files. Listing is cheap; a file's content is made when it is read.
-
-A writer is a module with `files(export) -> Iterable[ExportFile]`. Each target names its writers
-in `designer.targets.<name>.exports.WRITERS`.
-"""
+"""The list of an export's files. Listing is cheap; a file's content is made when it is read."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from designer import stopping
 from designer.caching import cached_property
+from designer.design.model import Design
 from designer.exports.forms import Forms
+from designer.findings import Finding
+from designer.layout.model import Layout
+from designer.layout.target import Target
 from designer.samples import Generated, sample_data
 from designer.samples.making import check_count
-
-if TYPE_CHECKING:
-    from designer.advice import Advice
 
 DEFAULT_SAMPLES = 20
 DEFAULT_SEED = 1
@@ -48,10 +44,35 @@ class ExportFile:
         return "".join(self.chunks())
 
 
+Writer = Callable[["Export"], Iterable[ExportFile]]
+
+
+class ExportTarget(Target, Protocol):
+    # The language of `operation_text`, as Pygments names it.
+    query_language: str
+
+    def writers(self) -> Iterable[Writer]:
+        """In the order to show their files."""
+
+    def operation_text(self, layout: Layout, operation: str) -> str:
+        """The code for one operation, to show beside it."""
+
+
+class Advised(Protocol):
+    """What an export takes from the advice."""
+
+    design: Design
+    layout: Layout
+    target: ExportTarget
+
+    @property
+    def findings(self) -> list[Finding]: ...
+
+
 class Export:
     def __init__(
         self,
-        advice: "Advice",
+        advice: Advised,
         samples: int = DEFAULT_SAMPLES,
         seed: int = DEFAULT_SEED,
         standing: str = "",
@@ -77,8 +98,7 @@ class Export:
     @cached_property
     def files(self) -> dict[str, ExportFile]:
         """By path, in the order to show them."""
-        writers = import_module(f"designer.targets.{self.target.name}.exports").WRITERS
-        return {file.path: file for name in writers for file in import_module(name).files(self)}
+        return {file.path: file for writer in self.target.writers() for file in writer(self)}
 
     @cached_property
     def groups(self) -> dict[FileGroup, list[ExportFile]]:

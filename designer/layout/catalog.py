@@ -19,7 +19,7 @@ from designer.layout.sizes import Sizer, add, presence
 from designer.layout.slots import Node, NodeKind, Role, Size, Slot
 
 if TYPE_CHECKING:
-    from designer.targets.base import Target
+    from designer.layout.target import Target
 
 COUNTER = Field(type="int", min=0)
 NO_OVERRIDE = Override()

@@ -99,7 +99,7 @@ def _settings(catalog: "Catalog") -> dict[str, Fingerprint]:
     """For each entity, what the rest of the design says about it."""
     design, graph, demand = catalog.design, catalog.graph, catalog.demand
     everywhere = fingerprint(
-        catalog.target,
+        of_element(catalog.target),
         design.naming,
         design.prices,
         bool(design.operations),

@@ -18,7 +18,7 @@ from designer.layout.lookups import locate_path, may_hold_array, spans_arrays
 from designer.layout.model import Collection, Index, IndexKey
 
 if TYPE_CHECKING:
-    from designer.targets.base import Target
+    from designer.layout.target import Target
 
 LOCKED = "It is locked"
 _NOT_STORED = ("id", "description", "reason", "area")

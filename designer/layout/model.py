@@ -18,7 +18,7 @@ from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Step
 
 if TYPE_CHECKING:
-    from designer.targets.base import Target
+    from designer.layout.target import Target
 
 
 class IndexKey(NamedTuple):

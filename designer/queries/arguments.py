@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Graph, Hop
 from designer.design.values import Path
+from designer.layout.target import Target
 from designer.queries.signatures import Assignment, Linked, NewRecord, Signature, Test
 from designer.samples import Data, Generated, Record
 from designer.samples.ordering import sort_key
-from designer.targets.base import Target
 
 # How many records are tried before concluding that none will do.
 TRIES = 30

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from json.encoder import encode_basestring
 from typing import Any, Protocol
 
-from designer.targets.base import Target
+from designer.layout.target import Target
 
 
 class Form(Protocol):

@@ -12,6 +12,7 @@ from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.errors import DesignError, InputError
 from designer.layout.slots import Node, Role
+from designer.layout.target import Target
 from designer.samples import uniqueness
 from designer.samples.containers import ABSENT
 from designer.samples.counts import Counts, SampleGoal
@@ -22,7 +23,6 @@ from designer.samples.links import Links
 from designer.samples.scalars import generated_ids
 from designer.samples.shared_ids import keep_apart
 from designer.samples.tables import Convert, FieldKey, SampleTable
-from designer.targets.base import Target
 from designer.text import counted, figure, listed, plural, quoted
 
 _NAMED_IN_A_NOTE = 8

@@ -1,12 +1,11 @@
 """One folder per database: its limits, types, naming rules, costs and files."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from designer.design.values import TargetName
 
 if TYPE_CHECKING:
-    from designer.targets.base import Target
+    from designer.exports.registry import ExportTarget
 
 TARGET_LABELS: dict[TargetName, str] = {"mongodb": "MongoDB", "cosmos": "Cosmos DB"}
 
@@ -18,8 +17,11 @@ EXPORT_TARGET_LABELS: dict[str, str] = {
 }
 
 
-def get_target(name: str) -> "Target":
-    """A target, or a variant of one: "mongodb-ru" is the module `ru` in the folder `mongodb`."""
-    folder, _, variant = name.partition("-")
-    target: Target = import_module(f"designer.targets.{folder}.{variant or 'target'}").TARGET
-    return target
+def get_target(name: str) -> "ExportTarget":
+    """By one of the names in `EXPORT_TARGET_LABELS`, which load no target."""
+    from designer.targets.cosmos import target as cosmos
+    from designer.targets.mongodb import ru
+    from designer.targets.mongodb import target as mongodb
+
+    targets: tuple[ExportTarget, ...] = mongodb.TARGET, cosmos.TARGET, ru.TARGET
+    return {target.export_name: target for target in targets}[name]

@@ -1,11 +1,11 @@
 import pytest
 
+from designer import edits
 from designer.advice import advise
-from designer.design import edits
 from designer.design.defaults import default_fault
-from designer.design.edits.retype import retyped
 from designer.design.fields import Field
 from designer.design.identifiers import with_ids
+from designer.edits.retype import retyped
 from designer.errors import DesignError
 from tests.support import sketch
 from tests.support.exports import exported

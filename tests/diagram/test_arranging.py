@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
+from designer import edits
 from designer.advice import advise
-from designer.design import edits
 from designer.design.diagram import Note
 from designer.design.fields import Field
 from designer.design.identifiers import with_ids

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from jsonschema import Draft202012Validator
 
-from designer.design import edits
+from designer import edits
 from designer.design.fields import APPLIES_TO, FIELD_TYPES, Field
 from designer.design.file import design_from_data, to_data
 from designer.design.identifiers import with_ids

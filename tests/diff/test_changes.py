@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from designer import edits
 from designer.advice import advise
-from designer.design import edits
 from designer.design.file import design_from_data, to_data
 from designer.design.identifiers import with_ids
 from designer.design.model import Design

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from designer.design import edits
+from designer import edits
 from designer.diff import compare
 from designer.diff.wording import contrasted
 from tests.support.small_blog import small_blog

@@ -5,12 +5,12 @@ from random import Random
 
 import pytest
 
+from designer.adding import add_to
 from designer.advice import advise
 from designer.cli import main
 from designer.design.file import design_from_data, load_design, save_design
 from designer.design.identifiers import with_ids
 from designer.examples import load_example
-from designer.importers.adding import add_to
 from designer.importers.report import Imported, ImportNote, Report, SourcePlace
 from tests.importers.support import fields, imported, notes
 from tests.importers.test_choosing import SHOP

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.app import Tab
-from designer.design import edits
+from designer import edits
 from designer.design.file import load_design
 
 NOTES = 204

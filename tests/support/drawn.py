@@ -1,6 +1,6 @@
 """Designs, and edits to them, drawn from a seeded generator."""
 
-from designer.design import edits
+from designer import edits
 from designer.design.fields import Field
 from designer.design.identifiers import with_ids
 from designer.design.model import Entity, Relationship

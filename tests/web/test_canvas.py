@@ -6,7 +6,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from designer.design import edits
+from designer import edits
 from designer.design.fields import Field
 from designer.design.model import Design, Entity, Relationship
 from designer.diagram import tidying

@@ -2,7 +2,7 @@
 
 import pytest
 
-from designer.design import edits
+from designer import edits
 from designer.design.diagram import Diagram, Note
 from designer.design.file import design_from_data, read_design, write_design
 from designer.design.identifiers import with_ids

@@ -5,7 +5,7 @@ from html import unescape
 import pytest
 from django.urls import reverse
 
-from designer.design import edits
+from designer import edits
 from designer.design.file import read_design, write_design
 from designer.design.storage import TimeToLive
 from designer.web import store

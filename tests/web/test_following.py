@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from designer.examples import load_example
 from designer.web import store
-from tests.design.test_carrying import index_of, indexed, library, spot, stored
+from tests.edits.test_carrying import index_of, indexed, library, spot, stored
 from tests.support import sketch
 from tests.support.forms import HTMX, Page
 from tests.web.test_editors import Workspace

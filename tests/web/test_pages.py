@@ -9,8 +9,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from designer import diagram
-from designer.design import edits
+from designer import diagram, edits
 from designer.design.fields import Field
 from designer.design.file import read_design, write_design
 from designer.design.model import Design, Entity, Relationship

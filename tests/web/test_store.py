@@ -5,7 +5,7 @@ from django.db import connection, transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer.design import edits
+from designer import edits
 from designer.design.fields import Field
 from designer.design.identifiers import with_ids
 from designer.design.model import Entity

@@ -8,8 +8,8 @@ from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
 from designer.layout.spread import spread
+from designer.layout.target import FREQUENT
 from designer.queries import refusals
-from designer.targets.base import FREQUENT
 from designer.targets.cosmos import costs, indexing, lengths, limits, searching, throughput
 from designer.targets.cosmos.containers import busiest_partition, may_outgrow_unseen
 from designer.targets.cosmos.unique_keys import promises

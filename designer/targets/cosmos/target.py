@@ -1,20 +1,25 @@
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from math import ceil
+from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
 from designer.design.typical import typical_digits, typical_length
-from designer.design.values import NUMBER_TYPES, FieldType
+from designer.design.values import NUMBER_TYPES, FieldType, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
+from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
-from designer.targets.base import Figure, Target, bare
+from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import containers, costs, findings, searching, throughput
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
+
+if TYPE_CHECKING:
+    from designer.exports.registry import Writer
 
 # Typical bytes of JSON.
 _BYTES = {"bool": 4.5, "date": 30, "objectId": 26, "uuid": 38, "geoPoint": 50, "string": 2}
@@ -41,7 +46,7 @@ class Json:
 
 
 class Cosmos(Target):
-    name = "cosmos"
+    name: TargetName = "cosmos"
     label = "Cosmos DB"
     collection_noun = "container"
     key_noun = "partition key"
@@ -58,8 +63,8 @@ class Cosmos(Target):
     depth_limit = 128
     partitioned = True
     has_time_series = False
-    expiry_field = "ttl"
-    encoding = Json()
+    expiry_field: str | None = "ttl"
+    encoding: Encoding = Json()
     stored_scalar = staticmethod(stored_scalar)
     json_text = staticmethod(json_text)
 
@@ -106,6 +111,17 @@ class Cosmos(Target):
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout)
+
+    # These two load the code that writes files, which advising alone does not need.
+    def writers(self) -> "Iterable[Writer]":
+        from designer.targets.cosmos.writers import WRITERS
+
+        return WRITERS
+
+    def operation_text(self, layout: Layout, operation: str) -> str:
+        from designer.targets.cosmos.queries import operation_text
+
+        return operation_text(layout, operation)
 
     def attribute_queries(
         self, fields: tuple[str, ...], array: str, value: object

@@ -4,7 +4,7 @@ from collections import defaultdict
 from math import ceil
 
 from designer.layout.model import Collection, Layout
-from designer.targets.base import Figure
+from designer.layout.target import Figure
 from designer.targets.cosmos.costs import HOURS_A_MONTH, price, stored_bytes
 from designer.text import byte_size, counted, figure
 

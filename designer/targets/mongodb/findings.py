@@ -12,8 +12,8 @@ from designer.layout.lookups import locate_stored, need_of, uniqueness
 from designer.layout.model import Collection, IndexKey, Layout, per_collection
 from designer.layout.slots import Node
 from designer.layout.spread import is_moment, spread
+from designer.layout.target import FREQUENT
 from designer.queries import refusals
-from designer.targets.base import FREQUENT
 from designer.targets.mongodb.indexes import fits, is_enforceable, is_indexable
 from designer.targets.mongodb.routing import can_repeat_ids
 from designer.targets.mongodb.sharding import FEWEST_VALUES, usable_key

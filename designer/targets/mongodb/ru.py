@@ -12,8 +12,8 @@ from designer.layout.documents import Documents
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
+from designer.layout.target import Figure
 from designer.targets import EXPORT_TARGET_LABELS
-from designer.targets.base import Figure
 from designer.targets.cosmos.costs import LOGICAL_RU, request_units
 from designer.targets.cosmos.throughput import enough_for
 from designer.targets.mongodb import findings, ru_findings, ru_indexes, sharding

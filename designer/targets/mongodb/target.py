@@ -1,15 +1,20 @@
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
-from designer.design.values import FieldType
+from designer.design.values import FieldType, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
+from designer.layout.sizes import Encoding
 from designer.layout.steps import Step
-from designer.targets.base import Target, bare
+from designer.layout.target import Target, bare
 from designer.targets.mongodb import costs, findings, indexes, routing, series, sharding, values
+
+if TYPE_CHECKING:
+    from designer.exports.registry import Writer
 
 # Bytes of each value in BSON 1.1. A geoPoint is {type: "Point", coordinates: [x, y]}.
 _BYTES = {
@@ -39,7 +44,7 @@ class Bson:
 
 
 class MongoDB(Target):
-    name = "mongodb"
+    name: TargetName = "mongodb"
     label = "MongoDB"
     collection_noun = "collection"
     key_noun = "shard key"
@@ -58,7 +63,7 @@ class MongoDB(Target):
     is_measurable = True
     # Azure's variant asks more of sorts, of writes to shards and of transactions.
     is_azure = False
-    encoding = Bson()
+    encoding: Encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
     json_text = staticmethod(values.json_text)
 
@@ -85,6 +90,17 @@ class MongoDB(Target):
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout, findings.unused_expiry)
+
+    # These two load the code that writes files, which advising alone does not need.
+    def writers(self) -> "Iterable[Writer]":
+        from designer.targets.mongodb.writers import WRITERS
+
+        return WRITERS
+
+    def operation_text(self, layout: Layout, operation: str) -> str:
+        from designer.targets.mongodb.queries import operation_text
+
+        return operation_text(layout, operation)
 
     def attribute_queries(
         self, fields: tuple[str, ...], array: str, value: object

@@ -3,13 +3,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_http_methods, require_POST
 
+from designer import edits
 from designer.advice.attributes import apply_suggestion
 from designer.advice.wording import label
-from designer.design import edits, pins
-from designer.design.edits.tree import Gone, changed
+from designer.design import pins
 from designer.design.file import build
 from designer.design.model import Design
 from designer.design.storage import Choice
+from designer.edits.tree import Gone, changed
 from designer.errors import InputError
 from designer.targets import get_target
 from designer.text import listed, quoted

@@ -8,9 +8,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
+from designer import edits
 from designer.advice import Advice
-from designer.design import edits
-from designer.design.edits.tree import Gone
+from designer.edits.tree import Gone
 from designer.errors import InputError
 from designer.layout.model import Place
 from designer.web.access import Level, Opened, design_view

@@ -6,10 +6,11 @@ whose names the choice uses.
 
 from typing import Any, NamedTuple
 
+from designer import edits
 from designer.advice import Advice
 from designer.advice.model import Alternative
 from designer.advice.wording import label
-from designer.design import edits, pins
+from designer.design import pins
 from designer.design.file import build, to_data
 from designer.design.graph import Graph
 from designer.design.model import Design

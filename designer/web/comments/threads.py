@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from designer.design import edits
-from designer.design.edits.tree import Gone
+from designer import edits
 from designer.design.model import Design
 from designer.design.sentences import relationship_title
+from designer.edits.tree import Gone
 from designer.models import Comment, Review, Thread
 from designer.web.access import Opened
 from designer.web.advice.cache import advice_for

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import trigger_client_event
 
 from designer import limits
-from designer.design.edits.tree import Gone, spots_in
+from designer.edits.tree import Gone, spots_in
 from designer.errors import InputError
 from designer.models import Comment, Thread
 from designer.web import store

@@ -7,9 +7,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_http_methods, require_POST
 
-from designer.design import edits
-from designer.design.edits.tree import Gone, changed
+from designer import edits
 from designer.design.model import Design
+from designer.edits.tree import Gone, changed
 from designer.errors import InputError
 from designer.text import listed, quoted
 from designer.web import store

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from designer.design import edits
+from designer import edits
 from designer.design.file import build
 from designer.design.identifiers import new_id
 from designer.design.model import Design, Variant

@@ -14,8 +14,8 @@ from urllib.parse import urlencode
 from django import forms
 from django.http import QueryDict
 
+from designer import edits
 from designer.caching import cached_property
-from designer.design import edits
 from designer.design.graph import Graph, graph_of
 from designer.design.model import Design
 from designer.diff.wording import shortened

@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
-from designer.design.edits.tree import changed
 from designer.design.model import Design
+from designer.edits.tree import changed
 from designer.targets import TARGET_LABELS
 from designer.web.editors import inputs
 from designer.web.editors.base import Editor

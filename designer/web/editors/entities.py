@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
-from designer.design.edits.tree import changed
 from designer.design.fields import Field
 from designer.design.model import Design, Entity, Variant
 from designer.design.sentences import describe_hop
 from designer.design.values import KEY_TYPES
+from designer.edits.tree import changed
 from designer.errors import DesignError
 from designer.text import listed
 from designer.web.editors import inputs

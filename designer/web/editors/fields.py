@@ -5,15 +5,14 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from designer import limits
-from designer.design import edits
+from designer import edits, limits
 from designer.design.defaults import shown
-from designer.design.edits.retype import retyped
-from designer.design.edits.tree import Gone, changed
 from designer.design.fields import APPLIES_TO, FIELD_TYPES, Field
 from designer.design.file import build
 from designer.design.identifiers import new_id
 from designer.design.model import Design
+from designer.edits.retype import retyped
+from designer.edits.tree import Gone, changed
 from designer.errors import DesignError
 from designer.layout.names import words
 from designer.text import quoted

@@ -8,14 +8,14 @@ from typing import Any
 
 from django import forms
 
+from designer import edits
 from designer.caching import cached_property
-from designer.design import edits
-from designer.design.edits.tree import Gone, changed
 from designer.design.fields import Field, members
 from designer.design.graph import Graph
 from designer.design.model import Design
 from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
 from designer.design.values import Path, as_path
+from designer.edits.tree import Gone, changed
 from designer.errors import DesignError
 from designer.layout.names import unused
 from designer.text import indefinite, listed

@@ -5,11 +5,11 @@ from typing import Any, get_args
 from django import forms
 
 from designer.caching import cached_property
-from designer.design.edits.tree import changed
 from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies
 from designer.design.validation import validate
 from designer.design.values import Kind, Strategy, Toward
+from designer.edits.tree import changed
 from designer.errors import DesignError
 from designer.layout.names import plural_words, styled, unused, words
 from designer.text import plural

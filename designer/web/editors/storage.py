@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
-from designer.design import edits
-from designer.design.edits.tree import changed
+from designer import edits
 from designer.design.file import build
 from designer.design.model import Design
 from designer.design.storage import ExtraIndex, Override, TimeToLive
+from designer.edits.tree import changed
 from designer.errors import DesignError, InputError
 from designer.targets import get_target
 from designer.web.editors import inputs, numbers

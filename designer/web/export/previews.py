@@ -1,7 +1,6 @@
 """Highlighted text for the page: the start of an exported file, a query, a sample document."""
 
 import re
-from importlib import import_module
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
@@ -40,8 +39,7 @@ def file_preview(file: ExportFile) -> Preview:
 
 
 def query_preview(advice: Advice, operation: str) -> SafeString:
-    queries = import_module(f"designer.targets.{advice.target.name}.queries")
-    text = queries.operation_text(advice.layout, operation)
+    text = advice.target.operation_text(advice.layout, operation)
     return highlighted(text[:PREVIEW_CHARACTERS], advice.target.query_language)
 
 

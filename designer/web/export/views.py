@@ -77,9 +77,10 @@ def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
             file = context["file"] = export.files.get(
                 request.GET.get("file", ""), export.files[first]
             )
-            errors = [found for found in export.advice.findings if found.severity == "error"]
-            context |= {"advice": export.advice, "errors": len(errors)}
-            context["findings"] = list(cards.placed(export.advice, errors[:ERRORS_SHOWN]))
+            advice = advice_for(opened.design, export.target.export_name)
+            errors = [found for found in advice.findings if found.severity == "error"]
+            context |= {"advice": advice, "errors": len(errors)}
+            context["findings"] = list(cards.placed(advice, errors[:ERRORS_SHOWN]))
             if not file.path.endswith(".svg"):
                 context["preview"] = file_preview(file)
     except InputError as error:

@@ -7,11 +7,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from designer import limits
+from designer.adding import Added, add_to
 from designer.design.file import build
 from designer.design.model import Design
 from designer.design.sentences import describe_relationship
 from designer.errors import InputError
-from designer.importers.adding import Added, add_to
 from designer.importers.folders import HIDDEN, SUFFIXES
 from designer.importers.report import Imported
 from designer.importers.sql.dialects import DIALECTS

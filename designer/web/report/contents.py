@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from designer import stopping
 from designer.advice import Advice
 from designer.design import sentences
-from designer.design.edits.tree import TreePosition, spots
 from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.diagram import DiagramError, Scene, documents_view, entities_view, render
+from designer.edits.tree import TreePosition, spots
 from designer.exports.descriptions import describe_slot
 from designer.exports.mermaid import entity_diagram
 from designer.layout.model import Collection, Index, Layout

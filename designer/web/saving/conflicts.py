@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from designer.design.differences import clashes
 from designer.design.model import Design
+from designer.edits.differences import clashes
 from designer.models import Project
 from designer.text import listed
 from designer.web import store

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from designer.design.differences import Clash, Difference, is_blank
 from designer.design.file import to_data
 from designer.design.values import Part
 from designer.diff.wording import called, contrasted, shortened
+from designer.edits.differences import Clash, Difference, is_blank
 from designer.targets import TARGET_LABELS
 from designer.text import listed, quoted
 from designer.web.glossary import STRATEGIES

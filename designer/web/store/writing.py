@@ -8,12 +8,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from designer.advice.overrides import carried_through
-from designer.design.differences import losses
-from designer.design.edits import Carried
-from designer.design.edits.revert import revert
 from designer.design.identifiers import with_ids
 from designer.design.model import Design
 from designer.design.validation import validate
+from designer.edits import Carried
+from designer.edits.differences import losses
+from designer.edits.revert import revert
 from designer.errors import InputError
 from designer.models import Project, Revision
 from designer.web.advice.cache import advice_for

@@ -9,9 +9,8 @@ from collections.abc import Callable, Mapping
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from designer.design import edits
+from designer import edits
 from designer.design.diagram import Diagram, Note, Position
-from designer.design.edits.tree import Gone, changed
 from designer.design.file import build
 from designer.design.identifiers import new_id
 from designer.design.model import Design, Entity
@@ -19,6 +18,7 @@ from designer.diagram import style
 from designer.diagram.arranging import CLOSEST, parted
 from designer.diagram.floor import Box, Floor
 from designer.diagram.notes import note_card
+from designer.edits.tree import Gone, changed
 from designer.errors import InputError
 from designer.text import counted, quoted
 from designer.web.access import Level, Opened, design_view

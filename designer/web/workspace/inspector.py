@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from designer.design import edits, sentences
-from designer.design.edits.tree import Gone
+from designer import edits
+from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.graph import graph_of
 from designer.design.model import Design
+from designer.edits.tree import Gone
 from designer.targets import get_target
 from designer.web.editors.storage import override_of
 from designer.web.workload.items import item_lists

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from designer.design import edits
-from designer.design.edits.tree import Gone
+from designer import edits
 from designer.design.model import Design
 from designer.design.sentences import relationship_title, type_label
+from designer.edits.tree import Gone
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Role
 from designer.text import compact, figure

@@ -12,10 +12,8 @@ from typing import Any
 
 from django.db import DatabaseError, transaction
 
-from designer import diagram
+from designer import diagram, edits
 from designer.caching import cached_property
-from designer.design import edits
-from designer.design.edits.tree import Gone
 from designer.design.model import Design, Entity
 from designer.diagram.areas import LARGE, areas_of, proposed_areas
 from designer.diagram.arranging import CardPosition, arrange
@@ -23,6 +21,7 @@ from designer.diagram.floor import Box
 from designer.diagram.overview import overview
 from designer.diagram.spotlight import spotlit
 from designer.diagram.tidying import ROOMS, Shape
+from designer.edits.tree import Gone
 from designer.models import RememberedLayout
 from designer.web.access import Opened
 from designer.web.advice.cache import advice_for

@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from designer.design import edits
+from designer import edits
 from designer.design.file import read_design
 from designer.measure.report import Measurement, fingerprint, write_measurement
 from designer.models import MeasurementRun

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from designer.design import edits
+from designer import edits
 from designer.models import Membership
 from designer.web import store
 

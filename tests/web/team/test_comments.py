@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from designer import limits
-from designer.design import edits
+from designer import edits, limits
 from designer.models import Comment, Thread
 from designer.web import store
 from designer.web.advice.cache import advice_for

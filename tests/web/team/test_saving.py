@@ -12,10 +12,10 @@ from django.contrib.messages import get_messages
 from django.db import connection, transaction
 from django.urls import resolve
 
-from designer.design import edits
-from designer.design.differences import clashes, differences, losses
+from designer import edits
 from designer.design.fields import Field
 from designer.design.identifiers import with_ids
+from designer.edits.differences import clashes, differences, losses
 from designer.examples import EXAMPLES, load_example
 from designer.models import Comment, Invitation, Project, Review, Revision, ShareLink, Version
 from designer.web import store

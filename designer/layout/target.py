@@ -1,8 +1,11 @@
-"""What the rest of Nestwise needs to know about a database."""
+"""What a layout needs to know about a database. Ask what it can do, never which one it is.
 
-from abc import ABC, abstractmethod
+`exports.registry.ExportTarget` adds the files that it writes.
+"""
+
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.values import TargetName
@@ -28,7 +31,8 @@ class Figure(NamedTuple):
     note: str = ""
 
 
-class Target(ABC):
+class Target(Protocol):
+    # Under which a design files its overrides and locks.
     name: TargetName
     # What follows the name in a variant's, as in "mongodb-ru".
     variant: str = ""
@@ -36,8 +40,6 @@ class Target(ABC):
     collection_noun: str
     key_noun: str
     cost_unit: str
-    # The language of `queries.operation_text` in this target's folder, as Pygments names it.
-    query_language: str
     id_field: str
     # Top-level names that mean something to the database; a declared field gives way.
     reserved_fields: frozenset[str]
@@ -74,7 +76,7 @@ class Target(ABC):
 
     def id_text(self, identity: object) -> str:
         """An identity as text. A composite one comes as a dict, in the key's order."""
-        raise NotImplementedError(f"{self.label} stores no identity as text")
+        raise TypeError(f"{self.label} stores no identity as text")
 
     def stored(self, value: Any, field: Field, shapes: Mapping[str, Field]) -> Any:
         """A Python value of this field, as the database's driver takes it."""
@@ -121,7 +123,7 @@ class Target(ABC):
         """The collection with its key and its indexes."""
 
     def request_units(self, step: "Step") -> float:
-        raise NotImplementedError(f"{self.label} is not keyed by load")
+        raise TypeError(f"{self.label} is not keyed by load")
 
     def steps_under_keys(self, layout: "Layout") -> "dict[str, list[Step]]":
         """The layout's steps, with those that the keys chosen in `finish` add."""

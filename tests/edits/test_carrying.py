@@ -6,12 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from designer import edits
 from designer.advice import advise
 from designer.advice.attributes import apply_suggestion
 from designer.advice.overrides import carried_through
-from designer.design import edits
-from designer.design.edits.retype import retyped
-from designer.design.edits.revert import revert
 from designer.design.fields import Field, members
 from designer.design.graph import identity_of
 from designer.design.identifiers import with_ids
@@ -19,6 +17,8 @@ from designer.design.model import Relationship
 from designer.design.pins import NO_PIN
 from designer.design.storage import Override
 from designer.design.validation import validate
+from designer.edits.retype import retyped
+from designer.edits.revert import revert
 from designer.errors import DesignError
 from designer.examples import load_example
 from designer.layout.lookups import locate_stored

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from designer.design.edits.renaming import Renaming
 from designer.design.fields import Field
 from designer.design.operations import Include, Operation
 from designer.design.values import Path, as_path
+from designer.edits.renaming import Renaming
 from designer.text import quoted
 
 _LISTS = ("where", "sort", "with_")

@@ -3,15 +3,15 @@
 from typing import Any
 
 from designer.design.defaults import default_fault
-from designer.design.edits.identity import refuse_optional_key, with_key_kept
-from designer.design.edits.references import Carrier
-from designer.design.edits.tree import TreePosition, changed, locate, spots_in
 from designer.design.fields import Field
 from designer.design.graph import common_fields
 from designer.design.model import Design, Entity, Relationship, Variant, Variants
 from designer.design.operations import Operation
 from designer.design.storage import Override
 from designer.design.values import TargetName
+from designer.edits.identity import refuse_optional_key, with_key_kept
+from designer.edits.references import Carrier
+from designer.edits.tree import TreePosition, changed, locate, spots_in
 from designer.errors import DesignError
 from designer.text import quoted
 

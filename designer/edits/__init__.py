@@ -4,9 +4,9 @@ Each checks the elements that it builds; `validate` then checks how they fit tog
 `carried` does what must follow from any edit, these or others.
 """
 
-from designer.design.edits.carrying import Carried, carried
-from designer.design.edits.elements import add, delete, move, set_override, update
-from designer.design.edits.tree import TreePosition, locate, spots
+from designer.edits.carrying import Carried, carried
+from designer.edits.elements import add, delete, move, set_override, update
+from designer.edits.tree import TreePosition, locate, spots
 
 __all__ = [
     "Carried",

@@ -3,12 +3,12 @@
 from typing import Any
 
 from designer.design.diagram import Diagram
-from designer.design.edits.elements import update
-from designer.design.edits.stored_paths import Follower
-from designer.design.edits.tree import spots
 from designer.design.model import Design
 from designer.design.validation import validate
 from designer.design.values import Part
+from designer.edits.elements import update
+from designer.edits.stored_paths import Follower
+from designer.edits.tree import spots
 from designer.errors import DesignError
 from designer.text import quoted
 

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer.design import edits
-from designer.design.edits.retype import retyped
-from designer.design.edits.revert import revert
+from designer import edits
 from designer.design.fields import Field
 from designer.design.file import read_design, write_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Entity, Variant
 from designer.design.validation import validate
+from designer.edits.retype import retyped
+from designer.edits.revert import revert
 from designer.errors import DesignError
 from tests.support.designs import designs
 from tests.support.small_blog import small_blog

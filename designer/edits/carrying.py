@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from designer.design.edits.identity import with_keys_required
-from designer.design.edits.stored_paths import Follower, LayoutOn
-from designer.design.edits.twins import with_stored_names_kept
 from designer.design.graph import Graph, graph_of
 from designer.design.model import Design, Relationship
 from designer.design.pins import copied_field
+from designer.edits.identity import with_keys_required
+from designer.edits.stored_paths import Follower, LayoutOn
+from designer.edits.twins import with_stored_names_kept
 from designer.layout.meanings import known_as
 
 

@@ -6,13 +6,13 @@ Stored paths name no element, and more edits than these change them: see `stored
 from collections.abc import Mapping
 from typing import Any
 
-from designer.design.edits.renaming import Renaming
-from designer.design.edits.workload import carried_operation
 from designer.design.file import AnyPart
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity, Relationship
 from designer.design.pins import copied_field, own_obstacle, pinned_choice, unpin
 from designer.design.storage import Choice, Lock, Override
+from designer.edits.renaming import Renaming
+from designer.edits.workload import carried_operation
 from designer.text import listed, quoted
 
 

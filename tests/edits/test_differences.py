@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from designer.design import edits
-from designer.design.differences import clashes, differences, losses
+from designer import edits
 from designer.design.fields import Field
 from designer.design.storage import ExtraIndex, Override, TimeToLive
+from designer.edits.differences import clashes, differences, losses
 from designer.errors import InputError
 from tests.support.small_blog import small_blog
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from designer.design import edits
+from designer import edits
+from designer.adding.clashes import Clashes
+from designer.adding.differences import note_differences
+from designer.adding.matching import same_entities, same_relationships
+from designer.adding.merging import merged
+from designer.adding.notes import Notes
 from designer.design.model import Design, Relationship
 from designer.design.pins import HOUSING, pin
 from designer.design.storage import Choice
-from designer.importers.adding.clashes import Clashes
-from designer.importers.adding.differences import note_differences
-from designer.importers.adding.matching import same_entities, same_relationships
-from designer.importers.adding.merging import merged
-from designer.importers.adding.notes import Notes
 from designer.importers.report import Imported
 from designer.importers.schemas.openness import states_openness
 from designer.layout.model import Layout

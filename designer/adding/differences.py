@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from designer.adding.clashes import IDS, references_of
+from designer.adding.notes import Notes
 from designer.design.fields import Field, walk
 from designer.design.graph import Graph, every_field, identity_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.storage import Override
-from designer.importers.adding.clashes import IDS, references_of
-from designer.importers.adding.notes import Notes
 from designer.layout.model import Layout
 from designer.text import listed, quoted
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from designer.design.defaults import Shapes, converted_default
-from designer.design.edits.tree import changed
 from designer.design.fields import APPLIES_TO, UNTYPED, Field
 from designer.design.values import NUMBER_TYPES
+from designer.edits.tree import changed
 from designer.errors import DesignError
 from designer.text import counted, listed
 

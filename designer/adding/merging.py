@@ -1,10 +1,10 @@
 """Puts into a design the fields, entities, relationships and shapes that it lacks."""
 
+from designer.adding.clashes import IDS, Clashes, references_of
 from designer.design.file import build, design_from_data, to_data
 from designer.design.graph import Graph
 from designer.design.model import Design
 from designer.design.pins import copied_field
-from designer.importers.adding.clashes import IDS, Clashes, references_of
 from designer.importers.choosing import all_fields
 from designer.importers.draft import Data
 from designer.importers.names import UniqueNames

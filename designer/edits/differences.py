@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from designer.design.edits import update
 from designer.design.model import Design
 from designer.design.values import Part
+from designer.edits import update
 from designer.errors import InputError
 
 # Nobody typed these: they say where figures and stored names came from, and where cards belong.

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from itertools import count
 
-from designer.design import edits
+from designer import edits
+from designer.adding.matching import plain
+from designer.adding.notes import Notes
 from designer.design.graph import Graph, every_field
 from designer.design.identifiers import with_ids
 from designer.design.model import Design, Entity, Relationship
 from designer.design.pins import own_obstacle, pinned_choice
 from designer.design.values import Toward, opposite
-from designer.importers.adding.matching import plain
-from designer.importers.adding.notes import Notes
 from designer.importers.choosing import without
 from designer.layout.model import Layout
 from designer.layout.names import Names, words

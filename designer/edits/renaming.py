@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from designer.caching import cached_property
-from designer.design.edits.tree import spots
 from designer.design.fields import Field, follow
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity
 from designer.design.values import Path
+from designer.edits.tree import spots
 
 
 class Renaming:
