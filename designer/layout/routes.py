@@ -1,12 +1,14 @@
 """How to get from a record to what is related to it. Costs and generated queries both ask here."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from designer.design.graph import Hop
-from designer.design.operations import Include
+from designer.design.operations import Condition, Include
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents
 from designer.layout.holdings import Holding
+from designer.layout.selectivity import is_by_id
 
 
 class Route(Enum):
@@ -63,6 +65,23 @@ def route_from_id(documents: Documents, hop: Hop) -> Route:
     if documents.holding(documents.graph.back(hop)).kind in ("ids", "embed"):
         return Route.SEARCH
     return route(documents, hop)
+
+
+def is_direct(documents: Documents, entity: str, conditions: Iterable[Condition]) -> bool:
+    """Whether the documents that store the entity can answer the conditions by themselves."""
+    graph = documents.graph
+    for condition in conditions:
+        if condition.relationship is not None:
+            hop = graph.hop_of(entity, condition)
+            kind = documents.holding(hop).kind
+            if kind in ("embed", "inside"):
+                found = is_direct(documents, hop.other, condition.where)
+            else:
+                by_id = not condition.where or is_by_id(graph, hop.other, condition.where)
+                found = by_id and kind in ("ids", "bucketed")
+            if not found:
+                return False
+    return True
 
 
 def _covers(documents: Documents, hop: Hop, kept: set[str], paths: list[Path]) -> bool:

@@ -1,6 +1,6 @@
 """How many records a `where` matches. The design holds no statistics, so these are assumptions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from designer.design.graph import Graph
 from designer.design.operations import Condition
@@ -19,6 +19,32 @@ def matches(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float
     if any(group and exact.issuperset(group) for group in (declared.key, *declared.unique)):
         return min(total, 1)
     return max(found, min(total, 1))
+
+
+def is_by_id(graph: Graph, entity: str, conditions: Sequence[Condition]) -> bool:
+    """Whether the conditions give one id or a list of them, and nothing else."""
+    return len(conditions) == 1 and all(
+        one.op != "range" and graph.is_identity(entity, one.path) for one in conditions
+    )
+
+
+def finds_one(graph: Graph, entity: str, conditions: Iterable[Condition]) -> bool:
+    """Whether the conditions give its id, its key, or something that the design says is unique."""
+    given = set()
+    for condition in conditions:
+        if condition.relationship is not None:
+            hop = graph.hop_of(entity, condition)
+            if not condition.where or finds_one(graph, hop.other, condition.where):
+                if not graph.back(hop).many:
+                    return True
+                given |= set() if hop.many else {hop.name}
+        elif condition.op == "eq" and len(path := condition.path) == 1:
+            field = None if graph.is_identity(entity, path) else graph.field_at(entity, path)
+            if field is None or (field.unique and "array" not in field.types):
+                return True
+            given.add(field.name)
+    declared = graph.entities[entity]
+    return any(group and given.issuperset(group) for group in (declared.key, *declared.unique))
 
 
 def share(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:

@@ -5,7 +5,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.values import TargetName
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # A search that asks every partition or shard is worth a warning from this many a second.
 FREQUENT = 10
+# How far one transaction reaches: over any documents, one collection's, or one partition's.
+Transactions = Literal["any", "collection", "partition"]
 
 
 class Figure(NamedTuple):
@@ -61,6 +63,10 @@ class Target(Protocol):
     # The property by which one document has a time to live of its own.
     expiry_field: str | None = None
     encoding: Encoding
+
+    @property
+    def transactions(self) -> Transactions:
+        return "partition" if self.partitioned else "any"
 
     @property
     def export_name(self) -> str:

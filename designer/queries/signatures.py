@@ -8,12 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from designer.design.assigning import assigned
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.pins import ID_SIDES, pinned_copies
 from designer.design.values import Path, as_path
 from designer.exports.identifiers import Scope, identifier
 from designer.layout.names import unused
+from designer.layout.selectivity import finds_one
 from designer.programs.building import RESERVED
 from designer.queries.terms import Terms
 from designer.text import plural
@@ -129,8 +131,8 @@ class Signature:
 
     read: `tests`, `answer` → a list, or if `single` one dict or None.
     insert: `record`, its only parameter → the new id.
-    update: `tests`, `change` → nothing.
-    delete: `tests`, and `along`, the paths of hops to children that go too → nothing.
+    update: `tests`, `change` → whether it found any record.
+    delete: `tests`, and `along`, the paths of hops to children that go too → the same.
     link: parent's id, child's id, `link_values` ({field: parameter}) → whether anything changed.
     unlink: parent's id, child's id → the same. `hop` leads to the children.
     """
@@ -205,7 +207,8 @@ class _Signing:
             signature = replace(signature, record=record)
         else:
             tests = self._tests(entity, operation.conditions, "")
-            signature = replace(signature, tests=tests, single=self._finds_one(entity, tests))
+            single = finds_one(self.graph, entity, operation.conditions)
+            signature = replace(signature, tests=tests, single=single)
             if operation.kind == "read":
                 signature = replace(signature, answer=self._answer(entity, operation, None))
             elif operation.kind == "update":
@@ -245,22 +248,6 @@ class _Signing:
             parameters = tuple(map(self._parameter, labels[condition.op]))
             tests.append(Test(entity, path, condition.op, parameters))
         return tuple(tests)
-
-    def _finds_one(self, entity: str, tests: Sequence[Test]) -> bool:
-        """Whether the tests give its id, its key, or something that the design says is unique."""
-        given = set()
-        for test in tests:
-            if test.hop is None and test.op == "eq" and len(test.path) < 2:
-                field = self.graph.field_at(entity, test.path)
-                if field is None or (field.unique and "array" not in field.types):
-                    return True
-                given.add(field.name)
-            elif test.hop is not None and self._finds_one(test.hop.other, test.nested):
-                if not self.graph.back(test.hop).many:
-                    return True
-                given |= set() if test.hop.many else {test.hop.name}
-        declared = self.graph.entities[entity]
-        return any(group and given.issuperset(group) for group in (declared.key, *declared.unique))
 
     def _link_fields(self, hop: Hop | None, wanted: Iterable[str] | None = None) -> dict[str, str]:
         if hop is None:
@@ -317,24 +304,17 @@ class _Signing:
     def _change(self, entity: str, write: Operation | Include, via: Hop | None) -> Assignment:
         graph, terms = self.graph, self.terms
         prefix = " ".join(terms.stem(via)) if via else ""
-        keys = {field.name for field in graph.identity(entity)}
-        paths = [path for path in dict.fromkeys(map(as_path, write.fields)) if path != ("id",)]
+        paths, fields, of_link = assigned(graph, entity, write, via)
         values, link_values = {}, {}
-        for path in paths:
-            if path[0] in keys or any(path[:end] in paths for end in range(1, len(path))):
-                continue
+        for path in dict.fromkeys(map(as_path, write.fields)):
             label = f"{prefix} {' '.join(path)}"
             if identifier(label, "snake_case") in self.parameters:
                 label = f"new {label}"
-            if not terms.is_link_field(via, path):
+            if path in paths:
                 values[path] = self._parameter(label)
-            elif path[0] not in link_values:
+            elif path[0] in of_link and path[0] not in link_values:
                 link_values[path[0]] = self._parameter(label)
-        changes, fields = None, tuple(dict.fromkeys(path[0] for path in values))
-        if not write.fields:
-            changes = self._parameter(f"{prefix} changes")
-            # MongoDB never changes an _id, even one that is not the identity.
-            fields = tuple(f.name for f in terms.fields(entity) if f.name not in {*keys, "_id"})
+        changes = None if write.fields else self._parameter(f"{prefix} changes")
         hops = [(graph.hop_of(entity, include), include) for include in write.with_]
         along = tuple(self._change(hop.other, include, hop) for hop, include in hops)
         return Assignment(entity, values, changes, fields, along, via, link_values)

@@ -12,7 +12,7 @@ from designer.layout.documents import Documents
 from designer.layout.lookups import Need
 from designer.layout.model import Collection, Layout
 from designer.layout.steps import Step
-from designer.layout.target import Figure
+from designer.layout.target import Figure, Transactions
 from designer.targets import EXPORT_TARGET_LABELS
 from designer.targets.cosmos.costs import LOGICAL_RU, request_units
 from designer.targets.cosmos.throughput import enough_for
@@ -34,6 +34,10 @@ class CosmosForMongoDB(MongoDB):
     has_fixed_unique_keys = True
     is_keyed_by_load = True
     is_azure = True
+
+    @property
+    def transactions(self) -> Transactions:
+        return "collection"
 
     def request_units(self, step: Step) -> float:
         return request_units(step, 1)
