@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from designer.advice import given_keys
 from designer.advice.problem import Problem
 from designer.advice.rules import bound, has_closer_parent
 from designer.advice.wording import copy_names, label
@@ -44,6 +45,7 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     yield from _scans(layout)
     yield from _costly_copies(advice)
     yield from _unused_overrides(layout)
+    yield from given_keys.findings(layout)
     yield from _questions(layout, problem)
     yield from _stale_lock(advice, problem)
     if problem.is_cut_short:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from designer.advice.model import KeyOption
-from designer.advice.partitioning import own_keys, parent_key_obstacle
+from designer.advice.partitioning import own_keys, parent_key_obstacle, refusal, risk_of_given_key
 from designer.advice.problem import Problem
 from designer.design.operations import Operation
 from designer.layout.keys import OWN_ID, Key
+from designer.layout.lookups import stored_path
 from designer.layout.model import Collection, Layout, key_paths
 from designer.layout.spread import spread
 from designer.layout.writes import plan
@@ -20,6 +21,8 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
         return [KeyOption(paths, True, None, (collection.key_reason,))] if paths else []
     operations = layout.operations_in(collection)
     reasons = (*filter(None, [collection.key_reason]), *_reasons(problem, collection, operations))
+    if isinstance(store, str) and (risk := risk_of_given_key(problem.catalog, store)):
+        reasons = (f"The advice rules it out. {risk}", *reasons)
     in_use = KeyOption(key_paths(collection), True, 1.0 if total else None, reasons)
     if not isinstance(store, str) or layout.documents.home(store):
         return [in_use]
@@ -31,7 +34,8 @@ def ranked_keys(problem: Problem, layout: Layout, collection: Collection) -> lis
         if key == layout.documents.key(store):
             continue
         if ruled_out or problem.is_cut_short:
-            others.append(KeyOption((path,), False, None, (), ruled_out))
+            can_use = not refusal(problem.catalog, store, stored_path(path))
+            others.append(KeyOption((path,), False, None, (), ruled_out, can_use))
             continue
         with problem.ledger.trial():
             _switch(problem, store, key)

@@ -97,10 +97,11 @@ class ComparedLayout(NamedTuple):
 
 
 class KeyOption(NamedTuple):
-    """A partition or shard key, best first. `paths` can be written into an override."""
+    """A partition or shard key, best first. An override can name its `paths` if `can_use`."""
 
     paths: tuple[str, ...]
     in_use: bool
     cost: float | None
     reasons: tuple[str, ...]
     ruled_out: str | None = None
+    can_use: bool = True

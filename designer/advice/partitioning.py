@@ -1,5 +1,6 @@
 """The partition keys that an entity may have, on a target where every container has one."""
 
+from designer.design.fields import follow
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
@@ -9,7 +10,7 @@ from designer.layout.keys import CONSTANT, OWN_ID, Key
 from designer.layout.lookups import stored_path
 from designer.layout.selectivity import distinct_values
 from designer.layout.spread import is_moment
-from designer.text import figure, plural, quoted
+from designer.text import counted, indefinite, plural, quoted, suggestion
 
 # Nestwise's own thresholds. A list this small and this seldom written fits one partition.
 SMALL_LIST_BYTES = 1e9
@@ -18,12 +19,14 @@ FEWEST_VALUES = 100
 
 
 def given_path(catalog: Catalog, entity: str) -> Path:
-    """The first level of the key that an override or a lock gives; empty if neither does."""
-    locked = catalog.locked(entity)
-    texts = catalog.override(entity).partition_key or (locked.key if locked else ())
-    if not texts or not catalog.target.partitioned:
+    """The first level of the key that an override, or else a lock, gives. Empty if neither can."""
+    if not catalog.target.partitioned:
         return ()
-    return stored_path(texts[0])
+    locked = catalog.locked(entity)
+    for texts in (catalog.override(entity).partition_key, locked.key if locked else ()):
+        if texts and not refusal(catalog, entity, path := stored_path(texts[0])):
+            return path
+    return ()
 
 
 def given_key(catalog: Catalog, entity: str) -> Key | None:
@@ -31,19 +34,58 @@ def given_key(catalog: Catalog, entity: str) -> Key | None:
     path = given_path(catalog, entity)
     if not path:
         return None
+    if key := _built_in_key(catalog, entity, path):
+        return key
+    return Key("field", path) if catalog.graph.field_at(entity, path) else OWN_ID
+
+
+def _built_in_key(catalog: Catalog, entity: str, path: Path) -> Key | None:
+    """The type, or the entity's own id under any name that it is stored by."""
     declared_type = catalog.declared_type(entity)
     if path == (declared_type.name if declared_type else catalog.names.type,):
         return CONSTANT
     colocated = catalog.colocatable(entity)
     if colocated and path == (catalog.names.side(catalog.graph.back(colocated[0])).ids,):
         return OWN_ID
-    field = catalog.graph.field_at(entity, path)
-    stored_as_id = path == ("id",) or (path == ("_id",) and catalog.graph.is_identity(entity, path))
-    above = [catalog.graph.field_at(entity, path[:depth]) for depth in range(1, len(path))]
-    if field is None or stored_as_id or any(f and f.type != "object" for f in above):
-        return OWN_ID
-    usable = all(catalog.target.can_partition_by(name, field) for name in path)
-    return Key("field", path) if usable else OWN_ID
+    is_id = path == ("id",) or (path == ("_id",) and catalog.graph.is_identity(entity, path))
+    return OWN_ID if is_id else None
+
+
+def refusal(catalog: Catalog, entity: str, path: Path) -> str | None:
+    """Why a path cannot be the first level of the entity's key, whatever the user wants."""
+    graph, name = catalog.graph, quoted(".".join(path))
+    if _built_in_key(catalog, entity, path):
+        return None
+    if field := graph.field_at(entity, path):
+        above = (graph.field_at(entity, path[:depth]) for depth in range(1, len(path)))
+        if any(outer and outer.type != "object" for outer in above):
+            return f"{name} is inside an array or a map, and a key needs one value in each item."
+        if not all(catalog.target.can_partition_by(step, field) for step in path):
+            return (
+                f"{name} must be a text, a whole number, an id or a date, with only letters, "
+                "digits and _ in its name."
+            )
+        return None
+    parents = {catalog.names.side(up).ids: up for up in graph.owners[entity] if not up.many}
+    up = parents.get(path[0]) if len(path) == 1 else None
+    if up is None:
+        known = [*parents, *(field.name for field in graph.fields(entity))]
+        hint = suggestion(path[0], known) if path[0] not in known else ""
+        return f"{name} is neither a field of {entity} nor the id of its one parent.{hint}"
+    pinned = up.relationship.strategy
+    if pinned and pinned != "bucket" and "parents" not in ID_SIDES[pinned]:
+        return f"As its relationship to {up.other} is pinned, {indefinite(entity)} has no {name}."
+    return parent_key_obstacle(catalog, up)
+
+
+def risk_of_given_key(catalog: Catalog, entity: str) -> str | None:
+    """What rules out the key that an override gives, which is honoured all the same."""
+    texts, key = catalog.override(entity).partition_key, given_key(catalog, entity)
+    if key is None or not texts or stored_path(texts[0]) != given_path(catalog, entity):
+        return None
+    if key.kind == "field":
+        return _field_obstacle(catalog, entity, key.path, has_more_levels=len(texts) > 1)
+    return _constant_obstacle(catalog, entity) if key == CONSTANT and len(texts) == 1 else None
 
 
 def parent_key_obstacle(catalog: Catalog, up: Hop) -> str | None:
@@ -70,7 +112,7 @@ def partition_settings(
         return (False,)
     holds_id = "parents" in ID_SIDES[strategy]
     if given := given_path(catalog, link.child):
-        wanted = given == (catalog.names.side(up).ids,) and not parent_key_obstacle(catalog, up)
+        wanted = given == (catalog.names.side(up).ids,)
         return ((True,) if holds_id else ()) if wanted else (False,)
     if not holds_id or link.child in catalog.shared_collections or parent_key_obstacle(catalog, up):
         return (False,)
@@ -88,34 +130,39 @@ def _is_fetched_by_id(catalog: Catalog, link: Relationship) -> bool:
 
 def own_keys(catalog: Catalog, entity: str) -> dict[Key, str | None]:
     """The keys of its own that are worth a look, each with what rules it out, if anything."""
-    graph, demand = catalog.graph, catalog.demand
+    graph = catalog.graph
     keys: dict[Key, str | None] = {OWN_ID: None}
-    operations = graph.operations_on.get(entity, ())
-    for operation in operations:
+    for operation in graph.operations_on.get(entity, ()):
         exact = [condition for condition in operation.where if condition.op != "range"]
         if operation.kind == "read" and not exact:
             keys[CONSTANT] = _constant_obstacle(catalog, entity)
+            if entity in catalog.shared_collections:
+                keys[CONSTANT] = "It would part them from the others in the container you named."
         for path in (condition.path for condition in exact):
-            field = graph.field_at(entity, path)
-            if field is None or len(path) > 1 or graph.is_identity(entity, path):
+            if len(path) > 1 or not graph.field_at(entity, path) or graph.is_identity(entity, path):
                 continue
-            values, changes = distinct_values(graph, entity, path), demand.changes(entity, path[0])
-            why = None
-            if (
-                not catalog.target.can_partition_by(path[0], field)
-                or path[0] in catalog.target.reserved_fields
-            ):
-                why = "It is not a text or number with a plain name."
-            elif not field.required or field.nullable or field not in graph.fields(entity):
-                why = f"Not every {entity} has it."
-            elif changes:
-                why = f"{quoted(changes[0].name)} changes it, and a key cannot change."
-            elif is_moment(field):
-                why = "Every new item would go to the partition of the present moment."
-            elif values < FEWEST_VALUES:
-                why = f"It has about {figure(values)} values: too few to spread data and load."
+            why = refusal(catalog, entity, path) or _field_obstacle(catalog, entity, path)
             keys[Key("field", path)] = why
     return keys
+
+
+def _field_obstacle(
+    catalog: Catalog, entity: str, path: Path, *, has_more_levels: bool = False
+) -> str | None:
+    graph = catalog.graph
+    chain = follow(graph.fields(entity), path, graph.shapes)
+    if path[0] in catalog.target.reserved_fields:
+        return f"{catalog.target.label} reserves that name."
+    is_key = path[0] in (field.name for field in graph.identity(entity))
+    if not chain or (not is_key and any(not f.required or f.nullable for f in chain)):
+        return f"Not every {entity} has it."
+    if not is_key and (changes := catalog.demand.changes(entity, path[0])):
+        return f"{quoted(changes[0].name)} changes it, and a key cannot change."
+    if is_moment(chain[-1]):
+        return "Every new item would go to the partition of the present moment."
+    if not has_more_levels and (values := distinct_values(graph, entity, path)) < FEWEST_VALUES:
+        return f"It has about {counted(values, 'value')}: too few to spread data and load."
+    return None
 
 
 def _constant_obstacle(catalog: Catalog, entity: str) -> str | None:
@@ -123,11 +170,7 @@ def _constant_obstacle(catalog: Catalog, entity: str) -> str | None:
     writes = sum(
         o.per_second for o in catalog.demand.operations(entity, "insert", "update", "delete")
     )
-    if (
-        size > SMALL_LIST_BYTES
-        or writes > SMALL_LIST_WRITES
-        or entity in catalog.shared_collections
-    ):
+    if size > SMALL_LIST_BYTES or writes > SMALL_LIST_WRITES:
         return f"All {plural(entity)} in one partition suits only a small list that seldom changes."
     inserts = sum(o.per_second for o in catalog.demand.operations(entity, "insert"))
     if size * (1 + inserts * 365 * 86400 / max(catalog.graph.count(entity), 1)) > SMALL_LIST_BYTES:

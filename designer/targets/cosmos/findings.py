@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from designer.design.operations import Condition, Include, Ordering
 from designer.findings import Finding, Subject
-from designer.layout.lookups import locate_stored, spans_arrays
+from designer.layout.lookups import spans_arrays
 from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
 from designer.layout.spread import spread
@@ -157,17 +157,6 @@ def _indexes_left_out(layout: Layout, container: Collection) -> Iterator[Finding
 def _overrides(layout: Layout, container: Collection) -> Iterator[Finding]:
     for root in container.roots:
         override = layout.documents.catalog.override(root.entity)
-        wanted = [locate_stored(layout.documents, root, text) for text in override.partition_key]
-        if wanted and tuple(key.path if key else () for key in wanted) != container.key:
-            yield Finding(
-                "error",
-                "bad-override",
-                Subject("entity", root.entity),
-                f"The partition key {', '.join(override.partition_key)} cannot be used, so "
-                f"{container.name} uses {key_text(container)}.",
-                "Name stored fields that hold one text or number, are outside any array, and "
-                "have only letters, digits and _ in their names.",
-            )
         if override.ttl and override.ttl.field:
             yield Finding(
                 "note",
