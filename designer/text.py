@@ -11,6 +11,11 @@ import regex
 from designer.errors import InputError
 
 _WORD = regex.compile(r"\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})\d*|\p{Lu}?[^\W_\p{Lu}]+")
+_UNCOUNTABLE = frozenset({
+    "advice", "aircraft", "baggage", "equipment", "evidence", "feedback", "furniture", "hardware",
+    "info", "information", "luggage", "mail", "music", "personnel", "research", "software", "staff",
+    "telemetry", "traffic", "weather",
+})  # fmt: skip
 _NOISE = 0.003  # the confidence that chardet has in bytes that fit no language
 
 
@@ -70,9 +75,15 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 @lru_cache(maxsize=8192)
+def plural_in_names(name: str) -> str:
+    """For stored names and parameters, so it must not change, even where it is poor English."""
+    return inflection.pluralize(name) if name[-1:].isascii() and name[-1:].isalpha() else name
+
+
+@lru_cache(maxsize=8192)
 def plural(name: str) -> str:
     """ "Order line" → "Order lines". Names that do not end in a Latin letter stay as they are."""
-    return inflection.pluralize(name) if name[-1:].isascii() and name[-1:].isalpha() else name
+    return name if _UNCOUNTABLE.intersection(words(name)[-1:]) else plural_in_names(name)
 
 
 def indefinite(name: str) -> str:
@@ -95,6 +106,13 @@ def counted(number: float, noun: str) -> str:
     """(1, "index") → "1 index"; (2, "index") → "2 indexes"."""
     many = "indexes" if noun == "index" else plural(noun)
     return f"{figure(number)} {noun if figure(number) == '1' else many}"
+
+
+def about(average: float, noun: str) -> str:
+    """2.5 → "about 2.5 Tags"; 0.003 → "fewer than one Tag on average"."""
+    if average and figure(average).startswith("0"):
+        return f"fewer than one {noun} on average"
+    return f"about {counted(average, noun)}"
 
 
 def _scaled(value: float, units: tuple[str, ...]) -> str:

@@ -17,7 +17,7 @@ from designer.layout.catalog import Catalog
 from designer.layout.lookups import stored_path
 from designer.layout.meanings import field_step
 from designer.layout.names import styled, unused, words
-from designer.text import listed, plural, quoted
+from designer.text import listed, plural_in_names, quoted
 
 FEWEST_SIBLINGS = 3
 # The array has room for this many times today's values: bounded, but in nobody's way.
@@ -56,7 +56,9 @@ def attribute_suggestions(catalog: Catalog) -> list[AttributeSuggestion]:
         taken = None
         for stem, members in _families(catalog.graph, entity).items():
             taken = taken or catalog.names.taken(entity)
-            array = unused(styled((*stem[:-1], plural(stem[-1])), catalog.design.naming), taken)
+            array = unused(
+                styled((*stem[:-1], plural_in_names(stem[-1])), catalog.design.naming), taken
+            )
             labels = tuple(" ".join(words(field.name)[len(stem) :]) for field in members)
             names = tuple(field.name for field in members)
             example = {"string": "x", "bool": True, "date": "2024-01-31"}.get(

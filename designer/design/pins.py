@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design, Relationship
+from designer.design.sentences import relationship_title
 from designer.design.storage import Choice
 from designer.design.values import Strategy, Toward
 from designer.text import indefinite, plural, quoted
@@ -105,6 +106,10 @@ def obstacle(
     return own_obstacle(graph, link, choice) or conflict(graph, choices, link, choice)
 
 
+def _title(hop: Hop) -> str:
+    return quoted(relationship_title(hop.relationship))
+
+
 def own_obstacle(graph: Graph, link: Relationship, choice: Choice) -> str | None:
     strategy = choice.strategy
     if strategy in HOUSING and link.parent == link.child:
@@ -116,7 +121,7 @@ def own_obstacle(graph: Graph, link: Relationship, choice: Choice) -> str | None
         if other is not None:
             return (
                 f"{link.child} would be repeated in every {link.parent}, so "
-                f"{quoted(other.name)} would have no single {link.child} to refer to."
+                f"{_title(other)} would have no single {link.child} to refer to."
             )
     if choice.time_series:
         dates = (field for field in graph.fields(link.child) if field.type == "date")
@@ -158,7 +163,7 @@ def conflict(
         if (housed or _needs_own_documents(choice, toward)) and (
             home := housing_hop(graph, choices, entity, link.name)
         ):
-            return f"{plural(entity)} are already stored through {quoted(home.name)}."
+            return f"{plural(entity)} are already stored through {_title(home)}."
     if choice.partitioned:
         for hop in graph.owners[link.child]:
             if hop.name != link.name and hop.name in choices and choices[hop.name].partitioned:
@@ -168,7 +173,7 @@ def conflict(
     for hop in graph.hops_from[link.child]:
         other = choices.get(hop.name) if hop.name != link.name else None
         if other and _needs_own_documents(other, graph.back(hop).toward):
-            return f"{quoted(hop.name)} needs {plural(link.child)} in documents of their own."
+            return f"{_title(hop)} needs {plural(link.child)} in documents of their own."
     owner = link.parent
     while home := housing_hop(graph, choices, owner, link.name):
         if (owner := home.other) == link.child:

@@ -9,7 +9,7 @@ import regex
 
 from designer.design.graph import Graph, Hop
 from designer.design.values import Namesake
-from designer.text import plural
+from designer.text import plural_in_names
 
 _WORD = regex.compile(r"\p{Lu}+\p{N}*(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{Lt}\p{M}\p{N}]+")
 _DERIVED_NAME_BYTES = 100
@@ -24,7 +24,7 @@ def words(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=50_000)
 def plural_words(name: str) -> tuple[str, ...]:
     *rest, last = words(name)
-    return (*rest, plural(last))
+    return (*rest, plural_in_names(last))
 
 
 def styled(parts: tuple[str, ...], naming: str) -> str:

@@ -18,7 +18,7 @@ from designer.layout.names import unused
 from designer.layout.selectivity import finds_one
 from designer.programs.building import RESERVED
 from designer.queries.terms import Terms
-from designer.text import plural
+from designer.text import plural_in_names
 
 # A function must also leave alone what the helpers import, and the rest of a shell's globals.
 _GLOBALS = frozenset(
@@ -241,7 +241,7 @@ class _Signing:
                 label = f"{prefix or entity} id"
             labels = {
                 "eq": [label],
-                "in": [plural(label)],
+                "in": [plural_in_names(label)],
                 "range": [f"{label} from", f"{label} before"],
             }
             path = () if self.graph.is_identity(entity, condition.path) else condition.path
