@@ -164,6 +164,7 @@ DEFAULT_FROM_EMAIL = env.str(
 
 # The only MongoDB that the app ever connects to: where the Measure button runs.
 MEASURE_URI = env.str("NESTWISE_MEASURE_URI", default="")
+MEASURE_CLIENTS = env.int("NESTWISE_MEASURE_CLIENTS", default=8)
 MEASURE_BUDGET: dict[str, Any] = {
     name: cast(value)
     for name, cast in (("records", int), ("megabytes", float), ("seconds", float))

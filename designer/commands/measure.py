@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 
 from rich import box
@@ -26,13 +27,24 @@ def configure(parser: ArgumentParser) -> None:
     add("--records", type=int, default=usual.records, help="for each layout (%(default)s)")
     add("--megabytes", type=float, default=usual.megabytes, help="for each layout (%(default)s)")
     add("--seconds", type=float, default=usual.seconds, help="of replay in all (%(default)s)")
+    add("--clients", type=int, default=usual.clients, help="that call at once (%(default)s)")
+    add(
+        "--outgrow-cache",
+        action="store_true",
+        help="load more data than the server's cache holds, in place of --records and --megabytes",
+    )
+    add(
+        "--even-if-shared",
+        action="store_true",
+        help="outgrow the cache although that slows the server's other databases",
+    )
     add("--seed", type=int, default=1, help="of the data and the calls (%(default)s)")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
     design = load_design(arguments.design)
-    budget = Budget(arguments.records, arguments.megabytes, arguments.seconds)
+    budget = Budget(**{option.name: getattr(arguments, option.name) for option in fields(Budget)})
     with _progress() as progress:
         measurement = measure(
             design,
@@ -98,11 +110,13 @@ def _print(measurement: Measurement) -> None:
 
 
 def _operations(layout: LayoutResult) -> Table:
+    pages = layout.pages_missed
+    missed = "" if pages is None else f"{figure(pages)} pages a call were not in the cache. "
     title = (
         f"{layout.name}: {byte_size(layout.data_bytes)} of data "
         f"({byte_size(layout.predicted_data_bytes)}), "
         f"{byte_size(layout.index_bytes)} of indexes ({byte_size(layout.predicted_index_bytes)}). "
-        "Predictions in brackets."
+        f"{missed}Predictions in brackets."
     )
     headings = (
         "Calls",

@@ -5,6 +5,7 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -29,8 +30,14 @@ class Player:
     def __init__(self, layout: Layout, database: Scratch) -> None:
         self.database = database
         self.timings: dict[str, list[float]] = {name: [] for name in layout.steps}
+        self.calls_made = 0
         self._functions = load(layout)
         self._wire = Wire(layout.graph, layout.target)
+
+    def forget(self) -> None:
+        self.calls_made = 0
+        for calls in self.timings.values():
+            calls.clear()
 
     def play(self, call: Call, database: Scratch | None = None) -> float | None:
         """The seconds that it took; None if it was refused."""
@@ -48,22 +55,39 @@ class Player:
 
 
 def play_round(
-    players: Sequence[Player], calls: Sequence[Call], rng: random.Random, go_on: Callable[[], None]
+    players: Sequence[Player],
+    calls: Sequence[Call],
+    clients: int,
+    rng: random.Random,
+    go_on: Callable[[], None],
 ) -> None:
-    """Each call goes to all the layouts in turn, in a new order, so that noise hits them alike."""
+    """The layouts take turns, in a new order each time, so that noise hits them alike.
+
+    For one client a turn is one call. Several clients share all the calls, and make them at once.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:
-        for call in calls:
-            go_on()
-            order = rng.sample(players, len(players))
-            seconds = [player.play(call) for player in order]
-            for player, taken in zip(order, seconds, strict=True):
-                if taken is not None and None not in seconds:
-                    player.timings[call.signature.operation.name].append(taken)
+        for turn in [calls] if clients > 1 else [[call] for call in calls]:
+            order, seconds = rng.sample(players, len(players)), []
+            for player in order:
+                go_on()
+                seconds.append(_play_at_once(player, turn, clients))
+                player.calls_made += len(turn)
+            for call, *taken in zip(turn, *seconds, strict=True):
+                for player, one in zip(order, taken, strict=True) if None not in taken else ():
+                    player.timings[call.signature.operation.name].append(one)
     finally:
         if collecting:
             gc.enable()
+
+
+def _play_at_once(player: Player, calls: Sequence[Call], clients: int) -> list[float | None]:
+    if clients == 1:
+        return [player.play(call) for call in calls]
+    # Leaving the block waits for every call, so none can re-create a dropped database.
+    with ThreadPoolExecutor(clients) as pool:
+        return list(pool.map(player.play, calls))
 
 
 class Traffic(monitoring.CommandListener):

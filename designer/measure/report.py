@@ -11,7 +11,7 @@ from designer import limits
 from designer.design.faults import design_error
 from designer.design.file import to_data
 from designer.design.model import Design
-from designer.design.values import Amount, Count, Flag, Name, Part, Text
+from designer.design.values import Amount, Count, Flag, Name, Part, Positive, Text
 from designer.errors import InputError
 from designer.text import byte_size, decode, figure
 
@@ -54,7 +54,8 @@ class LayoutResult(Part):
     """Costs are the weighted workload's, relative to the recommended layout.
 
     `predicted` is for the data as loaded, `predicted_at_full_size` for the design's own counts.
-    The measured ratio lies between `low` and `high` with 95% confidence.
+    The measured ratio lies between `low` and `high` with 95% confidence. `pages_missed`: how many
+    the server read into its cache for each call, where the data was made to outgrow that.
     """
 
     name: Text
@@ -71,6 +72,7 @@ class LayoutResult(Part):
     predicted_data_bytes: Amount
     predicted_index_bytes: Amount
     operations: tuple[OperationResult, ...]
+    pages_missed: Amount | None = None
 
     @property
     def verdict(self) -> str:
@@ -90,12 +92,15 @@ class Measurement(Part):
     records: Count
     rounds: Count
     seed: int
+    clients: Positive = 1
+    # The size of the server's cache, where the data was made to outgrow it.
+    cache_bytes: Count | None = None
     notes: tuple[Text, ...]
     layouts: Annotated[tuple[LayoutResult, ...], Key(min_length=1, max_length=50)]
 
 
 # Keys that change neither the data nor the workload.
-_COSMETIC = frozenset({"id", "description", "area", "assumed", "inferred", "reason"})
+_COSMETIC = frozenset({"id", "description", "area", "assumed", "inferred", "reason", "answered"})
 
 
 def fingerprint(design: Design) -> str:

@@ -3,8 +3,9 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from statistics import fmean
 from typing import NamedTuple
 
 from designer import limits
@@ -12,12 +13,12 @@ from designer.advice import Advice
 from designer.advice.rivals import compare
 from designer.design.model import Design
 from designer.errors import DesignError, InputError
-from designer.measure import scratch
+from designer.measure import cache, scratch
 from designer.measure.contenders import Contender, contenders
 from designer.measure.prediction import as_loaded, expected_effort
 from designer.measure.replay import Player, Traffic, count_effort, play_round
 from designer.measure.report import Effort, LayoutResult, Measurement, OperationResult, fingerprint
-from designer.measure.statistics import percentile, ratio
+from designer.measure.statistics import percentile, ratio, typical
 from designer.mongo_client import connected
 from designer.queries.arguments import Arguments, Call
 from designer.queries.signatures import signatures
@@ -32,15 +33,23 @@ COUNTED_CALLS = 3
 MOST_DRIFT = 0.1
 # How much of the progress bar loading takes; replaying takes the rest.
 LOADING_SHARE = 0.45
+# Past the cache, untimed calls come first, for this share of the seconds.
+WARMING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class Budget:
-    """For each layout: about so many records and bytes. For all together: seconds of replay."""
+    """For each layout: about so many records and bytes. For all together: seconds of replay.
+
+    `outgrow_cache`: the server's cache decides the amount of data instead.
+    """
 
     records: int = 6000
     megabytes: float = 15
     seconds: float = 12
+    clients: int = 1
+    outgrow_cache: bool = False
+    even_if_shared: bool = False
 
     def __post_init__(self) -> None:
         if not 10 <= self.records <= limits.MEASURED_RECORDS:
@@ -49,6 +58,8 @@ class Budget:
             raise InputError(f"The seconds must be from 0 to {limits.MEASURED_SECONDS:,}.")
         if not 0 < self.megabytes < float("inf"):
             raise InputError("The megabytes must be above 0.")
+        if not 1 <= self.clients <= limits.MEASURED_CLIENTS:
+            raise InputError(f"The clients must number from 1 to {limits.MEASURED_CLIENTS}.")
 
     def data(self, recommended: Advice, seed: int) -> Generated:
         size, layout = self.megabytes * 1e6, recommended.layout
@@ -67,6 +78,17 @@ class _Outcome(NamedTuple):
     efforts: dict[str, Effort]
 
 
+class _Conditions(NamedTuple):
+    """`cache`: its bytes, if the data outgrew it. `pages`: read into it a call, by layout."""
+
+    server: str
+    seed: int
+    clients: int
+    rounds: int
+    cache: int | None
+    pages: dict[Player, float]
+
+
 def measure(
     design: Design,
     uri: str,
@@ -80,13 +102,10 @@ def measure(
         raise InputError(
             "The design has no workload to measure. Add operations, or a starter workload."
         )
-    progress(0, "Making the data")
-    rivals = rivals or contenders(design)
-    best = rivals[0].advice
-    data = budget.data(best, seed)
-    calls, traffic = _Calls(best, data, seed), Traffic()
-    options = {"tz_aware": True, "uuidRepresentation": "standard"}
     progress(0, "Connecting")
+    rivals = rivals or contenders(design)
+    best, traffic = rivals[0].advice, Traffic()
+    options = {"tz_aware": True, "uuidRepresentation": "standard"}
     with (
         connected(uri, "Cannot measure on MongoDB", **options) as client,
         connected(
@@ -94,7 +113,14 @@ def measure(
         ) as watching,
         scratch.scratch_databases(client, len(rivals)) as databases,
     ):
-        version = client.server_info()["version"]
+        server, outgrown = f"MongoDB {client.server_info()['version']}", None
+        if budget.outgrow_cache:
+            outgrown = cache.size_to_outgrow(client, even_if_shared=budget.even_if_shared)
+            size = cache.bytes_for_each(outgrown, len(rivals), best.layout)
+            budget = replace(budget, records=limits.MEASURED_RECORDS, megabytes=size / 1e6)
+        progress(0, "Making the data")
+        data = budget.data(best, seed)
+        calls = _Calls(best, data, seed, budget.clients)
         counted_calls = {
             name: batch for name in best.operations if (batch := calls.of(name, COUNTED_CALLS))
         }
@@ -113,16 +139,21 @@ def measure(
             )
             efforts = count_effort(player, watching[database.name], traffic, counted_calls, go_on)
             outcomes.append(_Outcome(rival, player, as_loaded(rival.advice, data), sizes, efforts))
-        rounds = _replay([outcome.player for outcome in outcomes], calls, budget.seconds, progress)
+        players = [outcome.player for outcome in outcomes]
+        if outgrown:
+            rounds, pages = _replay_past_cache(players, calls, budget.seconds, progress)
+        else:
+            rounds, pages = _replay(players, calls, budget.seconds, progress), {}
         progress(1, "Dropping the scratch databases")
-    return _report(design, outcomes, data, f"MongoDB {version}", rounds, seed)
+    conditions = _Conditions(server, seed, budget.clients, rounds, outgrown, pages)
+    return _report(design, outcomes, data, conditions)
 
 
 class _Calls:
     """The weighted workload: operations get calls by their share of the cost, and at least two."""
 
-    def __init__(self, advice: Advice, data: Generated, seed: int) -> None:
-        self.advice, self.rng = advice, random.Random(seed)
+    def __init__(self, advice: Advice, data: Generated, seed: int, clients: int) -> None:
+        self.advice, self.rng, self.clients = advice, random.Random(seed), clients
         self._arguments, self._signatures = Arguments(data, seed), signatures(data.graph)
         self._writes_left = MOST_DRIFT * sum(len(data.rows(name)) for name in data.graph.entities)
 
@@ -139,7 +170,9 @@ class _Calls:
         calls = [
             call
             for one in costs
-            for call in self.of(one.operation, max(2, round(one.share * CALLS_A_ROUND)))
+            for call in self.of(
+                one.operation, self.clients * max(2, round(one.share * CALLS_A_ROUND))
+            )
         ]
         self.rng.shuffle(calls)
         return calls
@@ -163,13 +196,34 @@ def _replay(players: Sequence[Player], calls: _Calls, seconds: float, progress: 
         )
 
     while rounds < FEWEST_ROUNDS or (done() < 1 and not calls.drifted):
-        play_round(players, calls.round(), calls.rng, go_on)
+        play_round(players, calls.round(), calls.clients, calls.rng, go_on)
         rounds += 1
     return rounds
 
 
+def _replay_past_cache(
+    players: Sequence[Player], calls: _Calls, seconds: float, progress: Progress
+) -> tuple[int, dict[Player, float]]:
+    """The rounds, and the pages that each layout missed for each call."""
+
+    def go_on() -> None:
+        progress(LOADING_SHARE, "Giving every layout its share of the cache")
+
+    cache.stir([player.database for player in players], go_on)
+    # What every call needs, such as the top of an index, comes back before the timing starts.
+    _replay(players, calls, seconds * WARMING_SHARE, lambda share, text: go_on())
+    before = {player: cache.pages_read(player.database) for player in players}
+    for player in players:
+        player.forget()
+    rounds = _replay(players, calls, seconds, progress)
+    return rounds, {
+        player: (cache.pages_read(player.database) - pages) / max(player.calls_made, 1)
+        for player, pages in before.items()
+    }
+
+
 def _report(
-    design: Design, outcomes: list[_Outcome], data: Generated, server: str, rounds: int, seed: int
+    design: Design, outcomes: list[_Outcome], data: Generated, conditions: _Conditions
 ) -> Measurement:
     baseline = outcomes[0]
     played = [
@@ -185,25 +239,40 @@ def _report(
         design=design.name,
         fingerprint=fingerprint(design),
         measured_at=datetime.now(UTC).replace(microsecond=0),
-        server=server,
+        server=conditions.server,
         records=records,
-        rounds=rounds,
-        seed=seed,
-        notes=tuple(_notes(design, data, records, len(outcomes), played)),
-        layouts=tuple(_layout_result(outcome, baseline, rates, played) for outcome in outcomes),
+        rounds=conditions.rounds,
+        seed=conditions.seed,
+        clients=conditions.clients,
+        cache_bytes=conditions.cache,
+        notes=(*_method(data, records, conditions), *_notes(design, data, len(outcomes), played)),
+        layouts=tuple(_layout_result(one, baseline, rates, played, conditions) for one in outcomes),
     )
 
 
-def _notes(
-    design: Design, data: Generated, records: int, layouts: int, played: list[str]
-) -> Iterator[str]:
-    yield (
-        f"Each layout held the same {counted(records, 'record')} "
-        f"({byte_size(data.size)}). Data that "
-        "fits in memory flatters large documents and scattered reads: at full size they also wait "
-        "for the disk."
-    )
-    yield "One client made one call at a time, so contention between writers is not measured."
+def _method(data: Generated, records: int, conditions: _Conditions) -> Iterator[str]:
+    held = f"Each layout held the same {counted(records, 'record')} ({byte_size(data.size)})"
+    if conditions.cache is None:
+        yield (
+            f"{held}. Data that fits in memory flatters large documents and scattered reads: at "
+            "full size they also wait for the disk."
+        )
+    else:
+        yield (
+            f"{held}, and they shared a cache of {byte_size(conditions.cache)}. The operating "
+            "system may still have had the files in memory, which spares the wait for a disk. "
+            "The predictions for this data count no cache misses."
+        )
+    if conditions.clients == 1:
+        yield "One client made one call at a time, so contention between writers is not measured."
+    else:
+        yield (
+            f"{conditions.clients} clients made their calls at once, as threads of one process, "
+            "so times include waiting for it. Writers meet more often than among more records."
+        )
+
+
+def _notes(design: Design, data: Generated, layouts: int, played: list[str]) -> Iterator[str]:
     yield from data.notes
     if layouts == 1:
         yield "The rules allow no other layout to compare with."
@@ -217,7 +286,11 @@ def _notes(
 
 
 def _layout_result(
-    outcome: _Outcome, baseline: _Outcome, rates: dict[str, float], played: list[str]
+    outcome: _Outcome,
+    baseline: _Outcome,
+    rates: dict[str, float],
+    played: list[str],
+    conditions: _Conditions,
 ) -> LayoutResult:
     def relative(own: Advice, other: Advice) -> float:
         cost, base = (
@@ -226,7 +299,11 @@ def _layout_result(
         return round(cost / base, 4) or 1e-4
 
     advice, collections = outcome.contender.advice, outcome.predicted.layout.collections
-    measured = ratio(outcome.player.timings, baseline.player.timings, rates)
+    # Conflicts and cache misses slow a few calls a lot, which the typical call would hide.
+    average = fmean if conditions.clients > 1 or conditions.cache else typical
+    turns = conditions.rounds if conditions.clients > 1 else None
+    measured = ratio(outcome.player.timings, baseline.player.timings, rates, average, turns)
+    pages = conditions.pages.get(outcome.player)
     return LayoutResult(
         name=outcome.contender.name,
         recommended=outcome is baseline,
@@ -242,6 +319,7 @@ def _layout_result(
         predicted_data_bytes=round(sum(collection.size for collection in collections)),
         predicted_index_bytes=round(sum(collection.index_size for collection in collections)),
         operations=tuple(_operation_result(outcome, name, rates[name]) for name in played),
+        pages_missed=None if pages is None else round(pages, 3),
     )
 
 

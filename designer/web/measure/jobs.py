@@ -42,7 +42,7 @@ def give_up_on_silent_runs() -> None:
         silent.update(state=State.FAILED, stage=why)
 
 
-def start(project: Project) -> None:
+def start(project: Project, clients: int, *, outgrow_cache: bool) -> None:
     if not settings.MEASURE_URI:
         raise InputError(
             "No MongoDB is set up for measuring. Upload the command's results instead."
@@ -59,12 +59,13 @@ def start(project: Project) -> None:
         "PYTHONPATH": os.pathsep.join(paths),
         "NESTWISE_DATA": str(settings.DATA_DIR),
     }
-    command = [sys.executable, "-P", "-m", "designer.web.measure.worker", str(run.pk)]
+    arguments = map(str, (run.pk, clients, int(outgrow_cache)))
+    command = [sys.executable, "-P", "-m", "designer.web.measure.worker", *arguments]
     process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
     Thread(target=process.wait, daemon=True).start()
 
 
-def work(number: int) -> None:
+def work(number: int, clients: int = 1, *, outgrow_cache: bool = False) -> None:
     # Here, so that the pages do not load the driver and the sample generator.
     from designer.measure.run import Budget, measure
 
@@ -81,7 +82,7 @@ def work(number: int) -> None:
     with deferred_signals() as stopped:
         try:
             design = store.design_at(run.project, run.revision)
-            budget = Budget(**settings.MEASURE_BUDGET)
+            budget = Budget(**settings.MEASURE_BUDGET, clients=clients, outgrow_cache=outgrow_cache)
             measurement = measure(design, settings.MEASURE_URI, budget, progress=progress)
             row.update(state=State.DONE, result=write_measurement(measurement))
         except _Cancelled:

@@ -30,9 +30,11 @@ class ShownRun:
     @property
     def caption(self) -> str:
         found = self.measurement
+        clients = f", with {found.clients} clients" if found.clients > 1 else ""
+        past = f", past a cache of {byte_size(found.cache_bytes)}" if found.cache_bytes else ""
         return (
             f"Revision {self.run.revision}, measured on {found.measured_at:%Y-%m-%d} on "
-            f"{found.server}. Costs are relative to the layout recommended then."
+            f"{found.server}{clients}{past}. Costs are relative to the layout recommended then."
         )
 
     @property

@@ -29,6 +29,7 @@ def _card(opened: Opened) -> HttpResponse:
         shown=shown_with(opened),
         latest=latest,
         is_offered=opened.can_edit and get_target(opened.design.target).is_measurable,
+        most_clients=settings.MEASURE_CLIENTS,
         has_server=bool(settings.MEASURE_URI),
     )
 
@@ -42,7 +43,10 @@ def card(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_POST
 @design_view(Level.EDIT)
 def start(request: HttpRequest, opened: Opened) -> HttpResponse:
-    jobs.start(opened.project)
+    clients, most = request.POST.get("clients") or "1", settings.MEASURE_CLIENTS
+    if clients not in map(str, range(1, most + 1)):
+        raise InputError(f"The clients must number from 1 to {most}.")
+    jobs.start(opened.project, int(clients), outgrow_cache="outgrow_cache" in request.POST)
     return _card(opened)
 
 

@@ -10,4 +10,5 @@ if __name__ == "__main__":
     django.setup()
     from designer.web.measure.jobs import work
 
-    work(int(sys.argv[1]))
+    number, clients, outgrow_cache = map(int, sys.argv[1:])
+    work(number, clients, outgrow_cache=bool(outgrow_cache))
