@@ -7,8 +7,8 @@ import sys
 from importlib import import_module
 
 USUAL = ("editing", "growth", "neighbours", "samples", "importing", "published")
-# Each takes minutes, and the last needs MongoDB.
-WHEN_NAMED = ("awkward", "advice_accuracy")
+# Each takes minutes, and all but the first need MongoDB.
+WHEN_NAMED = ("awkward", "advice_accuracy", "cache_misses", "time_series")
 
 
 def main() -> None:
