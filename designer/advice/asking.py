@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
+from designer.advice import credentials, history
 from designer.advice.problem import Problem
 from designer.advice.questions import Question
 from designer.layout.model import Layout
 
 # Each gives its most promising questions first. They run after every edit, so they price nothing.
-ASKERS: tuple[Callable[[Layout, Problem], Iterable[Question]], ...] = ()
+ASKERS: tuple[Callable[[Layout, Problem], Iterable[Question]], ...] = (
+    history.questions,
+    credentials.questions,
+)
 
 
 def open_questions(layout: Layout, problem: Problem) -> list[Question]:

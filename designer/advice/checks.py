@@ -89,10 +89,10 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
                 f"can grow past {layout.target.document_limit_text}.",
                 f"Give the relationship a maximum, or {undo}.",
             )
-        if not entry.pinned or choice.time_series:
+        if not entry.pinned:
             continue
         best = entry.allowed[0].choice
-        risks = [o for o in entry.against[choice.strategy] if o not in entry.against[best.strategy]]
+        risks = [o for o in entry.objections(choice) if o not in entry.objections(best)]
         for risk in risks:
             if not risk.unbounded:
                 fix = f"The rules prefer {quoted(label(entry.link, best))}; unpin to follow them."

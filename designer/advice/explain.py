@@ -6,9 +6,10 @@ from typing import Literal
 
 from designer.advice import reasons
 from designer.advice.model import Alternative, Deciding, Recommendation
-from designer.advice.options import Option, plain_choice
+from designer.advice.options import Option, plain_choice, series_choice
 from designer.advice.problem import Problem
-from designer.advice.trials import Trial, flips, trials
+from designer.advice.series import lifetime
+from designer.advice.trials import Trial, flips, trials, try_option
 from designer.advice.wording import headline, label
 from designer.design.model import Relationship
 from designer.design.pins import obstacle
@@ -114,8 +115,8 @@ class Explainer:
         entry, choice = self.problem.menus[name], trial.option.choice
         if self._source(name) in ("pin", "lock") and trial.score < own.score:
             return f"It would be chosen but for the {self._source(name)}."
-        against_own = entry.against[own.option.choice.strategy]
-        objections = [o.text for o in entry.against[choice.strategy] if o not in against_own]
+        against_own = entry.objections(own.option.choice)
+        objections = [o.text for o in entry.objections(choice) if o not in against_own]
         stake = self.problem.stakes[name]
         if stake and trial.change > 0.005 * stake:
             worst = max(trial.changes, key=lambda operation: trial.changes[operation], default=None)
@@ -123,6 +124,11 @@ class Explainer:
                 return "It takes more storage."
             ratio = 1 + trial.changes[worst] / max(self.costs[worst], 1e-12)
             return f"{quoted(worst)} would cost {ratio:.2f}× as much."
+        if objections and choice in self.problem.unproven.get(name, ()):
+            return (
+                f"{objections[0]} What it saves rests on an assumed size of cache, which "
+                "overrules no rule: measure it."
+            )
         if objections:
             return objections[0]
         if stake and trial.change < -0.005 * stake:
@@ -188,8 +194,8 @@ class Explainer:
             priced = list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
         menu = self.problem.menus[name]
         if source == "workload":
-            usual = menu.against[self.problem.defaults[name].choice.strategy]
-            overridden = (o for o in menu.against[choice.strategy] if o not in usual)
+            usual = menu.objections(self.problem.defaults[name].choice)
+            overridden = (o for o in menu.objections(choice) if o not in usual)
             structure += (reasons.outweighed(objection.text) for objection in overridden)
         if choice.strategy != "embed":
             against = menu.against["embed"]
@@ -207,18 +213,25 @@ class Explainer:
         yield from dict.fromkeys(ordered)
 
     def _offers(self, name: str) -> Iterator[Alternative]:
-        link, choice = self.problem.menus[name].link, self.layout.choices[name]
-        native = (
-            choice.replace(time_series=True, counted=False) if choice.strategy == "bucket" else None
-        )
-        appended_only = not self.problem.catalog.demand.operations(link.child, "update", "delete")
-        suits = appended_only and not link.atomic and self.layout.target.has_time_series
-        if native and native != choice and suits and self._can_pin(name, native):
+        """A time series that the rules do not advise, where buckets or an expiry suggest one."""
+        entry, choice = self.problem.menus[name], self.layout.choices[name]
+        link, catalog, against = entry.link, self.problem.catalog, entry.against_series
+        is_listed = choice.time_series or any(one.choice.time_series for one in entry.allowed)
+        expires = lifetime(catalog, link.child)
+        if against is None or is_listed or not (expires or choice.strategy == "bucket"):
+            return
+        native = series_choice(catalog, link)
+        offer = Alternative(native, label(link, native), can_pin=self._can_pin(name, native))
+        if against and expires:
+            yield replace(offer, ruled_out=against[0].text, why_not=against[0].text)
+        elif not against and offer.can_pin:
             why = (
-                f"{plural(link.child)} are timestamped and only ever added, so the database "
-                "can do the bucketing. It gives up validators, unique indexes and transactions."
+                f"If {plural(link.child)} are only ever added, the database can do the bucketing. "
+                "It gives up validators, unique indexes and transactions."
             )
-            yield replace(Alternative(native, label(link, native)), why_not=why)
+            trial = try_option(self.problem, name, Option(native, 0, 0, 0))
+            cost = None if trial.obstacle else self._cost(name, trial.change)
+            yield replace(offer, cost=cost, why_not=why)
 
 
 def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:

@@ -57,7 +57,7 @@ class Recommendation:
     flips: tuple[Flip, ...] = ()
     # The writes that the application owes to keep ids, copies, counts and subsets right.
     owes: tuple[str, ...] = ()
-    # Choices to consider that are not priced, such as a native time series.
+    # A native time series, where the search does not weigh one but the data suggests it.
     offers: tuple[Alternative, ...] = ()
 
     @property

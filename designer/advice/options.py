@@ -5,8 +5,18 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from designer.advice.credentials import guarded
 from designer.advice.partitioning import partition_settings
-from designer.advice.rules import Objection, bound, kinship, objections, own_bytes, preference
+from designer.advice.rules import (
+    Objection,
+    bound,
+    is_textbook_series,
+    kinship,
+    objections,
+    own_bytes,
+    preference,
+    series_objections,
+)
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES, own_obstacle, pinned_choice, pinned_copies
@@ -40,7 +50,8 @@ class Option(NamedTuple):
 class Menu:
     """`allowed` ignores any pin, and starts with what the rules like best.
 
-    Where two parents want one child, the lower `claim` goes first.
+    Where two parents want one child, the lower `claim` goes first. `against_series` is None where
+    a native time series is out of the question.
     """
 
     link: Relationship
@@ -48,6 +59,13 @@ class Menu:
     allowed: tuple[Option, ...]
     pinned: tuple[Option, ...]
     claim: tuple[float, ...]
+    against_series: list[Objection] | None
+
+    def objections(self, choice: Choice) -> list[Objection]:
+        if not choice.time_series:
+            return self.against[choice.strategy]
+        # A database without time series stores them as plain documents.
+        return self.against["parent_ref"] if self.against_series is None else self.against_series
 
     def ruled_out(self, strategy: Strategy) -> str | None:
         return next(
@@ -72,6 +90,8 @@ def menu(catalog: Catalog, link: Relationship) -> Menu:
         against[strategy] = found
         if not any(objection.hard for objection in found):
             ranked.append((sum(o.weight for o in found), list(_variants(catalog, link, plain))))
+    if is_textbook_series(catalog, link):
+        ranked.append((0, [series_choice(catalog, link)]))
     if not ranked:
         # Only copies that the user asked for can rule everything out; they then decide.
         last_resort = (
@@ -84,7 +104,8 @@ def menu(catalog: Catalog, link: Relationship) -> Menu:
     allowed = tuple(
         Option(c, weight, complexity(link, c), rank) for rank, (weight, c) in enumerate(flat)
     )
-    return Menu(link, against, allowed, _pinned(catalog, link), _claim(catalog, link))
+    pinned, claim = _pinned(catalog, link), _claim(catalog, link)
+    return Menu(link, against, allowed, pinned, claim, series_objections(catalog, link))
 
 
 def _claim(catalog: Catalog, link: Relationship) -> tuple[float, ...]:
@@ -100,6 +121,9 @@ def _claim(catalog: Catalog, link: Relationship) -> tuple[float, ...]:
 
 
 def complexity(link: Relationship, choice: Choice) -> int:
+    if choice.time_series:
+        # The database does the bucketing, so the application sees plain documents.
+        return COMPLEXITY["parent_ref"] + choice.counted
     # With one parent each, a list of children is a second place to write for every child.
     listing = choice.strategy == "child_refs" and link.kind != "many-to-many"
     return COMPLEXITY[choice.strategy] + listing + bool(choice.copies) + choice.counted
@@ -116,6 +140,10 @@ def plain_choice(
         snapshots=pinned_copies(catalog.graph, link, link.snapshots) if copies else (),
         counted=link.counted and link.strategy is None,
     )
+
+
+def series_choice(catalog: Catalog, link: Relationship) -> Choice:
+    return Choice(strategy="bucket", size=default_size(catalog, link, "bucket"), time_series=True)
 
 
 def default_size(catalog: Catalog, link: Relationship, strategy: Strategy) -> int | None:
@@ -189,8 +217,10 @@ def _copy_sets(catalog: Catalog, hop: Hop) -> list[Copies]:
             names = {path[0] for path in paths if not graph.is_identity(hop.other, path)}
             wanted.append(frozenset(names - (given - sizes.keys())))
 
+    copyable = sizes.keys() - guarded(graph, hop)
+
     def small(names: frozenset[str]) -> bool:
-        return names <= sizes.keys() and sum(sizes[name] for name in names) <= MOST_COPIED_BYTES
+        return names <= copyable and sum(sizes[name] for name in names) <= MOST_COPIED_BYTES
 
     sets = list(dict.fromkeys(filter(small, filter(None, wanted))))
     sets = [*sets[: MOST_COPY_SETS - 1], *filter(small, [frozenset().union(*sets)])]

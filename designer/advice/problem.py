@@ -5,6 +5,7 @@ hurdle: a share of what is at stake in it. So a near-tie stays with the simpler 
 result never costs more than the rules alone.
 """
 
+from designer.advice import cache_misses
 from designer.advice.ledger import Ledger
 from designer.advice.memory import Memory
 from designer.advice.options import Menu, Option, complexity, menu
@@ -61,8 +62,10 @@ class Problem:
             if line.operation is None
         }
         self.stakes = {link.name: self._stake(link) for link in links}
+        # The choices that would overrule a rule only by missing an assumed cache less often.
+        self.unproven: dict[str, set[Choice]] = {}
         for link in links:
-            self.options[link.name] = self._supported(link)
+            self.options[link.name] = self._proven(link, self._supported(link))
 
     @property
     def ledger(self) -> Ledger:
@@ -202,6 +205,21 @@ class Problem:
             return (default,)
         crossed = link.name in self.catalog.demand.crossing
         return tuple(o for o in self.options[link.name] if crossed or o.weight <= default.weight)
+
+    def _proven(self, link: Relationship, options: tuple[Option, ...]) -> tuple[Option, ...]:
+        name = link.name
+        overruling = [option for option in options if option.weight > self.defaults[name].weight]
+        if not overruling or not cache_misses.may_miss(self.documents, link):
+            return options
+        unproven = self.unproven[name] = set()
+        names = self.staked(link)
+        staked = (one for one in self.catalog.design.operations if one.name in names)
+        stake = self.stakes[name] - cache_misses.cost(self.documents, staked)
+        for option in (one for one in overruling if not self.conflict(name, one.choice)):
+            saved, in_memory = cache_misses.savings(self.ledger, name, option.choice)
+            if in_memory < self.margin(name, option) * stake and saved > max(in_memory, 0):
+                unproven.add(option.choice)
+        return tuple(option for option in options if option.choice not in unproven)
 
     def margin(self, name: str, option: Option, default: Option | None = None) -> float:
         """The share of the stake that an option must save to be chosen over the rules' choice."""

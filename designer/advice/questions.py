@@ -44,6 +44,7 @@ class Question:
 
     def answer(self, design: Design, answer: Answer) -> Design:
         """The design with that answer given."""
-        link = answer.link.replace(answered=(*self.link.answered, self.topic))
+        topics = dict.fromkeys((*answer.link.answered, self.topic))
+        link = answer.link.replace(answered=tuple(topics))
         links = (link if one.name == link.name else one for one in design.relationships)
         return design.model_copy(update={"relationships": tuple(links)})

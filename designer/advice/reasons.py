@@ -75,10 +75,7 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
         few = first_few(catalog, link, choice.size or 1)
         yield f"The {parent} carries copies of its {few} {children}, so one read brings both."
     elif choice.time_series:
-        yield (
-            f"{layout.target.label} buckets and compresses them itself; each is priced as a "
-            "plain document."
-        )
+        yield from _time_series(layout, link)
     elif choice.strategy == "bucket":
         total = layout.documents.count(child)
         yield (
@@ -151,6 +148,25 @@ def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
             f"Nothing needs {indefinite(down.other)} without its {down.source}, and one read "
             "brings both."
         )
+
+
+def _time_series(layout: Layout, link: Relationship) -> Iterator[str]:
+    stored, children = layout.home(link.child).collection, plural(link.child)
+    if stored.buckets is None:
+        yield f"{layout.target.label} has no time series, so {children} are plain documents."
+        return
+    if stored.ttl_seconds:
+        yield f"{children} are timestamped and expire, so whole buckets of them can go at once."
+    plain = stored.count * stored.roots[0].size.typical
+    yield (
+        f"With the granularity {quoted(stored.granularity or '')}, {layout.target.label} packs "
+        f"about {figure(stored.count / (stored.buckets or 1))} into each bucket: "
+        f"{byte_size(stored.size)} instead of {byte_size(plain)}."
+    )
+    yield (
+        "The price: a read unpacks whole buckets, even for one measurement, and there are no "
+        "updates, validators, unique indexes or transactions."
+    )
 
 
 def _backward(layout: Layout, up: Hop) -> str:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from designer.design.graph import Hop
+from designer.advice import credentials, own_lists, series
+from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
 from designer.design.operations import Operation
 from designer.design.pins import ID_SIDES
 from designer.design.sentences import relationship_title
-from designer.design.values import Strategy
+from designer.design.values import Path, Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
 from designer.layout.names import words
-from designer.text import byte_size, figure, indefinite, plural, quoted
+from designer.text import byte_size, figure, indefinite, listed, plural, quoted
 
 # From MongoDB's published rules of thumb: "a couple of hundred", "a few thousand", 200 kB.
 FEW = 200
@@ -34,6 +35,8 @@ GROWTH = 10
 # Costs see neither conflicts nor sync traffic, and embedding nearly always saves a request. So
 # a flag that the workload bears out weighs more than that request, which is half of a read.
 BORNE_OUT = 3
+# More than any saving can be, yet the alternatives keep their price, unlike under a hard rule.
+DECISIVE = 5
 
 
 class Objection(NamedTuple):
@@ -44,6 +47,8 @@ class Objection(NamedTuple):
     unbounded: bool = False
     # It rests only on operations that were assumed.
     assumed: bool = False
+    # It is only that the children hold secrets.
+    secret: bool = False
 
 
 Rule = Callable[[Catalog, Hop, Strategy], Iterator[Objection]]
@@ -53,7 +58,31 @@ def objections(catalog: Catalog, link: Relationship, strategy: Strategy) -> list
     """Hard ones first. Size limits are not here: they depend on the other relationships."""
     down = catalog.graph.hop(link.name, "children")
     found = [objection for rule in RULES[strategy] for objection in rule(catalog, down, strategy)]
+    if is_textbook_series(catalog, link):
+        text = (
+            f"{plural(link.child)} are timestamped, only added and expire, which is what a time "
+            "series is made for."
+        )
+        found.append(Objection(text, weight=DECISIVE))
     return sorted(found, key=lambda objection: not objection.hard)
+
+
+def series_objections(catalog: Catalog, link: Relationship) -> list[Objection] | None:
+    """Against a native time series; None where nobody would think of one."""
+    down = catalog.graph.hop(link.name, "children")
+    if not series.is_candidate(catalog, down):
+        return None
+    found = [Objection(text, hard=True) for text in series.obstacles(catalog, down)]
+    for rule in (bucket_only_appended, bucket_only_many_small, keep_children_without_parent):
+        found += rule(catalog, down, "bucket")
+    return found
+
+
+def is_textbook_series(catalog: Catalog, link: Relationship) -> bool:
+    """Timestamped and expiring, with a workload which shows that they are only added."""
+    is_used = link.child in catalog.graph.operations_on or link.name in catalog.demand.crossing
+    expires = series.lifetime(catalog, link.child)
+    return bool(expires) and is_used and series_objections(catalog, link) == []
 
 
 def kinship(catalog: Catalog, down: Hop) -> tuple[bool, ...]:
@@ -143,6 +172,37 @@ def keep_permissions_apart(catalog: Catalog, down: Hop, strategy: Strategy) -> I
         yield Objection(f"{text}, yet adding one would write to the {down.source}.")
     else:
         yield Objection(f"{text}, and access is granted to whole documents.", hard=True)
+
+
+def keep_secrets_apart(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
+    secrets = credentials.guarded(catalog.graph, down)
+    if secrets and strategy == "subset":
+        kept = catalog.demand.subset(down, catalog.demand.subset_size(down)).fields
+        secrets = tuple(name for name in secrets if kept is None or name in kept)
+    if secrets:
+        yield Objection(
+            f"{plural(down.other)} hold secrets ({listed(secrets)}), which every read of "
+            f"{indefinite(down.source)} would then reach.",
+            hard=True,
+            secret=True,
+        )
+
+
+def keep_lists_off_their_items(
+    catalog: Catalog, down: Hop, strategy: Strategy
+) -> Iterator[Objection]:
+    """Editing a playlist must not write to tracks, nor a track tell who has it in a list."""
+    holds_ids = ID_SIDES[strategy] if strategy != "subset" else ()
+    for toward in holds_ids or ("children",):
+        hop = catalog.graph.hop(down.name, toward)
+        named = own_lists.named_list(catalog.graph, hop)
+        if named or own_lists.leads_to_personal(catalog.graph, hop):
+            yield Objection(
+                f"Each {named or hop.other} has its own list of {plural(hop.source)}, which does "
+                f"not belong on the {plural(hop.source)} that everyone shares.",
+                hard=bool(named),
+                weight=BORNE_OUT,
+            )
 
 
 def _flag_weight(down: Hop, strategy: Strategy, evidence: Sequence[Operation]) -> int:
@@ -305,7 +365,7 @@ def require_top_reads(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Obje
         yield Objection(text, hard=True)
 
 
-def bucket_only_long_series(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+def bucket_only_many_small(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     children, size = plural(down.other), own_bytes(catalog, down.other)
     average = catalog.graph.average(down)
     if average < FEWEST_TO_BUCKET:
@@ -319,17 +379,44 @@ def bucket_only_long_series(catalog: Catalog, down: Hop, _: Strategy) -> Iterato
             f"At {byte_size(size)}, {children} are too large to gain from sharing a document.",
             hard=True,
         )
-    elif down not in catalog.demand.traffic:
-        yield Objection(
-            f"No operation reads {indefinite(down.source)}'s {children} as a series.", hard=True
-        )
-    for change in catalog.demand.operations(down.other, "update", "delete")[:1]:
-        yield Objection(
-            f"Buckets suit data that is only added to, but there is {quoted(change.name)}."
-        )
 
 
-_REFERENCING: tuple[Rule, ...] = (limit_id_arrays, keep_atomic_data_together)
+def bucket_only_read_together(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if down not in catalog.demand.traffic:
+        text = f"No operation reads {indefinite(down.source)}'s {plural(down.other)} as a series."
+        yield Objection(text, hard=True)
+
+
+def bucket_only_appended(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    """To change or fetch one child, the database must go through its whole bucket."""
+    demand, child = catalog.demand, down.other
+    along = (use.operation for use in demand.updated_along.get(child, ()))
+    for update in (*demand.operations(child, "update"), *along)[:1]:
+        text = f"Buckets suit data that is only added to, but there is {quoted(update.name)}."
+        yield Objection(text, hard=True)
+    for read in demand.operations(child, "read"):
+        paths = (item.path for item in read.where if item.op != "range")
+        if any(_names_one(catalog.graph, child, path) for path in paths):
+            text = f"{quoted(read.name)} fetches {plural(child)} one by one, not by the bucket."
+            yield Objection(text, hard=True)
+            break
+
+
+def _names_one(graph: Graph, entity: str, path: Path) -> bool:
+    field = graph.field_at(entity, path) if len(path) == 1 else None
+    return graph.is_identity(entity, path) or bool(field and field.unique)
+
+
+def keep_buckets_full(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    for delete in catalog.demand.operations(down.other, "delete")[:1]:
+        yield Objection(f"{quoted(delete.name)} would leave buckets part empty.")
+
+
+_REFERENCING: tuple[Rule, ...] = (
+    limit_id_arrays,
+    keep_lists_off_their_items,
+    keep_atomic_data_together,
+)
 _WRITING_THE_PARENT: tuple[Rule, ...] = (keep_permissions_apart, avoid_write_conflicts)
 _HOUSING: tuple[Rule, ...] = (keep_children_without_parent, let_children_stand_alone)
 
@@ -337,6 +424,8 @@ RULES: dict[Strategy, tuple[Rule, ...]] = {
     "embed": (
         limit_embedded_children,
         *_WRITING_THE_PARENT,
+        keep_secrets_apart,
+        keep_lists_off_their_items,
         repeat_only_small_constants,
         *_HOUSING,
         keep_synced_documents_small,
@@ -346,8 +435,23 @@ RULES: dict[Strategy, tuple[Rule, ...]] = {
     "child_refs": (*_REFERENCING, *_WRITING_THE_PARENT),
     "two_way": (*_REFERENCING, *_WRITING_THE_PARENT),
     "link": (link_only_many_to_many, keep_atomic_data_together),
-    "subset": (require_top_reads, *_WRITING_THE_PARENT, keep_atomic_data_together),
-    "bucket": (bucket_only_long_series, *_WRITING_THE_PARENT, *_HOUSING, keep_atomic_data_together),
+    "subset": (
+        require_top_reads,
+        *_WRITING_THE_PARENT,
+        keep_secrets_apart,
+        keep_lists_off_their_items,
+        keep_atomic_data_together,
+    ),
+    "bucket": (
+        bucket_only_many_small,
+        bucket_only_appended,
+        bucket_only_read_together,
+        keep_buckets_full,
+        keep_lists_off_their_items,
+        *_WRITING_THE_PARENT,
+        *_HOUSING,
+        keep_atomic_data_together,
+    ),
 }
 
 

@@ -89,6 +89,8 @@ def _collection(advice: Advice, collection: Collection) -> Data:
         data[advice.target.key_noun.replace(" ", "_")] = keys[0].paths
         data["hashed"] = collection.hashed
         data["keys"] = [key._asdict() | {"cost": _rounded(key.cost)} for key in keys]
+    if series := collection.time_series:
+        data["time_series"] = series._asdict() | {"granularity": collection.granularity}
     return data | {
         "documents": round(collection.count),
         "typical_bytes": round(

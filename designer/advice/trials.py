@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
 def trials(problem: Problem, name: str) -> list[Trial]:
     """One for each option that the rules allow, whether or not the relationship is pinned."""
-    tried = [_try(problem, name, option) for option in problem.menus[name].allowed]
+    tried = [try_option(problem, name, option) for option in problem.menus[name].allowed]
     default = problem.defaults[name]
     if problem.menus[name].pinned or name in problem.locked:
         default = next((trial.option for trial in tried if not trial.obstacle), tried[0].option)
@@ -36,11 +36,12 @@ def trials(problem: Problem, name: str) -> list[Trial]:
         stake = problem.stakes[name]
         score = trial.change + margin * stake if stake else margin
         unsupported = not crossed and trial.option.weight > default.weight
+        unsupported |= trial.option.choice in problem.unproven.get(name, ())
         scored.append(trial._replace(margin=margin, score=float("inf") if unsupported else score))
     return scored
 
 
-def _try(problem: Problem, name: str, option: Option) -> Trial:
+def try_option(problem: Problem, name: str, option: Option) -> Trial:
     if conflict := problem.conflict(name, option.choice):
         return Trial(option, conflict)
     ledger, in_use = problem.ledger, problem.documents.choices[name]

@@ -7,7 +7,7 @@ from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.layout.model import Layout
 from designer.layout.steps import Step
-from designer.text import byte_size, counted, listed, plural
+from designer.text import byte_size, counted, figure, listed, plural
 
 
 def first_few(catalog: Catalog, link: Relationship, size: int) -> str:
@@ -132,6 +132,9 @@ def step_working(layout: Layout, step: Step) -> str:
     """The quantities that a step's price comes from."""
     parts = [counted(step.requests, "request")]
     parts.append(f"{counted(step.documents, 'document')} of {byte_size(step.size)}")
+    if (stored := layout.collection_of(step.store)).buckets:
+        each = byte_size(stored.size / stored.buckets)
+        parts.append(f"packed {figure(stored.count / stored.buckets)} to a bucket of {each}")
     parts.append(counted(step.keys, "index entry"))
     if not step.writes:
         parts.append(f"{byte_size(step.returned)} returned")

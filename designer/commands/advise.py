@@ -49,6 +49,8 @@ def _lines(advice: Advice) -> Iterator[str]:
             paths = ", ".join(key_paths(collection))
             key = paths if advice.target.partitioned else collection.key_text
             yield f"    {advice.target.key_noun} {key}"
+        if series := collection.time_series:
+            yield f"    time series by {series.time_field}, granularity {collection.granularity}"
         for index in collection.indexes:
             yield f"    index {index_text(index)}: {listed(index.operations) or index.reason}"
     if advice.operations:
@@ -72,7 +74,7 @@ def _recommendation(recommendation: Recommendation) -> Iterator[str]:
     for write in recommendation.owes:
         yield f"  Owed: {write}"
     for offer in recommendation.offers:
-        yield f"  Consider: {offer.label}. {offer.why_not}"
+        yield f"  {'Ruled out' if offer.ruled_out else 'Consider'}: {offer.label}. {offer.why_not}"
     for other in recommendation.alternatives:
         verdict = "ruled out" if other.ruled_out else f"{other.cost:.2f}×" if other.cost else "lost"
         yield f"  {verdict:>11}  {other.label}. {other.why_not}"

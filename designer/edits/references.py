@@ -6,6 +6,7 @@ Stored paths name no element, and more edits than these change them: see `stored
 from collections.abc import Mapping
 from typing import Any
 
+from designer.design.answers import history_topic
 from designer.design.file import AnyPart
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity, Relationship
@@ -82,14 +83,25 @@ class Carrier(Renaming):
         return ()
 
     def _relationship(self, link: Relationship) -> Relationship | None:
-        if not (link.copies or link.snapshots or self.old_names & {link.parent, link.child}):
+        names_fields = link.copies or link.snapshots or link.answered
+        if not (names_fields or self.old_names & {link.parent, link.child}):
             return link
         parent, child = self.entity(link.parent), self.entity(link.child)
         if parent is None or child is None:
             self.losses.append(f"the relationship {quoted(link.name)}")
             return None
         copies, snapshots = (self._copies(link, texts) for texts in (link.copies, link.snapshots))
-        return _with(link, parent=parent, child=child, copies=copies, snapshots=snapshots)
+        named = {"copies": copies, "snapshots": snapshots, "answered": self._answered(link)}
+        return _with(link, parent=parent, child=child, **named)
+
+    def _answered(self, link: Relationship) -> tuple[str, ...]:
+        topics: dict[str, str | None] = {topic: topic for topic in link.answered}
+        for entity in (link.parent, link.child) if topics else ():
+            for field in self.graph.fields(entity):
+                if (topic := history_topic(entity, field.name)) in topics:
+                    name = self.field(entity, field.name)
+                    topics[topic] = name and history_topic(self.entity(entity) or entity, name)
+        return tuple(filter(None, topics.values()))
 
     def _copies(self, link: Relationship, texts: tuple[str, ...]) -> tuple[str, ...]:
         kept = []

@@ -29,6 +29,8 @@ class Demand:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.includes: dict[Hop, list[Use]] = defaultdict(list)
+        # By entity, the updates of another one that change it too.
+        self.updated_along: dict[str, list[Use]] = defaultdict(list)
         # How often each hop is followed, per second.
         self.traffic: dict[Hop, float] = defaultdict(float)
         self.counted: set[Hop] = set()
@@ -66,6 +68,8 @@ class Demand:
                 self.counted.add(hop)
             elif isinstance(item, Include) and operation.kind == "read":
                 self.includes[hop].append(Use(operation, item))
+            elif isinstance(item, Include) and operation.kind == "update":
+                self.updated_along[hop.other].append(Use(operation, item))
             self.traffic[hop] += operation.per_second
 
     def _deleted_entities(self) -> set[str]:

@@ -24,6 +24,7 @@ class Holding(NamedTuple):
     partitioned: bool = False
     named: bool = False
     indexed: bool = False
+    time_series: bool = False
 
 
 NOTHING = Holding()
@@ -73,6 +74,7 @@ def _holding(demand: Demand, hop: Hop, choice: Choice) -> Holding:
             partitioned=choice.partitioned and not to_children,
             named=named,
             indexed=strategy != "two_way" and (sought or not to_children),
+            time_series=choice.time_series,
         )
     if strategy == "embed":
         return Holding("embed" if to_children else "inside", counted=counted)

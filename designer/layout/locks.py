@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from designer.layout.target import Target
 
 LOCKED = "It is locked"
-_NOT_STORED = ("id", "description", "reason", "area")
+_NOT_STORED = ("id", "description", "reason", "area", "answered")
 
 
 class Held(NamedTuple):

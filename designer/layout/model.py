@@ -99,6 +99,8 @@ class Collection:
     # Indexes that searches want, but that the database's limits leave no room for.
     left_out: tuple[Index, ...] = ()
     granularity: Granularity | None = None
+    # In how many buckets the database keeps a time series.
+    buckets: float | None = None
     request_units: float | None = None
 
     @property

@@ -114,6 +114,14 @@ class Target(Protocol):
     def price(self, step: "Step", documents: "Documents") -> float:
         """What one step costs, in `cost_unit`."""
 
+    def outgrows_cache(self, store: "Store", documents: "Documents") -> bool:
+        """Whether its prices may count on cache misses among these documents."""
+        return False
+
+    def price_of_misses(self, step: "Step", documents: "Documents") -> float:
+        """The part of `price` that is cache misses."""
+        return 0
+
     def values_rebuilt(self, step: "Step", documents: "Documents") -> float:
         """How many values a write is charged for because it changes an array among them."""
         return 0

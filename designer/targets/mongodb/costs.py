@@ -67,6 +67,10 @@ def miss_share(step: Step, documents: Documents) -> float:
         for hop in (term.hop for term in lookup.equal if term.hop):
             each = step.documents / max(step.lookups, 1) * max(step.size, PAGE_BYTES)
             wanted = min(wanted, documents.graph.count(hop.other) * each)
+    return share_missed(wanted)
+
+
+def share_missed(wanted: float) -> float:
     return 1 - CACHE_BYTES / wanted if wanted > CACHE_BYTES else 0
 
 
@@ -106,6 +110,11 @@ def work(step: Step, documents: Documents) -> Work:
 def price_of_keeping(store: Store, documents: Documents) -> float:
     each = documents.document(store).size.typical + INDEX_BYTES
     return documents.count(store) * each / 1e9 * TRIPS_PER_GB
+
+
+def price_of_misses(step: Step, documents: Documents) -> float:
+    done = work(step, documents)
+    return done.cache_misses * RATES.cache_misses + done.kb_from_disk * RATES.kb_from_disk
 
 
 def price(step: Step, documents: Documents) -> float:

@@ -14,6 +14,7 @@ from designer.layout.slots import Node
 from designer.layout.spread import is_moment, spread
 from designer.layout.target import FREQUENT
 from designer.queries import refusals
+from designer.targets.mongodb import costs
 from designer.targets.mongodb.indexes import fits, is_enforceable, is_indexable
 from designer.targets.mongodb.routing import can_repeat_ids
 from designer.targets.mongodb.sharding import FEWEST_VALUES, usable_key
@@ -21,6 +22,7 @@ from designer.text import figure, listed, quoted
 
 MOST_INDEXES = 63  # beside _id
 MANY_INDEXES = 15  # Nestwise's own threshold
+COSTLY_SERIES = 2  # times the cost of a plain collection; Nestwise's own too
 
 
 UnusedExpiry = Callable[[Layout, Collection, Node], tuple[str, str] | None]
@@ -30,10 +32,35 @@ def findings(layout: Layout, why_no_expiry: UnusedExpiry) -> Iterator[Finding]:
     for collection in layout.collections:
         yield from _of_collection(layout, collection)
         yield from _expiry(layout, collection, why_no_expiry)
+        yield from _costly_series(layout, collection)
     yield from _broadcasts(layout)
     yield from refusals.findings(layout)
     for entity in layout.design.entities:
         yield from _awkward_names(entity)
+
+
+def _costly_series(layout: Layout, collection: Collection) -> Iterator[Finding]:
+    """The steps are those of a plain collection, so they can be priced both ways."""
+    if not collection.time_series:
+        return
+    documents, [store] = layout.documents, collection.stores
+    packed = layout.target.price_of_keeping(store, documents)
+    plain, added = costs.price_of_keeping(store, documents), {}
+    for operation in layout.operations_in(collection):
+        steps, rate = layout.steps[operation.name], operation.per_second
+        now = rate * sum(layout.target.price(step, documents) for step in steps)
+        otherwise = rate * sum(costs.price(step, documents) for step in steps)
+        packed, plain, added[operation.name] = packed + now, plain + otherwise, now - otherwise
+    if added and packed > COSTLY_SERIES * plain > 0:
+        yield Finding(
+            "note",
+            "costly-series",
+            layout.subject(collection),
+            f"As a time series it costs {figure(packed / plain)} times as much as a plain "
+            f"collection, mostly because {quoted(max(added, key=added.__getitem__))} unpacks "
+            "whole buckets.",
+            "If those reads matter more than space and cheap expiry, pin a plain reference.",
+        )
 
 
 @by_identity

@@ -230,6 +230,7 @@ def _finished(draft: _Draft, collection: Collection, documents: Documents) -> In
             for s in root.slots
             if s.many and not s.node and any(k.path == (s.name,) for k in draft.keys)
         )
-        entries += documents.count(store) * max([each, *(slot.average for slot in arrays)])
+        stored = collection.buckets or documents.count(store)
+        entries += stored * max([each, *(slot.average for slot in arrays)])
     size = entries * (ENTRY_BYTES + KEY_BYTES * len(draft.keys))
     return replace(draft.index, keys=draft.keys, operations=tuple(draft.operations), size=size)

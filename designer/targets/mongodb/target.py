@@ -11,7 +11,16 @@ from designer.layout.model import Collection, Layout
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Step
 from designer.layout.target import Target, bare
-from designer.targets.mongodb import costs, findings, indexes, routing, series, sharding, values
+from designer.targets.mongodb import (
+    costs,
+    findings,
+    indexes,
+    routing,
+    series,
+    series_costs,
+    sharding,
+    values,
+)
 
 if TYPE_CHECKING:
     from designer.exports.registry import Writer
@@ -73,12 +82,24 @@ class MongoDB(Target):
         return (bare(identity[0]) if identity else _OBJECT_ID), False
 
     def price(self, step: Step, documents: Documents) -> float:
+        if packed := series.packing(step.store, documents):
+            return series_costs.price(step, packed, documents)
         return costs.price(step, documents)
+
+    def outgrows_cache(self, store: Store, documents: Documents) -> bool:
+        return documents.count(store) * documents.document(store).size.typical > costs.CACHE_BYTES
+
+    def price_of_misses(self, step: Step, documents: Documents) -> float:
+        if packed := series.packing(step.store, documents):
+            return series_costs.price_of_misses(step, packed, documents)
+        return costs.price_of_misses(step, documents)
 
     def values_rebuilt(self, step: Step, documents: Documents) -> float:
         return costs.work(step, documents).values_rewritten
 
     def price_of_keeping(self, store: Store, documents: Documents) -> float:
+        if packed := series.packing(store, documents):
+            return series_costs.price_of_keeping(packed)
         return costs.price_of_keeping(store, documents)
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:

@@ -1,0 +1,140 @@
+"""Records of the past that would change with a shared record: an order line and its price."""
+
+from collections.abc import Iterator
+
+from designer.advice import vocabulary
+from designer.advice.problem import Problem
+from designer.advice.questions import Answer, Question
+from designer.design.answers import history_topic
+from designer.design.fields import Field
+from designer.design.graph import Graph, Hop
+from designer.design.model import Relationship
+from designer.design.operations import Operation
+from designer.design.pins import own_obstacle, pinned_choice, pinned_copies, unpin
+from designer.design.values import NUMBER_TYPES, as_path
+from designer.layout.demand import Demand
+from designer.layout.model import Layout
+from designer.text import indefinite, listed, plural, quoted
+
+MOST_NAMED = 4
+
+
+def questions(layout: Layout, problem: Problem) -> Iterator[Question]:
+    demand = problem.catalog.demand
+    for link in layout.design.relationships:
+        for toward in ("parents", "children"):
+            hop = layout.graph.hop(link.name, toward)
+            is_shown = hop in demand.includes or link.copies
+            if is_shown and (rewritten := _rewritten(demand, hop)):
+                yield _question(layout.graph, hop, rewritten)
+
+
+def _rewritten(demand: Demand, hop: Hop) -> dict[str, Operation]:
+    """The fields across the hop that past records show, each with an update that changes it."""
+    graph, link = demand.graph, hop.relationship
+    if not graph.back(hop).many or hop.source == hop.other:
+        return {}
+    is_past = _is_called_past(graph, hop.source)
+    if not (is_past or _is_dated_amount(demand, hop)) or _is_called_past(graph, hop.other):
+        return {}
+    settled = pinned_copies(graph, link, link.snapshots)
+    found = {}
+    for field in _shown(demand, hop):
+        is_answered = history_topic(hop.other, field.name) in link.answered
+        if is_answered or (hop.other, field.name) in settled or _has_its_own(graph, hop, field):
+            continue
+        is_binding = vocabulary.is_price(field) or (
+            is_past and vocabulary.is_address(hop.other, field)
+        )
+        is_descriptive = is_past and not vocabulary.is_running(field)
+        for update, is_named in _changes(demand, hop.other, field.name):
+            # An update of everything, or a guessed one, does not say that a name ever changes.
+            if is_binding or (is_descriptive and is_named and not update.assumed):
+                found[field.name] = update
+                break
+    return found
+
+
+def _owners(graph: Graph, entity: str) -> list[str]:
+    """The entity, and the parents that it is one of a bounded number of parts of."""
+    parts = (up for up in graph.owners[entity] if not up.many and graph.back(up).most)
+    return [entity, *(up.other for up in parts)]
+
+
+def _is_called_past(graph: Graph, entity: str) -> bool:
+    if vocabulary.is_called(entity, vocabulary.PAST_RECORDS):
+        return True
+    # A "LineItem" has no noun of its own, and is whatever it is a part of.
+    parents = (up.other for up in graph.owners[entity] if not up.many)
+    candidates = parents if vocabulary.is_called(entity, frozenset({""})) else ()
+    return any(vocabulary.is_called(name, vocabulary.PAST_RECORDS) for name in candidates)
+
+
+def _is_dated_amount(demand: Demand, hop: Hop) -> bool:
+    """Whatever it is called: so many of something on some day, like hours worked at a rate."""
+    graph, present = demand.graph, vocabulary.PRESENT_RECORDS | vocabulary.LISTS | vocabulary.PEOPLE
+    names = [name for name in _owners(graph, hop.source) if name != hop.other]
+    if any(vocabulary.is_called(name, present) for name in names):
+        return False
+    fields = (*graph.fields(hop.source), *hop.relationship.fields)
+    keys = graph.identity(hop.source)
+    amounts = {f.name for f in fields if f not in keys and not NUMBER_TYPES.isdisjoint(f.types)}
+    is_fixed = any(not demand.changes(hop.source, name) for name in amounts)
+    return is_fixed and any(map(demand.time_field, names))
+
+
+def _shown(demand: Demand, hop: Hop) -> list[Field]:
+    graph, link = demand.graph, hop.relationship
+    includes = [use.include for use in demand.includes.get(hop, ())]
+    names = {as_path(path)[0] for include in includes for path in include.fields}
+    names |= {name for end, name in pinned_copies(graph, link, link.copies) if end == hop.other}
+    shows_all = any(not include.fields for include in includes)
+    fields = (field for field in graph.fields(hop.other) if shows_all or field.name in names)
+    return [field for field in fields if field not in graph.identity(hop.other)]
+
+
+def _has_its_own(graph: Graph, hop: Hop, field: Field) -> bool:
+    """A line's "unitPrice" or an invoice's "billingCity" already keeps the value as it was."""
+    wanted = vocabulary.nouns(field.name)
+    own = (*graph.fields(hop.source), *hop.relationship.fields)
+    if vocabulary.is_price(field) and wanted[-1:] == ("price",):
+        return any("price" in (n := vocabulary.nouns(f.name)) and "total" not in n for f in own)
+    return any(vocabulary.nouns(f.name)[-len(wanted) :] == wanted for f in own)
+
+
+def _changes(demand: Demand, entity: str, field: str) -> Iterator[tuple[Operation, bool]]:
+    """The updates of that field, also through a `with`, and whether each names it."""
+    yield from ((update, bool(update.fields)) for update in demand.changes(entity, field))
+    for update, include in demand.updated_along.get(entity, ()):
+        if not include.fields or any(as_path(path)[0] == field for path in include.fields):
+            yield update, bool(include.fields)
+
+
+def _question(graph: Graph, hop: Hop, rewritten: dict[str, Operation]) -> Question:
+    link, names = hop.relationship, list(rewritten)
+    texts = [f"{hop.other}.{name}" for name in names]
+    more = len(names) - MOST_NAMED
+    values = listed(names if more < 2 else [*names[:MOST_NAMED], f"{more} more fields"])
+    topics = [history_topic(hop.other, name) for name in names]
+    as_it_is = link.replace(answered=(*link.answered, *topics))
+    as_it_was = _with_snapshots(graph, link, texts)
+    unpins = " (removes the pin)" if link.strategy and not as_it_was.strategy else ""
+    return Question(
+        "history-rewritten",
+        topics[0],
+        link,
+        f"Should {indefinite(hop.source)} show its {hop.other}'s {values} as it was, or as it is?",
+        f"Today {quoted(rewritten[names[0]].name)} changes what past {plural(hop.source)} show.",
+        f"As it was: add {listed(map(quoted, texts))} to the relationship's “snapshots”. "
+        f"As it is: add {listed(map(quoted, topics))} to its “answered”.",
+        (Answer(f"As it was: keep a snapshot{unpins}", as_it_was), Answer("As it is", as_it_is)),
+        "warning",
+    )
+
+
+def _with_snapshots(graph: Graph, link: Relationship, texts: list[str]) -> Relationship:
+    frozen = pinned_copies(graph, link, texts)
+    copies = (text for text in link.copies if pinned_copies(graph, link, [text])[0] not in frozen)
+    link = link.replace(copies=tuple(copies), snapshots=(*link.snapshots, *texts))
+    choice = pinned_choice(graph, link)
+    return unpin(link) if choice and own_obstacle(graph, link, choice) else link
