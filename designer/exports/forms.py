@@ -136,7 +136,7 @@ class Forms:
     def shapes(self) -> dict[str, ValueForm]:
         """Each shape comes after those that it uses, as far as recursion allows."""
         values = {
-            shape.name: replace(self._value(shape, shape.name), nullable=False)
+            shape.name: replace(self.value(shape, shape.name), nullable=False)
             for shape in self.layout.design.shapes
         }
         ordered: dict[str, ValueForm] = {}
@@ -194,7 +194,7 @@ class Forms:
         if slot.node is not None:
             value = ValueForm(_OBJECT, record=self._node(slot.node))
         else:
-            value = self._value(slot.field or ANYTHING.field, f"{owner} {slot.name}")
+            value = self.value(slot.field or ANYTHING.field, f"{owner} {slot.name}")
         if slot.role is Role.TYPE:
             value = ValueForm(Field(type="string", enum=(slot.value,)))
         if slot.many:
@@ -204,17 +204,17 @@ class Forms:
         value = replace(value, nullable=slot.nullable or self._has_nullable_shape(value.field))
         return Property(slot.name, value, slot.required, description, slot)
 
-    def _value(self, field: Field, title: str) -> ValueForm:
+    def value(self, field: Field, title: str) -> ValueForm:
         record = items = None
         if field.fields:
             members = tuple(
-                Property(f.name, self._value(f, f"{title} {f.name}"), f.required, f.description)
+                Property(f.name, self.value(f, f"{title} {f.name}"), f.required, f.description)
                 for f in field.fields
             )
             is_open = allows_unknown(field.allow_unknown_fields, self.is_open)
             record = ObjectForm(title, field.description, members, is_open=is_open)
         if field.items is not None:
-            items = self._value(field.items, f"{title} item")
+            items = self.value(field.items, f"{title} item")
         nullable = field.nullable or self._has_nullable_shape(field)
         return ValueForm(field, nullable, record, items, field.shape)
 

@@ -13,6 +13,7 @@ from designer.programs.building import Function
 from designer.programs.lines import Chain, Group, Text
 from designer.programs.printing import Printer
 from designer.programs.python import TIGHTEST, binding
+from designer.programs.requests import CURSORS, REQUESTS
 from designer.programs.tree import Expression, Statement, Unprintable, parsed
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -25,12 +26,6 @@ _INHERITED = frozenset(
     {"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString"}
     | {"toString", "valueOf", "__proto__", "__defineGetter__", "__defineSetter__"}
     | {"__lookupGetter__", "__lookupSetter__"}
-)
-# The methods of a collection, which the drivers name alike.
-REQUESTS = frozenset(
-    {"find", "find_one", "aggregate", "count_documents", "distinct", "insert_one", "insert_many"}
-    | {"update_one", "update_many", "replace_one", "delete_one", "delete_many"}
-    | {"find_one_and_update", "find_one_and_replace", "find_one_and_delete"}
 )
 
 
@@ -92,7 +87,7 @@ class MongoshPrinter(Printer):
             case tree.Return(None):
                 yield f"{margin}return;"
             case tree.Return(result) if result:
-                yield self.line(["return ", self.result(parsed(result)), ";"], margin)
+                yield self.line(["return ", self._whole(result), ";"], margin)
             case tree.Raise(_, message):
                 yield self.line(Group("throw new Error(", [self._whole(message)], ");"), margin)
             case tree.Comment(text):
@@ -116,9 +111,6 @@ class MongoshPrinter(Printer):
             case _:
                 raise Unprintable(f"JavaScript has no form for {node}.")
 
-    def result(self, node: ast.expr) -> Text:
-        return self.text(node)
-
     def _whole(self, expression: Expression) -> Text:
         return self.text(parsed(expression))
 
@@ -126,18 +118,18 @@ class MongoshPrinter(Printer):
         return self.text(node) if binding(node) >= least else ["(", self.text(node), ")"]
 
     def _condition(self, node: ast.expr, least: int) -> Text:
-        if self._kind(node) in (list, dict):
+        if self.kind(node) in (list, dict):
             raise Unprintable(f"In JavaScript, {ast.unparse(node)} is true even when it is empty.")
         return self.operand(node, least)
 
-    def _kind(self, node: ast.expr) -> type | None:
+    def kind(self, node: ast.expr) -> type | None:
         """The type of a value, where that is plain to see."""
         match node:
             case ast.Constant(value):
                 return type(value)
             case ast.Name(name) if name in self._values:
                 known = self._values[name]
-                return None if name in tree.names_in(known) else self._kind(known)
+                return None if name in tree.names_in(known) else self.kind(known)
             case ast.List() | ast.ListComp() | ast.Call(ast.Name("list" | "_ids" | "_values")):
                 return list
             case ast.Dict():
@@ -149,11 +141,11 @@ class MongoshPrinter(Printer):
             case ast.UnaryOp(ast.USub()):
                 return int
             case ast.BinOp(left, _, right):
-                return self._kind(left) or self._kind(right)
+                return self.kind(left) or self.kind(right)
         return None
 
     def _is_plain(self, node: ast.expr) -> bool:
-        return self._kind(node) in (int, str)
+        return self.kind(node) in (int, str)
 
     def text(self, node: ast.expr) -> Text:
         rank = binding(node)
@@ -192,7 +184,7 @@ class MongoshPrinter(Printer):
             case ast.Subscript(owner, ast.Constant(int(index))):
                 return [self.operand(owner), f"[{index}]"]
             case ast.Lambda(parameters, body):
-                return self.arrow([parameter.arg for parameter in parameters.args], body)
+                return self.arrow([self.name(one.arg) for one in parameters.args], body)
             case ast.IfExp(test, body, otherwise):
                 choices = [self.operand(one, rank + 1) for one in (body, otherwise)]
                 return [self._condition(test, rank + 1), " ? ", choices[0], " : ", choices[1]]
@@ -203,9 +195,9 @@ class MongoshPrinter(Printer):
             case ast.BoolOp(operator, operands):
                 *most, last = (self._condition(one, rank + 1) for one in operands)
                 return Chain([*([one, f" {_OPERATORS[type(operator)]}"] for one in most), last])
-            case ast.BinOp(left, ast.Add(), right) if self._kind(node) is list:
+            case ast.BinOp(left, ast.Add(), right) if self.kind(node) is list:
                 return self.text(ast.List([ast.Starred(left), ast.Starred(right)]))
-            case ast.BinOp(left, sign, right) if self._kind(node) is int:
+            case ast.BinOp(left, sign, right) if self.kind(node) is int:
                 return self._binary(left, sign, right, rank)
             case ast.Compare(left, [ast.Is() | ast.IsNot() as test], [ast.Constant(None) as right]):
                 return self._binary(left, test, right, rank)
@@ -240,16 +232,19 @@ class MongoshPrinter(Printer):
         return ["[", self.text(key), "]: ", self.text(value)] if key else ["...", self.text(value)]
 
     def arrow(self, parameters: Sequence[str], body: ast.expr | Text) -> Text:
-        head = f"({', '.join(map(self.name, parameters))}) => "
+        head = f"({', '.join(parameters)}) => "
         if isinstance(body, ast.Dict):
             return [head, "(", self.text(body), ")"]
         return [head, self.text(body) if isinstance(body, ast.expr) else body]
+
+    def element(self, name: str, items: ast.expr) -> str:
+        return self.name(name)
 
     def mapped(self, element: ast.expr, loops: Sequence[ast.comprehension]) -> Text:
         first, *rest = loops
         if not isinstance(first.target, ast.Name):
             raise _no_rule(first.target)
-        each, parts = [first.target.id], [self.operand(first.iter)]
+        each, parts = [self.element(first.target.id, first.iter)], [self.operand(first.iter)]
         for test in first.ifs:
             parts.append(Group(".filter(", [self.arrow(each, self._condition(test, 0))], ")"))
         body = self.mapped(element, rest) if rest else element
@@ -261,8 +256,8 @@ class MongoshPrinter(Printer):
 
     def call(self, node: ast.Call) -> Text:
         match node:
-            case ast.Call(
-                ast.Name("list"), [ast.Call(ast.Attribute(_, "find" | "aggregate")) as cursor]
+            case ast.Call(ast.Name("list"), [ast.Call(ast.Attribute(_, how)) as cursor]) if (
+                how in CURSORS
             ):
                 return [self.text(cursor), ".toArray()"]
             case ast.Call(ast.Name("len"), [items]):

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from sys import stdlib_module_names
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pygments.lexers.javascript import TypeScriptLexer
-from pygments.token import Name, is_token_subtype
+from pygments.token import Comment, String, is_token_subtype
 
 from designer.caching import cached_property
 from designer.programs.lines import Breaker, Group, fits
@@ -127,9 +127,15 @@ def script_library(source: str, imports: Mapping[str, str] = {}) -> Library:
     """Of JavaScript or TypeScript, in which a blank line parts one definition from the next."""
     definitions = {}
     for text in re.split(r"\n\n+(?=\S)", source.strip()):
-        declared = re.search(r"^(?:\w+ )*(?:function|const|let|type|interface) (\w+)", text, re.M)
+        declared = re.search(r"^(?:\w+ )*(?:function|const|var|type) (\w+)", text, re.M)
         if declared:
-            tokens = TypeScriptLexer().get_tokens(text)
-            uses = frozenset(word for kind, word in tokens if is_token_subtype(kind, Name))
+            code = (
+                word for kind, word in TypeScriptLexer().get_tokens(text) if not _is_prose(kind)
+            )
+            uses = frozenset(re.findall(r"\w+", " ".join(code)))
             definitions[declared[1]] = Definition(declared[1], text, uses)
     return Library(definitions, imports)
+
+
+def _is_prose(kind: Any) -> bool:
+    return is_token_subtype(kind, Comment) or is_token_subtype(kind, String)

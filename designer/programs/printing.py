@@ -1,11 +1,20 @@
 """What the printers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from designer.programs.building import Function
 from designer.programs.lines import Breaker, Text
 from designer.programs.tree import Comment, Statement
+
+
+class Heading(NamedTuple):
+    """A function's name, its parameters with their types, and the type of its result."""
+
+    name: str
+    parameters: Mapping[str, str]
+    result: str
+    optional: Collection[str] = ()
 
 
 class Printer(ABC):
@@ -32,6 +41,3 @@ class Printer(ABC):
 
     @abstractmethod
     def statement(self, node: Statement, margin: str) -> Iterator[str]: ...
-
-    @abstractmethod
-    def function(self, function: Function) -> str: ...

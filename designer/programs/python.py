@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from designer.exports import python
 from designer.exports.literals import string
+from designer.layout.names import unused
 from designer.programs import tree
-from designer.programs.building import Function
-from designer.programs.lines import Bracketed, Chain, Group, Text, fits
-from designer.programs.printing import Printer
+from designer.programs.lines import Bracketed, Chain, Group, Text, fits, flat
+from designer.programs.printing import Heading, Printer
 from designer.programs.tree import Expression, Statement, Unprintable, parsed
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -34,25 +34,38 @@ def binding(node: ast.expr) -> int:
 class PythonPrinter(Printer):
     indent = "    "
 
-    def function(self, function: Function) -> str:
-        required = len(function.parameters) - function.optional
-        parameters = ["db", *function.parameters[:required]]
-        parameters += [f"{name}=None" for name in function.parameters[required:]]
-        text = self.define(function.name, parameters, function.about, function.body.statements)
-        return f"@{self.name('_in_transaction')}\n{text}" if function.atomic else text
+    def __init__(self) -> None:
+        super().__init__()
+        # Of the function in hand: its result's type, and the annotations that its variables need.
+        self._result = ""
+        self._untyped: dict[str, str] = {}
+        self._variables: set[str] = set()
 
-    def define(
-        self, name: str, parameters: Sequence[Text], about: str, body: Sequence[Statement]
-    ) -> str:
-        heading = Group(f"def {name}(", parameters, "):", snug=True)
+    def define(self, heading: Heading, about: str, body: Sequence[Statement]) -> str:
+        parameters = [
+            [
+                self.annotated(name, kind) if kind else name,
+                " = None" if name in heading.optional else "",
+            ]
+            for name, kind in heading.parameters.items()
+        ]
+        start = Group(f"def {heading.name}(", parameters, ") -> ", snug=len(parameters) > 1)
+        self._result, self._untyped = heading.result, _untyped(body, heading)
+        self._variables = {*heading.parameters, *tree.mentions(body)}
         lines = [*python.docstring(about, self.indent), *self.block(body, self.indent)]
-        return "\n".join([self.line(heading), *(lines or [f"{self.indent}pass"])])
+        head = self.line([start, flat(self.text(parsed(heading.result))), ":"])
+        return "\n".join([head, *(lines or [f"{self.indent}pass"])])
+
+    def annotated(self, name: str, kind: str) -> Text:
+        return [f"{name}: ", self._whole(kind)]
 
     def statement(self, node: Statement, margin: str) -> Iterator[str]:
         inner = margin + self.indent
         match node:
-            case tree.Assign(target, value):
-                yield self.line([self.text(parsed(target)), " = ", self._whole(value)], margin)
+            case tree.Assign(target, value, annotation):
+                kind = self._untyped.pop(target, annotation)
+                start = self.annotated(target, kind) if kind else self.text(parsed(target))
+                yield self.line([start, " = ", self._whole(value)], margin)
             case tree.Increase(target, value):
                 yield self.line([self.text(parsed(target)), " += ", self._whole(value)], margin)
             case tree.AssignLines(target, text):
@@ -60,6 +73,10 @@ class PythonPrinter(Printer):
                 yield f'{margin}{target} = """\n{textwrap.indent(text, inner)}\n{margin}"""'
             case tree.Evaluate(value):
                 yield self.line(self._whole(value), margin)
+            case tree.Return(result) if result and self._is_unchecked(parsed(result)):
+                name = unused("answer", self._variables)
+                yield from self.statement(tree.Assign(name, result, self._result), margin)
+                yield f"{margin}return {name}"
             case tree.Return(result):
                 yield self.line(["return ", self._whole(result)] if result else "return", margin)
             case tree.Raise(error, message):
@@ -77,6 +94,10 @@ class PythonPrinter(Printer):
                 yield from self.block(body, inner)
             case _:
                 raise Unprintable(f"Python has no form for {node}.")
+
+    def _is_unchecked(self, result: ast.expr) -> bool:
+        """Whether a type checker may know nothing of its type, and would refuse to return it."""
+        return self._result != "Any" and isinstance(result, ast.Subscript | ast.Call)
 
     def _raise(self, error: str, message: ast.expr, margin: str) -> Text:
         pieces = [self.text(message)]
@@ -146,6 +167,9 @@ class PythonPrinter(Printer):
                 if isinstance(owner, ast.Name):
                     self.name(f"{owner.id}.{name}")
                 return [self._operand(owner, TIGHTEST), f".{name}"]
+            case ast.Subscript(owner, ast.Tuple([_, _, *_] as items)):
+                members = [self.text(item) for item in items]
+                return [self._operand(owner, TIGHTEST), Group("[", members, "]", snug=True)]
             case ast.Subscript(owner, index):
                 inside = Group("[", [self.text(index)], "]", separator="")
                 return [self._operand(owner, TIGHTEST), inside]
@@ -165,11 +189,14 @@ class PythonPrinter(Printer):
                     ]
                 )
             case ast.BoolOp(operator, [first, *rest]):
-                return self._chain(self._operand(first, rank + 1), operator, rest, rank)
+                return self._chain([self._operand(first, rank + 1)], operator, rest, rank)
             case ast.Compare(left, [comparison], rest):
-                return self._chain(self._operand(left, rank + 1), comparison, rest, rank)
+                return self._chain([self._operand(left, rank + 1)], comparison, rest, rank)
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                return self._chain(self._operand(left, rank), sign, [right], rank)
+                start = self._operand(left, rank)
+                if isinstance(start, Chain) and binding(left) == rank:
+                    return self._chain(start.links, sign, [right], rank)
+                return self._chain([start], sign, [right], rank)
             case ast.UnaryOp(prefix, operand) if type(prefix) in _OPERATORS:
                 return [_OPERATORS[type(prefix)], self._operand(operand, rank)]
         raise Unprintable(f"The Python printer has no rule for {ast.unparse(node)}")
@@ -180,9 +207,11 @@ class PythonPrinter(Printer):
         ]
         return [*map(self.text, node.args), *named]
 
-    def _chain(self, first: Text, operator: ast.AST, rest: Sequence[ast.expr], rank: int) -> Text:
+    def _chain(
+        self, first: Sequence[Text], operator: ast.AST, rest: Sequence[ast.expr], rank: int
+    ) -> Text:
         sign = f"{_OPERATORS[type(operator)]} "
-        return Chain([first, *([sign, self._operand(node, rank + 1)] for node in rest)])
+        return Chain([*first, *([sign, self._operand(node, rank + 1)] for node in rest)])
 
     def _comprehension(
         self, opening: str, element: Text, loops: Sequence[ast.comprehension], closing: str
@@ -193,6 +222,18 @@ class PythonPrinter(Printer):
             clauses.append([f"for {target} in ", self._operand(loop.iter, 2)])
             clauses += [["if ", self._operand(test, 2)] for test in loop.ifs]
         return Group(opening, clauses, closing, separator="", snug=True)
+
+
+def _untyped(body: Sequence[Statement], heading: Heading) -> dict[str, str]:
+    """Annotations for the variables whose first value does not tell their type."""
+    empty = {"None": "Any", "[]": "list[Any]", "{}": "dict[Any, Any]"}
+    first: dict[str, str | None] = dict.fromkeys(heading.parameters)
+    returned = {node.value for node in tree.walk(body) if isinstance(node, tree.Return)}
+    for node in tree.walk(body):
+        if isinstance(node, tree.Assign):
+            kind = heading.result if node.target in returned else empty.get(str(node.value))
+            first.setdefault(node.target, kind)
+    return {name: kind for name, kind in first.items() if kind and name.isidentifier()}
 
 
 def _quoted(text: str) -> str:

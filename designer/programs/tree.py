@@ -16,8 +16,11 @@ class Unprintable(Exception):
 
 @dataclass(frozen=True)
 class Assign:
+    """`annotation`: the variable's type in Python, where the value does not tell it."""
+
     target: str
     value: Expression
+    annotation: str = ""
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,8 @@ def statement(source: str) -> Statement:
     match nodes if "\n" not in source else []:
         case [ast.Assign([target], value)]:
             return Assign(part(target), part(value))
+        case [ast.AnnAssign(target, kind, ast.expr() as value)]:
+            return Assign(part(target), part(value), part(kind))
         case [ast.AugAssign(target, ast.Add(), value)]:
             return Increase(part(target), part(value))
         case [ast.Expr(value)]:

@@ -1,6 +1,7 @@
 """setup.js and the generated functions on a real cluster of two shards."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from pymongo import MongoClient
@@ -9,7 +10,7 @@ from designer.advice import advise
 from designer.cli import main
 from designer.design.file import load_design
 from designer.targets.mongodb.queries import load
-from tests.queries.test_mongosh import run_in_mongosh
+from tests.queries.javascript import Mongosh, Node, outcomes
 from tests.support.exports import exported, write
 from tests.support.mongodb import Requests, two_shards
 from tests.support.sketch import design, entity, field, link, operation
@@ -142,15 +143,16 @@ def test_functions_keep_ids_unique_and_move_documents_between_shards(parts, requ
     assert "unique-not-enforced" in {finding.code for finding in advice.findings}
 
 
-def test_the_same_in_mongosh(parts, mongosh, mongos_uri, tmp_path):
+@pytest.mark.parametrize("in_node", [False, True])
+def test_the_same_in_javascript(parts, mongosh, mongos_uri, tmp_path, in_node):
     calls = [("add", [part(*given)]) for given in ("1a", "1z", "2b", "3c")]
     calls += [("move", ["1", "z"]), ("rename", ["3", "nut"]), ("move_all", ["bolt", "y"])]
-
-    def on_cluster(*given):
-        return mongosh(*given, uri=mongos_uri)
-
-    outcomes = run_in_mongosh(on_cluster, parts, tmp_path, advise(PARTS).layout, calls)
-    assert [n for n, outcome in enumerate(outcomes) if "error" in outcome] == [1], outcomes
+    if in_node:
+        runner = Node(mongos_uri, tmp_path, advise(PARTS))
+    else:
+        runner = Mongosh(partial(mongosh, uri=mongos_uri), tmp_path, advise(PARTS))
+    found = outcomes(runner, parts, calls)
+    assert [n for n, outcome in enumerate(found) if "error" in outcome] == [1], found
     assert {one["_id"]: one["site"] for one in parts.parts.find()} == {"1": "y", "2": "y", "3": "c"}
 
 

@@ -10,15 +10,23 @@ import pytest
 from designer.programs.building import Body, Function
 from designer.programs.javascript import MongoshPrinter
 from designer.programs.library import python_imports, python_library, script_library
+from designer.programs.printing import Heading
 from designer.programs.python import PythonPrinter
 from designer.programs.tree import AssignLines, Unprintable
 from tests.support.programs import program
+
+
+def in_python(body):
+    heading = Heading("f", {"db": "object", "rows": "list"}, "Any")
+    return PythonPrinter().define(heading, "", body.statements)
 
 
 def printed(printer, *lines):
     body = Body(["rows"])
     for line in lines:
         body.add(line)
+    if printer is PythonPrinter:
+        return in_python(body)
     return printer().function(Function("f", ("rows",), "", body))
 
 
@@ -69,9 +77,9 @@ def test_random_programs_give_the_same_in_python_and_javascript():
         body.let("total", "0")
         fill(body, Random(seed), 2)
         body.add("return total")
-        function, namespace = Function(f"f{seed}", ("rows",), "", body), {}
-        exec(PythonPrinter().function(function), namespace)
-        expected.append([namespace[function.name](None, rows) for rows in inputs])
+        function, namespace = Function(f"f{seed}", ("rows",), "", body), {"Any": object}
+        exec(in_python(body), namespace)
+        expected.append([namespace["f"](None, rows) for rows in inputs])
         script.append(MongoshPrinter().function(function))
         script.append(f"console.log(JSON.stringify({inputs}.map((rows) => f{seed}(null, rows))));")
     source = "\n".join(['"use strict";', *script])
@@ -89,12 +97,12 @@ def test_python_keeps_each_expression_however_it_is_broken():
 
 
 def test_an_else_after_an_empty_if_runs_when_the_test_fails():
-    body, namespace = Body(), {}
+    body, namespace = Body(), {"Any": object}
     with body.block("if len(rows) > 0"):
         body.note("Nothing comes of this.")
     with body.block("else"):
         body.add("return 1")
-    exec(PythonPrinter().function(Function("f", ("rows",), "", body)), namespace)
+    exec(in_python(body), namespace)
     assert [namespace["f"](None, rows) for rows in ([], [0])] == [1, None]
 
 

@@ -9,7 +9,7 @@ from designer.advice import advise
 from designer.targets.cosmos import queries as cosmos_queries
 from designer.targets.mongodb import queries as mongodb_queries
 from tests.queries import cosmos, mongodb
-from tests.queries.test_mongosh import run_in_mongosh
+from tests.queries.javascript import Mongosh, outcomes
 from tests.support.exports import create_collections
 from tests.support.sketch import BY_ID, design, entity, field, link, operation, shared
 
@@ -176,7 +176,7 @@ def test_mongosh_refuses_only_when_there_are_children(mongosh, mongo_database, t
         ("delete_order", [empty]),
         ("delete_order", [full]),
     ]
-    *_, last = run_in_mongosh(mongosh, mongo_database, tmp_path, advice.layout, calls)
+    *_, last = outcomes(Mongosh(mongosh, tmp_path, advice), mongo_database, calls)
     assert KEPT in last["error"]
     assert mongo_database.orders.distinct("_id") == [full]
 

@@ -57,12 +57,16 @@ def test_only_the_helpers_in_use_are_included():
         "def _require",
         "def _equal",
     ]
-    assert "import" not in text
+    assert "datetime" not in text
 
 
 def test_an_operation_s_text_stands_in_the_exported_file():
     export = exported("blog")
-    for language, path in (("python", "queries.py"), ("javascript", "queries.js")):
+    for language, path in (
+        ("python", "queries.py"),
+        ("javascript", "queries.js"),
+        ("typescript", "queries.ts"),
+    ):
         text = operation_text(export.layout, "Rename a user", language)
         assert "comments.$[comment].authorName" in text
         assert text in export.files[f"queries/{path}"].text()

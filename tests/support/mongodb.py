@@ -27,24 +27,31 @@ class Requests(monitoring.CommandListener):
 
 
 @contextmanager
-def replica_set(folder, name="rs0", *options):
-    """Starts a one-node replica set and yields its URI, which names no database."""
+def standalone(folder, *options):
+    """Starts a mongod and yields its URI, which names no database."""
     port = free_port()
     folder.mkdir(exist_ok=True)
     command = [
         program("mongod"), "--dbpath", str(folder), "--port", str(port), "--bind_ip", "127.0.0.1",
-        "--nounixsocket", "--replSet", name, "--wiredTigerCacheSizeGB", "1",
+        "--nounixsocket", "--wiredTigerCacheSizeGB", "1",
         "--setParameter", "diagnosticDataCollectionEnabled=false", *options,
     ]  # fmt: skip
     with server(command, port, folder / "mongod.log"):
-        with MongoClient("127.0.0.1", port, directConnection=True) as client:
-            members = [{"_id": 0, "host": f"127.0.0.1:{port}"}]
+        yield f"mongodb://127.0.0.1:{port}"
+
+
+@contextmanager
+def replica_set(folder, name="rs0", *options):
+    """The same, as a one-node replica set."""
+    with standalone(folder, "--replSet", name, *options) as uri:
+        with MongoClient(uri, directConnection=True) as client:
+            members = [{"_id": 0, "host": uri.removeprefix("mongodb://")}]
             client.admin.command("replSetInitiate", {"_id": name, "members": members})
             deadline = time.monotonic() + 120
             while not client.admin.command("hello")["isWritablePrimary"]:
                 assert time.monotonic() < deadline, "the replica set elected no primary"
                 time.sleep(0.2)
-        yield f"mongodb://127.0.0.1:{port}"
+        yield uri
 
 
 @contextmanager

@@ -47,10 +47,8 @@ def _function(module: Module, signature: Signature) -> Definition:
     except Unsupported as refusal:
         f, is_retried = CosmosBody(module), False
         f.add(call("raise NotImplementedError", string(str(refusal))))
-    needed = len(parameters) - signature.optional
-    declared = ["db", *parameters[:needed], *(f"{name}=None" for name in parameters[needed:])]
     about = f"{operation.name.rstrip('.')}.\n\n{operation.description}"
-    name, source, uses = f.define(function_name(signature), declared, about)
+    name, source, uses = f.printed(module.headings.of(function_name(signature), signature), about)
     if is_retried:
         return Definition(name, f"@{_DECORATOR}\n{source}", uses | {_DECORATOR})
     return Definition(name, source, uses)
@@ -84,7 +82,8 @@ def module_text(layout: Layout) -> str:
     module = Module(layout)
     functions = [_function(module, signature) for signature in signatures(layout.graph).values()]
     own = _with_helpers(module, functions + feed.feed_functions(module))
-    used = library().reached(name for function in own for name in function.uses)
+    types = module.headings.types.declarations(printer := PythonPrinter())
+    used = library().reached(printer.mentioned.union(*(function.uses for function in own)))
     needed = library().pick(used)
     # A decorator has to come before its uses. The rest of the plumbing goes last.
     first = [one for one in needed if one.name == _DECORATOR]
@@ -92,4 +91,4 @@ def module_text(layout: Layout) -> str:
     keys = _partition_keys(layout) if _KEYS in used else ""
     about = python.docstring(f"The operations of {layout.design.name} on Cosmos DB.\n{_USAGE}")
     top = "\n\n".join(filter(None, ["\n".join(about), python_imports(library(), used), keys]))
-    return top + python_definitions([*first, *own, *last]) + "\n"
+    return "\n\n\n".join([top, *types]) + python_definitions([*first, *own, *last]) + "\n"

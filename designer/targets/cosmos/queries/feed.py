@@ -68,10 +68,11 @@ def feed_functions(module: Module) -> list[Definition]:
 
 def _follower(module: Module) -> Definition:
     f = CosmosBody(module)
-    f.add('start = {"continuation": continuation} if continuation else {"start_time": "Beginning"}')
+    start = '{"continuation": continuation} if continuation else {"start_time": "Beginning"}'
+    f.add(f"start: dict[str, Any] = {start}")
     f.add("pages = db.get_container_client(container).query_items_change_feed(**start).by_page()")
     with f.block("for page in pages", "for item in page"):
         f.add(call(HANDLER, "db", "container", "item"))
     f.add("return pages.continuation_token or continuation")
     about = "Handles a container's changes up to now. Keep what it returns for the next call."
-    return f.define(FOLLOWER, ["db", "container", "continuation=None"], about)
+    return f.define(FOLLOWER, ["db", "container", "continuation=None"], about, "str | None")

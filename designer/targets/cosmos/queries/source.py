@@ -10,10 +10,13 @@ from designer.exports.literals import string
 from designer.layout.model import Layout
 from designer.programs.building import Body
 from designer.programs.library import Definition, Library, python_library
+from designer.programs.printing import Heading
 from designer.programs.python import PythonPrinter
+from designer.programs.python_types import IMPORTS
 from designer.programs.tree import Assign, AssignLines, Evaluate, Statement, blocks_of, mentions
 from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
+from designer.targets.cosmos.queries.headings import Headings, plain_heading
 
 _RUNTIME = ("values.py", "reading.py", "pending.py", "writing.py")
 
@@ -22,7 +25,8 @@ _RUNTIME = ("values.py", "reading.py", "pending.py", "writing.py")
 def library() -> Library:
     folder = files(__package__) / "runtime"
     sources = ((folder / name).read_text(encoding="utf-8") for name in _RUNTIME)
-    return python_library(*sources, imports={"float_info": "sys"}, split={"_Writes": "writes"})
+    imports = IMPORTS | {"float_info": "sys"}
+    return python_library(*sources, imports=imports, split={"_Writes": "writes"})
 
 
 def strings(names: Iterable[str]) -> str:
@@ -35,6 +39,7 @@ class Module:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.terms = Terms(layout.graph)
+        self.headings = Headings(layout, library().names)
         self.helpers: dict[str, Definition] = {}
         self._names: dict[Hashable, str] = {}
         self._scope = Scope("snake_case", (name.lstrip("_") for name in library().names))
@@ -89,11 +94,17 @@ class CosmosBody(Body):
             yield
         self.fetched = fetched
 
-    def define(self, name: str, parameters: Sequence[str], about: str) -> Definition:
+    def define(
+        self, name: str, parameters: Sequence[str], about: str, result: str = "None"
+    ) -> Definition:
+        """A function that is no operation's."""
+        return self.printed(plain_heading(name, parameters, result), about)
+
+    def printed(self, heading: Heading, about: str) -> Definition:
         _drop_unused_results(self.statements)
         printer = PythonPrinter()
-        source = printer.define(name, parameters, about, self.statements)
-        return Definition(name, source, frozenset(printer.mentioned))
+        source = printer.define(heading, about, self.statements)
+        return Definition(heading.name, source, frozenset(printer.mentioned))
 
 
 def _drop_unused_results(block: list[Statement]) -> None:

@@ -1,5 +1,6 @@
-"""One function for each operation, for PyMongo and for mongosh."""
+"""One function for each operation, for PyMongo, mongosh and Node's driver."""
 
-from designer.targets.mongodb.queries.modules import Language, load, module, operation_text
+from designer.targets.mongodb.queries.languages import Language
+from designer.targets.mongodb.queries.modules import load, module, operation_text
 
 __all__ = ["Language", "load", "module", "operation_text"]

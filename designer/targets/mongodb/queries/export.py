@@ -9,7 +9,8 @@ from designer.targets.mongodb.queries.modules import module
 GROUP = FileGroup(
     "Queries",
     "One function for each operation of the workload, with the upkeep that the layout owes. "
-    "Import queries.py with PyMongo, or load queries.js in mongosh.",
+    "Import queries.py with PyMongo or queries.ts with Node's `mongodb` driver, or load "
+    "queries.js in mongosh. queries.ts takes its types from models/types.ts.",
 )
 
 
@@ -20,3 +21,6 @@ def files(export: Export) -> Iterator[ExportFile]:
             "queries/queries.js", GROUP, "javascript", partial(module, layout, "javascript")
         )
         yield ExportFile("queries/queries.py", GROUP, "python", partial(module, layout, "python"))
+        yield ExportFile(
+            "queries/queries.ts", GROUP, "typescript", partial(module, layout, "typescript")
+        )

@@ -1,3 +1,53 @@
+// Source text for queries.js, which takes from it only the definitions that it uses. helpers.py
+// says more. In mongosh a session comes with `db`, so no helper takes one.
+
+// A write of several requests is one transaction, which takes a replica set or a sharded cluster.
+// Set this to false to run on a standalone server. A write that fails can then stay half done, and
+// two writes at once can leave counts, copies and links wrong.
+var USE_TRANSACTIONS = true;
+
+/** All of its writes happen, or none. It joins the caller's transaction, if there is one. */
+function _inTransaction(db, attempt) {
+  // mongosh has no public way to ask a database for its session, or a session for its state.
+  const given = db._session;
+  if (!USE_TRANSACTIONS || (given && given._session.inTransaction())) {
+    return attempt(db);
+  }
+  const session = given ?? db.getMongo().startSession();
+  try {
+    // Returned at once, mongosh would end the session without waiting for it.
+    const result = _transact(session, () => attempt(session.getDatabase(db.getName())));
+    return result;
+  } finally {
+    if (!given) {
+      session.endSession();
+    }
+  }
+}
+
+/** After a conflict, the driver undoes the attempt and makes another. */
+function _transact(session, attempt) {
+  try {
+    const result = session.withTransaction(attempt, {
+      readConcern: { level: "snapshot" },
+      writeConcern: { w: "majority" },
+      readPreference: "primary",
+    });
+    return result;
+  } catch (error) {
+    // A standalone server refuses the first request, so nothing is written.
+    const refusal = error.originalError ?? error;
+    if (refusal.code === 20 && refusal.message.startsWith("Transaction numbers")) {
+      throw new Error(
+        "This write needs a transaction, and a standalone MongoDB has none. Nothing was " +
+          "written. Start mongod with --replSet rs0 and run rs.initiate() once in mongosh, " +
+          "or set USE_TRANSACTIONS = false to write without that safety.",
+      );
+    }
+    throw error;
+  }
+}
+
 /** A field's value, even if every object inherits something of that name. */
 function _get(object, name) {
   return Object.hasOwn(object, name) ? object[name] : undefined;
@@ -68,8 +118,26 @@ function _key(value) {
   if (_isObject(value)) {
     return `{${Object.values(value).map((part) => _key(part))}}`;
   }
-  const isNumber = typeof value === "number" || value?._bsontype === "Long";
-  return isNumber ? value.toString() : EJSON.stringify(value ?? null);
+  return _isNumber(value) ? _exact(value).join() : EJSON.stringify(value ?? null);
+}
+
+function _isNumber(value) {
+  const kinds = ["number", "bigint", "Int32", "Long", "Double", "Decimal128"];
+  return kinds.includes(value?._bsontype ?? typeof value);
+}
+
+/** A list that orders any kind of number without rounding it: its sign, its scale, its digits. */
+function _exact(number) {
+  const text = number.toString();
+  const sign = text.startsWith("-") ? -1 : 1;
+  const parts = /(\d+)\.?(\d*)(?:e(.+))?/i.exec(text);
+  if (parts === null) {
+    return [text === "NaN" ? -3 : 2 * sign];
+  }
+  const [, whole, fraction = "", power = "0"] = parts;
+  const digits = `${whole}${fraction}`.replace(/^0+/, "");
+  const scale = Number(power) + digits.length - fraction.length;
+  return digits ? [sign, sign * scale, BigInt(sign) * BigInt(digits.padEnd(34, "0"))] : [0];
 }
 
 /** The different values at a path. */
@@ -168,8 +236,7 @@ function _rank(value) {
   if (typeof value === "boolean" || value.getTime) {
     return [value.getTime ? 8 : 7, Number(value)];
   }
-  const exact = value._bsontype === "Long" ? value.toBigInt() : Number(value.toString());
-  return [1, exact];
+  return [1, ..._exact(value)];
 }
 
 function _compare(left, right) {
@@ -359,16 +426,4 @@ function _byShardKey(collection, key) {
     findOneAndUpdate: (where, change, options) => update(where, 1, change, options)[0] ?? null,
     findOneAndDelete: (where, options) => remove(where, options)[0] ?? null,
   };
-}
-
-/** All of its writes happen, or none. This needs a replica set or a sharded cluster. */
-function _inTransaction(db, work) {
-  const session = db.getMongo().startSession();
-  try {
-    // Returned at once, mongosh would end the session without waiting for it.
-    const result = session.withTransaction(() => work(session.getDatabase(db.getName())));
-    return result;
-  } finally {
-    session.endSession();
-  }
 }

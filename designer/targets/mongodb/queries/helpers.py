@@ -1,26 +1,88 @@
+"""Source text for queries.py, which takes from it only the definitions that it uses.
+
+Nestwise never imports this file. helpers.js and helpers.ts have the same helpers, and
+tests/queries/test_helpers.py holds the three together. A call that passes `db` or a collection
+also passes `session`, which the helper must name in each of its requests.
+"""
+
 import re
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial, wraps
 from types import SimpleNamespace
+from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
 from bson import Decimal128, ObjectId, Regex
+from pymongo import ReadPreference, WriteConcern
+from pymongo.client_session import ClientSession
+from pymongo.errors import OperationFailure
+from pymongo.read_concern import ReadConcern
+
+# A write of several requests is one transaction, which takes a replica set or a sharded cluster.
+# Set this to False to run on a standalone server. A write that fails can then stay half done, and
+# two writes at once can leave counts, copies and links wrong.
+USE_TRANSACTIONS = True
+
+_Arguments = ParamSpec("_Arguments")
+
+_Result = TypeVar("_Result")
 
 
-def _require(*values):
+def _in_transaction(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """All of its writes happen, or none. It joins the caller's transaction, if there is one."""
+
+    @wraps(function)
+    def run(*arguments: Any, **named: Any) -> _Result:
+        def attempt(session: ClientSession | None) -> _Result:
+            return function(*arguments, **{**named, "session": session})
+
+        session = named.get("session")
+        if not USE_TRANSACTIONS or (session is not None and session.in_transaction):
+            return attempt(session)
+        if session is not None:
+            return _transact(session, attempt)
+        db = arguments[0] if arguments else named["db"]
+        with db.client.start_session() as own:
+            return _transact(own, attempt)
+
+    return run
+
+
+def _transact(session: ClientSession, attempt: Callable[[ClientSession], _Result]) -> _Result:
+    """After a conflict, the driver undoes the attempt and makes another."""
+    try:
+        return session.with_transaction(
+            attempt, ReadConcern("snapshot"), WriteConcern("majority"), ReadPreference.PRIMARY
+        )
+    except OperationFailure as error:
+        # A standalone server refuses the first request, so nothing is written.
+        if error.code == 20 and re.search("Transaction numbers|retryable writes", str(error)):
+            raise RuntimeError(
+                "This write needs a transaction, and a standalone MongoDB has none. Nothing was "
+                "written. Start mongod with --replSet rs0 and run rs.initiate() once in mongosh, "
+                "or set USE_TRANSACTIONS = False in this module to write without that safety."
+            ) from error
+        raise
+
+
+_Groups = dict[Any, list[Any]]
+
+
+def _require(*values: Any) -> None:
     """A missing argument would match every document that lacks the field."""
     if any(value is None for value in values):
         raise ValueError("A value to search by is missing.")
 
 
-def _equal(value):
+def _equal(value: Any) -> dict[str, Any]:
     """Under $eq, no argument is taken for an operator."""
     _require(value)
     return {"$eq": value}
 
 
-def _among(values):
+def _among(values: Any) -> dict[str, Any]:
     if not isinstance(values, list | tuple | set):
         raise TypeError("Expected a list of values.")
     _require(*values)
@@ -29,13 +91,13 @@ def _among(values):
     return {"$in": list(values)}
 
 
-def _between(start, end):
+def _between(start: Any, end: Any) -> dict[str, Any]:
     """From the start up to, but not including, the end. None leaves that side open."""
     bounds = {"$gte": start, "$lt": end}
     return {name: bound for name, bound in bounds.items() if bound is not None} or {"$ne": None}
 
 
-def _passes(name, test):
+def _passes(name: str, test: Mapping[str, Any]) -> dict[str, Any]:
     """A test of a field whose name has a dot or a dollar sign, which a path cannot reach."""
     value = {"$ifNull": [{"$getField": {"$literal": name}}, None]}
     checks = [{operator: ["$$this", {"$literal": operand}]} for operator, operand in test.items()]
@@ -46,7 +108,7 @@ def _passes(name, test):
     return {"$gt": [{"$size": {"$filter": passing}}, 0]}
 
 
-def _values(found, *path):
+def _values(found: Any, *path: str) -> list[Any]:
     """All the values at a path, looking through lists and leaving out None."""
     if isinstance(found, list | tuple):
         return [value for item in found for value in _values(item, *path)]
@@ -55,7 +117,7 @@ def _values(found, *path):
     return _values(found.get(path[0]), *path[1:]) if isinstance(found, dict) else []
 
 
-def _key(value):
+def _key(value: Any) -> Any:
     """A stand-in for an id that a dict can be keyed by."""
     if isinstance(value, dict):
         return tuple(map(_key, value.values()))
@@ -64,71 +126,71 @@ def _key(value):
     return value.to_decimal() if isinstance(value, Decimal128) else value
 
 
-def _ids(found, *path):
+def _ids(found: Any, *path: str) -> list[Any]:
     """The different values at a path."""
     return list({_key(value): value for value in _values(found, *path)}.values())
 
 
-def _distinct(entries, name):
+def _distinct(entries: Iterable[Any], name: str) -> list[Any]:
     return list({_key(entry[name]): entry for entry in entries}.values())
 
 
-def _grouped(rows, *path):
+def _grouped(rows: Iterable[Any], *path: str) -> _Groups:
     """The rows, under each id that they hold at a path."""
-    groups = {}
+    groups: _Groups = {}
     for row in rows:
         for value in _ids(row, *path):
             groups.setdefault(_key(value), []).append(row)
     return groups
 
 
-def _each(ids, find):
+def _each(ids: Iterable[Any], find: Callable[[Any], list[Any]]) -> _Groups:
     """One request for each id, since a limit applies to each alone."""
     return {_key(value): find(value) for value in ids}
 
 
-def _all(groups):
+def _all(groups: _Groups) -> list[Any]:
     return [row for rows in groups.values() for row in rows]
 
 
-def _under(groups, ids):
+def _under(groups: _Groups, ids: Iterable[Any]) -> list[Any]:
     return [row for value in ids for row in groups.get(_key(value), [])]
 
 
-def _first(rows):
+def _first(rows: Sequence[Any]) -> Any:
     return rows[0] if rows else None
 
 
-def _copy(groups, value, name):
+def _copy(groups: _Groups, value: Any, name: str) -> Any:
     """A field of the row with that id."""
     return (_first(_under(groups, [value])) or {}).get(name)
 
 
-def _all_found(rows, name, ids, what):
+def _all_found(rows: Iterable[Any], name: str, ids: Iterable[Any], what: str) -> _Groups:
     groups = _grouped(rows, name)
     if any(_key(value) not in groups for value in ids):
         raise LookupError(f"There is no {what} with that id.")
     return groups
 
 
-def _entry(links, id_name, value, name):
+def _entry(links: Iterable[Any], id_name: str, value: Any, name: str) -> Any:
     """A field of the link to the record with that id."""
     return next(link for link in links if _key(link[id_name]) == _key(value)).get(name)
 
 
-def _count(groups, value):
+def _count(groups: _Groups, value: Any) -> int:
     return _copy(groups, value, "count") or 0
 
 
-def _when(reference, related):
+def _when(reference: Any, related: Any) -> Any:
     return None if reference is None else related
 
 
-def _when_equal(value, wanted, result):
+def _when_equal(value: Any, wanted: str, result: Any) -> Any:
     return result if value == wanted else None
 
 
-def _rank(value):
+def _rank(value: Any) -> tuple[int, Any]:
     """Orders values as MongoDB does: first by their type."""
     if isinstance(value, dict):
         return 3, [(_rank(item)[0], name, _rank(item)) for name, item in value.items()]
@@ -140,10 +202,13 @@ def _rank(value):
     for rank, kind in ((7, bool), (2, str), (6, ObjectId), (8, datetime)):
         if isinstance(value, kind):
             return rank, _key(value)
-    return (0, 0) if value is None else (1, _key(value))
+    if value is None:
+        return 0, 0
+    # NaN alone differs from itself, and comes before every other number.
+    return 1, [] if (number := _key(value)) != number else [number]
 
 
-def _ordered(entries, directions, limit=None):
+def _ordered(entries: list[Any], directions: list[int], limit: int | None = None) -> list[Any]:
     """The rows of [row, *keys], sorted as by the server: a list by its lowest or highest value."""
     for position, direction in reversed(list(enumerate(directions, 1))):
         pick = min if direction > 0 else max
@@ -153,9 +218,11 @@ def _ordered(entries, directions, limit=None):
     return [entry[0] for entry in entries[:limit]]
 
 
-def _from_buckets(cursor, time, owner, edge, direction, limit):
+def _from_buckets(
+    cursor: Any, time: str, owner: str, edge: str, direction: int, limit: int
+) -> list[Any]:
     """The first rows by time. Reading stops at the first bucket that can hold no better one."""
-    rows = []
+    rows: list[Any] = []
     with cursor:
         for row in cursor:
             if len(rows) == limit:
@@ -168,10 +235,23 @@ def _from_buckets(cursor, time, owner, edge, direction, limit):
     return rows
 
 
-def _from_whole_buckets(collection, where, fields, items, time, owner, edge, direction, limit, few):
+def _from_whole_buckets(
+    collection: Any,
+    where: Any,
+    fields: Any,
+    items: str,
+    time: str,
+    owner: str,
+    edge: str,
+    direction: int,
+    limit: int,
+    few: int,
+    session: ClientSession | None,
+) -> list[Any]:
     """The first rows by time: from a few buckets, or from more if one further might beat them."""
     while True:
-        buckets = list(collection.find(where, fields, sort={edge: direction}, limit=few))
+        order = {edge: direction}
+        buckets = list(collection.find(where, fields, sort=order, limit=few, session=session))
         rows = [{**item, owner: bucket} for bucket in buckets for item in bucket[items]]
         rows = sorted(rows, key=lambda row: row[time], reverse=direction < 0)[:limit]
         if len(buckets) < few:
@@ -182,13 +262,18 @@ def _from_whole_buckets(collection, where, fields, items, time, owner, edge, dir
         few *= 4
 
 
-def _check_keys(given, known):
+def _check_keys(given: Iterable[str], known: Collection[str]) -> None:
     unknown = [name for name in given if name not in known]
     if unknown:
         raise ValueError(f"Unknown field {unknown[0]!r}. The fields are: {', '.join(known)}.")
 
 
-def _new(given, known, generated=None, children=None):
+def _new(
+    given: Mapping[str, Any],
+    known: list[str],
+    generated: str | None = None,
+    children: Mapping[str, Callable[[Any], Any]] | None = None,
+) -> Any:
     """A checked copy of a record to insert, with an id where one is generated."""
     _check_keys(given, [*known, *(children or {})])
     record = dict(given)
@@ -199,40 +284,41 @@ def _new(given, known, generated=None, children=None):
     return record
 
 
-def _compact(document, nullable=()):
+def _compact(document: Mapping[str, Any], nullable: Collection[str] = ()) -> dict[str, Any]:
     """Without the fields that are None, but for those that must be stored as null."""
     return {k: value for k, value in document.items() if value is not None or k in nullable}
 
 
-def _has_any(changes, names):
+def _has_any(changes: Mapping[str, Any], names: Iterable[str]) -> bool:
     return any(name in changes for name in names)
 
 
-def _only(changes, names):
+def _only(changes: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: changes[name] for name in names if name in changes}
 
 
-def _renamed(changes, paths):
+def _renamed(changes: Mapping[str, Any], paths: Mapping[str, str]) -> dict[str, Any]:
     return {path: changes[name] for name, path in paths.items() if name in changes}
 
 
-def _assign(values, required=()):
+def _assign(values: Mapping[str, Any], required: Collection[str] = ()) -> dict[str, Any]:
     """An update that sets these fields, and removes the optional ones that are None."""
     kept = _compact(values, required)
     removed = {path: "" for path in values if path not in kept}
     return {"$set": kept, "$unset": removed} if removed else {"$set": kept}
 
 
-def _assign_by_name(values, required):
+def _assign_by_name(values: Mapping[str, Any], required: Collection[str]) -> list[Any]:
     """The same as a pipeline, for names with a dot or a dollar sign, which a path cannot reach."""
-    kept, document = _compact(values, required), "$$ROOT"
+    kept = _compact(values, required)
+    document: Any = "$$ROOT"
     for name in values:
         value = {"$literal": kept[name]} if name in kept else "$$REMOVE"
         document = {"$setField": {"field": {"$literal": name}, "input": document, "value": value}}
     return [{"$replaceWith": document}]
 
 
-def _tallies(values):
+def _tallies(values: list[Any]) -> list[Any]:
     """The ids that occur equally often, together."""
     times = Counter(map(_key, values))
     ids = _ids(values)
@@ -242,7 +328,7 @@ def _tallies(values):
     ]
 
 
-def _unseen(seen, relationship, ids):
+def _unseen(seen: dict[str, set[Any]], relationship: str, ids: Iterable[Any]) -> list[Any]:
     """The ids that were not yet followed, which ends the walk where links form a ring."""
     followed = seen.setdefault(relationship, set())
     fresh = [value for value in ids if _key(value) not in followed]
@@ -250,7 +336,7 @@ def _unseen(seen, relationship, ids):
     return fresh
 
 
-def _settle(read, write):
+def _settle(read: Callable[[], Any], write: Callable[[Any], object]) -> None:
     """Writes what is read, and again if another caller changed it in the meantime."""
     written = None
     # Compared as text, because NaN never equals itself.
@@ -259,28 +345,29 @@ def _settle(read, write):
         written = repr(found)
 
 
-def _by_shard_key(collection, key):
+def _by_shard_key(collection: Any, key: list[str], session: ClientSession | None) -> Any:
     """The collection's writes, made one document at a time, each naming its whole shard key."""
 
-    def each(method, limit, where, *arguments, **options):
+    def each(method: str, limit: int, where: Any, *arguments: Any, **options: Any) -> list[Any]:
         fields, written = dict.fromkeys(key, 1), []
-        for found in list(collection.find(where, fields, limit=limit)):
+        for found in list(collection.find(where, fields, limit=limit, session=session)):
             mine, tried = {"$and": [where], "_id": {"$eq": found["_id"]}}, None
             # Another caller may change the key between the look and the write.
             while found is not None and found != tried:
                 named = {path: {"$eq": _first(_values(found, *path.split(".")))} for path in key}
-                before = getattr(collection, method)(mine | named, *arguments, **options)
+                write = getattr(collection, method)
+                before = write(mine | named, *arguments, **options, session=session)
                 if before is not None:
                     written.append(before)
                     break
-                tried, found = found, collection.find_one(mine, fields)
+                tried, found = found, collection.find_one(mine, fields, session=session)
         return written
 
-    def counted(method, limit, *arguments, **options):
+    def counted(method: str, limit: int, *arguments: Any, **options: Any) -> Any:
         count = len(each(method, limit, *arguments, projection={"_id": 1}, **options))
         return SimpleNamespace(matched_count=count, deleted_count=count)
 
-    def given(method, *arguments, **options):
+    def given(method: str, *arguments: Any, **options: Any) -> Any:
         return _first(each(method, 1, *arguments, **options))
 
     return SimpleNamespace(
@@ -290,29 +377,3 @@ def _by_shard_key(collection, key):
         find_one_and_update=partial(given, "find_one_and_update"),
         find_one_and_delete=partial(given, "find_one_and_delete"),
     )
-
-
-class _InSession:
-    """A database or collection whose every request is part of one session."""
-
-    def __init__(self, target, session):
-        self.target, self.session = target, session
-
-    def __getitem__(self, name):
-        return _InSession(self.target[name], self.session)
-
-    def __getattr__(self, name):
-        return partial(getattr(self.target, name), session=self.session)
-
-
-def _in_transaction(function):
-    """All of its writes happen, or none. This needs a replica set or a sharded cluster."""
-
-    @wraps(function)
-    def run(db, *arguments, **named):
-        with db.client.start_session() as session:
-            return session.with_transaction(
-                lambda session: function(_InSession(db, session), *arguments, **named)
-            )
-
-    return run

@@ -1,0 +1,477 @@
+// Source text for queries.ts, which takes from it only the definitions that it uses. helpers.py
+// says more. A call that passes `db` or a collection also passes `session`, as its last argument.
+import { BSON, type ClientSession, type Collection, type Db, Long, ObjectId } from "mongodb";
+
+/**
+ * A write of several requests is one transaction, which takes a replica set or a sharded cluster.
+ * Set `useTransactions` to false to run on a standalone server. A write that fails can then stay
+ * half done, and two writes at once can leave counts, copies and links wrong.
+ */
+export const SETTINGS = { useTransactions: true };
+
+type _Session = ClientSession | undefined;
+
+type _Groups = Map<string, any[]>;
+
+/** All of its writes happen, or none. It joins the caller's transaction, if there is one. */
+async function _inTransaction<Result>(
+  db: Db,
+  session: _Session,
+  attempt: (session: _Session) => Promise<Result>,
+): Promise<Result> {
+  if (!SETTINGS.useTransactions || session?.inTransaction()) {
+    return attempt(session);
+  }
+  if (session) {
+    return _transact(session, attempt);
+  }
+  return db.client.withSession((own) => _transact(own, attempt));
+}
+
+/** After a conflict, the driver undoes the attempt and makes another. */
+async function _transact<Result>(
+  session: ClientSession,
+  attempt: (session: _Session) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await session.withTransaction(attempt, {
+      readConcern: { level: "snapshot" },
+      writeConcern: { w: "majority" },
+      readPreference: "primary",
+    });
+  } catch (error: any) {
+    // A standalone server refuses the first request, so nothing is written.
+    const refusal = error.originalError ?? error;
+    if (refusal.code === 20 && refusal.message.startsWith("Transaction numbers")) {
+      throw new Error(
+        "This write needs a transaction, and a standalone MongoDB has none. Nothing was " +
+          "written. Start mongod with --replSet rs0 and run rs.initiate() once in mongosh, " +
+          "or set SETTINGS.useTransactions = false to write without that safety.",
+        { cause: error },
+      );
+    }
+    throw error;
+  }
+}
+
+/** The driver would send a whole number past 32 bits as a double, which no long field accepts. */
+function _withLongs(value: any): any {
+  if (Array.isArray(value)) {
+    return value.map(_withLongs);
+  }
+  if (_isObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([name, v]) => [name, _withLongs(v)]));
+  }
+  return Number.isSafeInteger(value) && value !== (value | 0) ? Long.fromNumber(value) : value;
+}
+
+/** A field's value, even if every object inherits something of that name. */
+function _get(object: any, name: string): any {
+  return Object.hasOwn(object, name) ? object[name] : undefined;
+}
+
+/** Whether it is a plain object, and not a date, an id or the like. */
+function _isObject(value: unknown): boolean {
+  const parent = typeof value === "object" && value !== null && Object.getPrototypeOf(value);
+  return parent === null || (parent !== false && Object.getPrototypeOf(parent) === null);
+}
+
+/** A missing argument would match every document that lacks the field. */
+function _require(...values: unknown[]): void {
+  if (values.some((value) => value == null)) {
+    throw new Error("A value to search by is missing.");
+  }
+}
+
+/** Under $eq, no argument is taken for an operator. */
+function _equal(value: unknown): any {
+  _require(value);
+  return { $eq: value };
+}
+
+function _among(values: any): any {
+  if (!Array.isArray(values)) {
+    throw new Error("Expected a list of values.");
+  }
+  _require(...values);
+  const isPattern = (value: any) => value instanceof RegExp || value._bsontype === "BSONRegExp";
+  if (values.some(isPattern)) {
+    throw new Error("Expected values, not patterns.");
+  }
+  return { $in: values };
+}
+
+/** From the start up to, but not including, the end. Null leaves that side open. */
+function _between(start: unknown, end: unknown): any {
+  return start == null && end == null ? { $ne: null } : _compact({ $gte: start, $lt: end });
+}
+
+/** A test of a field whose name has a dot or a dollar sign, which a path cannot reach. */
+function _passes(name: string, test: object): any {
+  const value = { $ifNull: [{ $getField: { $literal: name } }, null] };
+  const checks = Object.entries(test).map(([operator, operand]) => ({
+    [operator]: ["$$this", { $literal: operand }],
+  }));
+  const passing = {
+    input: { $cond: [{ $isArray: [value] }, value, [value]] },
+    cond: { $and: [{ $ne: ["$$this", null] }, ...checks] },
+  };
+  return { $gt: [{ $size: { $filter: passing } }, 0] };
+}
+
+/** All the values at a path, looking through lists and leaving out null. */
+function _values(found: any, ...path: string[]): any[] {
+  if (Array.isArray(found)) {
+    return found.flatMap((item) => _values(item, ...path));
+  }
+  const [name, ...rest] = path;
+  if (name === undefined) {
+    return found == null ? [] : [found];
+  }
+  return _isObject(found) ? _values(_get(found, name), ...rest) : [];
+}
+
+/** A stand-in for an id that a map can be keyed by. */
+function _key(value: any): string {
+  if (_isObject(value)) {
+    return `{${Object.values(value).map((part) => _key(part))}}`;
+  }
+  return _isNumber(value) ? _exact(value).join() : BSON.EJSON.stringify(value ?? null);
+}
+
+function _isNumber(value: any): boolean {
+  const kinds = ["number", "bigint", "Int32", "Long", "Double", "Decimal128"];
+  return kinds.includes(value?._bsontype ?? typeof value);
+}
+
+/** A list that orders any kind of number without rounding it: its sign, its scale, its digits. */
+function _exact(number: any): (number | bigint)[] {
+  const text = number.toString();
+  const sign = text.startsWith("-") ? -1 : 1;
+  const parts = /(\d+)\.?(\d*)(?:e(.+))?/i.exec(text);
+  if (parts === null) {
+    return [text === "NaN" ? -3 : 2 * sign];
+  }
+  const [, whole, fraction = "", power = "0"] = parts;
+  const digits = `${whole}${fraction}`.replace(/^0+/, "");
+  const scale = Number(power) + digits.length - fraction.length;
+  return digits ? [sign, sign * scale, BigInt(sign) * BigInt(digits.padEnd(34, "0"))] : [0];
+}
+
+/** The different values at a path. */
+function _ids(found: unknown, ...path: string[]): any[] {
+  return [...new Map(_values(found, ...path).map((value) => [_key(value), value])).values()];
+}
+
+function _distinct(entries: any[], name: string): any[] {
+  return [...new Map(entries.map((entry) => [_key(entry[name]), entry])).values()];
+}
+
+/** The rows, under each id that they hold at a path. */
+function _grouped(rows: any[], ...path: string[]): _Groups {
+  const groups = new Map();
+  for (const row of rows) {
+    for (const key of _ids(row, ...path).map((value) => _key(value))) {
+      if (!groups.has(key)) {
+        groups.set(key, []);
+      }
+      groups.get(key).push(row);
+    }
+  }
+  return groups;
+}
+
+/** One request for each id, since a limit applies to each alone. */
+async function _each(ids: any[], find: (id: any) => Promise<any[]>): Promise<_Groups> {
+  const groups = new Map();
+  for (const value of ids) {
+    groups.set(_key(value), await find(value));
+  }
+  return groups;
+}
+
+function _all(groups: _Groups): any[] {
+  return [...groups.values()].flat();
+}
+
+function _under(groups: _Groups, ids: any[]): any[] {
+  return ids.flatMap((value) => groups.get(_key(value)) ?? []);
+}
+
+function _first(rows: any[]): any {
+  return rows[0] ?? null;
+}
+
+/** A field of the row with that id. */
+function _copy(groups: _Groups, value: unknown, name: string): any {
+  return _get(_first(_under(groups, [value])) ?? {}, name) ?? null;
+}
+
+function _allFound(rows: any[], name: string, ids: any[], what: string): _Groups {
+  const groups = _grouped(rows, name);
+  if (ids.some((value) => !groups.has(_key(value)))) {
+    throw new Error(`There is no ${what} with that id.`);
+  }
+  return groups;
+}
+
+/** A field of the link to the record with that id. */
+function _entry(links: any[], idName: string, value: unknown, name: string): any {
+  const link = links.find((one) => _key(one[idName]) === _key(value));
+  return _get(link, name) ?? null;
+}
+
+function _count(groups: _Groups, value: unknown): number {
+  return _copy(groups, value, "count") ?? 0;
+}
+
+function _when(reference: unknown, related: unknown): any {
+  return reference == null ? null : related;
+}
+
+function _whenEqual(value: unknown, wanted: string, result: unknown): any {
+  return value === wanted ? result : null;
+}
+
+/** A list that orders values as MongoDB does: first by their type. */
+function _rank(value: any): any[] {
+  if (value == null) {
+    return [0];
+  }
+  if (typeof value === "string") {
+    return [2, ...Array.from(value, (character) => character.codePointAt(0))];
+  }
+  if (_isObject(value) || Array.isArray(value)) {
+    const parts = Object.entries(value).map(([name, v]) => [_rank(v)[0], _rank(name), _rank(v)]);
+    return [Array.isArray(value) ? 4 : 3, ...parts];
+  }
+  if (value._bsontype === "Binary") {
+    return [5, value.length(), ...value.buffer.subarray(0, value.length())];
+  }
+  if (value._bsontype === "ObjectId") {
+    return [6, value.toHexString()];
+  }
+  if (typeof value === "boolean" || value.getTime) {
+    return [value.getTime ? 8 : 7, Number(value)];
+  }
+  return [1, ..._exact(value)];
+}
+
+function _compare(left: any, right: any): number {
+  if (!Array.isArray(left)) {
+    return left < right ? -1 : left > right ? 1 : 0;
+  }
+  for (let index = 0; index < Math.min(left.length, right.length); index++) {
+    const order = _compare(left[index], right[index]);
+    if (order !== 0) {
+      return order;
+    }
+  }
+  return left.length - right.length;
+}
+
+/** The rows of [row, ...keys], sorted as by the server: a list by its lowest or highest value. */
+function _ordered(entries: any[][], directions: number[], limit = Infinity): any[] {
+  const best = (value: unknown, direction: number) => {
+    const ranks = _values(value).map((item) => _rank(item));
+    return ranks.sort((left, right) => direction * _compare(left, right))[0] ?? [0];
+  };
+  const ranked = entries.map(([row, ...keys]) => ({
+    row,
+    ranks: keys.map((value, index) => best(value, directions[index] ?? 1)),
+  }));
+  ranked.sort((left, right) => {
+    const orders = directions.map((sign, at) => sign * _compare(left.ranks[at], right.ranks[at]));
+    return orders.find((order) => order !== 0) ?? 0;
+  });
+  return ranked.slice(0, limit).map(({ row }) => row);
+}
+
+/** The first rows by time. Reading stops at the first bucket that can hold no better one. */
+async function _fromBuckets(
+  cursor: any,
+  time: string,
+  owner: string,
+  edge: string,
+  direction: number,
+  limit: number,
+): Promise<any[]> {
+  const rows: any[] = [];
+  // Leaving the loop closes the cursor.
+  for await (const row of cursor) {
+    if (rows.length === limit && direction * (row[owner][edge] - rows.at(-1)[time]) >= 0) {
+      break;
+    }
+    rows.push(row);
+    rows.sort((left, right) => direction * (left[time] - right[time]));
+    rows.splice(limit);
+  }
+  return rows;
+}
+
+/** The first rows by time: from a few buckets, or from more if one further might beat them. */
+async function _fromWholeBuckets(
+  collection: Collection<any>,
+  where: any,
+  fields: any,
+  items: string,
+  time: string,
+  owner: string,
+  edge: string,
+  direction: 1 | -1,
+  limit: number,
+  few: number,
+  session: _Session,
+): Promise<any[]> {
+  for (; ; few *= 4) {
+    const options = { projection: fields, sort: { [edge]: direction }, limit: few, session };
+    const buckets: any[] = await collection.find(where, options).toArray();
+    const rows = buckets
+      .flatMap((bucket) => bucket[items].map((item: object) => ({ ...item, [owner]: bucket })))
+      .sort((left, right) => direction * (left[time] - right[time]))
+      .slice(0, limit);
+    if (buckets.length < few) {
+      return rows;
+    }
+    if (rows.length === limit && direction * (buckets.at(-1)[edge] - rows.at(-1)[time]) >= 0) {
+      return rows;
+    }
+  }
+}
+
+function _checkKeys(given: object, known: string[]): void {
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new Error(`Unknown field "${unknown}". The fields are: ${known.join(", ")}.`);
+  }
+}
+
+/** A checked copy of a record to insert, with an id where one is generated. */
+function _new(
+  given: any,
+  known: string[],
+  generated: string | null = null,
+  children: Record<string, (child: any) => any> = {},
+): any {
+  _checkKeys(given, [...known, ...Object.keys(children)]);
+  const entries = Object.entries(given);
+  if (generated && given[generated] == null) {
+    entries.push([generated, new ObjectId()]);
+  }
+  for (const [name, check] of Object.entries(children)) {
+    entries.push([name, _values(given, name).map((child) => check(child))]);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** Without the fields that are null, but for those that must be stored as null. */
+function _compact(document: object, nullable: string[] = []): any {
+  const isKept = ([name, value]: [string, unknown]) => value != null || nullable.includes(name);
+  return Object.fromEntries(Object.entries(document).filter(isKept));
+}
+
+function _hasAny(changes: object, names: string[]): boolean {
+  return names.some((name) => _get(changes, name) !== undefined);
+}
+
+function _only(changes: object, names: string[]): any {
+  return _renamed(changes, Object.fromEntries(names.map((name) => [name, name])));
+}
+
+function _renamed(changes: any, paths: Record<string, string>): any {
+  const given = Object.entries(paths).filter(([name]) => _get(changes, name) !== undefined);
+  return Object.fromEntries(given.map(([name, path]) => [path, changes[name]]));
+}
+
+/** An update that sets these fields, and removes the optional ones that are null. */
+function _assign(values: object, required: string[] = []): any {
+  const kept = _compact(values, required);
+  const removed = Object.keys(values).filter((path) => !Object.hasOwn(kept, path));
+  const $unset = Object.fromEntries(removed.map((path) => [path, ""]));
+  return removed.length > 0 ? { $set: kept, $unset } : { $set: kept };
+}
+
+/** The same as a pipeline, for names with a dot or a dollar sign, which a path cannot reach. */
+function _assignByName(values: object, required: string[]): any[] {
+  const kept = _compact(values, required);
+  let document: unknown = "$$ROOT";
+  for (const name of Object.keys(values)) {
+    const value = Object.hasOwn(kept, name) ? { $literal: kept[name] } : "$$REMOVE";
+    document = { $setField: { field: { $literal: name }, input: document, value } };
+  }
+  return [{ $replaceWith: document }];
+}
+
+/** The ids that occur equally often, together. */
+function _tallies(values: any[]): any[] {
+  const groups = [..._grouped(values).values()];
+  return [...new Set(groups.map((group) => group.length))].map((times) => ({
+    times,
+    ids: groups.filter((group) => group.length === times).map((group) => group[0]),
+  }));
+}
+
+/** The ids that were not yet followed, which ends the walk where links form a ring. */
+function _unseen(seen: Record<string, boolean>, relationship: string, ids: any[]): any[] {
+  const mark = (value: unknown) => `${relationship}\n${_key(value)}`;
+  const fresh = ids.filter((value) => !seen[mark(value)]);
+  for (const value of fresh) {
+    seen[mark(value)] = true;
+  }
+  return fresh;
+}
+
+/** Writes what is read, and again if another caller changed it in the meantime. */
+async function _settle(
+  read: () => Promise<any[]>,
+  write: (found: any[]) => Promise<unknown>,
+): Promise<void> {
+  let written: string | null = null;
+  let found = await read();
+  while (BSON.EJSON.stringify(found) !== written) {
+    await write(found);
+    written = BSON.EJSON.stringify(found);
+    found = await read();
+  }
+}
+
+/** The collection's writes, made one document at a time, each naming its whole shard key. */
+function _byShardKey(collection: Collection<any>, key: string[], session: _Session) {
+  async function each(where: any, limit: number, write: (one: any) => Promise<any>) {
+    const projection = Object.fromEntries(key.map((path) => [path, 1]));
+    const written: any[] = [];
+    for (const first of await collection.find(where, { projection, limit, session }).toArray()) {
+      const mine: any = { $and: [where], _id: { $eq: first._id } };
+      let found: any = first;
+      let tried: string | undefined;
+      // Another caller may change the key between the look and the write.
+      while (found && BSON.EJSON.stringify(found) !== tried) {
+        const named = key.map((path) => [path, { $eq: _first(_values(found, ...path.split("."))) }]);
+        const before = await write({ ...mine, ...Object.fromEntries(named) });
+        if (before) {
+          written.push(before);
+          break;
+        }
+        tried = BSON.EJSON.stringify(found);
+        found = await collection.findOne(mine, { projection, session });
+      }
+    }
+    return written;
+  }
+  const onlyId = { projection: { _id: 1 } };
+  const update = (where: any, limit: number, change: any, options?: object) =>
+    each(where, limit, (one) => collection.findOneAndUpdate(one, change, { ...options, session }));
+  const remove = (where: any, options?: object) =>
+    each(where, 1, (one) => collection.findOneAndDelete(one, { ...options, session }));
+  const counted = (limit: number) => async (where: any, change: any, options?: object) => ({
+    matchedCount: (await update(where, limit, change, { ...options, ...onlyId })).length,
+  });
+  return {
+    updateOne: counted(1),
+    updateMany: counted(0),
+    deleteOne: async (where: any) => ({ deletedCount: (await remove(where, onlyId)).length }),
+    findOneAndUpdate: async (where: any, change: any, options?: object) =>
+      _first(await update(where, 1, change, options)),
+    findOneAndDelete: async (where: any, options?: object) => _first(await remove(where, options)),
+  };
+}
