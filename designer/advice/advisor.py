@@ -206,7 +206,7 @@ class Advice:
         with self._turn:
             found = [*checks.findings(self, self._problem), *self.target.findings(self.layout)]
         found += expiry.findings(self.layout)
-        found += [question.finding for question in self.questions]
+        found += asking.findings(self.questions)
         return sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(finding.severity))
 
     def locked(self) -> Design:

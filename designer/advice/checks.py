@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from designer.advice import given_keys
 from designer.advice.problem import Problem
-from designer.advice.rules import bound, has_closer_parent
+from designer.advice.rules import bound
 from designer.advice.wording import copy_names, label
 from designer.caching import by_identity
 from designer.design.defaults import default_fault
@@ -19,7 +19,7 @@ from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Layout, key_paths
 from designer.layout.selectivity import matches
 from designer.layout.slots import Role
-from designer.text import byte_size, figure, indefinite, listed, plural, quoted
+from designer.text import byte_size, figure, listed, plural, quoted
 
 if TYPE_CHECKING:
     from designer.advice.advisor import Advice
@@ -31,7 +31,6 @@ DISAGREEMENT = 2
 MANY_DOCUMENTS = 10_000
 COSTLY_SHARE = 0.1
 MANY_COPIES = 10_000
-MOST_QUESTIONS = 5
 
 
 def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
@@ -46,7 +45,6 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     yield from _costly_copies(advice)
     yield from _unused_overrides(layout)
     yield from given_keys.findings(layout)
-    yield from _questions(layout, problem)
     yield from _stale_lock(advice, problem)
     if problem.is_cut_short:
         yield Finding(
@@ -309,51 +307,6 @@ def _unused_overrides(layout: Layout) -> Iterator[Finding]:
                     message,
                     "Name stored fields, of one array at most.",
                 )
-
-
-def _questions(layout: Layout, problem: Problem) -> Iterator[Finding]:
-    """The assumed figures that matter most: those whose answer could save a collection."""
-    graph = layout.graph
-    deciding = []
-    for name, entry in problem.menus.items():
-        link, down = entry.link, graph.hop(name, "children")
-        if entry.pinned or down.most or not (link.assumed or link.children.seen is not None):
-            continue
-        only_growth = all(one.unbounded or one.assumed for one in entry.against["embed"])
-        if link.kind == "many-to-many":
-            if layout.choices[name].strategy == "link":
-                deciding.append(link)
-        elif only_growth and not has_closer_parent(problem.catalog, down):
-            deciding.append(link)
-    deciding.sort(
-        key=lambda link: (
-            problem.catalog.demand.time_field(link.child) is not None
-            and link.kind != "many-to-many",
-            link.on_delete != "cascade",
-            len(graph.hops_from[link.child]),
-            -graph.count(link.child),
-        )
-    )
-    for link in deciding[:MOST_QUESTIONS]:
-        so = "With a couple of hundred or fewer, they would be embedded."
-        fix = "Enter the maximum, if there is one."
-        guess = next(
-            (one for one in problem.menus[link.name].against["embed"] if one.assumed), None
-        )
-        if layout.choices[link.name].strategy == "embed":
-            so = "They are embedded on the evidence of the data."
-        elif link.kind == "many-to-many":
-            so = "With a limit on either side, a list of ids would replace the collection of pairs."
-        elif guess:
-            so = f"{so[:-1]}, but for the assumed workload: {guess.text}"
-            fix += " Correct or delete the assumed operations."
-        yield Finding(
-            "note",
-            "assumed-figure",
-            Subject("relationship", link.name),
-            f"How many {plural(link.child)} can {indefinite(link.parent)} have at most? {so}",
-            fix,
-        )
 
 
 def _stale_lock(advice: "Advice", problem: Problem) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from designer.advice import reasons
+from designer.advice.guesses import ONLY_GUESSED
 from designer.advice.model import Alternative, Deciding, Recommendation
 from designer.advice.options import Option, plain_choice, series_choice
 from designer.advice.problem import Problem
@@ -124,6 +125,8 @@ class Explainer:
                 return "It takes more storage."
             ratio = 1 + trial.changes[worst] / max(self.costs[worst], 1e-12)
             return f"{quoted(worst)} would cost {ratio:.2f}× as much."
+        if trial.change < -0.005 * stake and choice in self.problem.guessed.get(name, ()):
+            return ONLY_GUESSED
         if objections and choice in self.problem.unproven.get(name, ()):
             return (
                 f"{objections[0]} What it saves rests on an assumed size of cache, which "

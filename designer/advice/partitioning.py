@@ -1,5 +1,6 @@
 """The partition keys that an entity may have, on a target where every container has one."""
 
+from designer.design.expectations import orphans
 from designer.design.fields import follow
 from designer.design.graph import Hop
 from designer.design.model import Relationship
@@ -94,8 +95,10 @@ def parent_key_obstacle(catalog: Catalog, up: Hop) -> str | None:
     name, (field, _) = catalog.names.side(up).ids, catalog.reference_type(up.other)
     if not catalog.target.can_partition_by(name, field):
         return f"{quoted(name)} is not a text or number with a plain name."
-    if up.other == up.source or catalog.graph.may_lack_parent(link):
+    if up.other == up.source:
         return f"Some {plural(up.source)} have no {up.other}."
+    if catalog.graph.some_lack_parent(link):
+        return f"{orphans(link)}, and all such would share one partition."
     if link.name in demand.relinking:
         return f"{quoted(demand.relinking[link.name][0].name)} changes it, and a key cannot change."
     if demand.children_outlive(link):

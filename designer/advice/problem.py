@@ -5,7 +5,7 @@ hurdle: a share of what is at stake in it. So a near-tie stays with the simpler 
 result never costs more than the rules alone.
 """
 
-from designer.advice import cache_misses
+from designer.advice import cache_misses, guesses
 from designer.advice.ledger import Ledger
 from designer.advice.memory import Memory
 from designer.advice.options import Menu, Option, complexity, menu
@@ -64,8 +64,12 @@ class Problem:
         self.stakes = {link.name: self._stake(link) for link in links}
         # The choices that would overrule a rule only by missing an assumed cache less often.
         self.unproven: dict[str, set[Choice]] = {}
+        # Those that only guessed operations speak for.
+        self.guessed: dict[str, set[Choice]] = {}
+        self._guesses = {one.name for one in catalog.design.operations if one.assumed}
         for link in links:
-            self.options[link.name] = self._proven(link, self._supported(link))
+            options = self._confirmed(link, self._supported(link))
+            self.options[link.name] = self._proven(link, options)
 
     @property
     def ledger(self) -> Ledger:
@@ -205,6 +209,25 @@ class Problem:
             return (default,)
         crossed = link.name in self.catalog.demand.crossing
         return tuple(o for o in self.options[link.name] if crossed or o.weight <= default.weight)
+
+    def _confirmed(self, link: Relationship, options: tuple[Option, ...]) -> tuple[Option, ...]:
+        """Against evidence, another strategy must pay on the user's own operations."""
+        name, usual = link.name, self.defaults[link.name].choice.strategy
+        if not (self._guesses and guesses.has_evidence(link)):
+            return options
+        if self._guesses.isdisjoint(staked := self.staked(link)):
+            return options
+        stake = sum(self.baseline[own] for own in sorted(staked - self._guesses))
+
+        def pays(option: Option) -> bool:
+            if not stake or self.conflict(name, option.choice):
+                return False
+            saving = guesses.own_saving(self.ledger, name, option.choice)
+            return saving > self.margin(name, option) * stake
+
+        others = (option for option in options if option.choice.strategy != usual)
+        guessed = self.guessed[name] = {option.choice for option in others if not pays(option)}
+        return tuple(option for option in options if option.choice not in guessed)
 
     def _proven(self, link: Relationship, options: tuple[Option, ...]) -> tuple[Option, ...]:
         name = link.name

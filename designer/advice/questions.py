@@ -1,6 +1,8 @@
 """What only the user can tell, and the edit that each answer makes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from designer.design.model import Design, Relationship
@@ -8,10 +10,15 @@ from designer.findings import Finding, Severity, Subject
 
 
 class Answer(NamedTuple):
-    """`link` is the relationship as this answer leaves it."""
+    """`link` is the relationship as this answer leaves it, and `then` any wider edit.
+
+    `changes_nothing`: the advice goes by this answer already, so it need not be tried.
+    """
 
     label: str
     link: Relationship
+    then: Callable[[Design], Design] | None = None
+    changes_nothing: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Question:
     answer records it in `answered`, so an answer that changes nothing else still ends the question.
     `meanwhile` says what the advice does without an answer, and why. `fix` is for whoever edits
     the file by hand. A warning is about what the data means, and is asked before any note.
+    Notes go by `weight`, which is how much a figure matters; any other note comes before those.
     """
 
     code: str
@@ -32,6 +40,11 @@ class Question:
     fix: str
     answers: tuple[Answer, ...]
     severity: Severity = "note"
+    weight: float = inf
+
+    @property
+    def key(self) -> str:
+        return f"{self.link.name}:{self.topic}"
 
     @property
     def is_open(self) -> bool:
@@ -47,4 +60,5 @@ class Question:
         topics = dict.fromkeys((*answer.link.answered, self.topic))
         link = answer.link.replace(answered=tuple(topics))
         links = (link if one.name == link.name else one for one in design.relationships)
-        return design.model_copy(update={"relationships": tuple(links)})
+        design = design.model_copy(update={"relationships": tuple(links)})
+        return answer.then(design) if answer.then else design

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from designer.advice.model import Alternative, Deciding
 from designer.advice.rules import bound
 from designer.advice.wording import copy_names, first_few
+from designer.design.expectations import grounds, orphans
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
@@ -108,6 +109,9 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
             f"{children} are partitioned by {quoted(catalog.names.side(up).ids)}{beside}, so one "
             f"partition answers for each {parent}."
         )
+        if link.allows_orphans:
+            yield f"{orphans(link)}. The key may therefore be null, and such {children} are kept."
+    yield from filter(None, (grounds(link, hop.toward) for hop in (down, up)))
 
 
 def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
@@ -115,7 +119,8 @@ def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
     typical = counted(layout.graph.average(hop), hop.other)
     limit = "no limit" if most is None else f"at most {most:,}"
     if hop.most is None and most is not None:
-        limit = f"{hop.relationship.side(hop.toward).seen:,} at most in the data"
+        seen = hop.relationship.side(hop.toward).seen
+        limit = f"at most {most:,} expected" if seen is None else f"{seen:,} at most in the data"
     return f"{article} {hop.source} has about {typical} ({limit})"
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from designer.advice import credentials, own_lists, series
+from designer.advice.guesses import trusted
+from designer.design.expectations import orphans
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
 from designer.design.operations import Operation
@@ -45,6 +47,8 @@ class Objection(NamedTuple):
     weight: int = 1
     # It is only that nothing limits the children.
     unbounded: bool = False
+    # It is only that a child may have no parent.
+    strays: bool = False
     # It rests only on operations that were assumed.
     assumed: bool = False
     # It is only that the children hold secrets.
@@ -105,20 +109,21 @@ def has_closer_parent(catalog: Catalog, down: Hop) -> bool:
 
 
 def bound(catalog: Catalog, hop: Hop) -> int | None:
-    """The most there will be: as stated, or going by an import unless they pile up over time."""
-    seen = hop.relationship.side(hop.toward).seen
-    if hop.most is not None or seen is None:
-        return hop.most
+    """The most there will be: as stated, as expected, or going by the rows unless they pile up."""
+    side = hop.relationship.side(hop.toward)
+    if hop.most is not None or side.expected or side.basis or side.seen is None:
+        return hop.most or side.expected
     held_today = hop.relationship.stored_as in ("embed", "child_refs", "two_way")
     if not held_today and not catalog.graph.back(hop).many:
         dated = catalog.demand.time_field(hop.other) is not None
         if dated or has_closer_parent(catalog, hop):
             return None
-    return max(seen, 1) * GROWTH
+    return max(side.seen, 1) * GROWTH
 
 
 def _can_have(hop: Hop, most: int) -> str:
-    growth = f" ({GROWTH} times the most in the data)" if hop.most is None else ""
+    stated = hop.most or hop.relationship.side(hop.toward).expected
+    growth = "" if stated else f" ({GROWTH} times the most in the data)"
     return f"{_one(hop)} can have {most:,} {plural(hop.other)}{growth}"
 
 
@@ -206,7 +211,7 @@ def keep_lists_off_their_items(
 
 
 def _flag_weight(down: Hop, strategy: Strategy, evidence: Sequence[Operation]) -> int:
-    borne_out = any(operation.per_second for operation in evidence)
+    borne_out = any(operation.per_second for operation in trusted(down.relationship, evidence))
     return BORNE_OUT if borne_out and strategy == "embed" and not down.relationship.atomic else 1
 
 
@@ -243,7 +248,7 @@ def keep_cold_bulk_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[O
     """A small, busy document should not carry much that its readers seldom want."""
     own = own_bytes(catalog, down.source)
     added = own_bytes(catalog, down.other) * catalog.graph.average(down)
-    readers = catalog.demand.operations(down.source, "read")
+    readers = trusted(down.relationship, catalog.demand.operations(down.source, "read"))
     reads = sum(read.per_second for read in readers)
     if reads:
         seldom = catalog.demand.traffic.get(down, 0) * SELDOM <= reads
@@ -262,7 +267,7 @@ def let_children_stand_alone(
     catalog: Catalog, down: Hop, strategy: Strategy
 ) -> Iterator[Objection]:
     graph, children = catalog.graph, plural(down.other)
-    reads = graph.read_apart_from(down.relationship)
+    reads = trusted(down.relationship, graph.read_apart_from(down.relationship))
     if graph.entities[down.other].standalone:
         yield Objection(
             f"{children} are needed on their own.",
@@ -307,8 +312,9 @@ def _pointed_at(catalog: Catalog, down: Hop) -> Hop | None:
 def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     link, demand, children = down.relationship, catalog.demand, plural(down.other)
     if catalog.graph.may_lack_parent(link):
-        yield Objection(f"Some {children} may have no {down.source} to live in.", hard=True)
-    elif link.kind != "many-to-many":
+        text = f"{orphans(link)}, and those would have nowhere to live."
+        yield Objection(text, hard=True, strays=True)
+    if link.kind != "many-to-many":
         for operation in demand.relinking.get(link.name, ())[:1]:
             text = (
                 f"{quoted(operation.name)} changes which {down.source} "

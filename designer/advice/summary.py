@@ -3,7 +3,9 @@
 from typing import Any
 
 from designer.advice.advisor import Advice
+from designer.advice.guide import guide, outcomes
 from designer.advice.model import Alternative, OperationCost, Recommendation
+from designer.advice.questions import Question
 from designer.advice.wording import copy_names
 from designer.design.storage import Choice
 from designer.findings import Finding
@@ -21,6 +23,7 @@ def advice_data(advice: Advice) -> Data:
         "collections": [_collection(advice, one) for one in advice.layout.collections],
         "operations": [_operation(one) for one in advice.operations.values()],
         "estimate": [figure._asdict() for figure in advice.estimate],
+        "questions": [_question(advice, one) for one in guide(advice)],
         "findings": [finding_data(finding) for finding in advice.findings],
     }
 
@@ -32,6 +35,19 @@ def finding_data(finding: Finding) -> Data:
         "place": str(finding.place),
         "message": finding.message,
         "fix": finding.fix,
+    }
+
+
+def _question(advice: Advice, question: Question) -> Data:
+    return {
+        "key": question.key,
+        "relationship": question.link.name,
+        "question": question.text,
+        "meanwhile": question.meanwhile,
+        "answers": [
+            {"number": one.number, "answer": one.answer.label, "effect": one.summary}
+            for one in outcomes(advice, question)
+        ],
     }
 
 

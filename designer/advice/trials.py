@@ -37,6 +37,7 @@ def trials(problem: Problem, name: str) -> list[Trial]:
         score = trial.change + margin * stake if stake else margin
         unsupported = not crossed and trial.option.weight > default.weight
         unsupported |= trial.option.choice in problem.unproven.get(name, ())
+        unsupported |= trial.option.choice in problem.guessed.get(name, ())
         scored.append(trial._replace(margin=margin, score=float("inf") if unsupported else score))
     return scored
 

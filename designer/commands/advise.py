@@ -1,14 +1,17 @@
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from designer.advice import Advice, advise
+from designer.advice.guide import answered, guide, open_question, outcomes
 from designer.advice.model import Recommendation
 from designer.advice.summary import advice_data, index_text
 from designer.commands.arguments import add_design, add_json, print_json
 from designer.design.file import load_design, save_design
+from designer.errors import InputError
 from designer.layout.model import key_paths
-from designer.text import byte_size, counted, figure, listed
+from designer.text import byte_size, counted, figure, listed, quoted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,11 +20,26 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--lock", action="store_true", help="write today's decisions into the design file"
     )
+    parser.add_argument(
+        "--answer",
+        action="append",
+        default=[],
+        metavar="QUESTION=NUMBER",
+        help="write the answer to one of the listed questions into the design file",
+    )
 
 
 def run(arguments: Namespace) -> int:
     design = load_design(arguments.design)
     advice = advise(design, arguments.target)
+    summaries = []
+    for given in arguments.answer:
+        design, summary = answered(advice, design, *_key_and_label(advice, given))
+        advice = advise(design, arguments.target, earlier=advice)
+        summaries.append(summary)
+    if summaries:
+        save_design(design, arguments.design)
+        print(*summaries, sep="\n", file=sys.stderr)
     if arguments.lock:
         advice = advice.unlocked
         decisions = design.decisions | advice.locked().decisions
@@ -35,6 +53,26 @@ def run(arguments: Namespace) -> int:
     else:
         print("\n".join(_lines(advice)))
     return 0
+
+
+def _key_and_label(advice: Advice, given: str) -> tuple[str, str]:
+    key, _, number = given.rpartition("=")
+    answers = open_question(advice, key or given).answers
+    labels = {str(place): answer.label for place, answer in enumerate(answers, 1)}
+    if number not in labels:
+        raise InputError(f"Answer {quoted(key or given)} with a number from 1 to {len(labels)}.")
+    return key, labels[number]
+
+
+def _questions(advice: Advice) -> Iterator[str]:
+    if asked := guide(advice):
+        yield "\nQuestions, the one that changes most first"
+    for place, question in enumerate(asked, 1):
+        yield f"  {place}. {question.text}"
+        yield f"     {question.meanwhile}"
+        for outcome in outcomes(advice, question):
+            argument = shlex.quote(f"{question.key}={outcome.number}")
+            yield f"     --answer {argument}  {outcome.answer.label}. {outcome.summary}"
 
 
 def _lines(advice: Advice) -> Iterator[str]:
@@ -63,6 +101,7 @@ def _lines(advice: Advice) -> Iterator[str]:
         yield ""
     for estimate in advice.estimate:
         yield f"{estimate.label}: {estimate.value}"
+    yield from _questions(advice)
     if advice.findings:
         yield f"\n{counted(len(advice.findings), 'finding')}: see “nestwise lint”."
 

@@ -154,7 +154,10 @@ class Graph:
         return self.count(hop.source) * self.average(hop)
 
     def may_lack_parent(self, link: Relationship) -> bool:
-        """Whether the design says that some children have no parent."""
+        return link.allows_orphans or self.some_lack_parent(link)
+
+    def some_lack_parent(self, link: Relationship) -> bool:
+        """Whether the figures say that some children have no parent."""
         return link.parents.min == 0 and link.parents.avg is not None and link.parents.avg < 1
 
     @cached_property

@@ -15,6 +15,7 @@ from designer.design.operations import Operation
 from designer.design.storage import Lock, Override, Prices
 from designer.design.values import (
     Amount,
+    Basis,
     Count,
     ElementId,
     Flag,
@@ -92,6 +93,8 @@ class Side(Part):
     """How many children one parent has, or parents one child.
 
     `seen` is the most that an import found: evidence for the advice, never a limit on documents.
+    Nor is `expected`, the most that the advice reckons with, on the grounds that `basis` names.
+    `optional` parents may be missing, as the source allows, even if `avg` says that none is.
     `named_after` is what the stored names derive from, where that is not as usual.
     """
 
@@ -99,6 +102,9 @@ class Side(Part):
     avg: Amount | None = None
     max: Positive | None = None
     seen: Count | None = None
+    expected: Positive | None = None
+    basis: Basis | None = None
+    optional: Flag = False
     field: Name | None = None
     named_after: Namesake | None = None
 
@@ -146,6 +152,11 @@ class Relationship(Part):
 
     def is_many(self, toward: Toward) -> bool:
         return self.kind == "many-to-many" or (self.kind == "one-to-many" and toward == "children")
+
+    @property
+    def allows_orphans(self) -> bool:
+        """Whether every layout must have a place for a child with no parent."""
+        return self.parents.optional and not self.parents.min
 
     def most(self, toward: Toward) -> int | None:
         """The upper limit on that side; None when there is none."""

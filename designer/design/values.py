@@ -26,6 +26,7 @@ TargetName = Literal["mongodb", "cosmos"]
 Kind = Literal["one-to-one", "one-to-many", "many-to-many"]
 Toward = Literal["children", "parents"]
 Namesake = Literal["entity", "relationship"]
+Basis = Literal["lines", "list", "values", "members", "events", "records", "answer"]
 OnDelete = Literal["cascade", "restrict", "set_null"]
 OperationKind = Literal["read", "insert", "update", "delete", "link", "unlink"]
 

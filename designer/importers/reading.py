@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from designer.errors import InputError
+from designer.importers.bounds import with_expectations
 from designer.importers.decodings import Decodings
 from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
@@ -140,7 +141,9 @@ class PendingImport:
             printable(self.options.name or self._dumps.database or next(iter(self.names), ""))
             or "Imported"
         )
-        return Imported(draft.design(name), draft.report)
+        return Imported(
+            with_expectations(draft.design(name), draft.tables, draft.report), draft.report
+        )
 
     def _add_collections(self) -> dict[str, Data]:
         """The entities made, by the names of their collections."""

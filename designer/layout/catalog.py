@@ -280,7 +280,8 @@ class Catalog:
 
     def _one_id(self, hop: Hop, holding: Holding) -> list[Slot]:
         names = self.names.side(hop)
-        always = {"required": True, "nullable": False} if holding.partitioned else {}
+        is_needed = holding.partitioned and not hop.relationship.allows_orphans
+        always = {"required": True, "nullable": False} if is_needed else {}
         slots = [self.reference(hop, names.ids, **always)]
         taken = self._taken_beside(hop)
         for field in self._copied(hop, holding):

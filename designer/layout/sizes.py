@@ -47,7 +47,8 @@ class Sizer:
         """A slot with its name, when it is present in that share of documents."""
         one = slot.node.size if slot.node else self.value(slot.field or ANY_VALUE)
         if slot.many:
-            one = self._array(one, slot.average, slot.most)
+            expected = slot.hop.relationship.side(slot.hop.toward).expected if slot.hop else None
+            one = self._array(one, slot.average, slot.most, expected)
         return self._member(slot.name, one, share, slot.nullable and slot.hop is None)
 
     def object(self, members: Iterable[Size]) -> Size:
@@ -116,8 +117,11 @@ class Sizer:
         )
         return self.object([entries])
 
-    def _array(self, one: Size, average: float, most: int | None) -> Size:
-        worst = self.encoding.array(average * UNBOUNDED_FACTOR if most is None else most, one.worst)
+    def _array(
+        self, one: Size, average: float, most: int | None, expected: int | None = None
+    ) -> Size:
+        likely = max(expected, average) if expected else average * UNBOUNDED_FACTOR
+        worst = self.encoding.array(likely if most is None else most, one.worst)
         return Size(
             self.encoding.array(average, one.typical),
             worst,

@@ -16,7 +16,7 @@ def cannot_stand_alone(layout: Layout, up: Hop) -> str | None:
     held = layout.documents.holding(up)
     if held.kind in ("inside", "bucketed") and not up.many:
         return f"{plural(up.source)} are stored under their {up.other}, so none can be without one."
-    if held.partitioned and layout.target.partitioned:
+    if held.partitioned and layout.target.partitioned and not up.relationship.allows_orphans:
         return f"{plural(up.source)} are partitioned by their {up.other}, so each needs one."
     return None
 

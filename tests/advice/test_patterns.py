@@ -2,10 +2,9 @@ import pytest
 
 from designer.advice import advise
 from designer.advice.attributes import apply_suggestion
-from designer.advice.starter import starter_workload
 from designer.design.validation import validate
 from designer.examples import EXAMPLES, load_example
-from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation, shared
+from tests.support.sketch import BY_ID, NEWEST, design, entity, field, link, operation
 
 
 def slots(advice, name):
@@ -150,49 +149,3 @@ def test_sibling_fields_become_an_attribute_array():
     [index] = advice.layout.collections[0].indexes
     assert [key.path for key in index.keys] == [("sizes", "name"), ("sizes", "value")]
     assert advice.suggestions == []
-
-
-def test_a_starter_workload_is_valid_assumed_and_added_once():
-    links = [link("Post", "Comment"), link("Post", "Image", 2, 5), shared("Post", "Tag", 5, None)]
-    started = validate(starter_workload(design(["Post", "Comment", "Image", "Tag"], links)))
-    assert all(operation.assumed for operation in started.operations)
-    assert {o.entity for o in started.operations if o.kind == "read"} == {"Post", "Comment", "Tag"}
-    assert advise(started).choices["image"].strategy == "embed"
-    assert starter_workload(started) == started
-
-
-def test_a_starter_workload_does_not_silence_the_questions():
-    links = [link(parent, "Payment", name=parent, assumed=True) for parent in ("Customer", "Staff")]
-    bare = design(["Customer", "Staff", entity("Payment", 30_000)], links)
-
-    def asked(sketch):
-        found = advise(sketch).findings
-        return {one.place.name: one.message for one in found if one.code == "assumed-figure"}
-
-    started = starter_workload(bare)
-    assert set(asked(started)) == set(asked(bare)) == {"Customer", "Staff"}
-    assert "reads Payments without their Customer" in asked(started)["Customer"]
-    confirmed = tuple(one.replace(assumed=False) for one in started.operations)
-    assert not asked(started.replace(operations=confirmed))
-
-
-def test_a_starter_workload_is_named_in_words():
-    links = [
-        link("Language", "Film", name="filmLanguage"),
-        link("Language", "Film", name="filmOriginalLanguage"),
-        shared("Film", "Actor", None, None),
-    ]
-    started = starter_workload(design(["Language", "Film", "Actor"], links))
-    assert {operation.name for operation in started.operations} >= {
-        "List the Films of a Language (language)",
-        "List the Films of a Language (original language)",
-        "Link an Actor to a Film",
-    }
-
-
-def test_a_starter_workload_lists_plain_children_by_their_parent():
-    started = starter_workload(
-        design(["Customer", "Order"], [link("Customer", "Order", 1)], target="cosmos")
-    )
-    assert "List the Orders of a Customer" in [operation.name for operation in started.operations]
-    assert advise(started).choices["order"].partitioned

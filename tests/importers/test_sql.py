@@ -390,3 +390,19 @@ def test_sqlite_agrees_on_any_names_and_rows(names, texts):
         [entity] = imported("\n".join(database.iterdump())).design.entities
     assert [field.name for field in entity.fields] == names
     assert entity.count == (len(texts) or None)
+
+
+@pytest.mark.parametrize("name", ["shop", "IF NOT EXISTS shop", "AUTHORIZATION shop"])
+def test_tables_defined_within_create_schema_are_in_that_schema(name):
+    result = imported(
+        f"""CREATE SCHEMA {name}
+          CREATE TABLE carts (id int)
+          CREATE TABLE parcels (id int, holder int);
+        CREATE TABLE notes (id int);
+        ALTER TABLE shop.carts ADD PRIMARY KEY (id);
+        ALTER TABLE shop.parcels ADD FOREIGN KEY (holder) REFERENCES shop.carts (id);
+        ALTER TABLE public.notes ADD body text;"""
+    )
+    assert [(link.parent, link.child) for link in links(result).values()] == [("Cart", "Parcel")]
+    assert "body" in fields(entities(result)["Note"])
+    assert not notes(result, "skipped")

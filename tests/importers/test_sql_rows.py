@@ -30,7 +30,7 @@ def figures(result):
 def test_a_column_that_a_row_leaves_out_has_its_default(rows):
     rows += "; insert into vans (depot_id) values (1)"
     assert figures(vans("references depots", rows)) == (0, 0.25, 0.5, 1)
-    assert figures(vans("default 2 references depots", rows.replace("null", "2")))[2:] == (1.98, 3)
+    assert figures(vans("default 2 references depots", rows.replace("null", "2")))[2:] == (2, 3)
 
 
 def test_rows_that_are_not_measured_still_weigh():

@@ -293,3 +293,34 @@ def test_a_module_that_only_reads_holds_no_plumbing_for_writes():
     assert "def _read(" in text
     assert "_Writes" not in text
     assert "def _query(" not in text
+
+
+def test_an_item_may_lack_the_parent_that_partitions_it_if_the_source_allows(
+    start, cosmos_database
+):
+    parents = {"avg": 1, "optional": True}
+    sales = link("Buyer", "Sale", 50, strategy="parent_ref", parents=parents, counted=True)
+    operations = [
+        operation("insert", "Buyer", 1),
+        operation("insert", "Sale", 1),
+        operation("read", "Sale", 9, where=BY_ID),
+        operation("read", "Sale", 900, "list sales", where=[{"relationship": "sale"}]),
+        operation("update", "Sale", 1, fields=["label"]),
+        operation("delete", "Sale", 1),
+    ]
+    overrides = {"cosmos": {"Sale": {"partition_key": ["/buyerId"]}}}
+    layout, queries = start(design(["Buyer", "Sale"], [sales], operations, overrides=overrides))
+    assert layout.home("Sale").collection.key == (("buyerId",),)
+    db = cosmos_database
+    buyer = queries.insert_buyer(db, record())
+    owned, stray = (queries.insert_sale(db, record(**keys)) for keys in ({"buyerId": buyer}, {}))
+    # As a null column arrives from the source.
+    container = db.get_container_client(layout.home("Sale").collection.name)
+    null = "7f000000-0000-4000-8000-000000000001"
+    container.create_item(container.read_item(owned, buyer) | {"id": null, "buyerId": None})
+    assert [sale["id"] for sale in queries.list_sales(db, buyer)] == [owned]
+    for sale in (stray, null):
+        queries.update_sale(db, sale, "kept")
+        assert queries.read_sale(db, sale)["label"] == "kept"
+        queries.delete_sale(db, sale)
+        assert queries.read_sale(db, sale) is None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from designer.design.purposes import is_bookkeeping
 from designer.design.values import KEY_TYPES
 from designer.importers.draft import Data, Draft, rounded
 from designer.importers.names import description, entity_name, link_name, printable, role
@@ -16,9 +17,7 @@ from designer.text import counted, quoted, words
 
 # How many rows are taken to have a parent when the key may be null and no rows say.
 _ASSUMED_SHARE = 0.9
-_BOOKKEEPING = frozenset({
-    "created", "create", "creation", "updated", "update", "modified", "inserted", "timestamp",
-})  # fmt: skip
+_TINYINT_VALUES = 256
 
 
 def add_tables(script: Script, draft: Draft) -> None:
@@ -79,6 +78,11 @@ class _Tables:
             self._field(table, column) for column in table.columns.values() if column not in leaving
         ]
         self.entities[table] = entity
+        self.draft.tables[entity["name"]] = {
+            column.name: _TINYINT_VALUES
+            for column in table.columns.values()
+            if column.type_name == "tinyint"
+        }
 
     def _field(self, table: Table, column: Column) -> Data:
         value = dict(column.value)
@@ -109,7 +113,8 @@ class _Tables:
         fields = {field["name"]: field for field in entity["fields"]}
         stored = {*fields, "id", "_id"}
         links = {}
-        for reference in keys.references:
+        places = {column: place for place, column in enumerate(table.columns.values())}
+        for reference in sorted(keys.references, key=lambda link: places[link.columns[0]]):
             name = reference.columns[0].name
             keeps_name = len(reference.columns) == 1 and name not in stored
             links[reference] = self._add_reference(table, reference, name if keeps_name else None)
@@ -137,16 +142,16 @@ class _Tables:
         is_own = reference.inferred and reference.parent is table
         required = all(column.not_null for column in columns) and not (met.strays or is_own)
         share = 1.0
-        if not required:
-            # A key that may be null will be, some day.
-            share = _ASSUMED_SHARE if met.share is None else min(0.99, met.share)
+        if not required and met.share != 1:
+            # Rounding must not hide the few that have no parent.
+            share = _ASSUMED_SHARE if met.share is None else min(0.999, met.share)
         link: Data = {
             "parent": parent,
             "child": child,
             "kind": "one-to-one" if single else "one-to-many",
             "description": description(columns[0].comment),
             "parents": {"field": stored_name}
-            | ({"min": 1} if required else {"avg": rounded(share)}),
+            | ({"min": 1} if required else {"avg": rounded(share), "optional": True}),
             "on_delete": reference.on_delete or (None if reference.inferred else "restrict"),
             "inferred": reference.inferred,
             "assumed": not (rows.count and parent_count) or (met.share is None and not required),
@@ -250,7 +255,7 @@ def _is_join(table: Table, keys: Keys) -> bool:
         and (pair in uniques or not uniques)
         and all(unique == pair or unique in surrogates for unique in uniques)
         and all(
-            column.value["type"] == "date" and not _BOOKKEEPING.isdisjoint(words(column.name))
+            column.value["type"] == "date" and is_bookkeeping(column.name)
             for column in _other_columns(table, keys)
         )
     )

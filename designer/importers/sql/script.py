@@ -179,13 +179,28 @@ class Script:
             self.catalog.others.add(cursor.dotted_name()[-1].casefold())
         if (reader := _READERS.get((verb, noun))) is None:
             return False
-        if swallowed := _second_statement(cursor):
-            # A missing semicolon, or CREATE SCHEMA with its tables.
+        if (verb, noun) == ("CREATE", "SCHEMA"):
+            self._run_elements(context, cursor)
+        elif swallowed := _second_statement(cursor):
+            # A missing semicolon.
             rest = Statement(context.statement.text[swallowed.start :], context.place(swallowed))
             _report(replace(context, statement=rest), "it stands inside another statement")
             cursor.tokens = cursor.tokens[: cursor.tokens.index(swallowed)]
         reader(context, cursor)
         return True
+
+    def _run_elements(self, context: Context, cursor: Cursor) -> None:
+        """CREATE SCHEMA may go on to define its tables, which are then in that schema."""
+        head = Cursor(cursor.tokens[cursor.at :])
+        head.accept("IF", "NOT", "EXISTS")
+        head.accept("AUTHORIZATION")
+        name = head.name()
+        first = next((t for t in head.tokens[head.at :] if t.key in (*_DEFINING, "INSERT")), None)
+        if first is not None:
+            source, line = context.place(first)
+            rest = Window(source, context.statement.text[first.start :], line or 1)
+            for piece in statements(rest, context.dialect):
+                self._run(Context(piece, context.dialect, name, self.catalog, self.report))
 
     def _run_command(self, context: Context, cursor: Cursor) -> bool:
         verb = cursor.dotted_name()[-1].upper() if cursor.peek().key[:3] != "SEL" else "SELECT"

@@ -33,6 +33,7 @@ _PART_LINE = re.compile(_PART)
 _ANY_PART = re.sub(r"\?P<\w+>", "?:", _PART)
 # MySQL runs what stands in such a comment. Its dumps put only settings, views and triggers there.
 _VERSIONED_CHANGE = r"(?i:/\*M?!\d*+\s*+ALTER\s+TABLE\s+\S+\s+(?!\w+\s+KEYS))"
+_SCHEMA = re.compile(r"CREATE\s+SCHEMA\s", re.I)
 _END = re.compile(r"END\b", re.I)
 _INCLUDE = re.compile(r"(?:\\i(?:r|nclude\w*)?|\\\.|source|\.read|:r)[ \t]+\S|@+\S", re.I)
 _BLOCK_WORD = r"(?<![.@])\b(END\s+(?:IF|LOOP|WHILE|REPEAT)|END(?:\s+CASE)?|CASE|{})\b"
@@ -53,6 +54,7 @@ class _Patterns(NamedTuple):
     client_line: re.Pattern[str]
     routine: re.Pattern[str]
     plain_body: re.Pattern[str]
+    schema_body: re.Pattern[str]
     routine_body: re.Pattern[str]
     block_word: re.Pattern[str]
 
@@ -83,6 +85,7 @@ def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
         client_line=re.compile(rf"{batch_end}|(?:{dialect.client_line})[^\n]*+", re.I),
         routine=re.compile(dialect.routine, re.I),
         plain_body=body(rf"{end}|;|[{spaces}][ \t]{{0,80}}+(?:{fresh})"),
+        schema_body=body(rf"{end}|;"),
         routine_body=body(end if dialect.batch_end == NEVER else routine_end),
         block_word=re.compile(f"{_BLOCK_WORD.format(dialect.block_start)}|{opaque}", re.I),
     )
@@ -126,6 +129,10 @@ def _pieces(
                 end = _trigger_end(patterns, text, start)
             else:
                 end = _routine_end(patterns, text, start, delimiter)
+        elif _SCHEMA.match(text, start):
+            end = _end(
+                patterns.schema_body, text, start
+            )  # with the tables that it goes on to define
         else:
             end = _end(patterns.plain_body, text, start)
         unclosed = not command and _stopped_at_opening(text, end, delimiter)

@@ -1,12 +1,14 @@
 from django.urls import path
 
-from designer.web.advice import actions, views
+from designer.web.advice import actions, questions, views
 
 urlpatterns = [
     path("advice/", views.advice_tab, name="advice"),
     path("advice/comparison/", views.comparison, name="comparison"),
     path("advice/status/", views.status, name="status"),
     path("advice/element/", views.element_advice, name="element-advice"),
+    path("advice/questions/", questions.page, name="questions"),
+    path("answer/", questions.answer, name="answer"),
     path("pin/", actions.pin, name="pin"),
     path("unpin/", actions.unpin, name="unpin"),
     path("unlock/", actions.unlock, name="unlock"),

@@ -5,6 +5,7 @@ from typing import Any, get_args
 from django import forms
 
 from designer.caching import cached_property
+from designer.design.expectations import grounds
 from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies
 from designer.design.validation import validate
@@ -36,11 +37,14 @@ def _side(link: Relationship, toward: Toward, changes: dict[str, Any]) -> Side:
     prefix = f"{toward}_"
     keys = {key.removeprefix(prefix): v for key, v in changes.items() if key.startswith(prefix)}
     side = link.side(toward)
+    if "expected" in keys:
+        keys["basis"] = "answer"
     if "needed" in keys:
         keys["min"] = int(keys.pop("needed"))
     if not link.is_many(toward) and "kind" in changes:
         share = side.avg if side.avg is not None and side.avg < 1 else None
         keys |= {"min": min(keys.get("min", side.min), 1), "avg": share, "max": None}
+        keys |= {"expected": None, "basis": None}
     elif "kind" in changes and side.max == 1:
         keys.setdefault("max", None)
     try:
@@ -123,12 +127,17 @@ class RelationshipEditor(Editor):
             "description": inputs.prose(),
         }
 
+    @property
+    def grounds(self) -> str:
+        return " ".join(filter(None, (grounds(self.part, toward) for toward in SIDES)))
+
     def _side_inputs(self, toward: Toward, source: str, other: str) -> dict[str, forms.Field]:
         found = {"field": inputs.Typed(f"Field in {source}", "derived")}
         if self.part.is_many(toward):
             found["min"] = inputs.number("At least", "0", blank=0)
             found["avg"] = inputs.number("Typically", "estimated", whole=False)
             found["max"] = inputs.number("At most", "no limit")
+            found["expected"] = inputs.number("Expected at most, not enforced", "unknown")
             return {f"{toward}_{key}": field for key, field in found.items()}
         return {
             f"{toward}_field": found["field"],

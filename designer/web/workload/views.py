@@ -57,6 +57,6 @@ def propose(request: HttpRequest, opened: Opened) -> HttpResponse:
             raise InputError("There is nothing to propose: every entity has its operations.")
         return proposed, f"Proposed {counted(len(added), 'operation')}"
 
-    notice = "These rates are assumed. Put in your own, and the advice follows."
+    notice = "These operations are guesses. Edit one to make it yours, and the advice follows."
     revision = opened.edit(change)
     return announce(HttpResponse(status=204), revision, notice=notice, reveal=added[0].id or "")

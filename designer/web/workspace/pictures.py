@@ -26,6 +26,9 @@ def _address(key: str, value: str) -> str:
 def picture(request: HttpRequest, opened: Opened) -> HttpResponse:
     sheet = Sheet(opened)
     context: dict[str, Any] = {"is_large": len(opened.design.entities) > LARGE}
+    links = opened.design.relationships
+    is_guessed = any(link.assumed or link.children.basis for link in links)
+    context["is_fresh_import"] = is_guessed and not any(link.answered for link in links)
     try:
         context["query"] = urlencode(sheet.query)
         if opened.design.entities or opened.design.diagram.notes:
