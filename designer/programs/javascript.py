@@ -225,11 +225,21 @@ class MongoshPrinter(Printer):
 
     def _member(self, key: ast.expr | None, value: ast.expr) -> Text:
         match key, value:
+            case ast.Constant("$sort"), _:
+                return ["$sort: ", self._sort(value, "new Map(", ")")]
             case ast.Constant(str(name)), ast.Call(ast.Attribute(_, "get")):
                 return [f"{javascript.key(name)}: ", self.text(value), " ?? null"]
             case ast.Constant(str(name)), _:
                 return [f"{javascript.key(name)}: ", self.text(value)]
         return ["[", self.text(key), "]: ", self.text(value)] if key else ["...", self.text(value)]
+
+    def _sort(self, order: ast.expr, opening: str = "", closing: str = "") -> Text:
+        """An object puts a key such as "2024" before the others, but pairs keep their order."""
+        pairs = zip(order.keys, order.values, strict=True) if isinstance(order, ast.Dict) else []
+        entries = [(key, value) for key, value in pairs if isinstance(key, ast.Constant)]
+        if not any(str(key.value).isdigit() for key, _ in entries[1:]):
+            return self.text(order)
+        return [opening, self.text(ast.List([ast.List(list(one)) for one in entries])), closing]
 
     def arrow(self, parameters: Sequence[str], body: ast.expr | Text) -> Text:
         head = f"({', '.join(parameters)}) => "
@@ -277,6 +287,8 @@ class MongoshPrinter(Printer):
             match keyword:
                 case ast.keyword("return_document", ast.Constant(bool(after))):
                     options["returnDocument"] = '"after"' if after else '"before"'
+                case ast.keyword("sort", order):
+                    options["sort"] = self._sort(order)
                 case ast.keyword(str(name), value) if name != "return_document":
                     options[camel_case(name)] = self.text(value)
                 case _:

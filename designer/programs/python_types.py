@@ -1,5 +1,6 @@
 """Python's annotations for values of known forms, and the TypedDicts that they name."""
 
+import builtins
 import keyword
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
@@ -42,9 +43,7 @@ class PythonTypes:
         self, forms: Forms, taken: Iterable[str], answered: Encoding, given: Encoding
     ) -> None:
         self._forms, self._answered, self._given = forms, answered, given
-        self._scope = Scope(
-            "PascalCase", {*taken, *IMPORTS, "LookupError", "NotImplementedError", "ValueError"}
-        )
+        self._scope = Scope("PascalCase", {*taken, *IMPORTS, *dir(builtins)})
         self._names: dict[_Wanted, str] = {}
 
     def parameters(self, values: Mapping[str, ValueForm]) -> dict[str, str]:

@@ -79,6 +79,20 @@ def test_arguments_are_never_operators(runner, mongo_database):
     assert stored(mongo_database, advice.layout) == before
 
 
+@pytest.mark.slow
+def test_a_sort_keeps_its_order_when_a_field_is_named_by_digits(runner, mongo_database):
+    fields = [{"name": name, "type": "int", "required": True} for name in ("rank", "2024")]
+    by_both = read("Row", sort=[{"field": "rank"}, {"field": "2024"}], fields=["rank"])
+    cells = relationship("cells", "Row", "Cell", "embed")
+    entities = {"Row": fields, "Cell": fields}
+    design = corner_design("Rows", entities, [cells], by_both, by_both | {"entity": "Cell"})
+    rows = [{"rank": rank, "2024": -rank} for rank in (2, 1, 3)]
+    mongo_database.rows.insert_many([row | {"cells": [row]} for row in rows])
+    calls = [("read_row_0", []), ("read_cell_1", [])]
+    for found in outcomes(runner(advise(design, "mongodb")), mongo_database, calls):
+        assert [row["rank"] for row in found["value"]] == [1, 2, 3]
+
+
 def test_node_keeps_longs_and_decimals_exact(mongo_uri, mongo_database, tmp_path):
     """The driver reads a long as a number where it can, and writes a large number as a double."""
     key, price = {"name": "id", "type": "long"}, {"name": "price", "type": "decimal"}

@@ -29,7 +29,7 @@ from designer.programs.python_types import PythonTypes
 from designer.programs.requests import takes_session
 from designer.programs.typescript import TypeScriptPrinter
 from designer.queries.forms import SignatureForms
-from designer.queries.signatures import Signature
+from designer.queries.signatures import Signature, signatures
 from designer.targets.mongodb.queries.typescript_types import NAMESPACE, SignatureTypes
 
 Language = Literal["python", "javascript", "typescript"]
@@ -101,7 +101,8 @@ class PythonFile(File):
 
     def __init__(self, layout: Layout) -> None:
         self.printer, self._forms = _PyMongoPrinter(), SignatureForms(forms := Forms(layout))
-        self._types = PythonTypes(forms, library("python").names, _python_type, _python_type)
+        taken = {*library("python").names, *(one.name for one in signatures(layout.graph).values())}
+        self._types = PythonTypes(forms, taken, _python_type, _python_type)
 
     def function(self, function: Function, signature: Signature | None) -> str:
         own, result = dict.fromkeys(function.parameters, "Any"), "None"
