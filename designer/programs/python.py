@@ -51,7 +51,10 @@ class PythonPrinter(Printer):
         ]
         start = Group(f"def {heading.name}(", parameters, ") -> ", snug=len(parameters) > 1)
         self._result, self._untyped = heading.result, _untyped(body, heading)
-        self._variables = {*heading.parameters, *tree.mentions(body)}
+        assigned = (
+            node.target for node in tree.walk(body) if isinstance(node, tree.Assign | tree.For)
+        )
+        self._variables = {*heading.parameters, *assigned}
         lines = [*python.docstring(about, self.indent), *self.block(body, self.indent)]
         head = self.line([start, flat(self.text(parsed(heading.result))), ":"])
         return "\n".join([head, *(lines or [f"{self.indent}pass"])])

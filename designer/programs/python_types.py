@@ -13,7 +13,7 @@ from designer.exports.forms import Forms, ObjectForm, Property, ValueForm
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.programs.python import PythonPrinter
-from designer.programs.tree import Assign, names_in, parsed
+from designer.programs.tree import Assign, names_of
 
 # The modules of the names that annotations may use.
 IMPORTS = {
@@ -113,7 +113,7 @@ class PythonTypes:
                 undeclared.remove(name)
             elif name not in seen:
                 seen.add(name)
-                used = [part for _, kind in members[name] for part in names_in(parsed(kind))]
+                used = [part for _, kind in members[name] for part in names_of(kind)]
                 stack += [(name, True), *((one, False) for one in reversed(used) if one in members)]
         return texts
 
@@ -123,7 +123,7 @@ def _typed_dict(
 ) -> str:
     kinds = {}
     for member, kind in members:
-        if undeclared.intersection(map(printer.name, names_in(parsed(kind)))):
+        if undeclared.intersection(map(printer.name, names_of(kind))):
             kind = string(kind)
         kinds[member.name] = kind if member.required else f"NotRequired[{kind}]"
     if all(map(_is_attribute, kinds)):

@@ -167,5 +167,10 @@ def names_in(node: ast.AST) -> Iterator[str]:
                 yield f"{owner}.{member}"
 
 
+@lru_cache(maxsize=512)
+def names_of(source: str) -> tuple[str, ...]:
+    return tuple(names_in(parsed(source)))
+
+
 def mentions(statements: Sequence[Statement]) -> list[str]:
-    return [name for one in expressions(statements) for name in names_in(parsed(one))]
+    return [name for one in expressions(statements) for name in names_of(source_of(one))]
