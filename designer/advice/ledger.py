@@ -14,11 +14,11 @@ from designer.layout.arrangement import Input
 from designer.layout.documents import Documents, Store
 from designer.layout.fingerprints import Fingerprint, fingerprint, in_any_order
 from designer.layout.keys import OWN_ID, Key
-from designer.layout.writes import parts, plan_part
+from designer.layout.writes import plan
 
 
 class LedgerLine(NamedTuple):
-    """One part of an operation or, without an operation, keeping one kind of document."""
+    """An operation or, without one, keeping one kind of document."""
 
     operation: Operation | None
     subject: Store | None
@@ -64,11 +64,7 @@ class Ledger:
         self.memory = memory
         self.target = documents.catalog.target
         graph = documents.graph
-        self.lines = [
-            LedgerLine(operation, hop)
-            for operation in graph.design.operations
-            for hop in parts(documents, operation)
-        ]
+        self.lines = [LedgerLine(operation, None) for operation in graph.design.operations]
         if self.lines:
             self.lines += [LedgerLine(None, name) for name in graph.entities]
             self.lines += [
@@ -94,8 +90,7 @@ class Ledger:
     def unit_cost(self, line: LedgerLine) -> float:
         documents, (operation, subject) = self.documents, line
         if operation is not None:
-            steps = plan_part(documents, operation, subject if isinstance(subject, Hop) else None)
-            return sum(self.target.price(step, documents) for step in steps)
+            return sum(self.target.price(step, documents) for step in plan(documents, operation))
         assert subject is not None
         kept = (
             documents.is_linked(subject)

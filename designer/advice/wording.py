@@ -6,6 +6,7 @@ from designer.design.sentences import children_of
 from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
 from designer.layout.model import Layout
+from designer.layout.planning.upkeep import takes_from
 from designer.layout.steps import Step
 from designer.text import byte_size, counted, figure, listed, plural
 
@@ -89,7 +90,13 @@ def _records(graph: Graph, step: Step) -> str:
     )
 
 
+def _is_copied(layout: Layout, step: Step) -> bool:
+    return step.hop is not None and takes_from(layout.documents, step.hop)
+
+
 def step_sentence(layout: Layout, step: Step) -> str:
+    if step.action == "commit":
+        return "Commit the transaction that makes these one write"
     collection = layout.collection_of(step.store)
     where, records = f"in {collection.name}", _records(layout.graph, step)
     if step.entity and layout.documents.home(step.entity) is not None:
@@ -110,6 +117,7 @@ def step_sentence(layout: Layout, step: Step) -> str:
         by_id = step.lookup is not None and any(not t.path and not t.hop for t in step.lookup.equal)
         verb = "Scan" if step.scan else "Fetch" if by_id else "Find"
         why = {
+            "check": ", to check and copy from" if _is_copied(layout, step) else ", to check",
             "copies": ", to copy from",
             "subset": ", to refill the subset",
             "cleanup": ", to see if any is left",
@@ -117,6 +125,11 @@ def step_sentence(layout: Layout, step: Step) -> str:
             "new id": ", to see that the id is free",
         }
         text = f"{verb} {records}{' by id' if by_id else ''} {where}{why.get(step.purpose, '')}"
+    elif step.purpose == "lock":
+        text = f"Lock {records} {where}, so that no rival write goes unnoticed"
+    elif step.purpose == "buckets":
+        verb = "Drop" if step.action == "delete" else "Correct the count and times of"
+        text = f"{verb} {'the' if step.documents else 'any empty'} buckets in {collection.name}"
     elif upkeep:
         text = f"Update {upkeep} {records} {where}"
     elif step.action == "update" and step.purpose == "cleanup":
@@ -131,6 +144,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
 def step_working(layout: Layout, step: Step) -> str:
     """The quantities that a step's price comes from."""
     parts = [counted(step.requests, "request")]
+    if step.action == "commit":
+        return parts[0]
     parts.append(f"{counted(step.documents, 'document')} of {byte_size(step.size)}")
     if (stored := layout.collection_of(step.store)).buckets:
         each = byte_size(stored.size / stored.buckets)

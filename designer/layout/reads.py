@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from math import ceil, inf
+from operator import add
 
 from designer.design.graph import Hop
-from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents, Store
 from designer.layout.routes import IN_HAND, Route, route, route_from_id
-from designer.layout.selectivity import matches, share
+from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
 
 ID_BYTES = 20
@@ -31,7 +32,10 @@ class Reads:
     def read(self, operation: Operation) -> None:
         entity = operation.entity or ""
         rows = min(matches(self.graph, entity, operation.where), operation.limit or inf)
-        step = self.select(entity, operation.where, operation.sort, operation.limit)
+        is_one = operation.sort and finds_one(self.graph, entity, operation.where)
+        step = self.select(
+            entity, operation.where, () if is_one else operation.sort, operation.limit
+        )
         step.returned += rows * self._width(entity, operation.fields)
         for include in operation.with_:
             self._include(entity, rows, include, step)
@@ -52,7 +56,7 @@ class Reads:
             return
         found = rows * min(self.graph.average(hop), include.limit or inf)
         if way not in IN_HAND:
-            order = self._terms(hop.other, (), include.sort)
+            order = self.terms(hop.other, (), include.sort)
             in_hand = self.reach(hop, rows, way, order, include.limit)
         in_hand.returned += found * self._width(hop.other, include.fields)
         self._count_for_sort(hop.other, include.sort, rows * self.graph.average(hop))
@@ -70,36 +74,61 @@ class Reads:
         total = matches(graph, entity, conditions)
         if self._count_for_sort(entity, sort, total):
             limit = None
-        lookup = self._terms(entity, conditions, sort)
+        lookup = self.terms(entity, conditions, sort)
         related = [c for c in conditions if c.relationship and not self._is_inline(entity, c)]
         if Term(entity) in lookup.equal + lookup.among and not related:
             return self.fetch(
-                entity, total, known=self._is_routed(self.documents.store(entity), lookup)
+                entity, total, known=self.is_routed(self.documents.store(entity), lookup)
             )
         if not related:
             return self.find(entity, lookup, total, limit)
         driver = min(related, key=lambda condition: share(graph, entity, [condition]))
         for condition in related:
-            hop = graph.back(graph.hop_of(entity, condition))
-            others = matches(graph, hop.source, condition.where) if condition.where else 1
-            way = route_from_id(self.documents, hop)
-            source = None
-            if condition.where:
-                source = self.select(hop.source, condition.where)
-            elif way not in (Route.SEARCH, Route.LINK, Route.BUCKETS):
-                source = self.fetch(hop.source, 1)
-            if source is not None:
-                source.returned += others * ID_BYTES
-                way = route(self.documents, hop) if condition.where else way
+            hop, others, way, source = start = self._start(entity, condition)
             if condition is driver:
-                narrowing = share(graph, entity, (c for c in conditions if c not in related))
-                plan = (hop, others, way, source)
-            elif way in (Route.LINK, Route.BUCKETS):
-                self.reach(hop, others, way)
-        hop, others, way, source = plan
+                driving = start
+            elif way is Route.LINK:
+                self.linked(hop, others)
+            elif source is not None and way in IN_HAND:
+                # It tests the same documents, and so joins the driver's request.
+                self.steps.remove(source)
+        hop, others, way, source = driving
         if source is not None and way in IN_HAND:
             return source
+        narrowing = share(graph, entity, (c for c in conditions if c not in related))
         return self.reach(hop, others, way, lookup, limit, narrowing, together=True)
+
+    def _start(self, entity: str, condition: Condition) -> tuple[Hop, float, Route, Step | None]:
+        """The hop from those that a condition names, how many they are, the way across it, and
+        the step that reads them if their ids are not enough."""
+        graph, where = self.graph, condition.where
+        hop = graph.back(graph.hop_of(entity, condition))
+        others = matches(graph, hop.source, where) if where else 1
+        way = route_from_id(self.documents, hop)
+        if way in (Route.SEARCH, Route.LINK, Route.BUCKETS) and self._find_ids(hop.source, where):
+            return hop, others, way, None
+        source = self.select(hop.source, where) if where else self.fetch(hop.source, 1)
+        source.returned += others * ID_BYTES
+        return hop, others, route(self.documents, hop) if where else way, source
+
+    def _find_ids(self, entity: str, conditions: Sequence[Condition]) -> bool:
+        """Takes the steps that give the ids of those that match, if none need read them."""
+        if not conditions or is_by_id(self.graph, entity, conditions):
+            return True
+        only, *more = conditions
+        if more or only.path or self._is_inline(entity, only):
+            return False
+        back = self.graph.back(self.graph.hop_of(entity, only))
+        if route(self.documents, back) not in (Route.IDS, Route.LINK):
+            return False
+        hop, others, way, _ = self._start(entity, only)
+        if way is Route.LINK:
+            self.linked(hop, others)
+        return True
+
+    def linked(self, hop: Hop, rows: float, each: float | None = None) -> None:
+        total = rows * (self.graph.average(hop) if each is None else each)
+        self.pairs("find", hop, rows, total).returned = total * 3 * ID_BYTES
 
     def _is_inline(self, entity: str, condition: Condition) -> bool:
         """Whether the entity's own documents can answer a condition on a relationship."""
@@ -126,7 +155,7 @@ class Reads:
             and documents.key(documents.store(entity)).kind == "id"
         )
 
-    def _terms(
+    def terms(
         self, entity: str, conditions: Sequence[Condition], sort: Sequence[Ordering]
     ) -> Lookup:
         if not conditions and not sort:
@@ -151,6 +180,17 @@ class Reads:
         ]
         return Lookup(tuple(terms["eq"]), tuple(terms["in"]), tuple(order), tuple(terms["range"]))
 
+    def filter_of(self, entity: str, conditions: Sequence[Condition]) -> Lookup:
+        """For conditions that are direct, those on the objects around and inside it included."""
+        lookup = self.terms(entity, [one for one in conditions if one.path], ())
+        for condition in (one for one in conditions if not one.path):
+            hop = self.graph.hop_of(entity, condition)
+            more = Lookup(equal=(Term(entity, hop=hop),))
+            if self.documents.holding(hop).kind in ("embed", "inside"):
+                more = self.filter_of(hop.other, condition.where or BY_ID)
+            lookup = Lookup(*map(add, lookup, more))
+        return lookup
+
     def _term(self, entity: str, path: Path) -> Term:
         return Term(entity) if self.graph.is_identity(entity, path) else Term(entity, path)
 
@@ -166,7 +206,7 @@ class Reads:
                     self._count(hop, rows, way)
         return unstored
 
-    def _is_routed(self, store: Store, lookup: Lookup) -> bool:
+    def is_routed(self, store: Store, lookup: Lookup) -> bool:
         key = self.documents.key(store)
         if key.kind == "constant":
             return True
@@ -195,7 +235,7 @@ class Reads:
         documents = self.documents
         store = documents.store(entity)
         lookup = Lookup(equal=(Term(entity),))
-        routed = known or self._is_routed(store, lookup)
+        routed = known or self.is_routed(store, lookup)
         whole = store == entity and documents.home(entity) is None
         return self._add(
             Step(
@@ -227,7 +267,7 @@ class Reads:
         documents = self.documents
         store = documents.store(entity)
         at_top = store == entity and documents.home(entity) is None
-        routed, limited = self._is_routed(store, lookup), limit is not None
+        routed, limited = self.is_routed(store, lookup), limit is not None
         if limited and lookup.sort:
             # An index orders documents, not what is embedded in them.
             limited = at_top and documents.catalog.target.sorts(documents, entity, lookup, routed)
@@ -274,11 +314,11 @@ class Reads:
         if lookup == ANYTHING and limit is not None:
             each = min(each, limit)
         if way is Route.LINK:
-            self._pairs("find", hop, rows, rows * each).returned = rows * each * 3 * ID_BYTES
+            self.linked(hop, rows, each)
         known = self.documents.key(self.documents.store(hop.other)).hop is back
         return self.fetch(hop.other, rows * each, hop, known=known)
 
-    def _pairs(self, action: str, hop: Hop, rows: float, total: float) -> Step:
+    def pairs(self, action: str, hop: Hop, rows: float, total: float) -> Step:
         store = self.graph.hop(hop.name, "children")
         lookup = Lookup(equal=(Term("", hop=self.graph.back(hop)),))
         counting = action == "count"
@@ -294,7 +334,7 @@ class Reads:
                 hop,
                 lookups=rows,
                 keys=total,
-                routed=self._is_routed(store, lookup),
+                routed=self.is_routed(store, lookup),
                 lookup=lookup,
             )
         )
@@ -325,7 +365,7 @@ class Reads:
                 lookups=rows,
                 requests=max(rows, 1) if wanted < each else 1,
                 keys=rows * buckets,
-                routed=self._is_routed(hop.other, lookup),
+                routed=self.is_routed(hop.other, lookup),
                 lookup=lookup,
             )
         )
@@ -333,7 +373,7 @@ class Reads:
     def _count(self, hop: Hop, rows: float, way: Route) -> None:
         total = rows * self.graph.average(hop)
         if way is Route.LINK:
-            step = self._pairs("count", hop, rows, total)
+            step = self.pairs("count", hop, rows, total)
         else:
             step = self.reach(hop, rows, way)
             if way is Route.SEARCH and step.store == hop.other and not self.graph.back(hop).many:

@@ -9,6 +9,9 @@ from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.design.operations import Ordering
 
+# A transaction sets this property and removes it again, to lock a document. It is never stored.
+LOCK = "__lock"
+
 
 class Size(NamedTuple):
     """Bytes, scalar values and levels of nesting. `unbounded`: `worst` is only a guess."""

@@ -31,11 +31,12 @@ class Lookup(NamedTuple):
     range: tuple[Term, ...] = ()
 
 
-Action = Literal["get", "find", "count", "insert", "update", "delete"]
+Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
 Purpose = Literal[
-    "main", "related", "ids", "copies", "count", "subset", "pairs", "cleanup", "shard key", "new id"
-]
+    "main", "related", "ids", "copies", "count", "subset", "pairs", "buckets", "cleanup",
+    "check", "lock", "transaction", "shard key", "new id",
+]  # fmt: skip
 
 
 @dataclass(slots=True)

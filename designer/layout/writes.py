@@ -1,84 +1,252 @@
-"""The steps of a write, with the upkeep that the layout owes."""
+"""The steps of a write, read off its plan."""
 
+from dataclasses import replace
 from math import fsum
+from typing import NamedTuple, assert_never
 
 from designer.design.graph import Hop
-from designer.design.operations import Include, Operation
-from designer.design.values import as_path
+from designer.design.operations import Operation
+from designer.layout import effects as e
 from designer.layout.documents import Documents
-from designer.layout.holdings import Holding
-from designer.layout.reads import Reads
-from designer.layout.routes import Route, route_from_id
+from designer.layout.planning import deeper, plan_write
+from designer.layout.planning.refusing import series_of
+from designer.layout.planning.upkeep import is_repeated
+from designer.layout.reads import ID_BYTES, Reads
+from designer.layout.routes import Route
 from designer.layout.selectivity import matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
 
-# Cascading deletes are priced this many relationships deep, and no deeper after this many in all.
-CASCADE_DEPTH = 3
-CASCADE_BREADTH = 200
+# A cascade is priced this many times round a ring, and no deeper after this many levels in all.
+CASCADE_ROUNDS = 3
+CASCADE_LEVELS = 40
 
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
     """All the steps of an operation of any kind."""
-    return [
-        step for hop in parts(documents, operation) for step in plan_part(documents, operation, hop)
-    ]
+    if operation.kind == "read":
+        reads = Reads(documents)
+        reads.read(operation)
+        return reads.steps
+    return _Writes(documents).steps_of(operation)
 
 
-def parts(documents: Documents, operation: Operation) -> list[Hop | None]:
-    """An update's upkeep across each hop is planned apart, so that a search redoes only one."""
-    if operation.kind != "update":
-        return [None]
-    return [None, *documents.graph.hops_from[operation.entity or ""]]
+class _Records(NamedTuple):
+    """Records that a write is at. `lookup` finds them; there is none once they are in hand."""
+
+    entity: str
+    number: float
+    documents: float
+    lookup: Lookup | None
+    hop: Hop | None = None
 
 
-def plan_part(documents: Documents, operation: Operation, hop: Hop | None) -> list[Step]:
-    planner = Writes(documents)
-    if hop is not None:
-        planner.refresh(operation, hop)
-    elif operation.kind in ("link", "unlink"):
-        planner.relink(operation)
-    else:
-        getattr(planner, operation.kind)(operation)
-    return planner.steps
+class _Scene(NamedTuple):
+    """`ends`: the records at the source of each of the two hops, with `links` between them."""
+
+    subject: _Records
+    ends: dict[Hop, _Records]
+    links: float = 0
+    fields: tuple[str, ...] = ()
+    cascades: tuple[Hop, ...] = ()
 
 
-class Writes(Reads):
-    _hops_cleaned = 0
+class _Writes:
+    def __init__(self, documents: Documents) -> None:
+        self.documents, self.graph = documents, documents.graph
+        self.reads = Reads(documents)
+        self.steps = self.reads.steps
+        self._levels = 0
+        # Whether a transaction is needed even for one request; and on a target that has few.
+        self._is_spread = self._is_move = False
+
+    def steps_of(self, operation: Operation) -> list[Step]:
+        scene = _Scene(self._named(operation.entity or "", 1), {}) if operation.entity else None
+        if scene is None:
+            down = self.graph.hop(operation.relationship or "", "children")
+            ends = {hop: self._named(hop.source, 1) for hop in (down, self.graph.back(down))}
+            scene = _Scene(ends[down], ends, 1)
+        self._follow(plan_write(self.documents, operation), scene)
+        writes = [step for step in self.steps if step.writes and step.purpose != "lock"]
+        if writes and not operation.entity:
+            writes[0].purpose = "main"
+        if writes and self._is_transaction(writes, checks_count=not operation.entity):
+            self.steps.append(Step("commit", writes[0].store, "", 0, 0, "transaction"))
+        return self.steps
+
+    def _is_transaction(self, writes: list[Step], *, checks_count: bool) -> bool:
+        """An insert's look at a record that nothing can spoil needs none."""
+        documents, scope = self.documents, self.documents.catalog.target.transactions
+        if scope == "partition" or any(s.entity and series_of(documents, s.entity) for s in writes):
+            return False
+        if scope == "collection":
+            is_atomic = any(step.hop and step.hop.relationship.atomic for step in self.steps)
+            return self._is_move or (is_atomic and len(writes) > 1)
+        requests = sum(checks_count or step.purpose != "check" for step in self.steps)
+        return requests > 1 or (self._is_spread and writes[0].action != "delete")
+
+    def _follow(self, effects: e.Effects, scene: _Scene) -> None:
+        for effect in effects:
+            self._price(effect, scene)
+
+    def _price(self, effect: e.Effect, scene: _Scene) -> None:
+        subject, graph = scene.subject, self.graph
+        match effect:
+            case e.Match():
+                self._follow(effect.then, _Scene(self._matched(effect), {}))
+            case e.Across(hop, way, reads, then) | e.Cascade(hop, way, reads, then):
+                inner = self._across(scene, hop, way, reads=reads)
+                self._follow(then, inner._replace(subject=inner.ends[graph.back(hop)]))
+            case e.AtEnd(hop, then):
+                self._follow(then, _Scene(scene.ends[hop], {}))
+            case e.Reread(then):
+                self._follow(then, scene._replace(subject=self._read(subject, "copies")))
+            case e.Put():
+                self._put(effect, subject.number * (graph.average(effect.via) if effect.via else 1))
+            case e.Require():
+                self._require(effect, 1)
+            case e.SetFields():
+                self._set(subject, effect)
+            case e.Remove():
+                self._remove(subject, effect)
+            case e.Move(home):
+                self._move(home, scene.ends[home])
+            case e.TidyBuckets(emptied):
+                self._tidy(subject, emptied=emptied)
+            case e.Attach(hop, then):
+                self._follow(then, self._across(scene, hop, Route.IDS))
+            case e.Detach(hop, way, then):
+                is_sought = way is not Route.LINK or len(then) > 1
+                self._follow(then, self._across(scene, hop, way if is_sought else Route.IDS))
+            case e.StopIfLinked(hop):
+                if self.documents.is_linked(hop):
+                    self.reads.pairs("find", hop, 1, 1).purpose = "check"
+            case e.GainLink(hop, _, then) | e.LoseLink(hop, _, then, None):
+                self._keep(hop, scene.ends[hop])
+                self._follow(then, scene._replace(subject=self._by_id(scene.ends[hop])))
+            case e.LoseLink(hop, subset=Hop() as down):
+                self._in_subset(down, hop, scene.links, "cleanup")
+            case e.LoseLink():
+                raise AssertionError(effect)
+            case e.AdjustCount(hop):
+                self._keep(hop, scene.ends[hop], counting=True)
+            case e.AddPairs(hop):
+                self._write_pairs("insert", hop, scene.links)
+            case e.DropPairs(hop):
+                self._write_pairs("delete", hop, scene.links)
+            case e.RefillSubset(hop):
+                self._refill(hop, scene.ends[hop])
+            case e.RefreshCopies():
+                self._refresh(effect, scene)
+            case e.SetLinkFields():
+                self._set_link_fields(effect, subject)
+            case e.LockRecords(hop):
+                self._write("update", scene.ends[hop], "lock", hop, values=0, flat=True)
+            case e.Restrict(hop, way):
+                self._look_for_children(hop, way, subject.number)
+            case e.Deeper(hop):
+                self._levels += 1
+                if scene.cascades.count(hop) < CASCADE_ROUNDS and self._levels <= CASCADE_LEVELS:
+                    inner = scene._replace(cascades=(*scene.cascades, hop))
+                    self._price(deeper(self.documents, effect), inner)
+            case e.Refuse():
+                pass
+            case _:
+                assert_never(effect)
+
+    # Finding the records
+
+    def _named(self, entity: str, count: float, hop: Hop | None = None) -> _Records:
+        home = self.documents.home(entity)
+        repeats = self.graph.average(home) if home and home.many else 1
+        return _Records(entity, count, count * repeats, Lookup(equal=(Term(entity),)), hop)
+
+    def _by_id(self, records: _Records) -> _Records:
+        return self._named(records.entity, records.number, records.hop)
+
+    def _matched(self, found: e.Match) -> _Records:
+        entity, documents = found.entity, self.documents
+        records = self._named(entity, matches(self.graph, entity, found.conditions))
+        home = documents.home(entity)
+        # A search that meets a move may find the record in neither parent.
+        is_moved = home is not None and home.name in documents.catalog.demand.relinking
+        self._is_spread = not found.single or is_moved or bool(home and home.many)
+        if not found.reads:
+            return records._replace(lookup=self.reads.filter_of(entity, found.conditions))
+        self.reads.select(entity, found.conditions).returned += records.number * 2 * ID_BYTES
+        return records._replace(lookup=None)
+
+    def _across(self, scene: _Scene, hop: Hop, way: Route, *, reads: bool = False) -> _Scene:
+        subject, back = scene.subject, self.graph.back(hop)
+        links = subject.number * self.graph.average(hop)
+        others = self._named(hop.other, links, hop)
+        if way is Route.LINK:
+            self.reads.linked(hop, subject.number)
+        elif way in (Route.SEARCH, Route.BUCKETS):
+            others = others._replace(lookup=Lookup(equal=(Term(hop.other, hop=back),)))
+            if way is Route.BUCKETS:
+                share = self.documents.count(hop.other) / max(self.graph.count(hop.other), 1)
+                others = others._replace(documents=links * share)
+        elif way is Route.OWNER or (way is Route.INSIDE and not back.many):
+            others = others._replace(documents=subject.documents, lookup=subject.lookup)
+        if reads:
+            others = self._read(others, "related")
+        return _Scene(subject, {hop: subject, back: others}, links, cascades=scene.cascades)
+
+    def _read(self, records: _Records, purpose: Purpose) -> _Records:
+        lookup, entity = records.lookup, records.entity
+        if lookup is None or lookup.equal == (Term(entity),):
+            step = self.reads.fetch(entity, records.documents, records.hop, known=lookup is None)
+        else:
+            step = self.reads.find(entity, lookup, records.documents, hop=records.hop)
+        step.purpose, step.returned = purpose, records.number * 2 * ID_BYTES
+        return records._replace(lookup=None)
+
+    def _require(self, need: e.Require, count: float) -> None:
+        hop = need.hop
+        records = self._named(hop.other, count, hop)
+        if need.reads:
+            self._read(records, "check")
+        if need.locks:
+            self._write("update", records, "lock", hop, values=0, flat=True)
+
+    def _look_for_children(self, hop: Hop, way: Route, count: float) -> None:
+        if way is Route.LINK:
+            self.reads.pairs("find", hop, count, 1).purpose = "cleanup"
+        elif way in (Route.SEARCH, Route.BUCKETS):
+            lookup = Lookup(equal=(Term(hop.other, hop=self.graph.back(hop)),))
+            step = self.reads.find(hop.other, lookup, 1, 1, hop, count, together=True)
+            step.purpose = "cleanup"
+
+    # Writing them
 
     def _write(
         self,
         action: Action,
-        entity: str,
-        rows: float,
-        purpose: Purpose = "main",
+        records: _Records,
+        purpose: Purpose,
         hop: Hop | None = None,
-        lookup: Lookup | None = None,
         keys: float = 0,
         values: float = 1,
         *,
         flat: bool = False,
+        by_id_alone: bool = False,
     ) -> Step:
-        """Adding or removing an embedded record is an update of the document around it."""
-        documents = self.documents
+        """`keys` and `values` are for each record. `by_id_alone`: no condition finds them now."""
+        documents, (entity, count, touched, lookup, _) = self.documents, records
         store = documents.store(entity)
+        routed = lookup is None or self.reads.is_routed(store, lookup)
         if documents.home(entity) is not None:
-            action, flat = "update", False
-        return self._add(
-            Step(
-                action,
-                store,
-                entity,
-                rows,
-                documents.document(store).size.typical,
-                purpose,
-                hop,
-                keys=keys * rows,
-                values=values * rows,
-                routed=lookup is None or self._is_routed(store, lookup),
-                lookup=lookup,
-                flat=flat,
-            )
-        )
+            flat = False
+            # Adding or removing an embedded record is an update of the document around it.
+            action = action if purpose == "buckets" else "update"
+            is_sought = purpose != "buckets" and not documents.catalog.target.partitioned
+            if lookup is None and is_sought and (is_repeated(documents, entity) or by_id_alone):
+                lookup = Lookup(equal=(Term(entity),))
+        size, each = documents.document(store).size.typical, max(count, touched)
+        step = Step(action, store, entity, touched, size, purpose, hop, routed=routed, flat=flat)
+        step.keys, step.values, step.lookup = keys * each, values * each, lookup
+        self.steps.append(step)
+        return step
 
     def _index_entries(self, entity: str) -> float:
         documents = self.documents
@@ -87,241 +255,138 @@ class Writes(Reads):
         holdings = documents.holdings(entity).items()
         return entries + fsum(self.graph.average(hop) for hop, held in holdings if held.indexed)
 
-    def _by_id(self, entity: str) -> Lookup:
-        return Lookup(equal=(Term(entity),))
-
-    def insert(self, operation: Operation) -> None:
-        self._create(operation.entity or "", 1, operation.with_, (), None)
-
-    def _create(
-        self,
-        entity: str,
-        rows: float,
-        along: tuple[Include, ...],
-        above: tuple[Hop, ...],
-        outer: Step | None,
-    ) -> None:
-        """`above`: the hops down from parents created along, the nearest by step `outer`."""
-        documents, graph = self.documents, self.graph
-        via = graph.back(above[-1]) if above else None
-        home, keys = documents.home(entity), self._index_entries(entity)
-        if outer is not None and home is via and not documents.is_bucketed(entity):
+    def _put(self, put: e.Put, count: float, outer: Step | None = None) -> None:
+        if put.via is None:
+            self._require_all(put, count)
+        entity, home, graph = put.entity, put.home, self.graph
+        via, keys = put.via and graph.back(put.via), self._index_entries(entity)
+        records = _Records(entity, count, count, None, via)
+        if outer is not None and home is via and not self.documents.is_bucketed(entity):
             step = outer
-            step.keys += rows * keys
+            step.keys += count * keys
         else:
-            lookup = None
-            if home is not None and documents.is_bucketed(entity):
-                room = Term(entity, hop=home, counting=True)
-                lookup = Lookup(equal=(Term(entity, hop=home),), range=(room,))
-            elif home is not None:
-                lookup = self._by_id(home.other)
-            values = documents.record(entity).size.values
-            purpose: Purpose = "related" if via else "main"
-            step = self._write("insert", entity, rows, purpose, via, lookup, keys, values)
-        for hop, nested in graph.inserted_along(entity, along, above):
-            if graph.is_owned(hop):
-                self._create(hop.other, rows * graph.average(hop), nested, (*above, hop), step)
+            if home is not None:
+                parents = count * graph.average(home) if home.many else count
+                records = records._replace(documents=parents, lookup=self._room_in(home))
+                self._is_spread |= home.many
+            values = self.documents.record(entity).size.values
+            step = self._write("insert", records, "related" if via else "main", via, keys, values)
+        for effect in put.then:
+            if isinstance(effect, e.Put) and effect.via:
+                self._put(effect, count * graph.average(effect.via), step)
             else:
-                self._attach(hop, rows * graph.average(hop), "insert")
+                self._price(effect, _Scene(records, {}))
 
-    def _attach(self, hop: Hop, links: float, action: Action) -> None:
-        """The rest of adding or removing links once the source's own side is written."""
-        documents = self.documents
-        held = documents.holding(hop)
-        if action == "insert" and (held.copies or (held.kind == "embed" and hop.many)):
-            self.fetch(hop.other, links, hop).purpose = "copies"
-        if documents.is_linked(hop):
-            self._write_pairs(action, hop, links)
-        back = self.graph.back(hop)
-        theirs = documents.holding(back)
-        if held.kind != "inside" and (theirs.kind in ("ids", "subset") or theirs.counted):
-            self._update_holder(back, theirs, links)
-            if action == "delete" and theirs.kind == "subset":
-                self.reach(back, links, Route.SEARCH, limit=theirs.size).purpose = "subset"
+    def _require_all(self, put: e.Put, count: float) -> None:
+        for need in put.needs:
+            self._require(need, count * self.graph.average(need.hop))
+        for inner in put.then:
+            if isinstance(inner, e.Put) and inner.via:
+                self._require_all(inner, count * self.graph.average(inner.via))
 
-    def _update_holder(self, hop: Hop, held: Holding, links: float) -> None:
-        purpose: Purpose = "count"
-        if held.kind != "nothing":
-            purpose = "subset" if held.kind == "subset" else "ids"
-        resorted = held.counted and hop in self.documents.catalog.demand.sorted_by_count
-        keys = held.indexed + 2 * resorted
-        values = (held.kind == "ids") * (1 + len(held.copies)) + held.counted
-        lookup = self._by_id(hop.source)
-        flat = held.kind == "nothing" or (held.kind == "ids" and not hop.many)
-        self._write("update", hop.source, links, purpose, hop, lookup, keys, values, flat=flat)
+    def _room_in(self, home: Hop) -> Lookup:
+        """What finds the parent, or its open bucket."""
+        if not self.documents.is_bucketed(home.source):
+            return Lookup(equal=(Term(home.other),))
+        room = Term(home.source, hop=home, counting=True)
+        return Lookup(equal=(Term(home.source, hop=home),), range=(room,))
 
-    def _write_pairs(self, action: Action, hop: Hop, links: float) -> None:
-        store = self.graph.hop(hop.name, "children")
-        size = self.documents.document(store).size
-        lookup = Lookup(equal=(Term("", hop=self.graph.back(hop)),)) if action == "delete" else None
-        self._add(
-            Step(
-                action,
-                store,
-                "",
-                links,
-                size.typical,
-                "pairs",
-                hop,
-                keys=3 * links,
-                values=size.values * links,
-                routed=lookup is None or self._is_routed(store, lookup),
-                lookup=lookup,
-            )
-        )
-
-    def relink(self, operation: Operation) -> None:
-        documents = self.documents
-        down = self.graph.hop(operation.relationship or "", "children")
-        up = self.graph.back(down)
-        action: Action = "insert" if operation.kind == "link" else "delete"
-        if documents.is_linked(down):
-            self._write_pairs(action, down, 1)
-        for hop in (down, up):
-            held = documents.holding(hop)
-            # Giving a child another parent also takes it from the one it had.
-            writes = 2 if action == "insert" and hop is down and not up.many else 1
-            if action == "insert" and (held.copies or held.kind in ("embed", "subset")):
-                self.fetch(hop.other, 1, hop).purpose = "copies"
-            if held.kind == "bucketed":
-                self._write("update", hop.source, 2, "ids", hop, self._by_id(hop.source))
-            elif writes == 2 and held.kind == "ids" and documents.holding(up).kind != "ids":
-                self._update_holder(hop, held, 1)
-                self._write_across("update", up, 1, Route.SEARCH, "ids")
-            elif held.kind in ("ids", "subset", "embed") or held.counted:
-                self._update_holder(hop, held, writes)
-        for step in [step for step in self.steps if step.writes][:1]:
-            step.purpose = "main"
-
-    def _locate(self, operation: Operation) -> tuple[float, Lookup | None]:
-        """How many records a write changes, and its filter. Any other search goes first."""
-        entity, conditions = operation.entity or "", operation.conditions
-        rows = matches(self.graph, entity, conditions)
-        if all(c.path or self._is_inline(entity, c) for c in conditions):
-            return rows, self._terms(entity, conditions, ())
-        self.select(entity, conditions)
-        return rows, None
-
-    def _repeats(self, entity: str) -> float:
-        """In how many documents one record lives."""
-        home = self.documents.home(entity)
-        return self.graph.average(home) if home and home.many else 1
-
-    def _changed(self, operation: Operation) -> set[str]:
-        if operation.fields:
-            return {as_path(field)[0] for field in operation.fields}
-        entity = operation.entity or ""
-        keys = {field.name for field in self.graph.identity(entity)}
-        return {slot.name for slot in self.documents.catalog.fields(entity)} - keys
-
-    def update(self, operation: Operation) -> None:
-        entity, changed = operation.entity or "", self._changed(operation)
-        rows, lookup = self._locate(operation)
-        searches = self.documents.catalog.demand.searches(entity)
-        keys = 2 * sum(not changed.isdisjoint(fields) for fields in searches)
-        rows *= self._repeats(entity)
-        flat = all(len(as_path(field)) == 1 for field in operation.fields)
+    def _set(self, records: _Records, change: e.SetFields) -> None:
+        searches = self.documents.catalog.demand.searches(records.entity)
+        keys = 2 * sum(not fields.isdisjoint(change.fields) for fields in searches)
+        flat = all(len(path) == 1 for path in change.paths)
+        purpose: Purpose = "related" if records.hop else "main"
+        values, later = len(change.fields), bool(change.array)
         self._write(
-            "update", entity, rows, lookup=lookup, keys=keys, values=len(changed), flat=flat
+            "update", records, purpose, records.hop, keys, values, flat=flat, by_id_alone=later
         )
-        self._update_along(entity, rows, operation.with_)
 
-    def _update_along(self, entity: str, rows: float, along: tuple[Include, ...]) -> None:
-        for include in along:
-            hop = self.graph.hop_of(entity, include)
-            way = route_from_id(self.documents, hop)
-            if self.documents.holding(hop).kind not in ("embed", "inside"):
-                self._write_across("update", hop, rows, way, "related")
-            reached = rows * self.graph.average(hop)
-            change = Operation(
-                name=hop.name, kind="update", entity=hop.other, fields=include.fields
-            )
-            for further in self.graph.hops_from[hop.other]:
-                self.refresh(change, further, reached)
-            self._update_along(hop.other, reached, include.with_)
+    def _remove(self, records: _Records, removal: e.Remove) -> None:
+        keys = self._index_entries(records.entity)
+        values = self.documents.record(records.entity).size.values
+        purpose: Purpose = "cleanup" if records.hop else "main"
+        if removal.whole_buckets and records.hop:
+            lookup = Lookup(equal=(Term(records.entity, hop=self.graph.back(records.hop)),))
+            records, purpose = records._replace(lookup=lookup), "buckets"
+        self._write("delete", records, purpose, records.hop, keys, values)
 
-    def _write_across(
-        self, action: Action, hop: Hop, rows: float, way: Route, purpose: Purpose
-    ) -> Step:
-        """Writes every record across `hop`, by their link to the source or else by their ids."""
-        lookup = self._by_id(hop.other)
-        if way in (Route.SEARCH, Route.BUCKETS):
-            lookup = Lookup(equal=(Term(hop.other, hop=self.graph.back(hop)),))
-        elif way is Route.LINK:
-            self._pairs("find", hop, rows, rows * self.graph.average(hop))
-        total = rows * self.graph.average(hop)
-        if way is Route.BUCKETS:
-            total *= self.documents.count(hop.other) / max(self.graph.count(hop.other), 1)
-        keys = self._index_entries(hop.other) if action == "delete" else 0
-        flat = purpose == "related" or (purpose == "copies" and not self.graph.back(hop).many)
-        return self._write(action, hop.other, total, purpose, hop, lookup, keys, flat=flat)
+    def _move(self, home: Hop, child: _Records) -> None:
+        keys = self._index_entries(child.entity)
+        values = self.documents.record(child.entity).size.values
+        self._write("delete", child._replace(lookup=None), "main", home, keys, values)
+        if self.documents.is_bucketed(child.entity):
+            self._tidy(child, emptied=True)
+        self._write(
+            "insert", child._replace(lookup=self._room_in(home)), "main", home, keys, values
+        )
+        self._is_move = True
 
-    def refresh(self, operation: Operation, hop: Hop, times: float = 1) -> None:
-        """Keeps right what the other side of `hop` repeats of the updated entity."""
-        documents, back = self.documents, self.graph.back(hop)
-        theirs = documents.holding(back)
-        if not theirs.copies and theirs.kind != "subset":
-            return
-        changed = self._changed(operation)
-        rows = times * matches(self.graph, hop.source, operation.conditions)
-        demand = documents.catalog.demand
-        if theirs.kind == "subset":
-            kept = demand.subset(back, theirs.size).fields
-            if kept is None or not changed.isdisjoint(kept):
-                step = self._write(
-                    "update", hop.other, rows, "subset", back, self._by_id(hop.other)
-                )
-                step.documents *= min(1, theirs.size / max(self.graph.average(back), 1))
-            if any(key.path[0] in changed for key in demand.subset(back, theirs.size).order):
-                self.reach(back, rows, Route.SEARCH, limit=theirs.size).purpose = "subset"
-            return
-        stale = changed.intersection(theirs.copies).difference(theirs.snapshots)
-        if not stale:
-            return
-        step = self._write_across("update", hop, rows, Route.SEARCH, "copies")
-        step.values *= len(stale)
-        for up in self.graph.owners[hop.other]:
-            down = self.graph.back(up)
-            outer = documents.holding(down)
-            if outer.kind == "subset" and back in demand.subset(down, outer.size).carried:
-                shown = min(1, outer.size / max(self.graph.average(down), 1))
-                lookup = Lookup(equal=(Term(hop.other, hop=back),))
-                self._write("update", up.other, step.documents * shown, "copies", down, lookup)
+    def _tidy(self, records: _Records, *, emptied: bool) -> None:
+        buckets = records._replace(lookup=None)
+        self._write("update", buckets, "buckets", values=3)
+        if emptied:
+            self._write("delete", buckets._replace(number=0, documents=0), "buckets")
 
-    def delete(self, operation: Operation) -> None:
-        entity = operation.entity or ""
-        rows, lookup = self._locate(operation)
-        keys, values = self._index_entries(entity), self.documents.record(entity).size.values
-        copies = rows * self._repeats(entity)
-        self._write("delete", entity, copies, lookup=lookup, keys=keys, values=values)
-        self._clean_up(entity, rows, None, CASCADE_DEPTH, operation.with_)
+    def _keep(self, hop: Hop, holders: _Records, *, counting: bool = False) -> None:
+        """Changes what they keep about the hop."""
+        held, demand = self.documents.holding(hop), self.documents.catalog.demand
+        keys, values = 2 * (held.counted and hop in demand.sorted_by_count), int(held.counted)
+        purpose: Purpose = "count" if counting else "subset" if held.kind == "subset" else "ids"
+        if purpose == "ids":
+            keys, values = keys + held.indexed, values + 1 + len(held.copies)
+        flat = counting or (held.kind == "ids" and not hop.many)
+        self._write("update", holders, purpose, hop, keys, values, flat=flat)
 
-    def _clean_up(
-        self, entity: str, rows: float, via: Hop | None, depth: int, along: tuple[Include, ...]
-    ) -> None:
-        documents, graph = self.documents, self.graph
-        named = graph.named_along(entity, along)
-        self._hops_cleaned += len(graph.hops_from[entity])
-        for hop in graph.hops_from[entity]:
-            back, links = graph.back(hop), rows * graph.average(hop)
-            if hop is via:
-                continue
-            if hop.toward == "parents" or back.many:
-                if documents.holding(back).kind == "ids" and documents.holding(hop).kind != "ids":
-                    self._write_across("update", hop, rows, Route.SEARCH, "cleanup")
-                else:
-                    self._attach(hop, links, "delete")
-                continue
-            rule, way = graph.on_delete(hop.relationship), route_from_id(documents, hop)
-            rule = "cascade" if hop in named else rule
-            if rule == "restrict":
-                if way in (Route.SEARCH, Route.LINK, Route.BUCKETS):
-                    self.reach(hop, rows, way, limit=1, together=True).purpose = "cleanup"
-                continue
-            if way is not Route.INSIDE and (rule == "cascade" or way is Route.SEARCH):
-                action: Action = "delete" if rule == "cascade" else "update"
-                self._write_across(action, hop, rows, way, "cleanup")
-            if way is Route.LINK:
-                self._write_pairs("delete", hop, links)
-            if rule == "cascade" and depth and self._hops_cleaned < CASCADE_BREADTH:
-                self._clean_up(hop.other, links, back, depth - 1, named.get(hop, ()))
+    def _write_pairs(self, action: Action, hop: Hop, links: float) -> Step:
+        step = self.reads.pairs("find", hop, 1, links)
+        step.action, step.purpose, step.keys = action, "pairs", 3 * links
+        step.values = self.documents.document(step.store).size.values * links
+        if action == "insert":
+            step.lookup, step.routed = None, True
+        return step
+
+    def _refill(self, down: Hop, parents: _Records) -> None:
+        size, demand = self.documents.holding(down).size, self.documents.catalog.demand
+        order = self.reads.terms(down.other, (), demand.subset(down, size).order)
+        search = self.reads.reach(down, parents.number, Route.SEARCH, order, size)
+        search.purpose, search.requests = "subset", max(parents.number, 1)
+        search.returned = search.documents * search.size
+        self._write("update", parents, "subset", down).requests = search.requests
+        if self.documents.catalog.target.transactions != "any":
+            # With no transaction, a second look tells whether another caller came between.
+            self.steps.append(replace(search))
+
+    def _refresh(self, copies: e.RefreshCopies, scene: _Scene) -> None:
+        hop, back = copies.hop, self.graph.back(copies.hop)
+        held, values = self.documents.holding(hop), len(copies.fields)
+        if held.kind == "subset":
+            step = self._write("update", scene.ends[hop], "subset", hop, values=values)
+            step.documents *= min(1, held.size / max(self.graph.average(hop), 1))
+        elif copies.subset is not None:
+            links = scene.subject.number * self.graph.average(back)
+            self._in_subset(copies.subset, hop, links, "copies")
+        else:
+            holders = self._across(scene, back, Route.SEARCH).ends[hop]
+            self._write("update", holders, "copies", back, values=values, flat=not hop.many)
+
+    def _in_subset(self, down: Hop, hop: Hop, children: float, purpose: Purpose) -> None:
+        """Changes the entries that stand for those children, found by their link across `hop`."""
+        shown = children * min(
+            1, self.documents.holding(down).size / max(self.graph.average(down), 1)
+        )
+        lookup = Lookup(equal=(Term(down.other, hop=hop),))
+        self._write("update", _Records(down.source, shown, shown, lookup), purpose, down)
+
+    def _set_link_fields(self, change: e.SetLinkFields, subject: _Records) -> None:
+        hop, links = change.hop, subject.number * self.graph.average(change.hop)
+        if change.kept_by is None:
+            self._write_pairs("update", hop, links).keys = 0
+        elif change.subset is not None:
+            self._in_subset(change.subset, change.kept_by, links, "related")
+        else:
+            holders = self._by_id(subject)
+            if change.kept_by is not hop:
+                kind = self.documents.holding(change.kept_by).kind
+                way = {"inside": Route.INSIDE, "bucketed": Route.BUCKETS}.get(kind, Route.SEARCH)
+                holders = self._across(_Scene(holders, {}), hop, way).ends[change.kept_by]
+            self._write("update", holders, "related", hop, values=len(change.fields))

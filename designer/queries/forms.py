@@ -42,7 +42,7 @@ class SignatureForms:
         self._known: dict[Hashable, ValueForm] = {}
 
     def of(self, signature: Signature) -> FunctionForm:
-        parameters, result = dict(self._tested(signature.tests)), None
+        parameters, result = dict(self._tested(signature.tests)), ValueForm(Field(type="bool"))
         if signature.answer is not None:
             one = self._answer(signature.answer, None, signature.name, "answer")
             result = _or_none(one) if signature.single else _list(one)
@@ -56,7 +56,6 @@ class SignatureForms:
             parameters |= zip(signature.parameters, ends, strict=False)
             for name, parameter in signature.link_values:
                 parameters[parameter] = self._link_field(hop, name)
-            result = ValueForm(Field(type="bool"))
         return FunctionForm({name: parameters[name] for name in signature.parameters}, result)
 
     def _object(self, key: Hashable, title: str, members: Iterable[Property]) -> ValueForm:

@@ -23,7 +23,7 @@ from designer.text import plural_in_names
 # A function must also leave alone what the helpers import, and the rest of a shell's globals.
 _GLOBALS = frozenset(
     {"re", "datetime", "partial", "wraps", "map", "filter", "repr", "type", "abs", "object"}
-    | {"console", "process", "require", "module", "printjson"}
+    | {"console", "process", "require", "module", "printjson", "json_util"}
 )
 
 

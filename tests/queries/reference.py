@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from designer.design.graph import Graph
 from designer.queries.arguments import Arguments, Call, Value
+from designer.queries.defaults import defaults
 from designer.queries.signatures import signatures, snapshots
 from designer.samples import MemoryData, Record, design_data
 from designer.samples.ordering import sort_key
@@ -17,6 +18,10 @@ from designer.samples.ordering import sort_key
 
 class Refused(Exception):
     """A `restrict` forbids the delete. The function raises ValueError and changes nothing."""
+
+
+class Missing(Exception):
+    """The call names a record that does not exist. The function raises LookupError."""
 
 
 class Invalid(Exception):
@@ -97,7 +102,10 @@ class Reference:
         return (source, other) if hop.toward == "children" else (other, source)
 
     def _row(self, entity, identity):
-        return next(r for r, one in self.data.records[entity].items() if one.identity == identity)
+        for row, record in self.data.records[entity].items():
+            if record.identity == identity:
+                return row
+        raise Missing(entity)
 
     def _found(self, signature):
         entity = signature.operation.entity
@@ -227,26 +235,35 @@ class Reference:
 
     def _create(self, shape, given):
         keys = [field.name for field in self.graph.identity(shape.entity)]
+        given = with_defaults(given, defaults(self.graph, shape))
         fields = {name: given[name] for name in shape.fields if name in given}
         if shape.id is not None:
             identity = given[shape.id]
             fields |= dict.fromkeys(keys, identity)
         else:
             identity = {key: given[key] for key in keys} if len(keys) > 1 else given[keys[0]]
+        if any(one.identity == identity for one in self.data.records[shape.entity].values()):
+            raise Invalid(f"{shape.entity} has that id already")
         row = self.data.add(shape.entity, Record(identity, fields))
         for linked in shape.linked:
             for entry in several(given.get(linked.key)):
                 other = self._row(linked.hop.other, entry["id"] if linked.link_fields else entry)
+                if linked.link_fields:
+                    entry = with_defaults(entry, defaults(self.graph, linked))
+                    if other in self.data.across(linked.hop, row):
+                        raise Invalid(f"{linked.key} names one record twice")
                 values = {name: entry.get(key) for key, name in linked.link_fields.items()}
                 self._connect(linked.hop, row, other, values)
         for child in shape.children:
             for entry in several(given.get(child.key)):
+                entry = with_defaults(entry, defaults(self.graph, child))
                 values = {name: entry.get(key) for key, name in child.link_fields.items()}
                 self._connect(child.hop, row, self._create(child, entry), values)
         return row
 
     def _update(self, signature):
-        self._change(signature.change, self._found(signature), signature.tests)
+        self._change(signature.change, rows := self._found(signature), signature.tests)
+        return bool(rows)
 
     def _change(self, change, rows, tests):
         values = {path: self.given[parameter] for path, parameter in change.values.items()}
@@ -299,6 +316,7 @@ class Reference:
                 pending += [(hop.other, child, below) for child in children if rule == "cascade"]
         for entity, row in dict.fromkeys(state[:2] for state in doomed):
             self.data.remove(entity, row)
+        return bool(doomed)
 
     def _ends(self, signature):
         hop, (parent, child) = (
@@ -323,7 +341,10 @@ class Reference:
         return True
 
     def _unlink(self, signature):
-        hop, *pair = self._ends(signature)
+        try:
+            hop, *pair = self._ends(signature)
+        except Missing:
+            return False
         return self.data.links[hop.name].pop(tuple(pair), None) is not None
 
     def _check(self):
@@ -357,6 +378,16 @@ class Reference:
             )
             for name in group
         ]
+
+
+def with_defaults(given, rules):
+    given = deepcopy(given)
+    for path, _, value, variant in rules:
+        if not variant or given.get(variant[0]) == variant[1]:
+            for holder in values_at(given, path[:-1]):
+                if isinstance(holder, dict):
+                    holder.setdefault(path[-1], deepcopy(value))
+    return given
 
 
 def put(holder, field, value):
@@ -416,7 +447,7 @@ def script(design, seed=0, *, records=5, rounds=3, housed=(), skip=(), target=No
                 steps += made
             except Refused:
                 steps.append(Step(call, Refused))
-            except Invalid:
+            except (Invalid, Missing):
                 continue
             else:
                 reference = trial

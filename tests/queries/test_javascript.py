@@ -1,7 +1,5 @@
 """The same scripts, through the functions for mongosh and for Node."""
 
-from functools import partial
-
 import pytest
 from bson import Decimal128, Int64
 
@@ -9,19 +7,12 @@ from designer.advice import advise
 from designer.targets.mongodb.queries import operation_text
 from tests.queries.corners import CORNERS, across, read, relationship
 from tests.queries.corners import design as corner_design
-from tests.queries.javascript import Mongosh, Node, outcomes, play_in
+from tests.queries.javascript import Node, outcomes, play_in
 from tests.queries.layouts import allowed_advice, script_for
 from tests.queries.mongodb import fill, play, stored
 from tests.queries.workloads import awkward_design, busy_design, with_workload
 from tests.support.exports import create_collections, named_design
 from tests.support.mongodb import fresh_database
-
-
-@pytest.fixture(params=["mongosh", "node"])
-def runner(request, mongo_uri, tmp_path):
-    if request.param == "node":
-        return partial(Node, mongo_uri, tmp_path)
-    return partial(Mongosh, request.getfixturevalue("mongosh"), tmp_path)
 
 
 @pytest.mark.parametrize("design", [named_design("shop"), *CORNERS], ids=lambda design: design.name)
@@ -73,7 +64,7 @@ def test_arguments_are_never_operators(runner, mongo_database):
     calls = [("show_a_post", [anything]), ("delete_a_post", [anything]), ("delete_a_post", [])]
     assert outcomes(runner(advice), mongo_database, calls) == [
         {"value": None},
-        {"value": None},
+        {"value": False},
         {"error": "A value to search by is missing."},
     ]
     assert stored(mongo_database, advice.layout) == before

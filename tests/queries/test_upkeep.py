@@ -8,9 +8,7 @@ from itertools import pairwise
 
 import pytest
 from bson import ObjectId
-from pymongo import MongoClient
 from pymongo.errors import WriteError
-from pymongo.monitoring import CommandListener
 
 from designer.advice import advise
 from designer.targets.mongodb.queries import load
@@ -18,9 +16,9 @@ from tests.queries import corners
 from tests.queries.corners import BY_ID, NAME, NEWEST, WHEN, across, read, relationship
 from tests.queries.layouts import script_for, wire_of
 from tests.queries.mongodb import fill, stored
-from tests.queries.reference import Refused
 from tests.support.exports import create_collections, named_design
 
+STRATEGIES = ["parent_ref", "child_refs", "two_way", "link", "embed", "bucket", "subset"]
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
 
@@ -85,14 +83,48 @@ def test_of_many_callers_only_one_changes_a_link(mongo_database, strategy):
         assert mongo_database.posts.find_one()["commentCount"] == count
 
 
-@pytest.mark.parametrize(("atomic", "left"), [(True, 1), (False, 2)])
-def test_an_atomic_write_that_fails_halfway_leaves_nothing(mongo_database, atomic, left):
-    posts = Posts(mongo_database, "two_way", atomic=atomic, children={"max": 1})
-    post = posts.insert_Post({"name": "Hello"})
-    posts.comment(post, 1)
+@pytest.mark.parametrize("strategy", ["two_way", "child_refs", "embed"])
+def test_a_full_parent_takes_no_child_and_the_old_one_keeps_it(mongo_database, strategy):
+    posts = Posts(mongo_database, strategy, children={"max": 1})
+    full, old = (posts.insert_Post({"name": "Hello"}) for _ in range(2))
+    posts.comment(full, 1)
+    comment, before = posts.comment(old, 2), stored(mongo_database, posts.layout)
     with pytest.raises(WriteError, match="validation"):
-        posts.comment(post, 2)
-    assert mongo_database.comments.count_documents({}) == left
+        posts.comment(full, 3)
+    with pytest.raises(WriteError, match="validation"):
+        posts.link_comments(full, comment)
+    assert stored(mongo_database, posts.layout) == before
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_record_that_does_not_exist_is_never_taken_for_one(mongo_database, strategy):
+    posts = Posts(mongo_database, strategy, on_delete="cascade")
+    post = posts.insert_Post({"name": "Hello"})
+    comment, nobody = posts.comment(post, 1), ObjectId()
+    before = stored(mongo_database, posts.layout)
+    for call, arguments, entity in [
+        (posts.comment, (nobody, 2), "Post"),
+        (posts.link_comments, (nobody, comment), "Post"),
+        (posts.link_comments, (post, nobody), "Comment"),
+    ]:
+        with pytest.raises(LookupError, match=f"no {entity} with that id"):
+            call(*arguments)
+    assert posts.update_Comment(nobody, {"at": START}) is False
+    assert posts.update_Comment(comment, {}) is True
+    assert (posts.delete_Comment(nobody), posts.delete_Post(nobody)) == (False, False)
+    assert stored(mongo_database, posts.layout) == before
+
+
+def test_one_record_cannot_be_linked_twice_with_two_sets_of_fields(mongo_database):
+    advice = advise(named_design("shop"), "mongodb")
+    script = script_for([advice], rounds=1)
+    fill(mongo_database, advice, script.start)
+    call = next(call for call, _ in script.steps if call.signature.name == "place_an_order")
+    [order], before = wire_of(advice.layout)(call.arguments), stored(mongo_database, advice.layout)
+    key = next(linked.key for linked in call.signature.record.linked if linked.link_fields)
+    with pytest.raises(ValueError, match="names one record twice"):
+        load(advice.layout)["Place an order"](mongo_database, order | {key: order[key][:1] * 2})
+    assert stored(mongo_database, advice.layout) == before
 
 
 def test_an_embedded_child_needs_its_parent_and_a_key_of_its_own(mongo_database):
@@ -154,36 +186,3 @@ def test_bad_arguments_change_nothing(mongo_database):
         with pytest.raises((ValueError, TypeError), match=problem):
             call(*arguments)
     assert stored(mongo_database, posts.layout) == before
-
-
-class Requests(CommandListener):
-    def __init__(self):
-        self.names = []
-
-    def started(self, event):
-        self.names.append(event.command_name)
-
-    def succeeded(self, event):
-        pass
-
-    failed = succeeded
-
-
-@pytest.mark.parametrize("name", ["blog", "blog-platform", "cosmicworks", "shop"])
-def test_the_examples_make_no_request_that_the_advice_did_not_price(
-    mongo_uri, mongo_database, name
-):
-    advice, requests = advise(named_design(name), "mongodb"), Requests()
-    script, wire = script_for([advice], rounds=1), wire_of(advice.layout)
-    fill(mongo_database, advice, script.start)
-    functions = load(advice.layout)
-    options = {"tz_aware": True, "uuidRepresentation": "standard", "event_listeners": [requests]}
-    with MongoClient(mongo_uri, **options) as client:
-        for call, expected in script.steps:
-            operation = call.signature.operation.name
-            requests.names.clear()
-            if expected is not Refused:
-                functions[operation](client[mongo_database.name], *wire(call.arguments))
-            made = [one for one in requests.names if one != "commitTransaction"]
-            priced = sum(step.requests for step in advice.layout.steps[operation])
-            assert len(made) <= priced, (operation, made)

@@ -17,13 +17,14 @@ from designer.importers.schemas.combining import either
 from designer.importers.schemas.keywords import ANYTHING, SchemaPosition, size_keys, sizes
 from designer.importers.schemas.resolver import Schema
 from designer.importers.schemas.rules import SchemaRules, as_list, as_object
+from designer.layout.slots import LOCK
 from designer.text import quoted
 
 _DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
 
 
 def _names(part: Schema) -> Schema:
-    return as_object(part.get("properties"))
+    return {name: one for name, one in as_object(part.get("properties")).items() if name != LOCK}
 
 
 def _patterns(part: Schema) -> Schema:

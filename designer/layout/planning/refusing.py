@@ -11,7 +11,8 @@ def cannot_stand_alone(documents: Documents, up: Hop) -> str | None:
     held = documents.holding(up)
     if held.kind in ("inside", "bucketed") and not up.many:
         return f"{plural(up.source)} are stored under their {up.other}, so none can be without one."
-    if held.partitioned and documents.catalog.target.partitioned:
+    is_keyed = held.partitioned and documents.catalog.target.partitioned
+    if is_keyed and not up.relationship.allows_orphans:
         return f"{plural(up.source)} are partitioned by their {up.other}, so each needs one."
     return None
 
@@ -55,9 +56,8 @@ def series_of(documents: Documents, entity: str) -> Hop | None:
     hops = documents.graph.hops_from[entity]
     if len(hops) != 1 or hops[0].toward != "parents":
         return None
-    if not documents.catalog.target.has_time_series or documents.holding(hops[0]).kind != "ids":
-        return None
-    return hops[0] if documents.choice(hops[0]).time_series else None
+    is_series = documents.catalog.target.has_time_series and documents.holding(hops[0]).time_series
+    return hops[0] if is_series else None
 
 
 def changing(documents: Documents, entity: str) -> Effects:

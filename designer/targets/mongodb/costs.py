@@ -23,6 +23,7 @@ class Work(NamedTuple):
     values_rewritten: float = 0
     kb_written: float = 0
     keys_written: float = 0
+    commits: float = 0
     cache_misses: float = 0
     kb_from_disk: float = 0
 
@@ -42,6 +43,7 @@ RATES = Work(
     values_rewritten=0.0032,
     kb_written=0.0025,
     keys_written=0.021,
+    commits=1,
     cache_misses=0.5,  # an SSD read takes about half a round trip in a data centre
     kb_from_disk=0.01,
 )
@@ -75,6 +77,8 @@ def share_missed(wanted: float) -> float:
 
 
 def work(step: Step, documents: Documents) -> Work:
+    if step.action == "commit":
+        return Work(requests=1, commits=1)
     kb = step.documents * step.size / 1000
     inserted = step.documents * (step.action == "insert")
     missed = miss_share(step, documents)
@@ -85,11 +89,14 @@ def work(step: Step, documents: Documents) -> Work:
     if step.writes:
         # To change an array, the server takes the document apart and builds it again.
         inside = step.purpose != "copies" and step.entity and documents.home(step.entity)
-        arrays = step.documents * bool(inside or step.purpose in ("ids", "subset"))
+        is_lock = step.purpose == "lock"
+        is_rebuilt = (inside and not is_lock) or step.purpose in ("ids", "subset")
+        arrays = step.documents if is_rebuilt else 0
         return Work(
             requests=step.requests,
             write_requests=step.requests,
-            documents_changed=step.documents - inserted,
+            # A lock is set and removed again.
+            documents_changed=(step.documents - inserted) * (2 if is_lock else 1),
             arrays_changed=arrays,
             values_rewritten=arrays * documents.document(step.store).size.values,
             kb_written=kb,

@@ -6,8 +6,17 @@ from dataclasses import dataclass, field, replace
 
 from designer.design.values import Path
 from designer.layout.documents import Documents, Store
-from designer.layout.lookups import Need, locate_stored, may_hold_array, spans_arrays, uniqueness
+from designer.layout.lookups import (
+    Need,
+    Uniqueness,
+    locate,
+    locate_stored,
+    may_hold_array,
+    spans_arrays,
+    uniqueness,
+)
 from designer.layout.model import Collection, Index, IndexKey, type_value
+from designer.layout.steps import Term
 
 MOST_KEYS = 32
 # Bytes per entry and per key in it: Nestwise's assumption, before compression.
@@ -176,7 +185,7 @@ def is_enforceable(collection: Collection, keys: tuple[IndexKey, ...] | None) ->
 
 
 def _unique(collection: Collection, store: Store, documents: Documents) -> Iterator[Index]:
-    for rule in uniqueness(documents, store):
+    for rule in (*uniqueness(documents, store), *_in_one_bucket(collection, store, documents)):
         if rule.keys is None or not is_enforceable(collection, rule.keys):
             continue
         keys = _shard_key_first(collection, rule.keys)
@@ -188,6 +197,20 @@ def _unique(collection: Collection, store: Store, documents: Documents) -> Itera
             if_present=tuple(key.path for key in keys if rule.optional and key.path not in typed),
             if_typed=rule.nullable,
         )
+
+
+def _in_one_bucket(
+    collection: Collection, store: Store, documents: Documents
+) -> Iterator[Uniqueness]:
+    """So that an insert which is tried again, after its answer was lost, is not stored twice."""
+    root, demand = documents.document(store), documents.catalog.demand
+    if root.kind != "bucket" or documents.catalog.target.has_fixed_unique_keys:
+        return
+    key = locate(documents, store, Term(root.entity))
+    if key and demand.operations(root.entity, "insert"):
+        # Optional, since a bucket is empty for a moment before it is dropped.
+        keys = _shard_key_first(collection, (key,))
+        yield Uniqueness(root.entity, key.path[-1:], keys, optional=True)
 
 
 def _added(collection: Collection, store: Store, documents: Documents) -> Iterator[Index]:

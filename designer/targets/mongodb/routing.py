@@ -54,7 +54,7 @@ def steps_under_keys(layout: Layout, *, can_omit_key: bool) -> dict[str, list[St
 
 def _routed(layout: Layout, operation: Operation, step: Step, can_omit_key: bool) -> Iterator[Step]:
     collection, documents = layout.collection_of(step.store), layout.documents
-    if not collection.key or not step.writes or collection.time_series:
+    if not collection.key or not step.writes or collection.time_series or step.purpose == "lock":
         yield step
         return
     root = documents.document(step.store)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from math import inf, nextafter
@@ -13,7 +14,9 @@ from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given
 from designer.exports.literals import json_file
 from designer.exports.patterns import PCRE, escaped
 from designer.exports.registry import Export, ExportFile, FileGroup
-from designer.layout.model import Collection, IndexKey
+from designer.layout.model import Collection, IndexKey, Layout
+from designer.layout.planning.upkeep import locking
+from designer.layout.slots import LOCK, Role
 from designer.targets.mongodb.indexes import is_indexable
 from designer.targets.mongodb.target import is_azure
 from designer.targets.mongodb.values import json_text, stored_scalar
@@ -48,6 +51,7 @@ _GEO_POINT = {
         },
     },
 }
+_LOCK = Property(LOCK, ANYTHING, False, "Set and removed again in a transaction, to lock it.")
 
 
 def files(export: Export) -> Iterator[ExportFile]:
@@ -67,10 +71,21 @@ def _text(export: Export, collection: Collection) -> str:
 
 def validator(export: Export, collection: Collection) -> Schema:
     documents = export.forms.documents(collection)
-    writer = _Writer(export.forms, _affordable_depth(export.forms, documents))
+    depth = _affordable_depth(export.forms, documents)
+    writer = _Writer(export.forms, depth, (_LOCK,) if _is_locked(export.layout, collection) else ())
     kinds = [writer.value(document, (), 0) for document in documents]
     shared = {"bsonType": "object", "title": collection.name, "oneOf": kinds}
     return {"$jsonSchema": kinds[0] if len(kinds) == 1 else shared}
+
+
+def _is_locked(layout: Layout, collection: Collection) -> bool:
+    """By a step, or for a subset by a cascade that goes further than its steps are listed."""
+    steps = (step for one in layout.operations_in(collection) for step in layout.steps[one.name])
+    slots = (slot for root in collection.roots for slot in root.slots)
+    return any(step.purpose == "lock" and step.store in collection.stores for step in steps) or any(
+        slot.role is Role.SUBSET and slot.hop and locking(layout.documents, slot.hop)
+        for slot in slots
+    )
 
 
 def _affordable_depth(forms: Forms, documents: list[ValueForm]) -> int:
@@ -91,7 +106,9 @@ def _affordable_depth(forms: Forms, documents: list[ValueForm]) -> int:
 class _Writer:
     """`within` lists the shapes that a value is inside, and `level` counts all that it is in."""
 
-    def __init__(self, forms: Forms, depth: int) -> None:
+    def __init__(self, forms: Forms, depth: int, passing: tuple[Property, ...]) -> None:
+        """`passing`: what a whole document may also hold, for a moment."""
+        self.passing = passing
         self.forms = forms
         self.depth = depth
 
@@ -143,6 +160,8 @@ class _Writer:
         schema = given(
             bsonType="object", title=record.node and record.title, description=record.description
         )
+        if level == 1 and not record.is_open:
+            record = replace(record, properties=record.properties + self.passing)
         schema |= self._properties(record.properties, within, level)
         if record.cases:
             schema["oneOf"] = [self._case(record, case, within, level) for case in record.cases]

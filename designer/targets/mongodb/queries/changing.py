@@ -8,19 +8,20 @@ from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
-from designer.queries.source import Unsupported, call, mapping
+from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import Clause, Ids, document, folded, outer
-from designer.targets.mongodb.queries.finding import top_filter
-from designer.targets.mongodb.queries.reads import Reading
+from designer.targets.mongodb.queries.finding import Searches, top_filter
 from designer.targets.mongodb.queries.rows import Rows, projection
 from designer.targets.mongodb.queries.sharded import written
 from designer.targets.mongodb.queries.source import (
     array,
+    collection,
     dotted,
     is_plain,
     operator,
     strings,
 )
+from designer.text import plural
 
 
 @dataclass
@@ -62,7 +63,30 @@ class Update:
         return bool(self.sets or self.renamed or self.operators)
 
 
-class Changing(Reading):
+class Changes:
+    """Where a request has `loops`, it is made for each of their rounds, in one batch.
+
+    A method with `result` gives the variable that holds the server's answer, if that is wanted.
+    """
+
+    def __init__(self, searches: Searches) -> None:
+        self.searches, self.layout, self.body = searches, searches.layout, searches.body
+
+    def _send(self, request: str, result: bool) -> str:
+        name = self.body.name("result", "outcome") if result else ""
+        self.body.write(request, name)
+        return name
+
+    def insert(self, place: Place, document: str, loops: Sequence[str]) -> None:
+        if not loops:
+            self.body.write(call(f"{collection(place)}.insert_one", document))
+            return
+        noun = place.node.entity or "pair"
+        name = self.body.name(f"new {plural(noun)}", f"{noun} documents")
+        self.body.let(name, f"[{document} {' '.join(loops)}]")
+        with self.body.block(f"if len({name}) > 0"):
+            self.body.write(call(f"{collection(place)}.insert_many", name))
+
     def modify(
         self,
         place: Place,
@@ -72,56 +96,54 @@ class Changing(Reading):
         one: bool = False,
         result: bool = False,
         upsert: bool = False,
+        loops: Sequence[str] = (),
+        lacking: str = "",
     ) -> str:
-        """Returns the variable with the server's answer, if a `result` is wanted."""
-        one = one and not self.is_repeated(place)
+        """`lacking`: the message of the LookupError to raise if it finds no document."""
+        one = one and not self.searches.is_repeated(place)
         source = written(
             self.layout, place, clauses, one=one, changed=update.paths(place), upsert=upsert
         )
-        arguments = [*self._arguments(place, clauses, update), *["upsert=True"] * upsert]
-        name = self.body.name("result", "outcome") if result else ""
-        self.body.write(call(f"{source}.update_{'one' if one else 'many'}", *arguments), name)
+        where, change, filters = self._arguments(place, clauses, update)
+        if loops and source == collection(place):
+            members = {"filter": where, "update": change, "arrayFilters": filters}
+            members |= {"upsert": "True"} if upsert else {}
+            each = f"[{mapping({k: v for k, v in members.items() if v})} {' '.join(loops)}]"
+            problem = string(lacking) if lacking else "None"
+            return self._send(call("_update_each", source, each, problem), result=False)
+        method = f"{source}.update_{'one' if one else 'many'}"
+        request = call(method, where, change, array_filters=filters or None, upsert=upsert or None)
+        with self.body.block(*loops):
+            name = self._send(request, result or bool(lacking))
+            if lacking:
+                self.body.leave_if(
+                    f"{name}.matched_count == 0", f"raise LookupError({string(lacking)})"
+                )
         return name
 
-    def modify_one(
-        self, place: Place, clauses: Sequence[Clause], update: Update, leave: str
-    ) -> Rows:
-        """Changes one record and gives it as it was; does `leave` if there is none."""
-        if place.slots:
-            rows = self.select(place, clauses, one=True, role="previous")
-            self.body.leave_if(f"{rows.item} is None", leave)
-            result = self.modify(place, clauses, update, one=True, result=True)
-            self.body.leave_if(f"{result}.matched_count == 0", leave)
-            return rows
-        source = written(self.layout, place, clauses, one=True, changed=update.paths(place))
-        arguments = self._arguments(place, clauses, update)
-        return self._find_and(f"{source}.find_one_and_update", place, arguments, leave)
+    def lock(self, place: Place, clauses: Sequence[Clause], *, result: bool = False) -> str:
+        return self._send(call("_lock", collection(place), top_filter(place, clauses)), result)
 
     def delete_one(self, place: Place, clauses: Sequence[Clause]) -> Rows:
-        """Deletes a document and gives it; returns if there is none."""
+        """Deletes a document and gives it. The variable is None if there was none."""
         method = f"{written(self.layout, place, clauses, one=True)}.find_one_and_delete"
-        return self._find_and(method, place, [top_filter(place, clauses)], "return")
-
-    def _find_and(self, method: str, place: Place, arguments: list[str], leave: str) -> Rows:
-        rows = self.rows(place, one=True, role="previous")
-
-        def request() -> str:
-            kept = [f"projection={text}" for text in [projection(rows.needs)] if text]
-            return call(method, *arguments, *kept)
-
-        self.body.write(request, rows.item)
-        self.body.leave_if(f"{rows.item} is None", leave)
+        rows, where = (
+            self.searches.rows(place, one=True, role="deleted"),
+            top_filter(place, clauses),
+        )
+        self.body.write(lambda: call(method, where, projection=projection(rows.needs)), rows.item)
         return rows
 
-    def _arguments(self, place: Place, clauses: Sequence[Clause], update: Update) -> list[str]:
-        if place.collection.time_series:
-            raise Unsupported("MongoDB does not change the measurements in a time series.")
+    def _arguments(
+        self, place: Place, clauses: Sequence[Clause], update: Update
+    ) -> tuple[str, str, str]:
+        """The filter, the update and, if it has any, its array filters."""
         paths = [*update.sets, *update.renamed]
         odd = any(len(path) == 1 and not is_plain(path[0]) for path in paths)
         if odd and not (place.slots or update.operators or max(map(len, paths)) > 1):
             values = _values(update, {path: path[0] for path in paths})
             kept = strings(path[0] for path in paths if path in update.kept)
-            return [top_filter(place, clauses), call("_assign_by_name", values, kept)]
+            return top_filter(place, clauses), call("_assign_by_name", values, kept), ""
         filters: list[str] = []
         names = Scope("camelCase")
 
@@ -154,36 +176,44 @@ class Changing(Reading):
         values = _values(update, {path: stored(path) for path in paths})
         if update.renamed or not update.kept.issuperset(paths):
             kept_paths = [stored(path) for path in paths if path in update.kept]
-            change = call("_assign", values, *[strings(kept_paths)] * bool(kept_paths))
+            change = call("_assign", values, *([strings(kept_paths)] if kept_paths else []))
             change = f"{{**{change}, {mapping(members)[1:]}" if members else change
         else:
             change = mapping(({"$set": values} if paths else {}) | members)
-        options = [f"array_filters={array(filters)}"] if filters else []
-        return [top_filter(place, clauses), change, *options]
+        listed = array(filters) if filters else ""
+        if listed and update.renamed:
+            # MongoDB refuses a filter that no path uses.
+            is_used = call("_has_any", update.changes, strings(update.renamed.values()))
+            listed = f"{listed} if {is_used} else []"
+        return top_filter(place, clauses), change, listed
 
     def erase(
-        self, place: Place, clauses: Sequence[Clause], *, one: bool = False, result: bool = False
+        self,
+        place: Place,
+        clauses: Sequence[Clause],
+        *,
+        one: bool = False,
+        counts: bool = False,
+        result: bool = False,
+        loops: Sequence[str] = (),
     ) -> str:
-        """Removes documents, or objects from what holds them. Removing `one` lowers its count."""
+        """Removes documents, or objects from what holds them. `counts`: lowers its count by one."""
         if not place.slots:
-            name = self.body.name("result", "outcome") if result else ""
-            method = "delete_one" if one else "delete_many"
             source = written(self.layout, place, clauses, one=one)
-            self.body.write(call(f"{source}.{method}", top_filter(place, clauses)), name)
-            return name
+            method = f"{source}.delete_{'one' if one else 'many'}"
+            return self._send(call(method, top_filter(place, clauses)), result)
         slot, holder, update = place.slots[-1], outer(place), Update()
         own = [clause for clause in clauses if not clause.up]
         if slot.many:
             update.apply("$pull", slot, document(own, top=False))
         else:
             update.apply("$unset", slot, '""')
-        counter = holder.node.across(slot.hop, Role.COUNT) if slot.hop else None
-        if one and counter:
+        if counts and slot.hop and (counter := holder.node.across(slot.hop, Role.COUNT)):
             update.apply("$inc", counter, "-1")
         around = folded(place, clauses, len(holder.slots))
         around += [clause._replace(up=clause.up - 1) for clause in clauses if clause.up > 1]
-        only = one and not self.is_repeated(place)
-        return self.modify(holder, around, update, one=only, result=result)
+        only = one and not self.searches.is_repeated(place)
+        return self.modify(holder, around, update, one=only, result=result, loops=loops)
 
     def tidy_buckets(self, rows: Rows, *, emptied: bool) -> None:
         """Makes the count and the times of these records' buckets true again."""

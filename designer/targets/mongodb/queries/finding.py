@@ -1,7 +1,9 @@
 """The requests that find records, wherever the layout puts them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+from designer.design.fields import follow
 from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
@@ -9,7 +11,7 @@ from designer.layout.model import Layout, Place
 from designer.layout.reads import buckets_for
 from designer.layout.slots import Role
 from designer.programs.building import Body
-from designer.queries.signatures import Test
+from designer.queries.signatures import SortKey, Test
 from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -28,7 +30,9 @@ from designer.targets.mongodb.queries.filters import (
     shifted,
 )
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
-from designer.targets.mongodb.queries.source import array, collection, dotted, operator
+from designer.targets.mongodb.queries.source import array, collection, dotted, is_plain, operator
+from designer.targets.mongodb.ru_indexes import can_sort
+from designer.targets.mongodb.target import is_azure
 from designer.text import plural
 
 # Stored paths, each with whether it is descending.
@@ -55,7 +59,7 @@ def _leaves(clause: Clause) -> Iterator[Clause]:
         yield from _leaves(inner._replace(path=clause.path + inner.path))
 
 
-class Finding:
+class Searches:
     def __init__(self, layout: Layout, body: Body) -> None:
         self.layout = layout
         self.graph = layout.graph
@@ -97,13 +101,12 @@ class Finding:
         sort = sort_document(order) if order else None
         if not place.slots:
             match = top_filter(place, clauses)
-            options = [f"sort={sort}"] * bool(sort) + [f"limit={limit}"] * bool(limit)
 
             def find() -> str:
                 arguments = (match, *filter(None, [projection(rows.needs)]))
                 if rows.single:
                     return call(f"{source}.find_one", *arguments)
-                return call("list", call(f"{source}.find", *arguments, *options))
+                return call("list", call(f"{source}.find", *arguments, sort=sort, limit=limit))
 
             return find
         by_time = self._bucket_order(rows, order) if limit and not rows.single else None
@@ -118,14 +121,14 @@ class Finding:
             if by_time:
                 stages.insert(1, operator("$sort", sort_document([by_time])))
             else:
-                cut = [operator("$limit", "1" if rows.single else str(limit))]
-                cut *= bool(limit or rows.single)
-                if any(slot.many for slot in place.slots):
-                    stages += [operator("$sort", sort_document(order))] * bool(order) + cut
-                else:
-                    # One to a document, so an index can give the order.
-                    outside = sort_document([((*place.path, *path), down) for path, down in order])
-                    stages[1:1] = [operator("$sort", outside)] * bool(order) + cut
+                # With one to a document, an index can give the order.
+                is_flat = not any(slot.many for slot in place.slots)
+                keys = [((*place.path, *path) if is_flat else path, down) for path, down in order]
+                cut = [operator("$sort", sort_document(keys))] if order else []
+                if limit or rows.single:
+                    cut.append(operator("$limit", "1" if rows.single else str(limit)))
+                at = 1 if is_flat else len(stages)
+                stages[at:at] = cut
             if kept := projection(rows.needs):
                 stages.append(operator("$project", kept))
             if by_time:
@@ -187,7 +190,8 @@ class Finding:
                     _becomes(operator("$mergeObjects", merged)),
                 ]
             else:
-                stages += [operator("$unwind", source)] * slot.many + [_becomes(source)]
+                stages += [operator("$unwind", source)] if slot.many else []
+                stages.append(_becomes(source))
             if slot.many and (remaining := folded(place, clauses, depth)):
                 stages.append(operator("$match", document(remaining)))
         if self.is_repeated(place):
@@ -196,9 +200,7 @@ class Finding:
             stages += [operator("$group", mapping({"_id": key, "one": first})), _becomes('"$one"')]
         return stages
 
-    def matching(
-        self, entity: str, tests: Sequence[Test], *, writing: bool = False
-    ) -> list[Clause]:
+    def matching(self, entity: str, tests: Sequence[Test]) -> list[Clause]:
         """The clauses for a `where`. What takes a request of its own is looked up here."""
         place = self.layout.home(entity)
         own = [test for test in tests if test.hop is None]
@@ -207,7 +209,7 @@ class Finding:
         for test in related:
             assert test.hop is not None
             found = self.through(test.hop, self.matching(test.hop.other, test.nested))
-            clauses += self.anywhere(place, found) if writing or len(related) > 1 else found
+            clauses += self.anywhere(place, found) if len(related) > 1 else found
         return clauses
 
     def anywhere(self, place: Place, clauses: list[Clause]) -> list[Clause]:
@@ -250,6 +252,37 @@ class Finding:
         if pairs is not None:
             return [by_id(here.node, self.paired(back, ids)[1])]
         return [clause for clause in [link_to(here, hop, ids)] if clause]
+
+    def stored_order(
+        self, place: Place, sort: Sequence[SortKey], link: Hop | None = None
+    ) -> Order | None:
+        """The sort as the server can do it, if it can. `link` leads to whose children they are."""
+        rows, order, arrays = Rows(place, "", ""), [], 0
+        for key in sort:
+            if key.hop is not None:
+                slot = place.node.across(key.hop, Role.COUNT)
+            elif key.of_link:
+                at_home = link is self.layout.documents.home(place.node.entity)
+                holder = rows if at_home else replace(rows, flat=link)
+                slot = holder.slot_of(key.path[0], Role.LINK_FIELD) if link else None
+            else:
+                slot = rows.slot_of(key.path[0]) if key.path else identity(place.node)
+            if slot is None or not all(map(is_plain, (slot.name, *key.path[1:]))):
+                return None
+            if slot.field is not None and key.path:
+                chain = follow([slot.field], (slot.field.name, *key.path[1:]), self.graph.shapes)
+                arrays += any("array" in field.types for field in chain)
+            order.append(((slot.name, *key.path[1:]), key.descending))
+        if order and is_azure(self.layout) and not any(slot.many for slot in place.slots):
+            from_top = [((*place.path, *path), descending) for path, descending in order]
+            return order if can_sort(place.collection.indexes, from_top) else None
+        # MongoDB refuses to sort by two arrays.
+        return order if arrays < 2 else None
+
+    def grouped(self, rows: Rows, path: Path, by: str) -> str:
+        rows.need(*path)
+        name = self.body.name(f"{rows.base} by {by}")
+        return self.body.let(name, call("_grouped", rows.base, *map(string, path)))
 
     def paired(self, hop: Hop, ids: Ids) -> tuple[Rows, Ids]:
         """The pairs of these records, and the ids at their other end."""

@@ -1,55 +1,52 @@
 """Each operation's function, written once for both languages."""
 
+from designer.design.operations import Operation
 from designer.exports.literals import string
+from designer.layout.effects import Cascade
 from designer.layout.model import Layout
+from designer.layout.planning import every_effect, plan_write
 from designer.programs.building import Body, Function
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported
-from designer.targets.mongodb.queries.deletes import Deleting
-from designer.targets.mongodb.queries.inserts import Inserting
-from designer.targets.mongodb.queries.links import Linking
+from designer.targets.mongodb.queries.reads import Reader
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
-from designer.targets.mongodb.queries.updates import Updating
-from designer.targets.mongodb.queries.upkeep import Shared
-from designer.targets.mongodb.target import is_azure
+from designer.targets.mongodb.queries.writer import Shared, Writer
+from designer.targets.mongodb.queries.writing import write
 from designer.text import listed
-
-
-class _Writer(Inserting, Updating, Deleting, Linking):
-    """Has a method named after each kind of operation."""
 
 
 def write_function(layout: Layout, signature: Signature, shared: Shared) -> Function:
     """Private functions that it calls are added to `shared.functions`."""
-    operation, known = signature.operation, dict(shared.functions)
-    shared.touched, shared.needs_transaction = set(), False
-    about = _about(signature)
+    known, about = dict(shared.functions), _about(signature)
     function = Function(signature.name, signature.parameters, about, Body(signature.parameters))
     function.optional = signature.optional
+    function.atomic = is_transaction(layout, signature.operation)
+    writer = Writer(layout, function.body, shared)
     try:
-        getattr(_Writer(layout, function.body, shared), operation.kind)(signature)
+        if signature.answer is None:
+            write(writer, signature)
+        else:
+            Reader(writer.searches).read(signature)
         while shared.unwritten:
             shared.unwritten.pop()()
-        function.atomic = _needs_transaction(layout, function, shared)
-        if function.atomic and is_azure(layout):
+        if function.atomic and layout.target.transactions == "collection":
             _check_transaction(layout, function, shared)
     except Unsupported as obstacle:
         shared.functions, shared.unwritten = known, []
         function.body, function.atomic, function.refusal = Body(()), False, obstacle
         function.body.add(f"raise NotImplementedError({string(str(obstacle))})")
-        return function
-    for added in shared.functions.values():
-        if added.touched is None:
-            added.touched = shared.touched
     return function
 
 
-def _needs_transaction(layout: Layout, function: Function, shared: Shared) -> bool:
-    links = [layout.graph.relationships[name] for name in shared.touched]
-    needed = function.body.writes > 1 and any(link.atomic for link in links)
-    if needed and any(layout.home(link.child).collection.time_series for link in links):
-        raise Unsupported("This must be atomic, but a transaction cannot write to a time series.")
-    return needed or shared.needs_transaction
+def is_transaction(layout: Layout, operation: Operation) -> bool:
+    """As priced, unless it reaches a time series further down a cascade than the price goes."""
+    if all(step.action != "commit" for step in layout.steps[operation.name]):
+        return False
+    if operation.kind != "delete" or not any(one.time_series for one in layout.collections):
+        return True
+    effects = every_effect(layout.documents, plan_write(layout.documents, operation))
+    cascades = (effect for effect in effects if isinstance(effect, Cascade))
+    return not any(layout.home(one.hop.other).collection.time_series for one in cascades)
 
 
 def _check_transaction(layout: Layout, function: Function, shared: Shared) -> None:
@@ -78,6 +75,8 @@ def _contract(signature: Signature) -> str:
         sentences.append("Gives nothing if there is no such record.")
     if kind == "insert":
         sentences.append("Gives the new id.")
+    if kind in ("update", "delete"):
+        sentences.append("Gives whether it found any record.")
     if kind in ("link", "unlink"):
         sentences.append("Gives whether anything changed.")
     if signature.change and signature.change.changes:

@@ -145,8 +145,14 @@ function _ids(found, ...path) {
   return [...new Map(_values(found, ...path).map((value) => [_key(value), value])).values()];
 }
 
-function _distinct(entries, name) {
-  return [...new Map(entries.map((entry) => [_key(entry[name]), entry])).values()];
+function _includes(ids, value) {
+  return ids.some((id) => _key(id) === _key(value));
+}
+
+function _distinct(ids, name) {
+  if (_ids(ids).length < _values(ids).length) {
+    throw new Error(`'${name}' names one record twice.`);
+  }
 }
 
 /** The rows, under each id that they hold at a path. */
@@ -187,14 +193,6 @@ function _first(rows) {
 /** A field of the row with that id. */
 function _copy(groups, value, name) {
   return _get(_first(_under(groups, [value])) ?? {}, name) ?? null;
-}
-
-function _allFound(rows, name, ids, what) {
-  const groups = _grouped(rows, name);
-  if (ids.some((value) => !groups.has(_key(value)))) {
-    throw new Error(`There is no ${what} with that id.`);
-  }
-  return groups;
 }
 
 /** A field of the link to the record with that id. */
@@ -322,6 +320,33 @@ function _new(given, known, generated = null, children = {}) {
   return Object.fromEntries(entries);
 }
 
+/** Each is a path and a value, then perhaps the field and the value that mark its subtype. */
+function _withDefaults(given, defaults) {
+  let record = given;
+  for (const [path, value, ...subtype] of defaults) {
+    if (subtype.length === 0 || _get(record, subtype[0]) === subtype[1]) {
+      record = _defaulted(record, path, value);
+    }
+  }
+  return record;
+}
+
+/** A copy with the value at that path, wherever the objects are there but the value is not. */
+function _defaulted(found, path, value) {
+  if (Array.isArray(found)) {
+    return found.map((item) => _defaulted(item, path, value));
+  }
+  if (!_isObject(found) || (path.length === 1) === (_get(found, path[0]) !== undefined)) {
+    return found;
+  }
+  const inner = path.length > 1 ? _defaulted(found[path[0]], path.slice(1), value) : value;
+  return { ...found, [path[0]]: inner };
+}
+
+function _fromJson(text) {
+  return EJSON.parse(text, { relaxed: false });
+}
+
 /** Without the fields that are null, but for those that must be stored as null. */
 function _compact(document, nullable = []) {
   const isKept = ([name, value]) => value != null || nullable.includes(name);
@@ -377,6 +402,29 @@ function _unseen(seen, relationship, ids) {
     seen[mark(value)] = true;
   }
   return fresh;
+}
+
+/**
+ * Writes the documents, and leaves them as they were.
+ *
+ * Two transactions conflict only where both write a document, so one that merely read these
+ * could commit beside another that deletes or changes them.
+ */
+function _lock(collection, where) {
+  const done = collection.bulkWrite([
+    { updateMany: { filter: where, update: { $set: { __lock: true } } } },
+    { updateMany: { filter: where, update: { $unset: { __lock: "" } } } },
+  ]);
+  return { matchedCount: done.matchedCount / 2 };
+}
+
+/** Several updates in one request. With `lacking`, each must find a document. */
+function _updateEach(collection, updates, lacking) {
+  const requests = updates.map((one) => (one.upsert ? { updateOne: one } : { updateMany: one }));
+  const found = requests.length > 0 ? collection.bulkWrite(requests).matchedCount : 0;
+  if (lacking && found < requests.length) {
+    throw new Error(lacking);
+  }
 }
 
 /** Writes what is read, and again if another caller changed it in the meantime. */

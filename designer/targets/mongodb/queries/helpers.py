@@ -14,8 +14,8 @@ from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
-from bson import Decimal128, ObjectId, Regex
-from pymongo import ReadPreference, WriteConcern
+from bson import Decimal128, ObjectId, Regex, UuidRepresentation, json_util
+from pymongo import ReadPreference, UpdateMany, UpdateOne, WriteConcern
 from pymongo.client_session import ClientSession
 from pymongo.errors import OperationFailure
 from pymongo.read_concern import ReadConcern
@@ -131,8 +131,13 @@ def _ids(found: Any, *path: str) -> list[Any]:
     return list({_key(value): value for value in _values(found, *path)}.values())
 
 
-def _distinct(entries: Iterable[Any], name: str) -> list[Any]:
-    return list({_key(entry[name]): entry for entry in entries}.values())
+def _includes(ids: Iterable[Any], value: Any) -> bool:
+    return _key(value) in map(_key, ids)
+
+
+def _distinct(ids: list[Any], name: str) -> None:
+    if len(_ids(ids)) < len(_values(ids)):
+        raise ValueError(f"{name!r} names one record twice.")
 
 
 def _grouped(rows: Iterable[Any], *path: str) -> _Groups:
@@ -164,13 +169,6 @@ def _first(rows: Sequence[Any]) -> Any:
 def _copy(groups: _Groups, value: Any, name: str) -> Any:
     """A field of the row with that id."""
     return (_first(_under(groups, [value])) or {}).get(name)
-
-
-def _all_found(rows: Iterable[Any], name: str, ids: Iterable[Any], what: str) -> _Groups:
-    groups = _grouped(rows, name)
-    if any(_key(value) not in groups for value in ids):
-        raise LookupError(f"There is no {what} with that id.")
-    return groups
 
 
 def _entry(links: Iterable[Any], id_name: str, value: Any, name: str) -> Any:
@@ -284,6 +282,29 @@ def _new(
     return record
 
 
+def _with_defaults(record: Any, defaults: list[list[Any]]) -> Any:
+    """Each is a path and a value, then perhaps the field and the value that mark its subtype."""
+    for path, value, *subtype in defaults:
+        if not subtype or record.get(subtype[0]) == subtype[1]:
+            record = _defaulted(record, path, value)
+    return record
+
+
+def _defaulted(found: Any, path: list[str], value: Any) -> Any:
+    """A copy with the value at that path, wherever the objects are there but the value is not."""
+    if isinstance(found, list | tuple):
+        return [_defaulted(item, path, value) for item in found]
+    if not isinstance(found, dict) or (len(path) == 1) == (path[0] in found):
+        return found
+    inner = _defaulted(found[path[0]], path[1:], value) if len(path) > 1 else value
+    return {**found, path[0]: inner}
+
+
+def _from_json(text: str) -> Any:
+    options = json_util.JSONOptions(tz_aware=True, uuid_representation=UuidRepresentation.STANDARD)
+    return json_util.loads(text, json_options=options)
+
+
 def _compact(document: Mapping[str, Any], nullable: Collection[str] = ()) -> dict[str, Any]:
     """Without the fields that are None, but for those that must be stored as null."""
     return {k: value for k, value in document.items() if value is not None or k in nullable}
@@ -334,6 +355,32 @@ def _unseen(seen: dict[str, set[Any]], relationship: str, ids: Iterable[Any]) ->
     fresh = [value for value in ids if _key(value) not in followed]
     followed.update(map(_key, fresh))
     return fresh
+
+
+def _lock(collection: Any, where: Any, session: ClientSession | None) -> Any:
+    """Writes the documents, and leaves them as they were.
+
+    Two transactions conflict only where both write a document, so one that merely read these
+    could commit beside another that deletes or changes them.
+    """
+    changes: list[Any] = [{"$set": {"__lock": True}}, {"$unset": {"__lock": ""}}]
+    done = collection.bulk_write([UpdateMany(where, one) for one in changes], session=session)
+    return SimpleNamespace(matched_count=done.matched_count // 2)
+
+
+def _update_each(
+    collection: Any, updates: list[Any], lacking: str | None, session: ClientSession | None
+) -> None:
+    """Several updates in one request. With `lacking`, each must find a document."""
+    requests = [
+        UpdateOne(one["filter"], one["update"], upsert=True)
+        if one.get("upsert")
+        else UpdateMany(one["filter"], one["update"], array_filters=one.get("arrayFilters"))
+        for one in updates
+    ]
+    found = collection.bulk_write(requests, session=session).matched_count if requests else 0
+    if lacking and found < len(requests):
+        raise LookupError(lacking)
 
 
 def _settle(read: Callable[[], Any], write: Callable[[Any], object]) -> None:

@@ -163,8 +163,14 @@ function _ids(found: unknown, ...path: string[]): any[] {
   return [...new Map(_values(found, ...path).map((value) => [_key(value), value])).values()];
 }
 
-function _distinct(entries: any[], name: string): any[] {
-  return [...new Map(entries.map((entry) => [_key(entry[name]), entry])).values()];
+function _includes(ids: any[], value: unknown): boolean {
+  return ids.some((id) => _key(id) === _key(value));
+}
+
+function _distinct(ids: any[], name: string): void {
+  if (_ids(ids).length < _values(ids).length) {
+    throw new Error(`'${name}' names one record twice.`);
+  }
 }
 
 /** The rows, under each id that they hold at a path. */
@@ -205,14 +211,6 @@ function _first(rows: any[]): any {
 /** A field of the row with that id. */
 function _copy(groups: _Groups, value: unknown, name: string): any {
   return _get(_first(_under(groups, [value])) ?? {}, name) ?? null;
-}
-
-function _allFound(rows: any[], name: string, ids: any[], what: string): _Groups {
-  const groups = _grouped(rows, name);
-  if (ids.some((value) => !groups.has(_key(value)))) {
-    throw new Error(`There is no ${what} with that id.`);
-  }
-  return groups;
 }
 
 /** A field of the link to the record with that id. */
@@ -364,6 +362,33 @@ function _new(
   return Object.fromEntries(entries);
 }
 
+/** Each is a path and a value, then perhaps the field and the value that mark its subtype. */
+function _withDefaults(given: any, defaults: any[][]): any {
+  let record = given;
+  for (const [path, value, ...subtype] of defaults) {
+    if (subtype.length === 0 || _get(record, subtype[0]) === subtype[1]) {
+      record = _defaulted(record, path, value);
+    }
+  }
+  return record;
+}
+
+/** A copy with the value at that path, wherever the objects are there but the value is not. */
+function _defaulted(found: any, path: any[], value: unknown): any {
+  if (Array.isArray(found)) {
+    return found.map((item) => _defaulted(item, path, value));
+  }
+  if (!_isObject(found) || (path.length === 1) === (_get(found, path[0]) !== undefined)) {
+    return found;
+  }
+  const inner = path.length > 1 ? _defaulted(found[path[0]], path.slice(1), value) : value;
+  return { ...found, [path[0]]: inner };
+}
+
+function _fromJson(text: string): any {
+  return BSON.EJSON.parse(text, { relaxed: false });
+}
+
 /** Without the fields that are null, but for those that must be stored as null. */
 function _compact(document: object, nullable: string[] = []): any {
   const isKept = ([name, value]: [string, unknown]) => value != null || nullable.includes(name);
@@ -419,6 +444,35 @@ function _unseen(seen: Record<string, boolean>, relationship: string, ids: any[]
     seen[mark(value)] = true;
   }
   return fresh;
+}
+
+/**
+ * Writes the documents, and leaves them as they were.
+ *
+ * Two transactions conflict only where both write a document, so one that merely read these
+ * could commit beside another that deletes or changes them.
+ */
+async function _lock(collection: Collection<any>, where: any, session: _Session) {
+  const changes: any[] = [{ $set: { __lock: true } }, { $unset: { __lock: "" } }];
+  const requests = changes.map((update) => ({ updateMany: { filter: where, update } }));
+  const done = await collection.bulkWrite(requests, { session });
+  return { matchedCount: done.matchedCount / 2 };
+}
+
+/** Several updates in one request. With `lacking`, each must find a document. */
+async function _updateEach(
+  collection: Collection<any>,
+  updates: any[],
+  lacking: string | null,
+  session: _Session,
+): Promise<void> {
+  const requests = _withLongs(updates).map((one: any) =>
+    one.upsert ? { updateOne: one } : { updateMany: one },
+  );
+  const done = requests.length > 0 ? await collection.bulkWrite(requests, { session }) : null;
+  if (lacking && (done?.matchedCount ?? 0) < requests.length) {
+    throw new Error(lacking);
+  }
 }
 
 /** Writes what is read, and again if another caller changed it in the meantime. */

@@ -1,37 +1,38 @@
-"""An insert: the new documents first, then the other side of each of their links."""
+"""The records that an insert is given, and the requests that store them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.layout.effects import Put, Require
+from designer.layout.model import Place
+from designer.layout.planning.upkeep import takes_from
 from designer.layout.slots import Role, Slot
-from designer.queries.signatures import Linked, NewRecord, Signature
-from designer.queries.source import Unsupported, call, mapping
-from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, is_bucketed
-from designer.targets.mongodb.queries.rows import Rows
-from designer.targets.mongodb.queries.source import collection, ordered, strings
-from designer.targets.mongodb.queries.upkeep import (
-    LinkValues,
-    Named,
-    Record,
-    Upkeep,
-    missing,
-    without_gaps,
-)
+from designer.queries.defaults import Default, defaults
+from designer.queries.signatures import Linked, NewRecord
+from designer.queries.source import call, mapping
+from designer.targets.mongodb.queries import links, subsets
+from designer.targets.mongodb.queries.filters import Ids, by_id, identity, is_bucketed
+from designer.targets.mongodb.queries.objects import LinkValues, Named, Record, about_one, stored
+from designer.targets.mongodb.queries.source import array, ordered, strings
+from designer.targets.mongodb.queries.writer import Records, Scene, Writer
 from designer.targets.mongodb.routing import can_repeat_ids
-from designer.text import indefinite, plural, quoted
+from designer.text import indefinite
 
 
 @dataclass
 class End:
-    """What a new record has across a hop. `each` lists them as `item`; None for just one."""
+    """What a new record has across a hop. `each` lists them as `item`; None for just one.
+
+    `existing`: those that all the new records name, if they are not new themselves.
+    """
 
     record: Record
     link: LinkValues
     item: str = ""
     each: str | None = None
+    existing: Records | None = None
 
     @property
     def loops(self) -> list[str]:
@@ -42,12 +43,16 @@ class End:
 class New:
     """The records at one level of what the caller gave; `item` is the one being looked at."""
 
-    writer: "Inserting"
+    writer: Writer
     shape: NewRecord
     item: str
     parent: "New | None"
     ends: dict[Hop, End] = field(default_factory=dict)
-    children: list["New"] = field(default_factory=list)
+    children: dict[Hop, "New"] = field(default_factory=dict)
+
+    @property
+    def place(self) -> Place:
+        return self.writer.layout.home(self.shape.entity)
 
     def id(self) -> str:
         if self.shape.id is not None:
@@ -68,13 +73,21 @@ class New:
             return call("len", end.each) if end and end.each else "0"
         if end is None:
             return "[]" if like.many else "None"
-        value = self.writer.about_one(like, end.record, end.link)
+        value = about_one(self.writer.graph, like, end.record, end.link)
         if end.each is None:
             return value
         if like.role is Role.SUBSET and isinstance(end.record, New):
-            return f"[{value} for {end.item} in {self.writer.top(like, end.record, end.each)}]"
+            return f"[{value} for {end.item} in {end.record.first(like, end.each)}]"
         values = end.each if value == end.item else f"[{value} for {end.item} in {end.each}]"
         return values if like.many else call("_first", values)
+
+    def first(self, subset: Slot, each: str) -> str:
+        """Those of them that the subset shows."""
+        keys = []
+        for key in subsets.order_of(self.writer, subset):
+            own = self.link_field if key.of_link else self.field
+            keys.append((own(key.path[0]) if key.path else self.id(), key.descending))
+        return ordered(each, self.item, keys, subset.most)
 
     @property
     def loops(self) -> list[str]:
@@ -88,224 +101,183 @@ class New:
             return (self.item, *map(string, path))
         return self.parent.everywhere(self.shape.key, *path)
 
-    def walk(self) -> Iterator["New"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
 
 def _link_values(item: str, keys: dict[str, str]) -> LinkValues:
     by_name = {name: key for key, name in keys.items()}
     return lambda name: f"{item}.get({string(by_name[name])})"
 
 
-class Inserting(Upkeep):
-    def insert(self, signature: Signature) -> None:
-        assert signature.record is not None
-        given = signature.parameters[0]
-        root = self._new(signature.record, self.body.name(f"new {signature.record.entity}"), None)
-        self.body.let(root.item, self._checked(root, given))
-        # All that is copied is looked up before the first write, so that a bad id changes nothing.
-        writes = [write for new in root.walk() for write in self._writes(new)]
-        for _, write in sorted(writes, key=lambda entry: entry[0]):
-            write()
-        self.body.add(f"return {root.id()}")
+def given_record(w: Writer, shape: NewRecord, given: str) -> New:
+    root = _new(w, shape, w.body.name(f"new {shape.entity}"), None)
+    w.body.let(root.item, _checked(w, root, given))
+    return root
 
-    def _new(self, shape: NewRecord, item: str, parent: New | None) -> New:
-        new = New(self, shape, item, parent)
-        if parent is not None and shape.hop is not None:
-            new.ends[self.graph.back(shape.hop)] = End(parent, new.link_field)
-        for inner in shape.children:
-            assert inner.hop is not None
-            child = self._new(inner, self.body.name(inner.entity, f"child {inner.entity}"), new)
-            each = call("_values", item, string(inner.key))
-            new.ends[inner.hop] = End(child, child.link_field, child.item, each)
-            new.children.append(child)
-        return new
 
-    def _checked(self, new: New, given: str) -> str:
-        """The caller's record with an id, refused if it has a key that would be dropped."""
-        shape, keys = new.shape, self.graph.identity(new.shape.entity)
-        allowed = [*filter(None, [shape.id]), *shape.fields, *shape.link_fields]
-        allowed += [linked.key for linked in shape.linked if not linked.link_fields]
-        is_stored = self.layout.home(shape.entity).node.identity is not None
-        generated = shape.id and is_stored and all(key.type == "objectId" for key in keys)
-        arguments = [given, strings(allowed)]
-        inner = {c.shape.key: f"lambda {c.item}: {self._checked(c, c.item)}" for c in new.children}
-        for linked in shape.linked:
-            if linked.link_fields:
-                check = call("_new", "link", strings(["id", *linked.link_fields]))
-                inner[linked.key] = f"lambda link: {check}"
-        if generated or inner:
-            arguments.append(string(shape.id) if generated and shape.id else "None")
-        arguments += [mapping(inner)] * bool(inner)
-        return call("_new", *arguments)
+def _new(w: Writer, shape: NewRecord, item: str, parent: New | None) -> New:
+    new = New(w, shape, item, parent)
+    if parent is not None and shape.hop is not None:
+        new.ends[w.graph.back(shape.hop)] = End(parent, new.link_field)
+    for inner in shape.children:
+        assert inner.hop is not None
+        child = _new(w, inner, w.body.name(inner.entity, f"child {inner.entity}"), new)
+        each = call("_values", item, string(inner.key))
+        new.ends[inner.hop] = End(child, child.link_field, child.item, each)
+        new.children[inner.hop] = child
+    return new
 
-    def _linked(self, new: New, linked: Linked) -> End:
-        hop, key = linked.hop, string(linked.key)
-        path = ("id",) if linked.link_fields else ()
-        each, item = None, f"{new.item}.get({key})"
-        if hop.many or linked.link_fields:
-            item = self.body.name(f"{hop.other} {'link' if path else 'id'}", f"linked {hop.other}")
-            each = call("_ids", new.item, key)
-            if path:
-                each = call("_distinct", call("_values", new.item, key), '"id"')
-        given = f'{item}["id"]' if path else item
 
-        @cache
-        def look_up() -> Rows:
-            if new.parent is None and each is None and hop.least:
-                return self.look_up(hop.other, given)
-            place = self.layout.home(hop.other)
-            ids = Ids(call("_ids", *new.everywhere(linked.key, *path)), given=True)
-            rows = self.select(place, [by_id(place.node, ids)], role="linked")
-            assert place.node.identity is not None
-            name = place.node.identity.name
-            rows.need(name)
-            found = call("_all_found", rows.base, string(name), ids.text, string(hop.other))
-            groups = self.body.let(self.body.name(f"{rows.base} by id"), found)
-            return replace(rows, lookup=("_copy", groups, given))
+def _checked(w: Writer, new: New, given: str) -> str:
+    """The caller's record with its id and defaults, refused if a key would be dropped."""
+    shape, keys = new.shape, w.graph.identity(new.shape.entity)
+    allowed = [*filter(None, [shape.id]), *shape.fields, *shape.link_fields]
+    allowed += [linked.key for linked in shape.linked if not linked.link_fields]
+    is_stored = new.place.node.identity is not None
+    generated = shape.id and is_stored and all(key.type == "objectId" for key in keys)
+    arguments = [_filled(w, given, defaults(w.graph, shape)), strings(allowed)]
+    inner = {
+        child.shape.key: f"lambda {child.item}: {_checked(w, child, child.item)}"
+        for child in new.children.values()
+    }
+    for linked in shape.linked:
+        if linked.link_fields:
+            link = _filled(w, "link", defaults(w.graph, linked))
+            check = call("_new", link, strings(["id", *linked.link_fields]))
+            inner[linked.key] = f"lambda link: {check}"
+    if generated or inner:
+        arguments.append(string(shape.id) if generated and shape.id else "None")
+    return call("_new", *arguments, *([mapping(inner)] if inner else []))
 
-        named = Named(given, look_up)
-        ours = self.slots(hop)
-        shown = [slot for held in ours for slot in (held.node.slots if held.node else (held,))]
-        if any(s.role is Role.COPY for s in shown) or any(s.role is Role.EMBEDDED for s in ours):
-            look_up()
-        return End(named, _link_values(item, linked.link_fields), item, each)
 
-    def top(self, slot: Slot, child: New, each: str) -> str:
-        """The new children that the subset shows."""
-        keys = []
-        for key in self.subset_keys(slot):
-            own = child.link_field if key.of_link else child.field
-            keys.append((own(key.path[0]) if key.path else child.id(), key.descending))
-        return ordered(each, child.item, keys, slot.most)
-
-    def _writes(self, new: New) -> Iterator[tuple[int, Callable[[], None]]]:
-        """Looks up what the records copy, and gives their writes, each with its turn."""
-        needed = [
-            call("_first", f"{new.item}[{string(linked.key)}]")
-            if linked.link_fields
-            else f"{new.item}.get({string(linked.key)})"
-            for linked in new.shape.linked
-            if linked.hop.least and not self.slots(linked.hop) and not linked.hop.many
-        ]
-        if needed:
-            # No validator would miss an id that the record itself does not store.
-            with self.body.block(*new.loops):
-                self.body.add(call("_require", *needed))
-        for linked in new.shape.linked:
-            new.ends[linked.hop] = self._linked(new, linked)
-            self._refuse_second_child(new, linked)
-        self._refuse_taken_ids(new)
-        if new.shape.hop is not None:
-            self.shared.touched.add(new.shape.hop.name)
-        home = self.layout.documents.home(new.shape.entity)
-        via = self.graph.back(new.shape.hop) if new.shape.hop else None
-        if home is None:
-            yield 0, lambda: self._insert_documents(new)
-        elif home is not via or is_bucketed(self.layout.home(new.shape.entity)):
-            yield 0, lambda: self._house(new, home)
-        for hop in new.ends:
-            if self.layout.pairs(hop.name) and all(c.shape.hop is not hop for c in new.children):
-                yield 1, partial(self._insert_pairs, new, hop)
-        for linked in new.shape.linked:
-            if linked.hop is not home:
-                yield 2, partial(self._tell, new, linked.hop)
-
-    def _refuse_second_child(self, new: New, linked: Linked) -> None:
-        """Where the parent holds its one child, no unique index would."""
-        down, place = self.graph.back(linked.hop), self.layout.home(linked.hop.other)
-        slot = place.node.across(down, Role.REFERENCE, Role.EMBEDDED)
-        if slot is None or slot.many or linked.hop.many:
-            return
-        ids = Ids(
-            call("_ids", *new.everywhere(linked.key, *["id"] * bool(linked.link_fields))),
-            given=True,
-        )
-        clauses = [by_id(place.node, ids), Clause((slot.name,), '{"$ne": None}', exact=False)]
-        taken = self.select(place, clauses, one=True, role="taken")
-        problem = string(f"That {down.source} already has {indefinite(down.other)}.")
-        self.body.leave_if(f"{taken.item} is not None", f"raise ValueError({problem})")
-
-    def _refuse_taken_ids(self, new: New) -> None:
-        """Where each shard checks only its own."""
-        place = self.layout.home(new.shape.entity)
-        key, documents = place.collection.key, self.layout.documents
-        if place.slots or place.collection.time_series:
-            return
-        if can_repeat_ids(key, place.root, documents):
-            ids = Ids(f"[{new.id()} {' '.join(new.loops)}]") if new.loops else Ids(new.id(), True)
-            taken = self.select(place, [by_id(place.node, ids)], one=True, role="taken")
-            problem = string(f"There is already {indefinite(new.shape.entity)} with that id.")
-            self.body.leave_if(f"{taken.item} is not None", f"raise ValueError({problem})")
-
-    def _insert_documents(self, new: New) -> None:
-        place = self.layout.home(new.shape.entity)
-        document = self.stored(place.node, new, new.link_field)
-        if new.parent is None:
-            self.body.write(call(f"{collection(place)}.insert_one", document))
+def _filled(w: Writer, given: str, rules: list[Default]) -> str:
+    target, entries = w.layout.target, []
+    for path, declared, value, variant in rules:
+        text = target.json_text(target.stored(value, declared, w.graph.shapes))
+        if isinstance(value, str | bool) or (isinstance(value, int) and abs(value) < 2**31):
+            literal = string(value) if isinstance(value, str) else repr(value)
         else:
-            self._insert_many(collection(place), new.shape.entity, document, new.loops)
+            literal = call("_from_json", string(text))
+        entries.append(array([strings(path), literal, *map(string, variant)]))
+    return call("_with_defaults", given, array(entries)) if entries else given
 
-    def _insert_many(self, source: str, noun: str, document: str, loops: list[str]) -> None:
-        name = self.body.name(f"new {plural(noun)}", f"{noun} documents")
-        self.body.let(name, f"[{document} {' '.join(loops)}]")
-        with self.body.block(f"if len({name}) > 0"):
-            self.body.write(call(f"{source}.insert_many", name))
 
-    def _house(self, new: New, home: Hop) -> None:
-        """Puts the records in the parents, or the parents' buckets, that they live in."""
-        place, end = self.layout.home(new.shape.entity), new.ends.get(home)
-        if end is None:
-            raise Unsupported(
-                f"{plural(home.source)} live only inside {plural(home.other)}, and this operation "
-                f"names none. Add {quoted(home.name)} to its “with”."
-            )
-        down, parent = (
-            self.graph.back(home),
-            Ids(end.record.id(), True, isinstance(end.record, Named)),
-        )
-        self.shared.touched.add(home.name)
-        with self.body.block(*new.loops):
-            if end.each and isinstance(end.record, Named):
-                self.body.leave_if(f"len({end.each}) == 0", missing(home.other))
-            with self.body.block(*end.loops):
-                if is_bucketed(place):
-                    self.add_to_bucket(place, parent, new, end.link)
-                    if isinstance(end.record, Named):
-                        self.gain(down, parent, new, end.link)
-                else:
-                    self._embed(new, down, parent, end.link)
-
-    def _embed(self, new: New, down: Hop, parent: Ids, link: LinkValues) -> None:
-        """A unique index does not look inside one document, so the filter refuses a second id."""
-        has_id = self.layout.home(down.other).node.identity is not None
-        guarded = down.many and has_id and bool(self.graph.identity(down.other))
-        result = self.gain(down, parent, new, link, unless_linked=guarded, result=True)
+def put(w: Writer, effect: Put, outer: New) -> New:
+    """Stores the records of that level, and gives them."""
+    new, home = outer.children[effect.via] if effect.via else outer, effect.home
+    if effect.via is None:
+        for level, needs in _levels(effect, new):
+            _refuse_taken_ids(w, level)
+            for need in needs:
+                _require(w, need, level)
+    if home is None:
+        w.changes.insert(new.place, stored(w.graph, new.place.node, new, new.link_field), new.loops)
+        return new
+    end, down = new.ends[home], w.graph.back(home)
+    parent, loops = Ids(end.record.id(), True, end.existing is not None), [*new.loops, *end.loops]
+    if end.existing is not None and end.each:
+        with w.body.block(*new.loops):
+            w.body.leave_if(f"len({end.each}) == 0", links.missing(home.other))
+    if is_bucketed(new.place):
+        links.add_to_bucket(w, new.place, parent, new, end.link, loops)
+    elif end.existing is not None:
+        # A unique index does not look inside one document, so the filter refuses a second id.
+        guarded = down.many and new.place.node.identity is not None
+        guards, update = links.gaining(w, down, new, end.link, unless_there=guarded)
         problem = f"There is no {down.source} with that id"
         problem += f", or it already has this {down.other}." if guarded else "."
-        self.body.leave_if(f"{result}.matched_count == 0", f"raise LookupError({string(problem)})")
+        clauses = [by_id(end.existing.place.node, parent), *guards]
+        w.changes.modify(
+            end.existing.place, clauses, update, one=True, loops=loops, lacking=problem
+        )
+    return new
 
-    def _insert_pairs(self, new: New, hop: Hop) -> None:
-        pairs, end = self.layout.pairs(hop.name), new.ends[hop]
-        assert pairs is not None
-        self.shared.touched.add(hop.name)
-        pair = without_gaps(self.pair(hop, new.id(), end.record.id(), end.link), pairs.node.slots)
-        loops = [*new.loops, *end.loops]
-        if end.each is None and isinstance(end.record, Named):
-            with self.body.block(*loops, f"if {end.record.id()} is not None"):
-                self.body.write(call(f"{collection(pairs)}.insert_one", pair))
-        else:
-            self._insert_many(collection(pairs), "pair", pair, loops)
 
-    def _tell(self, new: New, hop: Hop) -> None:
-        """The upkeep in the existing records that the new ones are linked to."""
-        end, back = new.ends[hop], self.graph.back(hop)
-        holders, headers = Ids(end.record.id(), one=True, given=True), end.loops
-        if end.each and not hop.relationship.fields:
-            holders, headers = Ids(end.each, given=True), []
-        elif end.each is None and not hop.least:
-            headers = [f"if {holders.text} is not None"]
-        with self.body.block(*new.loops, *headers):
-            self.gain(back, holders, new, end.link)
+def _levels(effect: Put, new: New) -> Iterator[tuple[New, tuple[Require, ...]]]:
+    yield new, effect.needs
+    for inner in effect.then:
+        if isinstance(inner, Put) and inner.via:
+            yield from _levels(inner, new.children[inner.via])
+
+
+def _linked(w: Writer, new: New, linked: Linked) -> End:
+    hop, key, place = linked.hop, string(linked.key), w.layout.home(linked.hop.other)
+    path = ("id",) if linked.link_fields else ()
+    each, item = None, f"{new.item}.get({key})"
+    if hop.many or path or w.layout.pairs(hop.name):
+        item = w.body.name(f"{hop.other} {'link' if path else 'id'}", f"linked {hop.other}")
+        each = call("_values" if path else "_ids", new.item, key)
+    named = Named(f'{item}["id"]' if path else item)
+    is_needed = hop.least > 0 or hop is w.layout.documents.home(hop.source)
+    ids = Ids(call("_ids", *new.everywhere(linked.key, *path)), given=True)
+    with w.body.block(*new.loops):
+        if path and hop.many:
+            w.body.add(call("_distinct", call("_values", new.item, key, '"id"'), key))
+        if is_needed and not hop.many and (each or new.parent):
+            w.body.add(call("_require", call("_first", call("_values", new.item, key))))
+    if is_needed and not (each or new.parent):
+        ids = Ids(item, one=True, given=True)
+    existing = replace(Records.with_ids(place, ids), record=named)
+    return End(named, _link_values(item, linked.link_fields), item, each, existing)
+
+
+def _require(w: Writer, need: Require, new: New) -> None:
+    hop, down = need.hop, w.graph.back(need.hop)
+    end = new.ends[hop] = _linked(w, new, next(one for one in new.shape.linked if one.hop is hop))
+    named = end.existing
+    assert named is not None
+    if named.one:
+        links.require(w, need, named)
+    else:
+        _require_several(w, need, named)
+    if need.vacant and (slot := named.place.node.across(down, Role.REFERENCE, Role.EMBEDDED)):
+        # Where the parent holds its one child, no unique index would refuse a second.
+        problem = string(f"That {down.source} already has {indefinite(down.other)}.")
+        taken = f"len({named.read().values(slot.name)}) > 0"
+        w.body.leave_if(taken, f"raise ValueError({problem})")
+
+
+def _require_several(w: Writer, need: Require, named: Records) -> None:
+    def check(count: str) -> None:
+        w.body.leave_if(f"{count} < len({named.ids().text})", links.missing(need.hop.other))
+
+    if need.reads:
+        rows = named.rows = w.searches.select(named.place, named.clauses, role="linked")
+        check(f"len({rows.base})")
+        if isinstance(named.record, Named) and takes_from(w.layout.documents, need.hop):
+            groups = w.searches.grouped(rows, (identity(rows.node).name,), "id")
+            named.record.found = replace(rows, lookup=("_copy", groups, named.record.given))
+    else:
+        named.unconfirmed = check
+    if need.locks:
+        named.confirm(lambda result: w.changes.lock(named.place, named.clauses, result=result))
+
+
+def _refuse_taken_ids(w: Writer, new: New) -> None:
+    place, entity = new.place, new.shape.entity
+    if place.collection.time_series or place.node.identity is None:
+        return
+    ids = Ids(f"[{new.id()} {' '.join(new.loops)}]") if new.loops else Ids(new.id(), True)
+    if place.slots and new.loops and w.graph.identity(entity):
+        # A unique index does not look inside one document.
+        w.body.add(call("_distinct", ids.text, string(new.shape.key)))
+    elif not place.slots and can_repeat_ids(place.collection.key, place.root, w.layout.documents):
+        # Each shard checks only its own.
+        taken = w.searches.select(place, [by_id(place.node, ids)], one=True, role="taken")
+        problem = string(f"There is already {indefinite(entity)} with that id.")
+        w.body.leave_if(f"{taken.item} is not None", f"raise ValueError({problem})")
+
+
+def attached(w: Writer, hop: Hop, scene: Scene) -> Scene:
+    """The scene of the new records' links across the hop."""
+    new = scene.new
+    assert new is not None
+    end, loops = new.ends[hop], new.loops
+    others = end.existing or Records(w.layout.home(hop.other), record=end.record)
+    if end.existing is not None and hop.relationship.fields:
+        loops, each = [*loops, *end.loops], Ids(end.record.id(), one=True, given=True)
+        others = replace(others, clauses=[by_id(others.place.node, each)], one=True)
+    elif end.existing is not None and loops:
+        key = next(linked.key for linked in new.shape.linked if linked.hop is hop)
+        own = Ids(call("_ids", new.item, string(key)), given=True)
+        others = replace(others, clauses=[by_id(others.place.node, own)])
+    ends = {hop: Records(new.place, record=new), w.graph.back(hop): others}
+    return replace(scene, ends=ends, link=end.link, loops=loops)

@@ -1,181 +1,251 @@
-"""Linking and unlinking. The first write tells whether anything changes; the rest follow it."""
+"""The requests that make and end links, at either end and in pairs."""
 
-from functools import cache
+from collections.abc import Sequence
 
 from designer.design.graph import Hop
+from designer.exports.literals import string
+from designer.layout import effects as e
 from designer.layout.model import Place
-from designer.layout.slots import Role
-from designer.queries.refusals import cannot_stand_alone
+from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Signature
-from designer.queries.source import Unsupported, call
+from designer.queries.source import call, mapping
+from designer.targets.mongodb.queries import subsets
 from designer.targets.mongodb.queries.changing import Update
-from designer.targets.mongodb.queries.filters import Clause, Ids, by_id, id_path, is_bucketed
+from designer.targets.mongodb.queries.filters import (
+    Clause,
+    Ids,
+    by_id,
+    id_path,
+    identity,
+    is_bucketed,
+    link_to,
+    outer,
+)
 from designer.targets.mongodb.queries.finding import top_filter
+from designer.targets.mongodb.queries.objects import (
+    LinkValues,
+    Named,
+    Record,
+    about_one,
+    pushed,
+    stored,
+    without_gaps,
+)
 from designer.targets.mongodb.queries.sharded import written
-from designer.targets.mongodb.queries.source import operator
-from designer.targets.mongodb.queries.upkeep import LinkValues, Named, Upkeep, missing, without_gaps
-from designer.text import indefinite
-
-UNCHANGED = "return False"
+from designer.targets.mongodb.queries.source import dotted, operator
+from designer.targets.mongodb.queries.writer import UNCHANGED, Records, Scene, Writer
 
 
-class Linking(Upkeep):
-    def _start(self, signature: Signature) -> tuple[Hop, Hop, Ids, Ids]:
-        assert signature.hop is not None
-        parent, child = (Ids(name, one=True, given=True) for name in signature.parameters[:2])
-        self.shared.touched.add(signature.hop.name)
-        return signature.hop, self.graph.back(signature.hop), parent, child
+def missing(entity: str) -> str:
+    return f"raise LookupError({string(f'There is no {entity} with that id.')})"
 
-    def _holds_ids(self, hop: Hop) -> bool:
-        return any(slot.role in (Role.REFERENCE, Role.EMBEDDED) for slot in self.slots(hop))
 
-    def _named(self, hop: Hop, given: Ids) -> Named:
-        """The record across the hop, looked up now if the source copies anything of it."""
-        look_up = cache(lambda: self.look_up(hop.other, given.text))
-        for slot in self.slots(hop):
-            shown = slot.node.slots if slot.node and slot.role is not Role.SUBSET else (slot,)
-            if slot.role is Role.EMBEDDED or any(inner.role is Role.COPY for inner in shown):
-                look_up()
-        return Named(given.text, look_up)
+def named_ends(w: Writer, signature: Signature) -> Scene:
+    """The parent and the child of a link or an unlink."""
+    down = signature.hop
+    assert down is not None
+    ends = {}
+    for hop, given in zip((down, w.graph.back(down)), signature.parameters, strict=False):
+        ends[hop] = Records.with_ids(w.layout.home(hop.source), Ids(given, one=True, given=True))
+        ends[hop].record = Named(given)
+    w.body.add(call("_require", *signature.parameters[:2]))
+    return Scene(ends[down], ends, dict(signature.link_values).__getitem__)
 
-    def link(self, signature: Signature) -> None:
-        down, up, parent, child = self._start(signature)
-        link = dict(signature.link_values).__getitem__
-        self.body.add(call("_require", parent.text, child.text))
-        if self.layout.documents.home(down.other) is up and not up.many:
-            self._move(down, parent, child, link)
-            return
-        sides = [(down, parent, self._named(down, child)), (up, child, self._named(up, parent))]
-        if pairs := self.layout.pairs(down.name):
-            self._add_pair(pairs, down, parent, child, link)
-        elif not up.many and self._holds_ids(up):
-            self._repoint(up, parent, child, sides.pop()[2], link)
+
+def require(w: Writer, need: e.Require, named: Records) -> None:
+    """For one record, of which the caller gave the id."""
+    absent = missing(need.hop.other)
+    if need.reads:
+        named.rows = w.searches.select(named.place, named.clauses, one=True, role="linked")
+        w.body.leave_if(f"{named.rows.item} is None", absent)
+        assert isinstance(named.record, Named)
+        named.record.found = named.rows
+    else:
+        named.unconfirmed = lambda count: w.body.leave_if(f"{count} == 0", absent)
+    if need.locks:
+        named.confirm(lambda result: w.changes.lock(named.place, named.clauses, result=result))
+
+
+def stop_if_linked(w: Writer, up: Hop, scene: Scene) -> None:
+    down = w.graph.back(up)
+    child, parent = scene.ends[up], scene.ends[down]
+    if pairs := w.layout.pairs(up.name):
+        ends = [w.searches.pair_end(up, parent.ids()), w.searches.pair_end(down, child.ids())]
+        test = f"{w.searches.select(pairs, ends, one=True).item} is not None"
+    elif w.layout.documents.holding(up).kind == "inside":
+        test = call("_includes", child.read().up().ids().several, parent.ids().text)
+    else:
+        holder, hop, other = (child, up, parent)
+        if w.layout.documents.holding(up).kind == "nothing":
+            holder, hop, other = (parent, down, child)
+        held = holder.read().ids_across(hop)
+        assert held is not None
+        test = call("_includes", held.text, other.ids().text)
+    w.body.leave_if(test, UNCHANGED)
+
+
+def _slots(place: Place, hop: Hop) -> list[Slot]:
+    """All that the objects there keep about the hop."""
+    return [slot for slot in place.node.slots if slot.hop is hop]
+
+
+def gaining(
+    w: Writer, hop: Hop, member: Record, link: LinkValues, *, unless_there: bool
+) -> tuple[list[Clause], Update]:
+    """What gives the hop's source its link to `member`, and the conditions for that."""
+    place, update, guards = w.layout.home(hop.source), Update(), []
+    for slot in _slots(place, hop):
+        if slot.role is Role.COUNT:
+            update.apply("$inc", slot, "1")
+            continue
+        value = about_one(w.graph, slot, member, link)
+        if slot.role is Role.SUBSET:
+            update.apply("$push", slot, subsets.push(w, hop, value))
+        elif slot.many:
+            update.apply("$push", slot, pushed(value))
         else:
-            if not up.many:
-                self._take_from_others(down, parent, child)
-            first = next(side for side in sides if self._holds_ids(side[0]))
-            sides.remove(first)
-            result = self.gain(*first, link, unless_linked=True, result=True)
-            self.body.leave_if(f"{result}.matched_count == 0", UNCHANGED)
-        for side in sides:
-            self.gain(*side, link, unless_linked=True)
-        self._refresh_carriers(down, parent, child)
-        self.body.conclude()
+            update.set(slot, value)
+            if slot.role in (Role.REFERENCE, Role.EMBEDDED):
+                update.kept.add((slot.name,))
+            if slot.role is Role.EMBEDDED:
+                guards.append(Clause((slot.name,), "None", exact=False))
+    if unless_there and (path := id_path(place.node, hop)):
+        guards.append(Clause(path, operator("$ne", member.id()), exact=False))
+    return guards, update
 
-    def _add_pair(self, pairs: Place, down: Hop, parent: Ids, child: Ids, link: LinkValues) -> None:
-        up = self.graph.back(down)
-        for hop, kept, other in ((up, child, parent), (down, parent, child)):
-            if hop.many:
-                continue
-            elsewhere = Clause(id_path(pairs.node, hop) or (), operator("$ne", other.text))
-            clauses = [self.pair_end(self.graph.back(hop), kept), elsewhere]
-            if hop is up and self.slots(down):
-                before = self.select(pairs, clauses, role="previous")
-                self.lose(down, before.ids_across(up), child)
-            self.erase(pairs, clauses)
-        ends = [self.pair_end(up, parent), self.pair_end(down, child)]
-        match = top_filter(pairs, ends)
-        source = written(self.layout, pairs, ends, one=True, upsert=True)
-        pair = without_gaps(self.pair(down, parent.text, child.text, link), pairs.node.slots)
-        result = self.body.name("result", "outcome")
-        request = (match, operator("$setOnInsert", pair), "upsert=True")
-        self.body.write(call(f"{source}.update_one", *request), result)
-        self.body.leave_if(f"{result}.matched_count > 0", UNCHANGED)
 
-    def _take_from_others(self, down: Hop, parent: Ids, child: Ids) -> None:
-        self.look_up(down.source, parent.text)
-        self.body.note(
-            f"{indefinite(down.other).capitalize()} has one {down.source}: it leaves any other."
+def _change(
+    w: Writer,
+    holders: Records,
+    clauses: Sequence[Clause],
+    update: Update,
+    loops: Sequence[str] = (),
+    *,
+    decides: bool = False,
+) -> None:
+    if decides:
+        holders.unconfirmed = lambda count: w.body.leave_if(f"{count} == 0", UNCHANGED)
+    holders.confirm(
+        lambda result: w.changes.modify(
+            holders.place, clauses, update, one=holders.one, result=result, loops=loops
         )
-        self.lose(down, parent.others, child)
+    )
 
-    def _repoint(self, up: Hop, parent: Ids, child: Ids, named: Named, link: LinkValues) -> None:
-        """Gives the child its new parent, and takes it from the one that it had."""
-        down, place = self.graph.back(up), self.layout.home(up.source)
-        if not down.many:
-            self.look_up(up.source, child.text)
-            self.body.note(
-                f"{indefinite(up.other).capitalize()} has one {up.source}: any other loses it."
-            )
-            self.forget_in_subsets(up, parent, child.others)
-            self.lose(up, child.others, parent)
-        update = Update()
-        for slot in self.slots(up):
-            update.set(slot, self.about_one(slot, named, link))
-        path = id_path(place.node, up) or ()
-        update.kept.add(path)
-        clauses = [
-            by_id(place.node, child),
-            Clause(path, operator("$ne", parent.text), exact=False),
-        ]
-        if not self.slots(down):
-            result = self.modify(place, clauses, update, one=True, result=True)
-            self.body.leave_if(f"{result}.matched_count == 0", UNCHANGED)
-            return
-        before = self.modify_one(place, clauses, update, UNCHANGED).ids_across(up)
-        assert before is not None
-        self._leave(down, before, child)
 
-    def _leave(self, down: Hop, parents: Ids, child: Ids) -> None:
-        self.lose(down, parents, child)
-        if subset := self.layout.home(down.source).node.across(down, Role.SUBSET):
-            self.refill(subset, parents, showing=child)
+def gain(w: Writer, effect: e.GainLink, scene: Scene) -> None:
+    holders, member = scene.ends[effect.hop], scene.ends[w.graph.back(effect.hop)].record
+    assert member is not None
+    guards, update = gaining(w, effect.hop, member, scene.link, unless_there=scene.new is None)
+    _change(w, holders, [*holders.clauses, *guards], update, scene.loops, decides=effect.decides)
 
-    def _move(self, down: Hop, parent: Ids, child: Ids, link: LinkValues) -> None:
-        """Takes a child out of the parent that it lives in, and puts it in another."""
-        up, place = self.graph.back(down), self.layout.home(down.other)
-        if not down.many:
-            raise Unsupported(cannot_stand_alone(self.layout, up))
-        self.shared.needs_transaction = True
-        mine = by_id(place.node, child)
-        there = self.through(up, [by_id(self.layout.home(down.source).node, parent)])
-        already = self.select(place, [mine, *there], one=True, role="settled")
-        self.body.leave_if(f"{already.item} is not None", UNCHANGED)
-        row = self.look_up(down.other, child.text)
-        self.erase(place, [mine], one=True)
-        if is_bucketed(place):
-            self.tidy_buckets(row, emptied=True)
-            self.lose(down, row.ids_across(up), child)
-            self.add_to_bucket(place, parent, row, link)
-            self.gain(down, parent, row, link)
+
+def lose(w: Writer, effect: e.LoseLink, scene: Scene) -> None:
+    hop, update, loops = effect.hop, Update(), []
+    holders, gone = scene.ends[hop], scene.ends[w.graph.back(hop)].ids()
+    if effect.subset is not None:
+        holders = Records(subsets.entries(w, effect.subset))
+    if holders.place.node.across(hop, Role.COUNT) and not gone.one:
+        # One at a time, since a count falls by one for each.
+        each = w.body.name(f"{hop.other} id", f"each {hop.other} id")
+        loops, gone = [f"for {each} in {gone.text}"], Ids(each, one=True)
+    for slot in _slots(holders.place, hop):
+        if slot.role is Role.COUNT:
+            update.apply("$inc", slot, "-1")
+        elif not slot.many:
+            update.apply("$unset", slot, '""')
         else:
-            result = self.gain(down, parent, row, link, result=True)
-            self.body.leave_if(f"{result}.matched_count == 0", missing(down.source))
-        self.body.conclude()
+            name = dotted((identity(slot.node).name,)) if slot.node else None
+            update.apply("$pull", slot, operator(name, gone.test) if name else gone.test)
+    linked = link_to(holders.place, hop, gone)
+    assert linked is not None
+    clauses = [*holders.clauses, linked] if holders.known else [linked]
+    _change(w, holders, clauses, update, loops, decides=effect.decides)
 
-    def unlink(self, signature: Signature) -> None:
-        down, up, parent, child = self._start(signature)
-        if why := cannot_stand_alone(self.layout, up):
-            raise Unsupported(why)
-        sides = [(up, child, parent), (down, parent, child)]
-        if pairs := self.layout.pairs(down.name):
-            ends = [self.pair_end(up, parent), self.pair_end(down, child)]
-            result = self.erase(pairs, ends, one=True, result=True)
-            self.body.leave_if(f"{result}.deleted_count == 0", UNCHANGED)
-        else:
-            first = next(side for side in sides if self._holds_ids(side[0]))
-            sides.remove(first)
-            result = self.lose(*first, result=True)
-            self.body.leave_if(f"{result}.matched_count == 0", UNCHANGED)
-        for side in sides:
-            self._leave(*side)
-        self._refresh_carriers(down, parent, child)
-        self.body.conclude()
 
-    def _refresh_carriers(self, down: Hop, parent: Ids, child: Ids) -> None:
-        """Subsets of other relationships whose records show this one's id."""
-        for hop, mine, other in ((self.graph.back(down), child, parent), (down, parent, child)):
-            place = self.layout.home(hop.source)
-            for slot in self.subsets_of(hop.source):
-                if (
-                    slot.node
-                    and slot.hop
-                    and slot.node.across(hop, Role.REFERENCE)
-                    and slot.hop is not down
-                ):
-                    if hop is down:
-                        self.forget_in_subsets(hop, other, mine.others)
-                    rows = self.select(place, [by_id(place.node, mine)], role="shown")
-                    parents = rows.ids_across(self.graph.back(slot.hop))
-                    assert parents is not None
-                    self.refill(slot, parents, showing=mine)
+def adjust_count(w: Writer, effect: e.AdjustCount, scene: Scene) -> None:
+    holders, members = scene.ends[effect.hop], scene.ends[w.graph.back(effect.hop)]
+    counter = holders.place.node.across(effect.hop, Role.COUNT)
+    assert counter is not None
+    clauses, by, loops = holders.clauses, str(effect.by), scene.loops
+    if holders.named_by is not None and not members.one:
+        # By one for each time that it is named.
+        rows, path = holders.named_by
+        loss = w.body.name("loss", "lost")
+        clauses, by = [by_id(holders.place.node, Ids(f'{loss}["ids"]'))], f'-{loss}["times"]'
+        loops = [f"for {loss} in {call('_tallies', rows.values(*path))}"]
+    _change(w, holders, clauses, Update().apply("$inc", counter, by), loops)
+
+
+def add_pairs(w: Writer, effect: e.AddPairs, scene: Scene) -> None:
+    hop, back, pairs = effect.hop, w.graph.back(effect.hop), w.layout.pairs(effect.hop.name)
+    assert pairs is not None
+    ids = {
+        w.graph.back(end): Ids(at.record.id(), True) for end, at in scene.ends.items() if at.record
+    }
+    members = {
+        slot.name: ids[slot.hop].text if slot.hop else scene.link(slot.source)
+        for slot in pairs.node.slots
+        if slot.role is not Role.DOCUMENT_ID
+    }
+    pair = without_gaps(members, pairs.node.slots)
+    if not effect.decides:
+        new = scene.new
+        w.changes.insert(pairs, pair, [*new.loops, *new.ends[hop].loops] if new else ())
+        return
+    ends = [w.searches.pair_end(end, ids[end]._replace(given=True)) for end in (back, hop)]
+    source = written(w.layout, pairs, ends, one=True, upsert=True)
+    request = (top_filter(pairs, ends), operator("$setOnInsert", pair), "upsert=True")
+    result = w.body.name("result", "outcome")
+    w.body.write(call(f"{source}.update_one", *request), result)
+    w.body.leave_if(f"{result}.matched_count > 0", UNCHANGED)
+
+
+def drop_pairs(w: Writer, effect: e.DropPairs, scene: Scene) -> None:
+    hop, back, pairs = effect.hop, w.graph.back(effect.hop), w.layout.pairs(effect.hop.name)
+    assert pairs is not None
+    ends = [w.searches.pair_end(back, scene.ends[hop].ids())]
+    if effect.decides:
+        ends.append(w.searches.pair_end(hop, scene.ends[back].ids()))
+    result = w.changes.erase(pairs, ends, one=effect.decides, result=effect.decides)
+    if effect.decides:
+        w.body.leave_if(f"{result}.deleted_count == 0", UNCHANGED)
+
+
+def move(w: Writer, up: Hop, scene: Scene) -> None:
+    down = w.graph.back(up)
+    child, parent = scene.ends[up], scene.ends[down]
+    w.changes.erase(child.place, child.clauses, one=True, counts=True)
+    if is_bucketed(child.place):
+        w.changes.tidy_buckets(child.read(), emptied=True)
+        add_to_bucket(w, child.place, parent.ids(), child.read(), scene.link)
+    else:
+        guards, update = gaining(w, down, child.read(), scene.link, unless_there=False)
+        _change(w, parent, [*parent.clauses, *guards], update)
+
+
+def add_to_bucket(
+    w: Writer,
+    place: Place,
+    parent: Ids,
+    record: Record,
+    link: LinkValues,
+    loops: Sequence[str] = (),
+) -> None:
+    """Into one of the parent's buckets that has room, or else a new one."""
+    bucket, items, update = outer(place), place.slots[-1], Update()
+    clauses = []
+    update.apply("$push", items, pushed(stored(w.graph, place.node, record, link)))
+    for slot in bucket.node.slots:
+        if slot.role is Role.REFERENCE:
+            clauses.append(Clause((slot.name,), parent.test))
+        elif slot.role is Role.BUCKET_COUNT:
+            clauses.append(Clause((slot.name,), operator("$lt", str(items.most))))
+            update.apply("$inc", slot, "1")
+        elif slot.role in (Role.BUCKET_FIRST, Role.BUCKET_LAST):
+            edge = "$min" if slot.role is Role.BUCKET_FIRST else "$max"
+            update.apply(edge, slot, record.field(slot.source))
+    if place.node.identity is not None:
+        # A unique index does not look inside one document, so a second one goes to another bucket.
+        mine = (items.name, place.node.identity.name)
+        clauses.append(Clause(mine, mapping({"$ne": record.id()}), exact=False))
+    w.changes.modify(bucket, clauses, update, one=True, upsert=True, loops=loops)

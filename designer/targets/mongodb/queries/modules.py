@@ -10,7 +10,7 @@ from designer.queries.terms import Terms
 from designer.targets.mongodb.queries.functions import write_function
 from designer.targets.mongodb.queries.languages import FILES, File, Language
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
-from designer.targets.mongodb.queries.upkeep import Shared
+from designer.targets.mongodb.queries.writer import Shared
 from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 

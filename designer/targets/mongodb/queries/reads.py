@@ -1,15 +1,13 @@
 """A read: one request for each step, then one expression that puts the answer together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from designer.design.fields import follow
 from designer.design.graph import Hop
 from designer.design.operations import Include
 from designer.design.values import Path
 from designer.exports.literals import string
-from designer.layout.model import Place
 from designer.layout.routes import Route
 from designer.layout.slots import Role
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
@@ -22,18 +20,15 @@ from designer.targets.mongodb.queries.filters import (
     link_to,
     outer,
 )
-from designer.targets.mongodb.queries.finding import Finding, Order, top_filter
+from designer.targets.mongodb.queries.finding import Searches, top_filter
 from designer.targets.mongodb.queries.rows import Rows
 from designer.targets.mongodb.queries.source import (
     array,
     collection,
     dotted,
-    is_plain,
     operator,
     ordered,
 )
-from designer.targets.mongodb.ru_indexes import can_sort
-from designer.targets.mongodb.target import is_azure
 
 
 class Reached(NamedTuple):
@@ -49,52 +44,30 @@ class Reached(NamedTuple):
     arranged: bool = False
 
 
-class Reading(Finding):
+class Reader:
+    def __init__(self, searches: Searches) -> None:
+        self.searches = searches
+        self.layout, self.graph, self.body = searches.layout, searches.graph, searches.body
+
     def read(self, signature: Signature) -> None:
         answer = signature.answer
         assert answer is not None
         place = self.layout.home(answer.entity)
-        clauses = self.matching(answer.entity, signature.tests)
+        clauses = self.searches.matching(answer.entity, signature.tests)
         if signature.single:
-            rows = self.select(place, clauses, one=True, role="found")
+            rows = self.searches.select(place, clauses, one=True, role="found")
             self.body.leave_if(f"{rows.item} is None", "return None")
             self.body.add(f"return {self._shape(answer, Reached(rows, None))}")
             return
-        order = self.stored_order(place, answer.sort)
+        order = self.searches.stored_order(place, answer.sort)
         limit = None if order is None else answer.limit
-        rows = self.select(place, clauses, order or (), limit, role="found")
+        rows = self.searches.select(place, clauses, order or (), limit, role="found")
         if order is None:
             # Before what is read along, which is then fetched only for those that stay.
             best = self._arranged(answer, Reached(rows, rows.base))
             rows = replace(rows, base=self.body.let(self.body.name("ordered"), best))
         shape = self._shape(answer, Reached(rows, None))
         self.body.add(f"return [{shape} for {rows.item} in {rows.base}]")
-
-    def stored_order(
-        self, place: Place, sort: Sequence[SortKey], link: Hop | None = None
-    ) -> Order | None:
-        """The sort as the server can do it, if it can. `link` leads to whose children they are."""
-        rows, order, arrays = Rows(place, "", ""), [], 0
-        for key in sort:
-            if key.hop is not None:
-                slot = place.node.across(key.hop, Role.COUNT)
-            elif key.of_link:
-                at_home = link is self.layout.documents.home(place.node.entity)
-                holder = rows if at_home else replace(rows, flat=link)
-                slot = holder.slot_of(key.path[0], Role.LINK_FIELD) if link else None
-            else:
-                slot = rows.slot_of(key.path[0]) if key.path else identity(place.node)
-            if slot is None or not all(map(is_plain, (slot.name, *key.path[1:]))):
-                return None
-            if slot.field is not None and key.path:
-                chain = follow([slot.field], (slot.field.name, *key.path[1:]), self.graph.shapes)
-                arrays += any("array" in field.types for field in chain)
-            order.append(((slot.name, *key.path[1:]), key.descending))
-        if order and is_azure(self.layout) and not any(slot.many for slot in place.slots):
-            from_top = [((*place.path, *path), descending) for path, descending in order]
-            return order if can_sort(place.collection.indexes, from_top) else None
-        # MongoDB refuses to sort by two arrays.
-        return order if arrays < 2 else None
 
     def _field(self, reached: Reached, hop: Hop | None, path: Path) -> str:
         if hop is not None and reached.link is not None and path[0] in snapshots(self.graph, hop):
@@ -188,11 +161,6 @@ class Reading(Finding):
             holder.inner(slot, ""), lookup=("_entry", entries, string(name), sought.id())
         )
 
-    def _grouped(self, rows: Rows, path: Path, by: str) -> str:
-        rows.need(*path)
-        name = self.body.name(f"{rows.base} by {by}")
-        return self.body.let(name, call("_grouped", rows.base, *map(string, path)))
-
     def _fetch(self, source: Rows, hop: Hop, answer: Answer) -> Reached:
         """By the ids that the source, its bucket or its pairs hold."""
         place, back = self.layout.home(hop.other), self.graph.back(hop)
@@ -202,13 +170,17 @@ class Reading(Finding):
             own = holder.own_values(*path) + cut
             wanted = holder.values(*path, helper="_ids")
         else:
-            pairs, ids = self.paired(hop, source.ids())
+            pairs, ids = self.searches.paired(hop, source.ids())
             near, far = (id_path(pairs.node, end) or () for end in (back, hop))
             links = pairs.base
             if not source.single:
-                links = call("_under", self._grouped(pairs, near, hop.source), f"[{source.id()}]")
+                links = call(
+                    "_under", self.searches.grouped(pairs, near, hop.source), f"[{source.id()}]"
+                )
             own, wanted = call("_values", links, *map(string, far)) + cut, ids.text
-        rows = self.select(place, [by_id(place.node, Ids(own if source.single else wanted))])
+        rows = self.searches.select(
+            place, [by_id(place.node, Ids(own if source.single else wanted))]
+        )
 
         def link() -> Rows:
             if found:
@@ -217,20 +189,20 @@ class Reading(Finding):
 
         if source.single:
             return Reached(rows, rows.base, link, arranged=not answer.sort)
-        groups = self._grouped(rows, (identity(place.node).name,), "id")
+        groups = self.searches.grouped(rows, (identity(place.node).name,), "id")
         return Reached(rows, call("_under", groups, own), link, arranged=not answer.sort)
 
     def _search(self, source: Rows, hop: Hop, answer: Answer) -> Reached:
         """For the source's id, which the others or their buckets hold."""
         place, back = self.layout.home(hop.other), self.graph.back(hop)
-        order = self.stored_order(place, answer.sort, back) if hop.many else []
+        order = self.searches.stored_order(place, answer.sort, back) if hop.many else []
         limit = answer.limit if order is not None and hop.many else None
-        rows, ids = self.rows(place), source.ids()
+        rows, ids = self.searches.rows(place), source.ids()
         one_each = limit is not None and not source.single
         sought = Ids(self.body.name(f"{hop.source} id", "one id"), one=True) if one_each else ids
         clause = link_to(place, back, sought)
         assert clause is not None
-        query = self.query(rows, [clause], order or (), limit)
+        query = self.searches.query(rows, [clause], order or (), limit)
         each = rows.base
         if one_each:
             groups = self.body.name(f"{rows.base} by {hop.source}")
@@ -243,7 +215,7 @@ class Reading(Finding):
         if not source.single:
             if not one_each:
                 holder, path = rows.holder(back) or (rows, ())
-                groups = self._grouped(rows, (*holder.path, *path), hop.source)
+                groups = self.searches.grouped(rows, (*holder.path, *path), hop.source)
             each = call("_under", groups, f"[{source.id()}]")
         return Reached(rows, each, lambda: self._entry(rows, back, source), order is not None)
 
@@ -271,7 +243,7 @@ class Reading(Finding):
         if source.single and not place.slots and each == "1":
             request = call(f"{collection(place)}.count_documents", top_filter(place, [clause]))
             return self.body.let(name, request)
-        stages = self.stages(place, [clause], 0)
+        stages = self.searches.stages(place, [clause], 0)
         if back.many and way is Route.SEARCH:
             stages.append(operator("$unwind", string("$" + dotted(clause.path[:1]))))
         group = {"_id": string("$" + dotted(clause.path)), "count": operator("$sum", each)}
