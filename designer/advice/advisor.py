@@ -27,7 +27,7 @@ from designer.findings import SEVERITIES, Finding
 from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
 from designer.layout.locks import design_digest, setup_of
-from designer.layout.model import Collection, Layout, key_paths
+from designer.layout.model import CapacityOption, Collection, Layout, key_paths
 from designer.layout.target import Figure
 from designer.targets import EXPORT_TARGET_LABELS, get_target
 
@@ -142,6 +142,10 @@ class Advice:
     @cached_property
     def estimate(self) -> list[Figure]:
         return self.target.estimate(self.layout)
+
+    @cached_property
+    def capacities(self) -> list[CapacityOption]:
+        return self.target.capacities(self.layout)
 
     def keys(self, collection: Collection) -> list[KeyOption]:
         """The keys that one of `layout.collections` could have, best first."""

@@ -24,6 +24,7 @@ def advice_data(advice: Advice) -> Data:
         "operations": [_operation(one) for one in advice.operations.values()],
         "estimate": [figure._asdict() for figure in advice.estimate],
         "questions": [_question(advice, one) for one in guide(advice)],
+        "capacities": [option._asdict() for option in advice.capacities],
         "findings": [finding_data(finding) for finding in advice.findings],
     }
 

@@ -12,7 +12,7 @@ from designer import limits
 from designer.design.diagram import Diagram
 from designer.design.fields import Field, check_siblings
 from designer.design.operations import Operation
-from designer.design.storage import Lock, Override, Prices
+from designer.design.storage import Capacity, Lock, Override, Prices
 from designer.design.values import (
     Amount,
     Basis,
@@ -201,6 +201,7 @@ class Design(Part):
     naming: Literal["camelCase", "snake_case"] = "camelCase"
     allow_unknown_fields: Flag = False
     prices: Prices = Prices()
+    capacity: Capacity = Capacity()
     shapes: Annotated[tuple[Field, ...], BeforeValidator(_shape_list)] = ()
     entities: Annotated[tuple[Entity, ...], Key(max_length=limits.ENTITIES)] = ()
     relationships: Annotated[tuple[Relationship, ...], Key(max_length=limits.RELATIONSHIPS)] = ()

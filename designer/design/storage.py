@@ -1,4 +1,4 @@
-"""What a design says about storage: choices, overrides, locks and prices."""
+"""What a design says about storage: choices, overrides, locks, prices and capacity."""
 
 import re
 from typing import Annotated, Literal
@@ -146,5 +146,22 @@ class Prices(Part):
     """US dollars. The defaults are the examples in Microsoft's documentation."""
 
     per_100_ru_hour: Amount = 0.008
+    per_million_ru: Amount = 0.25
     per_gb_month: Amount = 0.25
     regions: Positive = 1
+
+
+CapacityMode = Literal["manual", "autoscale", "shared", "serverless"]
+CAPACITY_LABELS: dict[CapacityMode, str] = {
+    "manual": "Manual",
+    "autoscale": "Autoscale",
+    "shared": "Shared by the database",
+    "serverless": "Serverless",
+}
+
+
+class Capacity(Part):
+    """How Cosmos DB's throughput is paid for. The operations' rates are averages."""
+
+    mode: CapacityMode = "manual"
+    peak_to_average: Annotated[Amount, Key(ge=1, le=1000)] = 1

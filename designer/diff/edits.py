@@ -126,7 +126,9 @@ class _Edits:
     def all(self) -> Iterator[Change]:
         old, new = self.old.design, self.new.design
         groups = ("shapes", "entities", "relationships", "operations", "overrides", "decisions")
-        yield from _values("the design", None, old, new, ("id", "prices", "diagram", *groups))
+        apart = ("id", "prices", "capacity", "diagram", *groups)
+        yield from _values("the design", None, old, new, apart)
+        yield from _values("the capacity", None, old.capacity, new.capacity)
         yield from _values("the prices", None, old.prices, new.prices)
         yield from self._fields(old.shapes, new.shapes, "", "shape")
         for before, after in paired(old.entities, new.entities):

@@ -9,7 +9,7 @@ from designer.caching import cached_property
 from designer.design.model import Design
 from designer.exports.forms import Forms
 from designer.findings import Finding
-from designer.layout.model import Layout
+from designer.layout.model import CapacityOption, Layout
 from designer.layout.target import Target
 from designer.samples import Generated, sample_data
 from designer.samples.making import check_count
@@ -56,6 +56,9 @@ class ExportTarget(Target, Protocol):
 
     def operation_text(self, layout: Layout, operation: str) -> str:
         """The code for one operation, to show beside it."""
+
+    def capacities(self, layout: Layout) -> list[CapacityOption]:
+        """Those that its deployment files can set up."""
 
 
 class Advised(Protocol):

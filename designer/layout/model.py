@@ -9,7 +9,7 @@ from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
 from designer.design.operations import Include, Operation
-from designer.design.storage import Choice, Granularity
+from designer.design.storage import CapacityMode, Choice, Granularity
 from designer.design.values import FieldType, Path
 from designer.findings import Finding, Subject
 from designer.layout.documents import Documents, Store
@@ -125,6 +125,24 @@ class Collection:
         """Those that live here, embedded ones included."""
         nodes = (node for root in self.roots for _, node in root.walk())
         return [node.entity for node in nodes if node.kind == "entity"]
+
+
+class CapacityOption(NamedTuple):
+    """One way to pay for throughput. `monthly` is in US dollars, without storage."""
+
+    mode: CapacityMode
+    label: str
+    about: str
+    throughput: str
+    monthly: float
+    in_use: bool
+    is_cheapest: bool
+    ruled_out: str | None
+
+    @property
+    def verdict(self) -> str:
+        marks = (", in use" if self.in_use else "") + (", cheapest" if self.is_cheapest else "")
+        return f"Ruled out. {self.ruled_out}" if self.ruled_out else f"${self.monthly:,.2f}{marks}"
 
 
 class Place(NamedTuple):

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from azure.core.credentials import AccessToken
+from azure.core.pipeline.transport import RequestsTransport
 from azure.cosmos import PartitionKey
 from azure.cosmos.exceptions import CosmosHttpResponseError
 
@@ -111,6 +112,30 @@ def test_it_creates_a_missing_database(seed, two, cosmos):
     assert seed(two, database="new") is None
     assert list(containers(cosmos.get_database_client("new"))) == ["as", "bs"]
     cosmos.delete_database("new")
+
+
+@pytest.mark.parametrize(
+    ("mode", "database", "container"),
+    [
+        ("manual", None, "400"),
+        ("autoscale", None, '{"maxThroughput": 1000}'),
+        ("shared", "400", None),
+        ("serverless", None, None),
+    ],
+)
+def test_it_asks_for_the_chosen_capacity(seed, cosmos, monkeypatch, mode, database, container):
+    asked, send = [], RequestsTransport.send
+
+    def noting(transport, request, **options):
+        if request.method == "POST" and request.url.rstrip("/").endswith(("/dbs", "/colls")):
+            offers = (value for name, value in request.headers.items() if "-offer-" in name)
+            asked.append(next(map(str, offers), None))
+        return send(transport, request, **options)
+
+    monkeypatch.setattr(RequestsTransport, "send", noting)
+    assert seed(exported(TWO.replace(capacity={"mode": mode}), "cosmos", 1), database=mode) is None
+    cosmos.delete_database(mode)
+    assert asked == [database, container, container]
 
 
 class MadeUpCredential:

@@ -5,11 +5,12 @@ import re
 import subprocess
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, settings, strategies
 from jsonschema import Draft4Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
+from designer.design.storage import CAPACITY_LABELS
 from designer.targets.cosmos.exports.deployment import API_VERSION
 from tests.support.designs import designs
 from tests.support.exports import DESIGN_NAMES, exported, read_json, samples
@@ -40,12 +41,11 @@ def check(export, arm):
         Draft4Validator(
             {"$ref": f"{DOCUMENT_DB}#/resourceDefinitions/{kind}"}, registry=arm
         ).validate(resource)
+        check_options(resource["properties"].get("options"))
     _, *containers = template["resources"]
     for container, collection in zip(containers, export.layout.collections, strict=True):
-        resource, options = container["properties"]["resource"], container["properties"]["options"]
+        resource = container["properties"]["resource"]
         assert resource == read_json(export, f"containers/{collection.name}.json")
-        assert list(options) == ["throughput"]
-        assert options["throughput"] in range(400, 1_000_001, 100)
         check_what_the_schema_lacks(resource, arm)
         for item in samples(export, collection):
             for path in collection.key:
@@ -53,6 +53,16 @@ def check(export, arm):
                 for name in path:
                     value = value[name]
                 assert isinstance(value, str | int | float)
+
+
+def check_options(options):
+    match options:
+        case {"throughput": throughput, **rest} if not rest:
+            assert throughput in range(400, 1_000_001, 100)
+        case {"autoscaleSettings": {"maxThroughput": most}, **rest} if not rest:
+            assert most in range(1000, 1_000_001, 1000)
+        case _:
+            assert options is None
 
 
 def check_what_the_schema_lacks(resource, arm):
@@ -84,9 +94,9 @@ def test_the_template_is_valid(name, arm):
 
 
 @settings(max_examples=25)
-@given(design=designs())
-def test_the_same_holds_for_random_designs(arm, design):
-    check(exported(design, "cosmos", samples=2), arm)
+@given(design=designs(), mode=strategies.sampled_from(list(CAPACITY_LABELS)))
+def test_the_same_holds_for_random_designs(arm, design, mode):
+    check(exported(design.replace(capacity={"mode": mode}), "cosmos", samples=2), arm)
 
 
 def orders():
@@ -123,9 +133,22 @@ def test_keys_indexes_and_time_to_live():
     ]
 
 
+@pytest.mark.parametrize("searched", [False, True])
+def test_a_long_array_is_indexed_and_charged_for_only_if_it_is_searched(searched):
+    numbers = field("embedding", "array", items={"type": "double"}, avg_items=1536, max_items=1536)
+    operations = [operation("insert", "Chunk", 20)]
+    if searched:
+        operations.append(operation("read", "Chunk", 1, where=[{"field": "embedding"}]))
+    export = exported(design([entity("Chunk", fields=[numbers])], [], operations), "cosmos")
+    excluded = read_json(export, "containers/chunks.json")["indexingPolicy"]["excludedPaths"]
+    assert ({"path": "/embedding/*"} in excluded) is not searched
+    assert (export.advice.operations["insert Chunk"].cost > 1536 * 0.2) is searched
+
+
 @pytest.mark.slow
 def test_bicep_compiles_to_the_arm_template(tmp_path):
-    exports = [exported(one, "cosmos") for one in ("shared/awkward", "every-type", orders())]
+    paid = [orders().replace(capacity={"mode": mode}) for mode in CAPACITY_LABELS]
+    exports = [exported(one, "cosmos") for one in ("shared/awkward", "every-type", *paid)]
     modules = []
     for number, export in enumerate(exports):
         # The compiler checks properties only for the API versions that are older than itself.

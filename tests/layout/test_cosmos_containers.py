@@ -230,7 +230,7 @@ def test_the_database_counts_towards_an_accounts_500(monkeypatch):
 
 def test_throughput_that_the_templates_cannot_give_is_named():
     reads = [operation("read", "Row", 1e6, where=BY_ID)]
-    assert "needs about 1,200,000 RU/s" in said(one(operations=reads), "too-much-throughput")[0]
+    assert "needs about 1,223,900 RU/s" in said(one(operations=reads), "too-much-throughput")[0]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ Sources are pages of Microsoft's Cosmos DB documentation, named as in its reposi
 """
 
 from bisect import bisect_left
+from dataclasses import replace
 from math import ceil, prod
 
 from designer.layout.documents import Documents, Store
@@ -70,6 +71,7 @@ def physical_partitions(store: Store, documents: Documents) -> int:
 
 
 def price(step: Step, documents: Documents) -> float:
+    step = _as_indexed(step, documents)
     partitions = 1 if step.routed else physical_partitions(step.store, documents)
     price = request_units(step, partitions) + passed_over(step, documents) * _loading(step)
     if step.limited and searching.settles_ties(documents, step):
@@ -77,6 +79,15 @@ def price(step: Step, documents: Documents) -> float:
     if step.action == "update":
         price += _cost_of_updating(step, partitions)
     return price
+
+
+def _as_indexed(step: Step, documents: Documents) -> Step:
+    """A record that is added or removed is not charged for the values that no index holds."""
+    if step.values <= searching.MANY_VALUES * step.documents:
+        return step
+    record = documents.record(step.entity) if step.entity else documents.document(step.store)
+    spared = step.documents * searching.unindexed_values(documents, record)
+    return replace(step, values=step.values - spared) if 0 < spared <= step.values else step
 
 
 def request_units(step: Step, partitions: int) -> float:

@@ -7,10 +7,17 @@ from designer.findings import Finding, Subject
 from designer.layout.lookups import spans_arrays
 from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
-from designer.layout.spread import spread
 from designer.layout.target import FREQUENT
 from designer.queries import refusals
-from designer.targets.cosmos import costs, indexing, lengths, limits, searching, throughput
+from designer.targets.cosmos import (
+    capacity,
+    costs,
+    indexing,
+    lengths,
+    limits,
+    searching,
+    throughput,
+)
 from designer.targets.cosmos.containers import busiest_partition, may_outgrow_unseen
 from designer.targets.cosmos.unique_keys import promises
 from designer.targets.cosmos.values import ID, is_number_as_text, is_stored_as_text
@@ -26,7 +33,8 @@ def key_text(collection: Collection) -> str:
 
 
 def findings(layout: Layout) -> Iterator[Finding]:
-    yield from _hot_partitions(layout)
+    usage = throughput.usage(layout)
+    yield from _hot_partitions(layout, usage)
     for container in layout.collections:
         yield from _of_container(layout, container)
     yield from _atomicity(layout)
@@ -35,6 +43,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
     yield from _orders_lost_in_text(layout)
     yield from _unindexed_numbers(layout)
     yield from _account_limits(layout)
+    yield from _capacity(layout, usage)
 
 
 def _account_limits(layout: Layout) -> Iterator[Finding]:
@@ -47,14 +56,26 @@ def _account_limits(layout: Layout) -> Iterator[Finding]:
             f"{limits.DATABASES_AND_CONTAINERS} databases and containers of one account.",
             "Embed more, put small entities in one container, or use several accounts.",
         )
-    provisioned = throughput.provisioned(layout)
-    for container in layout.collections:
-        if provisioned[container.name] > limits.THROUGHPUT:
+
+
+def _capacity(layout: Layout, usage: list[throughput.Usage]) -> Iterator[Finding]:
+    plan = capacity.provision(layout.design, usage)
+    if plan.obstacle:
+        yield Finding(
+            "error",
+            "capacity-falls-short",
+            Subject("design"),
+            f"The capacity is {layout.design.capacity.mode}. {plan.obstacle}",
+            "Choose autoscale or manual capacity.",
+        )
+    offers = [(layout.subject(c), c.name, plan.containers.get(c.name)) for c in layout.collections]
+    for place, name, offer in (*offers, (Subject("design"), "The database", plan.database)):
+        if offer and offer.throughput > limits.THROUGHPUT:
             yield Finding(
                 "warning",
                 "too-much-throughput",
-                layout.subject(container),
-                f"{container.name} needs about {provisioned[container.name]:,} RU/s. The templates "
+                place,
+                f"{name} needs about {offer.throughput:,} RU/s. The templates "
                 f"give it {limits.THROUGHPUT:,}, the most that Azure allows unasked.",
                 "Make its busiest operations cheaper, or ask Azure support for a higher limit.",
             )
@@ -92,17 +113,9 @@ def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
         )
 
 
-def _hot_partitions(layout: Layout) -> Iterator[Finding]:
-    documents = layout.documents
-    hottest: dict[Collection, float] = {}
-    for operation in layout.design.operations:
-        for step in layout.steps[operation.name]:
-            container = layout.collection_of(step.store)
-            if step.routed and len(container.key) == 1:
-                share = spread(documents, step.store, documents.key(step.store)).largest_share
-                load = share * operation.per_second * costs.price(step, documents)
-                hottest[container] = hottest.get(container, 0) + load
-    for container, load in hottest.items():
+def _hot_partitions(layout: Layout, usage: list[throughput.Usage]) -> Iterator[Finding]:
+    for container, used in zip(layout.collections, usage, strict=True):
+        load = used.hottest * layout.design.capacity.peak_to_average
         if load > costs.LOGICAL_RU:
             yield Finding(
                 "error",
@@ -110,7 +123,8 @@ def _hot_partitions(layout: Layout) -> Iterator[Finding]:
                 layout.subject(container),
                 f"The busiest partition of {container.name} by {key_text(container)} may need "
                 f"{figure(load)} RU/s. One partition serves 10,000 at most.",
-                "Choose a key with more values, or add a level to it.",
+                "Choose a key with more values. A further level helps only once a value has "
+                "filled a physical partition's 50 GB.",
             )
 
 

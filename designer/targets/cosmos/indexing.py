@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
-from designer.design.operations import Include
 from designer.design.storage import ExtraIndex
 from designer.design.values import Path
 from designer.layout.documents import Documents
@@ -15,7 +14,7 @@ from designer.layout.model import Collection, Computed, Index, IndexKey
 from designer.layout.names import unused
 from designer.layout.slots import Node, Role, Slot
 from designer.targets.cosmos import limits
-from designer.targets.cosmos.searching import spells_number
+from designer.targets.cosmos.searching import is_long_list, named_fields, spells_number
 from designer.text import quoted
 
 # Values this long are left out of the index unless an operation searches them.
@@ -149,7 +148,8 @@ def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ..
 
 def _is_bulky(slot: Slot) -> bool:
     is_text = slot.field is not None and slot.field.type in ("string", "binary") and not slot.many
-    return slot.role is Role.SUBSET or (is_text and slot.size.typical > LARGE_VALUE_BYTES)
+    is_long_text = is_text and slot.size.typical > LARGE_VALUE_BYTES
+    return slot.role is Role.SUBSET or is_long_text or is_long_list(slot)
 
 
 def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:
@@ -163,7 +163,7 @@ def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:
     for root in collection.roots:
         for above, node in root.walk():
             in_subset = any(outer.role is Role.SUBSET for outer in above)
-            named = _named_fields(documents, node.entity) if node.kind == "entity" else set()
+            named = named_fields(documents, node.entity) if node.kind == "entity" else set()
             copied = {s.hop for s in node.slots if s.role is Role.COPY and not s.snapshot}
             for slot in node.slots:
                 if in_subset:
@@ -173,17 +173,3 @@ def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:
                     is_searched = is_id or (slot.role is Role.FIELD and slot.source in named)
                 if is_searched:
                     yield key_of((*above, slot)).path
-
-
-def _named_fields(documents: Documents, entity: str) -> set[str]:
-    """The entity's fields that any operation filters or sorts by, however it gets to them."""
-    graph, crossing = documents.graph, documents.catalog.demand.crossing
-    operations = {operation.name: operation for operation in graph.operations_on.get(entity, ())}
-    for hop in graph.hops_from[entity]:
-        operations |= crossing.get(hop.name, {})
-    return {
-        item.path[0]
-        for operation in operations.values()
-        for owner, item in graph.items(operation)
-        if owner == entity and not isinstance(item, Include) and item.path
-    }

@@ -4,17 +4,64 @@ from collections.abc import Iterator, Sequence
 
 from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Graph
+from designer.design.operations import Include
 from designer.design.values import NUMBER_TYPES, Path
 from designer.layout.documents import Documents, Store
-from designer.layout.lookups import locate
+from designer.layout.lookups import locate, stored_path
 from designer.layout.model import IndexKey
 from designer.layout.selectivity import RANGE_SHARE, VALUES_IN_LIST, distinct_values
-from designer.layout.slots import Node, Role
+from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.values import is_number_as_text
 
 _ORDERED = ("string", "bool", "date", "uuid", "objectId", *NUMBER_TYPES)
+# From here on, indexing a field costs more than writing a small item does.
+MANY_VALUES = 25
+
+
+def is_long_list(slot: Slot) -> bool:
+    """Whether a field holds so many values that it is indexed only if something searches it."""
+    return (
+        slot.field is not None
+        and slot.role is not Role.REFERENCE
+        and slot.size.values > MANY_VALUES
+    )
+
+
+def named_fields(documents: Documents, entity: str) -> set[str]:
+    """The entity's fields that any operation filters or sorts by, however it gets to them."""
+    graph, crossing = documents.graph, documents.catalog.demand.crossing
+    operations = {operation.name: operation for operation in graph.operations_on.get(entity, ())}
+    for hop in graph.hops_from[entity]:
+        operations |= crossing.get(hop.name, {})
+    return {
+        item.path[0]
+        for operation in operations.values()
+        for owner, item in graph.items(operation)
+        if owner == entity and not isinstance(item, Include) and item.path
+    }
+
+
+def unindexed_values(documents: Documents, node: Node) -> float:
+    """How many of a record's values are in long lists that the index leaves out."""
+    total = 0.0
+    for slot in node.slots:
+        if slot.node is not None and slot.node.size.values:
+            inside = unindexed_values(documents, slot.node)
+            total += inside * slot.size.values / slot.node.size.values
+        elif is_long_list(slot) and not _is_wanted(documents, node, slot):
+            total += slot.size.values
+    return total
+
+
+def _is_wanted(documents: Documents, node: Node, slot: Slot) -> bool:
+    """Whether an operation searches the field, or an index added by hand names it."""
+    added = documents.catalog.override(documents.store(node.entity)).indexes if node.entity else ()
+    paths = (stored_path(text.removeprefix("-")) for index in added for text in index.fields)
+    if any(slot.name in path for path in paths):
+        return True
+    return slot.role is Role.FIELD and slot.source in named_fields(documents, node.entity)
 
 
 def spells_number(graph: Graph, node: Node, path: Path, *, ordered: bool = True) -> bool:

@@ -11,11 +11,11 @@ from designer.design.values import NUMBER_TYPES, FieldType, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
-from designer.layout.model import Collection, Layout
+from designer.layout.model import CapacityOption, Collection, Layout
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
 from designer.layout.target import Figure, Target, bare
-from designer.targets.cosmos import containers, costs, findings, searching, throughput
+from designer.targets.cosmos import capacity, containers, costs, findings, searching
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
 if TYPE_CHECKING:
@@ -132,7 +132,10 @@ class Cosmos(Target):
         return f"SELECT * FROM c WHERE {any_field}", f"SELECT DISTINCT VALUE c FROM c {joined}"
 
     def estimate(self, layout: Layout) -> list[Figure]:
-        return throughput.estimate(layout)
+        return capacity.estimate(layout)
+
+    def capacities(self, layout: Layout) -> list[CapacityOption]:
+        return capacity.options(layout)
 
 
 TARGET = Cosmos()

@@ -1,60 +1,91 @@
-"""The throughput to provision, and what it costs a month. All of it is an estimate."""
+"""What the workload takes of each container, and of its busiest partition. All are estimates."""
 
 from collections import defaultdict
 from math import ceil
+from typing import NamedTuple
 
 from designer.layout.model import Collection, Layout
-from designer.layout.target import Figure
-from designer.targets.cosmos.costs import HOURS_A_MONTH, price, stored_bytes
-from designer.text import byte_size, counted, figure
+from designer.layout.spread import spread
+from designer.targets.cosmos.costs import (
+    LOGICAL_RU,
+    PHYSICAL_BYTES,
+    PHYSICAL_RU,
+    price,
+    stored_bytes,
+)
 
 HEADROOM = 1.2  # assumed, for bursts
 FEWEST_RU = 400  # concepts-limits: also 1 RU/s per GB
 RU_STEP = 100
 
 
-def load(layout: Layout) -> dict[str, float]:
-    """RU/s used, by container name."""
-    used: dict[str, float] = defaultdict(float)
+class Usage(NamedTuple):
+    """Average RU/s, and bytes. `hottest`: the part of `load` that falls on one key value."""
+
+    name: str
+    load: float
+    hottest: float
+    size: float
+
+    def busiest_partition(self, partitions: int) -> float:
+        return self.hottest + (self.load - self.hottest) / partitions
+
+    def at_peak(self, peak: float) -> float:
+        """RU/s to provision. Azure splits them evenly, so each partition gets the busiest one's."""
+        factor = peak * HEADROOM
+        partitions = max(
+            1, ceil(self.size / PHYSICAL_BYTES), ceil(self.load * factor / PHYSICAL_RU)
+        )
+        return partitions * min(self.busiest_partition(partitions) * factor, LOGICAL_RU)
+
+
+def usage(layout: Layout) -> list[Usage]:
+    documents = layout.documents
+    loads: dict[Collection, float] = defaultdict(float)
+    hottest: dict[Collection, float] = defaultdict(float)
     for operation in layout.design.operations:
         for step in layout.steps[operation.name]:
-            name = layout.collection_of(step.store).name
-            used[name] += operation.per_second * price(step, layout.documents)
-    return used
+            container = layout.collection_of(step.store)
+            load = operation.per_second * price(step, documents)
+            loads[container] += load
+            if step.routed:
+                share = spread(documents, step.store, documents.key(step.store)).largest_share
+                hottest[container] += share * load
+    return [
+        Usage(one.name, loads[one], hottest[one] / _split(layout, one), _stored(layout, one))
+        for one in layout.collections
+    ]
 
 
-def stored(layout: Layout, container: Collection) -> float:
+def _stored(layout: Layout, container: Collection) -> float:
     return sum(stored_bytes(store, layout.documents) for store in container.stores)
 
 
+def _split(layout: Layout, container: Collection) -> int:
+    """How many physical partitions the largest value of the key's first level lies on.
+
+    A further level lets it pass one, but only once it has filled that.
+    """
+    if len(container.key) == 1:
+        return 1
+    documents = layout.documents
+    largest = sum(
+        spread(documents, store, documents.key(store)).largest_share
+        * stored_bytes(store, documents)
+        for store in container.stores
+    )
+    return max(1, ceil(largest / PHYSICAL_BYTES))
+
+
+def rounded_up(ru_per_second: float, step: int) -> int:
+    # Rounding first keeps 1200.0000001 from costing another step.
+    return step * ceil(round(ru_per_second / step, 6))
+
+
+def manual_throughput(needed: float, stored_bytes: float) -> int:
+    return rounded_up(max(FEWEST_RU, needed, stored_bytes / 1e9), RU_STEP)
+
+
 def enough_for(ru_per_second: float, stored_bytes: float) -> int:
-    """Manual RU/s to provision for that load on that much data."""
-    return RU_STEP * ceil(max(FEWEST_RU, ru_per_second * HEADROOM, stored_bytes / 1e9) / RU_STEP)
-
-
-def provisioned(layout: Layout) -> dict[str, int]:
-    """By container name."""
-    used = load(layout)
-    return {one.name: enough_for(used[one.name], stored(layout, one)) for one in layout.collections}
-
-
-def estimate(layout: Layout) -> list[Figure]:
-    prices, total = layout.design.prices, sum(provisioned(layout).values())
-    size = sum(stored(layout, container) for container in layout.collections)
-    for_throughput = total / 100 * prices.per_100_ru_hour * HOURS_A_MONTH * prices.regions
-    for_storage = size / 1e9 * prices.per_gb_month * prices.regions
-    return [
-        Figure("Estimated load", f"{figure(sum(load(layout).values()))} RU/s"),
-        Figure(
-            "Estimated throughput to provision",
-            f"{total:,} RU/s",
-            f"The load and a fifth more, and at least {FEWEST_RU} RU/s a container.",
-        ),
-        Figure("Estimated storage", byte_size(size), "With indexes and system properties."),
-        Figure(
-            "Estimated monthly price",
-            f"${for_throughput + for_storage:,.2f}",
-            f"${for_throughput:,.2f} for manual throughput and ${for_storage:,.2f} for storage, "
-            f"in {counted(prices.regions, 'region')}.",
-        ),
-    ]
+    """Manual RU/s to provision for an even, steady load on that much data."""
+    return manual_throughput(ru_per_second * HEADROOM, stored_bytes)

@@ -7,7 +7,7 @@ from designer.design.values import FieldType, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
-from designer.layout.model import Collection, Layout
+from designer.layout.model import CapacityOption, Collection, Layout
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Step
 from designer.layout.target import Target, bare
@@ -111,6 +111,9 @@ class MongoDB(Target):
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout, findings.unused_expiry)
+
+    def capacities(self, layout: Layout) -> list[CapacityOption]:
+        return []
 
     # These two load the code that writes files, which advising alone does not need.
     def writers(self) -> "Iterable[Writer]":

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from designer.design.model import Design
+from designer.design.storage import CAPACITY_LABELS
 from designer.edits.tree import changed
 from designer.targets import TARGET_LABELS
 from designer.web.editors import inputs
@@ -55,9 +56,37 @@ class PricesEditor(Editor):
     def inputs(self) -> dict[str, forms.Field]:
         return {
             "per_100_ru_hour": inputs.number("$ per 100 RU/s an hour", whole=False, required=True),
+            "per_million_ru": inputs.number(
+                "$ per million serverless RU", whole=False, required=True
+            ),
             "per_gb_month": inputs.number("$ per GB a month", whole=False, required=True),
             "regions": inputs.number("Regions", required=True),
         }
 
     def write(self, changes: dict[str, Any]) -> Design:
         return self.design.model_copy(update={"prices": changed(self.part, **changes)})
+
+
+class CapacityEditor(Editor):
+    slug = "capacity"
+    subject = "the capacity"
+
+    @property
+    def part(self) -> Any:
+        return self.design.capacity
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {
+            "mode": inputs.one_of(
+                "Capacity", CAPACITY_LABELS.items(), help_text="What the deployment files set up."
+            ),
+            "peak_to_average": inputs.number(
+                "Peak to average",
+                whole=False,
+                required=True,
+                help_text="3 if the busiest hour has three times the workload’s rates.",
+            ),
+        }
+
+    def write(self, changes: dict[str, Any]) -> Design:
+        return self.design.model_copy(update={"capacity": changed(self.part, **changes)})

@@ -14,7 +14,7 @@ from designer.web.saving.conflicts import Conflict, seen_revision
 EDITORS: dict[str, type[Editor]] = {
     editor.slug: editor
     for editor in (
-        design.SettingsEditor, design.TargetEditor, design.PricesEditor,
+        design.SettingsEditor, design.TargetEditor, design.PricesEditor, design.CapacityEditor,
         entities.NewEntity, entities.EntityEditor, entities.KeyEditor, entities.NewUniqueGroup,
         entities.NewVariant, entities.VariantEditor, entities.DiscriminatorEditor,
         entities.NewShape, fields.NewField, fields.FieldEditor,

@@ -106,6 +106,9 @@ def _workload(advice: Advice) -> Iterator[Block]:
     yield Paragraph(unit_meaning(advice))
     if advice.estimate:
         yield TableBlock(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
+    if advice.capacities:
+        ways = [(one.label, one.throughput, one.verdict) for one in advice.capacities]
+        yield TableBlock(("Capacity", "Provisioned", "Throughput a month"), ways)
 
 
 def _findings(advice: Advice) -> Iterator[Block]:

@@ -31,6 +31,7 @@ _WITHIN = {
     "where": "a condition of",
     "with_": "the related data of",
     "prices": "the prices of",
+    "capacity": "the capacity of",
 }
 
 

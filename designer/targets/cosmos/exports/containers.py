@@ -57,13 +57,14 @@ def _formula(computed: Computed) -> str:
 
 
 def _indexing_policy(container: Collection) -> dict[str, Any]:
-    subsets = {
-        tuple(slot.name for slot in slots)
+    nested = {
+        tuple(one.name for one in (*above, slot))
         for root in container.roots
-        for slots, _ in root.walk()
-        if slots and slots[-1].role is Role.SUBSET
+        for above, node in root.walk()
+        for slot in node.slots
+        if slot.node or (slot.field and slot.field.type not in ("string", "binary"))
     }
-    excluded = [_path(key) + ("/*" if key.path in subsets else "/?") for key in container.unindexed]
+    excluded = [_path(key) + ("/*" if key.path in nested else "/?") for key in container.unindexed]
     # The wildcard does not cover computed properties.
     included = ["/*", *(f"/{one.name}/?" for one in container.computed)]
     policy: dict[str, Any] = {

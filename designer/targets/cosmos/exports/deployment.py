@@ -10,15 +10,16 @@ from designer.exports.literals import Code, Syntax, json_file, json_scalar
 from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.names import styled, words
 from designer.targets.cosmos import limits
+from designer.targets.cosmos.capacity import Offer, Provision, provision
 from designer.targets.cosmos.exports.containers import resource
-from designer.targets.cosmos.throughput import provisioned
+from designer.targets.cosmos.throughput import usage
 from designer.text import quoted
 
 GROUP = FileGroup(
     "Deployment",
-    "The database and its containers, with the estimated throughput, for an existing account: "
+    "The database and its containers, with the design's capacity, for an existing account: "
     "`az deployment group create -g GROUP -f deploy/main.bicep -p accountName=ACCOUNT`, or the "
-    "same with `azuredeploy.json`. For a serverless account, remove each `options`.",
+    "same with `azuredeploy.json`. Serverless capacity needs a serverless account.",
 )
 API_VERSION = "2025-10-15"
 ACCOUNT = "Microsoft.DocumentDB/databaseAccounts"
@@ -39,20 +40,37 @@ def database_name(export: Export) -> str:
     return styled(words(export.design.name), export.design.naming)
 
 
-def _containers(export: Export) -> Iterator[tuple[str, dict[str, Any]]]:
+def provision_of(export: Export) -> Provision:
+    return provision(export.design, usage(export.layout))
+
+
+def options(offer: Offer | None) -> dict[str, Any]:
+    """An offer as the templates write it."""
+    if offer is None:
+        return {}
+    throughput = min(offer.throughput, limits.THROUGHPUT)
+    if offer.autoscale:
+        return {"autoscaleSettings": {"maxThroughput": throughput}}
+    return {"throughput": throughput}
+
+
+def _properties(definition: dict[str, Any], offer: Offer | None) -> dict[str, Any]:
+    return {"resource": definition} | ({"options": options(offer)} if offer else {})
+
+
+def _containers(export: Export, plan: Provision) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each container's name and properties."""
-    throughput = provisioned(export.layout)
     for container in export.layout.collections:
-        options = {"throughput": min(throughput[container.name], limits.THROUGHPUT)}
-        yield container.name, {"resource": resource(container), "options": options}
+        yield container.name, _properties(resource(container), plan.containers.get(container.name))
 
 
 def _arm(export: Export) -> dict[str, Any]:
+    plan = provision_of(export)
     database = {
         "type": DATABASE,
         "apiVersion": API_VERSION,
         "name": f"[format('{{0}}/{{1}}', {_ACCOUNT_AND_DATABASE})]",
-        "properties": {"resource": {"id": "[parameters('databaseName')]"}},
+        "properties": _properties({"id": "[parameters('databaseName')]"}, plan.database),
     }
     containers = [
         {
@@ -62,7 +80,7 @@ def _arm(export: Export) -> dict[str, Any]:
             "dependsOn": [f"[resourceId('{DATABASE}', {_ACCOUNT_AND_DATABASE})]"],
             "properties": properties,
         }
-        for name, properties in _containers(export)
+        for name, properties in _containers(export, plan)
     ]
     return {
         "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#",
@@ -94,7 +112,12 @@ _BICEP = Syntax(_bicep_scalar, str, trailing_comma="", comma_between_lines="")
 
 def _bicep(export: Export) -> Iterator[str]:
     about = f"The database and containers of {quoted(export.design.name)}."
+    plan = provision_of(export)
+    database = _properties({"id": Code("databaseName")}, plan.database)
     yield "\n".join(javascript.comment(about))
+    body = _BICEP.literal(
+        {"parent": Code("account"), "name": Code("databaseName"), "properties": database}
+    )
     yield f"""
 
 @description('{_ABOUT_ACCOUNT}')
@@ -107,14 +130,10 @@ resource account '{ACCOUNT}@{API_VERSION}' existing = {{
   name: accountName
 }}
 
-resource database '{DATABASE}@{API_VERSION}' = {{
-  parent: account
-  name: databaseName
-  properties: {{ resource: {{ id: databaseName }} }}
-}}
+resource database '{DATABASE}@{API_VERSION}' = {body}
 """
     symbols = Scope("camelCase")
-    for name, properties in _containers(export):
+    for name, properties in _containers(export, plan):
         # Bicep's own names are ASCII.
         symbol = symbols.new(f"{re.sub('[^A-Za-z0-9]', ' ', name)} container")
         body = _BICEP.literal({"parent": Code("database"), "name": name, "properties": properties})
