@@ -31,7 +31,7 @@ class Shape(NamedTuple):
     interval: float
 
 
-# The model's rates were set to the first five. The last two test them.
+# The model's rates were set to the first seven. The last two test them.
 SHAPES = (
     Shape(2, 0, 1),
     Shape(2, 0, 1200),
@@ -40,6 +40,8 @@ SHAPES = (
     Shape(1, 200, 1),
     Shape(5, 0, 300),
     Shape(3, 60, 10),
+    Shape(8, 0, 15),
+    Shape(1, 30, 600),
 )
 
 

@@ -9,11 +9,11 @@ from designer.targets.mongodb.series import Packing
 
 # In trips, set to the measurements of `python -m benchmarks.time_series`.
 PER_INSERT = 0.5
-PER_BUCKET_KB_REWRITTEN = 0.011
-PER_SEARCH = 2
-PER_BUCKET_OPENED = 0.5
-PER_VALUE_UNPACKED = 0.0025
-PER_TEXT_KB_UNPACKED = 0.08
+PER_BUCKET_KB_REWRITTEN = 0.007
+PER_SEARCH = 1
+PER_BUCKET_OPENED = 0.3
+PER_VALUE_UNPACKED = 0.0012
+PER_TEXT_KB_UNPACKED = 0.05
 # A range seldom starts where a bucket does, and the next one may overlap it.
 EDGE_BUCKETS = 1.3
 
