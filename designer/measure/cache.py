@@ -7,10 +7,12 @@ from typing import Any
 from pymongo.errors import OperationFailure
 
 from designer import limits
+from designer.advice import Advice, advise
+from designer.advice.rivals import with_choices
 from designer.errors import InputError
-from designer.layout.model import Layout
 from designer.measure.scratch import Scratch
 from designer.mongo_client import Client
+from designer.samples import Generated, scaled_data
 from designer.text import byte_size, counted
 
 # All the layouts together hold this many times the cache.
@@ -52,21 +54,31 @@ def size_to_outgrow(client: Client, *, even_if_shared: bool) -> int:
     return size
 
 
-def bytes_for_each(cache: int, layouts: int, recommended: Layout) -> float:
-    """How much data each layout needs, if so many records can be made."""
-    size, graph = cache * OVERFILL / layouts, recommended.graph
-    stored = sum(
-        recommended.documents.count(store) * root.size.typical
-        for collection in recommended.collections
-        for store, root in zip(collection.stores, collection.roots, strict=True)
-    )
-    records = size * sum(map(graph.count, graph.entities)) / max(stored, 1)
+def data_to_outgrow(cache: int, layouts: int, recommended: Advice, seed: int) -> Generated:
+    """Enough for so many layouts together, also where the design's own counts are smaller."""
+    size, graph = cache * OVERFILL / layouts, recommended.layout.graph
+    whole = sum(one.count * one.roots[0].size.typical for one in recommended.layout.collections)
+    scale = size / max(whole, 1)
+    records = scale * sum(map(graph.count, graph.entities))
     if records > limits.MEASURED_RECORDS:
         raise InputError(
             f"Outgrowing a cache of {byte_size(cache)} would take {counted(records, 'record')}, "
             f"and the limit is {limits.MEASURED_RECORDS:,}. {SPARE_SERVER}"
         )
-    return size
+    if scale > 1:
+        design = with_choices(recommended.design, recommended.choices)
+        grown = (one.replace(count=ceil(scale * graph.count(one.name))) for one in design.entities)
+        recommended = advise(design.replace(entities=tuple(grown)))
+    layout = recommended.layout
+    data = scaled_data(
+        layout.design, seed, records=limits.MEASURED_RECORDS, size=size, layout=layout
+    )
+    if data.size * layouts < cache:
+        raise InputError(
+            f"The design allows only {byte_size(data.size)} of sample data, too little to outgrow "
+            f"a cache of {byte_size(cache)}. {' '.join(data.notes)}"
+        )
+    return data
 
 
 def _collections(database: Scratch) -> dict[str, dict[str, Any]]:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean
 from typing import NamedTuple
@@ -114,12 +114,12 @@ def measure(
         scratch.scratch_databases(client, len(rivals)) as databases,
     ):
         server, outgrown = f"MongoDB {client.server_info()['version']}", None
+        progress(0, "Making the data")
         if budget.outgrow_cache:
             outgrown = cache.size_to_outgrow(client, even_if_shared=budget.even_if_shared)
-            size = cache.bytes_for_each(outgrown, len(rivals), best.layout)
-            budget = replace(budget, records=limits.MEASURED_RECORDS, megabytes=size / 1e6)
-        progress(0, "Making the data")
-        data = budget.data(best, seed)
+            data = cache.data_to_outgrow(outgrown, len(rivals), best, seed)
+        else:
+            data = budget.data(best, seed)
         calls = _Calls(best, data, seed, budget.clients)
         counted_calls = {
             name: batch for name in best.operations if (batch := calls.of(name, COUNTED_CALLS))
