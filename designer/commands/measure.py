@@ -16,7 +16,7 @@ from designer.measure.contenders import contenders
 from designer.measure.report import LayoutResult, Measurement, write_measurement
 from designer.measure.run import Budget, Progress, measure
 from designer.measure.stopping import deferred_signals
-from designer.text import byte_size, figure
+from designer.text import byte_size, counted, figure
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -111,7 +111,7 @@ def _print(measurement: Measurement) -> None:
 
 def _operations(layout: LayoutResult) -> Table:
     pages = layout.pages_missed
-    missed = "" if pages is None else f"{figure(pages)} pages a call were not in the cache. "
+    missed = "" if pages is None else f"Cache misses: {counted(pages, 'page')} a call. "
     title = (
         f"{layout.name}: {byte_size(layout.data_bytes)} of data "
         f"({byte_size(layout.predicted_data_bytes)}), "

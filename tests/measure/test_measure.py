@@ -4,13 +4,18 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from threading import Barrier, get_ident
 
 import pytest
 from pymongo import MongoClient
 
+from designer.advice import advise
 from designer.cli import main
 from designer.design.file import write_design
 from designer.errors import InputError
+from designer.measure.cache import data_to_outgrow
+from designer.measure.replay import Player
 from designer.measure.report import fingerprint, read_measurement, write_measurement
 from designer.measure.run import Budget, measure
 from designer.measure.scratch import PREFIX
@@ -131,6 +136,55 @@ def test_stopping_it_leaves_no_scratch_database(cards, untouched, stop):
         process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
+
+
+def test_several_clients_make_their_calls_at_once(untouched, monkeypatch):
+    # Each of the first calls waits for the other two, which one client would do in vain.
+    together, waited, play = Barrier(3, timeout=60), set(), Player.play
+
+    def meeting(player, call, database=None):
+        if database is None and len(waited) < 3:
+            waited.add(get_ident())
+            together.wait()
+        return play(player, call, database)
+
+    monkeypatch.setattr(Player, "play", meeting)
+    found = measure(CARDS, untouched, replace(SMALL, clients=3))
+    assert (found.clients, len(waited)) == (3, 3)
+    assert len({layout.operations[0].calls for layout in found.layouts}) == 1
+    assert all(one.low <= one.high for one in found.layouts)
+    assert any("3 clients" in note for note in found.notes)
+
+
+def test_the_cache_of_a_server_that_others_use_is_left_alone(cards, untouched, capsys):
+    assert main(["measure", cards, "--uri", untouched, "--outgrow-cache"]) == 2
+    message = capsys.readouterr().err
+    assert "other database" in message
+    assert "--wiredTigerCacheSizeGB" in message
+    assert "Loading" not in message
+
+
+def test_a_cache_too_large_to_outgrow_is_refused_before_any_data_is_made():
+    with pytest.raises(InputError, match="the limit is 5,000,000"):
+        data_to_outgrow(64 * 2**30, 2, advise(CARDS), seed=1)
+
+
+@pytest.mark.slow
+def test_a_spare_standalone_server_is_measured_past_its_cache(tmp_path):
+    port = free_port()
+    command = [
+        program("mongod"), "--dbpath", tmp_path, "--port", str(port), "--bind_ip", "127.0.0.1",
+        "--nounixsocket", "--wiredTigerEngineConfigString", "cache_size=10M",
+    ]  # fmt: skip
+    large = CARDS.replace(
+        entities=(entity("Card", 100, 4000), entity("Phone", 400, 4000)),
+        relationships=(CARDS.relationships[0].replace(strategy="two_way"),),
+    )
+    with server(command, port, tmp_path / "log"), MongoClient("127.0.0.1", port) as client:
+        found = measure(large, f"mongodb://127.0.0.1:{port}", replace(SMALL, outgrow_cache=True))
+        assert set(client.list_database_names()) <= {"admin", "config", "local"}
+    assert sum(layout.data_bytes for layout in found.layouts) > 2 * found.cache_bytes
+    assert all(layout.pages_missed > 0.2 for layout in found.layouts)
 
 
 def test_an_unreachable_server_gets_a_message_without_the_password(cards, capsys):
