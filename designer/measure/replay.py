@@ -27,11 +27,11 @@ REFUSALS = (DuplicateKeyError, BulkWriteError, LookupError, ValueError, NotImple
 class Player:
     """One layout's functions, on its own database."""
 
-    def __init__(self, layout: Layout, database: Scratch) -> None:
+    def __init__(self, layout: Layout, database: Scratch, *, transactions: bool = True) -> None:
         self.database = database
         self.timings: dict[str, list[float]] = {name: [] for name in layout.steps}
         self.calls_made = 0
-        self._functions = load(layout)
+        self._functions = load(layout, transactions=transactions)
         self._wire = Wire(layout.graph, layout.target)
 
     def forget(self) -> None:

@@ -10,7 +10,7 @@ from designer import limits
 from designer.advice import Advice
 from designer.design.model import Design
 from designer.errors import DesignError, InputError
-from designer.measure import cache, scratch
+from designer.measure import cache, scratch, series
 from designer.measure.contenders import Contender, contenders
 from designer.measure.prediction import as_loaded
 from designer.measure.replay import Player, Traffic, count_effort, play_round
@@ -91,12 +91,14 @@ def measure(
         scratch.scratch_databases(client, len(rivals)) as databases,
     ):
         server, outgrown = f"MongoDB {client.server_info()['version']}", None
+        transactions = scratch.has_transactions(client)
         progress(0, "Making the data")
         if budget.outgrow_cache:
             outgrown = cache.size_to_outgrow(client, even_if_shared=budget.even_if_shared)
             data = cache.data_to_outgrow(outgrown, len(rivals), best, seed)
         else:
             data = budget.data(best, seed)
+        series.date_in_order(data, (rival.advice.layout for rival in rivals))
         calls = _Calls(best, data, seed, budget.clients)
         counted_calls = {
             name: batch for name in best.operations if (batch := calls.of(name, COUNTED_CALLS))
@@ -111,7 +113,7 @@ def measure(
 
             scratch.load(database, rival.advice, data, go_on)
             player, sizes = (
-                Player(rival.advice.layout, database),
+                Player(rival.advice.layout, database, transactions=transactions),
                 scratch.sizes(database, rival.advice),
             )
             efforts = count_effort(player, watching[database.name], traffic, counted_calls, go_on)
@@ -122,7 +124,7 @@ def measure(
         else:
             rounds, pages = _replay(players, calls, budget.seconds, progress), {}
         progress(1, "Dropping the scratch databases")
-    conditions = Conditions(server, seed, budget.clients, rounds, outgrown, pages)
+    conditions = Conditions(server, transactions, seed, budget.clients, rounds, outgrown, pages)
     return summed_up(design, outcomes, data, conditions)
 
 

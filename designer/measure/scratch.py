@@ -33,6 +33,12 @@ def scratch_databases(client: Client, count: int) -> Iterator[list[Scratch]]:
         _drop(client, databases)
 
 
+def has_transactions(client: Client) -> bool:
+    """A replica set or a mongos has them, a standalone server not."""
+    hello = client.admin.command("hello")
+    return "setName" in hello or hello.get("msg") == "isdbgrid"
+
+
 def _check_rights(database: Scratch) -> None:
     """Drops a database that does not exist yet, so that nothing is made that cannot be removed."""
     try:

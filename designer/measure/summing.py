@@ -9,6 +9,7 @@ from designer.advice import Advice
 from designer.advice.rivals import compare
 from designer.design.model import Design
 from designer.errors import InputError
+from designer.layout.steps import Step
 from designer.measure.contenders import Contender
 from designer.measure.prediction import expected_effort
 from designer.measure.replay import Player
@@ -31,6 +32,7 @@ class Conditions(NamedTuple):
     """`cache`: its bytes, if the data outgrew it. `pages`: read into it a call, by layout."""
 
     server: str
+    transactions: bool
     seed: int
     clients: int
     rounds: int
@@ -61,7 +63,11 @@ def summed_up(
         seed=conditions.seed,
         clients=conditions.clients,
         cache_bytes=conditions.cache,
-        notes=(*_method(data, records, conditions), *_notes(design, data, len(outcomes), played)),
+        notes=(
+            *_method(data, records, conditions),
+            *(() if conditions.transactions else _without_transactions(outcomes, played)),
+            *_notes(design, data, len(outcomes), played),
+        ),
         layouts=tuple(_layout_result(one, baseline, rates, played, conditions) for one in outcomes),
     )
 
@@ -86,6 +92,28 @@ def _method(data: Generated, records: int, conditions: Conditions) -> Iterator[s
             f"{conditions.clients} clients made their calls at once, as threads of one process, "
             "so times include waiting for it. Writers meet more often than among more records."
         )
+
+
+def _without_transactions(outcomes: list[Outcome], played: list[str]) -> Iterator[str]:
+    spared = {
+        outcome.contender.name: names
+        for outcome in outcomes
+        if (names := [n for n in played if _commits(outcome.predicted.layout.steps[n])])
+    }
+    if not spared:
+        yield "This server has no transactions, which no layout here needs."
+        return
+    yield (
+        "This server has no transactions, so they were left out. That flatters the writes that "
+        "need one, whose predictions still count it. To measure them, start mongod with "
+        "--replSet rs0 and run rs.initiate() once."
+    )
+    for layout, names in spared.items():
+        yield f"Without a transaction in {quoted(layout)}: {listed(map(quoted, names[:20]))}."
+
+
+def _commits(steps: list[Step]) -> bool:
+    return any(step.action == "commit" for step in steps)
 
 
 def _notes(design: Design, data: Generated, layouts: int, played: list[str]) -> Iterator[str]:

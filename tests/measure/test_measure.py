@@ -19,6 +19,7 @@ from designer.measure.replay import Player
 from designer.measure.report import fingerprint, read_measurement, write_measurement
 from designer.measure.run import Budget, measure
 from designer.measure.scratch import PREFIX
+from tests.advice.test_series import ADD, events
 from tests.support.programs import ROOT, free_port, program, server
 from tests.support.sketch import BY_ID, design, entity, link, operation
 
@@ -156,6 +157,13 @@ def test_several_clients_make_their_calls_at_once(untouched, monkeypatch):
     assert any("3 clients" in note for note in found.notes)
 
 
+def test_a_time_series_is_as_small_as_predicted(mongo_uri):
+    sketch = events(each=500, hosts=20, usual=[ADD | {"per_second": 2}])
+    series, plain, *_ = measure(sketch, mongo_uri, Budget(records=1000, seconds=0)).layouts
+    assert series.data_bytes == pytest.approx(series.predicted_data_bytes, rel=0.3)
+    assert series.data_bytes < 0.6 * plain.data_bytes
+
+
 def test_the_cache_of_a_server_that_others_use_is_left_alone(cards, untouched, capsys):
     assert main(["measure", cards, "--uri", untouched, "--outgrow-cache"]) == 2
     message = capsys.readouterr().err
@@ -185,6 +193,8 @@ def test_a_spare_standalone_server_is_measured_past_its_cache(tmp_path):
         assert set(client.list_database_names()) <= {"admin", "config", "local"}
     assert sum(layout.data_bytes for layout in found.layouts) > 2 * found.cache_bytes
     assert all(layout.pages_missed > 0.2 for layout in found.layouts)
+    assert "Without a transaction in “Your pins”: “Add”." in found.notes
+    assert [one.name for one in found.layouts[1].operations] == ["Show", "Add"]
 
 
 def test_an_unreachable_server_gets_a_message_without_the_password(cards, capsys):

@@ -1,4 +1,5 @@
 import random
+from statistics import fmean
 
 import pytest
 
@@ -72,3 +73,10 @@ def test_a_difference_is_told_from_noise_and_weighted_by_rate():
 
 def test_percentiles_interpolate():
     assert (percentile([4, 1, 2, 3], 0.5), percentile([7], 0.95)) == (2.5, 7)
+
+
+def test_calls_that_shared_a_turn_are_not_taken_for_independent():
+    steady = {"a": [1.0] * 500}
+    one_slow_turn = {"a": [1.0] * 400 + [2.0] * 100}
+    assert not ratio(one_slow_turn, steady, {"a": 1}, fmean).within_noise
+    assert ratio(one_slow_turn, steady, {"a": 1}, fmean, turns=5).within_noise

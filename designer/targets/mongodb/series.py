@@ -23,9 +23,13 @@ _PACKED_TYPES = frozenset({"int", "long", "double", "decimal", "bool", "date", "
 
 
 class Packing(NamedTuple):
-    """`source` leads to what is measured. `values` and `text_bytes` are one measurement's."""
+    """`source` leads to what is measured, once in `interval` seconds.
+
+    `values` and `text_bytes` are one measurement's.
+    """
 
     source: Hop
+    interval: float
     granularity: Granularity
     lifetime: int | None
     per_bucket: float
@@ -62,7 +66,7 @@ def packing(store: Store, documents: Documents) -> Packing | None:
     in_span = _SPANS[granularity] / interval if interval else MOST_MEASUREMENTS
     per_bucket = max(min(MOST_MEASUREMENTS, room, in_span, graph.average(graph.back(up))), 1)
     buckets = graph.count(store) / per_bucket
-    return Packing(up, granularity, lifetime, per_bucket, buckets, values, text_bytes)
+    return Packing(up, interval, granularity, lifetime, per_bucket, buckets, values, text_bytes)
 
 
 def tuned(collection: Collection, documents: Documents) -> Collection:

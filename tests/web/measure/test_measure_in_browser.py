@@ -19,7 +19,8 @@ def app(tmp_path_factory, mongo_uri, chromium):
 
 
 @pytest.mark.slow
-def test_measure_cancel_and_go_stale(page, mongo, tmp_path):
+def test_measure_cancel_and_go_stale(page, mongo, mongo_database, tmp_path):
+    mongo_database.theirs.insert_one({})
     file = {
         "name": "cards.design.json",
         "mimeType": "application/json",
@@ -34,10 +35,19 @@ def test_measure_cancel_and_go_stale(page, mongo, tmp_path):
     card.get_by_role("button", name="Cancel").click()
     expect(card).to_contain_text("was cancelled")
 
+    card.get_by_text("Measure under load").click()
+    card.get_by_label("Outgrow the server’s cache").check()
+    card.get_by_role("button", name="Measure").click()
+    expect(card).to_contain_text("other database", timeout=60_000)
+
+    card.get_by_text("Measure under load").click()
+    card.get_by_label("Clients").fill("3")
+    page.screenshot(path=tmp_path / "options.png")
     card.get_by_role("button", name="Measure").click()
     expect(card.locator(".measured-chart")).to_contain_text(
         "Everything referenced", timeout=300_000
     )
+    expect(card).to_contain_text("with 3 clients")
     assert not [name for name in mongo.list_database_names() if name.startswith(PREFIX)]
     card.get_by_text("Recommended: each operation").click()
     settle(page)

@@ -105,3 +105,11 @@ def test_measuring_needs_a_server_from_the_settings_and_runs_one_at_a_time(
     assert "Another measurement is running" in visit("measure/start/", b"")
     project.measurements.update(heard_at=timezone.now() - timedelta(hours=1))
     assert "stopped without a word" in visit("measure/")
+
+
+@pytest.mark.parametrize("clients", ["0", "9", "2.5", "many", "٣"])
+def test_no_more_clients_than_the_operator_allows(signed_in, project, settings, clients):
+    settings.MEASURE_URI = "unused"
+    url = f"/d/{project.key}/measure/start/"
+    assert "from 1 to 8" in signed_in.post(url, {"clients": clients}).text
+    assert not MeasurementRun.objects.exists()
