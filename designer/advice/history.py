@@ -127,7 +127,10 @@ def _question(graph: Graph, hop: Hop, rewritten: dict[str, Operation]) -> Questi
         f"Today {quoted(rewritten[names[0]].name)} changes what past {plural(hop.source)} show.",
         f"As it was: add {listed(map(quoted, texts))} to the relationship's “snapshots”. "
         f"As it is: add {listed(map(quoted, topics))} to its “answered”.",
-        (Answer(f"As it was: keep a snapshot{unpins}", as_it_was), Answer("As it is", as_it_is)),
+        (
+            Answer(f"As it was: keep a snapshot{unpins}", as_it_was),
+            Answer("As it is", as_it_is, changes_nothing=True),
+        ),
         "warning",
     )
 

@@ -24,7 +24,7 @@ PRESENT_RECORDS = _set(
     "listing offer stock inventory subscription product"
 )
 PEOPLE = _set(
-    "user customer member account profile person listener reader viewer player shopper subscriber "
+    "user customer member profile person listener reader viewer player shopper subscriber "
     "student employee patient guest client"
 )
 LISTS = _set(

@@ -102,6 +102,7 @@ def test_a_list_is_never_stored_on_its_items(owner, item, name, reverse):
 
 def test_what_a_person_owns_is_taken_for_a_list_whatever_it_is_called():
     assert listing("Crate", "Record", "records", owned=True) == "link"
+    assert listing("Employee", "Territory", "covers", owned=True) == "parent_ref"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from designer.advice.starter import starter_workload
 from designer.web import store
+from tests.advice.test_history import PRICES
 from tests.support.forms import HTMX, Page
 from tests.support.garden import garden
 from tests.web.test_editors import Workspace
@@ -62,3 +63,22 @@ def test_editing_a_guessed_operation_makes_it_the_users(imported):
     marks = imported.get("operations").text.count(">guessed<")
     imported.save(id_of(imported, "List the Habits"), "operation", per_second="3")
     assert imported.get("operations").text.count(">guessed<") == marks - 1
+
+
+@pytest.mark.parametrize(("place", "snapshots"), [(0, ("Product.price",)), (1, ())])
+def test_one_click_on_a_finding_answers_it(signed_in, owner, place, snapshots):
+    shop = Workspace(signed_in, store.create(owner, PRICES))
+    buttons = [url for url in Page(shop.get("advice")).buttons if "/answer/" in url]
+    assert signed_in.post(buttons[place], headers=HTMX).status_code == 204
+    assert shop.design.relationships[1].snapshots == snapshots
+    assert "as it was" not in shop.get("advice").text
+
+
+def test_an_answer_can_be_taken_back_later(signed_in, owner):
+    shop = Workspace(signed_in, store.create(owner, PRICES))
+    signed_in.post(Page(asked(shop)).buttons[1], headers=HTMX)
+    link = shop.design.relationships[1]
+    shop.save(link.id, "relationship", description="Sold")
+    assert shop.design.relationships[1].answered == link.answered != ()
+    shop.save(link.id, "relationship", answered=[])
+    assert "as it was" in shop.get("advice").text

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from designer.advice import Advice
 from designer.advice.model import Alternative, Recommendation
+from designer.advice.questions import Question
 from designer.advice.summary import index_text
 from designer.design.fields import follow
 from designer.design.model import Relationship
@@ -90,8 +91,12 @@ def element_of(advice: Advice, subject: Subject) -> str:
     return next(named, "") or "" if subject.kind == "operation" else ""
 
 
-def placed(advice: Advice, findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
-    return ((finding, element_of(advice, finding.place)) for finding in findings)
+def placed(
+    advice: Advice, findings: Iterable[Finding]
+) -> Iterator[tuple[Finding, str, Question | None]]:
+    """Each with the element to select, and its question if it asks one."""
+    asking = {question.finding: question for question in advice.questions}
+    return ((one, element_of(advice, one.place), asking.get(one)) for one in findings)
 
 
 def plain_findings(advice: Advice) -> list[Finding]:

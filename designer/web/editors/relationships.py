@@ -125,11 +125,16 @@ class RelationshipEditor(Editor):
             "stored_as": inputs.one_of("Stored today as", _strategies(), blank="Not stored yet"),
             "inferred": inputs.flag("Guessed by an import", "Untick it once you have checked it."),
             "description": inputs.prose(),
+            **self._answers(link),
         }
 
     @property
     def grounds(self) -> str:
         return " ".join(filter(None, (grounds(self.part, toward) for toward in SIDES)))
+
+    def _answers(self, link: Relationship) -> dict[str, forms.Field]:
+        topics, hint = inputs.as_choices(link.answered), "Untick one to be asked again."
+        return {"answered": inputs.some_of("Answered questions", topics, hint)} if topics else {}
 
     def _side_inputs(self, toward: Toward, source: str, other: str) -> dict[str, forms.Field]:
         found = {"field": inputs.Typed(f"Field in {source}", "derived")}
