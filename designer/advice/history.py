@@ -1,6 +1,9 @@
 """Records of the past that would change with a shared record: an order line and its price."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 from designer.advice import vocabulary
 from designer.advice.problem import Problem
@@ -9,45 +12,73 @@ from designer.design.answers import history_topic
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
-from designer.design.operations import Operation
+from designer.design.operations import Include, Operation
 from designer.design.pins import own_obstacle, pinned_choice, pinned_copies, unpin
 from designer.design.values import NUMBER_TYPES, as_path
+from designer.edits.shortcuts import with_shortcut
 from designer.layout.demand import Demand
 from designer.layout.model import Layout
+from designer.layout.names import styled, unused, words
 from designer.text import indefinite, listed, plural, quoted
 
 MOST_NAMED = 4
+
+
+class _Showing(NamedTuple):
+    """Reads of `hop.source` that show `entity`: across the hop, or one step `further`."""
+
+    hop: Hop
+    includes: list[Include]
+    further: Hop | None = None
+
+    @property
+    def entity(self) -> str:
+        return (self.further or self.hop).other
 
 
 def questions(layout: Layout, problem: Problem) -> Iterator[Question]:
     demand = problem.catalog.demand
     for link in layout.design.relationships:
         for toward in ("parents", "children"):
-            hop = layout.graph.hop(link.name, toward)
-            is_shown = hop in demand.includes or link.copies
-            if is_shown and (rewritten := _rewritten(demand, hop)):
-                yield _question(layout.graph, hop, rewritten)
+            for showing in _showings(demand, layout.graph.hop(link.name, toward)):
+                if rewritten := _rewritten(demand, showing):
+                    yield _question(layout.graph, showing, rewritten)
 
 
-def _rewritten(demand: Demand, hop: Hop) -> dict[str, Operation]:
-    """The fields across the hop that past records show, each with an update that changes it."""
-    graph, link = demand.graph, hop.relationship
-    if not graph.back(hop).many or hop.source == hop.other:
-        return {}
+def _showings(demand: Demand, hop: Hop) -> Iterator[_Showing]:
+    """How records of the past show the shared ones across that hop."""
+    graph, includes = demand.graph, [use.include for use in demand.includes.get(hop, ())]
+    if not (includes or hop.relationship.copies) or not graph.back(hop).many:
+        return
     is_past = _is_called_past(graph, hop.source)
     if not (is_past or _is_dated_amount(demand, hop)) or _is_called_past(graph, hop.other):
-        return {}
+        return
+    yield _Showing(hop, includes)
+    beyond: dict[Hop, list[Include]] = defaultdict(list)
+    for inner in (inner for include in includes for inner in include.with_ if not inner.count):
+        beyond[graph.hop_of(hop.other, inner)].append(inner)
+    for further, inners in beyond.items() if is_past and not hop.many else ():
+        # One of it, or one's addresses: a list of anything else is no value of the record.
+        is_value = not further.many or vocabulary.nouns(further.other)[-1:] == ("address",)
+        if is_value and further.other != hop.other and not _is_called_past(graph, further.other):
+            yield _Showing(hop, inners, further)
+
+
+def _rewritten(demand: Demand, showing: _Showing) -> dict[str, Operation]:
+    """The fields that past records show, each with an update that changes it."""
+    graph, hop, entity = demand.graph, showing.hop, showing.entity
+    link, is_past = hop.relationship, _is_called_past(graph, hop.source)
     settled = pinned_copies(graph, link, link.snapshots)
     found = {}
-    for field in _shown(demand, hop):
-        is_answered = history_topic(hop.other, field.name) in link.answered
-        if is_answered or (hop.other, field.name) in settled or _has_its_own(graph, hop, field):
+    for field in _shown(graph, showing) if entity != hop.source else ():
+        is_answered = history_topic(entity, field.name) in link.answered
+        if is_answered or (entity, field.name) in settled or _has_its_own(graph, hop, field):
             continue
         is_binding = vocabulary.is_price(field) or (
-            is_past and vocabulary.is_address(hop.other, field)
+            is_past and vocabulary.is_address(entity, field)
         )
-        is_descriptive = is_past and not vocabulary.is_running(field)
-        for update, is_named in _changes(demand, hop.other, field.name):
+        is_descriptive = is_past and not showing.further and not vocabulary.is_running(field)
+        for update, is_named in _changes(demand, entity, field.name):
             # An update of everything, or a guessed one, does not say that a name ever changes.
             if is_binding or (is_descriptive and is_named and not update.assumed):
                 found[field.name] = update
@@ -83,14 +114,13 @@ def _is_dated_amount(demand: Demand, hop: Hop) -> bool:
     return is_fixed and any(map(demand.time_field, names))
 
 
-def _shown(demand: Demand, hop: Hop) -> list[Field]:
-    graph, link = demand.graph, hop.relationship
-    includes = [use.include for use in demand.includes.get(hop, ())]
-    names = {as_path(path)[0] for include in includes for path in include.fields}
-    names |= {name for end, name in pinned_copies(graph, link, link.copies) if end == hop.other}
-    shows_all = any(not include.fields for include in includes)
-    fields = (field for field in graph.fields(hop.other) if shows_all or field.name in names)
-    return [field for field in fields if field not in graph.identity(hop.other)]
+def _shown(graph: Graph, showing: _Showing) -> list[Field]:
+    link, entity = showing.hop.relationship, showing.entity
+    names = {as_path(path)[0] for include in showing.includes for path in include.fields}
+    names |= {name for end, name in pinned_copies(graph, link, link.copies) if end == entity}
+    shows_all = any(not include.fields for include in showing.includes)
+    fields = (field for field in graph.fields(entity) if shows_all or field.name in names)
+    return [field for field in fields if field not in graph.identity(entity)]
 
 
 def _has_its_own(graph: Graph, hop: Hop, field: Field) -> bool:
@@ -110,28 +140,46 @@ def _changes(demand: Demand, entity: str, field: str) -> Iterator[tuple[Operatio
             yield update, bool(include.fields)
 
 
-def _question(graph: Graph, hop: Hop, rewritten: dict[str, Operation]) -> Question:
-    link, names = hop.relationship, list(rewritten)
-    texts = [f"{hop.other}.{name}" for name in names]
+def _question(graph: Graph, showing: _Showing, rewritten: dict[str, Operation]) -> Question:
+    hop, entity, names = showing.hop, showing.entity, list(rewritten)
+    link, texts = hop.relationship, [f"{entity}.{name}" for name in names]
     more = len(names) - MOST_NAMED
     values = listed(names if more < 2 else [*names[:MOST_NAMED], f"{more} more fields"])
-    topics = [history_topic(hop.other, name) for name in names]
+    topics = [history_topic(entity, name) for name in names]
     as_it_is = link.replace(answered=(*link.answered, *topics))
-    as_it_was = _with_snapshots(graph, link, texts)
-    unpins = " (removes the pin)" if link.strategy and not as_it_was.strategy else ""
+    whose, where = hop.other, "the relationship's “snapshots”"
+    if showing.further:
+        whose = f"{hop.other}'s {entity}"
+        where = f"the “snapshots” of a new relationship from {entity} to {hop.source}"
+        direct = _direct_link(graph, hop.source, entity, texts)
+        edit = partial(with_shortcut, first=hop.name, second=showing.further.name, direct=direct)
+        as_it_was = Answer(f"As it was: give each {hop.source} its own {entity}", link, edit)
+    else:
+        frozen = _with_snapshots(graph, link, texts)
+        unpins = " (removes the pin)" if link.strategy and not frozen.strategy else ""
+        as_it_was = Answer(f"As it was: keep a snapshot{unpins}", frozen)
     return Question(
         "history-rewritten",
         topics[0],
         link,
-        f"Should {indefinite(hop.source)} show its {hop.other}'s {values} as it was, or as it is?",
+        f"Should {indefinite(hop.source)} show its {whose}'s {values} as it was, or as it is?",
         f"Today {quoted(rewritten[names[0]].name)} changes what past {plural(hop.source)} show.",
-        f"As it was: add {listed(map(quoted, texts))} to the relationship's “snapshots”. "
-        f"As it is: add {listed(map(quoted, topics))} to its “answered”.",
-        (
-            Answer(f"As it was: keep a snapshot{unpins}", as_it_was),
-            Answer("As it is", as_it_is, changes_nothing=True),
-        ),
+        f"As it was: add {listed(map(quoted, texts))} to {where}. "
+        f"As it is: add {listed(map(quoted, topics))} to “answered”.",
+        (as_it_was, Answer("As it is", as_it_is, changes_nothing=True)),
         "warning",
+    )
+
+
+def _direct_link(graph: Graph, record: str, shown: str, snapshots: list[str]) -> Relationship:
+    """A snapshot stands beside the id of its source, which the record does not have yet."""
+    name = styled(words(record) + words(shown), graph.design.naming)
+    return Relationship(
+        name=unused(name, set(graph.relationships)),
+        parent=shown,
+        child=record,
+        on_delete="restrict",
+        snapshots=tuple(snapshots),
     )
 
 

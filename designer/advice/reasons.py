@@ -169,7 +169,7 @@ def _time_series(layout: Layout, link: Relationship) -> Iterator[str]:
         f"{byte_size(stored.size)} instead of {byte_size(plain)}."
     )
     yield (
-        "The price: a read unpacks whole buckets, even for one measurement, and there are no "
+        "A read unpacks whole buckets, even for one measurement, and there are no "
         "updates, validators, unique indexes or transactions."
     )
 

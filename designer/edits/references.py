@@ -96,7 +96,10 @@ class Carrier(Renaming):
 
     def _answered(self, link: Relationship) -> tuple[str, ...]:
         topics: dict[str, str | None] = {topic: topic for topic in link.answered}
-        for entity in (link.parent, link.child) if topics else ():
+        ends = (link.parent, link.child) if topics else ()
+        # A record may show what is one step past the other end: an invoice its customer's address.
+        near = {hop.other for end in ends for hop in self.graph.hops_from.get(end, ())}
+        for entity in near & self.graph.entities.keys():
             for field in self.graph.fields(entity):
                 if (topic := history_topic(entity, field.name)) in topics:
                     name = self.field(entity, field.name)

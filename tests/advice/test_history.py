@@ -8,6 +8,7 @@ from designer import edits
 from designer.advice import advise
 from designer.design.file import load_design, read_design, write_design
 from designer.design.identifiers import with_ids
+from designer.design.validation import validate
 from tests.support.sketch import BY_ID, design, field, link, operation, shared
 
 PRICES = load_design(Path(__file__).with_name("designs") / "price-rewritten.design.json")
@@ -139,3 +140,27 @@ def test_one_answer_covers_every_part_of_an_address_changed_along_with_its_owner
     [question] = asked(sketch)
     assert "street and city" in question.text
     assert [asked(question.answer(sketch, answer)) for answer in question.answers] == [[], []]
+
+
+@pytest.mark.parametrize("kind", ["one-to-one", "one-to-many"])
+def test_an_address_shown_by_way_of_the_customer_becomes_the_invoices_own(kind):
+    address = [{"relationship": "address", "fields": ["city"]}]
+    customer = [{"relationship": "invoice", "fields": ["label"], "with": address}]
+    sketch = design(
+        ["Customer", {"name": "Address", "fields": [field("city")]}, "Invoice"],
+        [link("Customer", "Address", 1, 1, kind=kind), link("Customer", "Invoice", 20)],
+        [
+            operation("read", "Invoice", 9, where=BY_ID, along=customer),
+            operation("read", "Customer", 9, where=BY_ID, along=address),
+            operation("update", "Address", 1, "Move"),
+        ],
+    )
+    [question] = asked(sketch)
+    as_it_was, as_it_is = (validate(question.answer(sketch, one)) for one in question.answers)
+    assert asked(as_it_was) == asked(as_it_is) == []
+    assert advise(as_it_was).choices["invoiceAddress"].snapshots == (("Address", "city"),)
+    shown = [(one.relationship, one.with_) for one in as_it_was.operations[0].with_]
+    assert shown == [("invoice", ()), ("invoiceAddress", ())]
+    assert as_it_was.operations[1:] == sketch.operations[1:]
+    renamed = with_ids(as_it_is)
+    assert asked(edits.update(renamed, renamed.entities[1].id, name="PostalAddress")) == []
