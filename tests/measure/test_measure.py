@@ -57,8 +57,9 @@ def untouched(mongo, mongo_uri, mongo_database):
 
     before = state()
     yield f"{mongo_uri}/{mongo_database.name}"
-    assert state() == before
+    after = state()
     mongo.drop_database(lookalike)
+    assert after == before
 
 
 @pytest.mark.slow
