@@ -142,6 +142,14 @@ FAR_EFFECTS = {
         ),
         running("delete", "A"),
     ),
+    "a restrict far down a cascade makes a delete look first": (
+        design(
+            [*"ABCDE"],
+            [link(*ends, on_delete="cascade") for ends in ("AB", "BC", "CD", "DE")],
+            [operation("delete", "A", 1)],
+        ),
+        ("relationships", "e", {"on_delete": "restrict"}),
+    ),
     "a field in a shared collection becomes the type": (
         design(
             [entity("A", fields=[KIND]), "B"],

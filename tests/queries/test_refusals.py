@@ -101,6 +101,18 @@ def test_so_are_upkeep_and_transactions_that_reach_a_time_series():
     assert series(*inserts, atomic=True) == {"insert Order"}
 
 
+def test_several_writes_that_no_transaction_covers_are_a_finding():
+    def half_done(sketch, target):
+        found = advise(sketch, target).findings
+        return {one.place.name for one in found if one.code == "not-atomic"}
+
+    writes = DELETE, operation("insert", "Line", 1)
+    plain = orders(*writes, strategy="parent_ref", on_delete="cascade")
+    series = orders(*writes, strategy="bucket", time_series=True, on_delete="cascade")
+    assert half_done(plain, "mongodb") == set()
+    assert half_done(plain, "mongodb-ru") == half_done(series, "mongodb") == {"delete Order"}
+
+
 def test_so_is_a_range_of_a_composite_key_on_cosmos_db():
     read = operation("read", "Order", 1, where=[{"field": "id", "op": "range"}])
     for key, expected in ((["label", "text"], {"read Order"}), (["label"], set())):

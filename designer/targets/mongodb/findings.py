@@ -35,8 +35,21 @@ def findings(layout: Layout, why_no_expiry: UnusedExpiry) -> Iterator[Finding]:
         yield from _costly_series(layout, collection)
     yield from _broadcasts(layout)
     yield from refusals.findings(layout)
+    yield from _without_transactions(layout)
     for entity in layout.design.entities:
         yield from _awkward_names(entity)
+
+
+def _without_transactions(layout: Layout) -> Iterator[Finding]:
+    why, fix = "a transaction cannot write to a time series", "Make the call again if it fails."
+    if layout.target.transactions == "collection":
+        why = "here a transaction stays within one unsharded collection"
+        fix = "Store what changes together in one document, or use MongoDB itself."
+    for name, steps in layout.steps.items():
+        writes = sum(step.writes and step.purpose != "lock" for step in steps)
+        if writes > 1 and steps[-1].action != "commit":
+            message = f"A failure or a rival can leave its {writes} writes half done: {why}."
+            yield Finding("warning", "not-atomic", Subject("operation", name), message, fix)
 
 
 def _costly_series(layout: Layout, collection: Collection) -> Iterator[Finding]:
