@@ -1,16 +1,18 @@
 """The advice for one design on one target. Everything but the choices is worked out on demand."""
 
 from copy import copy
+from functools import cache
 from threading import RLock
 from typing import TYPE_CHECKING, NamedTuple
 
 from designer import stopping
-from designer.advice import asking, checks, expiry, key_ranking, rivals
+from designer.advice import asking, checks, expiry, flips, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.explain import Explainer
 from designer.advice.journal import Journal
 from designer.advice.model import (
     ComparedLayout,
+    Flip,
     KeyOption,
     OperationCost,
     PricedStep,
@@ -22,17 +24,23 @@ from designer.advice.search import search
 from designer.advice.wording import step_sentence, step_working
 from designer.caching import cached_property
 from designer.design.model import Design
+from designer.design.operations import Operation
 from designer.design.storage import Choice, Lock, LockedCollection
 from designer.findings import SEVERITIES, Finding
 from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
 from designer.layout.locks import design_digest, setup_of
 from designer.layout.model import CapacityOption, Collection, Layout, key_paths
-from designer.layout.target import Figure
+from designer.layout.target import Figure, Target
 from designer.targets import EXPORT_TARGET_LABELS, get_target
 
 if TYPE_CHECKING:
     from designer.exports.registry import ExportTarget
+
+# Unasked, the advice is run again for at most so many relationships, and only if one run takes
+# at most this `Memory.effort`: a few tenths of a second.
+MOST_RERUNS = 30
+QUICK_EFFORT = 1_000_000
 
 
 def advise(design: Design, target: str | None = None, earlier: "Advice | None" = None) -> "Advice":
@@ -59,15 +67,19 @@ class _Work(NamedTuple):
     builder: Builder
 
 
+def _solve(design: Design, target: Target, earlier: _Work | None) -> tuple[Problem, Journal]:
+    # Once begun it is finished, since all the pages of a revision share it.
+    stopping.check()
+    catalog = Catalog(design, target, earlier.problem.catalog if earlier else None)
+    problem = Problem(catalog, earlier.problem.memory if earlier else None)
+    return problem, search(problem, earlier.journal if earlier else None)
+
+
 class Advice:
     """Safe to share between threads. Costs are in `target.cost_unit`."""
 
     def __init__(self, design: Design, target: "ExportTarget", earlier: _Work | None) -> None:
-        # Once begun it is finished, since all the pages of a revision share it.
-        stopping.check()
-        catalog = Catalog(design, target, earlier.problem.catalog if earlier else None)
-        problem = Problem(catalog, earlier.problem.memory if earlier else None)
-        journal = search(problem, earlier.journal if earlier else None)
+        problem, journal = _solve(design, target, earlier)
         builder = Builder(problem.documents, earlier.builder if earlier else None)
         self._work = _Work(problem, journal, builder)
         # The latest work on each variant of the design, on this revision or an earlier one.
@@ -86,6 +98,8 @@ class Advice:
         # Pricing an alternative changes the problem for a moment.
         self._turn = RLock()
         self._recommendations: dict[str, Recommendation] = {}
+        self._effort = problem.memory.effort
+        self._flips: dict[str, tuple[Flip, ...]] = {}
 
     def redrawn(self, design: Design) -> "Advice":
         """This advice for a design that differs only in its diagram, which `layout` ignores."""
@@ -102,8 +116,42 @@ class Advice:
     def recommendation(self, relationship: str) -> Recommendation:
         with self._turn:
             if relationship not in self._recommendations:
-                self._recommendations[relationship] = self._explainer.recommendation(relationship)
+                found = self._explainer.recommendation(relationship, self._otherwise(relationship))
+                self._recommendations[relationship] = found
             return self._recommendations[relationship]
+
+    def _otherwise(self, name: str) -> Choice | None:
+        """What the advice for a relationship is without its pin or lock, if it has one."""
+        if not self._problem.menus[name].pinned:
+            return self.unlocked.choices[name] if name in self._problem.locked else None
+        pins = sum(link.strategy is not None for link in self.design.relationships)
+        if pins == 1 or not self.is_quick_to_rerun(pins):
+            return self.unconstrained.choices[name]
+        return self._choices_for(rivals.without_pins(self.design, only=name))[name]
+
+    def is_quick_to_rerun(self, relationships: int) -> bool:
+        return relationships <= MOST_RERUNS and self._effort <= QUICK_EFFORT
+
+    def _choices_for(self, design: Design) -> dict[str, Choice]:
+        return _solve(design, self.target, self._work)[0].documents.choices
+
+    def flips(self, relationship: str) -> tuple[Flip, ...]:
+        """The rates at which its advice changes. Takes about a dozen runs of the advice."""
+        problem = self._problem
+        is_fixed = problem.menus[relationship].pinned or relationship in problem.locked
+        if is_fixed or problem.is_cut_short:
+            return ()
+
+        @cache
+        def rerun(operation: Operation, rate: float) -> dict[str, Choice]:
+            return self._choices_for(rivals.at_rate(self.design, operation, rate))
+
+        if relationship not in self._flips:
+            with self._turn:
+                guessed = flips.guesses(problem, relationship)
+            link, choice = problem.menus[relationship].link, self.choices[relationship]
+            self._flips[relationship] = tuple(flips.flips(link, choice, guessed, rerun))
+        return self._flips[relationship]
 
     @property
     def recommendations(self) -> list[Recommendation]:

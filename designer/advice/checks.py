@@ -19,7 +19,7 @@ from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Layout, key_paths
 from designer.layout.selectivity import matches
 from designer.layout.slots import Role
-from designer.text import byte_size, figure, listed, plural, quoted
+from designer.text import byte_size, counted, figure, listed, plural, quoted
 
 if TYPE_CHECKING:
     from designer.advice.advisor import Advice
@@ -95,7 +95,11 @@ def _risky_pins(advice: "Advice", problem: Problem) -> Iterator[Finding]:
             if not risk.unbounded:
                 fix = f"The rules prefer {quoted(label(entry.link, best))}; unpin to follow them."
                 yield Finding(
-                    "warning", "risky-pin", place, f"Pinned as {choice.strategy}. {risk.text}", fix
+                    "warning",
+                    "risky-pin",
+                    place,
+                    f"Pinned as {quoted(label(entry.link, choice))}. {risk.text}",
+                    fix,
                 )
 
 
@@ -206,9 +210,9 @@ def _disagreeing_figures(graph: Graph) -> Iterator[Finding]:
                 "warning",
                 "figures-disagree",
                 place,
-                f"{figure(parents)} {plural(link.parent)} with "
+                f"{counted(parents, link.parent)} with "
                 f"{figure(link.children.avg)} each make "
-                f"{figure(down)} links, but {figure(children)} {plural(link.child)} make "
+                f"{figure(down)} links, but {counted(children, link.child)} make "
                 f"{figure(up)}.",
                 "Correct a count or a typical number; sizes and costs rest on them.",
             )

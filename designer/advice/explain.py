@@ -10,7 +10,7 @@ from designer.advice.model import Alternative, Deciding, Recommendation
 from designer.advice.options import Option, plain_choice, series_choice
 from designer.advice.problem import Problem
 from designer.advice.series import lifetime
-from designer.advice.trials import Trial, flips, trials, try_option
+from designer.advice.trials import Trial, trials, try_option
 from designer.advice.wording import headline, label
 from designer.design.model import Relationship
 from designer.design.pins import obstacle
@@ -19,6 +19,11 @@ from designer.design.storage import Choice
 from designer.design.values import Strategy
 from designer.layout.model import Layout
 from designer.text import figure, indefinite, plural, quoted
+
+# A difference in cost is worth a sentence from this share of the stake.
+NOTICEABLE = 0.005
+# An operation bears on a choice from this share of all that the choice saves.
+DECIDING = 0.1
 
 
 class Explainer:
@@ -35,48 +40,41 @@ class Explainer:
             if entry.pinned
         }
 
-    def recommendation(self, name: str) -> Recommendation:
+    def recommendation(self, name: str, otherwise: Choice | None) -> Recommendation:
+        """`otherwise`: what the advice is without its pin or lock, if it has one."""
         problem, entry = self.problem, self.problem.menus[name]
-        link, choice = entry.link, self.layout.choices[name]
+        link, choice, source = entry.link, self.layout.choices[name], self._source(name)
+        wanted = otherwise or choice
         tried = trials(problem, name)
-        possible = sorted(
-            (trial for trial in tried if not trial.obstacle), key=lambda trial: trial.score
+        others = sorted(
+            (t for t in tried if not t.obstacle and not t.option.choice.is_like(choice)),
+            key=lambda trial: (not trial.option.choice.is_like(wanted), trial.score),
         )
-        current = Alternative(choice, label(link, choice), self._cost(name, 0))
-        own = next((t for t in tried if t.option.choice == choice), Trial(Option(choice, 0, 0, 0)))
-        shown = _best_of_each_kind(
-            [trial for trial in possible if not trial.option.choice.is_like(choice)], choice
-        )
-        alternatives = [self._allowed(name, trial, own) for trial in shown]
+        shown = _best_of_each_kind(others, choice)
+        alternatives = [self._allowed(name, trial, wanted) for trial in shown]
         alternatives += self._excluded(
             name, tried, {choice.strategy, *(a.choice.strategy for a in alternatives)}
         )
-        source = self._source(name)
-        advised = current
-        if source in ("pin", "lock") and possible and not possible[0].option.choice.is_like(choice):
-            advised = self._allowed(name, possible[0], own)
-        rival, deciding = None, []
-        if shown and current.cost:
+        current = advised = Alternative(choice, label(link, choice), self._cost(name, 0))
+        if not wanted.is_like(choice):
+            unlisted = Alternative(wanted, label(link, wanted))
+            advised = next((a for a in alternatives if a.choice.is_like(wanted)), unlisted)
+        rival, changed = None, []
+        if shown and current.cost and source != "pin" and advised is current:
             default = problem.defaults[name].choice
-            against = next(
-                (t for t in shown if source == "workload" and t.option.choice.is_like(default)),
-                shown[0],
-            )
-            rival, deciding = alternatives[shown.index(against)], self._deciding(against)
-        others = [trial for trial in possible if not trial.option.choice.is_like(choice)]
+            against = next((t for t in shown if t.option.choice.is_like(default)), shown[0])
+            if against.change > NOTICEABLE * problem.stakes[name] or source == "workload":
+                rival, changed = alternatives[shown.index(against)], self._changed(against)
         return Recommendation(
             name,
             current,
             headline(problem.catalog, link, choice),
             source,
-            tuple(self._reasons(name, source, alternatives, advised, rival, deciding)),
+            tuple(self._reasons(name, source, alternatives, advised, rival, changed)),
             tuple(alternatives),
             advised,
             rival,
-            tuple(deciding),
-            tuple(flips(problem, name, own, others, self.rates))
-            if source in ("rules", "workload")
-            else (),
+            tuple(item for item in changed if item.cost < item.rival_cost),
             tuple(reasons.owed_writes(self.layout, link)),
             tuple(self._offers(name)),
         )
@@ -101,45 +99,46 @@ class Explainer:
     def _cost(self, name: str, change: float) -> float | None:
         return 1 + change / self.total if self.total and self.problem.is_priced(name) else None
 
-    def _allowed(self, name: str, trial: Trial, own: Trial) -> Alternative:
+    def _allowed(self, name: str, trial: Trial, wanted: Choice) -> Alternative:
         link, choice = self.problem.menus[name].link, trial.option.choice
         return Alternative(
             choice,
             label(link, choice),
             self._cost(name, trial.change),
             None,
-            self._why_not(name, trial, own),
+            self._why_not(name, trial, wanted),
             self._can_pin(name, choice),
         )
 
-    def _why_not(self, name: str, trial: Trial, own: Trial) -> str:
+    def _why_not(self, name: str, trial: Trial, wanted: Choice) -> str:
         entry, choice = self.problem.menus[name], trial.option.choice
-        if self._source(name) in ("pin", "lock") and trial.score < own.score:
+        own, noticeable = self.layout.choices[name], NOTICEABLE * self.problem.stakes[name]
+        if choice.is_like(wanted):
             return f"It would be chosen but for the {self._source(name)}."
-        against_own = entry.objections(own.option.choice)
-        objections = [o.text for o in entry.objections(choice) if o not in against_own]
-        stake = self.problem.stakes[name]
-        if stake and trial.change > 0.005 * stake:
+        if noticeable and trial.change > noticeable:
             worst = max(trial.changes, key=lambda operation: trial.changes[operation], default=None)
             if worst is None or trial.changes[worst] < trial.change / 10:
                 return "It takes more storage."
             ratio = 1 + trial.changes[worst] / max(self.costs[worst], 1e-12)
             return f"{quoted(worst)} would cost {ratio:.2f}× as much."
-        if trial.change < -0.005 * stake and choice in self.problem.guessed.get(name, ()):
+        if trial.change < -noticeable and choice in self.problem.guessed.get(name, ()):
             return ONLY_GUESSED
+        objections = [o.text for o in entry.objections(choice) if o not in entry.objections(wanted)]
         if objections and choice in self.problem.unproven.get(name, ()):
             return (
                 f"{objections[0]} What it saves rests on an assumed size of cache, which "
                 "overrules no rule: measure it."
             )
+        if not noticeable or trial.change >= -noticeable:
+            return objections[0] if objections else _plain_drawback(entry.link, choice, own)
+        saving = (
+            f"{figure(float(f'{-100 * trial.change / self.total:.2g}'))}% of the workload's cost"
+        )
         if objections:
-            return objections[0]
-        if stake and trial.change < -0.005 * stake:
-            return (
-                f"It saves {figure(-100 * trial.change / stake)}% here: too little for "
-                "what it adds."
-            )
-        return _plain_drawback(entry.link, choice, own.option.choice)
+            return f"{objections[0]} Saving {saving} does not outweigh that."
+        if not wanted.is_like(own):
+            return f"It saves {saving}, but the advice is {quoted(label(entry.link, wanted))}."
+        return f"It saves {saving}: too little for what it adds."
 
     def _excluded(
         self, name: str, tried: list[Trial], listed: set[Strategy]
@@ -162,14 +161,16 @@ class Explainer:
                 choice, label(entry.link, choice), None, why, why, self._can_pin(name, choice)
             )
 
-    def _deciding(self, rival: Trial) -> list[Deciding]:
-        names = sorted(rival.changes, key=lambda name: -abs(rival.changes[name]))
+    def _changed(self, rival: Trial) -> list[Deciding]:
+        """The operations that make the difference to the rival, either way, the largest first."""
+        saved = [change for change in rival.changes.values() if change > 0]
+        if sum(saved) < max(rival.change, 0) / 2:
+            return []  # Storage decided it.
+        least = min(DECIDING * sum(saved), max(saved, default=0))
         return [
-            Deciding(
-                name, rate, self.costs[name] / rate, (self.costs[name] + rival.changes[name]) / rate
-            )
-            for name in names[:5]
-            if (rate := self.rates[name]) and abs(rival.changes[name]) > 0.002 * self.costs[name]
+            Deciding(name, rate, self.costs[name] / rate, (self.costs[name] + change) / rate)
+            for name, change in sorted(rival.changes.items(), key=lambda each: -abs(each[1]))
+            if abs(change) >= least and (rate := self.rates[name])
         ]
 
     def _reasons(
@@ -179,7 +180,7 @@ class Explainer:
         alternatives: list[Alternative],
         advised: Alternative,
         rival: Alternative | None,
-        deciding: list[Deciding],
+        changed: list[Deciding],
     ) -> Iterator[str]:
         link, choice = self.problem.menus[name].link, self.layout.choices[name]
         structure = list(reasons.from_structure(self.layout, link))
@@ -193,8 +194,8 @@ class Explainer:
             return
         why_not = {other.choice.strategy: other.why_not for other in reversed(alternatives)}
         priced = []
-        if rival and any(item.cost < item.rival_cost for item in deciding):
-            priced = list(reasons.from_workload(deciding, rival, self.layout.target.cost_unit))
+        if rival and any(item.cost < item.rival_cost for item in changed):
+            priced = list(reasons.from_workload(changed, rival, self.layout.target.cost_unit))
         menu = self.problem.menus[name]
         if source == "workload":
             usual = menu.objections(self.problem.defaults[name].choice)

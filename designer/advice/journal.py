@@ -8,6 +8,7 @@ Nothing is to be added here. A step that depends on more must leave the journal 
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from designer.advice.memory import Price
@@ -20,84 +21,84 @@ from designer.layout.fingerprints import fingerprint
 Verdict = tuple[int, ...]
 Step = Callable[[Problem, Sequence[str]], Verdict]
 
-SCOPES_KEPT = 4
+# Of one step, from so many of the times that it was taken.
+ENTRIES_KEPT = 8
 # Past this many prices for each relationship, steps are no longer written down, to bound memory.
 ROOM_PER_RELATIONSHIP = 1_000
 
 
-class StepInputs(NamedTuple):
-    read: Dependencies
-    chosen: Dependencies
-    stale: Dependencies
+class Seen(NamedTuple):
+    inputs: Dependencies
+    fingerprints: Hashable
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Entry:
+    """`seen` is of the documents, the choices and the ledger's readers, as in `Journal._now`."""
+
     verdict: Verdict
+    seen: tuple[Seen, ...]
     prices: dict[Hashable, Price]
     asked: int
 
 
 class Journal:
     def __init__(self, problem: Problem, earlier: "Journal | None") -> None:
-        self._problem = problem
-        self._entries: dict[Hashable, Entry] = {}
-        self._scopes: dict[Hashable, tuple[StepInputs, ...]] = {}
+        self._problem, documents = problem, problem.documents
+        self._now = documents.fingerprints, documents.choices_at, problem.ledger.readers
+        self._entries: dict[Hashable, list[Entry]] = {}
         self._earlier_entries = earlier._entries if earlier else {}
-        self._earlier_scopes = earlier._scopes if earlier else {}
         self._room = ROOM_PER_RELATIONSHIP * len(problem.options)
-        self._terms = {
-            name: fingerprint(options, problem.defaults[name], problem.stakes[name])
+        self._menus = {
+            name: fingerprint(options, problem.defaults[name])
             for name, options in problem.options.items()
         }
 
     def forget_earlier(self) -> None:
-        self._earlier_entries, self._earlier_scopes = {}, {}
+        self._earlier_entries = {}
 
     def verdict(self, step: Step, names: Sequence[str]) -> Verdict:
         problem = self._problem
-        task = step, *names, *map(self._terms.__getitem__, names)
-        if (scopes := self._scopes.get(task)) is None:
-            scopes = self._scopes[task] = self._earlier_scopes.get(task, ())
-        for scope in scopes:
-            seen = self._seen(task, scope)
-            entry = self._entries.get(seen) or self._earlier_entries.get(seen)
-            if entry and not problem.memory.may_pass(problem.most_effort, entry.asked):
-                problem.memory.prices.take_over(entry.prices, entry.asked)
-                self._keep(seen, entry)
+        terms = [(name, self._menus[name], problem.stakes[name]) for name in names]
+        task = step, problem.prefers_simple, *terms
+        own = self._entries.setdefault(task, [])
+        unused = [entry for entry in self._earlier_entries.get(task, ()) if entry not in own]
+        for entry in (*unused, *own):
+            if self._stands(entry) and not problem.memory.may_pass(
+                problem.most_effort, entry.asked
+            ):
+                is_new = entry not in own
+                problem.memory.prices.take_over(entry.prices if is_new else {}, entry.asked)
+                if is_new:
+                    self._keep(own, entry)
                 return entry.verdict
-        return self._take(step, names, task)
+        return self._take(step, names, own)
 
-    def _take(self, step: Step, names: Sequence[str], task: Hashable) -> Verdict:
+    def _stands(self, entry: Entry) -> bool:
+        pairs = zip(entry.seen, self._now, strict=True)
+        return all(inputs.of(now) == then for (inputs, then), now in pairs)
+
+    def _take(self, step: Step, names: Sequence[str], own: list[Entry]) -> Verdict:
         problem, memo = self._problem, self._problem.memory.prices
         prices = memo.used = set()
         stale = problem.ledger.spoiled = set()
         asked, problem.has_overflowed = memo.asked, False
         verdict = step(problem, names)
         memo.used, problem.ledger.spoiled = set(), set()
-        # Whether a document may be too large depends on more than a scope holds.
+        # Whether a document may be too large depends on more than an entry holds.
         if not problem.has_overflowed and not problem.is_cut_short and self._room > 0:
             chosen = stale.union(self._ends(names))
             read = chosen.union(*{price.read.inputs for price in prices})
-            scope = StepInputs(*(depending_on(frozenset(keys)) for keys in (read, chosen, stale)))
-            if scope not in self._scopes[task]:
-                self._scopes[task] = (scope, *self._scopes[task][: SCOPES_KEPT - 1])
-            entry = Entry(verdict, {p.filed_under: p for p in prices}, memo.asked - asked)
-            self._keep(self._seen(task, scope), entry)
+            inputs = (depending_on(frozenset(keys)) for keys in (read, chosen, stale))
+            seen = tuple(Seen(one, one.of(now)) for one, now in zip(inputs, self._now, strict=True))
+            filed = {price.filed_under: price for price in prices}
+            self._keep(own, Entry(verdict, seen, filed, memo.asked - asked))
         return verdict
 
-    def _keep(self, seen: Hashable, entry: Entry) -> None:
-        if seen not in self._entries:
-            self._entries[seen] = entry
-            self._room -= len(entry.prices)
-
-    def _seen(self, task: Hashable, scope: StepInputs) -> Hashable:
-        documents = self._problem.documents
-        return (
-            task,
-            scope.read.of(documents.fingerprints),
-            scope.chosen.of(documents.choices_at),
-            scope.stale.of(self._problem.ledger.readers),
-        )
+    def _keep(self, own: list[Entry], entry: Entry) -> None:
+        own.append(entry)
+        self._room -= len(entry.prices)
+        del own[:-ENTRIES_KEPT]
 
     def _ends(self, names: Sequence[str]) -> Iterator[str]:
         """The entities whose choices say whether an option can be built at all."""

@@ -42,8 +42,11 @@ class Readers(dict[Input, Fingerprint]):
         self.lines: dict[Input, set[int]] = defaultdict(set)
 
     def move(self, line: int, old: frozenset[Input], new: frozenset[Input]) -> None:
-        for key in old ^ new:
-            self.lines[key] ^= {line}
+        for key in old - new:
+            self.lines[key].remove(line)
+            self.pop(key, None)
+        for key in new - old:
+            self.lines[key].add(line)
             self.pop(key, None)
 
     def __missing__(self, key: Input) -> Fingerprint:

@@ -24,7 +24,7 @@ class Alternative:
 
 
 class Deciding(NamedTuple):
-    """An operation's cost, once, under the choice in use and under its nearest rival."""
+    """An operation's cost, once, under the choice in use and under its rival."""
 
     operation: str
     per_second: float
@@ -33,7 +33,7 @@ class Deciding(NamedTuple):
 
 
 class Flip(NamedTuple):
-    """The rate of one operation past which another choice wins."""
+    """The rate of one operation at which the advice, run again, makes another choice."""
 
     operation: str
     per_second: float
@@ -54,7 +54,6 @@ class Recommendation:
     advised: Alternative
     rival: Alternative | None = None
     deciding: tuple[Deciding, ...] = ()
-    flips: tuple[Flip, ...] = ()
     # The writes that the application owes to keep ids, copies, counts and subsets right.
     owes: tuple[str, ...] = ()
     # A native time series, where the search does not weigh one but the data suggests it.

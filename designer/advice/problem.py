@@ -1,9 +1,11 @@
 """What the search minimises, and over what: the options, the rules' own layout, and the hurdles.
 
 The objective is the workload's cost plus, for each relationship that leaves the rules' choice, a
-hurdle: a share of what is at stake in it. So a near-tie stays with the simpler layout, and the
-result never costs more than the rules alone.
+hurdle: a share of what is at stake in it. One part of that stands for the rules that the choice
+overrules. The other is for its complexity, and counts only while `prefers_simple`.
 """
+
+from math import fsum
 
 from designer.advice import cache_misses, guesses
 from designer.advice.ledger import Ledger
@@ -26,10 +28,16 @@ NEAR_TIE = 0.02
 PER_COMPLEXITY = 0.02
 PER_OBJECTION = 0.2
 TIE_BREAK = 1e-6
+# The share of the whole workload's cost that all the simpler choices together may add.
+SIMPLICITY_BUDGET = 0.03
 # Past this `Memory.effort` the best layout so far stands, so that no design can take minutes.
 # A count and not a clock, so that the advice is the same on every machine.
 MOST_EFFORT = 12_000_000
 MORE_PER_RELATIONSHIP = 12_000
+
+
+def rules_margin(option: Option, default: Option) -> float:
+    return PER_OBJECTION * max(0, option.weight - default.weight)
 
 
 class Problem:
@@ -54,14 +62,10 @@ class Problem:
         self._ledger: Ledger | None = None
         self.choose_keys()
         self.defaults = self._apply_rules()
-        self.baseline = self.ledger.by_operation()
         self.rules_cost = self.ledger.total
-        self._storage = {
-            line.subject: cost
-            for line, cost in zip(self.ledger.lines, self.ledger.costs, strict=True)
-            if line.operation is None
-        }
-        self.stakes = {link.name: self._stake(link) for link in links}
+        self.baseline = self.ledger.by_operation()
+        self.prefers_simple = True
+        self.stakes = self.present_stakes()
         # The choices that would overrule a rule only by missing an assumed cache less often.
         self.unproven: dict[str, set[Choice]] = {}
         # Those that only guessed operations speak for.
@@ -185,8 +189,10 @@ class Problem:
 
     def option(self, name: str) -> Option:
         """The option in use."""
-        current = self.documents.choices[name]
-        return next(o for o in self.options[name] if o.choice is current or o.choice == current)
+        current, options = self.documents.choices[name], self.options[name]
+        # Comparing choices is slow, and seldom needed.
+        same = next((option for option in options if option.choice is current), None)
+        return same or next(option for option in options if option.choice == current)
 
     def staked(self, link: Relationship) -> set[str]:
         """The operations that cross a relationship or start at either end."""
@@ -196,11 +202,16 @@ class Problem:
             *(o.name for ops in direct for o in ops),
         }
 
-    def _stake(self, link: Relationship) -> float:
-        operations = sum(self.baseline[name] for name in sorted(self.staked(link)))
-        return operations and operations + sum(
-            self._storage.get(end, 0) for end in (link.parent, link.child)
-        )
+    def present_stakes(self) -> dict[str, float]:
+        """What each relationship's staked operations, and keeping its two ends, now cost."""
+        costs = self.ledger.by_operation()
+        lines = zip(self.ledger.lines, self.ledger.costs, strict=True)
+        keeping = {line.subject: cost for line, cost in lines if line.operation is None}
+        stakes = {}
+        for name, link in self.graph.relationships.items():
+            load = fsum(map(costs.__getitem__, self.staked(link)))
+            stakes[name] = load and load + keeping[link.parent] + keeping[link.child]
+        return stakes
 
     def _supported(self, link: Relationship) -> tuple[Option, ...]:
         """Leaving the rules takes a workload; overriding them, one that crosses the link."""
@@ -249,19 +260,21 @@ class Problem:
         default = default or self.defaults[name]
         if option.choice is default.choice:
             return 0
+        margin = rules_margin(option, default) + TIE_BREAK * (1 + option.rank)
         harder = option.complexity - default.complexity
-        margin = PER_OBJECTION * max(0, option.weight - default.weight) + TIE_BREAK * (
-            1 + option.rank
-        )
-        return margin + (NEAR_TIE + PER_COMPLEXITY * harder if harder >= 0 else 0)
+        if self.prefers_simple and harder >= 0:
+            margin += NEAR_TIE + PER_COMPLEXITY * harder
+        return margin
 
     def hurdle(self, name: str, option: Option) -> float:
         return self.margin(name, option) * self.stakes[name]
 
-    def objective(self) -> float:
-        return self.ledger.total + sum(
-            self.hurdle(name, self.option(name)) for name in self.options
-        )
+    def worth_trying(self, name: str) -> list[Option]:
+        """Once the cheapest layout is found, only a lower hurdle is a reason to change."""
+        if not self.prefers_simple:
+            return list(self.options[name])
+        highest = self.margin(name, self.option(name))
+        return [option for option in self.options[name] if self.margin(name, option) <= highest]
 
     def conflict(self, name: str, choice: Choice) -> str | None:
         if (

@@ -13,7 +13,7 @@ from designer.design.sentences import children_of
 from designer.design.values import Strategy
 from designer.layout.model import Layout
 from designer.layout.slots import Role
-from designer.text import byte_size, counted, figure, indefinite, listed, plural, quoted
+from designer.text import about, byte_size, counted, figure, indefinite, listed, plural, quoted
 
 _STORED: dict[Strategy, str] = {
     "embed": "embedded",
@@ -80,7 +80,7 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
     elif choice.strategy == "bucket":
         total = layout.documents.count(child)
         yield (
-            f"{figure(layout.graph.count(child))} {children} make "
+            f"{counted(layout.graph.count(child), child)} make "
             f"{counted(total, 'bucket')}: fewer "
             "documents and index entries to keep, and to read for a page."
         )
@@ -116,12 +116,12 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
 
 def _how_many(layout: Layout, hop: Hop, article: str = "Each") -> str:
     most = bound(layout.documents.catalog, hop)
-    typical = counted(layout.graph.average(hop), hop.other)
+    typical = about(layout.graph.average(hop), hop.other)
     limit = "no limit" if most is None else f"at most {most:,}"
     if hop.most is None and most is not None:
         seen = hop.relationship.side(hop.toward).seen
         limit = f"at most {most:,} expected" if seen is None else f"{seen:,} at most in the data"
-    return f"{article} {hop.source} has about {typical} ({limit})"
+    return f"{article} {hop.source} has {typical} ({limit})"
 
 
 def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
@@ -207,8 +207,8 @@ def owed_writes(layout: Layout, link: Relationship) -> Iterator[str]:
         hop = graph.hop(link.name, toward)
         held = layout.documents.holding(hop)
         if fresh := [f"{hop.other}.{name}" for name in held.copies if name not in held.snapshots]:
-            holders = counted(graph.average(graph.back(hop)), hop.source)
-            yield f"When {listed(fresh, 'or')} changes, update the copy in about {holders}."
+            holders = about(graph.average(graph.back(hop)), hop.source)
+            yield f"When {listed(fresh, 'or')} changes, update the copy in {holders}."
     for toward in ("children", "parents"):
         hop = graph.hop(link.name, toward)
         if layout.documents.holding(hop).counted:

@@ -1,4 +1,4 @@
-"""Other layouts of a whole design, each as the design with pins that give it."""
+"""Other layouts of a whole design, each as the design, with other pins or rates, that gives it."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from designer.advice.options import Menu, Option
 from designer.advice.problem import Problem
 from designer.advice.wording import label
 from designer.design.model import Design
+from designer.design.operations import Operation
 from designer.design.pins import pin, unpin
 from designer.design.sentences import relationship_title
 from designer.design.storage import Choice
@@ -18,9 +19,19 @@ if TYPE_CHECKING:
     from designer.advice.advisor import Advice
 
 
-def without_pins(design: Design) -> Design:
-    links = tuple(unpin(link) if link.strategy else link for link in design.relationships)
+def without_pins(design: Design, only: str | None = None) -> Design:
+    """And without any lock. `only`: the one relationship to unpin."""
+    links = tuple(
+        unpin(link) if link.strategy and only in (None, link.name) else link
+        for link in design.relationships
+    )
     return design.model_copy(update={"relationships": links, "decisions": {}})
+
+
+def at_rate(design: Design, operation: Operation, rate: float) -> Design:
+    changed = operation.model_copy(update={"per_second": rate})
+    operations = tuple(changed if one.name == operation.name else one for one in design.operations)
+    return design.model_copy(update={"operations": operations})
 
 
 def with_choices(design: Design, choices: Mapping[str, Choice]) -> Design:

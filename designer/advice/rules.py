@@ -14,7 +14,7 @@ from designer.design.sentences import relationship_title
 from designer.design.values import Path, Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
 from designer.layout.names import words
-from designer.text import byte_size, figure, indefinite, listed, plural, quoted
+from designer.text import about, byte_size, counted, figure, indefinite, listed, plural, quoted
 
 # From MongoDB's published rules of thumb: "a couple of hundred", "a few thousand", 200 kB.
 FEW = 200
@@ -124,7 +124,7 @@ def bound(catalog: Catalog, hop: Hop) -> int | None:
 def _can_have(hop: Hop, most: int) -> str:
     stated = hop.most or hop.relationship.side(hop.toward).expected
     growth = "" if stated else f" ({GROWTH} times the most in the data)"
-    return f"{_one(hop)} can have {most:,} {plural(hop.other)}{growth}"
+    return f"{_one(hop)} can have {counted(most, hop.other)}{growth}"
 
 
 def own_bytes(catalog: Catalog, entity: str) -> float:
@@ -376,7 +376,7 @@ def bucket_only_many_small(catalog: Catalog, down: Hop, _: Strategy) -> Iterator
     average = catalog.graph.average(down)
     if average < FEWEST_TO_BUCKET:
         text = (
-            f"{_one(down)} has about {figure(average)} {children}, and buckets only pay from "
+            f"{_one(down)} has {about(average, down.other)}, and buckets only pay from "
             f"{FEWEST_TO_BUCKET} on."
         )
         yield Objection(text, hard=True)

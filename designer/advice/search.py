@@ -1,16 +1,17 @@
-"""Finds the cheapest allowed layout.
+"""Finds the cheapest layout that the rules allow, then simplifies it where that costs little.
 
 Relationships are improved one at a time, then in the pairs that interact most. Each connected
 group of up to `EXACT` open relationships is then solved exactly, by branch and bound.
 """
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import combinations
+from math import inf
 
 from designer.advice.journal import Journal, Verdict
 from designer.advice.options import Option
-from designer.advice.problem import Problem
+from designer.advice.problem import SIMPLICITY_BUDGET, Problem, rules_margin
 from designer.design.operations import Include
 from designer.design.pins import HOUSING
 from designer.layout.arrangement import Input
@@ -18,85 +19,121 @@ from designer.layout.arrangement import Input
 EXACT = 6
 # Gains smaller than this share of the stake are rounding errors.
 NOISE = 1e-9
+# Simplifying has this share more of effort, so that it is done even where the search gave up.
+EFFORT_TO_SIMPLIFY = 0.2
 
 
 def search(problem: Problem, earlier: Journal | None = None) -> Journal:
     """Leaves the result in `problem.documents`."""
     journal = Journal(problem, earlier)
-    _search_once(problem, journal)
-    if problem.choose_keys():
-        _search_once(problem, journal)
+    find_cheapest(problem, journal)
+    _simplify(problem, journal)
     journal.forget_earlier()
     problem.memory.forget_earlier()
     return journal
 
 
-def _search_once(problem: Problem, journal: Journal) -> None:
-    for group in _connected(problem):
-        _descend(problem, journal, group)
-        if len(group) > EXACT:
-            for pair in _pairs(problem, group):
-                if _improve(problem, journal, pair):
-                    _descend(problem, journal, _neighbours(problem, pair))
-        elif len(group) > 1:
-            _improve(problem, journal, group)
+def find_cheapest(problem: Problem, journal: Journal) -> None:
+    """With no regard for complexity."""
+    problem.prefers_simple = False
+    names = {name for name, options in problem.options.items() if len(options) > 1}
+    _Pass(problem, journal, names).run()
+    has_new_keys = problem.choose_keys()
+    # An operation that was dear only in the rules' layout must not keep a hurdle high.
+    before, problem.stakes = problem.stakes, problem.present_stakes()
+    if not has_new_keys:
+        names = {
+            name
+            for name in names
+            if problem.stakes[name] != before[name]
+            and any(rules_margin(one, problem.defaults[name]) for one in problem.options[name])
+        }
+    _Pass(problem, journal, names).run()
 
 
-def _is_open(problem: Problem, name: str) -> bool:
-    return len(problem.options[name]) > 1
+def _simplify(problem: Problem, journal: Journal) -> None:
+    was_cut_short, cheapest = problem.is_cut_short, problem.ledger.total
+    problem.most_effort += int(EFFORT_TO_SIMPLIFY * problem.most_effort)
+    problem.prefers_simple = True
+    names = {name for name, rules in problem.defaults.items() if problem.option(name) is not rules}
+    ceiling = min(cheapest * (1 + SIMPLICITY_BUDGET), max(cheapest, problem.rules_cost))
+    _Pass(problem, journal, names, ceiling * (1 + NOISE)).run()
+    problem.is_cut_short |= was_cut_short
 
 
-def _connected(problem: Problem) -> Iterator[list[str]]:
-    """The open relationships of each connected part of the design, highest stake first."""
-    seen: set[str] = set()
-    for start in problem.graph.entities:
-        entities = [] if start in seen else [start]
-        seen.add(start)
-        names: dict[str, None] = {}
-        for entity in entities:
-            for hop in problem.graph.hops_from[entity]:
-                names[hop.name] = None
-                if hop.other not in seen:
-                    seen.add(hop.other)
-                    entities.append(hop.other)
-        if group := [name for name in names if _is_open(problem, name)]:
-            yield sorted(group, key=lambda name: -problem.stakes[name])
+class _Pass:
+    """Improves the choices for the `open` relationships, never past a `ceiling` on the cost."""
 
+    def __init__(
+        self, problem: Problem, journal: Journal, open: Container[str], ceiling: float = inf
+    ) -> None:
+        self._problem, self._journal, self._open, self._ceiling = problem, journal, open, ceiling
 
-def _neighbours(problem: Problem, names: Sequence[str]) -> list[str]:
-    """The open relationships that a change to these is likely to make worth another look."""
-    graph = problem.graph
-    found: dict[str, None] = {}
-    for link in (graph.relationships[name] for name in names):
-        found |= dict.fromkeys(hop.name for hop in graph.hops_from[link.child])
-        found |= dict.fromkeys(hop.name for hop in graph.owners[link.parent])
-        for operation in problem.catalog.demand.crossing.get(link.name, {}).values():
-            found |= dict.fromkeys(
-                item.relationship for _, item in graph.items(operation) if item.relationship
-            )
-    return [name for name in found if _is_open(problem, name)]
+    def run(self) -> None:
+        for group in self._connected():
+            self._descend(group)
+            if len(group) > EXACT:
+                for pair in _pairs(self._problem, group):
+                    if pair[1] in self._open and self._improve(pair):
+                        self._descend(self._neighbours(pair))
+            elif len(group) > 1:
+                self._improve(group)
 
+    def _connected(self) -> Iterator[list[str]]:
+        """The open relationships of each connected part of the design, highest stake first."""
+        graph, stakes = self._problem.graph, self._problem.stakes
+        seen: set[str] = set()
+        for start in graph.entities:
+            entities = [] if start in seen else [start]
+            seen.add(start)
+            names: dict[str, None] = {}
+            for entity in entities:
+                for hop in graph.hops_from[entity]:
+                    names[hop.name] = None
+                    if hop.other not in seen:
+                        seen.add(hop.other)
+                        entities.append(hop.other)
+            if group := [name for name in names if name in self._open]:
+                yield sorted(group, key=lambda name: -stakes[name])
 
-def _descend(problem: Problem, journal: Journal, names: Sequence[str]) -> None:
-    pending, waiting = deque(names), set(names)
-    while pending:
-        name = pending.popleft()
-        if _improve(problem, journal, [name]):
-            more = [other for other in _neighbours(problem, [name]) if other not in waiting]
-            pending += more
-            waiting.update(more)
-        waiting.discard(name)
+    def _neighbours(self, names: Sequence[str]) -> list[str]:
+        """The open relationships that a change to these is likely to make worth another look."""
+        graph, crossing = self._problem.graph, self._problem.catalog.demand.crossing
+        found: dict[str, None] = {}
+        for link in (graph.relationships[name] for name in names):
+            found |= dict.fromkeys(hop.name for hop in graph.hops_from[link.child])
+            found |= dict.fromkeys(hop.name for hop in graph.owners[link.parent])
+            for operation in crossing.get(link.name, {}).values():
+                found |= dict.fromkeys(
+                    item.relationship for _, item in graph.items(operation) if item.relationship
+                )
+        return [name for name in found if name in self._open]
 
+    def _descend(self, names: Sequence[str]) -> None:
+        pending, waiting = deque(names), set(names)
+        while pending:
+            name = pending.popleft()
+            if self._improve([name]):
+                more = [other for other in self._neighbours([name]) if other not in waiting]
+                pending += more
+                waiting.update(more)
+            waiting.discard(name)
 
-def _improve(problem: Problem, journal: Journal, names: Sequence[str]) -> bool:
-    """Makes the best choices for these relationships together. Returns whether any changed."""
-    if problem.must_stop():
-        return False
-    verdict = journal.verdict(_best_alone if len(names) == 1 else _best_together, names)
-    if verdict:
+    def _improve(self, names: Sequence[str]) -> bool:
+        """Makes the best choices for these relationships together. Returns whether any changed."""
+        problem = self._problem
+        if problem.must_stop():
+            return False
+        verdict = self._journal.verdict(_best_alone if len(names) == 1 else _best_together, names)
+        if not verdict:
+            return False
+        before = {name: problem.documents.choices[name] for name in names}
         best = zip(names, verdict, strict=True)
         problem.ledger.settle({name: problem.options[name][at].choice for name, at in best})
-    return bool(verdict)
+        if problem.ledger.total > self._ceiling:
+            problem.ledger.settle(before)
+            return False
+        return True
 
 
 def _best_alone(problem: Problem, names: Sequence[str]) -> Verdict:
@@ -104,13 +141,13 @@ def _best_alone(problem: Problem, names: Sequence[str]) -> Verdict:
     ledger, current = problem.ledger, problem.option(name)
     best: Verdict = ()
     lowest = problem.hurdle(name, current) - NOISE * problem.stakes[name]
-    for position, option in enumerate(problem.options[name]):
+    for option in problem.worth_trying(name):
         if option is current or problem.conflict(name, option.choice):
             continue
         receipt = ledger.choose(name, option.choice)
         score = ledger.change(receipt) + problem.hurdle(name, option)
         if score < lowest and problem.overflow(name) is None:
-            best, lowest = (position,), score
+            best, lowest = (problem.options[name].index(option),), score
         ledger.undo(receipt)
     return best
 
@@ -136,7 +173,7 @@ def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
         pairs |= dict.fromkeys((name, hop.name) for hop in graph.owners[link.parent])
     for names in claimants.values():
         pairs |= dict.fromkeys(combinations(names[:EXACT], 2))
-    return (pair for pair in pairs if pair[0] != pair[1] and _is_open(problem, pair[1]))
+    return (pair for pair in pairs if pair[0] != pair[1])
 
 
 def _best_together(problem: Problem, names: Sequence[str]) -> Verdict:
@@ -162,6 +199,7 @@ class _Tree:
     def __init__(self, problem: Problem, names: Sequence[str]) -> None:
         self._problem, self._names, graph = problem, names, problem.graph
         self.best = [problem.option(name) for name in names]
+        self._options = [problem.worth_trying(name) for name in names]
         self._lowest = sum(map(problem.hurdle, names, self.best))
         self._lowest -= NOISE * sum(problem.stakes[name] for name in names)
         # What is not yet settled once the first `depth` relationships have their choice.
@@ -179,7 +217,7 @@ class _Tree:
             self.best, self._lowest = chosen, score
             return
         name = self._names[depth]
-        for option in problem.options[name]:
+        for option in self._options[depth]:
             hurdle = problem.hurdle(name, option)
             hopeless = score + hurdle >= self._lowest or problem.must_stop()
             if hopeless or problem.conflict(name, option.choice):

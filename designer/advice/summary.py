@@ -4,7 +4,7 @@ from typing import Any
 
 from designer.advice.advisor import Advice
 from designer.advice.guide import guide, outcomes
-from designer.advice.model import Alternative, OperationCost, Recommendation
+from designer.advice.model import Alternative, Flip, OperationCost, Recommendation
 from designer.advice.questions import Question
 from designer.advice.wording import copy_names
 from designer.design.storage import Choice
@@ -14,12 +14,15 @@ from designer.layout.model import Collection, Index
 Data = dict[str, Any]
 
 
-def advice_data(advice: Advice) -> Data:
+def advice_data(advice: Advice, *, with_flips: bool = False) -> Data:
     return {
         "target": advice.target.name,
         "cost_unit": advice.target.cost_unit,
         "cost_per_second": _rounded(advice.cost),
-        "relationships": [_recommendation(one) for one in advice.recommendations],
+        "relationships": [
+            _recommendation(one, advice.flips(one.relationship) if with_flips else ())
+            for one in advice.recommendations
+        ],
         "collections": [_collection(advice, one) for one in advice.layout.collections],
         "operations": [_operation(one) for one in advice.operations.values()],
         "estimate": [figure._asdict() for figure in advice.estimate],
@@ -78,7 +81,7 @@ def _alternative(alternative: Alternative) -> Data:
     return data | {"cost": _rounded(alternative.cost), "why_not": alternative.why_not}
 
 
-def _recommendation(recommendation: Recommendation) -> Data:
+def _recommendation(recommendation: Recommendation, flips: tuple[Flip, ...]) -> Data:
     return {
         "name": recommendation.relationship,
         **_choice(recommendation.choice),
@@ -92,7 +95,7 @@ def _recommendation(recommendation: Recommendation) -> Data:
                 "per_second": _rounded(flip.per_second),
                 **_choice(flip.choice),
             }
-            for flip in recommendation.flips
+            for flip in flips
         ],
         "owed_writes": recommendation.owes,
         "offers": [_alternative(one) for one in recommendation.offers],

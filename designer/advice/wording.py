@@ -1,5 +1,7 @@
 """What choices and steps are called, in the user's own names."""
 
+from dataclasses import replace
+
 from designer.design.graph import Graph
 from designer.design.model import Relationship
 from designer.design.sentences import children_of
@@ -95,6 +97,9 @@ def _is_copied(layout: Layout, step: Step) -> bool:
 
 
 def step_sentence(layout: Layout, step: Step) -> str:
+    if step.action != "count" and step.documents and figure(step.documents).startswith("0"):
+        share = figure(float(f"{100 * step.documents:.2g}"))
+        return f"{step_sentence(layout, replace(step, documents=1))}, {share}% of the time"
     if step.action == "commit":
         return "Commit the transaction that makes these one write"
     collection = layout.collection_of(step.store)

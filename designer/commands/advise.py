@@ -1,11 +1,11 @@
 import shlex
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 
 from designer.advice import Advice, advise
 from designer.advice.guide import answered, guide, open_question, outcomes
-from designer.advice.model import Recommendation
+from designer.advice.model import Flip, Recommendation
 from designer.advice.summary import advice_data, index_text
 from designer.commands.arguments import add_design, add_json, print_json
 from designer.design.file import load_design, save_design
@@ -17,6 +17,11 @@ from designer.text import byte_size, counted, figure, listed, quoted
 def configure(parser: ArgumentParser) -> None:
     add_design(parser)
     add_json(parser)
+    parser.add_argument(
+        "--flips",
+        action=BooleanOptionalAction,
+        help="find the rates at which each answer changes (default: where that is quick)",
+    )
     parser.add_argument(
         "--lock", action="store_true", help="write today's decisions into the design file"
     )
@@ -48,10 +53,13 @@ def run(arguments: Namespace) -> int:
             f"Locked the decisions for {advice.target.label} in {arguments.design}.",
             file=sys.stderr,
         )
+    with_flips = arguments.flips
+    if with_flips is None:
+        with_flips = advice.is_quick_to_rerun(len(advice.choices))
     if arguments.json:
-        print_json(advice_data(advice))
+        print_json(advice_data(advice, with_flips=with_flips))
     else:
-        print("\n".join(_lines(advice)))
+        print("\n".join(_lines(advice, with_flips)))
     return 0
 
 
@@ -75,10 +83,11 @@ def _questions(advice: Advice) -> Iterator[str]:
             yield f"     --answer {argument}  {outcome.answer.label}. {outcome.summary}"
 
 
-def _lines(advice: Advice) -> Iterator[str]:
+def _lines(advice: Advice, with_flips: bool) -> Iterator[str]:
     yield f"{advice.design.name}, on {advice.target.label}"
     for recommendation in advice.recommendations:
-        yield from _recommendation(recommendation)
+        flips = advice.flips(recommendation.relationship) if with_flips else ()
+        yield from _recommendation(recommendation, flips)
     yield f"\n{advice.target.collection_noun.capitalize()}s"
     for collection in advice.layout.collections:
         size = f"{counted(collection.count, 'document')}, {byte_size(collection.size)}"
@@ -102,13 +111,15 @@ def _lines(advice: Advice) -> Iterator[str]:
     for estimate in advice.estimate:
         yield f"{estimate.label}: {estimate.value}"
     yield from _questions(advice)
+    if advice.operations and not with_flips:
+        yield "\nTo see the rates at which each answer changes, add --flips."
     if advice.findings:
         yield f"\n{counted(len(advice.findings), 'finding')}: see “nestwise lint”."
 
 
-def _recommendation(recommendation: Recommendation) -> Iterator[str]:
+def _recommendation(recommendation: Recommendation, flips: tuple[Flip, ...]) -> Iterator[str]:
     yield f"\n{recommendation.relationship}: {recommendation.headline}"
-    for reason in (*recommendation.reasons, *(flip.sentence for flip in recommendation.flips)):
+    for reason in (*recommendation.reasons, *(flip.sentence for flip in flips)):
         yield f"  - {reason}"
     for write in recommendation.owes:
         yield f"  Owed: {write}"

@@ -11,6 +11,9 @@ from designer.layout.fingerprints import Fingerprint, fingerprint, in_any_order
 from designer.layout.holdings import Holding
 from designer.layout.keys import OWN_ID
 
+# A set of more holdings than this is kept as their fingerprints: slower to take, but much smaller.
+FEW = 12
+
 
 @dataclass(slots=True, eq=False)
 class Dependencies:
@@ -51,12 +54,12 @@ class InputFingerprints(dict[Input, Fingerprint]):
             return tuple(now.partitioned_children(name)) if name in now.shown else ()
         if key not in now.shown:
             return ()
-        holdings = (
-            fingerprint(hop, held, self._inside(hop, held)) for hop, held in now.shown[key].items()
-        )
+        holdings = [(hop, held, self._inside(hop, held)) for hop, held in now.shown[key].items()]
         return (
             fixed[key],
-            in_any_order(holdings),
+            frozenset(holdings)
+            if len(holdings) <= FEW
+            else in_any_order(map(fingerprint, holdings)),
             key in now.homes and now.named[key] > 0,
             now.own_keys.get(key, OWN_ID),
             now.catalog.target.partitioned and (now.container_owner(key), now.has_colocated(key)),

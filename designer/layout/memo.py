@@ -51,14 +51,14 @@ class Memo(Generic[Value]):
         self, task: Hashable, work_out: Callable[..., Value], *given: object
     ) -> Result[Value]:
         """`task` stands for the calculation, and for all it reads that is not in the documents."""
-        now, own = self._documents.fingerprints, self._results
+        now, own, earlier = self._documents.fingerprints, self._results, self._earlier_results
         if (reads := self._reads.get(task)) is None:
             reads = self._reads[task] = list(self._earlier_reads.get(task, ()))
         for read in reads:
             key = task, read.of(now)
             if result := own.get(key):
                 break
-            if result := self._earlier_results.get(key):
+            if earlier and (result := earlier.get(key)):
                 own[result.filed_under] = result
                 break
         else:

@@ -55,7 +55,7 @@ HEAVY = {
         (
             "picture", "advice", "comparison", "status", "element-advice", "workload",
             "operations", "export", "design-file", "compare", "compare-diagram", "compare-schemas",
-            "review", "questions",
+            "review", "questions", "flips",
         ),
         ADVICE,
     ),

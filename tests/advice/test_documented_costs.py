@@ -33,7 +33,7 @@ def test_the_worked_example():
         re.findall(r"\| ([\d.]+) \|$", PAGE.partition("## What is assumed")[0], re.MULTILINE)
         == figures
     )
-    assert f"at {subset.recommendation('comments').flips[0].per_second:.0f} a second" in PAGE
+    assert f"at {subset.flips('comments')[0].per_second:g} a second" in PAGE
     assert "17 values × " in PAGE
     assert "17 values rebuilt" in subset.operations["Add"].steps[-1].working
 

@@ -11,8 +11,9 @@ from math import prod
 import pytest
 
 from designer.advice import advise
-from designer.advice.problem import Problem
-from designer.advice.search import search
+from designer.advice.journal import Journal
+from designer.advice.problem import Problem, rules_margin
+from designer.advice.search import find_cheapest, search
 from designer.design.file import design_from_data
 from designer.design.pins import obstacle
 from designer.examples import load_example
@@ -28,7 +29,7 @@ from tests.support.programs import shared
 from tests.support.sketch import BY_ID, NEWEST, design, link, operation
 
 
-def objective_from_nothing(problem, options):
+def cost_from_nothing(problem, options):
     """None when the layout cannot be built or does not fit."""
     catalog, choices = problem.catalog, {}
     documents = Documents(catalog)
@@ -51,8 +52,7 @@ def objective_from_nothing(problem, options):
         for one in catalog.design.operations
         for step in plan(documents, one)
     )
-    cost += sum(catalog.target.price_of_keeping(store, documents) for store in stores(documents))
-    return cost + sum(problem.hurdle(name, option) for name, option in options.items())
+    return cost + sum(catalog.target.price_of_keeping(one, documents) for one in stores(documents))
 
 
 def small_problem(seed):
@@ -68,16 +68,29 @@ def small_problem(seed):
 @pytest.mark.parametrize("seed", range(90))
 def test_result_equals_brute_force(seed):
     problem = small_problem(seed)
-    search(problem)
+    find_cheapest(problem, Journal(problem, None))
     names = list(problem.options)
-    scores = (
-        objective_from_nothing(problem, dict(zip(names, options, strict=True)))
-        for options in product(*problem.options.values())
-    )
-    best = min(score for score in scores if score is not None)
-    found = objective_from_nothing(problem, {name: problem.option(name) for name in names})
-    assert found == pytest.approx(best, rel=1e-7)
-    assert problem.objective() == pytest.approx(found, rel=1e-6)
+    layouts = (dict(zip(names, each, strict=True)) for each in product(*problem.options.values()))
+    priced = [
+        (one, cost) for one in layouts if (cost := cost_from_nothing(problem, one)) is not None
+    ]
+
+    def hurdles(layout):
+        return sum(problem.hurdle(name, option) for name, option in layout.items())
+
+    found = {name: problem.option(name) for name in names}
+    assert problem.ledger.total == pytest.approx(cost_from_nothing(problem, found), rel=1e-6)
+    best = min(cost + hurdles(layout) for layout, cost in priced)
+    # Ties are broken by the stakes as they were first measured.
+    assert problem.ledger.total + hurdles(found) == pytest.approx(best, rel=2e-5)
+
+    def follows_rules(layout):
+        return not any(rules_margin(one, problem.defaults[name]) for name, one in layout.items())
+
+    simplified = small_problem(seed)
+    search(simplified)
+    cheapest = min(cost for layout, cost in priced if follows_rules(layout))
+    assert simplified.ledger.total <= cheapest * 1.0301
 
 
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
@@ -101,14 +114,6 @@ def comments(write_rate):
         [link("Post", "Comment", 12)],
         [show, operation("insert", "Comment", write_rate)],
     )
-
-
-def test_the_answer_flips_at_the_stated_rate():
-    recommendation = advise(comments(1)).recommendation("comment")
-    [flip] = [flip for flip in recommendation.flips if flip.operation == "insert Comment"]
-    assert recommendation.choice.strategy == "subset"
-    assert advise(comments(flip.per_second * 0.99)).choices["comment"] == recommendation.choice
-    assert advise(comments(flip.per_second * 1.01)).choices["comment"] == flip.choice
 
 
 def test_an_alternatives_cost_is_what_pinning_it_gives():

@@ -36,8 +36,8 @@ def test_the_advice_is_the_same_when_every_choice_and_holding_has_one_hash(monke
 def test_fingerprints_go_with_the_advice_that_took_them():
     design = load_example("shop")
     gc.collect()
-    before = len(fingerprints._issued)
+    before = set(fingerprints._issued.values())
     advice = advise(design)
-    assert len(fingerprints._issued) > before
+    assert set(fingerprints._issued.values()) > before
     del advice
-    assert len(fingerprints._issued) == before
+    assert set(fingerprints._issued.values()) == before

@@ -9,6 +9,7 @@ urlpatterns = [
     path("advice/element/", views.element_advice, name="element-advice"),
     path("advice/questions/", questions.page, name="questions"),
     path("answer/", questions.answer, name="answer"),
+    path("advice/flips/", views.flips, name="flips"),
     path("pin/", actions.pin, name="pin"),
     path("unpin/", actions.unpin, name="unpin"),
     path("unlock/", actions.unlock, name="unlock"),

@@ -98,6 +98,16 @@ def element_advice(request: HttpRequest, opened: Opened) -> HttpResponse:
     return opened.render("advice/element.html", advice=advice, **context)
 
 
+@require_GET
+@design_view(Level.VIEW)
+def flips(request: HttpRequest, opened: Opened) -> HttpResponse:
+    """Apart from the card, because it runs the advice again and again."""
+    named = (r.name for r in opened.design.relationships if r.id == request.GET.get("element"))
+    if (name := next(named, None)) is None:
+        return HttpResponse()
+    return opened.render("advice/flips.html", flips=advice_for(opened.design).flips(name))
+
+
 def _sample(advice: Advice, place: Place) -> dict[str, Any]:
     try:
         subject = place.node.entity if place.node.kind == "entity" else place.collection
