@@ -73,7 +73,10 @@ def cases(random):
         yield "_ordered", [rows, random.choices([1, -1], k=2), 5]
         yield "_values", [nested, "a", "b"]
         yield "_ids", [nested, "a", "b"]
-        yield "_distinct", [[{"a": value, "n": n} for n, value in enumerate(some(12))], "a"]
+        yield "_distinct", [some(), "a"]
+        yield "_includes", [some(12), random.choice(VALUES)]
+        yield "_in_order", [[record, {"a": [record]}], random.choice([[], ["a"]]), ["b", "a"]]
+        yield "_with_defaults", [record, [[["a"], 1], [["b", "c"], 2], [["c"], 3, "b", "a"]]]
         yield "_between", random.choices([None, 0, "a"], k=2)
         yield "_among", [some(3)]
         yield "_equal", [random.choice(VALUES[:3])]
@@ -111,7 +114,7 @@ def test_they_give_the_same_for_the_same_arguments(language, tmp_path):
           const exact = {{ given: EJSON.parse(text, {{ relaxed: false }}) }};
           const {{ given }} = BSON.deserialize(BSON.serialize(exact));
           let outcome = {{ error: true }};
-          try {{ outcome = {{ value: helpers[name](...given) }}; }} catch {{}}
+          try {{ outcome = {{ value: helpers[name](...given) ?? null }}; }} catch {{}}
           console.log(EJSON.stringify(outcome, {{ relaxed: false }}));
         }}""",
         encoding="utf-8",

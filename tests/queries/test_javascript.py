@@ -4,7 +4,7 @@ import pytest
 from bson import Decimal128, Int64
 
 from designer.advice import advise
-from designer.targets.mongodb.queries import operation_text
+from designer.targets.mongodb.queries import load, operation_text
 from tests.queries.corners import CORNERS, across, read, relationship
 from tests.queries.corners import design as corner_design
 from tests.queries.javascript import Node, outcomes, play_in
@@ -82,6 +82,23 @@ def test_a_sort_keeps_its_order_when_a_field_is_named_by_digits(runner, mongo_da
     calls = [("read_row_0", []), ("read_cell_1", [])]
     for found in outcomes(runner(advise(design, "mongodb")), mongo_database, calls):
         assert [row["rank"] for row in found["value"]] == [1, 2, 3]
+
+
+@pytest.mark.slow
+def test_an_id_s_fields_may_come_in_any_order(runner, mongo_database):
+    key = [{"name": name, "type": "string", "required": True} for name in ("shop", "till")]
+    sales = relationship("sales", "Till", "Sale", "parent_ref")
+    of_till = read("Sale", where=[{"relationship": "sales"}])
+    design = corner_design("Tills", {"Till": key, "Sale": []}, [sales], of_till)
+    till, sale = design.entities
+    advice = advise(design.replace(entities=(till.replace(key=("shop", "till")), sale)), "mongodb")
+    create_collections(mongo_database, advice)
+    backwards = {"till": "1", "shop": "a"}
+    calls = [("insert_till_1", [backwards]), ("insert_sale_4", [{"tillId": backwards}])]
+    calls.append(("read_sale_0", [backwards]))
+    _, made, found = outcomes(runner(advice), mongo_database, calls)
+    assert found == {"value": [{"id": made["value"]}]}
+    assert load(advice.layout)["read Sale 0"](mongo_database, backwards) == found["value"]
 
 
 def test_node_keeps_longs_and_decimals_exact(mongo_uri, mongo_database, tmp_path):

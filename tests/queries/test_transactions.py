@@ -9,9 +9,10 @@ from pymongo import MongoClient
 from pymongo.errors import WriteError
 
 from designer.advice import advise
+from designer.programs.javascript import camel_case
 from designer.targets.mongodb.queries import load
 from tests.queries.corners import CORNERS, design, read, relationship
-from tests.queries.javascript import Mongosh, Node, given
+from tests.queries.javascript import Node, given
 from tests.queries.layouts import script_for, wire_of
 from tests.queries.mongodb import fill
 from tests.queries.reference import Refused
@@ -46,11 +47,9 @@ def watched(mongo_uri, mongo_database):
         yield client[mongo_database.name], requests.sent
 
 
-@pytest.fixture(params=["mongosh", "node"])
-def runner(request, mongo_uri, tmp_path):
-    if request.param == "node":
-        return Node(mongo_uri, tmp_path, POSTS)
-    return Mongosh(request.getfixturevalue("mongosh"), tmp_path, POSTS)
+@pytest.fixture
+def posts(runner):
+    return runner(POSTS)
 
 
 @pytest.fixture(scope="module")
@@ -102,10 +101,30 @@ def test_every_request_is_made_in_the_caller_s_session(mongo_database, watched, 
         assert len(sent) > len(script.steps)
 
 
-def test_the_same_in_javascript(runner, mongo_database):
+@pytest.mark.slow
+@pytest.mark.parametrize("corner", CORNERS[:3], ids=lambda corner: corner.name)
+def test_and_so_it_is_in_node(mongo_uri, mongo_database, tmp_path, corner):
+    advice = advise(corner, "mongodb")
+    script, wire = script_for([advice], rounds=1), wire_of(advice.layout)
+    fill(mongo_database, advice, script.start)
+    lines = ["const session = client.startSession();", "print(session.id);"]
+    lines.append(
+        'client.on("commandStarted", ({ command }) => command.lsid && print(command.lsid));'
+    )
+    for call, _ in script.steps:
+        name, arguments = camel_case(call.signature.name), given(wire(call.arguments))
+        lines.append(f"await answer(queries.{name}, {arguments}, session);")
+    ours, *printed = Node(mongo_uri, tmp_path, advice).run(mongo_database, lines)
+    sessions = [one for one in printed if "id" in one]
+    assert len(sessions) > len(script.steps)
+    assert all(one == ours for one in sessions)
+
+
+@pytest.mark.slow
+def test_joining_and_undoing_in_javascript(posts, mongo_database):
     """The first note goes with the caller's transaction, and the third is one too many."""
     with_a_post(mongo_database)
-    if isinstance(runner, Node):
+    if isinstance(posts, Node):
         start, wait = "const session = client.startSession();", "await "
         call = "await answer(queries.{}, {}, session);".format
     else:
@@ -113,8 +132,8 @@ def test_the_same_in_javascript(runner, mongo_database):
         call = "answer({}, {}, session.getDatabase(db.getName()));".format
     add, look = call("insertNote4", given([NOTE])), call("readNote0", given([]))
     lines = [start, "session.startTransaction();", add, look, f"{wait}session.abortTransaction();"]
-    lines += [add, runner.call("insert_note_4", [NOTE]), look]
-    undone, inside, kept, refused, after = runner.run(mongo_database, lines)
+    lines += [add, posts.call("insert_note_4", [NOTE]), look]
+    undone, inside, kept, refused, after = posts.run(mongo_database, lines)
     assert inside == {"value": [{"id": undone["value"]}]}
     assert "validation" in refused["error"]
     assert after == {"value": [{"id": kept["value"]}]}
@@ -138,12 +157,12 @@ def test_a_standalone_server_is_refused_unless_the_caller_opts_out(lone_server, 
 
 
 @pytest.mark.slow
-def test_and_so_it_is_in_javascript(lone_server, runner):
+def test_a_standalone_server_in_javascript(lone_server, posts):
     uri, client = lone_server
-    switch = "queries.SETTINGS.useTransactions" if isinstance(runner, Node) else "USE_TRANSACTIONS"
-    add = runner.call("insert_note_4", [NOTE])
+    switch = "queries.SETTINGS.useTransactions" if isinstance(posts, Node) else "USE_TRANSACTIONS"
+    add = posts.call("insert_note_4", [NOTE])
     with fresh_database(client) as database:
-        refused, made = runner.run(with_a_post(database), [add, f"{switch} = false;", add], uri=uri)
+        refused, made = posts.run(with_a_post(database), [add, f"{switch} = false;", add], uri=uri)
         assert re.search(REFUSAL, refused["error"])
         assert notes_of(database) == [made["value"]]
 
@@ -169,13 +188,13 @@ def failing_server(tmp_path_factory):
 )
 @pytest.mark.slow
 def test_a_transaction_that_is_tried_again_writes_once(
-    failing_server, runner, add_note, command, fault
+    failing_server, posts, add_note, command, fault
 ):
     uri, client = failing_server
-    in_javascript = [runner.call("insert_note_4", [NOTE])]
+    in_javascript = [posts.call("insert_note_4", [NOTE])]
     for add in (
         lambda database: add_note(database, NOTE),
-        lambda database: runner.run(database, in_javascript, uri=uri)[0]["value"],
+        lambda database: posts.run(database, in_javascript, uri=uri)[0]["value"],
     ):
         with fresh_database(client) as database:
             with_a_post(database)

@@ -1,4 +1,4 @@
-"""Each operation's function, written once for both languages."""
+"""Each operation's function, written once for every language."""
 
 from designer.design.operations import Operation
 from designer.exports.literals import string
@@ -8,6 +8,7 @@ from designer.layout.planning import every_effect, plan_write
 from designer.programs.building import Body, Function
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported
+from designer.targets.mongodb.queries.keys import order_keys
 from designer.targets.mongodb.queries.reads import Reader
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
 from designer.targets.mongodb.queries.writer import Shared, Writer
@@ -22,6 +23,7 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     function.optional = signature.optional
     function.atomic = is_transaction(layout, signature.operation)
     writer = Writer(layout, function.body, shared)
+    order_keys(layout.graph, function.body, signature)
     try:
         if signature.answer is None:
             write(writer, signature)

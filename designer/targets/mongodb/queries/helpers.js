@@ -89,6 +89,21 @@ function _between(start, end) {
   return start == null && end == null ? { $ne: null } : _compact({ $gte: start, $lt: end });
 }
 
+/** A copy in which the ids at that path have their fields in order, as equal ids must. */
+function _inOrder(found, path, names) {
+  if (Array.isArray(found)) {
+    return found.map((item) => _inOrder(item, path, names));
+  }
+  const [name, ...rest] = path;
+  if (!_isObject(found) || (name !== undefined && !Object.hasOwn(found, name))) {
+    return found;
+  }
+  if (name !== undefined) {
+    return { ...found, [name]: _inOrder(found[name], rest, names) };
+  }
+  return { ..._only(found, names), ...found };
+}
+
 /** A test of a field whose name has a dot or a dollar sign, which a path cannot reach. */
 function _passes(name, test) {
   const value = { $ifNull: [{ $getField: { $literal: name } }, null] };

@@ -10,8 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial, wraps
-from types import SimpleNamespace
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
 
 from bson import Decimal128, ObjectId, Regex, UuidRepresentation, json_util
@@ -95,6 +94,17 @@ def _between(start: Any, end: Any) -> dict[str, Any]:
     """From the start up to, but not including, the end. None leaves that side open."""
     bounds = {"$gte": start, "$lt": end}
     return {name: bound for name, bound in bounds.items() if bound is not None} or {"$ne": None}
+
+
+def _in_order(found: Any, path: list[str], names: list[str]) -> Any:
+    """A copy in which the ids at that path have their fields in order, as equal ids must."""
+    if isinstance(found, list | tuple):
+        return [_in_order(item, path, names) for item in found]
+    if not isinstance(found, dict) or (path and path[0] not in found):
+        return found
+    if path:
+        return {**found, path[0]: _in_order(found[path[0]], path[1:], names)}
+    return {**_only(found, names), **found}
 
 
 def _passes(name: str, test: Mapping[str, Any]) -> dict[str, Any]:
@@ -357,7 +367,12 @@ def _unseen(seen: dict[str, set[Any]], relationship: str, ids: Iterable[Any]) ->
     return fresh
 
 
-def _lock(collection: Any, where: Any, session: ClientSession | None) -> Any:
+class _Counted(NamedTuple):
+    matched_count: int
+    deleted_count: int = 0
+
+
+def _lock(collection: Any, where: Any, session: ClientSession | None) -> _Counted:
     """Writes the documents, and leaves them as they were.
 
     Two transactions conflict only where both write a document, so one that merely read these
@@ -365,7 +380,7 @@ def _lock(collection: Any, where: Any, session: ClientSession | None) -> Any:
     """
     changes: list[Any] = [{"$set": {"__lock": True}}, {"$unset": {"__lock": ""}}]
     done = collection.bulk_write([UpdateMany(where, one) for one in changes], session=session)
-    return SimpleNamespace(matched_count=done.matched_count // 2)
+    return _Counted(done.matched_count // 2)
 
 
 def _update_each(
@@ -392,7 +407,15 @@ def _settle(read: Callable[[], Any], write: Callable[[Any], object]) -> None:
         written = repr(found)
 
 
-def _by_shard_key(collection: Any, key: list[str], session: ClientSession | None) -> Any:
+class _ShardedWrites(NamedTuple):
+    update_one: Callable[..., _Counted]
+    update_many: Callable[..., _Counted]
+    delete_one: Callable[..., _Counted]
+    find_one_and_update: Callable[..., Any]
+    find_one_and_delete: Callable[..., Any]
+
+
+def _by_shard_key(collection: Any, key: list[str], session: ClientSession | None) -> _ShardedWrites:
     """The collection's writes, made one document at a time, each naming its whole shard key."""
 
     def each(method: str, limit: int, where: Any, *arguments: Any, **options: Any) -> list[Any]:
@@ -410,14 +433,14 @@ def _by_shard_key(collection: Any, key: list[str], session: ClientSession | None
                 tried, found = found, collection.find_one(mine, fields, session=session)
         return written
 
-    def counted(method: str, limit: int, *arguments: Any, **options: Any) -> Any:
+    def counted(method: str, limit: int, *arguments: Any, **options: Any) -> _Counted:
         count = len(each(method, limit, *arguments, projection={"_id": 1}, **options))
-        return SimpleNamespace(matched_count=count, deleted_count=count)
+        return _Counted(count, count)
 
     def given(method: str, *arguments: Any, **options: Any) -> Any:
         return _first(each(method, 1, *arguments, **options))
 
-    return SimpleNamespace(
+    return _ShardedWrites(
         update_one=partial(counted, "find_one_and_update", 1),
         update_many=partial(counted, "find_one_and_update", 0),
         delete_one=partial(counted, "find_one_and_delete", 1),

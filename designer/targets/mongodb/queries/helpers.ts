@@ -94,7 +94,7 @@ function _among(values: any): any {
     throw new Error("Expected a list of values.");
   }
   _require(...values);
-  const isPattern = (value: any) => value instanceof RegExp || value._bsontype === "BSONRegExp";
+  const isPattern = (one: any) => typeof one.exec === "function" || one._bsontype === "BSONRegExp";
   if (values.some(isPattern)) {
     throw new Error("Expected values, not patterns.");
   }
@@ -104,6 +104,21 @@ function _among(values: any): any {
 /** From the start up to, but not including, the end. Null leaves that side open. */
 function _between(start: unknown, end: unknown): any {
   return start == null && end == null ? { $ne: null } : _compact({ $gte: start, $lt: end });
+}
+
+/** A copy in which the ids at that path have their fields in order, as equal ids must. */
+function _inOrder(found: any, path: string[], names: string[]): any {
+  if (Array.isArray(found)) {
+    return found.map((item) => _inOrder(item, path, names));
+  }
+  const [name, ...rest] = path;
+  if (!_isObject(found) || (name !== undefined && !Object.hasOwn(found, name))) {
+    return found;
+  }
+  if (name !== undefined) {
+    return { ...found, [name]: _inOrder(found[name], rest, names) };
+  }
+  return { ..._only(found, names), ...found };
 }
 
 /** A test of a field whose name has a dot or a dollar sign, which a path cannot reach. */

@@ -54,7 +54,7 @@ def library(language: Language) -> Library:
 
 
 class File(ABC):
-    """A private function has no signature."""
+    """A private function has no signature. It takes one id, or `ids` and those already `seen`."""
 
     printer: Printer
     gap = "\n\n"
@@ -105,7 +105,8 @@ class PythonFile(File):
         self._types = PythonTypes(forms, taken, _python_type, _python_type)
 
     def function(self, function: Function, signature: Signature | None) -> str:
-        own, result = dict.fromkeys(function.parameters, "Any"), "None"
+        private = {"ids": "list[object]", "seen": "dict[str, set[object]]"}
+        own, result = {name: private.get(name, "object") for name in function.parameters}, "None"
         if signature is not None:
             form = self._forms.of(signature)
             own, result = self._types.parameters(form.parameters), self._types.result(form.result)
@@ -141,7 +142,8 @@ class TypeScriptFile(File):
         self._forms, self._types = SignatureForms(forms := Forms(layout)), SignatureTypes(forms)
 
     def function(self, function: Function, signature: Signature | None) -> str:
-        own, result = dict.fromkeys(function.parameters, "any"), "void"
+        private = {"ids": "unknown[]", "seen": "Record<string, boolean>"}
+        own, result = {name: private.get(name, "unknown") for name in function.parameters}, "void"
         if signature is not None:
             form = self._forms.of(signature)
             own, result = self._types.parameters(form.parameters), self._types.result(form.result)
