@@ -9,7 +9,7 @@ from designer.caching import Recent, by_identity, cached_property
 from designer.design import figures
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
-from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.operations import Condition, Criterion, Include, Operation, alternatives
 from designer.design.values import OnDelete, Path, Toward, opposite
 
 # What a graph works out from relationships, operations and the entities' names alone.
@@ -234,7 +234,7 @@ class Graph:
         return names
 
     def items(self, operation: Operation) -> Sequence[tuple[str, Criterion | Include]]:
-        """Every `where`, `sort` and `with` item at any depth, with the entity it starts from."""
+        """Every `where`, `sort`, `group_by` and `with` item at any depth, with its entity."""
         known = self._items.get(operation.name)
         if known is None or known[0] is not operation:
             known = self._items[operation.name] = operation, list(self._walk(operation))
@@ -242,7 +242,9 @@ class Graph:
 
     def _walk(self, operation: Operation) -> Iterator[tuple[str, Criterion | Include]]:
         top: tuple[Criterion | Include, ...]
-        top = (*operation.conditions, *operation.sort, *operation.with_)
+        # An aggregate sorts its groups, not records.
+        order = operation.group_by if operation.kind == "aggregate" else operation.sort
+        top = (*alternatives(operation.conditions), *order, *operation.with_)
         pending = [(operation.entity or "", item) for item in reversed(top)]
         while pending:
             entity, item = pending.pop()
@@ -251,7 +253,7 @@ class Graph:
             if isinstance(item, Include):
                 nested = (*item.sort, *item.with_)
             elif isinstance(item, Condition):
-                nested = item.where
+                nested = tuple(alternatives(item.where))
             pending += [(self.hop_of(entity, item).other, inner) for inner in reversed(nested)]
 
     def read_apart_from(self, link: Relationship) -> list[Operation]:

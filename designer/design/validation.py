@@ -7,7 +7,7 @@ from designer import limits
 from designer.design.fields import Field, follow, members, walk
 from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
-from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.operations import Condition, Criterion, Grouping, Include, Operation
 from designer.design.pins import copied_field, obstacle, pinned_choice
 from designer.design.storage import Choice
 from designer.design.values import KEY_TYPES, Path, as_path
@@ -153,9 +153,12 @@ def _check_operation(graph: Graph, operation: Operation) -> None:
     _require(operation.entity, graph.entities, "entity", place, "entity")
     for field in operation.fields:
         _check_path(graph, operation.entity, as_path(field), (), place, "fields")
-        if operation.kind == "update" and _is_key_part(graph, operation.entity, as_path(field)):
+        if operation.kind in ("update", "upsert") and _is_key_part(
+            graph, operation.entity, as_path(field)
+        ):
             raise DesignError("an update cannot change what identifies it.", place, "fields")
-    items: tuple[Criterion | Include, ...] = (*operation.where, *operation.sort, *operation.with_)
+    order = operation.group_by if operation.kind == "aggregate" else operation.sort
+    items: tuple[Criterion | Include, ...] = (*operation.where, *order, *operation.with_)
     for item in items:
         _check_item(graph, operation.entity, item, (), place, 1)
 
@@ -191,8 +194,13 @@ def _check_item(
     key = (
         "with" if isinstance(item, Include) else "where" if isinstance(item, Condition) else "sort"
     )
+    key = "group_by" if isinstance(item, Grouping) else key
     if depth > limits.OPERATION_NESTING:
         raise DesignError(f"“{key}” nests at most {limits.OPERATION_NESTING} deep.", place, key)
+    if isinstance(item, Condition) and item.any:
+        for option in item.any:
+            _check_item(graph, entity, option, link_fields, place, depth + 1)
+        return
     if isinstance(item, Criterion) and item.field is not None:
         _check_path(graph, entity, item.path, link_fields, place, key)
         return

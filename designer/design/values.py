@@ -28,7 +28,10 @@ Toward = Literal["children", "parents"]
 Namesake = Literal["entity", "relationship"]
 Basis = Literal["lines", "list", "values", "members", "events", "records", "answer"]
 OnDelete = Literal["cascade", "restrict", "set_null"]
-OperationKind = Literal["read", "insert", "update", "delete", "link", "unlink"]
+OperationKind = Literal[
+    "read", "aggregate", "insert", "update", "upsert", "delete", "link", "unlink"
+]  # fmt: skip
+Operator = Literal["eq", "ne", "in", "range", "exists", "prefix", "text", "near", "similar"]
 
 NUMBER_TYPES = frozenset({"int", "long", "double", "decimal"})
 CONTAINER_TYPES = frozenset({"object", "array", "map"})
