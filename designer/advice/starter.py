@@ -145,7 +145,8 @@ class _Proposer:
         if up is not None:
             yield self._list(entity, up, SOMETIMES if is_named_by_others else REGULARLY)
         kinds = (hop for hop in self.purposes.parents(entity) if self.purposes.is_lookup(hop.other))
-        for kind in [hop for hop in kinds if traits.labels and self._is_shown(hop)][:1]:
+        shown = (hop for hop in kinds if traits.labels and self._is_shown(hop))
+        if kind := max(shown, key=lambda hop: self.graph.count(hop.other), default=None):
             yield self._list(entity, kind, SOMETIMES)
         for hop in self.graph.hops_from[entity]:
             back = self.graph.back(hop)
