@@ -6,8 +6,10 @@ They still choose its copies, counts, keys and indexes, about which nothing else
 from collections.abc import Iterable
 
 from designer.advice.ledger import Ledger
+from designer.design.graph import Graph
 from designer.design.model import Relationship
 from designer.design.operations import Operation
+from designer.design.purposes import Purposes
 from designer.design.storage import Choice
 
 ONLY_GUESSED = (
@@ -21,6 +23,15 @@ def has_evidence(link: Relationship) -> bool:
     sides = (link.children, link.parents)
     is_sized = any(side.max or side.expected or side.basis or side.seen for side in sides)
     return is_sized or link.kind == "one-to-one" or link.stored_as is not None
+
+
+def is_against(graph: Graph, link: Relationship, usual: Choice, choice: Choice) -> bool:
+    """Whether it takes more than a guess to leave the `usual` choice for this one."""
+    if choice.strategy != usual.strategy and has_evidence(link):
+        return True
+    # A lookup list has too few values to spread a load that nobody has measured.
+    is_new_key = choice.partitioned and not usual.partitioned
+    return is_new_key and Purposes(graph).is_lookup(link.parent)
 
 
 def trusted(link: Relationship, operations: Iterable[Operation]) -> list[Operation]:

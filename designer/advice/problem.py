@@ -222,11 +222,12 @@ class Problem:
         return tuple(o for o in self.options[link.name] if crossed or o.weight <= default.weight)
 
     def _confirmed(self, link: Relationship, options: tuple[Option, ...]) -> tuple[Option, ...]:
-        """Against evidence, another strategy must pay on the user's own operations."""
-        name, usual = link.name, self.defaults[link.name].choice.strategy
-        if not (self._guesses and guesses.has_evidence(link)):
+        """Whatever goes against evidence must pay on the user's own operations."""
+        name, usual = link.name, self.defaults[link.name].choice
+        if not self._guesses:
             return options
-        if self._guesses.isdisjoint(staked := self.staked(link)):
+        others = [one for one in options if guesses.is_against(self.graph, link, usual, one.choice)]
+        if not others or self._guesses.isdisjoint(staked := self.staked(link)):
             return options
         stake = sum(self.baseline[own] for own in sorted(staked - self._guesses))
 
@@ -236,7 +237,6 @@ class Problem:
             saving = guesses.own_saving(self.ledger, name, option.choice)
             return saving > self.margin(name, option) * stake
 
-        others = (option for option in options if option.choice.strategy != usual)
         guessed = self.guessed[name] = {option.choice for option in others if not pays(option)}
         return tuple(option for option in options if option.choice not in guessed)
 

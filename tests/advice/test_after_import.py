@@ -285,3 +285,10 @@ def test_a_film_holds_its_actors_and_the_first_answer_moves_the_addresses(target
     advice = advise(answer(design, first.key, first.answers[0].label))
     assert {advice.choices[n].strategy for n in ("filmActor", "filmCategory")} == {"child_refs"}
     assert {"customerAddress", "staffAddress", "storeAddress"} < embedded(advice)
+
+
+def test_guesses_partition_nothing_by_a_lookup_list():
+    advice = advise(starter_workload(real("chinook.sqlite.sql")), "cosmos")
+    by_parent = {name for name, choice in advice.choices.items() if choice.partitioned}
+    assert "invoiceCustomer" in by_parent
+    assert by_parent.isdisjoint({"trackGenre", "trackMediaType"})
