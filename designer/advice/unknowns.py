@@ -92,22 +92,24 @@ class _Asker:
 
     def about_children(self, link: Relationship) -> Iterator[Question]:
         down, purposes = self.graph.hop(link.name, "children"), self.purposes
-        up = self.graph.back(down)
+        up, against = self.graph.back(down), self.problem.menus[link.name].against["embed"]
+        could_embed = all(one.unbounded or one.strays or one.assumed for one in against)
+        could_be_key = self.layout.target.partitioned and link.allows_orphans
+        if not (could_embed or could_be_key):
+            return
         is_closest = link.children.expected or not down.many or up is purposes.principal(link.child)
         is_shared = purposes.is_lookup(link.parent) or purposes.is_detail(link.parent)
         has_strays = self.graph.some_lack_parent(link) and not link.assumed
         if not is_closest or is_shared or has_strays:
             return
-        against = self.problem.menus[link.name].against["embed"]
-        could_embed = all(one.unbounded or one.strays or one.assumed for one in against)
         is_bounded = self._bound(down) is not None
-        if link.allows_orphans and self._has_rival(up):
+        if could_embed and link.allows_orphans and self._has_rival(up):
             could_embed = False
         if link.allows_orphans and could_embed and is_bounded:
             yield self._about_strays(link, "embedded", [], self._weight(down, CLOSE))
         elif could_embed and not down.most and (doubt := self._doubt(down)):
             yield self._about_number(down, doubt)
-        elif self.layout.target.partitioned and link.allows_orphans and link.parents.avg != 1:
+        elif could_be_key and link.parents.avg != 1:
             nearly = link.replace(parents=link.parents.replace(avg=1))
             answer = Answer("Nearly always, but allow one without", nearly)
             gain = f"partitioned by their {link.parent}"

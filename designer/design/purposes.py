@@ -6,6 +6,7 @@ Names count only where they follow a convention that most schemas share, such as
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from designer.caching import by_identity
@@ -44,6 +45,7 @@ def is_creation(name: str) -> bool:
     return _has_word(name, _ADDED)
 
 
+@lru_cache(maxsize=20_000)
 def _has_word(name: str, among: tuple[str, ...]) -> bool:
     return any(word in among for word in words(name))
 
@@ -104,6 +106,7 @@ def _labels(entity: str, content: tuple[Field, ...]) -> tuple[Field, ...]:
     return tuple(field for field in texts if best and fit(field) == best)[:2]
 
 
+@lru_cache(maxsize=20_000)
 def is_named_after(child: str, parent: str) -> bool:
     """OrderLine after Order or OrderHeader, and wp_postmeta after wp_posts."""
     start, whole = "".join(words(parent)).removesuffix("header"), "".join(words(child))
@@ -127,6 +130,8 @@ class Purposes:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._lookups: dict[str, bool] = {}
+        self._details: dict[str, bool] = {}
+        self._principals: dict[str, Hop | None] = {}
 
     def traits(self, entity: str) -> Traits:
         return traits_of(self.graph.entities[entity])
@@ -214,13 +219,19 @@ class Purposes:
 
     def is_detail(self, entity: str) -> bool:
         """A nameless group of values that its owners point at, as they do at an address."""
+        if entity not in self._details:
+            self._details[entity] = self._is_detail(entity)
+        return self._details[entity]
+
+    def _is_detail(self, entity: str) -> bool:
         declared, traits = self.graph.entities[entity], self.traits(entity)
+        if declared.standalone or declared.unique or traits.dates or traits.labels:
+            return False
         owners = [hop for hop in self.graph.hops_from[entity] if hop.toward == "children"]
         values = [field for field in traits.content if field.type not in NUMBER_TYPES]
         return (
             bool(owners)
             and len(values) >= DETAIL_FIELDS
-            and not (declared.standalone or declared.unique or traits.dates or traits.labels)
             and not any(field.unique for field in traits.content)
             and all(not up.many and self.is_lookup(up.other) for up in self.graph.owners[entity])
             and all(map(self._may_own, owners))
@@ -259,5 +270,9 @@ class Purposes:
 
         Of equals it is the first, since a table's owner tends to lead its columns.
         """
-        ups = (up for up in self.parents(entity) if not self.is_detail(up.other))
-        return max((up for up in ups if self.graph.back(up).many), key=self.closeness, default=None)
+        if entity not in self._principals:
+            ups = [up for up in self.parents(entity) if self.graph.back(up).many]
+            ups = [up for up in ups if not self.is_detail(up.other)]
+            closest = max(ups, key=self.closeness) if ups[1:] else next(iter(ups), None)
+            self._principals[entity] = closest
+        return self._principals[entity]
