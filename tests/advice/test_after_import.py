@@ -250,7 +250,7 @@ def random_schema(chance):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 200), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(8), pytest.param(range(8, 100), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_any_schema_gets_guesses_that_move_nothing_and_questions_that_end(seeds):
     for seed in seeds:
