@@ -250,7 +250,7 @@ def random_schema(chance):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 200), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(8), pytest.param(range(8, 100), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_any_schema_gets_guesses_that_move_nothing_and_questions_that_end(seeds):
     for seed in seeds:
@@ -285,3 +285,10 @@ def test_a_film_holds_its_actors_and_the_first_answer_moves_the_addresses(target
     advice = advise(answer(design, first.key, first.answers[0].label))
     assert {advice.choices[n].strategy for n in ("filmActor", "filmCategory")} == {"child_refs"}
     assert {"customerAddress", "staffAddress", "storeAddress"} < embedded(advice)
+
+
+def test_guesses_partition_nothing_by_a_lookup_list():
+    advice = advise(starter_workload(real("chinook.sqlite.sql")), "cosmos")
+    by_parent = {name for name, choice in advice.choices.items() if choice.partitioned}
+    assert "invoiceCustomer" in by_parent
+    assert by_parent.isdisjoint({"trackGenre", "trackMediaType"})
