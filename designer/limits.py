@@ -11,6 +11,7 @@ INSERTED_ALONG = 50  # kinds of child that minimums make one insert create, at a
 JSON_NESTING = 100
 NAME_LENGTH = 200
 TEXT_LENGTH = 20_000
+VECTOR_DIMENSIONS = 16_384
 PATTERN_LENGTH = 2_000
 PATTERN_UNROLLED = 20_000  # parts, once what must repeat is written out
 LARGEST_FIGURE = 10**15

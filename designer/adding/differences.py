@@ -13,7 +13,7 @@ from designer.text import listed, quoted
 
 _RULES = (
     "required", "nullable", "unique", "default", "enum", "min", "max", "min_length", "max_length",
-    "pattern", "format", "min_items", "max_items",
+    "pattern", "format", "min_items", "max_items", "dimensions", "similarity",
 )  # fmt: skip
 _SETTINGS = {
     "indexes": "indexes", "ttl": "time to live", "shard_key": "shard key",

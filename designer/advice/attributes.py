@@ -76,7 +76,7 @@ def _alike(entity: Entity) -> dict[tuple[str, ...], list[Field]]:
     for field in entity.fields:
         *stem, last = words(field.name)
         digits = len(last) - len(last.rstrip("0123456789"))
-        plain = CONTAINER_TYPES.isdisjoint(field.types) and not field.unique
+        plain = {*CONTAINER_TYPES, "vector"}.isdisjoint(field.types) and not field.unique
         if stem and plain and not digits and stem[-1] not in _GRAMMAR and last not in _GRAMMAR:
             families[tuple(stem), (field.type, field.format, field.pattern, field.enum)].append(
                 field

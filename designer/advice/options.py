@@ -217,7 +217,7 @@ def _copy_sets(catalog: Catalog, hop: Hop) -> list[Copies]:
             names = {path[0] for path in paths if not graph.is_identity(hop.other, path)}
             wanted.append(frozenset(names - (given - sizes.keys())))
 
-    copyable = sizes.keys() - guarded(graph, hop)
+    copyable = sizes.keys() - guarded(graph, hop) - catalog.demand.vectors(hop.other)
 
     def small(names: frozenset[str]) -> bool:
         return names <= copyable and sum(sizes[name] for name in names) <= MOST_COPIED_BYTES

@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     values = parser.add_mutually_exclusive_group().add_argument
     values("--enums", action="store_true", help="take the enums and subtypes seen in documents")
     values("--no-enums", dest="enums", action="store_false", help="take none (the default)")
+    add("--vectors", action="store_true", help="take long arrays of one length as vectors")
     add("--sample", type=int, default=5_000, metavar="N", help="documents per live collection")
     add("--verbose", action="store_true", help="list every note")
     add_json(parser)
@@ -54,7 +55,13 @@ def run(arguments: argparse.Namespace) -> int:
     if not (arguments.add or arguments.force):
         _protect(out)
     reading = PendingImport(
-        ImportOptions(arguments.kind, arguments.dialect, arguments.name, arguments.enums)
+        ImportOptions(
+            arguments.kind,
+            arguments.dialect,
+            arguments.name,
+            arguments.enums,
+            vectors=arguments.vectors,
+        )
     )
     with _progress(sum(map(_size, files))) as advance:
         reading.read(files, advance)
@@ -184,6 +191,12 @@ def _print_report(imported: Imported, verbose: bool) -> None:
             f"  {e.label}: {counted(len(e.values), 'subtype' if e.is_subtypes else 'value')}"
             for e in offered
         ]
+    for is_taken, title in (
+        (True, "Guessed: Vectors"),
+        (False, "Arrays that may be vectors, left as arrays (--vectors takes them)"),
+    ):
+        if found := {k: v for k, v in report.vectors.items() if v.taken == is_taken}:
+            lines += ["", title, *(f"  {k}: {v.dimensions:,} numbers" for k, v in found.items())]
     print("\n".join(map(_printable, lines)))
 
 
@@ -208,6 +221,7 @@ def _report_data(imported: Imported) -> dict[str, object]:
             for e in report.enums
             if e.taken
         ],
+        "vectors": [guess._asdict() for guess in report.vectors.values()],
         "enums_offered": [
             {"entity": e.entity, "path": e.path, "count": len(e.values), "subtypes": e.is_subtypes}
             for e in report.enums

@@ -15,6 +15,7 @@ from designer import limits
 from designer.design.fields import Field, parse_date, reads_as, resolve
 from designer.design.formats import COSTLY_FORMATS, is_in_format
 from designer.design.values import NUMBER_TYPES
+from designer.design.vectors import as_array
 from designer.text import counted, listed, quoted
 
 Shapes = Mapping[str, Field]
@@ -71,7 +72,7 @@ def _faults(value: Any, field: Field, shapes: Shapes) -> Iterator[str]:
     if not fitting:
         yield f"is not of type {listed(field.types, 'or')}"
     elif isinstance(value, list | dict):
-        yield from _faults_inside(value, field, shapes)
+        yield from _faults_inside(value, as_array(field), shapes)
     else:
         # In a field of mixed type, one reading that fits is enough.
         faults = [next(_plain_faults(value, name, field), "") for name in fitting]
@@ -80,7 +81,7 @@ def _faults(value: Any, field: Field, shapes: Shapes) -> Iterator[str]:
 
 def _is_a(value: object, type_name: str) -> bool:
     if isinstance(value, list):
-        return type_name in ("array", "geoPoint", "any")
+        return type_name in ("array", "geoPoint", "vector", "any")
     if isinstance(value, dict):
         return type_name in ("object", "map", "geoPoint", "any")
     return reads_as(_whole(value), "string" if type_name == "binary" else type_name)

@@ -24,7 +24,9 @@ from designer.design.values import (
     Name,
     Part,
     Path,
+    Positive,
     Scalar,
+    Similarity,
     Text,
 )
 from designer.text import listed, quoted, suggestion
@@ -49,6 +51,8 @@ APPLIES_TO: dict[str, frozenset[str]] = {
     "min_items": frozenset({"array", "map"}),
     "avg_items": frozenset({"array", "map"}),
     "max_items": frozenset({"array", "map"}),
+    "dimensions": frozenset({"vector"}),
+    "similarity": frozenset({"vector"}),
 }
 
 
@@ -90,20 +94,27 @@ class Field(Part):
     min_items: Count | None = None
     avg_items: Amount | None = None
     max_items: Count | None = None
+    dimensions: Positive | None = None
+    similarity: Similarity = "cosine"
 
     @property
     def types(self) -> tuple[FieldType, ...]:
         return (self.type,) if isinstance(self.type, str) else self.type
 
+    def states(self, key: str) -> bool:
+        return bool(getattr(self, key) != Field.model_fields[key].default)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         for key in self.model_fields_set & APPLIES_TO.keys():
-            if getattr(self, key) not in (None, ()) and APPLIES_TO[key].isdisjoint(self.types):
+            if APPLIES_TO[key].isdisjoint(self.types) and self.states(key):
                 raise KeyFault(key, f"does not apply to a field of type {listed(self.types, 'or')}")
         if self.fields and self.shape:
             raise KeyFault("shape", "cannot be given together with “fields”")
         check_siblings(self.fields)
         _check_ranges(self)
+        if "vector" in self.types:
+            _check_vector(self)
         if self.pattern is not None:
             _check_pattern(self.pattern)
         for value in self.enum:
@@ -161,6 +172,18 @@ def _check_ranges(field: Field) -> None:
                 low_key,
                 f"({getattr(field, low_key)}) is above “{high_key}” ({getattr(field, high_key)})",
             )
+
+
+def _check_vector(field: Field) -> None:
+    if field.type != "vector":
+        raise KeyFault("type", "cannot mix a vector with other types")
+    if field.dimensions is None:
+        raise KeyFault("dimensions", "is required for a vector: how many numbers it has")
+    if field.dimensions > limits.VECTOR_DIMENSIONS:
+        raise KeyFault("dimensions", f"may be at most {limits.VECTOR_DIMENSIONS:,}")
+    for key in ("unique", "avg_size"):
+        if field.states(key):
+            raise KeyFault(key, "does not apply to a field of type vector")
 
 
 def _check_pattern(pattern: str) -> None:

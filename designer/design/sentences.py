@@ -21,11 +21,13 @@ _NOUNS = {
     "uuid": ("a UUID", "UUIDs"),
     "binary": ("binary data", "pieces of binary data"),
     "geoPoint": ("a place on the map", "places on the map"),
+    "vector": ("a vector", "vectors"),
     "any": ("any value", "values of any type"),
     "object": ("an object", "objects"),
     "array": ("a list", "lists"),
     "map": ("a map", "maps"),
 }
+SIMILARITIES = {"cosine": "cosine", "dot": "dot product", "euclidean": "Euclidean distance"}
 _NAMES_SHOWN = 6
 
 
@@ -55,6 +57,7 @@ def type_label(field: Field) -> str:
     """ "string", "[int]", "{Address}", "int | string": for lists of fields."""
     inner = type_label(field.items) if field.items else "any"
     labels = {"array": f"[{inner}]", "map": f"{{key: {inner}}}", "object": field.shape or "object"}
+    labels["vector"] = f"vector({field.dimensions})"
     return " | ".join(labels.get(name, name) for name in field.types)
 
 
@@ -64,6 +67,9 @@ def _one_type(field: Field, name: str, several: bool) -> str:
         return f"{noun} shaped like {field.shape}"
     if name == "object" and field.fields:
         return f"{noun} with {_some([inner.name for inner in field.fields])}"
+    if name == "vector":
+        numbers = counted(field.dimensions or 0, "number")
+        return f"{noun} of {numbers}, compared by {SIMILARITIES[field.similarity]}"
     if name in ("array", "map"):
         size = _span(field.min_items or None, field.max_items)
         contents = _contents(field.items, several=True) if field.items else "values"

@@ -8,9 +8,10 @@ from designer.design.fields import Field, follow, members, walk
 from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Grouping, Include, Operation
-from designer.design.pins import copied_field, obstacle, pinned_choice
+from designer.design.pins import copied_field, obstacle, pinned_choice, pinned_copies
 from designer.design.storage import Choice
 from designer.design.values import KEY_TYPES, Path, as_path
+from designer.design.vectors import with_vectors
 from designer.errors import DesignError
 from designer.text import plural, quoted, suggestion
 
@@ -87,7 +88,9 @@ def _check_entity(graph: Graph, entity: Entity) -> None:
     for name in entity.key:
         _require(name, names, "field", f"{place}, key", "key")
     for field in graph.identity(entity.name):
-        if not KEY_TYPES.issuperset(field.types) and (entity.key or "array" in field.types):
+        if not KEY_TYPES.issuperset(field.types) and (
+            entity.key or {"array", "vector"} & {*field.types}
+        ):
             problem = f"{quoted(field.name)} identifies it, so it must hold one plain value."
             raise DesignError(problem, place, "key" if entity.key else "type")
     if entity.unique:
@@ -129,6 +132,13 @@ def _check_relationship(graph: Graph, link: Relationship) -> None:
                 ends = (link.parent, link.child)
                 known = [f"{end}.{field.name}" for end in ends for field in graph.fields(end)]
                 _require(text, known, "field", f"{place}, {key}", key)
+            for entity, name in pinned_copies(graph, link, [text]):
+                if name in with_vectors(graph.fields(entity), graph.shapes):
+                    problem = f"{quoted(name)} holds a vector, which is never copied."
+                    raise DesignError(problem, f"{place}, {key}", key)
+    for name in sorted(with_vectors(link.fields, graph.shapes)):
+        problem = f"{quoted(name)} holds a vector, which a link cannot. Move it to an entity."
+        raise DesignError(problem, place, "type")
 
 
 def _check_pins(graph: Graph) -> None:

@@ -19,8 +19,9 @@ from designer import limits
 
 FieldType = Literal[
     "string", "int", "long", "double", "decimal", "bool", "date", "objectId", "uuid", "binary",
-    "geoPoint", "any", "object", "array", "map",
+    "geoPoint", "vector", "any", "object", "array", "map",
 ]  # fmt: skip
+Similarity = Literal["cosine", "dot", "euclidean"]
 Strategy = Literal["embed", "child_refs", "parent_ref", "two_way", "link", "subset", "bucket"]
 TargetName = Literal["mongodb", "cosmos"]
 Kind = Literal["one-to-one", "one-to-many", "many-to-many"]

@@ -15,6 +15,7 @@ from designer.design.fields import (
 )
 from designer.design.sentences import type_label
 from designer.design.values import NUMBER_TYPES, FieldType
+from designer.design.vectors import as_array
 from designer.diff.model import Aspect, Break, aspects
 from designer.exports.forms import distinct
 from designer.layout.model import Layout
@@ -68,8 +69,9 @@ class FieldCheck:
         shape = self.new_shapes.get(new.shape or "")
         # Swapping a type or a shape brings along whatever differs inside it.
         swapped = frozenset((owner, prefix + key) for owner in owners for key in ("type", "shape"))
-        old, new = resolve(old, self.old_shapes), resolve(new, self.new_shapes)
+        old, new = as_array(resolve(old, self.old_shapes)), as_array(resolve(new, self.new_shapes))
         for key, fault in self._faults(old, new):
+            key = "dimensions" if new.dimensions and key.endswith("_items") else key
             causes: set[Aspect] = {(owner, prefix + key) for owner in owners}
             causes |= {(shape.id, key)} if shape else set()
             yield Break(f"Stored {quoted(place)} {fault}.", swapped | causes)

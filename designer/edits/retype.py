@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from designer import limits
 from designer.design.defaults import Shapes, converted_default
 from designer.design.fields import APPLIES_TO, UNTYPED, Field
 from designer.design.values import NUMBER_TYPES
+from designer.design.vectors import USUAL_DIMENSIONS, as_array
 from designer.edits.tree import changed
 from designer.errors import DesignError
 from designer.text import counted, listed
@@ -26,6 +28,11 @@ def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> Field:
     elif inner is None and not APPLIES_TO["items"].isdisjoint(types):
         keys["items"] = Field(type="string")
     lost = [key for key in APPLIES_TO if _is_set(keys[key]) and APPLIES_TO[key].isdisjoint(types)]
+    if types == ("vector",):
+        keys["dimensions"] = field.dimensions or _length(field) or USUAL_DIMENSIONS
+        lost.append("unique")
+    elif types == ("array",) and field.type == "vector":
+        keys |= {key: getattr(as_array(field), key) for key in ("items", "min_items", "max_items")}
     held = len(field.fields) if "fields" in lost else 0
     while inner and "items" in lost:
         held, inner = held + len(inner.fields), inner.items
@@ -47,6 +54,12 @@ def retyped(field: Field, types: tuple[str, ...], shapes: Shapes) -> Field:
                 raise
             lost.append(error.key)
     return new.model_copy(update={"default": converted_default(new, shapes)})
+
+
+def _length(field: Field) -> int:
+    """How many items an array has, if a vector can have as many."""
+    length = field.max_items or round(field.avg_items or 0)
+    return length if length <= limits.VECTOR_DIMENSIONS else 0
 
 
 def _contents(field: Field) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from bson import ObjectId
 from designer.caching import cached_property
 from designer.design.fields import APPLIES_TO, Field, allows_unknown, parse_date, reads_as
 from designer.design.values import FieldType
+from designer.design.vectors import as_array
 from designer.exports.descriptions import describe_node, describe_slot
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
@@ -206,6 +207,7 @@ class Forms:
 
     def value(self, field: Field, title: str) -> ValueForm:
         record = items = None
+        field = as_array(field)
         if field.fields:
             members = tuple(
                 Property(f.name, self.value(f, f"{title} {f.name}"), f.required, f.description)

@@ -166,6 +166,10 @@ class JsonSchemas(ABC):
 
 
 def _field_notes(field: Field) -> Schema:
+    if field.dimensions:
+        vector = {"type": "vector", "dimensions": field.dimensions, "similarity": field.similarity}
+        default = None if default_fault(field, {}) else field.default
+        return vector | given(nullable=field.nullable or None, default=default)
     notes: dict[str, Any] = {} if field.shape and field.type == "object" else {"type": field.type}
     for key in _ANNOTATED:
         note = None if key == "default" and default_fault(field, {}) else getattr(field, key)

@@ -23,6 +23,7 @@ from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
 from designer.importers.stored import StoredCollection, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
+from designer.importers.vectors import settle_offers
 
 # The larger readers load when first needed, since a SQL dump takes less time to read than they do.
 if TYPE_CHECKING:
@@ -37,14 +38,15 @@ _FILE_WORDS = frozenset({
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """`enums`: which of the report's offers to take; no other value of any document enters the
-    design. `most_bytes` bounds what uploaded files may unpack to."""
+    """`enums`, `vectors`: which of the report's offers to take; no other value of any document
+    enters the design. `most_bytes` bounds what uploaded files may unpack to."""
 
     kind: Kind | None = None
     dialect: str | None = None
     name: str | None = None
     enums: Wanted = False
     most_bytes: int | None = None
+    vectors: Wanted = False
 
 
 def import_sources(
@@ -137,6 +139,7 @@ class PendingImport:
             cause += self._decodings.doubt()
             raise InputError(f"Found no table, documents or schema to import.{cause}")
         self._decodings.refuse_misread_names(draft)
+        settle_offers(draft, self.options.vectors)
         name = (
             printable(self.options.name or self._dumps.database or next(iter(self.names), ""))
             or "Imported"

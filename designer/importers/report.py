@@ -47,6 +47,15 @@ class EnumGuess(NamedTuple):
         return ".".join((self.entity, *self.path))
 
 
+class VectorGuess(NamedTuple):
+    """An array that had this many numbers in every document. It is a vector only if `taken`."""
+
+    entity: str
+    path: tuple[str, ...]
+    dimensions: int
+    taken: bool = False
+
+
 @dataclass
 class Report:
     """`understood` has a line for each source; `origins` says where each entity and
@@ -55,6 +64,7 @@ class Report:
     understood: list[ImportNote] = field(default_factory=list)
     origins: dict[tuple[str, str], ImportNote] = field(default_factory=dict)
     enums: list[EnumGuess] = field(default_factory=list)
+    vectors: dict[str, VectorGuess] = field(default_factory=dict)  # by label
     _notes: dict[tuple[Verdict, str], dict[ImportNote, None]] = field(default_factory=dict)
     _unlisted: Counter[tuple[Verdict, str]] = field(default_factory=Counter)
 

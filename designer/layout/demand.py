@@ -7,6 +7,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.values import as_path
+from designer.design.vectors import with_vectors
 
 DEFAULT_SUBSET = 10
 DEFAULT_BUCKET = 50
@@ -100,12 +101,21 @@ class Demand:
         limited = [
             use
             for use in self.includes.get(hop, ())
-            if use.include.limit and self._can_be_kept_in(hop, use.include.sort)
+            if use.include.limit
+            and self._can_be_kept_in(hop, use.include.sort)
+            and not self._wants_vector(hop, use.include)
         ]
         if not limited:
             return []
         busiest = max(limited, key=lambda use: use.operation.per_second)
         return [use for use in limited if use.include.sort == busiest.include.sort]
+
+    def vectors(self, entity: str) -> frozenset[str]:
+        return with_vectors(self.graph.every_field(entity), self.graph.shapes)
+
+    def _wants_vector(self, hop: Hop, include: Include) -> bool:
+        vectors, named = self.vectors(hop.other), {as_path(field)[0] for field in include.fields}
+        return bool(vectors & named if named else vectors)
 
     def _can_be_kept_in(self, hop: Hop, order: tuple[Ordering, ...]) -> bool:
         """Whether a subset can be refilled in that order. MongoDB cannot sort by two arrays."""
@@ -128,6 +138,8 @@ class Demand:
             if served and all(include.fields for include in served):
                 wanted = [as_path(field) for include in served for field in include.fields]
                 fields = frozenset(path[0] for path in (*wanted, *(key.path for key in order)))
+            elif vectors := self.vectors(hop.other):
+                fields = frozenset(f.name for f in self.graph.every_field(hop.other)) - vectors
             nested = (self.graph.hop_of(hop.other, i) for read in served for i in read.with_)
             carried = tuple(dict.fromkeys(inner for inner in nested if not inner.many))
             self._subsets[hop, size] = SubsetShape(order, fields, carried)

@@ -30,7 +30,8 @@ class Encoding(Protocol):
 
     def member(self, name: str) -> float: ...
     def array(self, items: float, each: float) -> float: ...
-    def scalar(self, type_name: FieldType, field: Field, length: float) -> float: ...
+    def scalar(self, type_name: FieldType, field: Field, length: float) -> float:
+        """Of a vector, one number."""
 
 
 class Sizer:
@@ -97,6 +98,9 @@ class Sizer:
             )
         if type_name in ("array", "map"):
             return self._repeated(field, type_name)
+        if type_name == "vector":
+            each, numbers = self.encoding.scalar(type_name, field, 0), field.dimensions or 0
+            return self._array(Size(each, each, 1), numbers, numbers)
         if type_name in ("any", "object"):
             type_name = "string"
             field = ANY_VALUE.model_copy(update={"avg_size": field.avg_size, "enum": field.enum})

@@ -89,6 +89,8 @@ class Target(Protocol):
         if not isinstance(value, dict | list):
             return self.stored_scalar(value, resolve(field, shapes))
         field = resolve(field, shapes)
+        if field.type == "vector":
+            return list(value)
         item = field.items or UNTYPED
         if isinstance(value, list):
             return [self.stored(one, item, shapes) for one in value]

@@ -7,6 +7,7 @@ from designer.design.defaults import default_fault
 from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.graph import Graph
 from designer.design.values import Path
+from designer.design.vectors import as_array
 from designer.queries.signatures import Linked, NewRecord
 from designer.samples.scalars import enum_value
 
@@ -59,7 +60,7 @@ def _within(graph: Graph, field: Field, path: Path, variant: tuple[str, ...]) ->
 
 
 def _value(graph: Graph, written: Any, field: Field) -> Any:
-    field = resolve(field, graph.shapes)
+    field = as_array(resolve(field, graph.shapes))
     item = field.items or UNTYPED
     if isinstance(written, list):
         if "geoPoint" in field.types:

@@ -20,6 +20,7 @@ from designer.samples import scalars
 from designer.samples.containers import Member, Mixed, Objects, Repeats
 from designer.samples.domain import Domain, OneOf, Unsatisfiable
 from designer.samples.strings import StringRules, Strings
+from designer.samples.vectors import Vectors
 from designer.text import byte_size
 
 _MOST_PARTS = 20_000
@@ -139,6 +140,8 @@ class Domains:
                 return OneOf([True, False])
             case "geoPoint":
                 return scalars.Points()
+            case "vector":
+                return Vectors(field.dimensions or 0)
         return scalars.Uuids() if type_name == "uuid" else scalars.ObjectIds()
 
     def _length(self, field: Field) -> float:

@@ -1,6 +1,7 @@
 """The ways to get a data set, and to get documents from one."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -112,6 +113,8 @@ def arrange(layout: Layout, data: Data) -> dict[str, list[dict[str, Any]]]:
     return {c.name: list(documents(layout, data, c)) for c in layout.collections}
 
 
+# A vector goes on one line.
+_MANY_NUMBERS = re.compile(r"\[((?:\n *-?\d[\d.e+-]*,?){16,})\n *\]")
 _glimpses: WeakKeyDictionary[Layout, Generated] = WeakKeyDictionary()
 
 
@@ -129,4 +132,5 @@ def example(layout: Layout, subject: str | Collection) -> str:
     first, *_ = arranger.top_level(
         root, data.rows(arranger.top_entity(root))[:_EXAMPLE_RECORDS]
     ) or ["{}"]
-    return json.dumps(json.loads(first), ensure_ascii=False, indent=2)
+    text = json.dumps(json.loads(first), ensure_ascii=False, indent=2)
+    return _MANY_NUMBERS.sub(lambda array: f"[{' '.join(array[1].split())}]", text)

@@ -41,7 +41,7 @@ def field_change(rng, part):
         {"required": not part.required},
         {"nullable": not part.nullable},
         {"unique": not part.unique},
-        {**UNSET, "type": kind},
+        {**UNSET, "type": kind} | ({"dimensions": 3} if kind == "vector" else {}),
         {"type": [*part.types, kind]},
         {"type": "double" if part.type == "long" else "long"},
         rng.choice(CONSTRAINTS.get(part.types[0], [{"max_items": rng.randint(1, 9)}])),

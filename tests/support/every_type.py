@@ -40,6 +40,7 @@ TYPES = [
     field("flag", "bool", enum=[True]),
     field("blob", "binary", min_length=2, max_length=8),
     field("spot", "geoPoint"),
+    field("embedding", "vector", dimensions=4, similarity="dot", nullable=True),
     field("blank", max_length=0),
     field("letters", pattern=r"^\p{Lu}[[:digit:]]/\-$"),
     optional("email", format="email", unique=True),

@@ -8,7 +8,8 @@ from designer.importers.documents.offers import Offers
 from designer.importers.documents.profile import PathProfile, are_data
 from designer.importers.draft import Data, Draft, rounded, widest
 from designer.importers.names import is_usable, printable
-from designer.importers.report import SourcePlace
+from designer.importers.report import SourcePlace, VectorGuess
+from designer.importers.vectors import is_likely_length
 from designer.text import listed, quoted
 
 _ORDER = (
@@ -80,6 +81,9 @@ class FieldMaker:
             field["fields"] = self.members(node, list(node.members), path)
         if "array" in types:
             field |= self._items(node.items, node.types["array"], path)
+        if types == ["array"] and _is_like_a_vector(node):
+            guess = VectorGuess(self.entity, path, node.longest)
+            self.draft.report.vectors[".".join((self.entity, *path))] = guess
         if sized := node.types["string"] + node.types["binary"]:
             field["avg_size"] = rounded(node.bytes / sized)
         if types == ["string"]:
@@ -109,6 +113,17 @@ class FieldMaker:
 def is_plain_name(name: str) -> bool:
     """Addresses and long ids are somebody's data even amid ordinary fields; "2024" may not be."""
     return is_usable(name) and not (are_data([name]) and (len(name) >= 20 or "@" in name))
+
+
+def _is_like_a_vector(node: PathProfile) -> bool:
+    items = node.items
+    return (
+        items is not None
+        and is_likely_length(node.longest)
+        and items.count == node.longest * node.types["array"]
+        and kinds(items) == ["double"]
+        and not items.types["null"]
+    )
 
 
 def _is_point(node: PathProfile) -> bool:

@@ -40,6 +40,7 @@ from designer.importers.schemas.rules import (
     as_object,
     assertions,
 )
+from designer.importers.vectors import declared_vector
 from designer.text import words
 
 _STRUCTURE = ARRAY_STRUCTURE | OBJECT_STRUCTURE | {"anyOf", "oneOf", "if", "dependentSchemas"}
@@ -204,6 +205,8 @@ class Converter:
                 own = number_rules(rules, numbers, spot)
             elif kind == "array":
                 own = array_rules(rules, spot, self.field)
+                if own and {"array", "null"}.issuperset(stated):
+                    own = declared_vector(own, rules.first("title")) or own
             elif kind == "object":
                 # An array and a map would share their items; and a document is never a map.
                 is_document = not spot.depth and (self.schemas.file.is_validator or _is_shut(rules))

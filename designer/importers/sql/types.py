@@ -80,6 +80,8 @@ def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> D
             return choices
         case "set":
             return {"type": "array", "items": choices, "max_items": len(texts) or None}
+        case "vector" | "halfvec" if size and size <= limits.VECTOR_DIMENSIONS:
+            return {"type": "vector", "dimensions": size}
         case "vector" | "halfvec":
             return {"type": kind, "items": {"type": "double"}, "min_items": size, "max_items": size}
         case "hstore":

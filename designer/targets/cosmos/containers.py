@@ -125,7 +125,7 @@ def _is_scalar(documents: Documents, root: Node, key: IndexKey) -> bool:
     if key.arrays or any(key_of(slots).path == key.path for slots, _ in root.walk()):
         return False
     field = documents.graph.field_at(root.entity, key.path)
-    return field is None or {*CONTAINER_TYPES, "geoPoint"}.isdisjoint(field.types)
+    return field is None or {*CONTAINER_TYPES, "geoPoint", "vector"}.isdisjoint(field.types)
 
 
 def _named_along(

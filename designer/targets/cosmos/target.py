@@ -22,7 +22,10 @@ if TYPE_CHECKING:
     from designer.exports.registry import Writer
 
 # Typical bytes of JSON.
-_BYTES = {"bool": 4.5, "date": 30, "objectId": 26, "uuid": 38, "geoPoint": 50, "string": 2}
+_BYTES = {
+    "bool": 4.5, "date": 30, "objectId": 26, "uuid": 38, "geoPoint": 50, "string": 2,
+    "vector": 11.5,  # one number: nine decimals, and half of them have a sign
+}  # fmt: skip
 _UUID = Field(type="uuid", required=True)
 
 

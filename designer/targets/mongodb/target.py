@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Bytes of each value in BSON 1.1. A geoPoint is {type: "Point", coordinates: [x, y]}.
 _BYTES = {
     "bool": 1, "int": 4, "long": 8, "double": 8, "date": 8, "objectId": 12, "decimal": 16,
-    "uuid": 21, "geoPoint": 61, "string": 5, "binary": 5,
+    "uuid": 21, "geoPoint": 61, "vector": 8, "string": 5, "binary": 5,
 }  # fmt: skip
 _OBJECT_ID = Field(type="objectId", required=True)
 

@@ -11,6 +11,8 @@ from designer.design.fields import APPLIES_TO, FIELD_TYPES, Field
 from designer.design.file import build
 from designer.design.identifiers import new_id
 from designer.design.model import Design
+from designer.design.sentences import SIMILARITIES
+from designer.design.vectors import USUAL_DIMENSIONS
 from designer.edits.retype import retyped
 from designer.edits.tree import Gone, changed
 from designer.errors import DesignError
@@ -21,6 +23,7 @@ from designer.web.editors.base import Editor
 
 # Typing in a menu picks the first match, so "object" must come before "objectId".
 TYPE_CHOICES = inputs.as_choices(sorted(FIELD_TYPES, key=lambda name: name == "objectId"))
+_MIXABLE = [choice for choice in TYPE_CHOICES if choice[0] != "vector"]
 FORMATS = ("email", "uri", "hostname", "ipv4", "ipv6", "uuid", "date", "time", "date-time")
 _LITERALS = ("default", "min", "max", "enum")
 
@@ -33,6 +36,7 @@ _BY_LAST_WORD = {
     "weight score latitude longitude width height depth": {"type": "double"},
     "tags labels keywords roles emails urls": {"type": "array"},
     "active enabled verified published deleted": {"type": "bool"},
+    "embedding vector": {"type": "vector"},
     "email": {"type": "string", "format": "email"},
     "url website": {"type": "string", "format": "uri"},
 }
@@ -59,6 +63,8 @@ def _new_field(typed: dict[str, Any]) -> Field:
     keys = typed | ({} if typed["type"] else guessed_keys(typed["name"]))
     if keys["type"] in APPLIES_TO["items"]:
         keys["items"] = Field(type="string")
+    if keys["type"] == "vector":
+        keys["dimensions"] = USUAL_DIMENSIONS
     return build(Field, {"id": new_id(), **keys})
 
 
@@ -144,15 +150,19 @@ class FieldEditor(_AtDepth):
             "min_items": inputs.number("Min items", "0"),
             "avg_items": inputs.number("Typical items", whole=False),
             "max_items": inputs.number("Max items", "no limit"),
+            "dimensions": inputs.number("Dimensions", "as your model gives"),
+            "similarity": inputs.one_of("Compared by", list(SIMILARITIES.items())),
             "default": inputs.Typed("Default", "none"),
             "avg_size": inputs.Typed(
                 "Typical bytes", "estimated", numbers.read_bytes, numbers.write_number
             ),
-            "also": inputs.some_of("May also be", TYPE_CHOICES, "For a field of mixed type."),
+            "also": inputs.some_of("May also be", _MIXABLE, "For a field of mixed type."),
             "allow_unknown_fields": unlisted_fields(),
             "description": inputs.prose(),
         }
         left_out = {key for key, types in APPLIES_TO.items() if types.isdisjoint(field.types)}
+        if field.type == "vector":
+            left_out |= {"unique", "default", "avg_size", "also"}
         if self.depth:
             left_out |= {"name", "required", "default"}
         if is_shape:

@@ -10,6 +10,7 @@ from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies
 from designer.design.validation import validate
 from designer.design.values import Kind, Strategy, Toward
+from designer.design.vectors import holds_vector
 from designer.edits.tree import changed
 from designer.errors import DesignError
 from designer.layout.names import plural_words, styled, unused, words
@@ -173,7 +174,10 @@ class PinEditor(Editor):
     def copyable(self) -> list[tuple[str, str]]:
         ends = (self.part.parent, self.part.child)
         return inputs.as_choices(
-            f"{e}.{field.name}" for e in ends for field in self.graph.fields(e)
+            f"{e}.{field.name}"
+            for e in ends
+            for field in self.graph.fields(e)
+            if not holds_vector(field, self.graph.shapes)
         )
 
     def inputs(self) -> dict[str, forms.Field]:

@@ -109,6 +109,7 @@ def read_form(request: HttpRequest) -> Imported:
         name=request.POST.get("name", "").strip(),
         enums=_lines(request, "enums"),
         most_bytes=limits.IMPORT_UNPACKED_BYTES,
+        vectors=_lines(request, "enums"),
     )
     return import_sources(sources, options)
 

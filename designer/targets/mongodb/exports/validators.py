@@ -9,6 +9,7 @@ from math import inf, nextafter
 from typing import Any
 
 from designer.design.values import FieldType
+from designer.design.vectors import title_of
 from designer.exports.forms import ANYTHING, Forms, ObjectForm, Property, ValueForm
 from designer.exports.keywords import LATITUDE, LONGITUDE, Schema, either, given, text_rules
 from designer.exports.literals import json_file
@@ -134,8 +135,9 @@ class _Writer:
             least, most = field.min_items or None, field.max_items
             if type_name == "array":
                 distinct = value.has_distinct_items or None
+                title = field.dimensions and title_of(field.similarity)
                 return schema | given(
-                    minItems=least, maxItems=most, uniqueItems=distinct, items=each
+                    title=title, minItems=least, maxItems=most, uniqueItems=distinct, items=each
                 )
             return schema | given(
                 minProperties=least, maxProperties=most, additionalProperties=each
