@@ -22,6 +22,7 @@ from designer.layout.model import Layout
 from designer.text import listed, quoted
 
 _WIDER: dict[str, tuple[FieldType, ...]] = {"int": ("long", "double")}
+_AS_WRITTEN = frozenset({"string", "bool", "int", "double"})
 _ANYTHING = Field(type="any", nullable=True)
 OPENNESS = "allow_unknown_fields"
 _BOUNDS = {
@@ -151,6 +152,10 @@ class FieldCheck:
         allowed = distinct([None, *new.enum])
         if new.enum and not (old.enum and len(distinct([*allowed, *old.enum])) == len(allowed)):
             yield "enum", "may hold a value that is no longer allowed"
+        # Under `any`, the allowed values are taken as JSON writes them.
+        is_widened = "any" in new.types and "any" not in old.types
+        if new.enum and is_widened and not _AS_WRITTEN.issuperset(old.types):
+            yield "type", "is stored in another form than its allowed values would now have"
         yield from _bound_faults(old, new)
         if "string" in old.types:
             if new.pattern not in (None, old.pattern) and not _all_match(old, new.pattern or ""):
