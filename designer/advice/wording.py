@@ -74,7 +74,9 @@ def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:
     }[choice.strategy]
     if choice.time_series:
         text = f"Store {children} in a time-series collection"
-    extras = [f"a copy of {listed(copy_names(choice))}"] if choice.copies else []
+    fresh = [copy for copy in choice.copies if copy not in choice.snapshots]
+    kinds = (("copy", fresh), ("snapshot", choice.snapshots))
+    extras = [f"a {kind} of {listed(map('.'.join, copies))}" for kind, copies in kinds if copies]
     if choice.counted:
         extras.append("a stored count")
     return f"{text}, with {listed(extras)}" if extras else text
