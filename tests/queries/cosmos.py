@@ -19,7 +19,7 @@ from tests.queries.layouts import check_stored, rebased
 from tests.queries.reference import Refused, mismatch
 from tests.support.cosmos import connect
 
-SYSTEM = {"_rid", "_self", "_etag", "_ts", "_attachments"}
+SYSTEM = {"_rid", "_self", "_etag", "_ts", "_attachments", "_repairStamp", "_writeBegun"}
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
 
@@ -99,6 +99,13 @@ def everything(database, layout):
     }
 
 
+def bare(stored):
+    return {
+        name: [{key: item[key] for key in item.keys() - SYSTEM} for item in items]
+        for name, items in stored.items()
+    }
+
+
 def play(database, advice, script):
     """Every answer is right, and so is everything that is stored afterwards."""
     layout = advice.layout
@@ -118,8 +125,4 @@ def play(database, advice, script):
         checker = Draft202012Validator(schema, format_checker=Draft202012Validator.FORMAT_CHECKER)
         for item in items:
             checker.validate(item)
-    bare = {
-        name: [{key: item[key] for key in item.keys() - SYSTEM} for item in items]
-        for name, items in stored.items()
-    }
-    check_stored(bare, layout, script.end)
+    check_stored(bare(stored), layout, script.end)

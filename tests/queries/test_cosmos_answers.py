@@ -90,5 +90,5 @@ def test_modules_pass_ruff(tmp_path):
 def test_an_operation_is_shown_as_it_is_exported():
     layout = advise(named_design("blog-platform"), "cosmos").layout
     text = operation_text(layout, "Rename a user")
-    assert "def _refresh_copies_of_user(" in text
+    assert "def _refresh_user_in_posts(" in text
     assert all(function in module_text(layout) for function in text.split("\n\n\n"))

@@ -1,158 +1,175 @@
-"""A rival's whole call is slipped in before each request of a call, and nothing may be lost."""
+"""Writes that are cut short or meet each other, on the Cosmos-protocol server.
 
-from collections import Counter
-from itertools import count
+A default run takes a seeded sample of the moments, and the slow tests a larger one.
+NESTWISE_EVERY_MOMENT=1 takes them all.
+"""
+
+import os
+from functools import partial
+from itertools import product
+from random import Random
 
 import pytest
 
 from designer.advice import advise
-from tests.queries.cosmos import everything, fill, load, record, watched
-from tests.support.cosmos import fresh_database
-from tests.support.sketch import BY_ID, NEWEST, design, link, operation
+from designer.queries.arguments import Arguments
+from designer.queries.signatures import signatures
+from designer.samples import design_data
+from tests.queries import cosmos_projects
+from tests.queries.corners import CORNERS
+from tests.queries.cosmos_projects import CALLS, PINS
+from tests.queries.cosmos_trials import REFUSALS, bench, in_order
+from tests.queries.layouts import script_for
 
-PINS = {
-    "embed": {"strategy": "embed"},
-    "child_refs": {"strategy": "child_refs", "counted": True},
-    "parent_ref": {"strategy": "parent_ref", "counted": True, "copies": ["Post.label"]},
-    "two_way": {"strategy": "two_way", "counted": True},
-    "link": {"strategy": "link", "counted": True},
-    "subset": {"strategy": "subset", "size": 2, "counted": True},
-    "bucket": {"strategy": "bucket", "size": 2, "counted": True},
-}
-
-
-def layout_of(pin):
-    down = {"relationship": "comment"}
-    shown = [down | {"sort": NEWEST, "limit": 2}, down | {"count": True}]
-    operations = [
-        operation("insert", "Post", 1),
-        operation("insert", "Comment", 1),
-        operation("update", "Post", 1, fields=["label"]),
-        operation("delete", "Comment", 1),
-        operation("link", "comment", 1),
-        operation("read", "Post", 100, along=shown),
-        operation("read", "Comment", 100, along=[down | {"fields": ["label"]}]),
-        operation("read", "Comment", 100, "one", where=BY_ID),
-    ]
-    comments = link("Post", "Comment", **PINS[pin])
-    return advise(design(["Post", "Comment"], [comments], operations), "cosmos").layout
-
-
-def comment(minutes):
-    return lambda q, db, posts, _: q.insert_comment(db, record("new", minutes, postId=posts[0]))
-
-
-def delete(q, db, _, first):
-    q.delete_comment(db, first)
-
-
-def rename(label):
-    return lambda q, db, posts, _: q.update_post(db, posts[0], label)
-
-
-def move(number):
-    return lambda q, db, posts, first: q.link_comment(db, posts[number], first)
-
-
-# The call, its rival, and how many comments they leave.
-RACES = {
-    "two inserts": (comment(1), comment(2), 3),
-    "a delete and an insert": (delete, comment(1), 1),
-    "two deletes": (delete, delete, 0),
-    "two renames": (rename("a"), rename("b"), 1),
-}
-
-
-def assert_consistent(queries, db, expected):
-    comments, posts = queries.read_comment(db), queries.read_post(db)
-    assert len(comments) == expected
-    counts = Counter(one["post"]["id"] for one in comments)
-    for post in posts:
-        own = [one for one in comments if one["post"]["id"] == post["id"]]
-        newest = sorted(own, key=lambda one: one["at"], reverse=True)[:2]
-        assert post["commentCount"] == counts[post["id"]]
-        assert [one["id"] for one in post["comments"]] == [one["id"] for one in newest]
-        assert {one["post"]["label"] for one in own} <= {post["label"]}
+EVERY_MOMENT = bool(os.environ.get("NESTWISE_EVERY_MOMENT"))
+RIVALS = [
+    ("move to B", "move to C"),
+    ("move to B", "move to B"),
+    ("move to B", "delete A"),
+    ("move to C", "delete C"),
+    ("move to B", "delete"),
+    ("move to B", "edit"),
+    ("move to B", "rename A"),
+    ("move to A", "rename A"),
+    ("move to B", "move to A"),
+    ("add to A", "delete A"),
+    ("add to C", "delete C"),
+    ("add to A", "rename A"),
+    ("add to A", "delete"),
+    ("add to C", "move to C"),
+    ("rename A", "rename A again"),
+    ("delete", "delete"),
+    ("delete", "purge"),
+    ("delete", "edit"),
+    ("delete", "delete A"),
+    ("purge", "purge"),
+    ("delete A", "delete A"),
+]
 
 
 @pytest.fixture
-def outcomes(cosmos, cosmos_url):
-    """The database after each way of slipping the rival in."""
-
-    def run(pin, call, rival):
-        layout = layout_of(pin)
-        queries = load(layout)
-        for moment in count():
-            with fresh_database(cosmos) as db:
-                fill(db, layout)
-                posts = [queries.insert_post(db, record()) for _ in range(3)]
-                given = (posts, queries.insert_comment(db, record(postId=posts[0])))
-
-                def before(number, moment=moment, given=given):
-                    if number == moment:
-                        rival(queries, db, *given)
-
-                with watched(cosmos_url, db, before) as (ours, requests):
-                    call(queries, ours, *given)
-                if moment >= len(requests):
-                    assert moment > 0
-                    return
-                yield queries, db
-
-    return run
+def projects(cosmos_url, cosmos):
+    return partial(cosmos_projects.projects, cosmos_url, cosmos)
 
 
-@pytest.mark.parametrize("race", RACES)
+def some(moments, random, how_many):
+    moments = list(moments)
+    return moments if EVERY_MOMENT else random.sample(moments, min(how_many, len(moments)))
+
+
+def check_rivals(trials, start, calls, random, how_many):
+    """One is let in whole before each request of the other, and then they take random turns."""
+    acts = [trials.action(call) for call in calls]
+    forward, backward = in_order(start, *calls), in_order(start, *calls[::-1])
+    orders = [forward, (backward[0], backward[1][::-1])]
+    lengths = []
+    for first in (0, 1):
+        trials.reset(start)
+        lengths.append(trials.requests_of(acts[first]))
+    schedules = [
+        [first] * at + [1 - first] * 999 for first in (0, 1) for at in range(1, lengths[first])
+    ]
+    schedules += [[random.randrange(2) for _ in range(60)] for _ in range(6)]
+    for turns in some(schedules, random, how_many):
+        trials.reset(start)
+        answers = trials.interleave(acts, turns)
+        refused = [isinstance(answer, REFUSALS) for answer in answers]
+        fitting = [end for end, wanted in orders if wanted == refused]
+        assert trials.holds(*fitting), (
+            f"{[one.signature.name for one in calls]}: {answers}, {turns[:60]}"
+        )
+
+
+def check_cuts(trials, start, call, random, how_many, *, needs_repair=False):
+    """Each cut loses the answer to a request that was carried out."""
+    act, (end, _) = trials.action(call), in_order(start, call)
+    trials.reset(start)
+    for moment in some(range(1, 2 * trials.requests_of(act), 2), random, how_many):
+        trials.reset(start)
+        assert trials.cut(act, moment)
+        answer = act(trials.db)
+        assert not isinstance(answer, REFUSALS) or "is taken" in str(answer) or end is start
+        if needs_repair:
+            assert trials.repair()["left"] == []
+        assert trials.holds(end), f"{call.signature.name} when cut after request {moment // 2 + 1}"
+
+
+def check_projects(projects, pin, on_delete, seed, pairs, moments):
+    random = Random(f"{pin} {on_delete} {seed}")
+    with projects(pin, on_delete) as (made, trials):
+        for names in some(RIVALS, random, pairs):
+            check_rivals(trials, made.start, [*map(made.call, names)], random, moments)
+
+
 @pytest.mark.parametrize("pin", PINS)
-def test_races(outcomes, pin, race):
-    call, rival, expected = RACES[race]
-    for queries, db in outcomes(pin, call, rival):
-        assert_consistent(queries, db, expected)
+def test_two_writes_end_as_one_of_their_orders_would(projects, pin):
+    check_projects(projects, pin, "cascade", 0, pairs=2, moments=2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pin", "on_delete"),
+    [
+        *product(PINS, ["cascade", "restrict"]),
+        *product(["subset", "two_way", "link"], ["set_null"]),
+    ],
+)
+def test_more_pairs_of_writes(projects, pin, on_delete):
+    check_projects(projects, pin, on_delete, 1, pairs=3, moments=3)
 
 
 @pytest.mark.parametrize("pin", PINS)
-def test_two_moves_of_one_child(outcomes, pin):
-    """Only where the child alone says who its parent is can one etag settle it."""
-    for queries, db in outcomes(pin, move(1), move(2)):
-        assert queries.read_comment(db)
-        if pin in ("parent_ref", "subset"):
-            assert_consistent(queries, db, 1)
+def test_a_retry_finishes_a_write_that_was_cut(projects, pin):
+    random = Random(pin)
+    with projects(pin) as (made, trials):
+        for name in some(CALLS, random, 3):
+            check_cuts(trials, made.start, made.call(name), random, 2)
 
 
-def test_the_change_feed_repairs_a_copy_made_during_a_rename(outcomes):
-    stale = 0
-    for queries, db in outcomes("parent_ref", comment(1), rename("new")):
-        stale += any(one["post"]["label"] != "new" for one in queries.read_comment(db))
-        container = layout_of("parent_ref").home("Comment").collection.name
-        for item in db.get_container_client(container).read_all_items():
-            if "postLabel" in item:
-                queries.handle_change(db, container, item)
-        assert_consistent(queries, db, 2)
-    assert stale
+@pytest.mark.parametrize("pin", PINS)
+def test_repair_mends_a_write_that_is_never_retried(projects, pin):
+    """Either way is right, so long as nothing is lost, doubled or stale."""
+    random = Random(pin)
+    with projects(pin) as (made, trials):
+        for name in some(["move to B", "delete", "rename A", "edit"], random, 1):
+            act, (end, _) = trials.action(made.call(name)), in_order(made.start, made.call(name))
+            trials.reset(made.start)
+            for moment in some(range(1, 2 * trials.requests_of(act), 2), random, 3):
+                trials.reset(made.start)
+                trials.cut(act, moment)
+                assert trials.repair()["left"] == []
+                # A child whose link is kept elsewhere loses that first, and then has no parent.
+                is_adrift = name == "delete" and pin in ("child_refs", "link")
+                assert trials.holds(made.start, end, *[made.adrift()] if is_adrift else []), name
+                assert trials.repair() == {"mended": 0, "left": []}
 
 
-@pytest.mark.parametrize("pin", ["parent_ref", "subset"])
-def test_the_change_feed_repairs_what_other_writers_leave_stale(cosmos_url, cosmos_database, pin):
-    db, layout = cosmos_database, layout_of(pin)
-    queries = load(layout)
-    fill(db, layout)
-    post = queries.insert_post(db, record())
-    for minutes in range(3):
-        queries.insert_comment(db, record("old", minutes, postId=post))
-    for name, items in everything(db, layout).items():
-        for item in items:
-            turned = {"label": "new", "at": item["at"].replace("12:00", "13:00")}
-            db.get_container_client(name).upsert_item(item | turned)
-    with pytest.raises(AssertionError):
-        assert_consistent(queries, db, 3)
+@pytest.mark.slow
+@pytest.mark.parametrize("pin", PINS)
+def test_repair_does_no_harm_beside_a_write(projects, pin):
+    random = Random(pin)
+    with projects(pin) as (made, trials):
+        for name in some(CALLS, random, 3):
+            act, (end, _) = trials.action(made.call(name)), in_order(made.start, made.call(name))
+            trials.reset(made.start)
+            schedules = [[0] * at + [1] * 999 for at in range(1, trials.requests_of(act))]
+            schedules += [[0] * at + [random.randrange(2) for _ in range(60)] for at in range(8)]
+            for turns in some(schedules, random, 2):
+                trials.reset(made.start)
+                answer, _ = trials.interleave([act, trials.repair], turns)
+                assert not isinstance(answer, REFUSALS)
+                assert trials.holds(end), (name, turns[:70])
 
-    tokens = {one.name: queries.follow_changes(db, one.name) for one in layout.collections}
-    assert_consistent(queries, db, 3)
-    assert all(queries.follow_changes(db, name, token) for name, token in tokens.items())
 
-    # Its own writes, and old items delivered late, lead to no more.
-    with watched(cosmos_url, db) as (ours, requests):
-        for name, items in everything(db, layout).items():
-            for item in items:
-                queries.handle_change(ours, name, item | {"label": "old"})
-    assert set(requests) <= {"get", "query", "fan-out"}
+@pytest.mark.slow
+@pytest.mark.parametrize("corner", CORNERS, ids=lambda corner: corner.name)
+def test_cuts_under_pins_that_seldom_meet(cosmos_url, cosmos, corner):
+    advice, random = advise(corner, "cosmos"), Random(corner.name)
+    start = script_for([advice], records=2, rounds=0).end
+    arguments = Arguments(design_data(corner, 2, 0, "cosmos"), 0, start.data)
+    writes = [one for one in signatures(start.graph).values() if one.answer is None]
+    with bench(cosmos_url, cosmos, advice.layout) as trials:
+        for signature in some(writes, random, 3):
+            calls = filter(None, (arguments.pick(signature) for _ in range(20)))
+            for call in [one for one in calls if in_order(start, one)[1] == [False]][:1]:
+                check_cuts(trials, start, call, random, 2, needs_repair=True)

@@ -236,6 +236,21 @@ guard([...ADDRESSED, ...UNADDRESSED], (account, request, route) => {
   }
 });
 
+// A test asks for a busy answer with the header "x-test-busy: STATUS MILLISECONDS". The request is
+// then not carried out. In a batch, it is an operation that has the status.
+for (const name of [...ADDRESSED, ...UNADDRESSED]) {
+  const handler = part(`handler/${name}`).default;
+  part(`handler/${name}`).default = async (account, request, response, route) => {
+    const [status, pause] = (request.headers["x-test-busy"] ?? "").split(" ").map(Number);
+    if (!status) return handler(account, request, response, route);
+    const body = request.method === "GET" || request.method === "DELETE" || (await readBody(request));
+    response.setHeader("x-ms-retry-after-ms", pause);
+    response.statusCode = name === "batch-documents" ? 207 : status;
+    if (name !== "batch-documents") return { message: "Try again." };
+    return body.map((_, at) => ({ statusCode: at === 0 ? status : 424 }));
+  };
+}
+
 guard(["create-database", "create-collection"], async (account, request) =>
   limits.checkNewResource(await readBody(request), account),
 );

@@ -39,7 +39,9 @@ def link(documents: Documents, operation: Operation) -> Effects:
         if refusal := refusing.left_by_relinking(documents, up):
             way = route_from_id(documents, down)
             restrict = Restrict(down, way, refusal.message, refusal)
-            effects.append(refusal if is_housed else AtEnd(down, (restrict,)))
+            # Where the parent is read in any case, a vacant one can be told from one that is taken.
+            is_blind = is_housed and documents.catalog.target.transactions != "partition"
+            effects.append(refusal if is_blind else AtEnd(down, (restrict,)))
         else:
             effects += _leaving(documents, down)
     if is_housed:

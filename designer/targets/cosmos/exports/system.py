@@ -20,6 +20,8 @@ SYSTEM_PROPERTIES = ObjectForm(
         Property("_attachments", _TEXT, False),
         Property("_ts", _NUMBER, False, "The last write, in seconds since 1970."),
         Property("_lsn", _NUMBER, False, "Only in the change feed."),
+        Property("_writeBegun", _TEXT, False, "The functions' note that a write is under way."),
+        Property("_repairStamp", _TEXT, False, "Changes when the functions correct a count."),
         Property("ttl", _SECONDS, False, "Seconds from the last write to expiry; -1 is never."),
     ),
 )

@@ -36,7 +36,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Literal["eq", "in", "range", "missing", "other"]
+    op: Literal["eq", "in", "not in", "range", "missing", "other"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -150,6 +150,8 @@ class Sql:
         first = check.values[0]
         if check.op == "other":
             return [f"{value} != {parameter(first)}"]
+        if check.op == "not in":
+            return [f"NOT ARRAY_CONTAINS({self._parameter(first, 'leaving')}, {value})"]
         if check.op == "in" or (check.op == "eq" and check.optional):
             values = first if check.op == "in" else call("_listed", first)
             return [f"ARRAY_CONTAINS({parameter(values, 's')}, {value})"]
@@ -215,4 +217,4 @@ def _in_python(f: CosmosBody, record: str, check: Check) -> str:
         value = call("_from_id", value)
     if check.op == "range":
         return call("_within", value, *values)
-    return f"{value} {'==' if check.op == 'eq' else 'in'} {values[0]}"
+    return f"{value} {'==' if check.op == 'eq' else check.op} {values[0]}"

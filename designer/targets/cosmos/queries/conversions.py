@@ -51,6 +51,15 @@ def stored(f: CosmosBody, field: Field, value: str) -> str:
     return call(how, value) if plain else call("_convert", value, how)
 
 
+def literal(value: object) -> str:
+    """A JSON value."""
+    if isinstance(value, dict):
+        return mapping({name: literal(member) for name, member in value.items()})
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return string(value) if isinstance(value, str) else repr(value)
+
+
 def kept(slot: Slot, value: str, variant: str = "") -> str:
     """A value for `_present` or `update`, under which None leaves the property out if it can.
 

@@ -8,6 +8,8 @@ from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
+from designer.layout.planning.upkeep import is_repeated
+from designer.layout.routes import Route
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import Test
 from designer.queries.source import Unsupported, call
@@ -58,11 +60,6 @@ def all_of(f: CosmosBody, entity: str, records: str) -> End:
 def label_of(f: CosmosBody, hop: Hop) -> str:
     """What to call a variable that holds one record across the hop."""
     return " ".join(f.module.terms.stem(hop))
-
-
-def is_repeated(f: CosmosBody, entity: str) -> bool:
-    home = f.documents.home(entity)
-    return home is not None and home.many
 
 
 def holder(node: Node, hop: Hop) -> Slot:
@@ -137,7 +134,11 @@ def held_ids(f: CosmosBody, hop: Hop, source: End) -> End:
 
 def find_pairs(f: CosmosBody, hop: Hop, source: End, limit: int | None = None) -> str:
     place, near, _ = pairs_of(f, hop)
-    return f.hold("pairs", select(f, place, [names_id(near, source)], Wish(limit=limit)).as_list)
+    key = f"{limit or 'all'} {near} of {hop.key}", source.id
+    if key not in f.fetched:
+        found = select(f, place, [names_id(near, source)], Wish(limit=limit))
+        f.fetched[key] = f.hold("pairs", found.as_list)
+    return f.fetched[key]
 
 
 def paired_with(f: CosmosBody, hop: Hop, pairs: str) -> End:
@@ -185,6 +186,16 @@ def across(f: CosmosBody, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
             return Found(call("_owners", source.record or ""))
         return Found(f"{source.record}.owner", one=True)
     return select(f, f.layout.home(hop.other), linked_to(f, hop, source), wish)
+
+
+def reach(f: CosmosBody, hop: Hop, way: Route, source: End, wish: Wish = WHOLE) -> Found:
+    """The same for a write, which goes by the items that decide and takes every repeat."""
+    place, back = f.layout.home(hop.other), f.graph.back(hop)
+    if way is Route.SEARCH and f.documents.holding(back).kind == "ids":
+        return select(f, place, [holds_id(f, holder(place.node, back), source)], wish)
+    if is_repeated(f.documents, hop.other):
+        return select(f, place, [has_id(f, held_ids(f, hop, source))], wish)
+    return across(f, hop, source, wish)
 
 
 def convert_parameters(f: CosmosBody, tests: Sequence[Test], needed: Sequence[str] = ()) -> None:

@@ -1,148 +1,152 @@
-"""The function of a delete, and a helper for each entity that needs cleaning up after."""
+"""What a delete does to its records, and to those that are linked to them."""
+
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass
 
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.layout import effects as e
+from designer.layout.planning import deeper
+from designer.layout.routes import Route
 from designer.programs.library import Definition
-from designer.queries.refusals import cannot_be_left, cannot_stand_alone
-from designer.queries.signatures import Signature
 from designer.queries.source import call
-from designer.targets.cosmos.queries import crossing, links, repairs
+from designer.targets.cosmos import ordering
+from designer.targets.cosmos.ordering import is_sought
+from designer.targets.cosmos.queries import crossing, repairs
 from designer.targets.cosmos.queries.crossing import End, in_hand, label_of
-from designer.targets.cosmos.queries.selecting import Wish, select
+from designer.targets.cosmos.queries.scene import Scene
+from designer.targets.cosmos.queries.selecting import Wish
 from designer.targets.cosmos.queries.source import CosmosBody
-from designer.targets.cosmos.queries.updates import each_match
 from designer.text import indefinite, plural
 
-# The paths of hops to children that the operation itself takes along.
-Along = tuple[tuple[Hop, ...], ...]
+
+def _frozen(value: object) -> object:
+    """Equal for effects that are the same."""
+    if isinstance(value, tuple | list):
+        return tuple(map(_frozen, value))
+    if isinstance(value, e.Effect) and is_dataclass(value):
+        return type(value), *(_frozen(getattr(value, one.name)) for one in fields(value))
+    return value
 
 
-def _rule(f: CosmosBody, hop: Hop, along: Along) -> str:
-    if not f.graph.is_owned(hop):
-        return "set_null"
-    return "cascade" if (hop,) in along else f.graph.on_delete(hop.relationship)
+def remove(f: CosmosBody, effects: Sequence[e.Effect], scene: Scene, last: set[Hop]) -> None:
+    """The writes are sent in reverse, so each record goes after what is found through it.
+
+    `last`: what is across these hops is dealt with after the record all the same.
+    """
+    late = ordering.after_the_record(effects, last)
+    own = [one for one in effects if isinstance(one, e.Remove)]
+    scene = scene._replace(is_deleting=True)
+    if late:
+        f.add("writes.is_late = True")
+        _clean_up(f, late, scene._replace(ahead=False))
+        f.add("writes.is_late = False")
+    scene.then(f, own)
+    _clean_up(f, [one for one in effects if one not in late + own], scene._replace(ahead=True))
 
 
-def _further(along: Along, hop: Hop) -> Along:
-    return tuple(path[1:] for path in along if path[0] is hop and path[1:])
+def _clean_up(f: CosmosBody, effects: Sequence[e.Effect], scene: Scene) -> None:
+    scene.then(f, [one for one in effects if not is_sought(f.documents, one)])
+    if helper := releaser(f, effects, scene):
+        finder = repairs.finder(f, scene.subject.entity)
+        f.add(call("writes.release", helper, finder, scene.subject.id))
 
 
-def _to_clean(f: CosmosBody, entity: str, via: Hop | None, along: Along) -> list[Hop]:
-    """The hops across which deleting a record leaves work. `via`: to a parent that goes too."""
-    hops = []
-    for hop in f.graph.hops_from[entity]:
-        back, rule = f.graph.back(hop), _rule(f, hop, along)
-        if hop is via or (hop.many and hop is f.documents.home(entity) and _goes_quietly(f, back)):
-            continue
-        if rule == "cascade" and f.documents.holding(hop).kind == "embed":
-            is_work = bool(_to_clean(f, hop.other, back, _further(along, hop)))
-        else:
-            is_work = (
-                rule != "set_null"
-                or f.documents.is_linked(hop)
-                or links.keeps_track(f, back)
-                or cannot_stand_alone(f.layout, back) is not None
-            )
-        if is_work:
-            hops.append(hop)
-    return hops
+def releaser(f: CosmosBody, effects: Sequence[e.Effect], scene: Scene) -> str | None:
+    """The helper for those effects that go by the subject's id alone; None if there are none."""
+    entity, sought = scene.subject.entity, ordering.sought(f.documents, effects)
+
+    def write(name: str) -> Definition:
+        g = CosmosBody(f.module)
+        gone = End(entity, g.name(f"{entity} id"))
+        Scene(scene.write, subject=gone, ahead=scene.ahead, is_deleting=True).then(g, sought)
+        about = f"Deals with what is linked to {indefinite(entity)} that is deleted."
+        return g.define(name, ["db", "writes", gone.id], about)
+
+    key = ("release", _frozen(sought), scene.ahead)
+    return f.module.helper(key, f"release {entity}", write) if sought else None
 
 
-def _goes_quietly(f: CosmosBody, down: Hop) -> bool:
-    """A repeated record is deleted in each parent, which leaves only a count to change."""
-    return not f.documents.holding(down).counted
-
-
-def _delete(f: CosmosBody, record: End, via: Hop | None, along: Along) -> None:
-    entity = record.entity
-    hops = _to_clean(f, entity, via, along)
-    if not hops:
-        links.evict(f, record)
+def go_deeper(f: CosmosBody, effect: e.Deeper, scene: Scene) -> None:
+    level, entity = [deeper(f.documents, effect)], scene.subject.entity
+    if is_sought(f.documents, effect):
+        scene.then(f, level)
         return
 
     def write(name: str) -> Definition:
         g = CosmosBody(f.module)
         doomed = in_hand(g, entity, g.name(entity))
-        named = [hop for hop in hops if (hop,) in along]
-        is_first = f"writes.delete({doomed.record})"
-        if named:
-            # These go even if a cascade, which would leave them, reached the record first.
-            is_first = g.hold("is first", is_first)
-        for hop in named:
-            _clean(g, hop, doomed, along)
-        links.tidy_home(g, doomed)
-        if rest := [hop for hop in hops if hop not in named]:
-            with g.block(f"if not {is_first}"):
-                g.add("return")
-        for hop in rest:
-            _clean(g, hop, doomed, along)
-        about = f"Deletes {indefinite(entity)}, and deals with what is linked to it."
+        with g.block(f"if {call('writes.is_first', name, doomed.record or '')}"):
+            Scene(scene.write, subject=doomed, is_deleting=True).then(g, level)
+        about = f"Follows a delete down to the {plural(effect.hop.other)} of {indefinite(entity)}."
         return g.define(name, ["db", "writes", doomed.record or ""], about)
 
-    label = f"delete {entity}" + (f" of {via.other}" if via else "")
-    helper = f.module.helper(("delete", entity, tuple(hops), along), label, write)
-    f.add(call(helper, "db", "writes", record.record or ""))
+    label = f"{'check' if effect.checking else 'delete'} {entity} {plural(label_of(f, effect.hop))}"
+    helper = f.module.helper(_frozen(effect), label, write)
+    f.add(call(helper, "db", "writes", scene.subject.record or ""))
 
 
-def _clean(f: CosmosBody, hop: Hop, doomed: End, along: Along) -> None:
-    back, rule, label = f.graph.back(hop), _rule(f, hop, along), label_of(f, hop)
-    if hop.many and hop is f.documents.home(hop.source):
-        links.recount(f, back, in_hand(f, hop.other, f.hold(label, f"{doomed.record}.owner")), -1)
+def cascade(f: CosmosBody, effect: e.Cascade | e.Across, scene: Scene) -> None:
+    hop, label = effect.hop, label_of(f, effect.hop)
+    children = f.hold(plural(label), crossing.reach(f, hop, effect.way, scene.subject).as_list)
+    if ordering.must_claim(f.documents, effect):
+        is_paired = effect.way is Route.LINK
+        links = (
+            f"*{crossing.find_pairs(f, hop, scene.subject)}" if is_paired else scene.subject.record
+        )
+        f.add(f"writes.claim({links})")
+    with f.temporary():
+        child = in_hand(f, hop.other, f.name(label))
+        with f.block(f"for {child.record} in {children}"):
+            remove(f, effect.then, scene._replace(subject=child), set())
+
+
+def restrict(f: CosmosBody, effect: e.Restrict, parent: End) -> None:
+    hop, label, message = effect.hop, label_of(f, effect.hop), string(effect.message)
+    if effect.refusal is not None:
+        children = f.hold(plural(label), crossing.reach(f, hop, effect.way, parent).as_list)
+        f.add(call("writes.refuse_if_left", children, message))
         return
-    if rule == "restrict":
-        child = f.hold(label, crossing.across(f, hop, doomed, Wish(limit=1)).as_one)
-        message = f"Cannot delete {indefinite(hop.source)} that has {plural(hop.other)}."
-        f.refuse(f"{child} is not None", "ValueError", message)
-        return
-    refusal = cannot_be_left(f.layout, hop) if rule == "set_null" else None
-    pairs = ""
-    if f.documents.is_linked(hop):
-        pairs = crossing.find_pairs(f, hop, doomed)
-        with f.temporary():
-            pair = f.name("pair")
-            with f.block(f"for {pair} in {pairs}"):
-                f.add(f"writes.delete({pair})")
-                if rule == "set_null":
-                    far = f"{pair}[{string(crossing.pairs_of(f, hop)[2])}]"
-                    links.recount(f, back, End(hop.other, far), -1)
-        if rule == "set_null":
-            return
-    holds_its_id = not hop.many and f.documents.holding(hop).kind in ("ids", "bucketed")
-    if refusal is None and rule == "set_null" and holds_its_id:
-        other = crossing.held_ids(f, hop, doomed)
-        other = other._replace(id=f.hold(f"{label} id", other.id))
-        with f.block(f"if {other.id} is not None" if other.optional else None):
-            let_go(f, back, other._replace(optional=False), doomed.id)
-        return
-    if pairs:
-        ids = crossing.has_id(f, crossing.paired_with(f, hop, pairs))
-        found = select(f, f.layout.home(hop.other), [ids])
+    if effect.way is Route.LINK:
+        found = crossing.find_pairs(f, hop, parent, limit=1)
+    elif effect.way is Route.IDS:
+        found = crossing.held_ids(f, hop, parent).id
+        found = found if hop.many else call("_listed", found)
     else:
-        found = crossing.across(f, hop, doomed)
-    others = f.hold(plural(label), found.as_list)
-    if refusal is not None:
-        f.add(call("writes.refuse_if_left", others, string(refusal)))
+        found = f.hold(
+            plural(label), crossing.reach(f, hop, effect.way, parent, Wish(limit=1)).as_list
+        )
+    f.leave_if(found, f"raise ValueError({message})")
+
+
+def detach(f: CosmosBody, effect: e.Detach, scene: Scene) -> None:
+    hop, subject = effect.hop, scene.subject
+    label = label_of(f, hop) if scene.is_deleting else f"old {label_of(f, hop)}"
+    former = scene.places if hop.toward == "parents" and is_sought(f.documents, effect) else ""
+    if effect.way is Route.OWNER:
+        other = in_hand(f, hop.other, f"{subject.record}.owner")
+        scene.linking(f, hop, other).then(f, effect.then)
         return
-    other = in_hand(f, hop.other, f.name(label))
-    with f.block(f"for {other.record} in {others}"):
-        if rule == "cascade":
-            _delete(f, other, back, _further(along, hop))
+    if effect.way is Route.LINK:
+        found = former or crossing.find_pairs(f, hop, subject)
+    elif is_sought(f.documents, effect):
+        found = former or f.hold(
+            plural(label), crossing.reach(f, hop, Route.SEARCH, subject).as_list
+        )
+    elif not (held := crossing.held_ids(f, hop, subject)).many:
+        other = End(hop.other, f.hold(f"{label} id", held.id))
+        with f.block(f"if {other.id} is not None" if held.optional else None):
+            scene.linking(f, hop, other).then(f, effect.then)
+        return
+    else:
+        found = held.id
+    with f.temporary():
+        if effect.way is Route.LINK:
+            each = f.name("pair")
+            other = End(hop.other, f"{each}[{string(crossing.pairs_of(f, hop)[2])}]")
+        elif is_sought(f.documents, effect):
+            other = in_hand(f, hop.other, each := f.name(label))
         else:
-            let_go(f, back, other, doomed.id)
-
-
-def let_go(f: CosmosBody, hop: Hop, source: End, other_id: str) -> None:
-    """All that the source has to do when its link across a hop goes."""
-    if f.documents.holding(hop).kind == "ids" and not hop.many:
-        repairs.relinked(f, hop, source)
-    links.release(f, hop, source, other_id)
-    repairs.refill(f, hop, source.id)
-
-
-def delete(f: CosmosBody, signature: Signature) -> None:
-    entity = signature.operation.entity or ""
-    crossing.convert_parameters(f, signature.tests)
-    record, header = each_match(f, signature, not _to_clean(f, entity, None, signature.along))
-    with f.block(header):
-        _delete(f, record, None, signature.along)
-    f.add("writes.commit()")
+            other = End(hop.other, each := f.name(f"{label} id"))
+        with f.block(f"for {each} in {found}"):
+            scene.linking(f, hop, other)._replace(pair=each).then(f, effect.then)

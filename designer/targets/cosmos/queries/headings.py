@@ -19,7 +19,7 @@ _NATIVE = {
 # Of the functions that are no operation's. Their other parameters are stored JSON.
 _BY_NAME = {
     "db": "DatabaseProxy", "writes": '"_Writes"', "container": "str", "continuation": "str | None",
-    "item": "dict[str, Any]",
+    "item": "dict[str, Any]", "wait": "float | None",
 }  # fmt: skip
 
 

@@ -1,37 +1,42 @@
-"""The function of an insert."""
+"""The new records of an insert, and their links."""
 
 from typing import NamedTuple
 
 from designer.design.fields import Field
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.layout import effects as e
+from designer.layout.planning.refusing import cannot_stand_alone
+from designer.layout.planning.upkeep import gaining
 from designer.layout.slots import Node, Role
-from designer.queries.refusals import cannot_stand_alone
-from designer.queries.signatures import Linked, NewRecord, Signature
-from designer.queries.source import Unsupported, call
-from designer.targets.cosmos.queries import crossing, links, repairs
+from designer.queries.defaults import defaults
+from designer.queries.signatures import Linked, NewRecord
+from designer.queries.source import call
+from designer.targets.cosmos.ordering import sides_left_to_put
+from designer.targets.cosmos.queries import crossing, links, upkeep
+from designer.targets.cosmos.queries.conditions import Owner
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
     id_for,
     is_text_id,
     kept,
+    literal,
     stored,
     stored_id,
 )
 from designer.targets.cosmos.queries.crossing import End, label_of
 from designer.targets.cosmos.queries.links import Values
-from designer.targets.cosmos.queries.selecting import Wish
+from designer.targets.cosmos.queries.scene import Scene
+from designer.targets.cosmos.queries.selecting import select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-from designer.text import indefinite, plural
 
 
 class Tie(NamedTuple):
-    """A link from the new record. `is_new`: the other end is created along with it."""
+    """A link from the new record."""
 
     hop: Hop
     other: End
     link: Values
-    is_new: bool = False
 
 
 def check_keys(f: CosmosBody, given: str, required: list[str], known: list[str]) -> None:
@@ -57,8 +62,19 @@ def _link_values(f: CosmosBody, hop: Hop, keys: dict[str, str], given: str) -> V
     return {field.name: stored(f, field, _get(given, key)) for key, field in fields.items()}
 
 
+def _with_defaults(f: CosmosBody, shape: NewRecord | Linked, given: str, into: str = "") -> str:
+    """A variable with what the caller gave, and the defaults of what was left out."""
+    rules = [
+        [[*one.path], f.layout.target.stored(one.value, one.field, f.graph.shapes), *one.variant]
+        for one in defaults(f.graph, shape)
+    ]
+    if not rules:
+        return given
+    return f.let(into or f.name(f"whole {given}"), call("_with_defaults", given, literal(rules)))
+
+
 def _must_link(f: CosmosBody, hop: Hop) -> bool:
-    return hop.least > 0 or cannot_stand_alone(f.layout, hop) is not None
+    return hop.least > 0 or cannot_stand_alone(f.documents, hop) is not None
 
 
 def _check(f: CosmosBody, record: NewRecord, given: str) -> None:
@@ -77,13 +93,17 @@ def _check(f: CosmosBody, record: NewRecord, given: str) -> None:
     check_keys(f, given, required, known)
 
 
-def _new_id(f: CosmosBody, record: NewRecord, node: Node, given: str) -> str:
+def _new_id(f: CosmosBody, record: NewRecord, node: Node, given: str, caller: str) -> str:
+    """`caller`: the dict as it was passed, without defaults."""
     entity, identity = record.entity, f.graph.identity(record.entity)
     if node.identity is None:
         return ""
     if record.id is not None:
         value = stored_id(f, entity, _get(given, record.id))
-        value += "" if identity else " or _new_id()"
+        if not identity and record.hop is None:
+            value = call("writes.id_for", caller, string(record.id))
+        elif not identity:
+            value += f" or {call('writes.new_id', string(entity))}"
     else:
         parts = [stored(f, field, _get(given, field.name)) for field in identity]
         value = call("_id_text", *parts) if is_text_id(f, entity) else parts[0]
@@ -98,11 +118,12 @@ def _tie(f: CosmosBody, linked: Linked, given: str, optional: bool) -> Tie:
         fields = _link_fields(hop, linked.link_fields)
         required = ["id", *(key for key, field in fields.items() if is_needed(field))]
         with f.block(f"if {given}" if optional else None):
+            _with_defaults(f, linked, given, into=given)
             check_keys(f, given, required, list(fields))
         link = dict(_link_values(f, hop, linked.link_fields, given))
         given = _get(given, "id")
     other_id = f.hold(f"{label_of(f, hop)} id", stored_id(f, hop.other, given))
-    return Tie(hop, End(hop.other, other_id, optional=optional), link)
+    return Tie(hop, links.require(f, hop, End(hop.other, other_id, optional=optional)), link)
 
 
 def _properties(
@@ -139,29 +160,18 @@ def _properties(
     return links.present(values)
 
 
-def refuse_if_taken(f: CosmosBody, down: Hop, parent: End) -> None:
-    """Nothing else would stop a second child on a one-to-one relationship."""
-    taken = crossing.across(f, down, parent, Wish(limit=1)).as_one
-    message = f"That {down.source} already has {indefinite(down.other)}."
-    f.refuse(f"{f.hold(f'other {down.other}', taken)} is not None", "ValueError", message)
-
-
-def _connect(f: CosmosBody, new: End, tie: Tie) -> None:
+def _connect(f: CosmosBody, effect: e.Put, scene: Scene, tie: Tie) -> None:
     """What a link needs besides the new record's own to-one side."""
     hop, back, other = tie.hop, f.graph.back(tie.hop), tie.other._replace(optional=False)
+    scene = scene.linking(f, hop, other)._replace(link=tie.link)
+    is_vacant = any(need.hop is hop and need.vacant for need in effect.needs)
+    is_inside = f.documents.holding(hop).kind == "inside"
     with f.block(f"if {other.id} is not None" if tie.other.optional else None):
-        if not back.many and not tie.is_new and f.documents.holding(back).kind != "embed":
-            refuse_if_taken(f, back, other)
-        if hop.many:
-            links.attach(f, hop, new, other, tie.link)
-        if f.documents.is_linked(hop):
-            links.add_pair(f, hop, new, other, tie.link, once=False)
-        if f.documents.holding(back).kind == "subset":
-            other = other._replace(record=links.target(f, other))
-            repairs.add_to_subset(f, back, other, new)
-        links.attach(f, back, other, new, tie.link)
-        if not back.many and not tie.is_new:
-            repairs.relinked(f, back, other)
+        if is_vacant and not is_inside:
+            upkeep.admit(f, back, other)
+        for side in sides_left_to_put(f.documents, effect, hop):
+            scene.then(f, gaining(f.documents, side, is_new=True))
+        scene.then(f, [one for one in effect.then if isinstance(one, e.Attach) and one.hop is hop])
 
 
 def _each(key: str, given: str, least: int) -> str:
@@ -171,60 +181,77 @@ def _each(key: str, given: str, least: int) -> str:
     return values
 
 
-def _create(f: CosmosBody, record: NewRecord, given: str, parent: End | None) -> End:
-    entity, place = record.entity, f.layout.home(record.entity)
+def _twins(f: CosmosBody, new: End, parent: End) -> str:
+    """No bucket would notice that another of the parent's holds the id already."""
+    twins, place = f.hold("twins", "[]"), f.layout.home(new.entity)
+    in_parent = Owner((crossing.names_id(crossing.bucket_parent(f, new.entity).name, parent),))
+    with f.block("if writes.may_exist()"):
+        f.add(f"{twins} = {select(f, place, [in_parent, crossing.has_id(f, new)]).as_list}")
+    return twins
+
+
+def _store(f: CosmosBody, effect: e.Put, new_id: str, properties: str, ties: list[Tie]) -> str:
+    entity, home = effect.entity, effect.home
+    if home is not None and home.many:
+        return f.hold(f"new {entity}", properties)
+    properties = f.hold("properties", properties)
+    if home is None:
+        container = string(f.layout.home(entity).collection.name)
+        return f.hold(f"new {entity}", call("writes.create", container, properties))
+    parent, twins = next(tie.other for tie in ties if tie.hop is home), ""
+    if effect.via is None and new_id and f.documents.is_bucketed(entity):
+        twins = _twins(f, End(entity, new_id), parent)
+    is_first = f.graph.back(home) is effect.via
+    return links.house(f, home, parent, properties, is_first=is_first, twins=twins)
+
+
+def _create(f: CosmosBody, effect: e.Put, scene: Scene, record: NewRecord, given: str) -> End:
+    entity, node = record.entity, f.layout.home(record.entity).node
+    caller, given = given, _with_defaults(f, record, given)
     _check(f, record, given)
-    new_id, ties = _new_id(f, record, place.node, given), []
-    if parent is not None and record.hop is not None:
-        link = _link_values(f, record.hop, record.link_fields, given)
-        ties.append(Tie(f.graph.back(record.hop), parent, link, is_new=True))
+    new_id, ties = _new_id(f, record, node, given, caller), []
+    if effect.via is not None:
+        link = _link_values(f, effect.via, record.link_fields, given)
+        ties.append(Tie(f.graph.back(effect.via), scene.subject, link))
     for linked in record.linked:
         if not linked.hop.many:
-            optional = not _must_link(f, linked.hop)
-            value = _get(given, linked.key) + " or {}" * bool(optional and linked.link_fields)
+            optional, value = not _must_link(f, linked.hop), _get(given, linked.key)
+            value += " or {}" if optional and linked.link_fields else ""
             ties.append(_tie(f, linked, value, optional))
-    properties = _properties(f, record, place.node, given, new_id, ties)
-    home = f.documents.home(entity)
-    if home is None:
-        item = call(
-            "writes.create", string(place.collection.name), f.hold("properties", properties)
-        )
-        item = f.hold(f"new {entity}", item)
-    elif home.many:
-        if all(linked.hop is not home for linked in record.linked):
-            raise Unsupported(
-                f"{plural(entity)} are stored only inside their {plural(home.other)}."
-            )
-        item = f.hold(f"new {entity}", properties)
-    else:
-        owner = next(tie for tie in ties if tie.hop is home)
-        item = links.house(f, home, owner.other, f.hold("properties", properties), owner.is_new)
-    new = End(entity, new_id, item)
+    properties = _properties(f, record, node, given, new_id, ties)
+    new = End(entity, new_id, _store(f, effect, new_id, properties, ties))
+    scene = scene._replace(subject=new, record=record, given=given)
     for tie in ties:
-        _connect(f, new, tie)
-    for linked in record.linked:
-        if linked.hop.many:
-            values = _each(linked.key, given, linked.hop.least or int(linked.hop is home))
-            key = ['"id"'] if linked.link_fields else []
-            with f.temporary():
-                each = f.name("link" if key else f"given {label_of(f, linked.hop)} id")
-                with f.block(f"for {each} in {call('_distinct', values, *key)}"):
-                    _connect(f, new, _tie(f, linked, each, optional=False))
-    for child in record.children:
-        assert child.hop is not None
-        values = call("_listed", _get(given, child.key))
-        if child.hop.many:
-            values = _each(child.key, given, child.hop.least)
+        _connect(f, effect, scene, tie)
+    for linked in (one for one in record.linked if one.hop.many):
+        values = _each(linked.key, given, linked.hop.least or int(linked.hop is effect.home))
+        values = (
+            call("_once_each", values, string(linked.key))
+            if linked.link_fields
+            else f"_distinct({values})"
+        )
         with f.temporary():
-            each = f.name(child.entity)
+            each = f.name("link" if linked.link_fields else f"given {label_of(f, linked.hop)} id")
             with f.block(f"for {each} in {values}"):
-                _create(f, child, each, new)
+                _connect(f, effect, scene, _tie(f, linked, each, optional=False))
+    scene.then(f, [one for one in effect.then if not isinstance(one, e.Attach)])
     return new
 
 
-def insert(f: CosmosBody, signature: Signature) -> None:
-    assert signature.record is not None
-    f.add("writes = _Writes(db)")
-    new = _create(f, signature.record, signature.parameters[0], None)
-    f.add("writes.commit()")
-    f.add(f"return {callers_id(f, new.entity, new.id)}")
+def put(f: CosmosBody, effect: e.Put, scene: Scene) -> None:
+    if scene.record is None:
+        assert scene.signature is not None
+        assert scene.signature.record is not None
+        given = scene.signature.parameters[0]
+        new = _create(f, effect, scene, scene.signature.record, given)
+        f.add(call("writes.commit_insert", new.record or "", given))
+        f.add(f"return {callers_id(f, new.entity, new.id)}")
+        return
+    child = next(one for one in scene.record.children if one.hop is effect.via)
+    values = call("_listed", _get(scene.given, child.key))
+    if effect.via is not None and effect.via.many:
+        values = _each(child.key, scene.given, effect.via.least)
+    with f.temporary():
+        each = f.name(child.entity)
+        with f.block(f"for {each} in {values}"):
+            _create(f, effect, scene, child, each)

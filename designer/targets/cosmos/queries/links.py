@@ -1,4 +1,4 @@
-"""Where one link is stored, and the writes that add or remove it at each end."""
+"""Where one link is stored, and where an embedded record is put and taken from."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 from designer.design.graph import Hop
 from designer.exports.literals import string
 from designer.layout.slots import Node, Role, Slot
-from designer.programs.library import Definition
 from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.conditions import Compare
 from designer.targets.cosmos.queries.conversions import kept
@@ -17,7 +16,6 @@ from designer.targets.cosmos.queries.crossing import (
     field_of,
     has_id,
     holder,
-    is_repeated,
     label_of,
     names_id,
     node_of,
@@ -26,7 +24,6 @@ from designer.targets.cosmos.queries.crossing import (
 )
 from designer.targets.cosmos.queries.selecting import Wish, address, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-from designer.text import indefinite, plural
 
 # Expressions by the name of a field, or of a stored property.
 Values = Mapping[str, str]
@@ -70,13 +67,18 @@ def target(f: CosmosBody, end: End, label: str = "") -> str:
     return fetch(f, end, label).record or ""
 
 
-def required(f: CosmosBody, end: End, label: str = "") -> End:
-    """With its record, which has to exist if there is an id."""
-    if end.record is not None:
-        return end
-    found = fetch(f, end, label)
-    f.add(call("_existing", found.record or "", string(end.entity), end.id))
-    return found._replace(optional=end.optional)
+def require(f: CosmosBody, hop: Hop, other: End) -> End:
+    """The end across the hop, which has to exist, and to stay as it is copied."""
+    found, held = fetch(f, other, label_of(f, hop)), f.documents.holding(hop)
+    node, is_whole = node_of(f, other), held.kind == "embed" and f.graph.back(hop).many
+    copied = (
+        slot.name
+        for slot in node.slots
+        if slot.role is Role.FIELD and (is_whole or slot.source in held.copies)
+    )
+    names = map(string, dict.fromkeys(copied))
+    f.add(call("writes.rely_on", found.record or "", string(other.entity), other.id, *names))
+    return found._replace(optional=other.optional)
 
 
 def filled(f: CosmosBody, slots: Iterable[Slot], other: End, link: Values) -> dict[str, str]:
@@ -86,8 +88,11 @@ def filled(f: CosmosBody, slots: Iterable[Slot], other: End, link: Values) -> di
         if slot.role in (Role.ID, Role.REFERENCE):
             values[slot.name] = other.id
         elif slot.role is Role.COPY:
-            other = required(f, other)
+            other = fetch(f, other)._replace(optional=other.optional)
             values[slot.name] = kept(slot, field_of(f, other, slot.source))
+        elif slot.role is Role.FIELD:
+            other = fetch(f, other)._replace(optional=other.optional)
+            values[slot.name] = kept(slot, field_of(f, other, slot.source), variant_of(f, other))
         elif slot.role is Role.LINK_FIELD:
             values[slot.name] = kept(slot, link.get(slot.source, "None"))
     return values
@@ -97,132 +102,84 @@ def present(values: Values) -> str:
     return call("_present", mapping(values))
 
 
-def _key(slot: Slot) -> str | None:
+def entry(f: CosmosBody, slot: Slot, other: End, link: Values) -> str:
+    """The object that stands for the other end in an array."""
+    assert slot.node is not None
+    counts = {one.name: "1" for one in slot.node.slots if one.role is Role.COUNT}
+    return present(filled(f, slot.node.slots, other, link) | counts)
+
+
+def key_of(slot: Slot) -> str | None:
     return string(slot.node.identity.name) if slot.node and slot.node.identity else None
 
 
-def keeps_track(f: CosmosBody, hop: Hop) -> bool:
-    """Whether the source has anything to change when a link across the hop comes or goes."""
-    held = f.documents.holding(hop)
-    repeats = held.kind == "embed" and f.graph.back(hop).many
-    return held.kind in ("ids", "subset") or held.counted or repeats
+def measure(f: CosmosBody, hop: Hop, record: str) -> None:
+    """Sets the count that stands beside the record's ids or embedded records."""
+    node = f.layout.home(hop.source).node
+    if counter := node.across(hop, Role.COUNT):
+        f.add(call("writes.measure", record, strings((holder(node, hop).name, counter.name))))
 
 
-def recount(f: CosmosBody, hop: Hop, source: End, by: int) -> None:
-    counter = node_of(f, source).across(hop, Role.COUNT)
-    if counter is None:
-        return
-    if is_repeated(f, hop.source):
-        f.add(call("writes.afterwards", _repeat_counter(f, hop, counter), source.id))
-        return
-    record = target(f, source, label_of(f, f.graph.back(hop)))
-    f.add(call("writes.increment", record, string(counter.name), *(["-1"] if by < 0 else [])))
-
-
-def _repeat_counter(f: CosmosBody, up: Hop, counter: Slot) -> str:
-    def write(name: str) -> Definition:
-        g = CosmosBody(f.module)
-        record = End(up.source, g.name(f"{up.source} id"))
-        repeats = g.hold(
-            "repeats", select(g, g.layout.home(up.source), [has_id(g, record)]).as_list
-        )
-        with g.block(f"for repeat in {repeats}"):
-            g.add(call("writes.update", "repeat", mapping({counter.name: f"len({repeats})"})))
-        about = f"Tells each repeat of {indefinite(up.source)} how many {plural(up.other)} hold it."
-        return g.define(name, ["db", "writes", record.id], about)
-
-    return f.module.helper(("count", up), f"recount {up.source}", write)
-
-
-def attach(f: CosmosBody, hop: Hop, source: End, other: End, link: Values) -> None:
-    """The source's side of a new link, but for a subset and for a record's own home."""
-    kind, node = f.documents.holding(hop).kind, node_of(f, source)
-    if kind == "ids" and not hop.many:
-        values = filled(f, own_slots(node, hop), other, link)
-        source = source._replace(record=target(f, source))
-        f.add(call("writes.update", source.record or "", mapping(values)))
-    elif kind == "ids" or (kind == "embed" and f.graph.back(hop).many):
-        slot, value = holder(node, hop), other.id
-        if slot.node is not None:
-            values = filled(f, slot.node.slots, other, link)
-            for field in slot.node.slots:
-                if field.role is Role.COUNT:
-                    values[field.name] = "1"
-                elif field.role is Role.FIELD:
-                    other = required(f, other)
-                    value = field_of(f, other, field.source)
-                    values[field.name] = kept(field, value, variant_of(f, other))
-            value = f.hold("entry", present(values))
-        source = source._replace(record=target(f, source, label_of(f, f.graph.back(hop))))
-        arguments = (source.record or "", string(slot.name), value)
-        f.add(call("writes.add", *arguments, key=_key(slot), most=slot.most))
-    recount(f, hop, source, 1)
-
-
-def _keep_minimum(f: CosmosBody, record: str, slot: Slot) -> None:
+def keep_minimum(f: CosmosBody, record: str, slot: Slot) -> None:
     """Cosmos DB has no validator to refuse an item that lacks what its schema requires."""
     if slot.least:
         f.add(call("writes.keep_at_least", record, string(slot.name), str(slot.least)))
 
 
-def release(f: CosmosBody, hop: Hop, source: End, other_id: str) -> None:
-    """The same for a link that goes."""
-    kind, node = f.documents.holding(hop).kind, node_of(f, source)
-    if kind == "ids" or (kind == "embed" and f.graph.back(hop).many):
-        slot = holder(node, hop)
-        source = source._replace(record=target(f, source, label_of(f, f.graph.back(hop))))
-        record = source.record or ""
-        if hop.many:
-            f.add(call("writes.discard", record, string(slot.name), other_id, key=_key(slot)))
-        else:
-            cleared = {one.name: "None" for one in own_slots(node, hop)}
-            f.add(call("writes.update", record, mapping(cleared)))
-        _keep_minimum(f, record, slot)
-    recount(f, hop, source, -1)
-
-
-def add_pair(f: CosmosBody, hop: Hop, source: End, other: End, link: Values, once: bool) -> None:
-    """`once`: another caller may be making the same link."""
+def add_pair(f: CosmosBody, hop: Hop, source: End, other: End, link: Values) -> None:
     place, near, far = pairs_of(f, hop)
     fields = [slot for slot in place.node.slots if slot.role is Role.LINK_FIELD]
-    values = {"id": "_new_id()", near: source.id, far: other.id, **filled(f, fields, other, link)}
-    if once:
-        values["id"] = call(
-            "_pair_id", *((source.id, other.id)[:: 1 if hop.toward == "children" else -1])
-        )
-    properties = present(values) if fields else mapping(values)
-    f.add(call("writes.create", string(place.collection.name), properties, pair=once or None))
+    ids = (source.id, other.id) if hop.toward == "children" else (other.id, source.id)
+    values = {"id": call("_pair_id", *ids), near: source.id, far: other.id}
+    properties = present(values | filled(f, fields, other, link)) if fields else mapping(values)
+    f.add(call("writes.create", string(place.collection.name), properties, pair=True))
 
 
-def house(f: CosmosBody, home: Hop, parent: End, properties: str, is_new: bool) -> str:
-    """Puts a record in its parent, or in one of its buckets. `is_new`: the parent has none yet."""
-    place = f.layout.home(home.source)
-    slot = place.slots[-1]
+def house(
+    f: CosmosBody,
+    home: Hop,
+    parent: End,
+    properties: str,
+    *,
+    is_first: bool = False,
+    twins: str = "",
+    moves: bool = False,
+) -> str:
+    """Puts a record in its parent, or in one of its buckets.
+
+    `is_first`: the parent has none yet. `twins`: the stored records with the same id.
+    """
+    slot, owner = f.layout.home(home.source).slots[-1], parent.record or ""
     if slot.role is Role.BUCKET:
-        owner = _open_bucket(f, home, parent, is_new)
-    else:
-        owner = required(f, parent, label_of(f, home)).record or ""
-    many = None if slot.many else False
+        owner = _open_bucket(f, home, parent, is_first, twins)
+    options = {"key": key_of(slot), "most": slot.most, "many": None if slot.many else False}
     arguments = (owner, string(slot.name), properties)
-    embedded = call("writes.embed", *arguments, key=_key(slot), most=slot.most, many=many)
-    record = f.hold(f"new {home.source}", embedded)
-    if slot.role is Role.BUCKET:
-        sum_up(f, home.source, owner)
+    record = f.hold(
+        f"new {home.source}", call("writes.embed", *arguments, **options, moves=moves or None)
+    )
+    _close(f, home, owner)
     return record
 
 
-def _open_bucket(f: CosmosBody, home: Hop, parent: End, is_new: bool) -> str:
+def _open_bucket(f: CosmosBody, home: Hop, parent: End, is_first: bool, twins: str) -> str:
     place = f.layout.home(home.source)
     slot, reference = place.slots[-1], bucket_parent(f, home.source)
     counter, found = place.root.with_role(Role.BUCKET_COUNT), []
-    if counter is not None and not is_new:
+    if counter is not None and not is_first:
         has_room = Compare((counter.name,), "range", ("None", str(slot.most)))
         buckets = place._replace(slots=(), node=place.root)
         checks = [names_id(reference.name, parent), has_room]
         found = [f.hold("open bucket", select(f, buckets, checks, Wish(limit=1)).as_one)]
     container, of_parent = string(place.collection.name), mapping({reference.name: parent.id})
     arguments = (container, of_parent, string(slot.name), str(slot.most), *found)
-    return f.hold("bucket", call("writes.bucket", *arguments))
+    return f.hold("bucket", call("writes.bucket", *arguments, twins=twins or None))
+
+
+def _close(f: CosmosBody, home: Hop, owner: str) -> None:
+    if f.documents.is_bucketed(home.source):
+        sum_up(f, home.source, owner)
+    else:
+        measure(f, f.graph.back(home), owner)
 
 
 def sum_up(f: CosmosBody, entity: str, bucket: str) -> None:
@@ -235,16 +192,9 @@ def sum_up(f: CosmosBody, entity: str, bucket: str) -> None:
     f.add(call("writes.sum_up", bucket, strings((records.name, counter.name)), *times))
 
 
-def evict(f: CosmosBody, record: End) -> None:
-    """Deletes the record itself, and nothing else."""
-    f.add(call("writes.delete", record.record or ""))
-    tidy_home(f, record)
-
-
-def tidy_home(f: CosmosBody, gone: End) -> None:
-    """What is left to do in the object that a deleted record was stored in."""
-    owner, slots = f"{gone.record}.owner", f.layout.home(gone.entity).slots
-    if f.documents.is_bucketed(gone.entity):
-        sum_up(f, gone.entity, owner)
-    elif slots:
-        _keep_minimum(f, owner, slots[-1])
+def evict(f: CosmosBody, record: End, how: str = "delete") -> None:
+    """Deletes the record itself, and corrects the object that it was stored in."""
+    f.add(call(f"writes.{how}", record.record or ""))
+    if home := f.documents.home(record.entity):
+        _close(f, home, owner := f"{record.record}.owner")
+        keep_minimum(f, owner, f.layout.home(record.entity).slots[-1])

@@ -8,6 +8,7 @@ from designer.design.graph import Hop
 from designer.design.operations import Include
 from designer.exports.literals import string
 from designer.layout.model import IndexKey
+from designer.layout.planning.upkeep import is_repeated
 from designer.layout.routes import Route
 from designer.layout.slots import Node, Role
 from designer.layout.steps import Term
@@ -133,7 +134,7 @@ def _hops(answer: Answer) -> Iterator[Hop]:
 
 def _wish(f: CosmosBody, answer: Answer, frozen: frozenset[str] = frozenset()) -> Wish:
     order = stored_order(f, answer.entity, answer.sort, frozen)
-    limit = None if crossing.is_repeated(f, answer.entity) else answer.limit
+    limit = None if is_repeated(f.documents, answer.entity) else answer.limit
     owners = f.documents.home(answer.entity) in set(_hops(answer))
     return Wish(order, limit, owners, _properties(f, answer))
 
@@ -316,7 +317,7 @@ def read(f: CosmosBody, signature: Signature) -> None:
             f.add("return None")
         f.add(f"return {_dict(f, Row(in_hand(f, entity, record)), answer, {})}")
         return
-    if crossing.is_repeated(f, entity) and place.node.identity is not None:
+    if is_repeated(f.documents, entity) and place.node.identity is not None:
         found = Found(call("_distinct", found.as_list, string(place.node.identity.name)))
     answers = _many(f, found, entity, lambda each: Row(in_hand(f, entity, each)), answer, None)
     f.add(f"return {answers}")

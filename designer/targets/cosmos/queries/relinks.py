@@ -1,180 +1,135 @@
-"""The function of a link or an unlink."""
+"""What a link or an unlink needs besides the upkeep of its two ends."""
 
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.layout import effects as e
+from designer.layout.planning.upkeep import detaching, relinked
+from designer.layout.routes import Route
 from designer.layout.slots import Role
-from designer.queries.refusals import cannot_stand_alone
 from designer.queries.signatures import Signature
-from designer.queries.source import Unsupported, call, mapping
-from designer.targets.cosmos.queries import crossing, links, repairs
+from designer.queries.source import call, mapping
+from designer.targets.cosmos.ordering import has_upkeep, must_count
+from designer.targets.cosmos.queries import crossing, deletes, links, repairs, upkeep
 from designer.targets.cosmos.queries.conversions import stored, stored_id
 from designer.targets.cosmos.queries.crossing import End, in_hand, label_of
-from designer.targets.cosmos.queries.deletes import let_go
 from designer.targets.cosmos.queries.inserts import is_needed
-from designer.targets.cosmos.queries.links import Values
+from designer.targets.cosmos.queries.scene import Scene
 from designer.targets.cosmos.queries.selecting import select
 from designer.targets.cosmos.queries.source import CosmosBody
+from designer.text import plural
+
+_ANSWER = "return writes.commit_link()"
 
 
-def _ends(f: CosmosBody, signature: Signature) -> tuple[Hop, End, End]:
+def relink(f: CosmosBody, signature: Signature, plan: e.Effects, scene: Scene) -> None:
     down = signature.hop
     assert down is not None
+    up, fields = f.graph.back(down), {field.name: field for field in down.relationship.fields}
     parent, child = map(End, (down.source, down.other), signature.parameters)
-    needed = {one.name for one in down.relationship.fields if is_needed(one)}
-    names = [parent.id, child.id, *(p for name, p in signature.link_values if name in needed)]
-    f.given(names)
+    needed = (given for name, given in signature.link_values if is_needed(fields[name]))
+    f.given([parent.id, child.id, *needed])
     for end in (parent, child):
         if (value := stored_id(f, end.entity, end.id)) != end.id:
             f.add(f"{end.id} = {value}")
-    f.add("writes = _Writes(db)")
-    return down, parent, child
+    values = {name: stored(f, fields[name], given) for name, given in signature.link_values}
+    scene = scene._replace(ends={down: parent, up: child}, link=values)
+    if signature.operation.kind == "unlink":
+        scene.then(f, plan)
+    else:
+        _link(f, down, plan, scene if up.many else _located(f, up, scene))
+    f.add(_ANSWER)
 
 
-def _give_up(f: CosmosBody, condition: str) -> None:
-    with f.block(f"if {condition}"):
-        f.add("return False")
-
-
-def _existing(f: CosmosBody, end: End, label: str) -> End:
-    end = crossing.fetch(f, end, label)
-    _give_up(f, f"{end.record} is None")
-    return end._replace(optional=False)
-
-
-def _find_pair(f: CosmosBody, down: Hop, parent: End, child: End) -> str:
-    place, near, far = crossing.pairs_of(f, down)
-    checks = [crossing.names_id(near, parent), crossing.names_id(far, child)]
-    return f.hold("pair", select(f, place, checks).as_one)
-
-
-def _is_linked(f: CosmosBody, down: Hop, parent: End, child: End) -> tuple[str, End, End]:
-    """An expression for whether they are, and the ends, one of them now in hand."""
+def _link(f: CosmosBody, down: Hop, plan: e.Effects, scene: Scene) -> None:
+    """A child is added before it is taken away, so that a failure in between loses nothing."""
     up = f.graph.back(down)
-    if f.documents.holding(down).kind == "ids" or (up.many and up is f.documents.home(up.source)):
-        parent = _existing(f, parent, label_of(f, up))
-        return _among(child, crossing.held_ids(f, down, parent)), parent, child
-    child = _existing(f, child, label_of(f, down))
-    return _among(parent, crossing.held_ids(f, up, child)), parent, child
+    leaving = [one for one in plan if isinstance(one, e.AtEnd) and one.hop is up]
+    scene.then(f, [one for one in plan if one not in leaving] + leaving)
+    for hop in (down, up):
+        if must_count(f.documents, hop):
+            upkeep.admit(f, hop, scene.ends[hop], more=hop.many)
+    if not up.many and f.documents.holding(up).kind == "nothing":
+        # Nothing else that is written would make two moves of the child meet.
+        child = scene.ends[up]
+        gone = scene._replace(subject=child, ahead=True)
+        release = deletes.releaser(f, detaching(f.documents, up), gone) or ""
+        finder = repairs.finder(f, up.source)
+        f.add(call("writes.touch_child", child.record or "", release, finder, child.id))
 
 
-def _among(end: End, held: End) -> str:
-    return f"{end.id} {'in' if held.many else '=='} {held.id}"
+def _located(f: CosmosBody, up: Hop, scene: Scene) -> Scene:
+    """With the child in hand, and its records, its pairs or the parents that list it."""
+    child, label = scene.ends[up], label_of(f, f.graph.back(up))
+    found = select(f, f.layout.home(up.source), [crossing.has_id(f, child)])
+    is_own = f.documents.holding(up).kind != "nothing"
+    places = f.hold(plural(label), found.value) if is_own and not found.one else ""
+    record = f.hold(label, f"_first({places})" if places else found.as_one)
+    # The child is read first, so that its etag covers what is found next.
+    if f.documents.is_linked(up):
+        places = crossing.find_pairs(f, up, child)
+    elif not is_own:
+        places = f.hold(plural(label_of(f, up)), crossing.reach(f, up, Route.SEARCH, child).as_list)
+    return scene._replace(ends={**scene.ends, up: child._replace(record=record)}, places=places)
 
 
-def _negated(test: str) -> str:
-    left, sign, right = test.split(" ", 2)
-    return f"{left} {'not in' if sign == 'in' else '!='} {right}"
+def _finish(f: CosmosBody, condition: str, scene: Scene) -> None:
+    with f.block(f"if {condition}"):
+        for hop, end in scene.ends.items():
+            if has_upkeep(f.documents, hop):
+                f.add(call("writes.finish", repairs.settler(f, hop), end.id))
+            scene._replace(subject=end).then(f, relinked(f.documents, hop))
+        f.add(_ANSWER)
 
 
-def _leave(f: CosmosBody, hop: Hop, source: End, staying: End | None) -> None:
-    """Ends the one link that the source has across a hop, but for its own side of it.
+def stop_if_parent(f: CosmosBody, up: Hop, scene: Scene) -> None:
+    parent, child = scene.ends[f.graph.back(up)], crossing.fetch(f, scene.ends[up])
+    is_own = f.documents.holding(up).kind != "nothing"
+    with f.temporary():
+        place = in_hand(f, up.source if is_own else up.other, f.name("place"))
+    if f.documents.is_linked(up):
+        parent_id = f"{place.record}[{string(crossing.pairs_of(f, up)[2])}]"
+    elif is_own:
+        held = crossing.held_ids(f, up, place if scene.places else child._replace(optional=False))
+        parent_id = call("_first", held.id) if held.many else held.id
+    else:
+        parent_id = place.id
+    if not scene.places:
+        _finish(f, f"{parent.id} == {parent_id}", scene)
+        return
+    departing = call(
+        "writes.departing", scene.places, parent.id, f"lambda {place.record}: {parent_id}"
+    )
+    if is_own:
+        f.add(f"{child.record} = _first({departing})")
+        _finish(f, f"{child.record} is None", scene)
+    else:
+        had_parent = f.hold("had parent", f"bool({scene.places})")
+        f.add(f"{scene.places} = {departing}")
+        _finish(f, f"{had_parent} and not {scene.places}", scene)
 
-    `staying`: if that is the other end, there is nothing to do at all.
-    """
-    back, label, pair = f.graph.back(hop), f"old {label_of(f, hop)}", ""
+
+def stop_if(f: CosmosBody, hop: Hop, scene: Scene, *, linked: bool) -> str:
+    """Asks the item that decides whether the two are linked, and gives it."""
+    source, other = scene.ends[hop], scene.ends[f.graph.back(hop)]
     if f.documents.is_linked(hop):
         place, near, far = crossing.pairs_of(f, hop)
-        pair = f.hold("old pair", select(f, place, [crossing.names_id(near, source)]).as_one)
-        old, header = End(hop.other, f"{pair}[{string(far)}]"), f"if {pair} is not None"
-    elif f.documents.holding(hop).kind == "inside":
-        old, header = in_hand(f, hop.other, f.hold(label, f"{source.record}.owner")), ""
-    elif f.documents.holding(hop).kind in ("ids", "bucketed"):
-        old = crossing.held_ids(f, hop, source)
-        old = old._replace(id=f.hold(f"{label} id", old.id))
-        header = f"if {old.id} is not None" if old.optional else ""
-    else:
-        old = in_hand(f, hop.other, f.hold(label, crossing.across(f, hop, source).as_one))
-        header = f"if {old.record} is not None"
-    with f.block(header):
-        if staying is not None:
-            _give_up(f, f"{old.id} == {staying.id}")
-        if why := cannot_stand_alone(f.layout, back):
-            f.add(f"raise NotImplementedError({string(why)})")
-            return
-        if pair:
-            f.add(f"writes.delete({pair})")
-        let_go(f, back, old._replace(optional=False), source.id)
+        checks = [crossing.names_id(near, source), crossing.names_id(far, other)]
+        pair = f.hold("pair", select(f, place, checks).as_one)
+        _finish(f, f"{pair} is {'not ' if linked else ''}None", scene)
+        return pair
+    source = crossing.fetch(f, source, label_of(f, f.graph.back(hop)))
+    held = crossing.held_ids(f, hop, source._replace(optional=True))
+    _finish(f, f"{other.id} {'in' if linked else 'not in'} {held.id}", scene)
+    return source.record or ""
 
 
-def _move(f: CosmosBody, up: Hop, parent: End, child: End, link: Values) -> None:
-    """It is added before it is taken away, so that a failure in between loses nothing."""
-    moved = links.house(f, up, parent, child.record or "", is_new=False)
+def move(f: CosmosBody, home: Hop, scene: Scene) -> None:
+    parent, child = (
+        crossing.fetch(f, scene.ends[hop])._replace(optional=False)
+        for hop in (f.graph.back(home), home)
+    )
+    moved = links.house(f, home, parent, child.record or "", twins=scene.places, moves=True)
     slots = links.own_slots(crossing.node_of(f, child), None)
     if fields := [slot for slot in slots if slot.role is Role.LINK_FIELD]:
-        f.add(call("writes.update", moved, mapping(links.filled(f, fields, parent, link))))
+        f.add(call("writes.update", moved, mapping(links.filled(f, fields, parent, scene.link))))
     links.evict(f, child)
-
-
-def link(f: CosmosBody, signature: Signature) -> None:
-    down, parent, child = _ends(f, signature)
-    up = f.graph.back(down)
-    fields = {field.name: field for field in down.relationship.fields}
-    values = {name: stored(f, fields[name], given) for name, given in signature.link_values}
-    ends = [(down, parent, child), (up, child, parent)]
-    if not up.many:
-        ends = _replace(f, down, parent, child, values)
-    elif f.documents.is_linked(down):
-        _give_up(f, f"{_find_pair(f, down, parent, child)} is not None")
-    else:
-        is_linked, parent, child = _is_linked(f, down, parent, child)
-        _give_up(f, is_linked)
-        ends = [(down, parent, child), (up, child, parent)]
-    if f.documents.is_linked(down):
-        links.add_pair(f, down, parent, child, values, once=True)
-    for hop, source, other in ends:
-        links.attach(f, hop, source, other, values)
-        if f.documents.holding(hop).kind == "ids" and not hop.many:
-            repairs.relinked(f, hop, source)
-        repairs.refill(f, hop, source.id)
-    f.add("writes.commit()")
-    f.add("return True")
-
-
-def _replace(
-    f: CosmosBody, down: Hop, parent: End, child: End, link: Values
-) -> list[tuple[Hop, End, End]]:
-    """Takes the child from its parent, and on a one-to-one the parent from its child.
-
-    Gives the sides that are still to be attached. The item that says who the parent is gets its
-    write first, since that one decides between concurrent callers.
-    """
-    up = f.graph.back(down)
-    kind = f.documents.holding(up).kind
-    if kind != "nothing":
-        child = _existing(f, child, label_of(f, down))
-        _give_up(f, _among(parent, crossing.held_ids(f, up, child)))
-    if kind in ("inside", "bucketed"):
-        if kind == "inside":
-            parent = _existing(f, parent, label_of(f, up))
-        _move(f, up, parent, child, link)
-    elif kind == "ids":
-        links.attach(f, up, child, parent, link)
-        repairs.relinked(f, up, child)
-    if links.keeps_track(f, down) or f.documents.is_linked(down):
-        _leave(f, up, child, parent if kind == "nothing" else None)
-    if not down.many and kind != "inside":
-        if f.documents.holding(down).kind == "ids":
-            parent = _existing(f, parent, label_of(f, up))
-        if kind == "ids" or f.documents.is_linked(down):
-            _leave(f, down, parent, None)
-    return [(down, parent, child)]
-
-
-def unlink(f: CosmosBody, signature: Signature) -> None:
-    down, parent, child = _ends(f, signature)
-    up = f.graph.back(down)
-    if why := cannot_stand_alone(f.layout, up):
-        raise Unsupported(why)
-    if f.documents.is_linked(down):
-        pair = _find_pair(f, down, parent, child)
-        _give_up(f, f"{pair} is None")
-        f.add(f"writes.delete({pair})")
-    else:
-        is_linked, parent, child = _is_linked(f, down, parent, child)
-        _give_up(f, _negated(is_linked))
-    # The item that was read goes first, since it decides between concurrent callers.
-    sides = [(down, parent, child), (up, child, parent)]
-    for hop, source, other in sides if parent.record else sides[::-1]:
-        let_go(f, hop, source, other.id)
-    f.add("writes.commit()")
-    f.add("return True")

@@ -1,21 +1,33 @@
-"""Helpers that bring copies and subsets in line with their source. Each may run many times."""
+"""Helpers that bring what is repeated in line with their source. Each may run many times."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from designer.design.graph import Hop
 from designer.exports.literals import string
+from designer.layout.effects import RefreshCopies
 from designer.layout.model import Place
+from designer.layout.planning.upkeep import holds_links, is_repeated
+from designer.layout.routes import Route
 from designer.layout.slots import Node, Role, Slot
 from designer.programs.library import Definition
 from designer.queries.signatures import SortKey, sort_keys
 from designer.queries.source import call, mapping
+from designer.targets.cosmos.ordering import decides
 from designer.targets.cosmos.queries import crossing
 from designer.targets.cosmos.queries.conversions import kept
-from designer.targets.cosmos.queries.crossing import End, field_of, in_hand
-from designer.targets.cosmos.queries.links import Spot, own_slots, present, target
+from designer.targets.cosmos.queries.crossing import (
+    End,
+    field_of,
+    has_id,
+    holder,
+    in_hand,
+    label_of,
+    node_of,
+)
+from designer.targets.cosmos.queries.links import Spot, filled, key_of, own_slots, present, spot
 from designer.targets.cosmos.queries.reads import Row, sort_in_memory, stored_order
-from designer.targets.cosmos.queries.selecting import Wish, select
+from designer.targets.cosmos.queries.selecting import Wish, count, select
 from designer.targets.cosmos.queries.source import CosmosBody
 from designer.text import indefinite, plural
 
@@ -28,47 +40,39 @@ class Copies(NamedTuple):
     slots: tuple[Slot, ...]
 
 
-def copies_of(f: CosmosBody, entity: str) -> Iterator[Copies]:
-    for hop in f.graph.hops_from[entity]:
-        for place, slot in f.layout.holders(hop.name):
-            if slot.role is not Role.REFERENCE or slot.hop is not f.graph.back(hop):
-                continue
-            reference, slots = slot, own_slots(place.node, slot.hop)
-            if slot.node is not None and slot.node.identity is not None:
-                place = place._replace(slots=(*place.slots, slot), node=slot.node)
-                reference, slots = slot.node.identity, slot.node.slots
-            if fresh := tuple(s for s in slots if s.role is Role.COPY and not s.snapshot):
-                yield Copies(place, reference, fresh)
-
-
-def copy_refresher(
-    f: CosmosBody, entity: str, changed: Collection[str] | None = None
-) -> str | None:
-    """The helper for the copies of these fields, or of any; None if there are none."""
-    stale = tuple(
-        copies
-        for copies in copies_of(f, entity)
-        if changed is None or any(slot.source in changed for slot in copies.slots)
+def copies_at(f: CosmosBody, effect: RefreshCopies) -> Copies:
+    place = f.layout.home((effect.subset or effect.hop).source)
+    if effect.subset is not None:
+        subset, node, _ = _subset(f, effect.subset)
+        place = place._replace(slots=(*place.slots, subset), node=node)
+    reference, slots = holder(place.node, effect.hop), own_slots(place.node, effect.hop)
+    if (entry := reference.node) is not None and entry.identity is not None:
+        place = place._replace(slots=(*place.slots, reference), node=entry)
+        reference, slots = entry.identity, entry.slots
+    return Copies(
+        place, reference, tuple(s for s in slots if s.role is Role.COPY and not s.snapshot)
     )
+
+
+def refresher(f: CosmosBody, effect: RefreshCopies) -> str:
+    entity, (place, reference, slots) = effect.hop.other, copies_at(f, effect)
+    holders = plural((effect.subset or effect.hop).source)
 
     def write(name: str) -> Definition:
         g = CosmosBody(f.module)
-        source = End(entity, g.name(f"{entity} id"))
-        source = crossing.fetch(g, source)._replace(optional=False)
-        with g.block(f"if {source.record} is None"):
-            g.add("return")
-        for place, reference, slots in stale:
-            with g.temporary():
-                found = select(g, place, [crossing.names_id(reference.name, source)])
-                label = "entry" if place.node.kind == "reference" else place.node.entity
-                holders, each = g.hold(plural(label), found.as_list), g.name(label)
-                values = {one.name: kept(one, field_of(g, source, one.source)) for one in slots}
-                with g.block(f"for {each} in {holders}"):
-                    g.add(call("writes.update", each, mapping(values)))
-        about = f"Sets the copies of {indefinite(entity)}'s fields to what it holds now."
+        source = crossing.fetch(g, End(entity, g.name(f"{entity} id")))._replace(optional=False)
+        g.leave_if(f"{source.record} is None", "return")
+        found = select(g, place, [crossing.names_id(reference.name, source)])
+        label = "entry" if place.node.kind == "reference" else place.node.entity
+        records, each = g.hold(plural(label), found.as_list), g.name(label)
+        values = {one.name: kept(one, field_of(g, source, one.source)) for one in slots}
+        with g.block(f"for {each} in {records}"):
+            g.add(call("writes.update", each, mapping(values)))
+        about = f"Sets the copies that {holders} have of {indefinite(entity)} to what it holds now."
         return g.define(name, ["db", "writes", source.id], about)
 
-    return f.module.helper(stale, f"refresh copies of {entity}", write) if stale else None
+    key = ("refresh", effect.hop, effect.subset)
+    return f.module.helper(key, f"refresh {entity} in {holders}", write)
 
 
 def _subset(f: CosmosBody, down: Hop) -> tuple[Slot, Node, tuple[SortKey, ...]]:
@@ -119,67 +123,145 @@ def _sorter(f: CosmosBody, down: Hop) -> str:
     return f.module.helper(("sort", down), label, write) if sort else "None"
 
 
-def add_to_subset(f: CosmosBody, down: Hop, parent: End, child: End) -> None:
+def add_to_subset(f: CosmosBody, down: Hop, parent: str, child: End) -> None:
     slot, entry = _subset(f, down)[0], f.hold("entry", _entry(f, down, child))
-    arguments = (target(f, parent), string(slot.name), entry, str(slot.most), _sorter(f, down))
-    f.add(call("writes.keep_first", *arguments))
+    arguments = (parent, string(slot.name), entry, key_of(slot) or "", str(slot.most))
+    f.add(call("writes.keep_first", *arguments, _sorter(f, down)))
 
 
-def refiller(f: CosmosBody, down: Hop) -> str:
+def _first_children(f: CosmosBody, down: Hop, parent_id: str) -> str:
+    """The entries that a subset should have."""
     slot, _, sort = _subset(f, down)
 
     def write(name: str) -> Definition:
         g = CosmosBody(f.module)
         parent = End(down.source, g.name(f"{down.source} id"))
-        # The parent is read first, so that a change that the query misses shows in the next round.
-        record = crossing.fetch(g, parent).record or ""
+        leaving = End(down.other, g.name("leaving"))
+        checks = [*crossing.linked_to(g, down, parent), has_id(g, leaving)._replace(op="not in")]
         wish = Wish(stored_order(g, down.other, sort), slot.most)
-        found = crossing.across(g, down, parent, wish)
-        children = g.hold(plural(down.other), found.as_list)
-        each = g.name(down.other)
+        found = select(g, g.layout.home(down.other), checks, wish)
+        children, each = g.hold(plural(down.other), found.as_list), g.name(down.other)
         entry = _entry(g, down, in_hand(g, down.other, each))
-        entries = g.hold("entries", f"[{entry} for {each} in {children}]")
+        entries = f"[{entry} for {each} in {children}]"
         if sort and not found.is_sorted:
-            g.add(call(_sorter(g, down), entries))
-        entries += "" if found.is_limited else f"[:{slot.most}]"
-        g.add(call("writes.update", record, mapping({slot.name: entries})))
-        about = f"Sets {indefinite(down.source)}'s subset to its first {plural(down.other)}."
-        return g.define(name, ["db", "writes", parent.id], about)
+            g.add(call(_sorter(g, down), entries := g.hold("entries", entries)))
+        g.add(f"return {entries}" + ("" if found.is_limited else f"[:{slot.most}]"))
+        return g.define(name, ["db", parent.id, leaving.id], "", "list[Any]")
 
-    return f.module.helper(("refill", down), f"refill {down.source} {slot.name}", write)
-
-
-def refill(f: CosmosBody, down: Hop, parent_id: str) -> None:
-    if f.documents.holding(down).kind == "subset":
-        f.add(call("writes.afterwards", refiller(f, down), parent_id))
+    helper = f.module.helper(("first", down), f"first {down.source} {slot.name}", write)
+    return call(helper, "db", parent_id, "writes.leaving")
 
 
-def subsets_showing(
-    f: CosmosBody, entity: str, fields: Collection[str] | None = None, hop: Hop | None = None
-) -> list[Hop]:
-    """The hops to the parents whose subsets repeat these fields, or the link across `hop`."""
-    found = []
-    for up in f.graph.owners[entity]:
-        down = f.graph.back(up)
-        if f.documents.holding(down).kind == "subset" and any(
-            slot.hop is hop and (fields is None or slot.source in fields)
-            for slot in _subset(f, down)[1].slots
-        ):
-            found.append(up)
-    return found
+def _on_each(
+    f: CosmosBody, hop: Hop, verb: str, about: str, body: Callable[[CosmosBody, End, str], None]
+) -> str:
+    """A helper for the source of a hop. That is read first, so that its etag covers the rest."""
+
+    def write(name: str) -> Definition:
+        g = CosmosBody(f.module)
+        source = End(hop.source, g.name(f"{hop.source} id"))
+        found = select(g, g.layout.home(hop.source), [has_id(g, source)])
+        records = g.hold(hop.source if found.one else plural(hop.source), found.value)
+        each = records if found.one else g.name(hop.source)
+        with g.block(f"if {each} is not None" if found.one else f"for {each} in {records}"):
+            body(g, source._replace(record=each), records)
+        return g.define(name, ["db", "writes", source.id], about)
+
+    return f.module.helper((verb, hop), f"{verb} {hop.source} {plural(label_of(f, hop))}", write)
 
 
-def refill_parents(f: CosmosBody, child: End, ups: list[Hop]) -> None:
-    for up in ups:
-        child = crossing.fetch(f, child)
-        name = string(crossing.holder(crossing.node_of(f, child), up).name)
-        parent_id = f"{child.record}.get({name})"
-        if child.optional:
-            parent_id = call("_get", child.record or "", name)
-        refill(f, f.graph.back(up), parent_id)
+def refiller(f: CosmosBody, down: Hop) -> str:
+    def body(g: CosmosBody, parent: End, _: str) -> None:
+        values = {_subset(g, down)[0].name: _first_children(g, down, parent.id)}
+        g.add(call("writes.update", parent.record or "", mapping(values)))
+
+    about = f"Sets {indefinite(down.source)}'s subset to its first {plural(down.other)}."
+    return _on_each(f, down, "refill", about, body)
 
 
-def relinked(f: CosmosBody, hop: Hop, source: End) -> None:
-    """The source's link across a hop has changed, and subsets may repeat that."""
-    ups = subsets_showing(f, hop.source, hop=hop)
-    refill_parents(f, source, [up for up in ups if up is not hop])
+def settler(f: CosmosBody, hop: Hop) -> str:
+    """The helper that works out afresh what a record repeats about its links across the hop."""
+    kind, count_slot = (
+        f.documents.holding(hop).kind,
+        f.layout.home(hop.source).node.across(hop, Role.COUNT),
+    )
+
+    def body(g: CosmosBody, source: End, repeats: str) -> None:
+        values, record = {}, source.record or ""
+        if is_repeated(g.documents, hop.source) and count_slot:
+            owner = in_hand(g, hop.other, "one.owner").id
+            total = f"sum({owner} not in writes.leaving for one in {repeats})"
+            g.add(call("writes.update", record, mapping({count_slot.name: total})))
+            return
+        if kind == "subset":
+            values[_subset(g, hop)[0].name] = g.hold("entries", _first_children(g, hop, source.id))
+        elif kind == "ids" and not decides(g.documents, hop):
+            values = _relisted(g, hop, source)
+        if count_slot is not None and holds_links(g.documents, hop):
+            name = holder(node_of(g, source), hop).name
+            values[count_slot.name] = (
+                f"len({values.get(name) or call('_values', record, string(name))})"
+            )
+        elif count_slot is not None:
+            values[count_slot.name] = call(counter(g, hop), "db", source.id)
+        g.add(call("writes.restate", record, mapping(values)))
+
+    about = f"Works out afresh what {indefinite(hop.source)} keeps about its {plural(hop.other)}."
+    return _on_each(f, hop, "settle", about, body)
+
+
+def _relisted(f: CosmosBody, down: Hop, parent: End) -> dict[str, str]:
+    """The parent's side of its links, from the children that name it. Snapshots stay."""
+    node, up = node_of(f, parent), f.graph.back(down)
+    children = f.hold(plural(down.other), crossing.reach(f, down, Route.SEARCH, parent).as_list)
+    slot, child = holder(node, down), in_hand(f, down.other, f.name(down.other))
+    theirs, link = spot(f, up, child, parent), {}
+    for one in theirs.slots if theirs else ():
+        if theirs and one.role is Role.LINK_FIELD:
+            link[one.source] = call("_get", theirs.record, string(one.name))
+    slots = slot.node.slots if slot.node else own_slots(node, down)
+    is_bare = down.many and slot.node is None
+    entry = child.id if is_bare else present(filled(f, slots, child, link))
+    fresh = f.hold("entries", f"[{entry} for {child.record} in {children}]")
+    frozen = [string(one.name) for one in slots if one.snapshot]
+    if down.many:
+        old = f"{parent.record}.get({string(slot.name)})"
+        keys = [] if is_bare else [key_of(slot) or "", *frozen]
+        return {slot.name: f.hold("listed", call("_relisted", old, fresh, *keys))}
+    now = f.hold(
+        "now",
+        f"_first({call('_relisted', parent.record or '', fresh, string(slot.name), *frozen)})",
+    )
+    return {one.name: kept(one, call("_get", now, string(one.name))) for one in slots}
+
+
+def counter(f: CosmosBody, hop: Hop) -> str:
+    """The helper that counts a record's links across the hop, by the items that decide them."""
+
+    def write(name: str) -> Definition:
+        g = CosmosBody(f.module)
+        source, back = End(hop.source, g.name(f"{hop.source} id")), g.graph.back(hop)
+        place = g.layout.home(hop.other)
+        if g.documents.is_linked(hop):
+            place, near, _ = crossing.pairs_of(g, hop)
+            total = count(g, place, [crossing.names_id(near, source)])
+        elif decides(g.documents, hop):
+            total = call("len", crossing.held_ids(g, hop, source).id)
+        elif holds_links(g.documents, back):
+            total = count(g, place, [crossing.holds_id(g, holder(place.node, back), source)])
+        else:
+            total = count(g, place, crossing.linked_to(g, hop, source))
+        g.add(f"return {total}")
+        return g.define(name, ["db", source.id], "", "int")
+
+    return f.module.helper(("count", hop), f"count {hop.source} {plural(label_of(f, hop))}", write)
+
+
+def finder(f: CosmosBody, entity: str) -> str:
+    def write(name: str) -> Definition:
+        g = CosmosBody(f.module)
+        record = End(entity, g.name(f"{entity} id"))
+        g.add(f"return {select(g, g.layout.home(entity), [has_id(g, record)]).as_one}")
+        return g.define(name, ["db", record.id], "", "Any")
+
+    return f.module.helper(("find", entity), f"find {entity}", write)

@@ -18,13 +18,13 @@ from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.headings import Headings, plain_heading
 
-_RUNTIME = ("values.py", "reading.py", "pending.py", "writing.py")
+_RUNTIME = "values retrying reading pending sending committing writing repairing"
 
 
 @cache
 def library() -> Library:
     folder = files(__package__) / "runtime"
-    sources = ((folder / name).read_text(encoding="utf-8") for name in _RUNTIME)
+    sources = ((folder / f"{name}.py").read_text(encoding="utf-8") for name in _RUNTIME.split())
     imports = IMPORTS | {"float_info": "sys"}
     return python_library(*sources, imports=imports, split={"_Writes": "writes"})
 

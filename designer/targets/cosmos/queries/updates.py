@@ -1,21 +1,24 @@
-"""The function of an update."""
+"""Finding the records of an update or a delete, and setting the fields of an update."""
 
 from collections.abc import Iterator, Sequence
 
 from designer.design.fields import follow
-from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
+from designer.layout import effects as e
+from designer.layout.routes import route_from_id
 from designer.layout.slots import Role, Slot
-from designer.queries.signatures import Assignment, Signature, Test
+from designer.queries.signatures import Assignment, Test
 from designer.queries.source import call, mapping
-from designer.targets.cosmos.queries import crossing, links, repairs
+from designer.targets.cosmos.ordering import refilled, spoiled_by_delete, writes_unread
+from designer.targets.cosmos.queries import crossing, deletes, links, upkeep
 from designer.targets.cosmos.queries.conditions import Check, Compare, Some, in_python
 from designer.targets.cosmos.queries.conversions import kept, stored
 from designer.targets.cosmos.queries.crossing import End, in_hand
 from designer.targets.cosmos.queries.inserts import check_keys, is_needed
 from designer.targets.cosmos.queries.links import Spot
-from designer.targets.cosmos.queries.selecting import address, select
+from designer.targets.cosmos.queries.scene import Scene
+from designer.targets.cosmos.queries.selecting import address, inside, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.text import plural
 
@@ -77,12 +80,14 @@ def _steps(f: CosmosBody, entity: str, path: Path, name: str, tests: Sequence[Te
     return f"({', '.join(steps)})" if steps[1:] else steps[0]
 
 
-def _values(f: CosmosBody, change: Assignment, record: End, tests: Sequence[Test]) -> str:
+def _values(f: CosmosBody, effect: e.SetFields, scene: Scene) -> str:
+    change, record = scene.change, scene.subject
+    assert change is not None
     if change.changes is None:
         members = [
-            f"{_steps(f, change.entity, path, slots[0].name, tests)}: "
-            + _value(f, change, path, parameter, record)
-            for path, parameter in change.values.items()
+            f"{_steps(f, change.entity, path, slots[0].name, scene.tests)}: "
+            + _value(f, change, path, change.values[path], record)
+            for path in effect.paths
             if (slots := _slots(f, change, path[0]))
         ]
         return f"{{{', '.join(members)}}}"
@@ -96,103 +101,89 @@ def _values(f: CosmosBody, change: Assignment, record: End, tests: Sequence[Test
     return call("_only", *arguments, *([mapping(renamed)] if renamed else []))
 
 
-def _apply(f: CosmosBody, change: Assignment, record: End, tests: Sequence[Test] = ()) -> None:
-    entity = change.entity
-    if change.fields:
-        f.add(call("writes.update", record.record or "", _values(f, change, record, tests)))
-    last = f.layout.home(entity).root.with_role(Role.BUCKET_LAST)
-    if f.documents.is_bucketed(entity) and last is not None and last.source in change.fields:
-        links.sum_up(f, entity, f"{record.record}.owner")
-    if refresher := repairs.copy_refresher(f, entity, change.fields):
-        f.add(call("writes.afterwards", refresher, record.id))
-    repairs.refill_parents(f, record, repairs.subsets_showing(f, entity, change.fields))
-    for along in change.along:
-        assert along.hop is not None
-        _apply_across(f, along, along.hop, record)
+def set_fields(f: CosmosBody, effect: e.SetFields, scene: Scene) -> None:
+    f.add(call("writes.update", scene.subject.record or "", _values(f, effect, scene)))
 
 
-def _apply_across(f: CosmosBody, change: Assignment, hop: Hop, source: End) -> None:
-    label, pairs = crossing.label_of(f, hop), ""
-    place = f.layout.home(hop.other)
-    if f.documents.is_linked(hop):
-        pairs = crossing.find_pairs(f, hop, source)
-        with f.temporary():
-            each = f.name("pair")
-            with f.block(f"for {each} in {pairs}"):
-                _set_link(f, change, hop, Spot(each, crossing.pairs_of(f, hop)[0].node.slots))
-        if not change.fields and not change.along:
-            return
-        found = select(f, place, [crossing.has_id(f, crossing.paired_with(f, hop, pairs))])
-    elif crossing.is_repeated(f, hop.other):
-        found = select(f, place, [crossing.has_id(f, crossing.held_ids(f, hop, source))])
-    else:
-        found = crossing.across(f, hop, source)
-    others, back = f.hold(plural(label), found.as_list), f.graph.back(hop)
+def across(f: CosmosBody, effect: e.Across, scene: Scene) -> None:
+    hop, label = effect.hop, crossing.label_of(f, effect.hop)
+    if effect.item is None:
+        down = refilled(effect)
+        if down is hop:
+            upkeep.refill(f, down, scene._replace(ends={down: scene.subject}))
+        else:
+            upkeep.refill_parent(f, down, scene.subject)
+        return
+    assert scene.change is not None
+    others = f.hold(plural(label), crossing.reach(f, hop, effect.way, scene.subject).as_list)
     with f.temporary():
         other = in_hand(f, hop.other, f.name(label))
+        inner = scene._replace(subject=other, change=scene.change.along[effect.item], tests=())
         with f.block(f"for {other.record} in {others}"):
-            _apply(f, change, other)
-            for way, near, far in ((hop, source, other), (back, other, source)):
-                if change.link_values and (spot := links.spot(f, way, near, far)):
-                    _set_link(f, change, hop, spot)
-                    repairs.relinked(f, way, near)
-                if change.link_values:
-                    repairs.refill(f, way, near.id)
+            inner.then(f, effect.then)
 
 
-def _set_link(f: CosmosBody, change: Assignment, hop: Hop, spot: Spot) -> None:
-    values = {
-        slot.name: kept(slot, stored(f, field, change.link_values[field.name]))
-        for field in hop.relationship.fields
-        if field.name in change.link_values and (slot := spot.slot(Role.LINK_FIELD, field.name))
-    }
-    if values:
-        f.add(call("writes.update", spot.record, mapping(values)))
+def set_link_fields(f: CosmosBody, effect: e.SetLinkFields, scene: Scene) -> None:
+    hop, side, subject = effect.hop, effect.kept_by, scene.subject
+    assert scene.change is not None
+    given = scene.change.along[effect.item].link_values
+    if side is None:
+        found, slots = crossing.find_pairs(f, hop, subject), crossing.pairs_of(f, hop)[0].node.slots
+    elif side is not hop:
+        way = route_from_id(f.documents, hop)
+        found = f.hold(
+            plural(crossing.label_of(f, hop)), crossing.reach(f, hop, way, subject).as_list
+        )
+    elif hop.many and f.documents.holding(hop).kind == "ids":
+        array = crossing.holder(crossing.node_of(f, subject), hop)
+        assert array.node is not None
+        found, slots = inside(subject.record or "", array.name, array.node), array.node.slots
+    else:
+        found = ""
+    with f.temporary():
+        each = f.name("pair" if side is None else "entry" if side is hop else hop.other)
+        source, other = subject, in_hand(f, hop.other, each)
+        source, other = (source, other) if side is hop else (other, source)
+        with f.block(f"for {each} in {found}" if found else None):
+            if effect.subset is not None:
+                upkeep.refill_parent(f, effect.subset, source)
+                return
+            is_listed = side is None or (side is hop and found)
+            spot = Spot(each, slots) if is_listed else links.spot(f, side or hop, source, other)
+            assert spot is not None
+            values = {
+                slot.name: kept(slot, stored(f, field, given[field.name]))
+                for field in hop.relationship.fields
+                if field.name in effect.fields and (slot := spot.slot(Role.LINK_FIELD, field.name))
+            }
+            f.add(call("writes.update", spot.record, mapping(values)))
 
 
-def _needs_reading(f: CosmosBody, change: Assignment) -> bool:
-    slots = (slot for name in change.fields for slot in _slots(f, change, name))
-    return bool(
-        change.along
-        or repairs.subsets_showing(f, change.entity, change.fields)
-        or any(slot.variant and slot.required and slot.nullable for slot in slots)
-    )
-
-
-def each_match(f: CosmosBody, signature: Signature, unread: bool) -> tuple[End, str | None]:
-    """The record that a write acts on, and the header of the block in which it does.
-
-    `unread`: nothing of the record is needed but where it is.
-    """
-    entity = signature.operation.entity or ""
-    place = f.layout.home(entity)
-    checks = crossing.checks_for(f, entity, signature.tests)
-    f.add("writes = _Writes(db)")
-    if unread and (item := address(f, place, checks)):
-        return in_hand(f, entity, f.hold(entity, item))._replace(
-            id=_given_id(f, entity, checks)
-        ), None
-    found = select(f, place, checks)
-    if found.one:
-        record = f.hold(entity, found.value)
-        return in_hand(f, entity, record), f"if {record} is not None"
-    records, record = f.hold(plural(entity), found.value), f.name(entity)
-    return in_hand(f, entity, record), f"for {record} in {records}"
-
-
-def _given_id(f: CosmosBody, entity: str, checks: Sequence[Check]) -> str:
-    path = crossing.has_id(f, End(entity, "id")).path
-    return next(one.values[0] for one in checks if isinstance(one, Compare) and one.path == path)
-
-
-def update(f: CosmosBody, signature: Signature) -> None:
-    change = signature.change
-    assert change is not None
-    crossing.convert_parameters(f, signature.tests, list(_not_none(f, change)))
-    _check_changes(f, change)
-    if not change.fields and not change.along:
-        return
-    record, header = each_match(f, signature, not _needs_reading(f, change))
+def each_match(f: CosmosBody, effect: e.Match, scene: Scene) -> None:
+    """The function of an update or a delete."""
+    assert scene.signature is not None
+    entity, tests, change = effect.entity, scene.signature.tests, scene.signature.change
+    crossing.convert_parameters(f, tests, list(_not_none(f, change)) if change else ())
+    if change is not None:
+        _check_changes(f, change)
+    place, checks = f.layout.home(entity), crossing.checks_for(f, entity, tests)
+    if item := writes_unread(f.documents, effect) and address(f, place, checks):
+        path = crossing.has_id(f, End(entity, "id")).path
+        given = next(c.values[0] for c in checks if isinstance(c, Compare) and c.path == path)
+        record, header = End(entity, given, f.hold(entity, item)), None
+    elif (found := select(f, place, checks)).one:
+        record = in_hand(f, entity, f.hold(entity, found.value))
+        header = f"if {record.record} is not None"
+    else:
+        records = f.hold(plural(entity), found.value)
+        record = in_hand(f, entity, f.name(entity))
+        header = f"for {record.record} in {records}"
+    scene = scene._replace(subject=record, change=change, tests=tests)
     with f.block(header):
-        _apply(f, change, record, signature.tests)
-    f.add("writes.commit()")
+        if change is None:
+            tested = (test.hop for test in tests if test.hop)
+            deletes.remove(f, effect.then, scene, spoiled_by_delete(f.documents, tested))
+        else:
+            scene.then(f, effect.then)
+        f.add(f"writes.match({record.record})")
+    f.add("return writes.commit()")

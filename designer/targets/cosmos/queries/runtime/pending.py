@@ -8,14 +8,15 @@ from typing import Any
 from azure.cosmos import DatabaseProxy
 
 from designer.targets.cosmos.queries.runtime.reading import _is_id, _is_key, _read, _Record
+from designer.targets.cosmos.queries.runtime.retrying import ConflictError, _Overtaken
 from designer.targets.cosmos.queries.runtime.values import _NULL, _get, _listed
 
 # A generated module has its own.
 PARTITION_KEYS: dict[str, list[list[str]]] = {}
-
-
-class ConflictError(Exception):
-    """Other writers kept changing the same items."""
+# On an item while a write that is not safe to repeat blindly is under way.
+_BEGUN = "_writeBegun"
+# Changes when a count or a list is worked out afresh, so that a writer in mid-call notices.
+_STAMP = "_repairStamp"
 
 
 def _partition_key(container: str, item: Mapping[str, Any]) -> list[Any]:
@@ -23,6 +24,22 @@ def _partition_key(container: str, item: Mapping[str, Any]) -> list[Any]:
     paths = PARTITION_KEYS[container]
     missing: Any = None if paths[1:] else {}
     return [(_get(item, *path[:-1]) or {}).get(path[-1], missing) for path in paths]
+
+
+def _root(record: _Record) -> _Record:
+    return record if record.owner is None else _root(record.owner)
+
+
+def _address(record: _Record) -> str:
+    if record.owner is not None:
+        return repr((_address(record.owner), record.name, record.position))
+    return repr((record.container, _partition_key(record.container, record), record["id"]))
+
+
+def _body(item: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what the service adds."""
+    system = ("_rid", "_self", "_etag", "_ts", "_attachments")
+    return {name: value for name, value in item.items() if name not in system}
 
 
 def _storable(container: str, item: Any) -> Any:
@@ -79,68 +96,98 @@ def _holds(value: Any, target: Any) -> bool:
 
 
 class _Pending:
-    """What is to happen to one item. `patch` is the same as `edits`, if a patch can say it."""
+    """What is to happen to one item. `patch` is the same as `edits`, if a patch can say it.
+
+    `decides`: the item is where some fact that changes is kept, and does not only repeat it.
+    `is_strict`: the edits hold only for the item as it was read. Others are made to any version.
+    """
 
     def __init__(self, item: _Record) -> None:
         self.item = item
         self.edits: list[tuple[_Record, Callable[[Any], object]]] = []
         self.patch: list[dict[str, Any]] | None = []
         self.removals: list[_Record] = []
-        self.minimums: list[tuple[_Record, str, int]] = []
-        self.last: Callable[[Any], None] | None = None
-        self.is_deleted = False
+        # These have the last word: counts of what is left, and refusals.
+        self.closing: list[tuple[_Record, Callable[[Any], object]]] = []
+        # For an insert's first item: edits to make once more when the rest is written.
+        self.final: list[Callable[[Any], object]] = []
+        self.decides = self.is_strict = self.is_touched = self.is_deleted = False
+        self.upkeep: set[str] = set()
+        self.increments = self.is_relied_on = self.has_settler = False
+        self.stamp = item.get(_STAMP)
+        # For a new item: "pair", or "moved" if it comes from another partition.
+        self.origin = ""
         # No item has an impossible address. One that a query has found is refused instead.
         is_possible = _is_id(item["id"]) and _is_key(_partition_key(item.container, item))
         self.is_gone = not (item.is_new or is_possible or "_etag" in item)
-        self.is_pair = False
+        self.is_sent = self.is_late = False
+        # The item as the write left it; None if it deleted it.
+        self.written: _Record | None = None
+
+    @property
+    def partition(self) -> tuple[str, list[Any]]:
+        return self.item.container, _partition_key(self.item.container, self.item)
+
+    def stored(self, db: DatabaseProxy) -> _Record | None:
+        return _read(db, self.item.container, self.item["id"], self.partition[1])
 
     def reread(self, db: DatabaseProxy) -> None:
-        item = self.item
-        if not item.is_new:
-            found = _read(db, item.container, item["id"], _partition_key(item.container, item))
-            self.item, self.is_gone = found or item, found is None
+        etag, found = self.item.get("_etag"), self.stored(db)
+        if found is None:
+            self.is_gone = True
+            if etag and (self.decides or self.is_relied_on):
+                raise _Overtaken
+        else:
+            self.item, self.stamp = found, self.stamp if etag else found.get(_STAMP)
 
     def edited(self) -> dict[str, Any]:
         item = deepcopy(dict(self.item))
-        edits = [(_locate(item, record), edit) for record, edit in self.edits]
+        edits = [(_locate(item, record), record, edit) for record, edit in self.edits]
         removals = [(_locate(item, r.owner or r), r.name, _locate(item, r)) for r in self.removals]
-        minimums = [(_locate(item, record), name, least) for record, name, least in self.minimums]
+        closing = [(_locate(item, record), edit) for record, edit in self.closing]
         for owner, name, target in removals:
             if target is not None and owner[name] is target:
                 del owner[name]
             elif target is not None:
                 owner[name] = [other for other in owner[name] if other is not target]
-        for target, edit in edits:
+        for target, record, edit in edits:
             if target is not None:
                 edit(target)
-        for target, name, least in minimums:
-            if _holds(item, target) and len(_listed(target.get(name))) < least:
-                raise ValueError(f"{name} needs at least {least}.")
-        if self.last is not None:
-            self.last(item)
+            elif not record.upkeep:
+                raise _Overtaken
+        for target, edit in closing:
+            if item and _holds(item, target):
+                edit(target)
         return item
 
-    def operation(self, db: DatabaseProxy, guarded: bool) -> tuple[Any, ...] | None:
-        """As a batch takes it. `guarded`: it holds only if the item is still as it was read."""
+    def operation(self, db: DatabaseProxy) -> tuple[str, tuple[Any, ...], str | None] | None:
+        """Its kind, its arguments and the etag that it depends on; None if nothing changes."""
         if self.item.is_new:
-            return "create", (_storable(self.item.container, self.item),), {}
-        can_patch = self.patch is not None and len(self.patch) <= 10
+            return "create", (_storable(self.item.container, self.item),), None
+        can_patch = bool(self.patch) and len(self.patch or ()) <= 10
         if not (can_patch or self.is_deleted or self.is_gone or "_etag" in self.item):
             self.reread(db)
         if self.is_gone:
             return None
-        item = self.item
+        item, etag = self.item, self.item.get("_etag")
         if not _is_id(item["id"]):
             _storable(item.container, item)
-        guard = {"if_match_etag": item["_etag"]} if "_etag" in item else {}
-        if self.is_deleted:
-            return "delete", (item["id"],), guard if guarded else {}
-        edited = self.edited()
-        if guard and edited == item:
+        if self.is_deleted or not (edited := self.edited()):
+            return "delete", (item["id"],), etag
+        if etag and edited == item and not self.is_touched:
             return None
-        if not edited:
-            return "delete", (item["id"],), guard
         if can_patch:
-            only_counts = all(step["op"] == "incr" for step in self.patch or ())
-            return "patch", (item["id"], self.patch), guard if guarded and not only_counts else {}
-        return "replace", (item["id"], _storable(item.container, edited)), guard
+            return "patch", (item["id"], self.patch), etag if self.is_strict else None
+        return "replace", (item["id"], _storable(item.container, edited)), etag
+
+    def inverse(self) -> tuple[str, tuple[Any, ...], str | None] | None:
+        """What takes the write back, as long as nobody has written to the item since."""
+        if self.written is None:
+            return "create", (_body(self.item),), None
+        if self.item.is_new:
+            return "delete", (self.item["id"],), self.written["_etag"]
+        if self.is_strict or not self.patch or len(self.patch) > 10:
+            return "replace", (self.item["id"], _body(self.item)), self.written["_etag"]
+        # The patch may have met a later version than the one that was read.
+        steps = [step | {"value": -step["value"]} for step in self.patch if step["op"] == "incr"]
+        return ("patch", (self.item["id"], steps), None) if steps else None

@@ -6,8 +6,9 @@ from itertools import islice
 from typing import Any
 
 from azure.cosmos import DatabaseProxy
-from azure.cosmos.exceptions import CosmosResourceNotFoundError
+from azure.cosmos.exceptions import CosmosHttpResponseError, CosmosResourceNotFoundError
 
+from designer.targets.cosmos.queries.runtime.retrying import _patiently, _waits
 from designer.targets.cosmos.queries.runtime.values import _double, _get, _listed, _number
 
 
@@ -20,6 +21,8 @@ class _Record(dict[str, Any]):
     key: str | None = None
     position = 0
     is_new = False
+    # "ahead" or "after", if what is written to it only repeats what another item says.
+    upkeep = ""
 
 
 def _item(container: str, properties: Mapping[str, Any]) -> _Record:
@@ -42,8 +45,9 @@ def _is_key(levels: Any) -> bool:
 def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -> _Record | None:
     if not (_is_id(item_id) and _is_key(partition_key)):
         return None
+    items = db.get_container_client(container)
     try:
-        found = db.get_container_client(container).read_item(item_id, partition_key)
+        found = _patiently(lambda: items.read_item(item_id, partition_key))
     except CosmosResourceNotFoundError as error:
         # A sub-status says that something else is missing, such as the container.
         if error.sub_status:
@@ -52,15 +56,15 @@ def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -
     return _item(container, found)
 
 
-def _stream(
+def _rows(
     db: DatabaseProxy,
     container: str,
     sql: str,
-    parameters: Mapping[str, Any] | None = None,
-    partition_key: Any = None,
+    parameters: Mapping[str, Any] | None,
+    partition_key: Any,
     page: int | None = None,
 ) -> Iterator[Any]:
-    """Fetches each page as it is reached. Without a key, the query may ask every partition."""
+    """Without a key, the query may ask every partition."""
     # Nothing is among no values, or under a key that is too long.
     if [] in (parameters or {}).values() or not _is_key(partition_key):
         return iter(())
@@ -74,6 +78,29 @@ def _stream(
     return (_item(container, row) if isinstance(row, dict) else row for row in rows)
 
 
+def _stream(
+    db: DatabaseProxy,
+    container: str,
+    sql: str,
+    parameters: Mapping[str, Any] | None = None,
+    partition_key: Any = None,
+    page: int | None = None,
+) -> Iterator[Any]:
+    """Whole items. Fetches each page as it is reached."""
+    # The SDK cannot take every query up where it failed, so it starts again and skips these.
+    given, wait = set[str](), _waits()
+    while True:
+        try:
+            for item in _rows(db, container, sql, parameters, partition_key, page):
+                if item["_rid"] not in given:
+                    given.add(item["_rid"])
+                    yield item
+                    wait = _waits()
+            return
+        except CosmosHttpResponseError as error:
+            wait(error)
+
+
 def _query(
     db: DatabaseProxy,
     container: str,
@@ -81,7 +108,8 @@ def _query(
     parameters: Mapping[str, Any] | None = None,
     partition_key: Any = None,
 ) -> list[Any]:
-    return list(_stream(db, container, sql, parameters, partition_key))
+    rows: list[Any] = _patiently(lambda: list(_rows(db, container, sql, parameters, partition_key)))
+    return rows
 
 
 def _first(records: Iterable[Any]) -> Any:
@@ -100,8 +128,8 @@ def _require_computed(db: DatabaseProxy, container: str, *names: str) -> None:
     """A query that names a computed property which its container lacks would just find nothing."""
     wanted = (db.client_connection.url_connection, db.id, container, *names)
     if wanted not in _DEPLOYED:
-        computed = db.get_container_client(container).read().get("computedProperties") or []
-        if missing := set(names).difference(one["name"] for one in computed):
+        computed = _patiently(db.get_container_client(container).read).get("computedProperties")
+        if missing := set(names).difference(one["name"] for one in computed or ()):
             lack = f"The container {container} lacks the computed property {min(missing)}."
             raise RuntimeError(f"{lack} Deploy the templates that came with these functions.")
         _DEPLOYED.add(wanted)

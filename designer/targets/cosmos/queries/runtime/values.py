@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -36,6 +37,17 @@ def _check(record: Any, required: Iterable[str] = (), optional: Iterable[str] = 
         raise ValueError(f"Unknown keys: {', '.join(sorted(unknown))}.")
     if missing := [name for name in required if record.get(name) is None]:
         raise ValueError(f"Missing values: {', '.join(missing)}.")
+
+
+def _with_defaults(given: Any, defaults: Iterable[Any]) -> Any:
+    """Each is a path and a value, then perhaps the field and the value that mark its subtype."""
+    given = deepcopy(dict(given))
+    for (*path, name), value, *subtype in defaults:
+        if not subtype or given.get(subtype[0]) == subtype[1]:
+            for holder in _values(given, *path):
+                if isinstance(holder, dict):
+                    holder.setdefault(name, deepcopy(value))
+    return given
 
 
 def _not_cleared(changes: Mapping[str, Any], required: Iterable[str]) -> None:
@@ -170,6 +182,14 @@ def _distinct(values: Iterable[Any], key: str | None = None) -> list[Any]:
     return list(first.values())
 
 
+def _once_each(links: Any, name: str) -> Any:
+    """Links with fields of their own. Keeping one of two would lose the other's."""
+    ids = [repr(_json(link.get("id"))) for link in links]
+    if len(set(ids)) < len(ids):
+        raise ValueError(f"{name} names the same record twice.")
+    return links
+
+
 def _differs(record: Mapping[str, Any], values: Mapping[str, Any]) -> bool:
     return any(record.get(name) != value for name, value in values.items())
 
@@ -196,3 +216,16 @@ def _rank(value: Any) -> tuple[int, Any]:
 def _extreme_rank(values: Iterable[Any], extreme: Callable[..., Any]) -> Any:
     """An array sorts by its lowest value or, descending, by its highest."""
     return extreme(map(_rank, values), default=_rank(None))
+
+
+def _relisted(old: Any, new: list[Any], key: str | None = None, *frozen: str) -> list[Any]:
+    """The entries of `new`. Those that are in `old` keep their order, and their snapshots."""
+    fresh = {entry[key] if key else entry: entry for entry in new}
+    entries = []
+    for entry in _listed(old):
+        if (now := fresh.pop(entry.get(key) if key else entry, None)) is not None:
+            if key:
+                now = {name: value for name, value in now.items() if name not in frozen}
+                now |= {name: entry[name] for name in frozen if name in entry}
+            entries.append(now)
+    return [*entries, *fresh.values()]
