@@ -8,7 +8,7 @@ from designer.design.operations import Condition, Include
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents
 from designer.layout.holdings import Holding
-from designer.layout.selectivity import is_by_id
+from designer.layout.selectivity import is_by_id, unpriced
 
 
 class Route(Enum):
@@ -71,6 +71,8 @@ def is_direct(documents: Documents, entity: str, conditions: Iterable[Condition]
     """Whether the documents that store the entity can answer the conditions by themselves."""
     graph = documents.graph
     for condition in conditions:
+        if condition.any:
+            raise unpriced(condition)
         if condition.relationship is not None:
             hop = graph.hop_of(entity, condition)
             kind = documents.holding(hop).kind

@@ -1,9 +1,12 @@
 """How many records a `where` matches. The design holds no statistics, so these are assumptions."""
 
 from collections.abc import Iterable, Sequence
+from math import prod
 
 from designer.design.graph import Graph
 from designer.design.operations import Condition
+from designer.errors import DesignError
+from designer.text import quoted
 
 EQUAL_MATCHES = 10
 VALUES_IN_LIST = 5
@@ -24,7 +27,7 @@ def matches(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float
 def is_by_id(graph: Graph, entity: str, conditions: Sequence[Condition]) -> bool:
     """Whether the conditions give one id or a list of them, and nothing else."""
     return len(conditions) == 1 and all(
-        one.op != "range" and graph.is_identity(entity, one.path) for one in conditions
+        one.is_exact and graph.is_identity(entity, one.path) for one in conditions
     )
 
 
@@ -49,19 +52,28 @@ def finds_one(graph: Graph, entity: str, conditions: Iterable[Condition]) -> boo
 
 def share(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:
     """Conditions are taken to be independent."""
-    total = max(graph.count(entity), 1)
-    result = 1.0
-    for condition in conditions:
-        if condition.relationship is not None:
-            hop = graph.hop_of(entity, condition)
-            others = matches(graph, hop.other, condition.where) if condition.where else 1
-            result *= min(1, others * graph.average(graph.back(hop)) / total)
-        elif condition.op == "range":
-            result *= RANGE_SHARE
-        else:
-            values = VALUES_IN_LIST if condition.op == "in" else 1
-            result *= min(1, values / distinct_values(graph, entity, condition.path))
-    return result
+    return prod((_share(graph, entity, condition) for condition in conditions), start=1.0)
+
+
+def _share(graph: Graph, entity: str, condition: Condition) -> float:
+    if condition.relationship is not None:
+        hop = graph.hop_of(entity, condition)
+        others = matches(graph, hop.other, condition.where) if condition.where else 1
+        return min(1, others * graph.average(graph.back(hop)) / max(graph.count(entity), 1))
+    if condition.any or condition.value is not None:
+        raise unpriced(condition)
+    if condition.op == "range":
+        return RANGE_SHARE
+    if not condition.is_exact:
+        raise unpriced(condition)
+    values = VALUES_IN_LIST if condition.op == "in" else 1
+    return min(1, values / distinct_values(graph, entity, condition.path))
+
+
+def unpriced(condition: Condition) -> DesignError:
+    """To raise, instead of taking an unknown condition for equality."""
+    kind = "any" if condition.any else condition.op if condition.value is None else "value"
+    return DesignError(f"A condition with {quoted(kind)} cannot be priced here.", key="where")
 
 
 def distinct_values(graph: Graph, entity: str, path: tuple[str, ...]) -> float:

@@ -130,7 +130,7 @@ def on_fields(graph: Graph, node: Node, tests: Sequence[Test]) -> list[Clause]:
     clauses = []
     by_slot: dict[Slot, list[Test]] = defaultdict(list)
     for test in tests:
-        if not test.path and test.op != "range":
+        if not test.path and test.op in ("eq", "in"):
             clauses.append(by_id(node, Ids(test.parameters[0], test.op == "eq", given=True)))
         else:
             slot = node.holding(test.path[0]) if test.path else None
@@ -155,9 +155,11 @@ def in_value(graph: Graph, field: Field | None, tests: Sequence[Test], depth: in
     for test in tests:
         if len(test.path) > depth:
             deeper[test.path[depth]].append(test)
+        elif test.op not in _HELPERS:
+            raise Unsupported(f"MongoDB has no filter for “{test.op}” here.")
         else:
             passes = call(_HELPERS[test.op], *test.parameters)
-            clauses.append(Clause((), passes, exact=test.op != "range"))
+            clauses.append(Clause((), passes, exact=test.op in ("eq", "in")))
     for name, group in deeper.items():
         chain = follow([field], (field.name, name), graph.shapes) if field else []
         clauses += on_value(graph, name, chain[1] if len(chain) > 1 else None, group, depth + 1)
