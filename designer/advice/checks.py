@@ -239,7 +239,9 @@ def _scans(layout: Layout) -> Iterator[Finding]:
         )
         message = f"It scans all of {name}" if everything else f"It goes through much of {name}"
         fix = "Narrow its conditions."
-        if any(key.relationship for key in operation.sort):
+        if operation.kind == "aggregate":
+            fix = "Narrow its conditions: a limit cuts the groups, not the records examined."
+        elif any(key.relationship for key in operation.sort):
             fix = "Store the count that it sorts by, or narrow its conditions."
         elif operation.kind == "read" and operation.limit is None:
             fix = "Narrow its conditions or give it a limit."

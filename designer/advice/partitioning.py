@@ -137,7 +137,7 @@ def own_keys(catalog: Catalog, entity: str) -> dict[Key, str | None]:
     keys: dict[Key, str | None] = {OWN_ID: None}
     for operation in graph.operations_on.get(entity, ()):
         exact = [condition for condition in operation.where if condition.op != "range"]
-        if operation.kind == "read" and not exact:
+        if not operation.writes and not exact:
             keys[CONSTANT] = _constant_obstacle(catalog, entity)
             if entity in catalog.shared_collections:
                 keys[CONSTANT] = "It would part them from the others in the container you named."

@@ -248,7 +248,9 @@ def keep_cold_bulk_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[O
     """A small, busy document should not carry much that its readers seldom want."""
     own = own_bytes(catalog, down.source)
     added = own_bytes(catalog, down.other) * catalog.graph.average(down)
-    readers = trusted(down.relationship, catalog.demand.operations(down.source, "read"))
+    readers = trusted(
+        down.relationship, catalog.demand.operations(down.source, "read", "aggregate")
+    )
     reads = sum(read.per_second for read in readers)
     if reads:
         seldom = catalog.demand.traffic.get(down, 0) * SELDOM <= reads

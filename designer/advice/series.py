@@ -31,7 +31,7 @@ def obstacles(catalog: Catalog, down: Hop) -> Iterator[str]:
         yield obstacle
     if override.ttl and override.ttl.field not in (None, time):
         yield f"A time series could expire only by {quoted(time)}."
-    for operation in catalog.demand.operations(down.other, "read", "delete"):
+    for operation in catalog.demand.operations(down.other, "read", "aggregate", "delete"):
         if not _is_by_source_or_time(operation, down, time):
             name = quoted(operation.name)
             yield f"{name} finds {children} by neither their {down.source} nor {quoted(time)}."

@@ -9,7 +9,14 @@ from designer.caching import Recent, by_identity, cached_property
 from designer.design import figures
 from designer.design.fields import Field, follow
 from designer.design.model import Design, Entity, Relationship
-from designer.design.operations import Condition, Criterion, Include, Operation, alternatives
+from designer.design.operations import (
+    Condition,
+    Criterion,
+    Grouping,
+    Include,
+    Operation,
+    alternatives,
+)
 from designer.design.values import OnDelete, Path, Toward, opposite
 
 # What a graph works out from relationships, operations and the entities' names alone.
@@ -91,13 +98,13 @@ class Graph:
     def hop_of(self, entity: str, item: Criterion | Include) -> Hop:
         """The hop that a `where`, `sort` or `with` item takes from `entity`.
 
-        On a self-relationship without `to`, "belonging to one" looks toward the parents and
-        everything else toward the children.
+        On a self-relationship without `to`, "belonging to one" and a group look toward the
+        parents, and everything else toward the children.
         """
         link = self.relationships[item.relationship or ""]
         if link.parent != link.child:
             return self.hop(link.name, "children" if link.parent == entity else "parents")
-        default: Toward = "parents" if isinstance(item, Condition) else "children"
+        default: Toward = "parents" if isinstance(item, Condition | Grouping) else "children"
         return self.hop(link.name, item.to or default)
 
     @cached_property
@@ -192,7 +199,9 @@ class Graph:
                         names.add(hop.other)
                 elif item.field == "id":
                     names.add(entity)
-                elif isinstance(item, Condition) and item.relationship and not item.where:
+                elif (isinstance(item, Condition) and item.relationship and not item.where) or (
+                    isinstance(item, Grouping) and item.relationship
+                ):
                     names.add(self.hop_of(entity, item).other)
         return frozenset(names)
 
@@ -261,7 +270,7 @@ class Graph:
         return [
             operation
             for operation in self.operations_on.get(link.child, ())
-            if operation.kind == "read"
+            if not operation.writes
             and all(condition.relationship != link.name for condition in operation.where)
         ]
 

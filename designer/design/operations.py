@@ -132,6 +132,12 @@ class Include(Part):
     totals: tuple[Total, ...] = ()
     with_: tuple["Include", ...] = Key(default=(), alias="with")
 
+    @property
+    def operands(self) -> "Include":
+        """The item that reads what its totals are made of: some fields, or only the count."""
+        paths = tuple(dict.fromkeys(total.path for total in self.totals if total.path))
+        return self.model_copy(update={"fields": paths, "count": not paths, "totals": ()})
+
 
 BY_ID = (Condition(field="id"),)
 

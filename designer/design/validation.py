@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from designer import limits
+from designer.design import totals
 from designer.design.fields import Field, follow, members, walk
 from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
@@ -171,6 +172,8 @@ def _check_operation(graph: Graph, operation: Operation) -> None:
     items: tuple[Criterion | Include, ...] = (*operation.where, *order, *operation.with_)
     for item in items:
         _check_item(graph, operation.entity, item, (), place, 1)
+    for key, problem in totals.faults(graph, operation):
+        raise DesignError(problem, place, key)
 
 
 def _check_inserted_along(graph: Graph, operation: Operation) -> None:

@@ -65,6 +65,8 @@ class Demand:
             elif isinstance(item, Ordering):
                 self.counted.add(hop)
                 self.sorted_by_count.add(hop)
+            elif isinstance(item, Include) and item.totals:
+                self._note_totals(hop, operation, item)
             elif isinstance(item, Include) and item.count:
                 self.counted.add(hop)
             elif isinstance(item, Include) and operation.kind == "read":
@@ -72,6 +74,13 @@ class Demand:
             elif isinstance(item, Include) and operation.kind == "update":
                 self.updated_along[hop.other].append(Use(operation, item))
             self.traffic[hop] += operation.per_second
+
+    def _note_totals(self, hop: Hop, operation: Operation, include: Include) -> None:
+        operands = include.operands
+        if include.count or operands.count:
+            self.counted.add(hop)
+        if operands.fields:
+            self.includes[hop].append(Use(operation, operands))
 
     def _deleted_entities(self) -> set[str]:
         """Entities that some operation deletes: directly, by `with`, or by a cascade."""
@@ -174,7 +183,8 @@ class Demand:
             found = {frozenset({f.name}) for f in self.graph.fields(entity) if f.unique}
             found |= {frozenset(group) for group in self.graph.entities[entity].unique}
             for operation in self.graph.operations_on.get(entity, ()):
-                paths = [item.path for item in (*operation.where, *operation.sort)]
+                order = () if operation.kind == "aggregate" else operation.sort
+                paths = [item.path for item in (*operation.where, *order)]
                 if all(item.path for item in operation.where):
                     keys = (p[0] for p in paths if p and not self.graph.is_identity(entity, p))
                     found.add(frozenset(keys))

@@ -11,6 +11,7 @@ from designer.layout.documents import Documents, Store
 from designer.layout.routes import IN_HAND, Route, route, route_from_id
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
+from designer.layout.totals import group_count, grouping_route
 
 ID_BYTES = 20
 ANYTHING = Lookup()
@@ -31,6 +32,9 @@ class Reads:
 
     def read(self, operation: Operation) -> None:
         entity = operation.entity or ""
+        if operation.kind == "aggregate":
+            self._aggregate(entity, operation)
+            return
         rows = min(matches(self.graph, entity, operation.where), operation.limit or inf)
         is_one = operation.sort and finds_one(self.graph, entity, operation.where)
         step = self.select(
@@ -39,6 +43,36 @@ class Reads:
         step.returned += rows * self._width(entity, operation.fields)
         for include in operation.with_:
             self._include(entity, rows, include, step)
+
+    def _aggregate(self, entity: str, operation: Operation) -> None:
+        """Every record that matches is examined, whatever the limit, and only groups come back."""
+        rows, step = (
+            matches(self.graph, entity, operation.where),
+            self.select(entity, operation.where),
+        )
+        step.grouped += rows
+        groups = min(group_count(self.graph, operation), operation.limit or inf)
+        step.returned += groups * (len(operation.group_by) + len(operation.totals)) * ID_BYTES
+        for hop in (self.graph.hop_of(entity, one) for one in operation.group_by if not one.path):
+            way = route(self.documents, hop)
+            if way is Route.LINK:
+                self.pairs("find", hop, rows, rows * self.graph.average(hop)).grouped = rows
+            elif way is Route.SEARCH:
+                self.reach(hop, rows, way).grouped = rows
+
+    def _totals(self, hop: Hop, rows: float, include: Include) -> bool:
+        """Takes the step in which the database adds them up, if it can."""
+        way = grouping_route(self.documents, hop, include)
+        if way is None:
+            return False
+        total = rows * self.graph.average(hop)
+        step = (
+            self.pairs("find", hop, rows, total)
+            if way is Route.LINK
+            else self.reach(hop, rows, way)
+        )
+        step.grouped, step.returned = total, rows * (1 + len(include.totals)) * ID_BYTES
+        return True
 
     def _width(self, entity: str, fields: Sequence[str | Path]) -> float:
         slots = self.documents.catalog.fields(entity)
@@ -49,6 +83,10 @@ class Reads:
 
     def _include(self, entity: str, rows: float, include: Include, in_hand: Step) -> None:
         hop = self.graph.hop_of(entity, include)
+        if include.totals and not self._totals(hop, rows, include):
+            self._include(entity, rows, include.operands, in_hand)
+        if include.totals and not include.count:
+            return
         way = route(self.documents, hop, include)
         if include.count:
             if way not in IN_HAND and way is not Route.IDS:

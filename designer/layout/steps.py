@@ -67,6 +67,8 @@ class Step:
     lookup: Lookup | None = None
     # An update that only sets top-level values.
     flat: bool = False
+    # How many records the database adds up, instead of returning them.
+    grouped: float = 0
 
     @property
     def writes(self) -> bool:

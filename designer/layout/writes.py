@@ -23,7 +23,7 @@ CASCADE_LEVELS = 40
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
     """All the steps of an operation of any kind."""
-    if operation.kind == "read":
+    if not operation.writes:
         reads = Reads(documents)
         reads.read(operation)
         return reads.steps

@@ -138,7 +138,9 @@ class _Calls:
 
     def of(self, operation: str, count: int) -> list[Call]:
         signature = self._signatures[operation]
-        self._writes_left -= count * (signature.operation.kind not in ("read", "update"))
+        self._writes_left -= count * (
+            signature.operation.kind not in ("read", "aggregate", "update")
+        )
         try:
             return [call for _ in range(count) if (call := self._arguments.pick(signature))]
         except DesignError:  # a unique field has run out of values

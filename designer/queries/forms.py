@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from designer.design.fields import Field
 from designer.design.graph import Hop
+from designer.design.operations import Total
+from designer.design.totals import result_of
 from designer.design.values import Path
 from designer.exports.forms import ANYTHING, Forms, ObjectForm, Property, ValueForm
+from designer.queries.groups import Groups
 from designer.queries.signatures import Answer, Assignment, Linked, NewRecord, Signature, Test
 
 _GENERATED_ID = Field(type="objectId")
@@ -43,7 +46,9 @@ class SignatureForms:
 
     def of(self, signature: Signature) -> FunctionForm:
         parameters, result = dict(self._tested(signature.tests)), ValueForm(Field(type="bool"))
-        if signature.answer is not None:
+        if signature.groups is not None:
+            result = _list(self._group(signature, signature.groups))
+        elif signature.answer is not None:
             one = self._answer(signature.answer, None, signature.name, "answer")
             result = _or_none(one) if signature.single else _list(one)
         elif signature.record is not None:
@@ -144,8 +149,24 @@ class SignatureForms:
             else:
                 one = self._answer(inner, hop, f"{stem} {hop.other if hop.many else key}")
                 members[key] = _list(one) if hop.many else _or_none(one)
+        for _, hop, include, _ in answer.totalled:
+            members |= {one.name: self._total(hop.other, one, hop) for one in include.totals}
         properties = (Property(key, value, True) for key, value in members.items())
         return self._object(answer, f"{stem} {ending}", properties)
+
+    def _total(self, entity: str, total: Total, via: Hop | None = None) -> ValueForm:
+        result = result_of(self.graph, entity, total, via)
+        return ValueForm(result, nullable=not result.required)
+
+    def _group(self, signature: Signature, groups: Groups) -> ValueForm:
+        entity, members = signature.operation.entity or "", {}
+        for name, path, _, hop in groups.keys:
+            value = self._id(hop.other) if hop else self._at(entity, path)
+            is_sure = hop.least > 0 if hop else not path[1:]
+            members[name] = value if is_sure else _or_none(value)
+        members |= {total.name: self._total(entity, total) for total in groups.totals}
+        properties = (Property(key, value, True) for key, value in members.items())
+        return self._object(signature, f"{signature.name} group", properties)
 
     def _given(self, key: str, value: ValueForm) -> Property:
         """It may be left out if it can be None or has a default."""

@@ -28,7 +28,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         for link in layout.design.relationships
     )
     for operation in layout.design.operations:
-        if operation.kind == "read" or (operation.kind == "delete" and not may_refuse_deletes):
+        if not operation.writes or (operation.kind == "delete" and not may_refuse_deletes):
             continue
         refusals: dict[str, Refuse] = {}
         for effect in every_effect(documents, plan_write(documents, operation)):

@@ -17,6 +17,7 @@ from designer.exports.identifiers import Scope, identifier
 from designer.layout.names import unused
 from designer.layout.selectivity import finds_one
 from designer.programs.building import RESERVED
+from designer.queries.groups import Groups, groups_of
 from designer.queries.terms import Terms
 from designer.text import plural_in_names
 
@@ -59,6 +60,7 @@ class Answer:
     `id`: the key of its id, if it is given. `fields`: whole top-level fields, under their own
     names. `link_fields`: {key: field of the link that led here}. Those in `related` stand under
     their `key`: as a number if `include.count`, a list if `hop.many`, else one dict or None.
+    Each of `totalled` adds the names of its `include.totals`; its answer is what they are made of.
     """
 
     entity: str
@@ -68,6 +70,7 @@ class Answer:
     sort: tuple[SortKey, ...]
     limit: int | None
     related: tuple["Related", ...]
+    totalled: tuple["Related", ...] = ()
 
 
 class Related(NamedTuple):
@@ -130,6 +133,7 @@ class Signature:
     """`name(db, *parameters)`, in snake case. The last `optional` parameters default to None.
 
     read: `tests`, `answer` → a list, or if `single` one dict or None.
+    aggregate: `tests`, `groups` → a list. `answer` is what it needs of each record.
     insert: `record`, its only parameter → the new id.
     update: `tests`, `change` → whether it found any record.
     delete: `tests`, and `along`, the paths of hops to children that go too → the same.
@@ -144,6 +148,7 @@ class Signature:
     tests: tuple[Test, ...] = ()
     single: bool = False
     answer: Answer | None = None
+    groups: Groups | None = None
     record: NewRecord | None = None
     change: Assignment | None = None
     along: tuple[tuple[Hop, ...], ...] = ()
@@ -211,11 +216,20 @@ class _Signing:
             signature = replace(signature, tests=tests, single=single)
             if operation.kind == "read":
                 signature = replace(signature, answer=self._answer(entity, operation, None))
+            elif operation.kind == "aggregate":
+                signature = self._aggregate(entity, signature)
             elif operation.kind == "update":
                 signature = replace(signature, change=self._change(entity, operation, None))
             else:
                 signature = replace(signature, along=tuple(self._along(entity, operation.with_)))
         return replace(signature, parameters=tuple(self.parameters))
+
+    def _aggregate(self, entity: str, signature: Signature) -> Signature:
+        groups = groups_of(self.terms, signature.operation)
+        paths = [*(key.path for key in groups.keys), *(total.path for total in groups.totals)]
+        fields = tuple(dict.fromkeys(path[0] for path in paths if path))
+        answer = Answer(entity, None, fields, {}, (), None, ())
+        return replace(signature, single=False, answer=answer, groups=groups)
 
     def _relink(self, signature: Signature) -> Signature:
         hop = self.graph.hop(signature.operation.relationship or "", "children")
@@ -264,9 +278,15 @@ class _Signing:
             own = [name for name in dict.fromkeys(named) if name in own]
         link_fields = self._link_fields(via, of_link if paths else None)
         taken = {terms.id(entity), *own, *link_fields}
-        related = []
+        taken |= {total.name for include in read.with_ for total in include.totals}
+        related, totalled = [], []
         for include in read.with_:
             hop = self.graph.hop_of(entity, include)
+            if include.totals:
+                operands = self._answer(hop.other, include.operands, hop)
+                totalled.append(Related(include.totals[0].name, hop, include, operands))
+                if not include.count:
+                    continue
             key = unused(terms.count(hop) if include.count else terms.related(hop), taken)
             related.append(Related(key, hop, include, self._answer(hop.other, include, hop)))
         return Answer(
@@ -277,6 +297,7 @@ class _Signing:
             sort_keys(terms, entity, read.sort, via),
             read.limit,
             tuple(related),
+            tuple(totalled),
         )
 
     def _record(self, entity: str, along: tuple[Include, ...], above: tuple[Hop, ...]) -> NewRecord:

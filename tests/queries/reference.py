@@ -14,6 +14,7 @@ from designer.queries.defaults import defaults
 from designer.queries.signatures import signatures, snapshots
 from designer.samples import MemoryData, Record, design_data
 from designer.samples.ordering import sort_key
+from tests.queries import totals
 
 
 class Refused(Exception):
@@ -89,7 +90,7 @@ class Reference:
         signature = call.signature
         self.given = dict(zip(signature.parameters, plain(call.arguments), strict=True))
         result = getattr(self, f"_{signature.operation.kind}")(signature)
-        if signature.operation.kind != "read":
+        if signature.operation.writes:
             self._check()
         return result
 
@@ -145,6 +146,11 @@ class Reference:
         ranked = self._ranked(signature.answer, self._found(signature))
         return next((answer for _, answer in ranked.answers), None) if signature.single else ranked
 
+    def _aggregate(self, signature):
+        return Ranked(
+            totals.groups(self, signature, self._found(signature)), signature.groups.limit
+        )
+
     def fields_seen(self, entity, row, hop, source):
         return self.record(entity, row).fields | self.frozen.get((hop, source, row), {})
 
@@ -197,6 +203,8 @@ class Reference:
             found[related.key] = (
                 ranked if related.hop.many else next((a for _, a in ranked.answers), None)
             )
+        for related in answer.totalled:
+            found |= totals.across(self, related, row)
         return found
 
     def _own_fields(self, entity, fields):
@@ -483,6 +491,8 @@ def mismatch(expected, answer, wire, place="the answer"):
             mismatch(one, answer[key], wire, f"{place}.{key}") for key, one in expected.items()
         )
         return next(filter(None, faults), None)
+    if isinstance(expected, totals.Number):
+        return None if expected.is_given(answer, wire) else f"{place} is not {expected}: {answer!r}"
     wanted = wire(expected)
     same = wanted == answer and isinstance(wanted, bool) == isinstance(answer, bool)
     return None if same else f"{place} should be {wanted!r}, but is {answer!r}"

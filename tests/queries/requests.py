@@ -39,6 +39,8 @@ def _requests(function, private, callers):
         raise Recursive
     for node in ast.walk(function):
         match node:
+            case ast.Dict([ast.Constant("$lookup")], [ast.Dict(_, [ast.Constant(joined), *_])]):
+                yield "read", joined
             case ast.Call(ast.Name(name)) if name in private:
                 yield from _requests(private[name], private, (*callers, function.name))
             case ast.Call(ast.Attribute(source, name)) | ast.Call(ast.Name(name), [source, *_]):

@@ -19,6 +19,7 @@ from tests.queries.javascript import CANONICAL, compile_typescript, given, node
 
 # What Python has built in.
 ONLY_IN_JAVASCRIPT = {"_get", "_isObject", "_isNumber", "_exact", "_compare", "_withLongs"}
+ONLY_IN_JAVASCRIPT |= {"_scaled", "_quotient"}
 VALUES = [
     None, -1.5, Decimal128("-1.205"), Decimal128("-1.2"), 0, Decimal128("1.00"), 1, 7, 1e21,
     Decimal128("7.00000000000000000000001"), Int64(2**62), Int64(2**62 + 1), float("-inf"), "",
@@ -87,6 +88,10 @@ def cases(random):
         yield "_renamed", [record, {"b": "x.b", "constructor": "c"}]
         yield "_has_any", [record, ["constructor"]]
         yield "_new", [record, ["a", "b"]]
+        amounts = [f"{random.randint(-(10**20), 10**20)}e-{random.randint(0, 9)}" for _ in some()]
+        yield random.choice(["_sum", "_avg"]), [list(map(Decimal128, amounts)), "decimal"]
+        yield "_sum", [[Int64(random.randint(-(2**62), 2**63 - 1)) for _ in some(3)], "long"]
+        yield "_extreme", [random.sample(VALUES[7:], 3), random.choice([1, -1])]
 
 
 def outcome(name, arguments):
@@ -101,7 +106,7 @@ def test_they_give_the_same_for_the_same_arguments(language, tmp_path):
     """mongosh's EJSON is the driver's, so Node can run these of its helpers too."""
     tried = list(cases(Random(0)))
     names = sorted({camel_case(name) for name, _ in tried})
-    head = 'import { BSON, ObjectId } from "mongodb";\nconst { EJSON } = BSON;\n'
+    head = 'import { BSON, Decimal128, Long, ObjectId } from "mongodb";\nconst { EJSON } = BSON;\n'
     picked = "\n".join(one.source for one in library(language).pick(names))
     (tmp_path / "helpers.ts").write_text(
         f"// @ts-nocheck\n{head}{picked}\nexport const helpers = {{ {', '.join(names)} }};"

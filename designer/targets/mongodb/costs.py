@@ -107,7 +107,7 @@ def work(step: Step, documents: Documents) -> Work:
         requests=step.requests,
         documents_read=step.documents,
         keys_read=step.keys,
-        counted=step.keys * (step.action == "count"),
+        counted=step.keys if step.action == "count" else step.grouped,
         kb_loaded=kb,
         kb_returned=step.returned / 1000,
         **disk,

@@ -12,10 +12,11 @@ from designer.layout.planning.upkeep import is_repeated
 from designer.layout.routes import Route
 from designer.layout.slots import Node, Role
 from designer.layout.steps import Term
+from designer.layout.totals import grouping_route, is_of_link
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
 from designer.queries.source import call, mapping
 from designer.targets.cosmos import searching
-from designer.targets.cosmos.queries import crossing
+from designer.targets.cosmos.queries import crossing, totals
 from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
@@ -127,7 +128,7 @@ def _count(f: CosmosBody, hop: Hop, source: End) -> str:
 
 def _hops(answer: Answer) -> Iterator[Hop]:
     yield from (key.hop for key in answer.sort if key.hop)
-    for related in answer.related:
+    for related in (*answer.related, *answer.totalled):
         yield related.hop
         yield from _hops(related.answer)
 
@@ -166,7 +167,40 @@ def _dict(f: CosmosBody, row: Row, answer: Answer, ready: dict[str, str]) -> str
             members[related.key] = _count(f, related.hop, row.end)
         else:
             members[related.key] = _related(f, related, row.end, ready.get(related.key))
+    for related in answer.totalled:
+        members |= _totals(f, related, row.end, ready.get(related.key))
     return mapping(members)
+
+
+def _operands(related: Related) -> Related:
+    return related._replace(include=related.include.operands)
+
+
+def _totals(f: CosmosBody, related: Related, source: End, ready: str | None) -> dict[str, str]:
+    hop, wanted, operands = related.hop, related.include.totals, _operands(related)
+    if operands.include.count:
+        return dict.fromkeys((total.name for total in wanted), _count(f, hop, source))
+    way = grouping_route(f.documents, hop, related.include)
+    if way is Route.LINK:
+        slots = crossing.pairs_of(f, hop)[0].node.slots
+        found = Found(crossing.find_pairs(f, hop, source))
+
+        def row_of(each: str, /) -> Row:
+            return Row(End(hop.other, ""), Spot(each, slots))
+    else:
+        if way and not ready:
+            checks = crossing.linked_to(f, hop, source)
+            if only := totals.in_database(f, f.layout.home(hop.other), checks, wanted):
+                return only
+        found, row_of = _from_copies(f, operands, source) or _from_records(
+            f, operands, source, ready
+        )
+
+    def field(each: str, name: str) -> str:
+        return _field(f, row_of(each), name, is_of_link(f.graph, hop, (name,)))
+
+    records = f.hold(plural(label_of(f, hop)), found.as_list)
+    return totals.added_up(f, wanted, records, hop.other, field, hop)
 
 
 def _one(f: CosmosBody, record: str, row: Row, answer: Answer, label: str) -> str:
@@ -188,7 +222,8 @@ def _many(
         f.add(f"{rows} = {rows}[:{answer.limit}]")
     with f.temporary():
         is_whole = row_of("each").end.node is None
-    ready = {one.key: _fetch_ahead(f, one, rows) for one in answer.related if is_whole}
+    along = (*answer.related, *map(_operands, answer.totalled))
+    ready = {one.key: _fetch_ahead(f, one, rows) for one in along if is_whole}
     start, result = f.mark(), f.name(f"{label} answers")
     f.add(f"{result} = []")
     with f.temporary():
@@ -306,6 +341,9 @@ def _related(f: CosmosBody, related: Related, source: End, ready: str | None) ->
 def read(f: CosmosBody, signature: Signature) -> None:
     answer = signature.answer
     assert answer is not None
+    if signature.groups is not None:
+        totals.aggregate(f, signature)
+        return
     entity = answer.entity
     place, wish = f.layout.home(entity), _wish(f, answer)
     crossing.convert_parameters(f, signature.tests)

@@ -402,12 +402,19 @@ def _newest_in_buckets(
     return Found(call("_newest", buckets, names, str(wish.limit)), False, True, True)
 
 
-def count(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str:
-    """How many pass. The checks must be exact."""
+def count(f: CosmosBody, place: Place, checks: Sequence[Check], summed: Path = ()) -> str:
+    """How many pass, or the sum of their numbers at a stored path. The checks must be exact."""
     levels, sql = _levels(place, checks), Sql(place.collection)
     key = _key(place.collection, _equalities(f, place.root, levels[0]))
     counter = place.root.with_role(Role.BUCKET_COUNT)
-    if counter is not None and levels[1:] == [[]]:
+    if counter is not None:
+        levels[0] += _times_of_buckets(place, levels[1])
+    if summed:
+        alias, clauses = _joined(place, sql, levels)
+        number = property_of(alias, summed)
+        # A sum that meets a null is undefined.
+        clauses = [f"SELECT VALUE SUM(IS_NUMBER({number}) ? {number} : 0) FROM c", *clauses]
+    elif counter is not None and levels[1:] == [[]]:
         total = f"SELECT VALUE SUM({property_of('c', (counter.name,))}) FROM c"
         clauses = [total, *where(sql.terms("c", levels[0]))]
     else:

@@ -282,6 +282,71 @@ function _ordered(entries, directions, limit = Infinity) {
   return ranked.slice(0, limit).map(({ row }) => row);
 }
 
+/** Of that type, also where there are no values. Decimals and longs stay exact. */
+function _sum(values, kind) {
+  const rough = values.reduce((total, value) => total + Number(value.toString()), 0);
+  if (kind === "double" || kind === "int") {
+    return rough;
+  }
+  if (kind === "decimal" && values.some((value) => !/\d/.test(value.toString()))) {
+    // NaN or an infinity is among them.
+    return Decimal128.fromString(String(rough));
+  }
+  const parts = values.map((value) => _scaled(value));
+  const least = parts.reduce((lowest, [, power]) => Math.min(lowest, power), 0);
+  const aligned = parts.map(([digits, power]) => digits * 10n ** BigInt(power - least));
+  const total = aligned.reduce((sum, digits) => sum + digits, 0n);
+  if (kind === "decimal") {
+    return _quotient(total, least, 1n);
+  }
+  if (total !== BigInt.asIntN(64, total)) {
+    throw new Error("A sum is too large for a long.");
+  }
+  return Long.fromString(String(total));
+}
+
+/** A finite number as its digits, and the power of ten that they are to be multiplied by. */
+function _scaled(number) {
+  const [mantissa, power = "0"] = number.toString().split(/e/i);
+  const [whole, fraction = ""] = mantissa.split(".");
+  return [BigInt(whole + fraction), Number(power) - fraction.length];
+}
+
+/** As a decimal of 34 digits at most. A half goes to the even one, as in the server. */
+function _quotient(digits, power, divisor) {
+  let size = digits < 0n ? -digits : digits;
+  for (; size % divisor !== 0n && size / divisor < 10n ** 33n; power--) {
+    size *= 10n;
+  }
+  for (; size / divisor >= 10n ** 34n; power++) {
+    divisor *= 10n;
+  }
+  const [whole, rest] = [size / divisor, 2n * (size % divisor)];
+  const rounded = rest > divisor || (rest === divisor && whole % 2n === 1n) ? whole + 1n : whole;
+  return Decimal128.fromString(`${digits < 0n ? "-" : ""}${rounded}e${power}`);
+}
+
+function _mean(total, count) {
+  const divisor = Number(count.toString());
+  if (divisor === 0) {
+    return null;
+  }
+  if (total._bsontype !== "Decimal128") {
+    return Number(total.toString()) / divisor;
+  }
+  return /\d/.test(total.toString()) ? _quotient(..._scaled(total), BigInt(divisor)) : total;
+}
+
+function _avg(values, kind) {
+  return _mean(_sum(values, kind), values.length);
+}
+
+/** The lowest or, in direction -1, the highest. */
+function _extreme(values, direction) {
+  const entries = values.map((value) => [value, value]);
+  return _first(_ordered(entries, [direction], 1));
+}
+
 /** The first rows by time. Reading stops at the first bucket that can hold no better one. */
 function _fromBuckets(cursor, time, owner, edge, direction, limit) {
   const rows = [];

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from decimal import Context, Decimal
 from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
@@ -224,6 +225,37 @@ def _ordered(entries: list[Any], directions: list[int], limit: int | None = None
         order = sorted(range(len(entries)), key=ranks.__getitem__, reverse=direction < 0)
         entries = [entries[index] for index in order]
     return [entry[0] for entry in entries[:limit]]
+
+
+def _sum(values: list[Any], kind: str) -> Any:
+    """Of that type, also where there are no values. Decimals and longs stay exact."""
+    if kind == "decimal":
+        total, context = Decimal(0), Context(prec=34, traps=[])
+        for value in values:
+            total = context.add(total, Decimal(_key(value)))
+        return Decimal128(total)
+    if kind == "double":
+        return float(sum(values))
+    if not -(2**63) <= (whole := sum(map(int, values))) < 2**63 or float in map(type, values):
+        raise OverflowError("A sum is too large for a long.")
+    return whole
+
+
+def _mean(total: Any, count: int) -> Any:
+    if count == 0:
+        return None
+    if isinstance(total, Decimal128):
+        return Decimal128(Context(prec=34, traps=[]).divide(total.to_decimal(), count))
+    return total / count
+
+
+def _avg(values: list[Any], kind: str) -> Any:
+    return _mean(_sum(values, kind), len(values))
+
+
+def _extreme(values: list[Any], direction: int) -> Any:
+    """The lowest or, in direction -1, the highest."""
+    return _first(_ordered([[value, value] for value in values], [direction], 1))
 
 
 def _from_buckets(

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from designer.design.graph import Hop
 from designer.design.operations import Include
+from designer.design.totals import result_of
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.routes import Route
 from designer.layout.slots import Role
+from designer.layout.totals import grouping_route, is_of_link
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
 from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
@@ -29,6 +31,7 @@ from designer.targets.mongodb.queries.source import (
     operator,
     ordered,
 )
+from designer.targets.mongodb.queries.totals import added_up, aggregate, grouped_across
 
 
 class Reached(NamedTuple):
@@ -52,6 +55,9 @@ class Reader:
     def read(self, signature: Signature) -> None:
         answer = signature.answer
         assert answer is not None
+        if signature.groups is not None:
+            aggregate(self.searches, signature)
+            return
         place = self.layout.home(answer.entity)
         clauses = self.searches.matching(answer.entity, signature.tests)
         if signature.single:
@@ -87,7 +93,37 @@ class Reader:
                 members[related.key] = self._count(reached.rows, related.hop)
             else:
                 members[related.key] = self._related(reached.rows, related)
+        for related in answer.totalled:
+            members |= self._totals(reached.rows, related)
         return mapping(members)
+
+    def _totals(self, source: Rows, related: Related) -> dict[str, str]:
+        hop, include = related.hop, related.include
+        if include.operands.count:
+            count = self._count(source, hop)
+            return {total.name: count for total in include.totals}
+        if grouping_route(self.layout.documents, hop, include):
+            return grouped_across(self.searches, hop, include.totals, source)
+        way = self.layout.route(hop, include.operands)
+        slot, totals = source.node.across(hop, Role.REFERENCE), {}
+        is_bare = way is Route.COPIES and slot is not None and slot.node is None
+        reached = None if is_bare else self._reach(source, hop, way, related.answer)
+        for total in include.totals:
+            if reached is None:
+                # The field is their key, which the ids are.
+                each = values = source.own_values(slot.name if slot else "")
+            else:
+                is_link = bool(total.path) and is_of_link(self.graph, hop, total.path)
+                value = (
+                    self._sort_value(reached, hop, SortKey(total.path, False, None, is_link))
+                    if total.path
+                    else ""
+                )
+                each = reached.each or ""
+                values = call("_values", f"[{value} for {reached.rows.item} in {each}]")
+            result = result_of(self.graph, hop.other, total, hop)
+            totals[total.name] = added_up(total, result, values if total.path else each)
+        return totals
 
     def _arranged(self, answer: Answer, reached: Reached, hop: Hop | None = None) -> str:
         assert reached.each is not None
