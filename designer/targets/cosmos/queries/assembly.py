@@ -32,7 +32,7 @@ def function_name(signature: Signature) -> str:
 def _function(module: Module, signature: Signature) -> Definition:
     operation, parameters = signature.operation, signature.parameters
     f = CosmosBody(module, parameters)
-    is_retried = operation.kind != "read"
+    is_retried = operation.writes
     try:
         (effects.write if is_retried else reads.read)(f, signature)
     except Unsupported as refusal:
