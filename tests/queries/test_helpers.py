@@ -97,7 +97,7 @@ def cases(random):
 def outcome(name, arguments):
     try:
         return {"value": getattr(helpers, name)(*arguments)}
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         return {"error": True}
 
 
