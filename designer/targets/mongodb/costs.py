@@ -29,7 +29,8 @@ class Work(NamedTuple):
 
 
 # MongoDB publishes no costs. All but the last two are fitted to measurements, by
-# `python -m benchmarks.advice_accuracy --fit`; those two are assumed.
+# `python -m benchmarks.advice_accuracy --fit`; those two are measured by
+# `python -m benchmarks.cache_misses`, without the wait for a disk.
 RATES = Work(
     requests=1,
     documents_read=0.0021,
@@ -44,8 +45,8 @@ RATES = Work(
     kb_written=0.0025,
     keys_written=0.021,
     commits=1,
-    cache_misses=0.5,  # an SSD read takes about half a round trip in a data centre
-    kb_from_disk=0.01,
+    cache_misses=0.65,
+    kb_from_disk=0.014,
 )
 # The part of the server's cache that one collection can count on: assumed.
 CACHE_BYTES = 4e9
