@@ -38,9 +38,10 @@ if TYPE_CHECKING:
     from designer.exports.registry import ExportTarget
 
 # Unasked, the advice is run again for at most so many relationships, and only if one run takes
-# at most this `Memory.effort`: a few tenths of a second.
+# at most this `Memory.effort`. A pin takes one run, and a relationship's flips about a dozen.
 MOST_RERUNS = 30
-QUICK_EFFORT = 1_000_000
+EFFORT_FOR_PINS = 1_000_000
+EFFORT_FOR_FLIPS = 300_000
 
 
 def advise(design: Design, target: str | None = None, earlier: "Advice | None" = None) -> "Advice":
@@ -125,12 +126,14 @@ class Advice:
         if not self._problem.menus[name].pinned:
             return self.unlocked.choices[name] if name in self._problem.locked else None
         pins = sum(link.strategy is not None for link in self.design.relationships)
-        if pins == 1 or not self.is_quick_to_rerun(pins):
+        if pins == 1 or pins > MOST_RERUNS or self._effort > EFFORT_FOR_PINS:
             return self.unconstrained.choices[name]
         return self._choices_for(rivals.without_pins(self.design, only=name))[name]
 
-    def is_quick_to_rerun(self, relationships: int) -> bool:
-        return relationships <= MOST_RERUNS and self._effort <= QUICK_EFFORT
+    @property
+    def are_flips_quick(self) -> bool:
+        """Whether finding them for every relationship takes a few seconds at most."""
+        return len(self.choices) <= MOST_RERUNS and self._effort <= EFFORT_FOR_FLIPS
 
     def _choices_for(self, design: Design) -> dict[str, Choice]:
         return _solve(design, self.target, self._work)[0].documents.choices

@@ -25,6 +25,8 @@ NOTICEABLE = 0.005
 # An operation bears on a choice from this share of all that the choice saves.
 DECIDING = 0.1
 
+UNUSED = "It would cost less, but the rules decide until an operation uses one of these entities."
+
 
 class Explainer:
     def __init__(self, problem: Problem, layout: Layout) -> None:
@@ -129,6 +131,8 @@ class Explainer:
                 f"{objections[0]} What it saves rests on an assumed size of cache, which "
                 "overrules no rule: measure it."
             )
+        if not noticeable and trial.change < -NOTICEABLE * self.total:
+            return UNUSED
         if not noticeable or trial.change >= -noticeable:
             return objections[0] if objections else _plain_drawback(entry.link, choice, own)
         saving = (

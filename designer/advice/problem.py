@@ -5,6 +5,7 @@ hurdle: a share of what is at stake in it. One part of that stands for the rules
 overrules. The other is for its complexity, and counts only while `prefers_simple`.
 """
 
+from collections.abc import Iterator
 from math import fsum
 
 from designer.advice import cache_misses, guesses
@@ -62,6 +63,7 @@ class Problem:
         self._ledger: Ledger | None = None
         self.choose_keys()
         self.defaults = self._apply_rules()
+        self._embedded_in = {name: tuple(self._owners(name)) for name in self.graph.entities}
         self.rules_cost = self.ledger.total
         self.baseline = self.ledger.by_operation()
         self.prefers_simple = True
@@ -195,12 +197,23 @@ class Problem:
         return same or next(option for option in options if option.choice == current)
 
     def staked(self, link: Relationship) -> set[str]:
-        """The operations that cross a relationship or start at either end."""
-        direct = (self.graph.operations_on.get(end, ()) for end in (link.parent, link.child))
-        return {
+        """The operations that cross a relationship or start at either end.
+
+        Failing those, the ones that start at an entity which the rules embed an end in.
+        """
+        starting, ends = self.graph.operations_on, (link.parent, link.child)
+        names = {
             *self.catalog.demand.crossing.get(link.name, ()),
-            *(o.name for ops in direct for o in ops),
+            *(operation.name for end in ends for operation in starting.get(end, ())),
         }
+        around = (owner for end in ends for owner in self._embedded_in[end])
+        return names or {
+            operation.name for owner in around for operation in starting.get(owner, ())
+        }
+
+    def _owners(self, entity: str) -> Iterator[str]:
+        while (home := self.documents.home(entity)) and not self.documents.is_bucketed(entity):
+            yield (entity := home.other)
 
     def present_stakes(self) -> dict[str, float]:
         """What each relationship's staked operations, and keeping its two ends, now cost."""

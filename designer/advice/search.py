@@ -41,14 +41,16 @@ def find_cheapest(problem: Problem, journal: Journal) -> None:
     has_new_keys = problem.choose_keys()
     # An operation that was dear only in the rules' layout must not keep a hurdle high.
     before, problem.stakes = problem.stakes, problem.present_stakes()
-    if not has_new_keys:
-        names = {
-            name
-            for name in names
-            if problem.stakes[name] != before[name]
-            and any(rules_margin(one, problem.defaults[name]) for one in problem.options[name])
-        }
-    _Pass(problem, journal, names).run()
+    contested = {
+        name
+        for name in names
+        if problem.stakes[name] != before[name]
+        and any(rules_margin(one, problem.defaults[name]) for one in problem.options[name])
+    }
+    cost = problem.ledger.total
+    _Pass(problem, journal, names).run(None if has_new_keys else contested)
+    if problem.ledger.total != cost:
+        problem.stakes = problem.present_stakes()
 
 
 def _simplify(problem: Problem, journal: Journal) -> None:
@@ -69,14 +71,16 @@ class _Pass:
     ) -> None:
         self._problem, self._journal, self._open, self._ceiling = problem, journal, open, ceiling
 
-    def run(self) -> None:
+    def run(self, start: Container[str] | None = None) -> None:
+        """Given some to `start` with, it takes the others as settled until those change."""
         for group in self._connected():
-            self._descend(group)
+            first = group if start is None else [name for name in group if name in start]
+            self._descend(first)
             if len(group) > EXACT:
-                for pair in _pairs(self._problem, group):
+                for pair in _pairs(self._problem, first):
                     if pair[1] in self._open and self._improve(pair):
                         self._descend(self._neighbours(pair))
-            elif len(group) > 1:
+            elif first and len(group) > 1:
                 self._improve(group)
 
     def _connected(self) -> Iterator[list[str]]:

@@ -53,9 +53,7 @@ def run(arguments: Namespace) -> int:
             f"Locked the decisions for {advice.target.label} in {arguments.design}.",
             file=sys.stderr,
         )
-    with_flips = arguments.flips
-    if with_flips is None:
-        with_flips = advice.is_quick_to_rerun(len(advice.choices))
+    with_flips = advice.are_flips_quick if arguments.flips is None else arguments.flips
     if arguments.json:
         print_json(advice_data(advice, with_flips=with_flips))
     else:

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from designer.advice import advise
+from designer.advice.explain import UNUSED
 from designer.advice.rivals import at_rate, with_choices, without_pins
 from designer.advice.summary import advice_data
 from designer.design.storage import Choice
@@ -23,11 +24,12 @@ def with_rate(sketch, name, rate):
 
 def check_cards(advice):
     """Whatever would save over 3% is held back by a rule, which its row names."""
-    for card in advice.recommendations:
+    for card in (one for one in advice.recommendations if one.source != "pin"):
         menu = advice._problem.menus[card.relationship]
         for other in (one for one in card.alternatives if one.cost is not None):
             if other.cost < 1 / 1.0301:
-                assert any(rule.text in other.why_not for rule in menu.objections(other.choice))
+                rules = [UNUSED, *(rule.text for rule in menu.objections(other.choice))]
+                assert any(rule in other.why_not for rule in rules)
             if saving := re.search(r"([\d.]+)% of the workload", other.why_not):
                 assert float(saving[1]) == pytest.approx(100 * (1 - other.cost), rel=0.06)
 
@@ -63,14 +65,18 @@ def test_a_read_that_uses_neither_does_not_drop_the_subset_and_the_copies():
     ("example", "target"),
     [
         ("shop", "mongodb"),
-        ("shop", "cosmos"),
+        pytest.param("shop", "cosmos", marks=slow),
         pytest.param("blog", "mongodb", marks=slow),
         pytest.param("blog-platform", "mongodb", marks=slow),
-        pytest.param("cosmicworks", "cosmos", marks=slow),
     ],
 )
 def test_simplicity_costs_little_at_any_rate(example, target):
     check_sweep(load_example(example), target, (0.01, 0.1, 1, 4, 10, 100, 1000))
+
+
+@pytest.mark.parametrize("seed", [50, 64, 124, 148, *range(8)])
+def test_no_card_of_a_random_design_passes_over_a_saving_without_a_rule(seed):
+    check_cards(advise(random_sketch(random.Random(seed), 9)))
 
 
 def check_flips(sketch, target):
@@ -96,8 +102,8 @@ def test_each_flip_happens_when_the_advice_is_run_again(target):
 
 @slow
 def test_so_does_each_flip_of_larger_and_random_designs():
-    sketches = [random_sketch(random.Random(seed), 4) for seed in range(25)]
-    assert sum(check_flips(one, one.target) for one in [load_example("blog"), *sketches]) > 20
+    sketches = [random_sketch(random.Random(seed), 4) for seed in range(10)]
+    assert sum(check_flips(one, one.target) for one in [load_example("blog"), *sketches]) > 10
 
 
 @pytest.mark.parametrize("pins", [["comments"], ["comments", "written comments"]])

@@ -28,6 +28,13 @@ def test_advise_prints_the_contracts_json(blog, capsys):
     assert all(one["partition_key"][0].startswith("/") for one in printed["collections"])
 
 
+@pytest.mark.parametrize(("flags", "has_flips"), [([], True), (["--no-flips"], False)])
+def test_advise_finds_the_flips_of_a_small_design(capsys, flags, has_flips):
+    assert main(["advise", str(example_path("shop")), "--json", *flags]) == 0
+    relationships = json.loads(capsys.readouterr().out)["relationships"]
+    assert any(one["flips"] for one in relationships) == has_flips
+
+
 def test_advise_is_the_same_in_every_process_and_imports_no_django(blog):
     script = "import sys; from designer.cli import main; main(); assert 'django' not in sys.modules"
     printed = {
