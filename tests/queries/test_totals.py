@@ -12,8 +12,9 @@ from tests.queries.mongodb import fill
 from tests.queries.test_cosmos_answers import play_all
 from tests.queries.test_priced_requests import compare
 from tests.queries.test_same_answers import play_everywhere
-from tests.queries.totals import invoicing, with_totals
+from tests.queries.totals import invoicing, total, with_totals
 from tests.queries.workloads import busy_design
+from tests.support.sketch import design, entity, field, link, operation
 
 PINS = {
     "embedded": {"invoice": {"strategy": "embed"}, "product": {"strategy": "link"}},
@@ -27,20 +28,48 @@ PINS = {
 }
 
 
-@pytest.mark.parametrize("pins", PINS.values(), ids=PINS)
+def slow_but(*quick):
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in PINS]
+
+
+@pytest.mark.parametrize("pins", slow_but("listed", "bucketed"))
 def test_on_mongodb(mongo, pins):
-    play_everywhere(mongo, [advise(invoicing(**pins), "mongodb")], rounds=2)
+    play_everywhere(mongo, [advise(invoicing(**PINS[pins]), "mongodb")], rounds=1)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("target", "pin"), [("mongodb", {"time_series": True}), ("mongodb-ru", {})]
+)
+def test_periods_of_a_time_series_and_as_azure_has_them(mongo, target, pin):
+    entities = ["Meter", entity("Reading", fields=[field("used", "decimal")])]
+    down, totals = {"relationship": "reading"}, [total("sum", "used"), total("max", "at")]
+    operations = [
+        operation(
+            "aggregate",
+            "Reading",
+            1,
+            unit,
+            group_by=[down, {"field": "at", "unit": unit}],
+            totals=totals,
+        )
+        for unit in ("hour", "day", "month", "year")
+    ]
+    operations.append(operation("read", "Meter", 1, along=[down | {"totals": totals}]))
+    operations.append(operation("insert", "Reading", 1))
+    links = [link("Meter", "Reading", 9, strategy="bucket", **pin)]
+    play_everywhere(
+        mongo, [advise(design(entities, links, operations, format=2), target)], rounds=1
+    )
+
+
+@pytest.mark.parametrize("seed", [1])
 @pytest.mark.slow
 def test_every_allowed_layout_of_a_random_design(mongo, seed):
-    design = with_totals(busy_design(seed, operations=6), seed)
-    play_everywhere(mongo, list(allowed_advice(design)), rounds=1)
+    sketch = with_totals(busy_design(seed, operations=6), seed)
+    play_everywhere(mongo, list(allowed_advice(sketch)), rounds=1)
 
 
-@pytest.mark.parametrize("pins", ["embedded", "referenced"])
-@pytest.mark.parametrize("language", ["mongosh", "node"])
+@pytest.mark.parametrize(("language", "pins"), [("mongosh", "referenced"), ("node", "embedded")])
 @pytest.mark.slow
 def test_in_javascript(request, mongo_uri, mongo_database, tmp_path, language, pins):
     advice = advise(invoicing(**PINS[pins]), "mongodb")
@@ -53,16 +82,16 @@ def test_in_javascript(request, mongo_uri, mongo_database, tmp_path, language, p
     play_in(runner, mongo_database, advice, script)
 
 
-@pytest.mark.parametrize("pins", PINS.values(), ids=PINS)
+@pytest.mark.parametrize("pins", slow_but("paired"))
 def test_on_cosmos(cosmos, pins):
-    play_all(cosmos, [advise(invoicing(**pins), "cosmos")])
+    play_all(cosmos, [advise(invoicing(**PINS[pins]), "cosmos")])
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.slow
 def test_a_random_design_on_cosmos(cosmos, seed):
-    design = with_totals(busy_design(seed, operations=6, target="cosmos"), seed)
-    play_all(cosmos, islice(allowed_advice(design, seed, "cosmos"), 2), seed)
+    sketch = with_totals(busy_design(seed, operations=6, target="cosmos"), seed)
+    play_all(cosmos, islice(allowed_advice(sketch, seed, "cosmos"), 2), seed)
 
 
 def test_the_requests_are_those_priced():

@@ -1,6 +1,5 @@
 """What totals and groups mean, for the reference; and workloads that are full of them."""
 
-from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 from math import isclose
@@ -18,15 +17,11 @@ from tests.support import sketch
 _STARTS = {"month": 1, "day": 1, "hour": 0, "minute": 0, "second": 0, "microsecond": 0}
 
 
-@dataclass
-class Number:
+class Number(Value):
     """In the form that the database has. Exact, but for a double, which adds up in any order."""
 
-    value: object
-    field: Field
-
     def is_given(self, answer, wire):
-        wanted = wire(Value(self.value, self.field))
+        wanted = wire(self)
         if self.field.type == "double":
             is_number = isinstance(answer, int | float)
             return is_number and isclose(answer, wanted, rel_tol=1e-9, abs_tol=1e-9)

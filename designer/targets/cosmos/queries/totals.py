@@ -52,8 +52,8 @@ def added_up(
         elif total.of in ("sum", "avg"):
             found[total.name] = call(f"_{total.of}", values, string(declared.types[0]))
         else:
-            key = "_number" if is_number_as_text(declared) else None
-            found[total.name] = call(total.of, values, key=key, default="None")
+            as_number = is_number_as_text(declared) or None
+            found[total.name] = call("_extreme", total.of, values, as_number=as_number)
     return found
 
 
@@ -95,7 +95,8 @@ def aggregate(f: CosmosBody, signature: Signature) -> None:
     if not groups.keys:
         f.add(f"return [{mapping(added_up(f, groups.totals, records, entity, field))}]")
         return
-    record = in_hand(f, entity, each := f.name(entity))
+    with f.temporary():
+        record = in_hand(f, entity, each := f.name(entity))
     shared = {key.name: _shared(f, key, record, records) for key in groups.keys}
     decimals = [k.name for k in groups.keys if k.path and _field(f, entity, k).type == "decimal"]
     grouping = call("_groups", records, f"lambda {each}: {mapping(shared)}", *map(string, decimals))

@@ -65,6 +65,10 @@ def _mean(total: Any, count: int, kind: str) -> Any:
     return (int(total) if kind == "long" else total) / count
 
 
+def _extreme(pick: Callable[..., Any], values: list[Any], as_number: bool = False) -> Any:
+    return pick(values, key=_number if as_number else None, default=None)
+
+
 def _in_turn(rows: list[Any], *keys: tuple[list[str], bool, bool]) -> list[Any]:
     """Sorted. Each key: a path, whether it holds a number as text, and whether it descends."""
     for path, is_number, descending in reversed(keys):
