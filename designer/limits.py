@@ -12,6 +12,7 @@ JSON_NESTING = 100
 NAME_LENGTH = 200
 TEXT_LENGTH = 20_000
 VECTOR_DIMENSIONS = 16_384
+MOST_SIMILAR = 10_000  # the most vectors that MongoDB will look at
 PATTERN_LENGTH = 2_000
 PATTERN_UNROLLED = 20_000  # parts, once what must repeat is written out
 LARGEST_FIGURE = 10**15

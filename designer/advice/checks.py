@@ -19,6 +19,7 @@ from designer.layout.lookups import locate_stored, spans_arrays
 from designer.layout.model import Layout, key_paths
 from designer.layout.selectivity import matches
 from designer.layout.slots import Role
+from designer.queries import searches
 from designer.text import byte_size, counted, figure, listed, plural, quoted
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def findings(advice: "Advice", problem: Problem) -> Iterator[Finding]:
     yield from _unfit_defaults(layout.graph)
     yield from _disagreeing_figures(layout.graph)
     yield from _scans(layout)
+    yield from searches.findings(layout)
     yield from _costly_copies(advice)
     yield from _unused_overrides(layout)
     yield from given_keys.findings(layout)

@@ -1,6 +1,7 @@
 """What speaks against each strategy. A hard objection rules it out; the rest can be outweighed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from designer.advice import credentials, own_lists, series
@@ -10,6 +11,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
 from designer.design.operations import Operation
 from designer.design.pins import ID_SIDES
+from designer.design.searches import searches_of
 from designer.design.sentences import relationship_title
 from designer.design.values import Path, Strategy
 from designer.layout.catalog import NO_OVERRIDE, Catalog
@@ -77,6 +79,7 @@ def series_objections(catalog: Catalog, link: Relationship) -> list[Objection] |
     if not series.is_candidate(catalog, down):
         return None
     found = [Objection(text, hard=True) for text in series.obstacles(catalog, down)]
+    found += keep_searched_apart(catalog, down, "bucket")
     for rule in (bucket_only_appended, bucket_only_many_small, keep_children_without_parent):
         found += rule(catalog, down, "bucket")
     return found
@@ -311,6 +314,15 @@ def _pointed_at(catalog: Catalog, down: Hop) -> Hop | None:
     return None
 
 
+def keep_searched_apart(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    for operation, search in islice(searches_of(catalog.graph, down.other), 1):
+        yield Objection(
+            f"{quoted(operation.name)} finds {plural(down.other)} by {quoted(search.op)}, whose "
+            "index finds and ranks only plain, whole documents.",
+            hard=True,
+        )
+
+
 def keep_children_without_parent(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     link, demand, children = down.relationship, catalog.demand, plural(down.other)
     if catalog.graph.may_lack_parent(link):
@@ -426,7 +438,11 @@ _REFERENCING: tuple[Rule, ...] = (
     keep_atomic_data_together,
 )
 _WRITING_THE_PARENT: tuple[Rule, ...] = (keep_permissions_apart, avoid_write_conflicts)
-_HOUSING: tuple[Rule, ...] = (keep_children_without_parent, let_children_stand_alone)
+_HOUSING: tuple[Rule, ...] = (
+    keep_searched_apart,
+    keep_children_without_parent,
+    let_children_stand_alone,
+)
 
 RULES: dict[Strategy, tuple[Rule, ...]] = {
     "embed": (

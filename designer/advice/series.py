@@ -39,6 +39,8 @@ def obstacles(catalog: Catalog, down: Hop) -> Iterator[str]:
     is_unique = entity.key or entity.unique or any(f.unique for f in graph.fields(down.other))
     if is_unique or any(index.unique for index in override.indexes):
         yield f"{children} have a unique rule, which a time series cannot enforce."
+    if override.search_indexes:
+        yield f"{children} have a text, geospatial or vector index added by hand."
     is_inserted_along = down.least or any(
         operation.kind == "insert"
         for operation in catalog.demand.crossing.get(link.name, {}).values()

@@ -125,6 +125,8 @@ def _collection(advice: Advice, collection: Collection) -> Data:
             {
                 "keys": {".".join(key.path): -1 if key.descending else 1 for key in index.keys},
                 "unique": index.unique,
+                "kind": index.kind,
+                "searched": [".".join(key.path) for key in index.searched],
                 "operations": index.operations,
                 "reason": index.reason,
             }

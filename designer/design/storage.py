@@ -1,12 +1,23 @@
 """What a design says about storage: choices, overrides, locks, prices and capacity."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 from pydantic import Field as Key
 
-from designer.design.values import Amount, FieldType, Flag, Name, Part, Positive, Strategy
+from designer.design.values import (
+    Amount,
+    FieldType,
+    Flag,
+    IndexKind,
+    KeyFault,
+    Name,
+    Part,
+    Positive,
+    Similarity,
+    Strategy,
+)
 
 
 class Choice(Part):
@@ -58,10 +69,45 @@ CollectionName = Annotated[Name, AfterValidator(_usable_collection_name)]
 
 
 class ExtraIndex(Part):
-    """Stored paths such as "address.city"; a leading "-" means descending."""
+    """Stored paths such as "address.city"; a leading "-" means descending.
+
+    An index of another `kind` searches its `fields`, but for the `plain` ones, which it only
+    filters by. `weights` go with the searched fields of a text index, in their order.
+    """
 
     fields: Annotated[StoredPaths, Key(min_length=1, max_length=32)]
     unique: Flag = False
+    kind: IndexKind = "ordered"
+    plain: StoredPaths = ()
+    language: Name | None = None
+    weights: tuple[Annotated[Positive, Key(le=99_999)], ...] = ()
+
+    @property
+    def searched(self) -> tuple[str, ...]:
+        return tuple(text for text in self.fields if text not in self.plain)
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        for key, kinds in (
+            ("unique", ("ordered",)),
+            ("plain", ("text", "geo", "vector")),
+            ("language", ("text",)),
+            ("weights", ("text",)),
+        ):
+            if getattr(self, key) and self.kind not in kinds:
+                raise KeyFault(key, f"does not apply when “kind” is {self.kind}")
+        if self.kind == "ordered":
+            return self
+        if not set(self.plain) < set(self.fields) or len(set(self.fields)) < len(self.fields):
+            raise KeyFault("fields", "must name each “plain” field once, and one to search")
+        if any(text.startswith("-") for text in self.searched):
+            raise KeyFault("fields", "cannot be descending where it is searched")
+        if self.kind == "vector" and self.searched[1:]:
+            raise KeyFault("fields", "has one vector to search; the others must be “plain”")
+        at = self.fields.index(self.searched[0])
+        if self.kind == "text" and self.fields[at : at + len(self.searched)] != self.searched:
+            raise KeyFault("fields", "must have the searched fields side by side")
+        return self
 
 
 class TimeToLive(Part):
@@ -81,6 +127,14 @@ class Override(Part):
     indexes: tuple[ExtraIndex, ...] = ()
     ttl: TimeToLive | None = None
 
+    @property
+    def ordered_indexes(self) -> tuple[ExtraIndex, ...]:
+        return tuple(index for index in self.indexes if index.kind == "ordered")
+
+    @property
+    def search_indexes(self) -> tuple[ExtraIndex, ...]:
+        return tuple(index for index in self.indexes if index.kind != "ordered")
+
 
 class LockedCollection(Part):
     name: CollectionName
@@ -97,6 +151,17 @@ LockedPath = Annotated[
 Granularity = Literal["seconds", "minutes", "hours"]
 
 
+class IndexSearch(Part):
+    """What makes an index a text, geospatial or vector one. `ExtraIndex` explains the keys."""
+
+    kind: IndexKind
+    plain: tuple[LockedPath, ...] = ()
+    language: Name | None = None
+    weights: tuple[Positive, ...] = ()
+    dimensions: Positive | None = None
+    similarity: Similarity = "cosine"
+
+
 class LockedIndex(Part):
     """`layout.model.Index` explains the keys. `descending`: those of the `paths` that are."""
 
@@ -108,6 +173,7 @@ class LockedIndex(Part):
     only_type: Name | None = None
     expire_seconds: Positive | None = None
     by_hand: Flag = False
+    search: IndexSearch | None = None
 
 
 class LockedSetup(Part):

@@ -10,6 +10,7 @@ from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
 from designer.design.operations import Condition, Criterion, Grouping, Include, Operation
 from designer.design.pins import copied_field, obstacle, pinned_choice, pinned_copies
+from designer.design.searches import check_searches
 from designer.design.storage import Choice
 from designer.design.values import KEY_TYPES, Path, as_path
 from designer.design.vectors import with_vectors
@@ -172,6 +173,7 @@ def _check_operation(graph: Graph, operation: Operation) -> None:
     items: tuple[Criterion | Include, ...] = (*operation.where, *order, *operation.with_)
     for item in items:
         _check_item(graph, operation.entity, item, (), place, 1)
+    check_searches(graph, operation, place)
     for key, problem in totals.faults(graph, operation):
         raise DesignError(problem, place, key)
 

@@ -22,6 +22,7 @@ FieldType = Literal[
     "geoPoint", "vector", "any", "object", "array", "map",
 ]  # fmt: skip
 Similarity = Literal["cosine", "dot", "euclidean"]
+IndexKind = Literal["ordered", "text", "geo", "vector"]
 Strategy = Literal["embed", "child_refs", "parent_ref", "two_way", "link", "subset", "bucket"]
 TargetName = Literal["mongodb", "cosmos"]
 Kind = Literal["one-to-one", "one-to-many", "many-to-many"]

@@ -16,6 +16,7 @@ from designer.design.values import Part, Path
 from designer.layout.documents import Documents
 from designer.layout.lookups import locate_path, may_hold_array, spans_arrays
 from designer.layout.model import Collection, Index, IndexKey
+from designer.layout.searches import can_stay
 
 if TYPE_CHECKING:
     from designer.layout.target import Target
@@ -75,6 +76,7 @@ def _locked_index(index: Index) -> LockedIndex:
         only_type=index.only_type,
         expire_seconds=index.expire_seconds,
         by_hand=index.by_hand,
+        search=index.search,
     )
 
 
@@ -110,12 +112,12 @@ def as_locked(collection: Collection, held: Held, documents: Documents) -> Colle
         return Index(keys, LOCKED, **details)
 
     if held.is_edited:
-        taken = {(index.paths, index.descending) for index in todays}
+        taken = {(index.paths, index.descending, index.search) for index in todays}
         kept = [
             restored(index)
             for index in setup.indexes
             if not (index.unique or index.expire_seconds or index.by_hand)
-            and (index.paths, index.descending) not in taken
+            and (index.paths, index.descending, index.search) not in taken
             and all(map(located, index.paths))
         ]
         usable = (index for index in kept if _can_stay(index, collection, documents))
@@ -133,6 +135,8 @@ def as_locked(collection: Collection, held: Held, documents: Documents) -> Colle
 
 def _can_stay(index: Index, collection: Collection, documents: Documents) -> bool:
     """An edit may have made an array of a path, which many kinds of index cannot take."""
+    if index.search and not can_stay(index, collection, documents):
+        return False
     if collection.time_series:
         return not any(may_hold_array(collection, key, documents) for key in index.keys)
     if not any(key.arrays for key in index.keys):

@@ -24,6 +24,8 @@ class Need(NamedTuple):
     operation: str | None = None
     per_second: float = 0
     reason: str = ""
+    # It goes with a search that has an index of its own kind, and so bears only on the key.
+    is_filter: bool = False
 
 
 class Uniqueness(NamedTuple):
@@ -104,6 +106,17 @@ def stored_path(text: str) -> Path:
     return tuple(text[1:].split("/") if text.startswith("/") else text.split("."))
 
 
+def field_at_key(documents: Documents, node: Node, key: IndexKey) -> Field | None:
+    """The type of the plain value, or declared object, at a stored path."""
+    slot = next((slot for slot in node.slots if slot.name == key.path[0]), None)
+    if slot is not None and slot.node is not None and key.path[1:]:
+        return field_at_key(documents, slot.node, IndexKey(key.path[1:]))
+    if slot is None or slot.field is None:
+        return None
+    chain = follow([slot.field], (slot.field.name, *key.path[1:]), documents.graph.shapes)
+    return chain[-1] if len(chain) == len(key.path) else None
+
+
 def may_hold_array(collection: Collection, key: IndexKey, documents: Documents) -> bool:
     root = collection.roots[0]
     slot = next((slot for slot in root.slots if slot.name == key.path[0]), None)
@@ -150,7 +163,8 @@ def need_of(documents: Documents, step: Step, lookup: Lookup, operation: str, ra
             break
         sort.append(key)
     equal, among, ranges = keys(lookup.equal), keys(lookup.among), keys(lookup.range)
-    return Need(step.store, equal, among, tuple(sort), ranges, operation, rate)
+    need = Need(step.store, equal, among, tuple(sort), ranges, operation, rate)
+    return need._replace(is_filter=True) if step.search else need
 
 
 def link_needs(documents: Documents, store: Store) -> Iterator[Need]:

@@ -9,8 +9,8 @@ from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
 from designer.design.operations import Include, Operation
-from designer.design.storage import CapacityMode, Choice, Granularity
-from designer.design.values import FieldType, Path
+from designer.design.storage import CapacityMode, Choice, Granularity, IndexSearch
+from designer.design.values import FieldType, IndexKind, Path
 from designer.findings import Finding, Subject
 from designer.layout.documents import Documents, Store
 from designer.layout.routes import Route, route, route_from_id
@@ -48,6 +48,17 @@ class Index:
     expire_seconds: int | None = None
     by_hand: bool = False
     size: float = 0
+    search: IndexSearch | None = None
+
+    @property
+    def kind(self) -> IndexKind:
+        return self.search.kind if self.search else "ordered"
+
+    @property
+    def searched(self) -> tuple[IndexKey, ...]:
+        """The keys whose words, points or vectors it holds."""
+        how = self.search
+        return tuple(key for key in self.keys if key.path not in how.plain) if how else ()
 
     @property
     def is_partial(self) -> bool:
@@ -56,7 +67,12 @@ class Index:
     @property
     def keys_text(self) -> str:
         """As overrides write them: "authorId, -createdAt"."""
-        return ", ".join(("-" if key.descending else "") + ".".join(key.path) for key in self.keys)
+        return ", ".join(
+            ("-" if key.descending else "")
+            + ".".join(key.path)
+            + (f" ({self.kind})" if key in self.searched else "")
+            for key in self.keys
+        )
 
 
 class Computed(NamedTuple):

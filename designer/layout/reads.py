@@ -6,9 +6,11 @@ from operator import add
 
 from designer.design.graph import Hop
 from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
+from designer.design.searches import search_in
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents, Store
 from designer.layout.routes import IN_HAND, Route, route, route_from_id
+from designer.layout.search_steps import searched
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
 from designer.layout.totals import group_count, grouping_route
@@ -109,6 +111,8 @@ class Reads:
         limit: int | None = None,
     ) -> Step:
         graph = self.graph
+        if search := search_in(conditions):
+            return searched(self, entity, search, conditions, sort, limit)
         total = matches(graph, entity, conditions)
         if self._count_for_sort(entity, sort, total):
             limit = None

@@ -11,6 +11,9 @@ from designer.text import quoted
 EQUAL_MATCHES = 10
 VALUES_IN_LIST = 5
 RANGE_SHARE = 0.1
+# Of all records, those that have some words, and those within some distance. Every vector is
+# more or less similar.
+SEARCH_SHARES = {"text": 0.001, "near": 0.001, "similar": 1}
 
 
 def matches(graph: Graph, entity: str, conditions: Iterable[Condition]) -> float:
@@ -64,6 +67,8 @@ def _share(graph: Graph, entity: str, condition: Condition) -> float:
         raise unpriced(condition)
     if condition.op == "range":
         return RANGE_SHARE
+    if condition.op in SEARCH_SHARES:
+        return SEARCH_SHARES[condition.op]
     if not condition.is_exact:
         raise unpriced(condition)
     values = VALUES_IN_LIST if condition.op == "in" else 1

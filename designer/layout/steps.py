@@ -67,6 +67,8 @@ class Step:
     lookup: Lookup | None = None
     # An update that only sets top-level values.
     flat: bool = False
+    # The operator, if a text, geospatial or vector index finds the documents.
+    search: str | None = None
     # How many records the database adds up, instead of returning them.
     grouped: float = 0
 

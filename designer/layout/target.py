@@ -8,14 +8,18 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from designer.design.fields import UNTYPED, Field, resolve
-from designer.design.values import TargetName
+from designer.design.values import IndexKind, TargetName
 from designer.layout.sizes import Encoding
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from designer.design.operations import Condition, Operation
     from designer.findings import Finding
     from designer.layout.documents import Documents, Store
     from designer.layout.lookups import Need
-    from designer.layout.model import Collection, Layout
+    from designer.layout.model import Collection, IndexKey, Layout
+    from designer.layout.searches import Obstacle
     from designer.layout.steps import Lookup, Step
 
 
@@ -111,6 +115,20 @@ class Target(Protocol):
     def sorts(self, documents: "Documents", entity: str, lookup: "Lookup", routed: bool) -> bool:
         """Whether it can sort an entity's documents that way, and so send only the first few."""
         return True
+
+    def cannot_index(self, kind: IndexKind, key: "IndexKey", field: Field) -> "Obstacle | None":
+        """Why it has no text, geospatial or vector index for that stored field."""
+        return None
+
+    def cannot_search(self, documents: "Documents", operation: "Operation") -> "Obstacle | None":
+        """Why that index would not be enough for the operation."""
+        return None
+
+    def finds_ids_first(
+        self, documents: "Documents", entity: str, filters: "Sequence[Condition]"
+    ) -> bool:
+        """Whether a vector search takes a request before it, to see which records pass these."""
+        return False
 
     @abstractmethod
     def price(self, step: "Step", documents: "Documents") -> float:

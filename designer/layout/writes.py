@@ -13,6 +13,7 @@ from designer.layout.planning.refusing import series_of
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.reads import ID_BYTES, Reads
 from designer.layout.routes import Route
+from designer.layout.searches import words_indexed
 from designer.layout.selectivity import matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
 
@@ -252,6 +253,7 @@ class _Writes:
         documents = self.documents
         entries = float(len(documents.catalog.demand.searches(entity)))
         entries += documents.home(entity) is None or documents.record(entity).identity is not None
+        entries += words_indexed(self.graph, entity)
         holdings = documents.holdings(entity).items()
         return entries + fsum(self.graph.average(hop) for hop, held in holdings if held.indexed)
 

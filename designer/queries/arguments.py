@@ -1,5 +1,6 @@
 """Seeded, realistic arguments for the generated functions, drawn from a data set."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Graph, Hop
+from designer.design.operations import SEARCHES
 from designer.design.values import Path
 from designer.layout.target import Target
 from designer.queries.signatures import Assignment, Linked, NewRecord, Signature, Test
@@ -16,6 +18,7 @@ from designer.samples.ordering import sort_key
 # How many records are tried before concluding that none will do.
 TRIES = 30
 VALUES_IN_A_LIST = 3
+DISTANCES = (None, 5_000, 50_000, 2_000_000)  # in metres
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,9 @@ class Arguments:
             own = self._value(entity, row, test.path, place)
             if own is None:
                 raise _NothingFits
+            if test.op in SEARCHES:
+                yield from zip(test.parameters, self._sought(test, own), strict=True)
+                continue
             if test.op == "eq":
                 yield test.parameters[0], own
                 continue
@@ -141,6 +147,13 @@ class Arguments:
                 )
                 yield from zip(test.parameters, (own, next(above, None)), strict=True)
 
+    def _sought(self, test: Test, own: Value) -> tuple[Any, ...]:
+        """A word or two of a text; a point and perhaps a distance; a vector."""
+        if test.op == "text":
+            words = re.findall(r"\w+", own.value)
+            return (" ".join(self._choice(words) for _ in range(self.random.randint(1, 2))),)
+        return (own, self.random.choice(DISTANCES)) if test.op == "near" else (own,)
+
     def _value(self, entity: str, row: int, path: Path, place: float) -> Value | None:
         """What the record has at a path: in an array, what stands `place` of the way along."""
         if not path:
@@ -150,7 +163,7 @@ class Arguments:
         for end, name in enumerate(path, 1):
             found = found.get(name) if isinstance(found, dict) else None
             field = self.graph.field_at(entity, path[:end])
-            if isinstance(found, list):
+            if isinstance(found, list) and not (field and field.type == "vector"):
                 found = found[int(place * len(found))] if found else None
                 field = field.items if field else None
         return None if found is None else Value(found, field)

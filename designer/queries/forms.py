@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from designer.design.fields import Field
 from designer.design.graph import Hop
-from designer.design.operations import Total
+from designer.design.operations import SEARCHES, Total
 from designer.design.totals import result_of
 from designer.design.values import Path
 from designer.exports.forms import ANYTHING, Forms, ObjectForm, Property, ValueForm
@@ -130,9 +130,18 @@ class SignatureForms:
             value = ValueForm(value.field.replace(enum=()), record=value.record, items=value.items)
         return replace(value, nullable=test.op == "range")
 
+    def _sought(self, test: Test) -> tuple[ValueForm, ...]:
+        if test.op == "text":
+            return (ValueForm(Field(type="string")),)
+        value = replace(self._at(test.entity, test.path), nullable=False)
+        return value, _or_none(ValueForm(Field(type="double")))
+
     def _tested(self, tests: Sequence[Test]) -> Iterator[tuple[str, ValueForm]]:
         for test in tests:
             yield from self._tested(test.nested)
+            if test.op in SEARCHES:
+                yield from zip(test.parameters, self._sought(test), strict=False)
+                continue
             for parameter in test.parameters:
                 value = self._compared(test)
                 yield parameter, _list(value) if test.op == "in" else value

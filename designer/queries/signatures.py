@@ -6,13 +6,14 @@ docs/queries.md says what each kind of operation means; tests/queries/reference.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from designer.design.assigning import assigned
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.pins import ID_SIDES, pinned_copies
-from designer.design.values import Path, as_path
+from designer.design.searches import search_in
+from designer.design.values import Operator, Path, as_path
 from designer.exports.identifiers import Scope, identifier
 from designer.layout.names import unused
 from designer.layout.selectivity import finds_one
@@ -33,12 +34,13 @@ class Test(NamedTuple):
 
     On a field (`path`; empty for the id): one value for `eq`, a list for `in`, and for `range` a
     lower bound that is included and an upper one that is not, either of which may be None.
+    `text` takes words, `similar` a vector, and `near` a point and a distance that may be None.
     On a `hop`: some record across it passes all of `nested`; "belonging to one" tests its id.
     """
 
     entity: str
     path: Path = ()
-    op: Literal["eq", "in", "range"] = "eq"
+    op: Operator = "eq"
     parameters: tuple[str, ...] = ()
     hop: Hop | None = None
     nested: tuple["Test", ...] = ()
@@ -213,7 +215,11 @@ class _Signing:
         else:
             tests = self._tests(entity, operation.conditions, "")
             single = finds_one(self.graph, entity, operation.conditions)
+            single = single and not search_in(operation.where)
             signature = replace(signature, tests=tests, single=single)
+            for distance in (test.parameters[1] for test in tests if test.op == "near"):
+                self.parameters.sort(key=distance.__eq__)
+                signature = replace(signature, optional=1)
             if operation.kind == "read":
                 signature = replace(signature, answer=self._answer(entity, operation, None))
             elif operation.kind == "aggregate":
@@ -257,6 +263,9 @@ class _Signing:
                 "eq": [label],
                 "in": [plural_in_names(label)],
                 "range": [f"{label} from", f"{label} before"],
+                "text": ["words"],
+                "near": [label, "max metres"],
+                "similar": [label],
             }
             path = () if self.graph.is_identity(entity, condition.path) else condition.path
             parameters = tuple(map(self._parameter, labels[condition.op]))

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from designer.design.graph import Graph
+from designer.design.operations import SEARCHES
 from designer.queries.arguments import Arguments, Call, Value
 from designer.queries.defaults import defaults
 from designer.queries.signatures import signatures, snapshots
 from designer.samples import MemoryData, Record, design_data
 from designer.samples.ordering import sort_key
 from tests.queries import totals
+from tests.queries.searching import closest_first, is_found
 
 
 class Refused(Exception):
@@ -58,6 +60,8 @@ def values_at(found, path):
 def passes(value, op, arguments):
     if value is None:
         return False
+    if op in SEARCHES:
+        return is_found(value, op, arguments)
     key = sort_key(value)
     if op == "range":
         low, high = (None if bound is None else sort_key(bound) for bound in arguments)
@@ -136,6 +140,8 @@ class Reference:
         for name in {test.path[depth] for test in deeper}:
             inner = value.get(name) if isinstance(value, dict) else None
             group = [test for test in deeper if test.path[depth] == name]
+            if group[0].op == "similar" and len(group[0].path) == depth + 1:
+                inner = inner and [tuple(inner)]
             if not any(self._holds(one, group, depth + 1) for one in several(inner)):
                 return False
         return True
@@ -143,7 +149,8 @@ class Reference:
     # Reading
 
     def _read(self, signature):
-        ranked = self._ranked(signature.answer, self._found(signature))
+        ranked = self._ranked(signature.answer, rows := self._found(signature))
+        ranked = closest_first(self, signature, rows, ranked)
         return next((answer for _, answer in ranked.answers), None) if signature.single else ranked
 
     def _aggregate(self, signature):

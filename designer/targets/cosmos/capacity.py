@@ -75,9 +75,12 @@ def _autoscale(design: Design, containers: list[Usage]) -> Provision:
 
 
 def _shared(design: Design, containers: list[Usage]) -> Provision:
-    """The quietest containers share. Any past the limit get throughput of their own."""
+    """The quietest containers share. The others get throughput of their own."""
     ranked = sorted(containers, key=lambda one: one.load)
-    sharing, own = ranked[:SHARING_CONTAINERS], ranked[SHARING_CONTAINERS:]
+    sharing = [one for one in ranked if one.can_share][:SHARING_CONTAINERS]
+    own = [one for one in ranked if one not in sharing]
+    if containers and not sharing:
+        return _manual(design, own)
     together = Usage(
         "",
         sum(one.load for one in sharing),
@@ -116,7 +119,7 @@ _MODES: dict[CapacityMode, tuple[Callable[[Design, list[Usage]], Provision], str
     "shared": (
         _shared,
         f"Up to {SHARING_CONTAINERS} containers share the database's RU/s, so a busy one can "
-        "throttle the rest.",
+        "throttle the rest. One with a vector index gets its own.",
     ),
     "serverless": (
         _serverless,

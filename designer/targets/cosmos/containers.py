@@ -9,7 +9,7 @@ from designer.layout.lookups import Need, key_of, locate_stored
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Node, Role
 from designer.layout.spread import is_moment, is_spread_unknown, spread
-from designer.targets.cosmos import indexing, limits, unique_keys
+from designer.targets.cosmos import indexing, limits, search_indexes, unique_keys
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
 from designer.targets.cosmos.values import ID
 from designer.text import byte_size, figure, quoted
@@ -25,6 +25,7 @@ def finish(collection: Collection, needs: list[Need], documents: Documents) -> C
         *(one.made for one in unique_keys.promises(collection, documents) if one.made),
         *(wanted[one] for one in computed),
         *composites[: limits.COMPOSITE_INDEXES],
+        *search_indexes.indexes(collection, documents),
     )
     collection = replace(collection, indexes=indexes)
     return replace(

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from math import ceil, prod
 
+from designer.design.searches import searches_of
 from designer.layout.documents import Documents, Store
 from designer.layout.steps import Step
 from designer.targets.cosmos import limits, searching
@@ -25,6 +26,11 @@ PATCHED_VALUE_RU = 0.4  # same page: per property patched, on top of that
 QUERY_RU = 2.8
 LOADED_ITEM_RU = 0.07
 LOADED_KB_RU = 0.03
+# vector-search-performance-tips: with DiskANN and 1,536 dimensions, a search for the top ten takes
+# up to 45 RU a partition, and an insert about 65, of which the item itself takes 10.
+SIMILAR_RU = 35
+INDEXED_DIMENSION_RU = 55 / 1536
+CIRCLES = 3  # assumed: how many ever wider queries it takes to find the nearest few
 SYSTEM_BYTES = 205  # the REST reference's sample item: _rid, _self, _etag, _attachments, _ts
 INDEX_SHARE = 0.15  # optimize-cost-storage: 10-20% of the data
 PHYSICAL_BYTES = 50e9  # partitioning
@@ -78,7 +84,22 @@ def price(step: Step, documents: Documents) -> float:
         price += _queries(step, partitions) * QUERY_RU
     if step.action == "update":
         price += _cost_of_updating(step, partitions)
+    price += _cost_of_searching(step, partitions, documents)
     return price
+
+
+def _cost_of_searching(step: Step, partitions: int, documents: Documents) -> float:
+    """What a search takes beyond one query, and an insert to add its vectors to their index."""
+    if step.search == "similar":
+        return partitions * SIMILAR_RU
+    if step.search == "near":
+        return (CIRCLES - 1) * (partitions * QUERY_RU + step.documents * _loading(step))
+    if step.action != "insert" or step.store != step.entity:
+        return 0
+    graph, searches = documents.graph, searches_of(documents.graph, step.entity)
+    paths = dict.fromkeys(search.path for _, search in searches if search.op == "similar")
+    numbers = sum(f.dimensions or 0 for path in paths if (f := graph.field_at(step.entity, path)))
+    return step.documents * numbers * INDEXED_DIMENSION_RU
 
 
 def _as_indexed(step: Step, documents: Documents) -> Step:

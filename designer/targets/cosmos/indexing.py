@@ -14,6 +14,7 @@ from designer.layout.model import Collection, Computed, Index, IndexKey
 from designer.layout.names import unused
 from designer.layout.slots import Node, Role, Slot
 from designer.targets.cosmos import limits
+from designer.targets.cosmos.search_indexes import vector_keys
 from designer.targets.cosmos.searching import is_long_list, named_fields, spells_number
 from designer.text import quoted
 
@@ -44,7 +45,7 @@ class AddedIndex(NamedTuple):
 def added(collection: Collection, documents: Documents) -> Iterator[AddedIndex]:
     """But for those that name no stored field, which get a finding on every target."""
     for root in collection.roots:
-        for extra in documents.catalog.override(root.entity).indexes:
+        for extra in documents.catalog.override(root.entity).ordered_indexes:
             keys = [locate_stored(documents, root, text) for text in extra.fields]
             if all(keys):
                 yield AddedIndex(root, extra, tuple(filter(None, keys)))
@@ -139,10 +140,11 @@ def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ..
         if _is_bulky(slot)
     }
     searched = set(_searched(collection, documents)) if bulk else set()
+    unsought = [key for key in bulk if all(path[: len(key.path)] != key.path for path in searched)]
+    vectors = dict.fromkeys(vector_keys(collection, documents.graph))
     return tuple(
         key._replace(arrays=tuple(depth for depth in key.arrays if depth < len(key.path)))
-        for key in bulk
-        if all(path[: len(key.path)] != key.path for path in searched)
+        for key in {key.path: key for key in (*vectors, *unsought)}.values()
     )[: limits.EXCLUDED_PATHS - 1]  # the policy also names _etag
 
 
@@ -159,7 +161,9 @@ def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:
     """
     yield from collection.key
     yield from (key.path for one in added(collection, documents) for key in one.keys)
-    yield from (key.path for index in collection.indexes for key in index.keys)
+    yield from (
+        key.path for index in collection.indexes if index.kind != "text" for key in index.keys
+    )
     for root in collection.roots:
         for above, node in root.walk():
             in_subset = any(outer.role is Role.SUBSET for outer in above)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Graph
-from designer.design.operations import Include
+from designer.design.operations import Condition, Include
 from designer.design.values import NUMBER_TYPES, Path
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import locate, stored_path
@@ -39,7 +39,10 @@ def named_fields(documents: Documents, entity: str) -> set[str]:
         item.path[0]
         for operation in operations.values()
         for owner, item in graph.items(operation)
-        if owner == entity and not isinstance(item, Include) and item.path
+        if owner == entity
+        and not isinstance(item, Include)
+        and item.path
+        and not (isinstance(item, Condition) and item.op in ("text", "similar"))
     }
 
 
@@ -57,7 +60,13 @@ def unindexed_values(documents: Documents, node: Node) -> float:
 
 def _is_wanted(documents: Documents, node: Node, slot: Slot) -> bool:
     """Whether an operation searches the field, or an index added by hand names it."""
-    added = documents.catalog.override(documents.store(node.entity)).indexes if node.entity else ()
+    if slot.field is not None and slot.field.type == "vector":
+        return False
+    added = (
+        documents.catalog.override(documents.store(node.entity)).ordered_indexes
+        if node.entity
+        else ()
+    )
     paths = (stored_path(text.removeprefix("-")) for index in added for text in index.fields)
     if any(slot.name in path for path in paths):
         return True

@@ -6,16 +6,18 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
+from designer.design.operations import Operation
 from designer.design.typical import typical_digits, typical_length
-from designer.design.values import NUMBER_TYPES, FieldType, TargetName
+from designer.design.values import NUMBER_TYPES, FieldType, IndexKind, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
-from designer.layout.model import CapacityOption, Collection, Layout
+from designer.layout.model import CapacityOption, Collection, IndexKey, Layout
+from designer.layout.searches import Obstacle
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
 from designer.layout.target import Figure, Target, bare
-from designer.targets.cosmos import capacity, containers, costs, findings, searching
+from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
 if TYPE_CHECKING:
@@ -102,6 +104,12 @@ class Cosmos(Target):
 
     def sorts(self, documents: Documents, entity: str, lookup: Lookup, routed: bool) -> bool:
         return searching.sorts(documents, entity, lookup, routed)
+
+    def cannot_index(self, kind: IndexKind, key: IndexKey, field: Field) -> Obstacle | None:
+        return search_indexes.cannot_index(kind, key, field)
+
+    def cannot_search(self, documents: Documents, operation: Operation) -> Obstacle | None:
+        return search_indexes.cannot_search(documents, operation)
 
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)

@@ -26,6 +26,8 @@ class Usage(NamedTuple):
     load: float
     hottest: float
     size: float
+    # Vector search does not work on throughput that containers share.
+    can_share: bool = True
 
     def busiest_partition(self, partitions: int) -> float:
         return self.hottest + (self.load - self.hottest) / partitions
@@ -52,7 +54,13 @@ def usage(layout: Layout) -> list[Usage]:
                 share = spread(documents, step.store, documents.key(step.store)).largest_share
                 hottest[container] += share * load
     return [
-        Usage(one.name, loads[one], hottest[one] / _split(layout, one), _stored(layout, one))
+        Usage(
+            one.name,
+            loads[one],
+            hottest[one] / _split(layout, one),
+            _stored(layout, one),
+            all(index.kind != "vector" for index in one.indexes),
+        )
         for one in layout.collections
     ]
 

@@ -101,7 +101,7 @@ def _of_collection(layout: Layout, collection: Collection) -> Iterator[Finding]:
 
 
 def _index_count(layout: Layout, collection: Collection) -> Iterator[Finding]:
-    count = len(collection.indexes)
+    count = sum(index.kind != "vector" for index in collection.indexes)
     if count > MANY_INDEXES:
         limit = (
             "MongoDB allows 63 beside _id" if count > MOST_INDEXES else "every write pays for them"
@@ -157,13 +157,15 @@ def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
         override = layout.documents.catalog.override(root.entity)
         place = Subject("entity", root.entity)
         yield from _unused_shard_key(layout, collection, root, override.shard_key)
-        for index in override.indexes:
+        for index in override.ordered_indexes:
             keys = [locate_stored(layout.documents, root, text) for text in index.fields]
             found = tuple(filter(None, keys))
             if index.unique and all(keys) and not is_enforceable(collection, found):
                 yield _not_enforced(collection, root.entity, index.fields, found)
             if barred := [key for key in found if not fits(collection, key, layout.documents)]:
                 cause = "a time series refuses an array in an indexed field"
+                if not collection.time_series:
+                    cause = "a vector takes an index of kind “vector”"
                 if not is_indexable(barred[0]):
                     cause = "MongoDB cannot index a name that has a dot or starts with $"
                 message = f"The index on {listed(index.fields)} is left out: {cause}."

@@ -9,6 +9,7 @@ from designer.layout.documents import Documents, Store
 from designer.layout.lookups import (
     Need,
     Uniqueness,
+    field_at_key,
     locate,
     locate_stored,
     may_hold_array,
@@ -50,7 +51,7 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
         first = collection.stores[0]
         needs = [Need(first, shard_key[:1], sort=shard_key[1:], reason="The shard key"), *needs]
     kinds = dict(zip(collection.stores, map(type_value, collection.roots), strict=True))
-    shaped = [_shape(collection, need, documents) for need in needs]
+    shaped = [_shape(collection, need, documents) for need in needs if not need.is_filter]
     popularity = Counter(key for equal, _, _, _ in shaped for key in equal)
     for equal, sort, ranges, need in sorted(shaped, key=lambda s: -len(s[0] + s[1] + s[2])):
         if ID in equal or (*equal, *(key._replace(descending=False) for key in sort + ranges)) in (
@@ -84,7 +85,10 @@ def _can_shard_by(draft: _Draft, shard_key: tuple[IndexKey, ...]) -> bool:
 def fits(collection: Collection, key: IndexKey, documents: Documents) -> bool:
     """A time series refuses every measurement that has an array in an indexed field."""
     is_barred = collection.time_series and may_hold_array(collection, key, documents)
-    return is_indexable(key) and not is_barred
+    fields = (field_at_key(documents, root, key) for root in collection.roots)
+    # Each of its numbers would get an entry.
+    is_vector = any(field and field.type == "vector" for field in fields)
+    return is_indexable(key) and not is_barred and not is_vector
 
 
 def _shape(
@@ -220,7 +224,7 @@ def _added(collection: Collection, store: Store, documents: Documents) -> Iterat
         key = locate_stored(documents, root, override.ttl.field)
         if key and expires_by(documents, store, key):
             yield Index((key,), "Added to expire documents", expire_seconds=override.ttl.seconds)
-    for extra in override.indexes:
+    for extra in override.ordered_indexes:
         keys = [locate_stored(documents, root, text) for text in extra.fields]
         found = tuple(dict.fromkeys(filter(None, keys)))
         if all(keys) and not spans_arrays(found):

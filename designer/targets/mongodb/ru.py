@@ -7,16 +7,19 @@ indexing, custom-commands, time-to-live and error-codes-solutions.
 from collections.abc import Iterator
 from dataclasses import replace
 
+from designer.design.fields import Field
+from designer.design.values import IndexKind
 from designer.findings import Finding
 from designer.layout.documents import Documents
 from designer.layout.lookups import Need
-from designer.layout.model import Collection, Layout
+from designer.layout.model import Collection, IndexKey, Layout
+from designer.layout.searches import Obstacle
 from designer.layout.steps import Step
 from designer.layout.target import Figure, Transactions
 from designer.targets import EXPORT_TARGET_LABELS
 from designer.targets.cosmos.costs import LOGICAL_RU, request_units
 from designer.targets.cosmos.throughput import enough_for
-from designer.targets.mongodb import findings, ru_findings, ru_indexes, sharding
+from designer.targets.mongodb import findings, ru_findings, ru_indexes, searches, sharding
 from designer.targets.mongodb.target import MongoDB
 from designer.text import byte_size
 
@@ -43,7 +46,15 @@ class CosmosForMongoDB(MongoDB):
         return request_units(step, 1)
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
-        return ru_indexes.indexed(_sharded(collection, needs, documents), needs, documents)
+        collection = ru_indexes.indexed(_sharded(collection, needs, documents), needs, documents)
+        return searches.indexed(collection, documents, compound=False)
+
+    def cannot_index(self, kind: IndexKind, key: IndexKey, field: Field) -> Obstacle | None:
+        if kind == "geo":
+            return super().cannot_index(kind, key, field)
+        other = " Or search by “prefix”." if kind == "text" else ""
+        fix = f"Export for MongoDB itself, or for Cosmos DB for NoSQL.{other}"
+        return Obstacle(f"{self.label} has no {kind} index.", fix)
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         yield from findings.findings(layout, ru_findings.unused_expiry)

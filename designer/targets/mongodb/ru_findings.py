@@ -32,7 +32,7 @@ def _indexes(layout: Layout, collection: Collection) -> Iterator[Finding]:
     place, documents = layout.subject(collection), layout.documents
     for store, root in zip(collection.stores, collection.roots, strict=True):
         rules = [(rule.names, rule.keys or ()) for rule in uniqueness(documents, store)]
-        for extra in documents.catalog.override(root.entity).indexes:
+        for extra in documents.catalog.override(root.entity).ordered_indexes:
             keys = tuple(filter(None, (locate_stored(documents, root, t) for t in extra.fields)))
             if extra.unique:
                 rules.append((extra.fields, keys))

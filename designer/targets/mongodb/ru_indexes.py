@@ -87,7 +87,7 @@ def _substitutes(index: Index) -> Iterator[Index]:
 def _for_sorts(collection: Collection, needs: list[Need]) -> Iterator[Index]:
     first = collection.roots[0].with_role(Role.BUCKET_FIRST)
     for need in needs:
-        if need.sort and need.operation and can_build(need.sort):
+        if need.sort and need.operation and not need.is_filter and can_build(need.sort):
             yield Index(need.sort, "Serves a sort", (need.operation,))
             if first and not need.sort[0].descending:
                 yield Index((IndexKey((first.name,)),), "Serves a sort", (need.operation,))
@@ -96,7 +96,7 @@ def _for_sorts(collection: Collection, needs: list[Need]) -> Iterator[Index]:
 def can_sort(built: Sequence[Index], order: Sequence[tuple[Path, bool]]) -> bool:
     """Whether an index has exactly these paths, in their directions or all the opposite ones."""
     opposite = [(path, not descending) for path, descending in order]
-    whole = (i.keys for i in built if not i.is_partial)
+    whole = (i.keys for i in built if not i.is_partial and not i.search)
     return any(
         [(key.path, key.descending) for key in keys] in (list(order), opposite)
         for keys in ((indexes.ID,), *whole)

@@ -1,13 +1,15 @@
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
-from designer.design.values import FieldType, TargetName
+from designer.design.operations import Condition, Operation
+from designer.design.values import FieldType, IndexKind, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
-from designer.layout.model import CapacityOption, Collection, Layout
+from designer.layout.model import CapacityOption, Collection, IndexKey, Layout
+from designer.layout.searches import Obstacle, has_own_documents
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Step
 from designer.layout.target import Target, bare
@@ -16,6 +18,7 @@ from designer.targets.mongodb import (
     findings,
     indexes,
     routing,
+    searches,
     series,
     series_costs,
     sharding,
@@ -104,7 +107,19 @@ class MongoDB(Target):
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
         collection = sharding.sharded(series.tuned(collection, documents), needs, documents)
-        return indexes.indexed(collection, needs, documents)
+        return searches.indexed(indexes.indexed(collection, needs, documents), documents)
+
+    def cannot_index(self, kind: IndexKind, key: IndexKey, field: Field) -> Obstacle | None:
+        return searches.cannot_index(kind, key, field)
+
+    def cannot_search(self, documents: Documents, operation: Operation) -> Obstacle | None:
+        return searches.cannot_filter(documents, operation)
+
+    def finds_ids_first(
+        self, documents: Documents, entity: str, filters: Sequence[Condition]
+    ) -> bool:
+        is_possible = has_own_documents(documents, entity)
+        return is_possible and searches.filter_keys(documents, entity, filters) is None
 
     def steps_under_keys(self, layout: Layout) -> dict[str, list[Step]]:
         return routing.steps_under_keys(layout, can_omit_key=not self.is_azure)

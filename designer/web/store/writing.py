@@ -10,6 +10,7 @@ from django.utils import timezone
 from designer.advice.overrides import carried_through
 from designer.design.identifiers import with_ids
 from designer.design.model import Design
+from designer.design.searches import refuse_new_point_ranges
 from designer.design.validation import validate
 from designer.edits import Carried
 from designer.edits.differences import losses
@@ -55,6 +56,8 @@ def edit(
         if new is not old:
             new = validate(_identified(old, new))
         is_plain = exactly or new is old
+        if not is_plain and kind == Revision.Kind.EDIT:
+            refuse_new_point_ranges(old, new)
         carried = Carried(new, [], []) if is_plain else carried_through(old, new, advice_for)
         return new, summary, carried
 

@@ -17,6 +17,12 @@ GROUP = FileGroup(
     "to live.",
 )
 ONLY_ITEMS_WITH_TTL = -1
+LANGUAGE = "en-US"
+_SEARCH_INDEXES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "text": ("fullTextIndexes", "", {}),
+    "geo": ("spatialIndexes", "/*", {"types": ["Point"]}),
+    "vector": ("vectorIndexes", "", {"type": "diskANN"}),
+}
 
 
 def files(export: Export) -> Iterator[ExportFile]:
@@ -44,6 +50,7 @@ def resource(container: Collection) -> dict[str, Any]:
         definition["computedProperties"] = [
             {"name": one.name, "query": _formula(one)} for one in container.computed
         ]
+    definition |= _search_policies(container)
     if container.ttl_seconds:
         definition["defaultTtl"] = container.ttl_seconds
     elif any(root.with_role(Role.EXPIRY) for root in container.roots):
@@ -64,7 +71,15 @@ def _indexing_policy(container: Collection) -> dict[str, Any]:
         for slot in node.slots
         if slot.node or (slot.field and slot.field.type not in ("string", "binary"))
     }
-    excluded = [_path(key) + ("/*" if key.path in nested else "/?") for key in container.unindexed]
+    # Of a declared object, only a vector is ever left out by itself.
+    stored = {
+        tuple(one.name for one in (*above, slot))
+        for root in container.roots
+        for above, node in root.walk()
+        for slot in node.slots
+    }
+    texts = stored - nested
+    excluded = [_path(key) + ("/?" if key.path in texts else "/*") for key in container.unindexed]
     # The wildcard does not cover computed properties.
     included = ["/*", *(f"/{one.name}/?" for one in container.computed)]
     policy: dict[str, Any] = {
@@ -83,7 +98,33 @@ def _indexing_policy(container: Collection) -> dict[str, Any]:
             ]
             for keys in composites
         ]
+    for kind, (name, ending, details) in _SEARCH_INDEXES.items():
+        if keys := [index.keys[0] for index in container.indexes if index.kind == kind]:
+            policy[name] = [{"path": _path(key) + ending, **details} for key in keys]
     return policy
+
+
+def _search_policies(container: Collection) -> dict[str, Any]:
+    searches = [(_path(i.keys[0]), i.search) for i in container.indexes if i.search]
+    policies: dict[str, Any] = {}
+    if texts := [
+        {"path": path, "language": how.language or LANGUAGE}
+        for path, how in searches
+        if how.kind == "text"
+    ]:
+        policies["fullTextPolicy"] = {"defaultLanguage": LANGUAGE, "fullTextPaths": texts}
+    if vectors := [
+        {
+            "path": path,
+            "dataType": "float32",
+            "dimensions": how.dimensions,
+            "distanceFunction": "dotproduct" if how.similarity == "dot" else how.similarity,
+        }
+        for path, how in searches
+        if how.kind == "vector"
+    ]:
+        policies["vectorEmbeddingPolicy"] = {"vectorEmbeddings": vectors}
+    return policies
 
 
 def _path(key: IndexKey) -> str:

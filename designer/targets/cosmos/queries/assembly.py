@@ -6,6 +6,7 @@ from designer.layout.model import Layout
 from designer.programs.library import Definition, python_definitions, python_imports
 from designer.programs.python import PythonPrinter
 from designer.programs.tree import Assign, Comment
+from designer.queries.searches import refuse_impossible
 from designer.queries.signatures import Signature, signatures
 from designer.queries.source import Unsupported, call, mapping
 from designer.targets.cosmos.queries import effects, feed, reads
@@ -34,6 +35,7 @@ def _function(module: Module, signature: Signature) -> Definition:
     f = CosmosBody(module, parameters)
     is_retried = operation.writes
     try:
+        refuse_impossible(module.layout, operation)
         (effects.write if is_retried else reads.read)(f, signature)
     except Unsupported as refusal:
         f, is_retried = CosmosBody(module), False

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from inflection import singularize
 
-from designer.design.values import Path
+from designer.design.values import Operator, Path
 from designer.exports.identifiers import identifier
 from designer.exports.literals import string
 from designer.layout.model import Collection
@@ -36,7 +36,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Literal["eq", "in", "not in", "range", "missing", "other"]
+    op: Operator | Literal["not in", "missing", "other"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -112,6 +112,12 @@ class Sql:
         name = self._computed.get(place)
         return self.top_level((name,)) if name else f"StringToNumber({place})"
 
+    def ranking(self, search: Compare) -> str:
+        """The best first. The conditions of the same query come before its TOP."""
+        order = "RANK FullTextScore" if search.op == "text" else "VectorDistance"
+        sought = self._parameter(search.values[0], search.path[-1])
+        return f"ORDER BY {order}({property_of('c', search.path)}, {sought})"
+
     def terms(self, alias: str, checks: Iterable[Check]) -> list[str]:
         """To be joined by AND."""
         return [term for check in checks for term in self._terms(alias, check)]
@@ -148,6 +154,12 @@ class Sql:
         if check.op == "missing":
             return [f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"]
         first = check.values[0]
+        if check.op == "text":
+            return [f"FullTextContainsAll({place}, {parameter(first)})"]
+        if check.op == "near":
+            return [f"ST_DISTANCE({place}, {parameter(first)}) <= {parameter(check.values[1])}"]
+        if check.op == "similar":
+            return []
         if check.op == "other":
             return [f"{value} != {parameter(first)}"]
         if check.op == "not in":

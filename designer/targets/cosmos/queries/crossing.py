@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Hop
+from designer.design.operations import SEARCHES
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
@@ -20,6 +21,7 @@ from designer.targets.cosmos.queries.conversions import (
     stored,
     stored_id,
 )
+from designer.targets.cosmos.queries.ranking import convert_search
 from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import is_escaped, spells_number
@@ -203,9 +205,12 @@ def convert_parameters(f: CosmosBody, tests: Sequence[Test], needed: Sequence[st
     flat = list(tests)
     for test in flat:
         flat += test.nested
-    given = [name for test in flat if test.op != "range" for name in test.parameters]
+    given = [name for test in flat if test.op not in ("range", "near") for name in test.parameters]
     f.given([*given, *needed])
     for test in flat:
+        if test.op in SEARCHES:
+            convert_search(f, test)
+            continue
         for name in test.parameters:
             with f.temporary():
                 each = f.name("value") if test.op == "in" else name

@@ -20,6 +20,7 @@ from designer.targets.cosmos.queries import crossing, totals
 from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
+from designer.targets.cosmos.queries.ranking import ranked
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.values import is_number_as_text
@@ -348,7 +349,8 @@ def read(f: CosmosBody, signature: Signature) -> None:
     place, wish = f.layout.home(entity), _wish(f, answer)
     crossing.convert_parameters(f, signature.tests)
     checks = crossing.checks_for(f, entity, signature.tests)
-    found = select(f, place, checks, wish._replace(order=(), limit=1) if signature.single else wish)
+    wish = wish._replace(order=(), limit=1) if signature.single else wish
+    found = ranked(f, place, checks, wish) or select(f, place, checks, wish)
     if signature.single:
         record = f.hold(entity, found.as_one)
         with f.block(f"if {record} is None"):

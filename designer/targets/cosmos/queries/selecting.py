@@ -102,6 +102,12 @@ def _key(container: Collection, known: dict[Path, str]) -> str | None:
     return levels[0] if len(levels) == 1 else f"[{', '.join(levels)}]"
 
 
+def at_top(f: CosmosBody, place: Place, checks: Sequence[Check]) -> tuple[list[Check], str | None]:
+    """The checks on whole items, and their partition key if those give it."""
+    [own] = _levels(place, checks)
+    return own, _key(place.collection, _equalities(f, place.root, own))
+
+
 def is_routed(f: CosmosBody, place: Place, checks: Sequence[Check]) -> bool:
     return place.collection.key[0] in _equalities(f, place.root, _levels(place, checks)[0])
 
@@ -140,6 +146,9 @@ def _point_reads(
 ) -> tuple[Found, list[Check]] | None:
     """The items, if their ids and partitions are known, and what is left to check."""
     container, identity = place.collection, place.root.identity
+    # Only the index can tell whether an item has some words.
+    if any(isinstance(check, Compare) and check.op == "text" for check in checks):
+        return None
     attempts: list[tuple[list[Check], str]] = [(checks, "")]
     for check in checks:
         if isinstance(check, Compare) and identity and check[:2] == ((identity.name,), "in"):
@@ -157,7 +166,7 @@ def _point_reads(
     return None
 
 
-def _filtered(f: CosmosBody, found: Found, label: str, checks: Sequence[Check]) -> Found:
+def filtered(f: CosmosBody, found: Found, label: str, checks: Sequence[Check]) -> Found:
     if not checks:
         return found
     with f.temporary():
@@ -172,12 +181,12 @@ def _label(node: Node) -> str:
 
 
 def _descend(f: CosmosBody, place: Place, items: Found, levels: list[list[Check]]) -> Found:
-    found = _filtered(f, items, _label(place.root), levels[0])
+    found = filtered(f, items, _label(place.root), levels[0])
     above = place.root
     for slot, checks in zip(place.slots, levels[1:], strict=True):
         owners = f.hold(_label(above) if found.one else plural(_label(above)), found.value)
         above = slot.node or above
-        found = _filtered(f, Found(inside(owners, slot.name, above)), _label(above), checks)
+        found = filtered(f, Found(inside(owners, slot.name, above)), _label(above), checks)
     return found
 
 
@@ -200,7 +209,7 @@ def _served_order(
     fixed = {*known, *(key.path for path in equal if (key := indexed(IndexKey(path))))}
     for index in sorted(container.indexes, key=lambda index: -len(index.keys)):
         reverse = tuple(key._replace(descending=not key.descending) for key in index.keys)
-        for keys in () if index.unique else (index.keys, reverse):
+        for keys in () if index.unique or index.search else (index.keys, reverse):
             if keys[-len(order) :] == order and all(k.path in fixed for k in keys[: -len(order)]):
                 return keys
     path = order[0].path
@@ -295,14 +304,19 @@ def _items(
     return Found(rows)
 
 
+def selection(limit: int | None, properties: Sequence[str]) -> list[str]:
+    """A query's start. Without `properties` it gives whole items."""
+    start = f"SELECT {f'TOP {limit} ' if limit else ''}"
+    if not properties:
+        return [f"{start}* FROM c"]
+    members = (f"{string(name)}: {property_of('c', (name,))}" for name in properties)
+    return [f"{start}VALUE {{", indent(",\n".join(members), "    "), "} FROM c"]
+
+
 def _rows(f: CosmosBody, place: Place, checks: list[Check], wish: Wish, key: str | None) -> str:
     """The items that pass, by one query. The wish's order is one that the index serves."""
     sql, rechecked = Sql(place.collection), list(filter(is_approximate, checks))
-    start = f"SELECT {f'TOP {wish.limit} ' if wish.limit and not rechecked else ''}"
-    head = [f"{start}* FROM c"]
-    if wish.properties and not rechecked:
-        members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
-        head = [f"{start}VALUE {{", indent(",\n".join(members), "    "), "} FROM c"]
+    head = selection(None, ()) if rechecked else selection(wish.limit, wish.properties)
     keys = [sql.top_level(one.path) + " DESC" * one.descending for one in wish.order or ()]
     attribute = None if keys or wish.limit else next(filter(_picks_an_attribute, checks), None)
     terms = sql.terms("c", (check for check in checks if check is not attribute))
@@ -314,12 +328,12 @@ def _rows(f: CosmosBody, place: Place, checks: list[Check], wish: Wish, key: str
     if wish.limit and rechecked:
         # TOP would count the items that Python then turns down.
         stream = f.hold("candidates", request(f, place, sql, clauses, key, "_stream", wish.limit))
-        passing = _filtered(f, Found(stream), _label(place.root), rechecked).value
+        passing = filtered(f, Found(stream), _label(place.root), rechecked).value
         return call("_first_few", f.hold("passing", f"({passing[1:-1]})"), str(wish.limit))
     query = request(f, place, sql, clauses, key)
     if attribute is not None:
         query = call("_distinct", f.hold("joined", query), '"_rid"')
-    return _filtered(f, Found(query), _label(place.root), rechecked).value
+    return filtered(f, Found(query), _label(place.root), rechecked).value
 
 
 def _edge(f: CosmosBody, place: Place, rows: str, limit: int, path: Path) -> str:
@@ -342,7 +356,7 @@ def _settle_tie(
         clauses = ["SELECT * FROM c", *where(sql.terms("c", [*checks, tie]))]
         found = Found(request(f, place, sql, clauses, key))
         rechecked = list(filter(is_approximate, checks))
-        ties = f.hold("ties", _filtered(f, found, _label(place.root), rechecked).value)
+        ties = f.hold("ties", filtered(f, found, _label(place.root), rechecked).value)
         f.add(f"{rows} = {call('_with_ties', rows, ties, strings(tie.path))}")
 
 

@@ -18,7 +18,7 @@ from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.headings import Headings, plain_heading
 
-_RUNTIME = "values retrying reading totals pending sending committing writing repairing"
+_RUNTIME = "values retrying reading ranking totals pending sending committing writing repairing"
 
 
 @cache

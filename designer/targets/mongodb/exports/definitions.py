@@ -7,7 +7,11 @@ from designer.exports.registry import Export
 from designer.layout.model import Collection, Index
 from designer.layout.names import unused
 from designer.targets.mongodb.exports.validators import BSON_TYPES, takes_validator, validator
+from designer.targets.mongodb.searches import vector_index_name
 from designer.text import listed, quoted
+
+_KEY_TYPES = {"text": "text", "geo": "2dsphere"}
+_LANGUAGE = "_textLanguage"
 
 
 class IndexDefinition(NamedTuple):
@@ -43,10 +47,11 @@ def index_definitions(collection: Collection) -> list[IndexDefinition]:
     """Named as MongoDB would name them, so that an index made by hand is recognised."""
     definitions = []
     names = {"_id_"}
-    for index in collection.indexes:
+    for index in (index for index in collection.indexes if index.kind != "vector"):
         keys: dict[str, int | str] = {
             ".".join(key.path): -1 if key.descending else 1 for key in index.keys
         }
+        keys |= {".".join(key.path): _KEY_TYPES[index.kind] for key in index.searched}
         parts = [f"{path}_{direction}" for path, direction in keys.items()]
         parts += [index.only_type] if index.only_type else []
         options: dict[str, Any] = {"name": unused("_".join(parts), names)}
@@ -56,9 +61,40 @@ def index_definitions(collection: Collection) -> list[IndexDefinition]:
             options["partialFilterExpression"] = condition
         if index.expire_seconds:
             options["expireAfterSeconds"] = index.expire_seconds
-        served = f" Used by {listed(map(quoted, index.operations))}." if index.operations else ""
-        definitions.append(IndexDefinition(keys, options, f"{index.reason}.{served}".lstrip(". ")))
+        options |= _text_options(index)
+        definitions.append(IndexDefinition(keys, options, comment_on(index)))
     return definitions
+
+
+def comment_on(index: Index) -> str:
+    served = f" Used by {listed(map(quoted, index.operations))}." if index.operations else ""
+    return f"{index.reason}.{served}".lstrip(". ")
+
+
+def _text_options(index: Index) -> dict[str, Any]:
+    """By default MongoDB drops English's commonest words, and refuses a document whose field
+    `language` names none that it knows."""
+    if index.search is None or index.kind != "text":
+        return {}
+    paths = (".".join(key.path) for key in index.searched)
+    weights = dict(zip(paths, index.search.weights, strict=False))
+    options = {"default_language": index.search.language or "none", "language_override": _LANGUAGE}
+    return options | ({"weights": weights} if weights else {})
+
+
+def search_index_definition(index: Index) -> dict[str, Any]:
+    """One of the `indexes` of createSearchIndexes."""
+    assert index.search is not None
+    [searched], how = index.searched, index.search
+    vector = {
+        "type": "vector",
+        "path": ".".join(searched.path),
+        "numDimensions": how.dimensions,
+        "similarity": "dotProduct" if how.similarity == "dot" else how.similarity,
+    }
+    filters = [{"type": "filter", "path": ".".join(path)} for path in how.plain]
+    definition = {"fields": [vector, *filters]}
+    return {"name": vector_index_name(index), "type": "vectorSearch", "definition": definition}
 
 
 def _partial_filter(collection: Collection, index: Index) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection
 from designer.targets.mongodb.exports.definitions import (
     IndexDefinition,
+    comment_on,
     create_options,
     index_definitions,
+    search_index_definition,
     shard_key,
 )
 from designer.targets.mongodb.ru import provisioned
@@ -63,7 +65,10 @@ def _setup(export: Export) -> Iterator[str]:
     is_ru = is_azure(export.layout)
     if is_ru:
         yield "\n".join([*javascript.comment(_THROUGHPUT), "", ""])
-    parts = ("plan.js", "indexes.js", "collections_ru.js" if is_ru else "collections.js")
+    parts: tuple[str, ...] = ("plan.js", "indexes.js", "searches.js")
+    parts += ("collections_ru.js" if is_ru else "collections.js",)
+    if any(index.kind == "vector" for one in export.layout.collections for index in one.indexes):
+        parts += ("vectors.js",)
     yield "\n".join(map(script, parts))
     for collection in export.layout.collections:
         yield f"\n{_set_up(export, collection)}\n"
@@ -76,6 +81,12 @@ def _set_up(export: Export, collection: Collection) -> str:
         lines.append(f"  options: {javascript.literal(options, '  ', len('options: '))},")
     if indexes := index_definitions(collection):
         lines += ["  indexes: [", *(line for index in indexes for line in _index(index)), "  ],"]
+    if vectors := [index for index in collection.indexes if index.kind == "vector"]:
+        lines.append("  searchIndexes: [")
+        for index in vectors:
+            lines += javascript.comment(comment_on(index), "    ")
+            lines.append(f"    {javascript.literal(search_index_definition(index), '    ')},")
+        lines.append("  ],")
     if collection.key:
         lines += javascript.comment(collection.key_reason, "  ")
         lines.append(f"  shardKey: {javascript.literal(in_order(shard_key(collection)), '  ')},")

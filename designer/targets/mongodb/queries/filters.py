@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from designer.design.fields import Field, follow
 from designer.design.graph import Graph, Hop
+from designer.design.operations import SEARCHES
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
@@ -15,6 +16,7 @@ from designer.queries.source import Unsupported, call, mapping
 from designer.targets.mongodb.queries.source import array, dotted, is_plain, operator
 
 _HELPERS = {"eq": "_equal", "in": "_among", "range": "_between"}
+_TEXT = ("$text",)
 
 
 class Clause(NamedTuple):
@@ -125,12 +127,32 @@ def inside(name: str, clauses: Sequence[Clause], *, many: bool) -> list[Clause]:
     return [clause._replace(path=(name, *clause.path), ids=None) for clause in clauses]
 
 
+def searched_path(node: Node, test: Test) -> Path:
+    slot = node.holding(test.path[0])
+    assert slot is not None
+    return slot.name, *test.path[1:]
+
+
+def _searching(node: Node, test: Test) -> list[Clause]:
+    """`similar` has none, as it is a stage of its own."""
+    path = searched_path(node, test)
+    if test.op == "text":
+        # The index finds any of the words in any of its fields, so a pattern sees to the rest.
+        return [
+            Clause(_TEXT, call("_any_word", *test.parameters), exact=False),
+            Clause(path, call("_every_word", *test.parameters), exact=False),
+        ]
+    return [Clause(path, call("_near", *test.parameters), exact=False)] if test.op == "near" else []
+
+
 def on_fields(graph: Graph, node: Node, tests: Sequence[Test]) -> list[Clause]:
     """Tests of a record's own fields. Those on one array apply to the same element."""
     clauses = []
     by_slot: dict[Slot, list[Test]] = defaultdict(list)
     for test in tests:
-        if not test.path and test.op in ("eq", "in"):
+        if test.op in SEARCHES:
+            clauses += _searching(node, test)
+        elif not test.path and test.op in ("eq", "in"):
             clauses.append(by_id(node, Ids(test.parameters[0], test.op == "eq", given=True)))
         else:
             slot = node.holding(test.path[0]) if test.path else None
@@ -188,7 +210,9 @@ def document(clauses: Sequence[Clause], *, top: bool = True) -> str:
     """The filter. At the `top` of a document, `$expr` reaches names that a path cannot."""
     members: list[tuple[str, str]] = []
     for clause in clauses:
-        if clause.inner:
+        if clause.path is _TEXT:
+            members.append(("$text", clause.test))
+        elif clause.inner:
             members.append((dotted(clause.path), _element_test(clause.inner)))
         elif top and len(clause.path) == 1 and not is_plain(clause.path[0]):
             members.append(("$expr", call("_passes", string(clause.path[0]), clause.test)))

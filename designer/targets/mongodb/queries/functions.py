@@ -6,6 +6,7 @@ from designer.layout.effects import Cascade
 from designer.layout.model import Layout
 from designer.layout.planning import every_effect, plan_write
 from designer.programs.building import Body, Function
+from designer.queries.searches import SEARCH_CONTRACTS, refuse_impossible
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported
 from designer.targets.mongodb.queries.keys import order_keys
@@ -25,6 +26,7 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     writer = Writer(layout, function.body, shared)
     order_keys(layout.graph, function.body, signature)
     try:
+        refuse_impossible(layout, signature.operation)
         if signature.answer is None:
             write(writer, signature)
         else:
@@ -85,4 +87,7 @@ def _contract(signature: Signature) -> str:
         sentences.append("Fields that the changes leave out stay as they are.")
     if any(test.op == "range" for test in signature.tests):
         sentences.append("A range includes its start but not its end; an empty bound is open.")
+    sentences += (
+        SEARCH_CONTRACTS[test.op] for test in signature.tests if test.op in SEARCH_CONTRACTS
+    )
     return " ".join(sentences)

@@ -97,6 +97,53 @@ def _between(start: Any, end: Any) -> dict[str, Any]:
     return {name: bound for name, bound in bounds.items() if bound is not None} or {"$ne": None}
 
 
+# Spaces and punctuation, at which a text index parts words.
+_BREAKS = (
+    "\\x00-\\x2f\\x3a-\\x40\\x5b-\\x5e\\x60\\x7b-\\x7f"
+    "\u00a0-\u00a7\u00ab\u00bb\u00bf\u2000-\u200a\u2010-\u2029\u3000-\u3003"
+)
+
+
+def _any_word(text: Any) -> dict[str, Any]:
+    """Quotes and minus signs would be commands to the search."""
+    if not isinstance(text, str):
+        raise TypeError("Expected a text to search for.")
+    return {"$search": re.sub('[-"\\x00]', " ", text)}
+
+
+def _every_word(text: str) -> dict[str, Any]:
+    """No word holds punctuation, so none has to be escaped."""
+    words = dict.fromkeys(re.findall(f"[^{_BREAKS}]+", text))
+    if len(words) > 32:
+        raise ValueError("Expected at most 32 words.")
+    each = (f"(?=.*?(?<![^{_BREAKS}]){word}(?![^{_BREAKS}]))" for word in words)
+    return {"$regex": "^" + "".join(each), "$options": "is"}
+
+
+def _numbers(values: Any, count: int) -> list[float] | None:
+    """None unless they are that many numbers."""
+    if not isinstance(values, list | tuple) or len(values) != count:
+        return None
+    are_finite = all(isinstance(one, int | float) and abs(one) < float("inf") for one in values)
+    return [float(one) for one in values] if are_finite else None
+
+
+def _near(point: Any, metres: Any) -> dict[str, Any]:
+    place = _numbers(point.get("coordinates"), 2) if isinstance(point, dict) else None
+    if not place or abs(place[0]) > 180 or abs(place[1]) > 90:
+        raise ValueError("Expected a GeoJSON point, with its longitude first.")
+    if metres is not None and not (_numbers([metres], 1) and metres >= 0):
+        raise ValueError("Expected a distance in metres.")
+    within = {} if metres is None else {"$maxDistance": metres}
+    return {"$nearSphere": {"$geometry": {"type": "Point", "coordinates": place}, **within}}
+
+
+def _vector(values: Any, dimensions: int) -> list[float]:
+    if not (numbers := _numbers(values, dimensions)):
+        raise ValueError(f"Expected a vector: a list of {dimensions} numbers.")
+    return numbers
+
+
 def _in_order(found: Any, path: list[str], names: list[str]) -> Any:
     """A copy in which the ids at that path have their fields in order, as equal ids must."""
     if isinstance(found, list | tuple):

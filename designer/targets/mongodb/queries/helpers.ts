@@ -107,6 +107,58 @@ function _between(start: unknown, end: unknown): any {
   return start == null && end == null ? { $ne: null } : _compact({ $gte: start, $lt: end });
 }
 
+// Spaces and punctuation, at which a text index parts words.
+const _BREAKS =
+  "\\x00-\\x2f\\x3a-\\x40\\x5b-\\x5e\\x60\\x7b-\\x7f" +
+  "\u00a0-\u00a7\u00ab\u00bb\u00bf\u2000-\u200a\u2010-\u2029\u3000-\u3003";
+
+/** Quotes and minus signs would be commands to the search. */
+function _anyWord(text: unknown): any {
+  if (typeof text !== "string") {
+    throw new Error("Expected a text to search for.");
+  }
+  return { $search: text.replace(/[-"\0]/g, " ") };
+}
+
+/** No word holds punctuation, so none has to be escaped. */
+function _everyWord(text: string): any {
+  const words = [...new Set(text.match(new RegExp("[^" + _BREAKS + "]+", "g")))];
+  if (words.length > 32) {
+    throw new Error("Expected at most 32 words.");
+  }
+  const letter = "[^" + _BREAKS + "]";
+  const each = words.map((word) => "(?=.*?(?<!" + letter + ")" + word + "(?!" + letter + "))");
+  return { $regex: "^" + each.join(""), $options: "is" };
+}
+
+/** Null unless they are that many numbers. */
+function _numbers(values: any, count: number): any {
+  const isList = Array.isArray(values) || ArrayBuffer.isView(values);
+  const plain = (one: any) => (["Double", "Int32"].includes(one?._bsontype) ? one.value : one);
+  const numbers = isList ? Array.from(values as any, plain) : [];
+  return numbers.length === count && numbers.every(Number.isFinite) ? numbers : null;
+}
+
+function _near(point: any, metres: unknown): any {
+  const [place, distance] = [_numbers(point?.coordinates, 2), _numbers([metres ?? 0], 1)];
+  if (!place || Math.abs(place[0]) > 180 || Math.abs(place[1]) > 90) {
+    throw new Error("Expected a GeoJSON point, with its longitude first.");
+  }
+  if (!distance || distance[0] < 0) {
+    throw new Error("Expected a distance in metres.");
+  }
+  const within = metres == null ? {} : { $maxDistance: distance[0] };
+  return { $nearSphere: { $geometry: { type: "Point", coordinates: place }, ...within } };
+}
+
+function _vector(values: unknown, dimensions: number): number[] {
+  const numbers = _numbers(values, dimensions);
+  if (!numbers) {
+    throw new Error("Expected a vector: a list of " + dimensions + " numbers.");
+  }
+  return numbers;
+}
+
 /** A copy in which the ids at that path have their fields in order, as equal ids must. */
 function _inOrder(found: any, path: string[], names: string[]): any {
   if (Array.isArray(found)) {

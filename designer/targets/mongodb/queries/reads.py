@@ -24,6 +24,7 @@ from designer.targets.mongodb.queries.filters import (
 )
 from designer.targets.mongodb.queries.finding import Searches, top_filter
 from designer.targets.mongodb.queries.rows import Rows
+from designer.targets.mongodb.queries.searching import ranked
 from designer.targets.mongodb.queries.source import (
     array,
     collection,
@@ -67,7 +68,9 @@ class Reader:
             return
         order = self.searches.stored_order(place, answer.sort)
         limit = None if order is None else answer.limit
-        rows = self.searches.select(place, clauses, order or (), limit, role="found")
+        rows = ranked(self.searches, signature, clauses) or self.searches.select(
+            place, clauses, order or (), limit, role="found"
+        )
         if order is None:
             # Before what is read along, which is then fetched only for those that stay.
             best = self._arranged(answer, Reached(rows, rows.base))

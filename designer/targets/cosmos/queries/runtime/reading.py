@@ -56,6 +56,10 @@ def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -
     return _item(container, found)
 
 
+class _Several(list[str]):
+    """A parameter that stands for a function's last arguments, after a property."""
+
+
 def _rows(
     db: DatabaseProxy,
     container: str,
@@ -68,9 +72,13 @@ def _rows(
     # Nothing is among no values, or under a key that is too long.
     if [] in (parameters or {}).values() or not _is_key(partition_key):
         return iter(())
+    named = dict(parameters or {})
+    for name in [name for name, value in named.items() if isinstance(value, _Several)]:
+        each = {f"{name}__{at}": one for at, one in enumerate(named.pop(name))}
+        sql, named = sql.replace(f'"], {name})', f'"], {", ".join(each)})'), named | each
     rows = db.get_container_client(container).query_items(
         sql,
-        parameters=[{"name": name, "value": value} for name, value in (parameters or {}).items()],
+        parameters=[{"name": name, "value": value} for name, value in named.items()],
         partition_key=partition_key,
         enable_cross_partition_query=partition_key is None,
         max_item_count=page,

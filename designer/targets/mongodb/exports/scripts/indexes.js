@@ -26,6 +26,7 @@ function filterOf(index) {
 
 /** Whether the two do the same work, whatever their names and expiry. */
 function isTwin(old, index, collation) {
+  if (isText(old) || isText(index)) return isSameText(old, index);
   return (
     sameKey(old.key, index.key) &&
     Boolean(old.unique) === Boolean(index.unique) &&
@@ -46,6 +47,8 @@ function twinOf(index, stored, collation) {
 
 /** Whether `old` is an earlier form of `index`, and not somebody's own on the same fields. */
 function isForerunner(old, index) {
+  // A collection has only one text index.
+  if (isText(old) && isText(index)) return true;
   // A taken name gets a number. A time to live that is narrowed to one kind gets the kind's name.
   const isNamesake = [old.name, old.name.replace(/_\d+$/, "")].includes(index.name);
   const isNarrowed = expires(old) && expires(index) && old.name === entriesOf(old.key)[0].join("_");
@@ -53,7 +56,9 @@ function isForerunner(old, index) {
 }
 
 function createIndex(plan, index) {
-  db.runCommand({ createIndexes: plan.name, indexes: [index] });
+  // A text index cannot take its collection's collation.
+  const simple = isText(index) ? { collation: { locale: "simple" } } : {};
+  db.runCommand({ createIndexes: plan.name, indexes: [{ ...index, ...simple }] });
 }
 
 /** The filter, less the tests that a unique key is there: those follow what the design requires. */
@@ -74,7 +79,8 @@ function losses(old, index, collation) {
     old.unique && !index.unique && "no longer refuse duplicates",
     isRefiltered && (ownFilter(old).length > 0 ? "lose its partial filter" : "cover fewer documents"),
     isSparse(old) && "no longer be sparse",
-    !same(old.collation, collation) && "lose its collation",
+    !isText(old) && !same(old.collation, collation) && "lose its collation",
+    ...textLosses(old, index),
     expires(old) && !expires(index) && "no longer expire documents",
   ].filter(Boolean);
 }
@@ -159,7 +165,7 @@ function planReplacement(plan, old, index, { collation, taken, isSharded, isItsT
     const fitsDesign = !isSparse(old) && ownFilter(old).length === 0 && same(old.collation, collation);
     const ways = [
       fitsDesign && "put its rule in the design",
-      !isItsTwin && "drop it and build it again under a name of your own",
+      !isItsTwin && !isText(old) && "drop it and build it again under a name of your own",
     ];
     const wayOn = ways.filter(Boolean).join(", or ") || "take this index out of the design";
     plan.harms.push(
@@ -169,10 +175,11 @@ function planReplacement(plan, old, index, { collation, taken, isSharded, isItsT
   }
   const newFilter = filterOf(old).length === 0 && index.partialFilterExpression;
   const scope = newFilter ? ` It will cover only ${EJSON.stringify(newFilter)}.` : "";
-  const replace = `Replace the index ${old.name}.${scope}`;
+  const pause = isText(index) ? " Text searches fail until the new one is built." : "";
+  const replace = `Replace the index ${old.name}.${scope}${pause}`;
   if (isItsTwin) {
     plan.add(`Change the expiry of the index ${old.name}.`, () => changeExpiry(plan, old, index));
-  } else if ((old.unique && index.unique) || isSharded) {
+  } else if ((old.unique && index.unique) || (isSharded && !isText(index))) {
     // The new one comes first, so that no moment passes without the rule or the shard key's index.
     const name = freeName(index.name, taken);
     plan.add(replace, () => {
@@ -203,6 +210,7 @@ function planIndexes(plan, existing, indexes, isSharded) {
       continue;
     }
     if (existing) checkExpiry(plan, index, stored);
+    if (existing && !twin) checkPoints(plan, index);
     if (old) {
       others = others.filter((one) => one !== old);
       planReplacement(plan, old, index, { collation, taken, isSharded, isItsTwin: old === twin });

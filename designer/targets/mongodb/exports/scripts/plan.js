@@ -11,6 +11,8 @@ function newPlan(name) {
     harms: [],
     // What the database would refuse, whoever agrees.
     obstacles: [],
+    // What this server has no use for. The rest is set up without it.
+    omissions: [],
     add: (what, run) => plan.steps.push({ what, run }),
   };
   return plan;
@@ -42,6 +44,7 @@ function setUp(name, wanted) {
   try {
     const [existing] = db.getCollectionInfos({ name });
     planCollection(plan, existing, { options: {}, indexes: [], ...wanted });
+    if (wanted.searchIndexes) planSearchIndexes(plan, wanted.searchIndexes);
   } catch (error) {
     throw new Error(`Nothing was changed, as ${name} cannot be checked: ${explained(error)}`);
   }
@@ -96,5 +99,6 @@ function finish() {
   if (harms.length > 0) print(["Accepted, because NESTWISE_FORCE=1:", ...harms].join("\n"));
   const failures = [...obstacles, ...(IS_DRY_RUN ? [] : runSteps())];
   if (failures.length > 0) throw new Error(["Not everything can be done:", ...failures].join("\n"));
+  if (listed("omissions").length > 0) print(["Left out:", ...listed("omissions")].join("\n"));
   print(IS_DRY_RUN ? "This was a dry run. Nothing was changed." : `${db.getName()} is set up.`);
 }
