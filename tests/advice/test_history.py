@@ -43,6 +43,7 @@ def test_a_snapshot_ends_the_question_and_the_rewriting(target):
     [question] = asked(PRICES, target)
     after = advise(question.answer(PRICES, question.answers[0]), target, before)
     assert after.choices["product"].snapshots == (("Product", "price"),)
+    assert "a snapshot of Product.price" in after.recommendation("product").headline
     assert len(after.layout.steps["Reprice"]) == 1
     assert "history-rewritten" not in [one.code for one in after.findings]
 

@@ -71,6 +71,28 @@ def test_a_gain_that_holds_in_memory_still_overrules_one():
     assert advice.choices["event"].strategy == "bucket"
 
 
+def test_whatever_overrules_a_rule_would_do_so_with_all_the_data_in_memory(monkeypatch):
+    rng, overruled = Random(3), 0
+    for _ in range(60):
+        each, limit = rng.choice([2, 10, 50, 150]), rng.choice([None, 5, 20])
+        along = [{"relationship": "event", "sort": NEWEST, "limit": limit}]
+        show = operation("read", "Host", 10 ** rng.uniform(0, 3), where=BY_ID, along=along)
+        sketch = events(
+            ttl=None,
+            usual=[show, ADD | {"per_second": 10 ** rng.uniform(-1, 3)}],
+            hosts=10 ** rng.randint(5, 9),
+            each=each,
+            most=rng.choice([None, 2 * each]),
+            concurrent_writers=True,
+        )
+        if advise(sketch).choices["event"].strategy != "parent_ref":
+            overruled += 1
+            with monkeypatch.context() as patch:
+                patch.setattr(costs, "CACHE_BYTES", 1e30)
+                assert advise(sketch).choices["event"].strategy != "parent_ref"
+    assert overruled
+
+
 def test_expiring_readings_are_a_time_series_and_priced_as_one():
     iot = load_design(DESIGNS / "iot.design.json")
     advice = advise(iot)

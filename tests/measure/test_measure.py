@@ -158,6 +158,7 @@ def test_several_clients_make_their_calls_at_once(untouched, monkeypatch):
     assert any("3 clients" in note for note in found.notes)
 
 
+@pytest.mark.slow
 def test_a_time_series_is_as_small_as_predicted(mongo_uri):
     sketch = events(each=500, hosts=20, usual=[ADD | {"per_second": 2}])
     series, plain, *_ = measure(sketch, mongo_uri, Budget(records=1000, seconds=0)).layouts
