@@ -24,9 +24,13 @@ class Group(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """Operands, each but the first led by its operator: on one line, or else one a line."""
+    """Operands, each but the first led by its operator: on one line, or else one a line.
+
+    `whole`: what stands for them all when they fit on one.
+    """
 
     links: Sequence["Text"]
+    whole: str = ""
 
 
 class Bracketed(NamedTuple):
@@ -46,7 +50,7 @@ def flat(text: Text) -> str:
     if isinstance(text, list):
         return "".join(map(flat, text))
     if isinstance(text, Chain):
-        return " ".join(map(flat, text.links))
+        return text.whole or " ".join(map(flat, text.links))
     if isinstance(text, Bracketed):
         return flat(text.inside)
     inside = f"{text.separator} ".join(map(flat, text.members))

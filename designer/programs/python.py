@@ -8,7 +8,7 @@ from designer.exports import python
 from designer.exports.literals import string
 from designer.layout.names import unused
 from designer.programs import tree
-from designer.programs.lines import Bracketed, Chain, Group, Text, fits, flat
+from designer.programs.lines import Bracketed, Chain, Group, Text, flat
 from designer.programs.printing import Heading, Printer
 from designer.programs.tree import Expression, Statement, Unprintable, parsed
 
@@ -24,6 +24,10 @@ _BINDING = (
     (ast.BitOr,), (ast.Add, ast.Sub), (ast.Mult,), (ast.USub,),
 )  # fmt: skip
 TIGHTEST = len(_BINDING)
+_EMPTY = {"None": "Any", "[]": "list[Any]", "{}": "dict[Any, Any]"}
+_PIECES = textwrap.TextWrapper(
+    72, expand_tabs=False, replace_whitespace=False, drop_whitespace=False
+)
 
 
 def binding(node: ast.expr) -> int:
@@ -36,10 +40,10 @@ class PythonPrinter(Printer):
 
     def __init__(self) -> None:
         super().__init__()
-        # Of the function in hand: its result's type, and the annotations that its variables need.
+        # Of the function in hand: its result's type, what it returns, and its variables so far.
         self._result = ""
-        self._untyped: dict[str, str] = {}
-        self._variables: set[str] = set()
+        self._returned: set[Expression | None] = set()
+        self._bound: set[str] = set()
 
     def define(self, heading: Heading, about: str, body: Sequence[Statement]) -> str:
         parameters = [
@@ -50,11 +54,8 @@ class PythonPrinter(Printer):
             for name, kind in heading.parameters.items()
         ]
         start = Group(f"def {heading.name}(", parameters, ") -> ", snug=len(parameters) > 1)
-        self._result, self._untyped = heading.result, _untyped(body, heading)
-        assigned = (
-            node.target for node in tree.walk(body) if isinstance(node, tree.Assign | tree.For)
-        )
-        self._variables = {*heading.parameters, *assigned}
+        self._result, self._bound = heading.result, set(heading.parameters)
+        self._returned = {node.value for node in tree.walk(body) if isinstance(node, tree.Return)}
         lines = [*python.docstring(about, self.indent), *self.block(body, self.indent)]
         head = self.line([start, flat(self.text(parsed(heading.result))), ":"])
         return "\n".join([head, *(lines or [f"{self.indent}pass"])])
@@ -65,10 +66,8 @@ class PythonPrinter(Printer):
     def statement(self, node: Statement, margin: str) -> Iterator[str]:
         inner = margin + self.indent
         match node:
-            case tree.Assign(target, value, annotation):
-                kind = self._untyped.pop(target, annotation)
-                start = self.annotated(target, kind) if kind else self.text(parsed(target))
-                yield self.line([start, " = ", self._whole(value)], margin)
+            case tree.Assign(_, value):
+                yield self.line([self._target(node), " = ", self._whole(value)], margin)
             case tree.Increase(target, value):
                 yield self.line([self.text(parsed(target)), " += ", self._whole(value)], margin)
             case tree.AssignLines(target, text):
@@ -77,13 +76,14 @@ class PythonPrinter(Printer):
             case tree.Evaluate(value):
                 yield self.line(self._whole(value), margin)
             case tree.Return(result) if result and self._is_unchecked(parsed(result)):
-                name = unused("answer", self._variables)
+                name = unused("answer", set(self._bound))
                 yield from self.statement(tree.Assign(name, result, self._result), margin)
                 yield f"{margin}return {name}"
             case tree.Return(result):
                 yield self.line(["return ", self._whole(result)] if result else "return", margin)
             case tree.Raise(error, message):
-                yield self.line(self._raise(self.name(error), parsed(message), margin), margin)
+                made = ast.Call(ast.Name(error), [parsed(message)], [])
+                yield self.line(["raise ", self.text(made)], margin)
             case tree.Comment(text):
                 yield from python.comment(text, margin)
             case tree.If(test, body, otherwise):
@@ -93,28 +93,24 @@ class PythonPrinter(Printer):
                     yield f"{margin}else:"
                     yield from self.block(otherwise, inner)
             case tree.For(target, items, body):
+                self._bound.add(target)
                 yield self.line([f"for {target} in ", self._whole(items), ":"], margin)
                 yield from self.block(body, inner)
             case _:
                 raise Unprintable(f"Python has no form for {node}.")
 
+    def _target(self, node: tree.Assign) -> Text:
+        """With a type, where it is a new variable whose first value does not tell that."""
+        name, is_new = node.target, node.target not in self._bound
+        self._bound.add(name)
+        kind = self._result if name in self._returned else _EMPTY.get(str(node.value))
+        if is_new and name.isidentifier() and (kind := node.annotation or kind):
+            return self.annotated(name, kind)
+        return self.text(parsed(name))
+
     def _is_unchecked(self, result: ast.expr) -> bool:
         """Whether a type checker may know nothing of its type, and would refuse to return it."""
         return self._result != "Any" and isinstance(result, ast.Subscript | ast.Call)
-
-    def _raise(self, error: str, message: ast.expr, margin: str) -> Text:
-        pieces = [self.text(message)]
-        match message:
-            case ast.Constant(str(text)) if not fits(margin + self.indent + _quoted(text)):
-                wrapped = textwrap.wrap(
-                    text,
-                    max(40, 84 - len(margin)),
-                    drop_whitespace=False,
-                    replace_whitespace=False,
-                    expand_tabs=False,
-                )
-                pieces = [_quoted(piece) for piece in wrapped]
-        return Group(f"raise {error}(", pieces, ")", separator="", snug=True)
 
     def _whole(self, expression: Expression) -> Text:
         return self._outermost(parsed(expression))
@@ -208,7 +204,14 @@ class PythonPrinter(Printer):
         named: list[Text] = [
             [f"{one.arg}=" if one.arg else "**", self.text(one.value)] for one in node.keywords
         ]
-        return [*map(self.text, node.args), *named]
+        return [*map(self._argument, node.args), *named]
+
+    def _argument(self, node: ast.expr) -> Text:
+        """A long message is cut into strings that stand one below the other."""
+        match node:
+            case ast.Constant(str(text)) if len(pieces := _PIECES.wrap(text)) > 1:
+                return Chain([_quoted(piece) for piece in pieces], whole=_quoted(text))
+        return self.text(node)
 
     def _chain(
         self, first: Sequence[Text], operator: ast.AST, rest: Sequence[ast.expr], rank: int
@@ -225,18 +228,6 @@ class PythonPrinter(Printer):
             clauses.append([f"for {target} in ", self._operand(loop.iter, 2)])
             clauses += [["if ", self._operand(test, 2)] for test in loop.ifs]
         return Group(opening, clauses, closing, separator="", snug=True)
-
-
-def _untyped(body: Sequence[Statement], heading: Heading) -> dict[str, str]:
-    """Annotations for the variables whose first value does not tell their type."""
-    empty = {"None": "Any", "[]": "list[Any]", "{}": "dict[Any, Any]"}
-    first: dict[str, str | None] = dict.fromkeys(heading.parameters)
-    returned = {node.value for node in tree.walk(body) if isinstance(node, tree.Return)}
-    for node in tree.walk(body):
-        if isinstance(node, tree.Assign):
-            kind = heading.result if node.target in returned else empty.get(str(node.value))
-            first.setdefault(node.target, kind)
-    return {name: kind for name, kind in first.items() if kind and name.isidentifier()}
 
 
 def _quoted(text: str) -> str:

@@ -107,7 +107,7 @@ export async function use(db: any): Promise<string | undefined> {
 """
 
 
-@pytest.mark.parametrize("target", TARGETS[:1])
+@pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.slow
 def test_mypy_accepts_the_python_and_refuses_its_misuse(target, tmp_path):
     for number, export in enumerate(exports(target, seeds=12)):

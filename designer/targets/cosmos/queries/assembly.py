@@ -77,8 +77,8 @@ def module_text(layout: Layout) -> str:
     used = library().reached(printer.mentioned.union(*(function.uses for function in own)))
     needed = library().pick(used)
     # A decorator has to come before its uses. The rest of the plumbing goes last.
-    first = [one for one in needed if one.name == _DECORATOR]
-    last = [one for one in needed if one.name not in (_DECORATOR, _KEYS)]
+    first = [one for one in needed if one.name in ("_Arguments", "_Result", _DECORATOR)]
+    last = [one for one in needed if one not in first and one.name != _KEYS]
     keys = _partition_keys(layout) if _KEYS in used else ""
     about = python.docstring(f"The operations of {layout.design.name} on Cosmos DB.\n{_USAGE}")
     top = "\n\n".join(filter(None, ["\n".join(about), python_imports(library(), used), keys]))

@@ -197,7 +197,8 @@ def _follower(module: Module) -> Definition:
     f = CosmosBody(module)
     start = '{"continuation": continuation} if continuation else {"start_time": "Beginning"}'
     f.add(f"start: dict[str, Any] = {start}")
-    f.add("pages = db.get_container_client(container).query_items_change_feed(**start).by_page()")
+    f.add("feed: Any = db.get_container_client(container).query_items_change_feed(**start)")
+    f.add("pages = feed.by_page()")
     with f.block("for page in pages", "for item in page"):
         f.add(call(HANDLER, "db", "container", "item"))
     f.add("return pages.continuation_token or continuation")

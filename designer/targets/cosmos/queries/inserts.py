@@ -114,7 +114,7 @@ def _tie(f: CosmosBody, linked: Linked, given: str, optional: bool) -> Tie:
     """`given` is an id, or a dict with an id and the link's fields."""
     hop, link = linked.hop, {}
     if linked.link_fields:
-        given = f.hold("link", given)
+        given = f.hold("link", given, "Any")
         fields = _link_fields(hop, linked.link_fields)
         required = ["id", *(key for key, field in fields.items() if is_needed(field))]
         with f.block(f"if {given}" if optional else None):
@@ -175,7 +175,7 @@ def _connect(f: CosmosBody, effect: e.Put, scene: Scene, tie: Tie) -> None:
 
 
 def _each(key: str, given: str, least: int) -> str:
-    values = f"{_get(given, key)} or []"
+    values = call("_or", _get(given, key), "[]")
     if least:
         values = call("_at_least", str(least), string(key), f"{given}[{string(key)}]")
     return values

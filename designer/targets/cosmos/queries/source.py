@@ -69,9 +69,12 @@ class CosmosBody(Body):
         # By entity and the expression of their id.
         self.fetched: dict[tuple[str, str], str] = {}
 
-    def hold(self, label: str, expression: str) -> str:
+    def hold(self, label: str, expression: str, annotation: str = "") -> str:
         """A variable with the value: a new one, unless the expression is one already."""
-        return expression if expression.isidentifier() else self.let(self.name(label), expression)
+        if expression.isidentifier():
+            return expression
+        self.add(Assign(name := self.name(label), expression, annotation))
+        return name
 
     def sql(self, clauses: list[str]) -> None:
         self.add(AssignLines("sql", "\n".join(clauses)))

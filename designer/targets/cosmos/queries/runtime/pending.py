@@ -129,7 +129,8 @@ class _Pending:
         return self.item.container, _partition_key(self.item.container, self.item)
 
     def stored(self, db: DatabaseProxy) -> _Record | None:
-        return _read(db, self.item.container, self.item["id"], self.partition[1])
+        found: _Record | None = _read(db, self.item.container, self.item["id"], self.partition[1])
+        return found
 
     def reread(self, db: DatabaseProxy) -> None:
         etag, found = self.item.get("_etag"), self.stored(db)

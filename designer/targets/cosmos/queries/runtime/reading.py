@@ -42,7 +42,7 @@ def _is_key(levels: Any) -> bool:
     return all(len(one.encode()) <= 2048 for one in _listed(levels) if isinstance(one, str))
 
 
-def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -> _Record | None:
+def _read(db: DatabaseProxy, container: str, item_id: Any, partition_key: Any) -> Any:
     if not (_is_id(item_id) and _is_key(partition_key)):
         return None
     items = db.get_container_client(container)
@@ -160,7 +160,7 @@ def _existing(record: Any, entity: str, record_id: Any) -> Any:
     return record
 
 
-def _inside(owners: Any, name: str, key: str | None = None) -> list[_Record]:
+def _inside(owners: Any, name: str, key: str | None = None) -> list[Any]:
     """The objects under `name` in one record or in several."""
     records = []
     for owner in _listed(owners):
@@ -171,7 +171,7 @@ def _inside(owners: Any, name: str, key: str | None = None) -> list[_Record]:
     return records
 
 
-def _owners(records: Any) -> list[_Record]:
+def _owners(records: Any) -> list[Any]:
     return [record.owner for record in _listed(records)]
 
 
@@ -180,20 +180,18 @@ def _entry(owner: _Record, name: str, key: str, value: Any) -> Any:
     return _first(entry for entry in _inside(owner, name, key) if entry[key] == value)
 
 
-def _grouped(records: Iterable[_Record], name: str) -> dict[Any, list[_Record]]:
+def _grouped(records: Iterable[_Record], name: str) -> dict[Any, list[Any]]:
     groups: dict[Any, list[_Record]] = {}
     for record in records:
         groups.setdefault(record[name], []).append(record)
     return groups
 
 
-def _picked(groups: Mapping[Any, list[_Record]], keys: Any) -> list[_Record]:
+def _picked(groups: Mapping[Any, list[_Record]], keys: Any) -> list[Any]:
     return [record for key in _listed(keys) for record in groups.get(key, ())]
 
 
-def _newest(
-    buckets: Iterable[_Record], name: str, time: str, last: str, limit: int
-) -> list[_Record]:
+def _newest(buckets: Iterable[_Record], name: str, time: str, last: str, limit: int) -> list[Any]:
     """The newest in buckets that come newest first, reading no more buckets than it must."""
     records: list[_Record] = []
     for bucket in buckets:

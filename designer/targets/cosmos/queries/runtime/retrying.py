@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from functools import wraps
 from random import uniform
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 from uuid import uuid4
 
 from azure.cosmos.exceptions import (
@@ -89,7 +89,12 @@ class _Call:
 _CALL = ContextVar[_Call]("call")
 
 
-def _retried(operation: Callable[..., Any]) -> Callable[..., Any]:
+_Arguments = ParamSpec("_Arguments")
+
+_Result = TypeVar("_Result")
+
+
+def _retried(operation: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Starts an operation afresh when another writer overtakes it."""
 
     def reusable(value: Any) -> Any:

@@ -77,7 +77,7 @@ def _pair_id(parent_id: Any, child_id: Any) -> str:
     return str(uuid5(NAMESPACE_OID, repr((parent_id, child_id))))
 
 
-def _date(value: datetime | str | None) -> str | None:
+def _date(value: datetime | str | None) -> Any:
     """UTC with seven decimals, so that dates sort as text. One without a zone is taken as UTC."""
     if value is None:
         return None
@@ -87,14 +87,14 @@ def _date(value: datetime | str | None) -> str | None:
     return moment.isoformat(timespec="microseconds") + "0Z"
 
 
-def _text(value: Any) -> str | None:
+def _text(value: Any) -> Any:
     """A UUID, or a number that a double might not hold exactly."""
     if value is None:
         return None
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
-def _number(text: Any) -> Decimal | None:
+def _number(text: Any) -> Any:
     return None if text is None else Decimal(str(text))
 
 
@@ -105,7 +105,7 @@ def _double(text: Any) -> Any:
     return None if text is None else float(text)
 
 
-def _base64(value: bytes | str | None) -> str | None:
+def _base64(value: bytes | str | None) -> Any:
     return b64encode(value).decode() if isinstance(value, bytes) else value
 
 
@@ -131,7 +131,7 @@ def _convert(value: Any, how: Any) -> Any:
     return {name: _convert(v, how.get(name, how.get(...))) for name, v in value.items()}
 
 
-def _id_text(*parts: Any) -> str | None:
+def _id_text(*parts: Any) -> Any:
     """An identity as an id: ("a/b", 7) gives "a~2Fb|7"."""
     if None in parts:
         return None
@@ -140,17 +140,17 @@ def _id_text(*parts: Any) -> str | None:
     return "|".join(unfit.sub(lambda sign: f"~{ord(sign[0]):02X}", text) for text in texts)
 
 
-def _key_text(key: Any, how: Mapping[str, Any]) -> str | None:
+def _key_text(key: Any, how: Mapping[str, Any]) -> Any:
     """The id of a key of several fields."""
     return None if key is None else _id_text(*(_convert(key[name], how[name]) for name in how))
 
 
-def _from_id(text: str, kind: Callable[[str], Any] = str) -> Any:
+def _from_id(text: Any, kind: Callable[[str], Any] = str) -> Any:
     text = re.sub("~([0-9A-F]{2})", lambda escape: chr(int(escape[1], 16)), text)
     return text == "true" if kind is bool else kind(text)
 
 
-def _key_from_id(text: str, kinds: Mapping[str, Callable[[str], Any]]) -> dict[str, Any]:
+def _key_from_id(text: Any, kinds: Mapping[str, Callable[[str], Any]]) -> Any:
     parts = zip(kinds, text.split("|"), strict=True)
     return {name: _from_id(part, kinds[name]) for name, part in parts}
 

@@ -114,7 +114,7 @@ class _Writes:
         """The id of the record that is inserted: the caller's, or one for all the attempts."""
         self.plan.id_key, call = key, self.plan.call
         if record_id := _text(given.get(key)):
-            return record_id
+            return str(record_id)
         call.generated = call.generated or (given, key, _new_id())
         return call.generated[2]
 
