@@ -8,7 +8,7 @@ from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.design.identifiers import new_id
 from designer.design.model import Design, Entity
-from designer.design.operations import Condition, Criterion, Include, Operation
+from designer.design.operations import Condition, Criterion, Include, Operation, alternatives
 from designer.design.pins import copied_field
 from designer.design.values import CONTAINER_TYPES, Path, as_path
 from designer.edits.stored_paths import Follower
@@ -145,6 +145,13 @@ def _fixed_fields(graph: Graph, entity: str) -> set[str]:
         for owner, item in graph.items(operation):
             if owner == entity and isinstance(item, Criterion) and not isinstance(item, Condition):
                 fixed.update(item.path[:1])
+        # Only a plain condition can become two about the same element.
+        tests = [(e, item) for e, item in graph.items(operation) if isinstance(item, Condition)]
+        levels = (operation.where, *(item.where for _, item in tests))
+        options = [o for level in levels for one in level for o in alternatives(one.any)]
+        for owner, test in tests:
+            if owner == entity and (test.is_negative or test in options):
+                fixed.update(test.path[:1])
     return fixed
 
 
@@ -212,12 +219,15 @@ class _Rewriter:
                     Condition(field=(array, "name")),
                     condition.replace(field=(array, "value")),
                 ]
+            elif condition.any:
+                options = (one for item in condition.any for one in self._where(entity, (item,)))
+                result.append(condition.replace(any=tuple(options)))
             elif condition.where:
                 other = self.graph.hop_of(entity, condition).other
                 result.append(condition.replace(where=self._where(other, condition.where)))
             else:
                 result.append(condition)
-        return tuple(dict.fromkeys(result))
+        return tuple(one for at, one in enumerate(result) if one not in result[:at])
 
     def _includes(self, entity: str, includes: tuple[Include, ...]) -> tuple[Include, ...]:
         return tuple(

@@ -136,7 +136,7 @@ def own_keys(catalog: Catalog, entity: str) -> dict[Key, str | None]:
     graph = catalog.graph
     keys: dict[Key, str | None] = {OWN_ID: None}
     for operation in graph.operations_on.get(entity, ()):
-        exact = [condition for condition in operation.where if condition.op != "range"]
+        exact = [condition for condition in operation.where if condition.is_exact]
         if not operation.writes and not exact:
             keys[CONSTANT] = _constant_obstacle(catalog, entity)
             if entity in catalog.shared_collections:

@@ -9,7 +9,7 @@ from designer.advice.guesses import trusted
 from designer.design.expectations import orphans
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
-from designer.design.operations import Operation
+from designer.design.operations import Operation, alternatives
 from designer.design.pins import ID_SIDES
 from designer.design.searches import searches_of
 from designer.design.sentences import relationship_title
@@ -415,7 +415,7 @@ def bucket_only_appended(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[O
         text = f"Buckets suit data that is only added to, but there is {quoted(update.name)}."
         yield Objection(text, hard=True)
     for read in demand.operations(child, "read"):
-        paths = (item.path for item in read.where if item.op != "range")
+        paths = (item.path for item in alternatives(read.where) if item.is_exact)
         if any(_names_one(catalog.graph, child, path) for path in paths):
             text = f"{quoted(read.name)} fetches {plural(child)} one by one, not by the bucket."
             yield Objection(text, hard=True)

@@ -30,6 +30,11 @@ def default_fault(field: Field, shapes: Shapes) -> str | None:
     return f"The default {shown(field.default)} {fault}."
 
 
+def value_fault(value: Any, field: Field) -> str | None:
+    """The end of a sentence about a plain value: "is not of type date". None if it fits."""
+    return next(_faults(value, field, {}), None)
+
+
 def exported_default(field: Field) -> Any:
     """None unless it fits, and is of a type that JSON and the languages all write alike."""
     is_plain = set(field.types) <= {"string", "bool", "int", "double"}
@@ -87,7 +92,7 @@ def _is_a(value: object, type_name: str) -> bool:
     return reads_as(_whole(value), "string" if type_name == "binary" else type_name)
 
 
-def _comparable(value: Any, type_name: str) -> Any:
+def comparable(value: Any, type_name: str) -> Any:
     """The same for two ways of writing one value, and different for true and 1."""
     if not _is_a(value, type_name) or value is None:
         return None
@@ -99,14 +104,14 @@ def _comparable(value: Any, type_name: str) -> Any:
 
 
 def _plain_faults(value: Any, type_name: str, field: Field) -> Iterator[str]:
-    own = _comparable(value, type_name)
-    if field.enum and all(own != _comparable(allowed, type_name) for allowed in field.enum):
+    own = comparable(value, type_name)
+    if field.enum and all(own != comparable(allowed, type_name) for allowed in field.enum):
         yield "is not one of the allowed values"
     if type_name in NUMBER_TYPES or (type_name == "date" and NUMBER_TYPES.isdisjoint(field.types)):
         kind = "date" if type_name == "date" else "decimal"
-        if field.min is not None and own < _comparable(field.min, kind):
+        if field.min is not None and own < comparable(field.min, kind):
             yield f"is below the minimum, {field.min}"
-        if field.max is not None and own > _comparable(field.max, kind):
+        if field.max is not None and own > comparable(field.max, kind):
             yield f"is above the maximum, {field.max}"
     if type_name == "string":
         yield from _size_faults(len(value), field.min_length, field.max_length, "character")

@@ -203,7 +203,16 @@ class Graph:
                     isinstance(item, Grouping) and item.relationship
                 ):
                     names.add(self.hop_of(entity, item).other)
+            names.update(self._with_options(operation.entity or "", operation.where))
         return frozenset(names)
+
+    def _with_options(self, entity: str, conditions: Sequence[Condition]) -> Iterator[str]:
+        """Those that an `any` may find across a relationship, and then name by their ids."""
+        for condition in conditions:
+            if any(option.relationship for option in alternatives(condition.any)):
+                yield entity
+        for condition in (one for one in alternatives(conditions) if one.where):
+            yield from self._with_options(self.hop_of(entity, condition).other, condition.where)
 
     def is_owned(self, hop: Hop) -> bool:
         """Whether the hop leads to children that have this one parent."""

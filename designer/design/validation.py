@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from designer import limits
-from designer.design import totals
+from designer.design import conditions, totals
 from designer.design.fields import Field, follow, members, walk
 from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
@@ -215,9 +215,11 @@ def _check_item(
     if isinstance(item, Condition) and item.any:
         for option in item.any:
             _check_item(graph, entity, option, link_fields, place, depth + 1)
-        return
-    if isinstance(item, Criterion) and item.field is not None:
+    elif isinstance(item, Criterion) and item.field is not None:
         _check_path(graph, entity, item.path, link_fields, place, key)
+    for problem in conditions.faults(graph, entity, item) if isinstance(item, Condition) else ():
+        raise DesignError(problem, place, key)
+    if item.relationship is None:
         return
     _require(item.relationship or "", graph.relationships, "relationship", place, key)
     hop = graph.hop_of(entity, item)

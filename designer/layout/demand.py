@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
-from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.operations import Condition, Include, Operation, Ordering, alternatives
 from designer.design.values import as_path
 from designer.design.vectors import with_vectors
 
@@ -184,9 +184,12 @@ class Demand:
             found |= {frozenset(group) for group in self.graph.entities[entity].unique}
             for operation in self.graph.operations_on.get(entity, ()):
                 order = () if operation.kind == "aggregate" else operation.sort
-                paths = [item.path for item in (*operation.where, *order)]
-                if all(item.path for item in operation.where):
-                    keys = (p[0] for p in paths if p and not self.graph.is_identity(entity, p))
-                    found.add(frozenset(keys))
+                rest = [item for item in operation.where if not item.any]
+                choice = next((item.any for item in operation.where if item.any), ())
+                for where in [[*rest, option] for option in alternatives(choice)] or [rest]:
+                    paths = [item.path for item in (*where, *order)]
+                    if all(item.path for item in where):
+                        keys = (p[0] for p in paths if p and not self.graph.is_identity(entity, p))
+                        found.add(frozenset(keys))
             self._searches[entity] = found - {frozenset()}
         return self._searches[entity]

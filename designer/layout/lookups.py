@@ -9,7 +9,7 @@ from designer.design.values import FieldType, Path
 from designer.layout.documents import Documents, Store
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Node, Role, Slot
-from designer.layout.steps import Lookup, Step, Term
+from designer.layout.steps import Fixed, Lookup, Step, Term
 from designer.text import indefinite, listed, plural, quoted
 
 
@@ -24,6 +24,11 @@ class Need(NamedTuple):
     operation: str | None = None
     per_second: float = 0
     reason: str = ""
+    fixed: tuple[tuple[IndexKey, Fixed], ...] = ()
+    # Those of `range` that a document also passes by lacking them.
+    negative: tuple[IndexKey, ...] = ()
+    # The same search, narrowed by each option of its `any`.
+    options: tuple["Need", ...] = ()
     # It goes with a search that has an index of its own kind, and so bears only on the key.
     is_filter: bool = False
 
@@ -164,7 +169,17 @@ def need_of(documents: Documents, step: Step, lookup: Lookup, operation: str, ra
         sort.append(key)
     equal, among, ranges = keys(lookup.equal), keys(lookup.among), keys(lookup.range)
     need = Need(step.store, equal, among, tuple(sort), ranges, operation, rate)
-    return need._replace(is_filter=True) if step.search else need
+    fixed = ((key, one) for one in lookup.fixed for key in keys((one.term,)) if not key.arrays)
+    return need._replace(
+        is_filter=bool(step.search),
+        fixed=tuple(fixed),
+        negative=keys(tuple(term for term in lookup.range if term.negative)),
+        options=tuple(
+            need_of(documents, step, branch, operation, rate)
+            for branch in lookup.branches()
+            if branch is not lookup
+        ),
+    )
 
 
 def link_needs(documents: Documents, store: Store) -> Iterator[Need]:

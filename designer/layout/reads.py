@@ -1,5 +1,6 @@
 """The steps of a read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, inf
 from operator import add
@@ -9,7 +10,8 @@ from designer.design.operations import BY_ID, Condition, Include, Operation, Ord
 from designer.design.searches import search_in
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents, Store
-from designer.layout.routes import IN_HAND, Route, route, route_from_id
+from designer.layout.filtering import bound_of, fixed_part
+from designer.layout.routes import IN_HAND, Route, looks_outward, route, route_from_id
 from designer.layout.search_steps import searched
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
@@ -117,6 +119,9 @@ class Reads:
         if self._count_for_sort(entity, sort, total):
             limit = None
         lookup = self.terms(entity, conditions, sort)
+        for choice in (condition for condition in conditions if condition.any):
+            options = tuple(self._option(entity, option) for option in choice.any)
+            lookup = lookup._replace(either=(*lookup.either, options))
         related = [c for c in conditions if c.relationship and not self._is_inline(entity, c)]
         if Term(entity) in lookup.equal + lookup.among and not related:
             return self.fetch(
@@ -140,6 +145,15 @@ class Reads:
         narrowing = share(graph, entity, (c for c in conditions if c not in related))
         return self.reach(hop, others, way, lookup, limit, narrowing, together=True)
 
+    def _option(self, entity: str, option: Condition) -> Lookup:
+        """Takes the steps that come before an option of `any` can join the others' request."""
+        step = self.select(entity, [option])
+        if looks_outward(self.documents, entity, option):
+            step.returned += matches(self.graph, entity, [option]) * ID_BYTES
+            return Lookup(equal=(Term(entity),))
+        self.steps[:] = [other for other in self.steps if other is not step]
+        return step.lookup or ANYTHING
+
     def _start(self, entity: str, condition: Condition) -> tuple[Hop, float, Route, Step | None]:
         """The hop from those that a condition names, how many they are, the way across it, and
         the step that reads them if their ids are not enough."""
@@ -158,7 +172,7 @@ class Reads:
         if not conditions or is_by_id(self.graph, entity, conditions):
             return True
         only, *more = conditions
-        if more or only.path or self._is_inline(entity, only):
+        if more or not only.relationship or self._is_inline(entity, only):
             return False
         back = self.graph.back(self.graph.hop_of(entity, only))
         if route(self.documents, back) not in (Route.IDS, Route.LINK):
@@ -179,7 +193,7 @@ class Reads:
             return all(inner.path for inner in condition.where)
         other = self.graph.hop_of(entity, condition).other
         by_id_only = len(condition.where) < 2 and all(
-            inner.op != "range" and self.graph.is_identity(other, inner.path)
+            inner.is_exact and self.graph.is_identity(other, inner.path)
             for inner in condition.where
         )
         ids_here_too = self.documents.holding(self.graph.back(self.graph.hop_of(entity, condition)))
@@ -202,34 +216,47 @@ class Reads:
     ) -> Lookup:
         if not conditions and not sort:
             return ANYTHING
-        terms: dict[str, list[Term]] = {"eq": [], "in": [], "range": []}
+        terms: dict[str | None, list[Term]] = defaultdict(list)
+        fixed = []
+
+        def note(owner: str, condition: Condition, term: Term) -> None:
+            bound = bound_of(self.graph, owner, condition)
+            terms[bound].append(term._replace(negative=condition.is_negative))
+            if part := fixed_part(self.graph, term, condition):
+                fixed.append(part)
+
         for condition in conditions:
-            if condition.relationship is None:
-                terms[condition.op].append(self._term(entity, condition.path))
-            elif self._is_inline(entity, condition):
+            if condition.field is not None:
+                note(entity, condition, self._term(entity, condition.path))
+            elif condition.relationship and self._is_inline(entity, condition):
                 hop = self.graph.hop_of(entity, condition)
                 embeds = self.documents.holding(hop).kind == "embed"
                 for inner in condition.where:
                     own = self._term(hop.other, inner.path)
-                    terms[inner.op].append(own if embeds else Term(entity, hop=hop))
+                    note(hop.other, inner, own if embeds else Term(entity, hop=hop))
                 if not condition.where:
-                    terms["eq"].append(Term(entity, hop=hop))
+                    terms["equal"].append(Term(entity, hop=hop))
         order = [
             self._term(entity, key.path)._replace(descending=key.descending)
             if key.path
             else Term(entity, (), self.graph.hop_of(entity, key), True, key.descending)
             for key in sort
         ]
-        return Lookup(tuple(terms["eq"]), tuple(terms["in"]), tuple(order), tuple(terms["range"]))
+        equal, among, ranges = (tuple(terms[bound]) for bound in ("equal", "among", "range"))
+        return Lookup(equal, among, tuple(order), ranges, fixed=tuple(fixed))
 
     def filter_of(self, entity: str, conditions: Sequence[Condition]) -> Lookup:
         """For conditions that are direct, those on the objects around and inside it included."""
         lookup = self.terms(entity, [one for one in conditions if one.path], ())
         for condition in (one for one in conditions if not one.path):
-            hop = self.graph.hop_of(entity, condition)
-            more = Lookup(equal=(Term(entity, hop=hop),))
-            if self.documents.holding(hop).kind in ("embed", "inside"):
+            hop = self.graph.hop_of(entity, condition) if condition.relationship else None
+            if hop is None:
+                options = tuple(self.filter_of(entity, [option]) for option in condition.any)
+                more = Lookup(either=(options,))
+            elif self.documents.holding(hop).kind in ("embed", "inside"):
                 more = self.filter_of(hop.other, condition.where or BY_ID)
+            else:
+                more = Lookup(equal=(Term(entity, hop=hop),))
             lookup = Lookup(*map(add, lookup, more))
         return lookup
 
@@ -388,7 +415,7 @@ class Reads:
         documents, back = self.documents, self.graph.back(hop)
         size, each = documents.holding(back).size, self.graph.average(hop)
         time = documents.catalog.demand.time_field(hop.other)
-        by_time = all(term.path == (time,) for terms in lookup for term in terms)
+        by_time = all(term.path == (time,) for term in lookup.terms)
         wanted = min(each * narrowing, limit or inf) if by_time else each
         buckets = max(wanted / size + (size - 1) / (2 * size), min(each, 1))
         if wanted < each:

@@ -8,7 +8,7 @@ from designer.design.operations import Condition, Include
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents
 from designer.layout.holdings import Holding
-from designer.layout.selectivity import is_by_id, unpriced
+from designer.layout.selectivity import is_by_id
 
 
 class Route(Enum):
@@ -71,8 +71,11 @@ def is_direct(documents: Documents, entity: str, conditions: Iterable[Condition]
     """Whether the documents that store the entity can answer the conditions by themselves."""
     graph = documents.graph
     for condition in conditions:
-        if condition.any:
-            raise unpriced(condition)
+        for option in condition.any:
+            if looks_outward(documents, entity, option) or not is_direct(
+                documents, entity, [option]
+            ):
+                return False
         if condition.relationship is not None:
             hop = graph.hop_of(entity, condition)
             kind = documents.holding(hop).kind
@@ -84,6 +87,25 @@ def is_direct(documents: Documents, entity: str, conditions: Iterable[Condition]
             if not found:
                 return False
     return True
+
+
+def looks_outward(documents: Documents, entity: str, option: Condition) -> bool:
+    """Whether an option of `any` tests what the record is stored in, and not the record.
+
+    No one filter can join that with the other options, so its records' ids are found first.
+    """
+    return _levels_out(documents, entity, option) > 0
+
+
+def _levels_out(documents: Documents, entity: str, condition: Condition) -> int:
+    if condition.relationship is None:
+        return 0
+    hop = documents.graph.hop_of(entity, condition)
+    kind = documents.holding(hop).kind
+    if kind not in ("embed", "inside"):
+        return int(kind == "bucketed")
+    further = max((_levels_out(documents, hop.other, one) for one in condition.where), default=0)
+    return further + 1 if kind == "inside" else max(further - 1, 0)
 
 
 def _covers(documents: Documents, hop: Hop, kept: set[str], paths: list[Path]) -> bool:

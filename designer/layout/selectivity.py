@@ -3,14 +3,20 @@
 from collections.abc import Iterable, Sequence
 from math import prod
 
+from designer.design.conditions import compared_field
+from designer.design.defaults import comparable
+from designer.design.fields import follow
 from designer.design.graph import Graph
 from designer.design.operations import Condition
+from designer.design.typical import NULL_SHARE, PRESENT_SHARE
+from designer.design.values import Path
 from designer.errors import DesignError
 from designer.text import quoted
 
 EQUAL_MATCHES = 10
 VALUES_IN_LIST = 5
 RANGE_SHARE = 0.1
+PREFIX_SHARE = 0.01
 # Of all records, those that have some words, and those within some distance. Every vector is
 # more or less similar.
 SEARCH_SHARES = {"text": 0.001, "near": 0.001, "similar": 1}
@@ -63,21 +69,58 @@ def _share(graph: Graph, entity: str, condition: Condition) -> float:
         hop = graph.hop_of(entity, condition)
         others = matches(graph, hop.other, condition.where) if condition.where else 1
         return min(1, others * graph.average(graph.back(hop)) / max(graph.count(entity), 1))
-    if condition.any or condition.value is not None:
-        raise unpriced(condition)
-    if condition.op == "range":
-        return RANGE_SHARE
-    if condition.op in SEARCH_SHARES:
-        return SEARCH_SHARES[condition.op]
+    if condition.any:
+        return 1 - prod(1 - _share(graph, entity, option) for option in condition.any)
+    op, path, value = condition.op, condition.path, condition.value
+    if op in SEARCH_SHARES:
+        return SEARCH_SHARES[op]
+    if op == "exists":
+        present = _present(graph, entity, path)
+        return 1 - present if condition.is_negative else present
+    if op == "ne":
+        return 1 - _present(graph, entity, path) / distinct_values(graph, entity, path)
+    # A caller's value is taken to be one that some record has.
+    present = 1 if value is None else _present(graph, entity, path)
+    if op in ("range", "prefix"):
+        usual = RANGE_SHARE if op == "range" else PREFIX_SHARE
+        known = None if value is None else _share_of_enum(graph, entity, condition)
+        return present * (usual if known is None else known)
     if not condition.is_exact:
         raise unpriced(condition)
-    values = VALUES_IN_LIST if condition.op == "in" else 1
-    return min(1, values / distinct_values(graph, entity, condition.path))
+    values = 1 if op == "eq" else len(value) if isinstance(value, list) else VALUES_IN_LIST
+    return present * min(1, values / distinct_values(graph, entity, path))
+
+
+def _present(graph: Graph, entity: str, path: Path) -> float:
+    """The share of records that have a value there, as in the samples."""
+    if graph.is_identity(entity, path):
+        return 1
+    found = prod(
+        (1 if field.required else PRESENT_SHARE) * (1 - NULL_SHARE if field.nullable else 1)
+        for field in follow(graph.every_field(entity), path, graph.shapes)
+    )
+    variants = graph.entities[entity].variants
+    cases = [any(f.name == path[0] for f in c.fields) for c in variants.cases] if variants else []
+    return found * sum(cases) / len(cases) if any(cases) else found
+
+
+def _share_of_enum(graph: Graph, entity: str, condition: Condition) -> float | None:
+    """How many of a field's few values a fixed range or prefix takes in."""
+    field, given = compared_field(graph, entity, condition.path), condition.value
+    if not field.enum or not isinstance(field.type, str) or field.type == "any":
+        return None
+    if isinstance(given, list):
+        low, high = (comparable(bound, field.type) for bound in given)
+        known = (comparable(one, field.type) for one in field.enum if one is not None)
+        passing = [(low is None or low <= one) and (high is None or one < high) for one in known]
+    else:
+        passing = [str(one).startswith(str(given)) for one in field.enum]
+    return sum(passing) / len(field.enum)
 
 
 def unpriced(condition: Condition) -> DesignError:
     """To raise, instead of taking an unknown condition for equality."""
-    kind = "any" if condition.any else condition.op if condition.value is None else "value"
+    kind = "any" if condition.any else condition.op
     return DesignError(f"A condition with {quoted(kind)} cannot be priced here.", key="where")
 
 

@@ -20,15 +20,50 @@ class Term(NamedTuple):
     hop: Hop | None = None
     counting: bool = False
     descending: bool = False
+    # Records that have no value there pass too.
+    negative: bool = False
+
+
+class Fixed(NamedTuple):
+    """A condition that is the same in every call. `value`: the design's, as JSON text."""
+
+    term: Term
+    op: str
+    value: str
 
 
 class Lookup(NamedTuple):
-    """What an index would need to serve a step. `among`: compared with a list of values."""
+    """What an index would need to serve a step. `among`: compared with a list of values.
+
+    `either`: for each `any`, what its options add to the rest. `fixed`: more about some terms.
+    """
 
     equal: tuple[Term, ...] = ()
     among: tuple[Term, ...] = ()
     sort: tuple[Term, ...] = ()
     range: tuple[Term, ...] = ()
+    either: tuple[tuple["Lookup", ...], ...] = ()
+    fixed: tuple[Fixed, ...] = ()
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        inner = (term for options in self.either for one in options for term in one.terms)
+        return (*self.equal, *self.among, *self.sort, *self.range, *inner)
+
+    def branches(self) -> list["Lookup"]:
+        """The searches that a database makes for it: one for each option of its first `any`."""
+        if not self.either or Lookup() in self.either[0]:
+            return [self]
+        return [
+            self._replace(
+                equal=self.equal + one.equal,
+                among=self.among + one.among,
+                range=one.range + self.range,
+                either=(),
+            )
+            for option in self.either[0]
+            for one in option.branches()
+        ]
 
 
 Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from designer.samples.ordering import sort_key
 # How many records are tried before concluding that none will do.
 TRIES = 30
 VALUES_IN_A_LIST = 3
+PREFIX_LENGTHS = (2, 4)
 DISTANCES = (None, 5_000, 50_000, 2_000_000)  # in metres
 
 
@@ -127,14 +129,19 @@ class Arguments:
                 other = self._choice(self.data.across(test.hop, row))
                 yield from self._passing(test.nested, test.hop.other, other)
                 continue
-            own = self._value(entity, row, test.path, place)
+            if test.op == "any":
+                yield from self._passing_one(test, row)
+            if not test.parameters:
+                continue
+            source = self._choice(self.data.rows(entity)) if test.op == "ne" else row
+            own = self._value(entity, source, test.path, place)
             if own is None:
                 raise _NothingFits
             if test.op in SEARCHES:
                 yield from zip(test.parameters, self._sought(test, own), strict=True)
                 continue
-            if test.op == "eq":
-                yield test.parameters[0], own
+            if test.op in ("eq", "ne", "prefix"):
+                yield test.parameters[0], self._start_of(own) if test.op == "prefix" else own
                 continue
             rows = (self._choice(self.data.rows(entity)) for _ in range(VALUES_IN_A_LIST - 1))
             others = list(filter(None, (self._value(entity, r, test.path, place) for r in rows)))
@@ -153,6 +160,22 @@ class Arguments:
             words = re.findall(r"\w+", own.value)
             return (" ".join(self._choice(words) for _ in range(self.random.randint(1, 2))),)
         return (own, self.random.choice(DISTANCES)) if test.op == "near" else (own,)
+
+    def _passing_one(self, choice: Test, row: int) -> Iterator[tuple[str, Any]]:
+        """The record passes one of the options, and other records the rest."""
+        lucky, rows = self._choice(choice.nested), self.data.rows(choice.entity)
+        for option in choice.nested:
+            for one in [row] if option is lucky else self.random.choices(rows, k=TRIES):
+                with suppress(_NothingFits):
+                    yield from list(self._passing([option], choice.entity, one))
+                    break
+            else:
+                raise _NothingFits
+
+    def _start_of(self, text: Value) -> str:
+        if not isinstance(text.value, str):
+            raise _NothingFits
+        return text.value[: self.random.randint(*PREFIX_LENGTHS)]
 
     def _value(self, entity: str, row: int, path: Path, place: float) -> Value | None:
         """What the record has at a path: in an array, what stands `place` of the way along."""

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from designer.design.defaults import default_fault
-from designer.design.fields import UNTYPED, Field, resolve
+from designer.design.fields import Field, resolve
 from designer.design.graph import Graph
 from designer.design.values import Path
-from designer.design.vectors import as_array
 from designer.queries.signatures import Linked, NewRecord
-from designer.samples.scalars import enum_value
+from designer.queries.values import value_of
 
 # A shape that holds itself has defaults at every depth; they are filled in this far down.
 DEEPEST = 4
@@ -50,27 +49,10 @@ def defaults(graph: Graph, given: NewRecord | Linked) -> list[Default]:
 
 def _within(graph: Graph, field: Field, path: Path, variant: tuple[str, ...]) -> Iterator[Default]:
     if field.default is not None and default_fault(field, graph.shapes) is None:
-        yield Default(path, field, _value(graph, field.default, field), variant)
+        yield Default(path, field, value_of(graph, field.default, field), variant)
     field = resolve(field, graph.shapes)
     for _ in range(DEEPEST):
         if field.items is not None and "array" in field.types:
             field = resolve(field.items, graph.shapes)
     for inner in field.fields if len(path) < DEEPEST else ():
         yield from _within(graph, inner, (*path, inner.name), variant)
-
-
-def _value(graph: Graph, written: Any, field: Field) -> Any:
-    field = as_array(resolve(field, graph.shapes))
-    item = field.items or UNTYPED
-    if isinstance(written, list):
-        if "geoPoint" in field.types:
-            return {"type": "Point", "coordinates": written}
-        return [_value(graph, one, item) for one in written]
-    if isinstance(written, dict):
-        known = {inner.name: inner for inner in field.fields}
-        return {key: _value(graph, one, known.get(key, item)) for key, one in written.items()}
-    if isinstance(written, float) and written.is_integer() and "double" not in field.types:
-        written = int(written)
-    if isinstance(written, str) and field.type == "binary":
-        return written.encode()
-    return written if written is None else enum_value(field, written)

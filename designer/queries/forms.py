@@ -122,6 +122,8 @@ class SignatureForms:
 
     def _compared(self, test: Test) -> ValueForm:
         """A test of an array is a test of its elements."""
+        if test.op == "prefix":
+            return ValueForm(Field(type="string"))
         value = self._at(test.entity, test.path) if test.path else self._id(test.entity)
         inner = self.forms.shapes[value.shape] if value.shape else value
         if "array" in inner.types:

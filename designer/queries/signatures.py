@@ -6,9 +6,10 @@ docs/queries.md says what each kind of operation means; tests/queries/reference.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from designer.design.assigning import assigned
+from designer.design.conditions import compared_field
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.pins import ID_SIDES, pinned_copies
@@ -20,12 +21,13 @@ from designer.layout.selectivity import finds_one
 from designer.programs.building import RESERVED
 from designer.queries.groups import Groups, groups_of
 from designer.queries.terms import Terms
+from designer.queries.values import operands
 from designer.text import plural_in_names
 
 # A function must also leave alone what the helpers import, and the rest of a shell's globals.
 _GLOBALS = frozenset(
     {"re", "datetime", "partial", "wraps", "map", "filter", "repr", "type", "abs", "object"}
-    | {"console", "process", "require", "module", "printjson", "json_util"}
+    | {"console", "process", "require", "module", "printjson", "json_util", "chr", "ord"}
 )
 
 
@@ -36,14 +38,22 @@ class Test(NamedTuple):
     lower bound that is included and an upper one that is not, either of which may be None.
     `text` takes words, `similar` a vector, and `near` a point and a distance that may be None.
     On a `hop`: some record across it passes all of `nested`; "belonging to one" tests its id.
+    With `op` "any": one of `nested` passes. `fixed` holds the design's values in place of the
+    parameters, and for `exists` whether the field must be there.
     """
 
     entity: str
     path: Path = ()
-    op: Operator = "eq"
+    op: Operator | Literal["any"] = "eq"
     parameters: tuple[str, ...] = ()
     hop: Hop | None = None
     nested: tuple["Test", ...] = ()
+    fixed: tuple[Any, ...] = ()
+
+    @property
+    def is_negative(self) -> bool:
+        """Whether a record passes by having no value that passes the opposite test."""
+        return self.op == "ne" or (self.op == "exists" and not self.fixed[0])
 
 
 class SortKey(NamedTuple):
@@ -250,6 +260,10 @@ class _Signing:
     def _tests(self, entity: str, conditions: Sequence[Condition], prefix: str) -> tuple[Test, ...]:
         tests = []
         for condition in conditions:
+            if condition.any:
+                options = self._tests(entity, condition.any, prefix)
+                tests.append(Test(entity, op="any", nested=options))
+                continue
             if condition.relationship is not None:
                 hop = self.graph.hop_of(entity, condition)
                 inner = condition.where or (Condition(field="id"),)
@@ -261,6 +275,8 @@ class _Signing:
                 label = f"{prefix or entity} id"
             labels = {
                 "eq": [label],
+                "ne": [f"excluded {label}"],
+                "prefix": [f"{label} prefix"],
                 "in": [plural_in_names(label)],
                 "range": [f"{label} from", f"{label} before"],
                 "text": ["words"],
@@ -268,8 +284,10 @@ class _Signing:
                 "similar": [label],
             }
             path = () if self.graph.is_identity(entity, condition.path) else condition.path
-            parameters = tuple(map(self._parameter, labels[condition.op]))
-            tests.append(Test(entity, path, condition.op, parameters))
+            field = compared_field(self.graph, entity, condition.path)
+            fixed = operands(condition.op, condition.value, field)
+            parameters = () if fixed else tuple(map(self._parameter, labels[condition.op]))
+            tests.append(Test(entity, path, condition.op, parameters, fixed=fixed))
         return tuple(tests)
 
     def _link_fields(self, hop: Hop | None, wanted: Iterable[str] | None = None) -> dict[str, str]:

@@ -62,6 +62,9 @@ def passes(value, op, arguments):
         return False
     if op in SEARCHES:
         return is_found(value, op, arguments)
+    if op == "prefix":
+        return isinstance(value, str) and value.startswith(arguments[0])
+    assert op in ("eq", "in", "range"), op
     key = sort_key(value)
     if op == "range":
         low, high = (None if bound is None else sort_key(bound) for bound in arguments)
@@ -121,7 +124,14 @@ class Reference:
     def _matches(self, entity, row, tests):
         record = self.record(entity, row)
         for test in tests:
-            if test.hop is not None:
+            if test.op == "any":
+                if not any(self._matches(entity, row, [option]) for option in test.nested):
+                    return False
+            elif test.is_negative:
+                opposite = {"op": "eq"} if test.op == "ne" else {"fixed": (True,)}
+                if self._matches(entity, row, [test._replace(**opposite)]):
+                    return False
+            elif test.hop is not None:
                 others = self.data.across(test.hop, row)
                 if not any(self._matches(test.hop.other, one, test.nested) for one in others):
                     return False
@@ -130,19 +140,23 @@ class Reference:
         return self._holds(record.fields, [test for test in tests if test.path], 0)
 
     def _passes(self, value, test):
-        return passes(value, test.op, [self.given[name] for name in test.parameters])
+        return passes(value, test.op, test.fixed or [self.given[p] for p in test.parameters])
 
     def _holds(self, value, tests, depth):
         """Whether one value, `depth` names along the tests' paths, passes them all."""
         if not all(self._passes(value, test) for test in tests if len(test.path) == depth):
             return False
-        deeper = [test for test in tests if len(test.path) > depth]
+        deeper = [test for test in tests if len(test.path) > depth and not test.is_negative]
         for name in {test.path[depth] for test in deeper}:
             inner = value.get(name) if isinstance(value, dict) else None
             group = [test for test in deeper if test.path[depth] == name]
             if group[0].op == "similar" and len(group[0].path) == depth + 1:
                 inner = inner and [tuple(inner)]
-            if not any(self._holds(one, group, depth + 1) for one in several(inner)):
+            # An array exists even if it is empty.
+            group = [test for test in group if test.op != "exists" or len(test.path) > depth + 1]
+            if inner is None or (
+                group and not any(self._holds(one, group, depth + 1) for one in several(inner))
+            ):
                 return False
         return True
 

@@ -148,7 +148,7 @@ def sorts(documents: Documents, entity: str, lookup: Lookup, routed: bool) -> bo
     if order is None or routed or not order[1:]:
         return order is not None
     # The SDK fails when it merges partitions in which a sorted value is there and is missing.
-    conditions = (*lookup.equal, *lookup.among, *lookup.range)
+    conditions = (*lookup.equal, *lookup.among, *(one for one in lookup.range if not one.negative))
     tested = {key.path for term in conditions if (key := locate(documents, entity, term))}
     root = documents.document(entity)
     return not any(k.path not in tested and may_lack(documents.graph, root, k.path) for k in order)

@@ -51,6 +51,7 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
         first = collection.stores[0]
         needs = [Need(first, shard_key[:1], sort=shard_key[1:], reason="The shard key"), *needs]
     kinds = dict(zip(collection.stores, map(type_value, collection.roots), strict=True))
+    needs = [option for need in needs for option in need.options or [need]]
     shaped = [_shape(collection, need, documents) for need in needs if not need.is_filter]
     popularity = Counter(key for equal, _, _, _ in shaped for key in equal)
     for equal, sort, ranges, need in sorted(shaped, key=lambda s: -len(s[0] + s[1] + s[2])):

@@ -36,7 +36,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Operator | Literal["not in", "missing", "other"]
+    op: Operator | Literal["not in", "missing", "present", "other"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -63,7 +63,28 @@ class Owner(NamedTuple):
     inner: tuple["Check", ...]
 
 
-Check = Compare | Some | Owner
+class Either(NamedTuple):
+    """All the checks of one of the options pass or, if `negative`, of none. None is an `Owner`."""
+
+    options: tuple[tuple["Check", ...], ...]
+    negative: bool = False
+
+    @property
+    def inner(self) -> tuple["Check", ...]:
+        return tuple(check for option in self.options for check in option)
+
+
+Check = Compare | Some | Owner | Either
+
+
+def object_passing(sql: "Sql", place: str, checks: Sequence[Check]) -> list[str]:
+    """The terms for an object that has to be there, which some checks do not imply."""
+    is_implied = any(
+        isinstance(check, Some) or (isinstance(check, Compare) and check.op != "missing")
+        for check in checks
+    )
+    terms = sql.terms(place, checks)
+    return terms if terms and is_implied else [f"IS_OBJECT({place})", *terms]
 
 
 def is_approximate(check: Check) -> bool:
@@ -90,6 +111,7 @@ class Sql:
         self.computed: dict[str, None] = {}
         self._computed = {property_of("c", one.source): one.name for one in container.computed}
         self._aliases = set(_KEYWORDS.split())
+        self._is_in_option = False
 
     def alias(self, path: Path) -> str:
         name = _ascii(singularize(path[-1]) if path else "", "element")
@@ -97,7 +119,7 @@ class Sql:
 
     def _parameter(self, value: str, label: str) -> str:
         known = next((name for name, one in self.parameters.items() if one == value), None)
-        label = value if value.isidentifier() else label
+        label = value if value.isidentifier() and value not in ("True", "False") else label
         name = known or unused(f"@{_ascii(label, 'value')}", set(self.parameters))
         self.parameters[name] = value
         return name
@@ -124,6 +146,8 @@ class Sql:
 
     def _terms(self, alias: str, check: Check) -> list[str]:
         assert not isinstance(check, Owner)
+        if isinstance(check, Either):
+            return self._either(alias, check)
         place = property_of(alias, check.path)
         if isinstance(check, Compare):
             return self._comparison(place, check)
@@ -131,7 +155,7 @@ class Sql:
             itself = " AND ".join(self.terms(place, check.inner))
             return [f"(({itself}) OR {self._terms(alias, check._replace(or_itself=False))[0]})"]
         if not check.many:
-            return self.terms(place, check.inner) or [f"IS_OBJECT({place})"]
+            return object_passing(self, place, check.inner)
         match check.inner:
             case ():
                 return [f"ARRAY_LENGTH({place}) > 0"]
@@ -141,6 +165,18 @@ class Sql:
         clauses = [f"SELECT VALUE {element} FROM {element} IN {place}"]
         clauses += where(self.terms(element, check.inner))
         return ["EXISTS(\n" + indent("\n".join(clauses), "    ") + "\n)"]
+
+    def _either(self, alias: str, check: Either) -> list[str]:
+        if check.negative and is_approximate(check):
+            # The opposite of letting too much through would lose records. Python decides alone.
+            return []
+        was, self._is_in_option = self._is_in_option, True
+        options = [self.terms(alias, option) or ["true"] for option in check.options]
+        self._is_in_option = was
+        joined = (f"({' AND '.join(terms)})" if terms[1:] else terms[0] for terms in options)
+        passes = f"({' OR '.join(joined)})"
+        # A test of what is missing is undefined, and so is its opposite.
+        return [f"NOT ({passes} ?? false)" if check.negative else passes]
 
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"
@@ -153,7 +189,12 @@ class Sql:
 
         if check.op == "missing":
             return [f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"]
+        if check.op == "present":
+            return [f"IS_DEFINED({place})", f"NOT IS_NULL({place})"]
         first = check.values[0]
+        if check.op == "prefix":
+            starts = f"STARTSWITH({place}, {parameter(first)})"
+            return [f'(CONTAINS({place}, "~") OR {starts})' if check.escaped else starts]
         if check.op == "text":
             return [f"FullTextContainsAll({place}, {parameter(first)})"]
         if check.op == "near":
@@ -166,7 +207,11 @@ class Sql:
             return [f"NOT ARRAY_CONTAINS({self._parameter(first, 'leaving')}, {value})"]
         if check.op == "in" or (check.op == "eq" and check.optional):
             values = first if check.op == "in" else call("_listed", first)
-            return [f"ARRAY_CONTAINS({parameter(values, 's')}, {value})"]
+            values = call("_double", values) if check.as_number else values
+            # An empty list spares the whole query, and an empty tuple does not.
+            values = call("tuple", values) if self._is_in_option else values
+            name = self._parameter(values, first if first.isidentifier() else f"{label}s")
+            return [f"ARRAY_CONTAINS({name}, {value})"]
         if check.op == "eq":
             return [f"{value} = {first if _is_constant(first) else parameter(first)}"]
         may_lack = check.optional and check.extremes is None
@@ -210,6 +255,9 @@ def in_python(f: CosmosBody, record: str, checks: Sequence[Check]) -> str:
 def _in_python(f: CosmosBody, record: str, check: Check) -> str:
     if isinstance(check, Owner):
         return in_python(f, f"{record}.owner", check.inner)
+    if isinstance(check, Either):
+        passes = " or ".join(in_python(f, record, option) for option in check.options)
+        return f"not ({passes})" if check.negative else f"({passes})"
     value = value_at(record, check.path)
     if isinstance(check, Some):
         if not check.inner:
@@ -229,4 +277,9 @@ def _in_python(f: CosmosBody, record: str, check: Check) -> str:
         value = call("_from_id", value)
     if check.op == "range":
         return call("_within", value, *values)
-    return f"{value} {'==' if check.op == 'eq' else check.op} {values[0]}"
+    if check.op == "prefix":
+        return call("_starts", value, *values)
+    if check.op in ("missing", "present"):
+        return f"{value} is None" if check.op == "missing" else f"{value} is not None"
+    sign = {"eq": "==", "other": "!=", "in": "in", "not in": "not in"}[check.op]
+    return f"{value} {sign} {values[0]}"

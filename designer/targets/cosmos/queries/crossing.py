@@ -1,12 +1,13 @@
 """Getting from records to those related to them, and from an operation's tests to checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from designer.design.conditions import compared_field
 from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Hop
 from designer.design.operations import SEARCHES
-from designer.design.values import Path
+from designer.design.values import Operator, Path
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.planning.upkeep import is_repeated
@@ -14,10 +15,19 @@ from designer.layout.routes import Route
 from designer.layout.slots import Node, Role, Slot
 from designer.queries.signatures import Test
 from designer.queries.source import Unsupported, call
-from designer.targets.cosmos.queries.conditions import ASCII, NUMBERS, Check, Compare, Owner, Some
+from designer.targets.cosmos.queries.conditions import (
+    ASCII,
+    NUMBERS,
+    Check,
+    Compare,
+    Either,
+    Owner,
+    Some,
+)
 from designer.targets.cosmos.queries.conversions import (
     callers_id,
     is_text_id,
+    literal,
     stored,
     stored_id,
 )
@@ -211,7 +221,7 @@ def convert_parameters(f: CosmosBody, tests: Sequence[Test], needed: Sequence[st
         if test.op in SEARCHES:
             convert_search(f, test)
             continue
-        for name in test.parameters:
+        for name in () if test.op == "prefix" else test.parameters:
             with f.temporary():
                 each = f.name("value") if test.op == "in" else name
             field = _tested_field(f, test)
@@ -238,7 +248,63 @@ def _tested_field(f: CosmosBody, test: Test) -> Field | None:
     return field
 
 
+def _operands(f: CosmosBody, test: Test) -> tuple[str, ...]:
+    """Expressions for what a test compares with, in their stored form."""
+    field = compared_field(f.graph, test.entity, test.path or ("id",))
+
+    def written(value: object) -> str:
+        if isinstance(value, tuple):
+            return f"[{', '.join(map(written, value))}]"
+        if value is None or test.op == "prefix":
+            return literal(value)
+        text = literal(f.layout.target.stored(value, field, f.graph.shapes))
+        return text if _tested_field(f, test) else stored_id(f, test.entity, text)
+
+    return test.parameters or tuple(map(written, test.fixed))
+
+
+def _operator(test: Test) -> Operator:
+    if test.op == "any" or test.op in ("ne", "exists"):
+        raise Unsupported(f"“{test.op}” is no comparison of one value.")
+    return test.op
+
+
+def tested_hops(tests: Sequence[Test]) -> Iterator[Hop]:
+    for test in tests:
+        yield from [test.hop] if test.hop else tested_hops(test.nested)
+
+
 def checks_for(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]:
+    checks = _positive(f, entity, [t for t in tests if t.op != "any" and not t.is_negative])
+    checks += [_lacking(f, test) for test in tests if test.is_negative]
+    for choice in (test for test in tests if test.op == "any"):
+        checks.append(Either(tuple(_option(f, option) for option in choice.nested)))
+    return checks
+
+
+def _option(f: CosmosBody, test: Test) -> tuple[Check, ...]:
+    """As a check of the record itself, which is what a query can join with other options."""
+    checks = checks_for(f, test.entity, [test])
+    if not any(isinstance(check, Owner) for check in checks):
+        return tuple(checks)
+    found = select(f, f.layout.home(test.entity), checks)
+    return (has_id(f, all_of(f, test.entity, f.hold(plural(test.entity), found.as_list))),)
+
+
+def _lacking(f: CosmosBody, test: Test) -> Check:
+    """That the record has no value which passes the test's opposite."""
+    opposite = test._replace(op="eq") if test.op == "ne" else test._replace(fixed=(True,))
+    checks = _positive(f, test.entity, [opposite])
+    match checks:
+        case [Compare(path, "present")]:
+            return Compare(path, "missing", ())
+        case [Compare(path, "eq", values, False)]:
+            # In this form the index serves it.
+            return Either(((Compare(path, "missing", ()),), (Compare(path, "other", values),)))
+    return Either((tuple(checks),), negative=True)
+
+
+def _positive(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]:
     node = f.layout.home(entity).node
     on_fields = [test for test in tests if test.path]
     checks = [_on_id(f, node, test) for test in tests if not test.path and test.hop is None]
@@ -246,7 +312,7 @@ def checks_for(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]
         slot = node.holding(name)
         assert slot is not None
         checks += on_field(f, [test for test in on_fields if test.path[0] == name], 1, (slot.name,))
-    given = {test.path: test.parameters[0] for test in on_fields if test.op == "eq"}
+    given = {test.path: _operands(f, test)[0] for test in on_fields if test.op == "eq"}
     key = [given.get((field.name,), "") for field in f.graph.identity(entity)]
     if len(key) > 1 and all(key) and node.identity is not None:
         checks.append(has_id(f, End(entity, call("_id_text", *key))))
@@ -261,9 +327,9 @@ def _on_id(f: CosmosBody, node: Node, test: Test) -> Check:
         raise Unsupported(f"The key of {test.entity} has several fields, so it has no range.")
     path = (node.identity.name,)
     if test.op == "range" and spells_number(f.graph, node, path):
-        return Compare(path, "range", test.parameters, as_number=True, extremes=NUMBERS)
-    escaped = test.op == "range" and is_escaped(f.graph, node)
-    return Compare(path, test.op, test.parameters, escaped=escaped)
+        return Compare(path, "range", _operands(f, test), as_number=True, extremes=NUMBERS)
+    escaped = test.op in ("range", "prefix") and is_escaped(f.graph, node)
+    return Compare(path, _operator(test), _operands(f, test), escaped=escaped)
 
 
 def _extremes(field: Field) -> tuple[str, str] | None:
@@ -286,21 +352,25 @@ def on_field(f: CosmosBody, tests: Sequence[Test], depth: int, here: Path) -> li
     checks: list[Check] = [
         Compare(
             at,
-            test.op,
-            test.parameters,
+            _operator(test),
+            _operands(f, test),
             is_number_as_text(field) and (test.op == "range" or field.type != "long"),
             test.op == "range" and (field.nullable or not (always or arrays)),
             _extremes(field),
         )
         for test in tests
-        if len(test.path) == depth
+        if len(test.path) == depth and test.op != "exists"
     ]
     for name in dict.fromkeys(test.path[depth] for test in tests if test.path[depth:]):
         deeper = [test for test in tests if test.path[depth : depth + 1] == (name,)]
         checks += on_field(f, deeper, depth + 1, (*at, name))
-    for level in reversed(range(arrays)):
+    for level in reversed(range(arrays if checks else 0)):
         checks = [Some(() if level else here, tuple(checks))]
-    return [Some(here, tuple(checks), or_itself=True)] if is_mixed else checks
+    checks = [Some(here, tuple(checks), or_itself=True)] if is_mixed and checks else checks
+    # Existing is said of an array itself, not of its elements.
+    if any(test.op == "exists" and len(test.path) == depth for test in tests):
+        checks.append(Compare(here, "present", ()))
+    return checks
 
 
 def _on_hop(f: CosmosBody, hop: Hop, test: Test) -> list[Check]:
@@ -317,8 +387,8 @@ def _on_hop(f: CosmosBody, hop: Hop, test: Test) -> list[Check]:
                 inner.append(check)
         return [Some((slot.name,), tuple(inner), slot.many), *checks]
     first = test.nested[0]
-    if not (test.nested[1:] or first.path or first.hop or first.op == "range"):
-        source = End(hop.other, first.parameters[0], many=first.op == "in")
+    if first.op in ("eq", "in") and not (test.nested[1:] or first.path or first.hop):
+        source = End(hop.other, _operands(f, first)[0], many=first.op == "in")
     else:
         found = select(f, f.layout.home(hop.other), checks_for(f, hop.other, test.nested))
         source = all_of(f, hop.other, f.hold(plural(label_of(f, hop)), found.as_list))

@@ -21,6 +21,7 @@ from designer.targets.cosmos.queries.conditions import (
     Sql,
     in_python,
     is_approximate,
+    object_passing,
     property_of,
     where,
 )
@@ -247,7 +248,7 @@ def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, lis
         source = property_of(alias, (slot.name,))
         alias = sql.alias((slot.name,)) if slot.many else source
         joins += [f"JOIN {alias} IN {source}"] if slot.many else []
-        terms += sql.terms(alias, checks) or ([] if slot.many else [f"IS_OBJECT({source})"])
+        terms += sql.terms(alias, checks) if slot.many else object_passing(sql, source, checks)
     return alias, [*joins, *where(terms)]
 
 
@@ -283,7 +284,7 @@ def _items(
     key, order = _key(place.collection, known), _served_order(f, place, checks, wish, known)
     # The SDK fails when it merges partitions in which a sorted value is there and is missing.
     if order and wish.order and key is None:
-        tested = {check.path for check in checks if isinstance(check, Compare)}
+        tested = {one.path for one in checks if isinstance(one, Compare) and one.op != "missing"}
         untested = (one for one in wish.order if one.path not in tested)
         sparse = tuple(one for one in untested if may_lack(f.graph, place.root, one.path))
         if sparse and not wish.order[1:] and wish.limit:

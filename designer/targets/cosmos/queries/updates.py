@@ -69,7 +69,9 @@ def _steps(f: CosmosBody, entity: str, path: Path, name: str, tests: Sequence[Te
     fields = follow(f.graph.every_field(entity), path, f.graph.shapes)
     for depth, field in enumerate(fields, 1):
         steps.append(string(field.name if depth > 1 else name))
-        tested = [test for test in tests if test.path[:depth] == path[:depth]]
+        tested = [
+            test for test in tests if test.path[:depth] == path[:depth] and not test.is_negative
+        ]
         checks: Sequence[Check] = crossing.on_field(f, tested, depth, ()) if tested else ()
         while depth < len(path) and field.type == "array" and field.items is not None:
             checks = checks[0].inner if checks and isinstance(checks[0], Some) else ()
@@ -181,7 +183,7 @@ def each_match(f: CosmosBody, effect: e.Match, scene: Scene) -> None:
     scene = scene._replace(subject=record, change=change, tests=tests)
     with f.block(header):
         if change is None:
-            tested = (test.hop for test in tests if test.hop)
+            tested = crossing.tested_hops(tests)
             deletes.remove(f, effect.then, scene, spoiled_by_delete(f.documents, tested))
         else:
             scene.then(f, effect.then)

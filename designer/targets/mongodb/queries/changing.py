@@ -151,7 +151,7 @@ class Changes:
             if not conditions:
                 return "$[]"
             name = names.new(noun if noun.isascii() and noun.isalpha() else "item").replace("_", "")
-            prefixed = [c._replace(path=(name, *c.path)) for c in conditions]
+            prefixed = [c.under(name) for c in conditions]
             filters.append(document(prefixed, top=False))
             return f"$[{name}]"
 

@@ -18,6 +18,7 @@ from designer.targets.mongodb.queries.filters import (
     Ids,
     by_id,
     document,
+    either,
     folded,
     id_path,
     identity,
@@ -27,6 +28,7 @@ from designer.targets.mongodb.queries.filters import (
     link_to,
     of_its_kind,
     on_fields,
+    operands,
     shifted,
 )
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
@@ -56,7 +58,7 @@ def _leaves(clause: Clause) -> Iterator[Clause]:
     if not clause.inner:
         yield clause
     for inner in clause.inner:
-        yield from _leaves(inner._replace(path=clause.path + inner.path))
+        yield from _leaves(inner.under(*clause.path))
 
 
 class Searches:
@@ -203,13 +205,25 @@ class Searches:
     def matching(self, entity: str, tests: Sequence[Test]) -> list[Clause]:
         """The clauses for a `where`. What takes a request of its own is looked up here."""
         place = self.layout.home(entity)
-        own = [test for test in tests if test.hop is None]
+        own = [test for test in tests if test.hop is None and test.op != "any"]
         clauses = on_fields(self.graph, place.node, own) + self._bucket_bounds(place, own)
         related = [test for test in tests if test.hop is not None]
         for test in related:
             assert test.hop is not None
             found = self.through(test.hop, self.matching(test.hop.other, test.nested))
             clauses += self.anywhere(place, found) if len(related) > 1 else found
+        for choice in (test for test in tests if test.op == "any"):
+            clauses.append(either(self._option(place, option) for option in choice.nested))
+        return clauses
+
+    def _option(self, place: Place, option: Test) -> list[Clause]:
+        """As a test of the record itself, which is what a filter can join with other options."""
+        clauses = self.matching(option.entity, [option])
+        if option.hop is None:
+            # Without the bounds of its bucket, which only narrow the search.
+            return [clause for clause in clauses if not clause.up]
+        if any(clause.up for clause in clauses):
+            return [by_id(place.node, self.select(place, clauses, role="matching").ids())]
         return clauses
 
     def anywhere(self, place: Place, clauses: list[Clause]) -> list[Clause]:
@@ -223,7 +237,7 @@ class Searches:
         first, last = map(place.root.with_role, (Role.BUCKET_FIRST, Role.BUCKET_LAST))
         if not is_bucketed(place) or first is None or last is None:
             return []
-        ranges = [t.parameters for t in tests if t.op == "range" and t.path == (first.source,)]
+        ranges = [operands(t) for t in tests if t.op == "range" and t.path == (first.source,)]
         return [
             Clause((slot.name,), call("_between", *bounds), up=1, exact=False)
             for low, high in ranges[:1]

@@ -85,7 +85,7 @@ def _contract(signature: Signature) -> str:
         sentences.append("Gives whether anything changed.")
     if signature.change and signature.change.changes:
         sentences.append("Fields that the changes leave out stay as they are.")
-    if any(test.op == "range" for test in signature.tests):
+    if any(test.op == "range" and test.parameters for test in signature.tests):
         sentences.append("A range includes its start but not its end; an empty bound is open.")
     sentences += (
         SEARCH_CONTRACTS[test.op] for test in signature.tests if test.op in SEARCH_CONTRACTS

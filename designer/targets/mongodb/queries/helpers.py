@@ -144,6 +144,23 @@ def _vector(values: Any, dimensions: int) -> list[float]:
     return numbers
 
 
+def _unequal(value: Any) -> dict[str, Any]:
+    """A record without the field passes, and an array if no element is equal."""
+    return {"$nin": _among([value])["$in"]}
+
+
+def _starting(prefix: Any) -> dict[str, Any]:
+    """A range up to the first text that starts otherwise, so nothing is read as a pattern."""
+    if not isinstance(prefix, str):
+        raise TypeError("Expected a text to start with.")
+    stem = prefix.rstrip("\U0010ffff")
+    if not stem:
+        return {"$gte": prefix}
+    # Texts sort by code point, and those from D800 to DFFF are no characters.
+    following = 0xE000 if stem[-1] == "\ud7ff" else ord(stem[-1]) + 1
+    return {"$gte": prefix, "$lt": stem[:-1] + chr(following)}
+
+
 def _in_order(found: Any, path: list[str], names: list[str]) -> Any:
     """A copy in which the ids at that path have their fields in order, as equal ids must."""
     if isinstance(found, list | tuple):

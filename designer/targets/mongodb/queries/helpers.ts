@@ -159,6 +159,30 @@ function _vector(values: unknown, dimensions: number): number[] {
   return numbers;
 }
 
+/** A record without the field passes, and an array if no element is equal. */
+function _unequal(value: unknown): any {
+  return { $nin: _among([value]).$in };
+}
+
+/** A range up to the first text that starts otherwise, so nothing is read as a pattern. */
+function _starting(prefix: unknown): any {
+  // The driver would send half a character as another character.
+  if (typeof prefix !== "string" || /\p{Surrogate}/u.test(prefix)) {
+    throw new Error("Expected a text to start with, of whole characters.");
+  }
+  const points = Array.from(prefix, (character) => Number(character.codePointAt(0)));
+  while (points.at(-1) === 0x10ffff) {
+    points.pop();
+  }
+  const last = points.pop();
+  if (last === undefined) {
+    return { $gte: prefix };
+  }
+  // Texts sort by code point, and those from D800 to DFFF are no characters.
+  points.push(last === 0xd7ff ? 0xe000 : last + 1);
+  return { $gte: prefix, $lt: points.map((point) => String.fromCodePoint(point)).join("") };
+}
+
 /** A copy in which the ids at that path have their fields in order, as equal ids must. */
 function _inOrder(found: any, path: string[], names: string[]): any {
   if (Array.isArray(found)) {

@@ -15,7 +15,7 @@ from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries import links, subsets
 from designer.targets.mongodb.queries.filters import Ids, by_id, identity, is_bucketed
 from designer.targets.mongodb.queries.objects import LinkValues, Named, Record, about_one, stored
-from designer.targets.mongodb.queries.source import array, ordered, strings
+from designer.targets.mongodb.queries.source import array, literal, ordered, strings
 from designer.targets.mongodb.queries.writer import Records, Scene, Writer
 from designer.targets.mongodb.routing import can_repeat_ids
 from designer.text import indefinite
@@ -151,12 +151,8 @@ def _checked(w: Writer, new: New, given: str) -> str:
 def _filled(w: Writer, given: str, rules: list[Default]) -> str:
     target, entries = w.layout.target, []
     for path, declared, value, variant in rules:
-        text = target.json_text(target.stored(value, declared, w.graph.shapes))
-        if isinstance(value, str | bool) or (isinstance(value, int) and abs(value) < 2**31):
-            literal = string(value) if isinstance(value, str) else repr(value)
-        else:
-            literal = call("_from_json", string(text))
-        entries.append(array([strings(path), literal, *map(string, variant)]))
+        text = literal(target.stored(value, declared, w.graph.shapes))
+        entries.append(array([strings(path), text, *map(string, variant)]))
     return call("_with_defaults", given, array(entries)) if entries else given
 
 

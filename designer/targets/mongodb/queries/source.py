@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from bson import Int64
+
 from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.queries.source import Unsupported, call, mapping
+from designer.targets.mongodb.values import json_text
 from designer.text import quoted
 
 
@@ -23,6 +26,15 @@ def strings(texts: Iterable[str]) -> str:
 
 def operator(name: str, value: str) -> str:
     return mapping({name: value})
+
+
+def literal(value: object) -> str:
+    """A value as the driver takes it."""
+    if isinstance(value, str):
+        return string(value)
+    if value is None or isinstance(value, bool) or (isinstance(value, int) and abs(value) < 2**31):
+        return repr(int(value) if isinstance(value, Int64) else value)
+    return call("_from_json", string(json_text(value)))
 
 
 def ordered(each: str, item: str, keys: Sequence[tuple[str, bool]], limit: int | None) -> str:

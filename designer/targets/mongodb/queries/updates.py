@@ -11,6 +11,7 @@ from designer.queries.source import call
 from designer.targets.mongodb.queries import subsets
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
+    IS_ARRAY,
     Clause,
     Ids,
     by_id,
@@ -20,11 +21,9 @@ from designer.targets.mongodb.queries.filters import (
     outer,
     within,
 )
-from designer.targets.mongodb.queries.source import operator, strings
+from designer.targets.mongodb.queries.source import strings
 from designer.targets.mongodb.queries.writer import Scene, Writer
 from designer.text import quoted
-
-_IS_ARRAY = operator("$type", '"array"')
 
 
 def refuse_unknown_keys(w: Writer, change: Assignment | None) -> None:
@@ -63,18 +62,18 @@ def _set_inside(
     """In an array, in the elements that pass the tests on it. Gives that the array must exist."""
     assert slot.field is not None
     chain = follow([slot.field], (slot.field.name, *path[1:]), w.graph.shapes)
-    stored = (slot.name, *path[1:])
+    stored, tests = (slot.name, *path[1:]), [test for test in tests if not test.is_negative]
     arrays = [end for end, step in enumerate(chain[:-1], 1) if "array" in step.types]
     for end, deeper in zip(arrays, [*arrays[1:], None], strict=False):
         on_it = [test for test in tests if test.path[:end] == path[:end] and len(test.path) > end]
         conditions = in_value(w.graph, chain[end - 1], on_it, end)
         if deeper is not None:
-            conditions.append(Clause(stored[end:deeper], _IS_ARRAY, exact=False))
+            conditions.append(Clause(stored[end:deeper], IS_ARRAY, exact=False))
         update.elements[stored[:end]] = conditions
     update.sets[stored] = value
     if chain[-1].required:
         update.kept.add(stored)
-    return [Clause(stored[:end], _IS_ARRAY, exact=False) for end in arrays[:1]]
+    return [Clause(stored[:end], IS_ARRAY, exact=False) for end in arrays[:1]]
 
 
 def refresh_copies(w: Writer, effect: RefreshCopies, scene: Scene) -> None:

@@ -204,6 +204,10 @@ def _within(value: Any, start: Any, end: Any) -> bool:
         return False
 
 
+def _starts(value: Any, prefix: str) -> bool:
+    return isinstance(value, str) and value.startswith(prefix)
+
+
 def _rank(value: Any) -> tuple[int, Any]:
     """A sort key for any value. What is missing comes first."""
     if value is None:

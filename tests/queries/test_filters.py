@@ -1,0 +1,132 @@
+"""Fixed values, `ne`, `exists`, `prefix` and `any` on MongoDB and the Cosmos-protocol server."""
+
+import pytest
+
+from designer.advice import advise
+from designer.design.file import design_from_data
+from designer.errors import DesignError
+from designer.targets.mongodb.queries import load
+from tests.queries.filter_workloads import filtered_design, messages_design
+from tests.queries.layouts import allowed_advice
+from tests.queries.test_cosmos_answers import play_all
+from tests.queries.test_priced_requests import compare
+from tests.queries.test_same_answers import play_everywhere
+from tests.support.exports import create_collections
+
+FIELDS = [
+    {"name": "n", "type": "int", "required": True},
+    {"name": "name", "type": "string", "nullable": True},
+    {"name": "a.b", "type": "string", "nullable": True},
+    {"name": "state", "type": "string", "enum": ["new", "paid"]},
+    {"name": "at", "type": "date", "min": "2020-01-01"},
+    {"name": "price", "type": "decimal"},
+    {"name": "tags", "type": "array", "items": {"type": "string", "nullable": True}},
+    {"name": "box", "type": "object", "fields": [{"name": "size", "type": "int"}]},
+]
+
+
+def things(*wheres):
+    operations = [
+        {"name": f"read {n}", "kind": "read", "entity": "Thing", "where": where, "fields": ["n"]}
+        for n, where in enumerate(wheres)
+    ]
+    entities = [{"name": "Thing", "fields": FIELDS}]
+    return design_from_data(
+        {"format": 2, "name": "Things", "entities": entities, "operations": operations}
+    )
+
+
+def finders(database, documents, *conditions):
+    """For each condition, a function that gives the positions of the documents that pass."""
+    advice = advise(things(*([one] for one in conditions)), "mongodb")
+    create_collections(database, advice)
+    database.things.insert_many([one | {"n": n} for n, one in enumerate(documents)])
+    return [
+        lambda *given, read=read: sorted(one["n"] for one in read(database, *given))
+        for read in load(advice.layout).values()
+    ]
+
+
+def test_what_is_missing_null_or_in_an_array(mongo_database):
+    texts = [{}, {"name": None, "a.b": None}, {"name": "x", "a.b": "x"}, {"name": "y", "a.b": "y"}]
+    lists = [{"tags": []}, {"tags": [None]}, {"tags": ["x", "y"]}, {"tags": ["y"], "box": {}}]
+    expected = [
+        *(({"field": f, "op": "ne", "value": "x"}, [0, 1, 3, 4, 5, 6, 7]) for f in ("name", "a.b")),
+        *(({"field": f, "op": "exists"}, [2, 3]) for f in ("name", "a.b")),
+        *(({"field": f, "value": None}, [0, 1, 4, 5, 6, 7]) for f in ("name", "a.b")),
+        ({"field": "tags", "op": "ne", "value": "x"}, [0, 1, 2, 3, 4, 5, 7]),
+        ({"field": "tags", "op": "exists"}, [4, 5, 6, 7]),
+        ({"field": "tags", "op": "exists", "value": False}, [0, 1, 2, 3]),
+        ({"field": ["box", "size"], "op": "ne", "value": 1}, list(range(8))),
+        ({"any": [{"field": "a.b", "value": "y"}, {"field": "tags", "value": "x"}]}, [3, 6]),
+    ]
+    found = finders(mongo_database, texts + lists, *(condition for condition, _ in expected))
+    assert [find() for find in found] == [passing for _, passing in expected]
+
+
+def test_a_prefix_is_any_text_and_never_a_pattern(mongo_database):
+    letters = ["", "a", "b", ".", "*", "\\", "\0", "é", "\ud7ff", "\ue000", "\uffff", "\U00010000"]
+    letters += ["\U0001f600", "\U0010ffff"]
+    names = sorted({one + other for one in letters for other in letters})
+    documents = [{"name": name} for name in names] + [{}, {"name": None}]
+    [find] = finders(mongo_database, documents, {"field": "name", "op": "prefix"})
+    for prefix in [*letters, "a\U0010ffff", "\U0010ffff" * 2, ".*"]:
+        assert find(prefix) == [n for n, name in enumerate(names) if name.startswith(prefix)]
+    with pytest.raises(TypeError):
+        find({"$gt": ""})
+
+
+@pytest.mark.parametrize(
+    ("condition", "problem"),
+    [
+        ({"field": "n", "value": "5"}, "does not fit “n”, which is of type int"),
+        ({"field": "n", "value": True}, "does not fit"),
+        ({"field": "at", "op": "ne", "value": "soon"}, 'Write "2024-01-31"'),
+        ({"field": "price", "value": "cheap"}, "Write 19.99"),
+        ({"field": "state", "value": "payed"}, "is never “payed”"),
+        ({"field": "state", "value": ["new"]}, "For several, use “in”"),
+        ({"field": "state", "op": "in", "value": []}, "at least one value"),
+        ({"field": "state", "op": "in", "value": ["new", None]}, "use “exists” with false"),
+        ({"field": "n", "op": "range", "value": 3}, "takes two bounds"),
+        ({"field": "price", "op": "range", "value": ["10", 9.5]}, "lower bound of “price” first"),
+        ({"field": "n", "op": "prefix"}, "needs a text"),
+        ({"field": "name", "op": "exists", "value": "yes"}, "takes true, or false"),
+        ({"field": "id", "op": "exists"}, "every Thing has"),
+        ({"field": "box", "value": {"size": 1}}, "Name a field inside it"),
+        ({"any": [{"field": "n"}, {"any": [{"field": "n", "value": 1.5}]}]}, "does not fit"),
+    ],
+)
+def test_a_value_that_does_not_fit_is_refused(condition, problem):
+    with pytest.raises(DesignError, match=problem):
+        things([condition])
+
+
+def test_the_advised_layout(mongo):
+    play_everywhere(mongo, [advise(messages_design(), "mongodb")], rounds=2)
+
+
+def test_the_requests_are_those_priced():
+    assert compare([messages_design()]) > 50
+
+
+@pytest.mark.slow
+def test_every_allowed_layout(mongo):
+    play_everywhere(mongo, list(allowed_advice(messages_design())), rounds=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_every_allowed_layout_of_a_random_design(mongo, seed):
+    design = filtered_design(seed)
+    assert compare([design])
+    play_everywhere(mongo, list(allowed_advice(design)), rounds=1)
+
+
+def test_the_advised_layout_on_cosmos(cosmos):
+    play_all(cosmos, [advise(messages_design(), "cosmos")])
+
+
+@pytest.mark.slow
+def test_every_allowed_layout_on_cosmos(cosmos):
+    for design in (messages_design(), filtered_design(4, target="cosmos")):
+        play_all(cosmos, allowed_advice(design, target="cosmos"))
