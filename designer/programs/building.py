@@ -40,8 +40,6 @@ class Body:
         self._open = [self.statements]
         # The `if` that has just ended, which an `else` may follow.
         self._ended: If | None = None
-        self._loops = 0
-        self.writes = 0
 
     def name(self, *labels: str) -> str:
         """A new variable, called by the first label that is free."""
@@ -77,7 +75,6 @@ class Body:
         return name
 
     def write(self, request: Expression, result: str | None = None) -> None:
-        self.writes += 2 if self._loops else 1
         self.add(Assign(result, request) if result else Evaluate(request))
 
     def note(self, text: str) -> None:
@@ -118,10 +115,8 @@ class Body:
     def _headed(self, header: str) -> Iterator[None]:
         node = statement(f"{header}:")
         assert isinstance(node, If | For)
-        self._loops += isinstance(node, For)
         with self._inside(node.body):
             yield
-        self._loops -= isinstance(node, For)
         if node.body:
             self.add(node)
         self._ended = node if isinstance(node, If) else None
@@ -140,21 +135,21 @@ class Body:
         self._open.append(block)
         self._ended = None
         yield
-        if not self.has_grown((0, 0)):
+        if not self.has_grown(0):
             block.clear()
         self._open.pop()
         self._ended = None
 
-    def mark(self) -> tuple[int, int]:
+    def mark(self) -> int:
         """A place in the block that is being written."""
-        return len(self._open[-1]), self.writes
+        return len(self._open[-1])
 
-    def has_grown(self, mark: tuple[int, int]) -> bool:
-        return any(not isinstance(node, Comment) for node in self._open[-1][mark[0] :])
+    def has_grown(self, mark: int) -> bool:
+        return any(not isinstance(node, Comment) for node in self._open[-1][mark:])
 
-    def rewind(self, mark: tuple[int, int]) -> None:
-        del self._open[-1][mark[0] :]
-        self.writes, self._ended = mark[1], None
+    def rewind(self, mark: int) -> None:
+        del self._open[-1][mark:]
+        self._ended = None
 
     def text(self) -> str:
         """Its expressions, one a line, to search in."""
@@ -165,8 +160,7 @@ class Body:
 class Function:
     """It takes `db` before its `parameters`, of which the last `optional` default to None.
 
-    `atomic`: it runs as one transaction. `refusal`: why it can only raise. `touched`: the
-    relationships that it may change something about, once that is known.
+    `atomic`: it runs as one transaction. `refusal`: why it can only raise.
     """
 
     name: str
@@ -175,5 +169,4 @@ class Function:
     body: Body
     optional: int = 0
     atomic: bool = False
-    touched: set[str] | None = None
     refusal: Exception | None = None

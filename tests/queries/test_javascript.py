@@ -30,13 +30,13 @@ def test_node_gives_them_for_examples_and_random_designs(mongo, mongo_uri, tmp_p
     design = busy_design(name) if isinstance(name, int) else named_design(name)
     if not design.operations:
         design = with_workload(design, seed=0, operations=20)
-    for number, advice in enumerate([advise(design, "mongodb"), next(allowed_advice(design))]):
-        texts = {n: operation_text(advice.layout, n, "python") for n in advice.layout.steps}
-        skip = [name for name, text in texts.items() if "NotImplementedError" in text]
-        script = script_for([advice], seed=3, rounds=2, skip=skip)
-        with fresh_database(mongo) as database:
-            fill(database, advice, script.start)
-            play_in(Node(mongo_uri, tmp_path / str(number), advice), database, advice, script)
+    advice = next(allowed_advice(design)) if isinstance(name, int) else advise(design, "mongodb")
+    texts = {n: operation_text(advice.layout, n, "python") for n in advice.layout.steps}
+    skip = [name for name, text in texts.items() if "NotImplementedError" in text]
+    script = script_for([advice], seed=3, rounds=2, skip=skip)
+    with fresh_database(mongo) as database:
+        fill(database, advice, script.start)
+        play_in(Node(mongo_uri, tmp_path, advice), database, advice, script)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from designer.layout.model import Layout
 from designer.programs.printing import Heading
 from designer.programs.python_types import PythonTypes
 from designer.queries.forms import SignatureForms
-from designer.queries.signatures import Signature
+from designer.queries.signatures import Signature, signatures
 from designer.targets.cosmos.values import is_stored_as_text
 
 _NATIVE = {
@@ -34,6 +34,7 @@ def _given(field: Field, kind: FieldType) -> list[str]:
 class Headings:
     def __init__(self, layout: Layout, taken: Iterable[str]) -> None:
         self._forms = SignatureForms(forms := Forms(layout))
+        taken = {*taken, *(one.name for one in signatures(layout.graph).values())}
         self.types = PythonTypes(forms, taken, _answered, _given)
 
     def of(self, name: str, signature: Signature) -> Heading:
