@@ -83,8 +83,8 @@ def _element(graph: Graph, entity: str, path: Path) -> object:
 def point_range(graph: Graph, operation: Operation) -> str | None:
     """What is wrong, if it has a range of points. Designs with one were valid once, and open."""
     for entity, item in graph.items(operation):
-        is_range = isinstance(item, Condition) and item.op == "range"
-        if is_range and _element(graph, entity, path := item.path) == "geoPoint":
+        path = item.path if isinstance(item, Condition) and item.op == "range" else ()
+        if path and _element(graph, entity, path) == "geoPoint":
             return f"{_name(path)} is a point, and points have no order for a range."
     return None
 

@@ -10,6 +10,7 @@ from typing import Any
 from designer.importers.draft import Data, Draft
 from designer.importers.names import is_usable
 from designer.importers.report import SourcePlace
+from designer.importers.search_indexes import keep_search, keys_of, kind_of
 from designer.text import quoted
 
 Index = Mapping[str, Any]
@@ -45,14 +46,18 @@ def is_stored_path(path: str) -> bool:
 
 def _keep(index: Index, entity: Data, override: Data) -> Iterator[str]:
     """Keeps what it can of one index, and yields what is lost."""
-    key = dict(index["key"])
+    key = keys_of(index)
     if key == {"_id": 1}:
         return
-    if not all(isinstance(order, int | float) for order in key.values()) or "$**" in "".join(key):
-        yield "it is left out, as a design holds no text, geospatial, hashed or wildcard index"
+    kind, is_ordered = kind_of(key), all(isinstance(order, int | float) for order in key.values())
+    if not (kind or is_ordered) or "$**" in "".join(key):
+        yield "it is left out, as a design holds no 2d, hashed or wildcard index"
         return
     if not 0 < len(key) <= _MOST_KEYS or not all(map(is_stored_path, key)):
         yield "it is left out, as a design cannot name its fields"
+        return
+    if kind:
+        yield from keep_search(index, kind, entity, override)
         return
     first = next(iter(key))
     field = next((f for f in entity["fields"] if len(key) == 1 and f["name"] == first), None)

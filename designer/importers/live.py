@@ -19,7 +19,8 @@ from designer.importers.documents.profile import PathProfile
 from designer.importers.documents.references import compared_values, could_refer, targets
 from designer.importers.names import is_usable, printable
 from designer.importers.reading import PendingImport
-from designer.importers.report import ImportNote, SourcePlace
+from designer.importers.report import ImportNote, Report, SourcePlace
+from designer.importers.search_indexes import vector_indexes
 from designer.importers.stored import (
     SYSTEM_DATABASES,
     SYSTEM_PREFIXES,
@@ -93,6 +94,8 @@ def _read_database(
             continue
         if (indexes := _if_allowed(_indexes, database, name)) is None:
             report.note("skipped", _FORBIDDEN, place, f"The indexes of {name}.")
+        elif info.get("type") == "collection":
+            indexes += _search_indexes(database, name, place, report)
         stored = StoredCollection(collection, info.get("options", {}), indexes or [])
         stored.find_shard_key(shard_keys or {}, database.name, name)
         found.append(stored)
@@ -119,6 +122,23 @@ def _listing(database: Mongo, reading: PendingImport) -> list[Mapping[str, Any]]
 
 def _indexes(database: Mongo, name: str) -> list[Mapping[str, Any]]:
     return list(database[name].list_indexes())
+
+
+def _search_indexes(
+    database: Mongo, name: str, place: SourcePlace, report: Report
+) -> Iterator[Mapping[str, Any]]:
+    try:
+        described = list(database[name].list_search_indexes())
+    except OperationFailure as failure:
+        # Most servers have no search, and each version says so in its own way.
+        if failure.code == UNAUTHORISED:
+            report.note("skipped", _FORBIDDEN, place, f"Any search indexes of {name}.")
+        return
+    for one in described:
+        if not (indexes := vector_indexes(one)):
+            text = printable(str(one.get("name")))
+            report.note("skipped", "Search indexes that are not for vectors", place, text)
+        yield from indexes
 
 
 def _shard_keys(database: Mongo) -> ShardKeys:

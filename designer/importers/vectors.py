@@ -7,7 +7,7 @@ from designer import limits
 from designer.design.values import Path, Similarity
 from designer.design.vectors import title_of
 from designer.importers.choosing import all_fields
-from designer.importers.draft import Data, Draft
+from designer.importers.draft import Data, Draft, rounded
 
 # Shorter arrays of one length are mostly something else, such as a value for each week or hour.
 FEWEST_DIMENSIONS = 64
@@ -32,8 +32,13 @@ def declared_vector(array: Data, title: object) -> Data | None:
 
 
 def make_vector(entity: Data, path: Path, dimensions: int, similarity: str = "cosine") -> bool:
-    """Whether there is an array of numbers at that path, or a vector, which now is that vector."""
-    found = list(_arrays_at(all_fields(entity), path))
+    """Whether the field at that path can be this vector, for all that is known. It then is."""
+    found = [
+        field
+        for field in _arrays_at(all_fields(entity), path)
+        if field.get("dimensions", dimensions) == dimensions
+        and field.get("avg_items", rounded(dimensions)) == rounded(dimensions)
+    ]
     for field in found:
         kept = {key: field[key] for key in _KEPT if key in field}
         field.clear()
@@ -46,7 +51,7 @@ def settle_offers(draft: Draft, wanted: bool | frozenset[str]) -> None:
     offers = draft.report.vectors
     for label, guess in list(offers.items()):
         entity = draft.entities.get(guess.entity, {})
-        if all(_types(one) == ["vector"] for one in _arrays_at(all_fields(entity), guess.path)):
+        if all(_types(one) != ["array"] for one in _arrays_at(all_fields(entity), guess.path)):
             del offers[label]
         elif wanted if isinstance(wanted, bool) else label in wanted:
             make_vector(entity, guess.path, guess.dimensions)
@@ -64,7 +69,7 @@ def _arrays_at(fields: list[Data], path: Path) -> Iterator[Data]:
             field = field["items"]
         if path[1:]:
             yield from _arrays_at(field.get("fields", []), path[1:])
-        elif _types(field) == ["vector"] or _holds_numbers(field):
+        elif _types(field) in (["vector"], ["any"]) or _holds_numbers(field):
             yield field
 
 

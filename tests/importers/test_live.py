@@ -59,7 +59,7 @@ def test_counts_validators_indexes_and_references(mongo_uri, mongo_database, tmp
     assert (link.parent, link.parents.field, link.stored_as) == ("User", "by", "parent_ref")
     override = design.overrides["mongodb"]["Post"]
     assert ([index.fields for index in override.indexes], override.ttl.seconds) == (
-        [("by", "-n")],
+        [("by", "-n"), ("body",)],
         60,
     )
     reads = {

@@ -13,6 +13,7 @@ from designer.importers.schemas.openness import VALIDATOR
 from designer.importers.schemas.resolver import Schema, SchemaFile, title
 from designer.importers.schemas.scripts import ScriptStep, validator_parts
 from designer.importers.schemas.validators import apply_validator
+from designer.importers.search_indexes import keys_of
 
 _NOT_READ = "Parts of a script that were not read"
 
@@ -53,7 +54,8 @@ class Collections:
         if action in ("validate", "revalidate"):
             known.validator, known.source = value, source
         elif action == "index":
-            known.indexes[value["name"]] = value, place
+            # One search index may hold several vectors.
+            known.indexes[value["name"] + value.get("vector", {}).get("path", "")] = value, place
         elif action == "modify index":
             for name in _indexes_called(known, value.get("name", value.get("keyPattern"))):
                 seconds = value.get("expireAfterSeconds")
@@ -109,7 +111,7 @@ class Collections:
         """An index is the only sign of a field that the validator does not mention."""
         cases = entity.get("variants", {}).get("cases", ())
         in_cases = {member["name"] for case in cases for member in case["fields"]}
-        for path in index["key"]:
+        for path in keys_of(index):
             names = path.split(".")
             if (
                 "$" in path
@@ -144,5 +146,6 @@ def _indexes_called(collection: _Collection, name_or_key: Any) -> list[str]:
     return [
         name
         for name, (index, _) in collection.indexes.items()
-        if name_or_key in ("*", name) or name_or_key == index["key"]
+        if name_or_key in (index["name"], index["key"])
+        or (name_or_key == "*" and "vector" not in index)
     ]

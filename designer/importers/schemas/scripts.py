@@ -12,18 +12,19 @@ from designer.importers.schemas import javascript
 from designer.importers.schemas.javascript import Handle, ScriptCall, ScriptReader
 from designer.importers.schemas.resolver import Schema
 from designer.importers.schemas.rules import as_list, as_object
+from designer.importers.search_indexes import vector_indexes
 from designer.importers.sources import Window
 
 _INDEXING = ("createIndex", "ensureIndex", "createIndexes")
+_SEARCHING = ("createSearchIndex", "createSearchIndexes", "updateSearchIndex")
 _COMMANDS = ("runCommand", "adminCommand", "command")
 _UNREAD = {
     "insert": "its documents", "insertOne": "its document", "insertMany": "its documents",
-    "shardCollection": "the shard key", "createSearchIndex": "the search index",
-    "createView": "the view",
+    "shardCollection": "the shard key", "createView": "the view",
 }  # fmt: skip
 _METHODS = frozenset({
     "createCollection", "drop", "dropIndex", "dropIndexes", "renameCollection", *_INDEXING,
-    *_COMMANDS, *_UNREAD,
+    "dropSearchIndex", *_SEARCHING, *_COMMANDS, *_UNREAD,
 })  # fmt: skip
 _NAMING = ("collMod", "create", "createIndexes", "collectionName", "name")
 _NAMED = re.compile(
@@ -147,6 +148,8 @@ def _collection_steps(options: Schema, on: Handle, place: SourcePlace) -> Iterat
     for index in map(as_object, as_list(options.get("indexes"))):
         key = index.get("key", index.get("keys"))
         yield _index(on, key, index | as_object(index.get("options")), place)
+    for described in as_list(options.get("searchIndexes")):
+        yield from _search_index(on, as_object(described), place)
     if "collMod" in options and isinstance(options.get("index"), dict):
         yield ScriptStep(on, "modify index", options["index"], place)
     for option in filter(options.get, _OPTIONS):
@@ -159,7 +162,23 @@ def _index(on: Handle, key: Any, options: Any, place: SourcePlace) -> ScriptStep
     if not (as_object(key) and isinstance(options.get("expireAfterSeconds", 0), int | float)):
         return ScriptStep(on, "unread", "an index whose key or expiry is not valid", place)
     name = str(options.get("name") or "_".join(f"{path}_{order}" for path, order in key.items()))
+    options = {option: value for option, value in options.items() if option != "vector"}
     return ScriptStep(on, "index", options | {"key": key, "name": name}, place)
+
+
+def _search_index(on: Handle, described: Schema, place: SourcePlace) -> Iterator[ScriptStep]:
+    indexes = vector_indexes(described)
+    yield from (ScriptStep(on, "index", index, place) for index in indexes)
+    if not indexes:
+        yield ScriptStep(on, "unread", "a search index that is not for vectors", place)
+
+
+def _described(arguments: list[Any]) -> list[Schema]:
+    """mongosh takes a name, a type and a definition; the drivers take them in one object."""
+    first, last = arguments[0] if arguments else None, arguments[-1] if arguments else None
+    if isinstance(first, list) or "definition" in as_object(first):
+        return list(map(as_object, as_list(first)))
+    return [{"name": first if isinstance(first, str) else None, "definition": last}]
 
 
 def _steps_of(call: ScriptCall, place: SourcePlace) -> Iterator[ScriptStep]:
@@ -184,6 +203,9 @@ def _steps_of(call: ScriptCall, place: SourcePlace) -> Iterator[ScriptStep]:
             # Node's driver lists whole indexes, where mongosh lists their keys.
             inner = as_object(as_object(key).get("key"))
             yield _index(on, inner, key, place) if inner else _index(on, key, second, place)
+    elif method in _SEARCHING:
+        for described in _described(call.arguments):
+            yield from _search_index(on, described, place)
     elif method == "drop":
         yield ScriptStep(on, "drop", None, place)
     elif method == "renameCollection":
@@ -205,5 +227,7 @@ def _command_steps(command: Schema, on: Handle, place: SourcePlace) -> Iterator[
         )
     elif verb in ("create", "collMod", "createIndexes"):
         yield from _collection_steps(command, on, place)
+    elif verb == "createSearchIndexes":
+        yield from _collection_steps({"searchIndexes": command.get("indexes")}, on, place)
     elif verb != "drop":
         yield ScriptStep(on, "unread", f"the command {verb[:60]}", place)
