@@ -86,6 +86,12 @@ class ExtraIndex(Part):
     def searched(self) -> tuple[str, ...]:
         return tuple(text for text in self.fields if text not in self.plain)
 
+    @property
+    def label(self) -> tuple[str, ...]:
+        """Its fields, with its kind beside those that it searches."""
+        marked = () if self.kind == "ordered" else self.searched
+        return tuple(f"{text} ({self.kind})" if text in marked else text for text in self.fields)
+
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         for key, kinds in (

@@ -8,6 +8,7 @@ from designer.design.graph import Graph
 from designer.design.model import Entity, Relationship
 from designer.design.storage import Choice
 from designer.design.values import Path
+from designer.diff import searches
 from designer.diff.documents import NAMING, NodeCheck
 from designer.diff.matching import paired
 from designer.diff.model import Aspect, Break, Change, ChangeKind, aspects
@@ -235,6 +236,10 @@ def _collection(
     if before.time_series != after.time_series:
         reason = f"The time series settings of {name} cannot change in place."
         yield Break(reason, frozenset(_housing(old, new.graph, element)))
+    known = set(map(_index_name, before.indexes))
+    for index in (one for one in after.indexes if one.search and _index_name(one) not in known):
+        for reason in searches.obstacles(old, before, new, index):
+            yield Break(reason, aspects(element, _index_name(index)))
     owners = (_root_id(new.graph, root)[0] for root in after.roots)
     asked = frozenset((owner, f"{overrides}.indexes") for owner in owners)
     yield from _indexes(before, after, element, asked, new.target.has_fixed_unique_keys)
@@ -268,6 +273,7 @@ def _expiry(
 
 def _index_name(index: Index) -> str:
     kind = f" for {quoted(index.only_type)} documents" if index.only_type else ""
+    kind += searches.settings(index)
     return f"{'unique ' if index.unique else ''}index on {quoted(index.keys_text)}{kind}"
 
 

@@ -175,7 +175,9 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
         return kept
 
     indexes = [
-        index if fields == index.fields else index.replace(fields=fields)
+        index
+        if fields == index.fields
+        else index.replace(fields=fields, plain=_texts(index.plain, respell))
         for index in override.indexes
         if (fields := paths(index.fields, "index"))
     ]

@@ -138,6 +138,9 @@ class _Calls:
 
     def of(self, operation: str, count: int) -> list[Call]:
         signature = self._signatures[operation]
+        # Its index would need a search service, and is built some time after the documents come.
+        if any(test.op == "similar" for test in signature.tests):
+            return []
         self._writes_left -= count * (
             signature.operation.kind not in ("read", "aggregate", "update")
         )

@@ -96,7 +96,7 @@ def remove_unique(request: HttpRequest, opened: Opened) -> HttpResponse:
 def remove_index(request: HttpRequest, opened: Opened) -> HttpResponse:
     def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         override = override_of(design, spot.label)
-        kept = [i for i in override.indexes if packed(i.fields) != request.GET.get("fields")]
+        kept = [i for i in override.indexes if packed(i.label) != request.GET.get("fields")]
         design = edits.set_override(
             design, design.target, spot.label, changed(override, indexes=kept)
         )

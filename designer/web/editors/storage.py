@@ -14,6 +14,12 @@ from designer.targets import get_target
 from designer.web.editors import inputs, numbers
 from designer.web.editors.base import Editor
 
+INDEX_KINDS = (
+    ("text", "Text: finds words"),
+    ("geo", "Geospatial: finds what is near"),
+    ("vector", "Vector: finds what is similar"),
+)
+
 
 def override_of(design: Design, entity: str) -> Override:
     return design.overrides.get(design.target, {}).get(entity, Override())
@@ -81,11 +87,18 @@ class NewIndex(_OverrideForm):
                 "Extra index", "status, -createdAt", required=True, help_text=help_text
             ),
             "unique": inputs.flag("Unique"),
+            "kind": inputs.one_of("Kind", INDEX_KINDS, blank="Ordinary"),
+            "plain": inputs.names(
+                "Filtered by", "tenantId", help_text="Stored fields that narrow such a search."
+            ),
         }
 
     def write(self, changes: dict[str, Any]) -> Design:
-        index = build(ExtraIndex, changes)
-        others = (each for each in self.part.indexes if each.fields != index.fields)
+        kind, plain = changes.get("kind") or "ordered", changes.get("plain") or ()
+        # Whatever filters goes first, unless it has been given a place.
+        fields = (*(text for text in plain if text not in changes["fields"]), *changes["fields"])
+        index = build(ExtraIndex, changes | {"fields": fields, "kind": kind, "plain": plain})
+        others = (each for each in self.part.indexes if each.label != index.label)
         return self.overridden(indexes=(*others, index))
 
     def summary(self, changes: dict[str, Any]) -> str:
