@@ -9,11 +9,12 @@ from designer.text import listed, quoted
 
 def settings(index: Index) -> str:
     """What tells it from another index on the same keys."""
-    how = index.search
-    if how is not None and how.dimensions:
+    if (how := index.search) is None:
+        return ""
+    if how.dimensions:
         return f" ({how.dimensions:,} dimensions, {how.similarity})"
-    weights = how and how.weights and f"weights {listed(map(str, how.weights))}"
-    stated = ", ".join(filter(None, (how and how.language, weights)))
+    weights = f"weights {listed(map(str, how.weights))}" if how.weights else ""
+    stated = ", ".join(filter(None, (how.language, weights)))
     return f" ({stated})" if stated else ""
 
 

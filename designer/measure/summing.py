@@ -120,7 +120,10 @@ def _notes(design: Design, data: Generated, layouts: int, played: list[str]) -> 
     yield from data.notes
     if layouts == 1:
         yield "The rules allow no other layout to compare with."
-    if missed := [quoted(o.name) for o in design.operations if o.name not in played]:
+    similar = [o.name for o in design.operations if any(c.op == "similar" for c in o.where)]
+    if similar:
+        yield f"Vector searches are left out: {listed(map(quoted, similar[:20]))}."
+    if missed := [quoted(o.name) for o in design.operations if o.name not in (*played, *similar)]:
         yield (
             "Left out, since the sample data or some layout refused every call: "
             f"{listed(missed[:20])}."

@@ -153,6 +153,24 @@ def test_keys_unique_groups_and_overrides(workspace):
     assert workspace.design.overrides["mongodb"]["Comment"].indexes == ()
 
 
+def test_a_vector_and_indexes_of_other_kinds(workspace):
+    workspace.save("Comment", "new-field", name="embedding")
+    vector = workspace.part("Comment").fields[-1]
+    workspace.save(vector.id, "field", dimensions="768", similarity="dot")
+    assert (workspace.part(vector.id).dimensions, workspace.part(vector.id).similarity) == (
+        768,
+        "dot",
+    )
+    workspace.save("Comment", "new-index", fields="text")
+    workspace.save("Comment", "new-index", fields="text", kind="text")
+    workspace.save("Comment", "new-index", fields="embedding", kind="vector", plain="createdAt")
+    workspace.press("Comment", "index/remove")
+    assert [index.label for index in workspace.design.overrides["mongodb"]["Comment"].indexes] == [
+        ("text (text)",),
+        ("createdAt", "embedding (vector)"),
+    ]
+
+
 def test_an_operations_items_are_edited_at_depth(workspace):
     workspace.press("show", "at=.with_.2&subject=%5Bnull%2C%22comments%22%5D&key=with_")
     workspace.save("show", "item", 3, limit="5", fields=['["text"]'])
