@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from designer import limits
-from designer.design.fields import Field, follow, resolve
+from designer.design.conditions import element_of
+from designer.design.fields import follow
 from designer.design.graph import Graph, graph_of
 from designer.design.model import Design
 from designer.design.operations import SEARCHES, Condition, Include, Operation
@@ -74,10 +75,8 @@ def _name(path: Path) -> str:
 
 def _element(graph: Graph, entity: str, path: Path) -> object:
     """The type at a path, or of the items there."""
-    field: Field | None = graph.field_at(entity, path)
-    if field is not None and field.type == "array" and field.items is not None:
-        field = resolve(field.items, graph.shapes)
-    return field and field.type
+    field = graph.field_at(entity, path)
+    return field and element_of(field, graph.shapes).type
 
 
 def point_range(graph: Graph, operation: Operation) -> str | None:

@@ -38,14 +38,18 @@ def notes(*operations, fields=FIELDS, overrides=None, **pin):
     )
 
 
-def searching_design():
-    """Each search by itself, and beside each kind of condition."""
+def searching_design(*only):
+    """Each search by itself, and beside each kind of condition, or `only` those."""
     tagged = {"relationship": "tag", "where": [{"field": "label"}]}
     beside = {
         "alone": [],
         "of a tenant": [TENANT],
         "by state and time": [{"field": "state"}, {"field": "at", "op": "range"}],
         "by price": [TENANT, {"field": "price"}],
+        "not by price": [{"field": "price", "op": "ne"}],
+        "if open": [TENANT, {"field": "state", "value": "open"}, {"field": "language", "op": "ne"}],
+        "by either": [{"any": [{"field": "state"}, {"field": "language", "op": "in"}]}],
+        "if placed": [{"field": "place", "op": "exists"}, {"field": "text", "op": "prefix"}],
         "by tag": [tagged],
         "by remark": [{"relationship": "remark", "where": [{"field": "label"}]}],
     }
@@ -53,6 +57,7 @@ def searching_design():
         read(f"{search['op']} {name}", *where, search, limit=3, fields=["label"])
         for search in (TEXT, NEAR, SIMILAR)
         for name, where in beside.items()
+        if name in (only or beside)
     ]
     reads += [
         read("newest by title", TITLE, sort=NEWEST, limit=2, along=[TENANT]),
@@ -163,7 +168,7 @@ class WithSearchFunctions:
         path, sought = re.findall(r"\w+", found[2]), [given[n] for n in found[3].split(", ")]
         [stored] = (one for one in self._layout.collections if one.name == self._real.id)
         policy, address = resource(stored)["indexingPolicy"], "/" + "/".join(path)
-        top = re.match(r"SELECT TOP (\d+)", sql)
+        top = re.match(r"SELECT TOP (\d+|@\w+)", sql)
         if ranking := re.search(
             f"\nORDER BY (RANK FullTextScore|VectorDistance){self._CALL}$", sql
         ):
@@ -187,5 +192,5 @@ class WithSearchFunctions:
             [how] = (one["distanceFunction"] for one in embeddings if one["path"] == address)
             rows.sort(key=lambda row: unlikeness(at(row, path), *sought, how))
         kept = None if whole == plain else re.findall(r'^ +"(\w+)": ', sql, re.M)
-        rows = rows[: int(top[1]) if top else None]
+        rows = rows[: int(given.get(top[1], top[1])) if top else None]
         return [{name: row[name] for name in kept or row if name in row} for row in rows]

@@ -13,6 +13,7 @@ from tests.queries.layouts import allowed_advice, script_for
 from tests.queries.mongodb import fill, play, unindexed
 from tests.queries.requests import priced, written
 from tests.queries.searches import (
+    FIELDS,
     NEAR,
     SIMILAR,
     TENANT,
@@ -27,7 +28,7 @@ from tests.queries.searches import (
 from tests.support.cosmos import fresh_database as fresh_cosmos_database
 from tests.support.exports import create_collections
 from tests.support.mongodb import fresh_database
-from tests.support.sketch import NEWEST, field, operation
+from tests.support.sketch import NEWEST, design, entity, field, operation
 
 POINT = {"type": "Point", "coordinates": [5, 50]}
 
@@ -55,7 +56,7 @@ def on_cosmos(client, advices):
 
 
 def test_the_advised_layout_gives_the_reference_answers(mongo):
-    on_mongodb(mongo, [advise(searching_design(), "mongodb")])
+    on_mongodb(mongo, [advise(searching_design("of a tenant", "by price"), "mongodb")])
 
 
 @pytest.mark.slow
@@ -71,13 +72,24 @@ def test_and_on_cosmos_db(cosmos):
 
 @pytest.mark.slow
 def test_and_in_javascript(runner, mongo_database):
-    advice = advise(searching_design(), "mongodb")
+    advice = advise(searching_design("of a tenant", "by tag"), "mongodb")
     skip = [
         one.name for one in advice.design.operations if one.name.startswith(("similar", "alike"))
     ]
     script = script_for([advice], seed=2, rounds=1, skip=skip)
     fill(mongo_database, advice, script.start)
     play_in(runner(advice), mongo_database, advice, script)
+
+
+def test_in_a_shared_collection_and_for_azure(mongo):
+    """The other kind has a list where the tenant is, and text where the place is."""
+    lists = field("state", "array", items={"type": "string"})
+    state = {"field": "state"}
+    reads = [read(one["op"], state, one, limit=2) for one in (TEXT, NEAR, SIMILAR)]
+    entities = [entity("Note", fields=FIELDS), entity("Memo", fields=[lists, field("place")])]
+    together = {"mongodb": {name: {"collection": "all"} for name in ("Note", "Memo")}}
+    on_mongodb(mongo, [advise(design(entities, [], reads, overrides=together))])
+    on_mongodb(mongo, [advise(design(entities, [], reads[1:2]), "mongodb-ru")])
 
 
 def test_words_are_whole_in_their_own_field_and_never_commands(mongo_database):

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from zlib import crc32
 
-from designer.design.fields import Field, resolve
+from designer.design.conditions import element_of
+from designer.design.fields import Field, follow
 from designer.design.operations import Condition, Operation
 from designer.design.searches import filters_in, search_in
 from designer.design.values import IndexKind
@@ -92,8 +93,7 @@ def _tested(documents: Documents, root: Node, condition: Condition) -> Iterator[
 
 def _can_filter(documents: Documents, root: Node, key: IndexKey) -> bool:
     field = field_at_key(documents, root, key)
-    if field is not None and field.type == "array" and field.items is not None:
-        field = resolve(field.items, documents.graph.shapes)
+    field = field and element_of(field, documents.graph.shapes)
     is_in_objects = any(depth < len(key.path) for depth in key.arrays)
     is_comparable = field is not None and _FILTERED_TYPES.issuperset(field.types)
     return is_comparable and is_indexable(key) and not is_in_objects
@@ -106,7 +106,7 @@ def indexed(collection: Collection, documents: Documents, *, compound: bool = Tr
     if not added and not asked:
         return collection
     found = (
-        *_text(documents, _of_kind(added, "text"), _asked_of_kind(asked, "text")),
+        *_text(collection, documents, _of_kind(added, "text"), _asked_of_kind(asked, "text")),
         *_geo(collection, documents, added, _asked_of_kind(asked, "geo"), compound=compound),
         *_vector(collection, documents, added, _asked_of_kind(asked, "vector")),
     )
@@ -131,7 +131,18 @@ def _leading(index: Index) -> tuple[IndexKey, ...]:
     return index.keys[: index.keys.index(index.searched[0])]
 
 
-def _text(documents: Documents, added: Added, asked: Asked) -> Iterator[Index]:
+def _is_never_array(collection: Collection, documents: Documents, key: IndexKey) -> bool:
+    """In any subtype or kind of document. A text index refuses one in its leading keys."""
+    slots = [slot for root in collection.roots for slot in root.slots if slot.name == key.path[0]]
+    shapes = documents.graph.shapes
+    chains = (follow([s.field], (s.field.name, *key.path[1:]), shapes) for s in slots if s.field)
+    is_plain = all({"array", "any"}.isdisjoint(one.types) for chain in chains for one in chain)
+    return is_plain and not any(slot.many for slot in slots)
+
+
+def _text(
+    collection: Collection, documents: Documents, added: Added, asked: Asked
+) -> Iterator[Index]:
     """A collection has one, and a search fails unless it gives each of its leading keys."""
     wanted = [index for _, index in added] + [index for _, _, index in asked]
     if not wanted:
@@ -146,6 +157,7 @@ def _text(documents: Documents, added: Added, asked: Asked) -> Iterator[Index]:
         key
         for key in given[0]
         if is_indexable(key)
+        and (first.by_hand or _is_never_array(collection, documents, key))
         and key.path not in paths
         and all(key.path in {other.path for other in keys} for keys in given)
     )

@@ -55,7 +55,7 @@ def _as_filter(
         clauses = [by_id(place.node, searches.select(place, clauses, role="passing").ids())]
     # What a vector search makes of an empty list is not documented.
     for clause in clauses:
-        if listed := re.fullmatch(r'\{"\$in": (.*)\}|_among\((.*)\)', clause.test):
+        if listed := re.fullmatch(r'\{"\$in": (.*)\}|_among\((\w+)\)', clause.test):
             searches.body.leave_if(f"len({listed[1] or listed[2]}) == 0", "return []")
     return clauses
 

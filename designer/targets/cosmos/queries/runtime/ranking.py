@@ -57,3 +57,16 @@ def _nearest(
     while len(found := within(radius)) < (limit or 0) and radius < widest:
         radius = min(radius * 4, widest)
     return sorted(found, key=lambda item: _apart(point, _get(item, *path)))[:limit]
+
+
+def _best_passing(
+    best: Callable[[int], list[Any]], passes: Callable[[Any], bool], limit: int
+) -> list[Any]:
+    """For conditions that only Python can test exactly: asks for more until enough pass."""
+    asked = limit
+    while True:
+        found = best(asked)
+        passing = list(filter(passes, found))
+        if len(passing) >= limit or len(found) < asked:
+            return passing[:limit]
+        asked *= 4
