@@ -54,7 +54,7 @@ def check_searches(graph: Graph, operation: Operation, place: str) -> None:
 def _faults(graph: Graph, operation: Operation, search: Condition) -> Iterator[tuple[str, str]]:
     op, wanted = quoted(search.op), SEARCHED_TYPES[INDEX_KINDS[search.op]]
     fields = follow(graph.every_field(operation.entity or ""), search.path, graph.shapes)
-    if operation.kind != "read":
+    if operation.writes or (operation.kind == "aggregate" and search.op != "text"):
         yield "where", f"{op} is for reads. Read the ids with it, and then go by those."
     if not fields or fields[-1].type != wanted or any("array" in one.types for one in fields):
         needed = f"a field of type {wanted}, outside any array"

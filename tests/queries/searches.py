@@ -61,6 +61,14 @@ def searching_design(*only):
     ]
     reads += [
         read("newest by title", TITLE, sort=NEWEST, limit=2, along=[TENANT]),
+        operation(
+            "aggregate",
+            "Note",
+            1,
+            where=[TENANT, TEXT],
+            group_by=[{"field": "state"}],
+            totals=[{"name": "n", "of": "count"}],
+        ),
         read("all around", NEAR, along=[TENANT]),
         read("alike", {"field": ["meta", "look"], "op": "similar"}, limit=2, along=[TENANT]),
     ]
