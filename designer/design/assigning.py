@@ -21,10 +21,13 @@ class Assigned(NamedTuple):
 def assigned(graph: Graph, entity: str, write: Operation | Include, via: Hop | None) -> Assigned:
     keys = {field.name for field in graph.identity(entity)}
     own = dict.fromkeys(field.name for field in graph.every_field(entity))
-    if not write.fields:
+    raised = write.increments if isinstance(write, Operation) else ()
+    if not write.fields and not raised:
         # MongoDB never changes an _id, even one that is not the identity.
         return Assigned((), tuple(name for name in own if name not in {*keys, "_id"}), ())
-    named = [path for path in dict.fromkeys(map(as_path, write.fields)) if path != ("id",)]
+    named = [
+        path for path in dict.fromkeys(map(as_path, (*write.fields, *raised))) if path != ("id",)
+    ]
     named = [
         p for p in named if p[0] not in keys and all(p[:n] not in named for n in range(len(p)))
     ]

@@ -185,7 +185,7 @@ class Graph:
             else:
                 link = self.relationships[operation.relationship or ""]
                 names |= {link.parent, link.child}
-            if operation.kind == "insert":
+            if operation.kind in ("insert", "upsert"):
                 names |= self._linked_by_insert(operation.entity or "", operation.with_, ())
             for entity, item in self.items(operation):
                 # A child of many parents finds them by its id, even where it is embedded.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from designer import limits
-from designer.design import conditions, totals
+from designer.design import conditions, paging, totals, upserts
 from designer.design.fields import Field, follow, members, walk
 from designer.design.graph import Graph, Hop, graph_of
 from designer.design.model import Design, Entity, Relationship
@@ -163,19 +163,20 @@ def _check_operation(graph: Graph, operation: Operation) -> None:
         _require(name, graph.relationships, "relationship", place, "relationship")
         return
     _require(operation.entity, graph.entities, "entity", place, "entity")
-    for field in operation.fields:
-        _check_path(graph, operation.entity, as_path(field), (), place, "fields")
-        if operation.kind in ("update", "upsert") and _is_key_part(
-            graph, operation.entity, as_path(field)
-        ):
-            raise DesignError("an update cannot change what identifies it.", place, "fields")
+    for key in ("fields", "increments"):
+        for path in map(as_path, getattr(operation, key)):
+            _check_path(graph, operation.entity, path, (), place, key)
+            is_change = operation.kind in ("update", "upsert")
+            if is_change and _is_key_part(graph, operation.entity, path):
+                raise DesignError("an update cannot change what identifies it.", place, key)
     order = operation.group_by if operation.kind == "aggregate" else operation.sort
     items: tuple[Criterion | Include, ...] = (*operation.where, *order, *operation.with_)
     for item in items:
         _check_item(graph, operation.entity, item, (), place, 1)
     check_searches(graph, operation, place)
-    for key, problem in totals.faults(graph, operation):
-        raise DesignError(problem, place, key)
+    for faults in (totals.faults, paging.faults, upserts.faults):
+        for key, problem in faults(graph, operation):
+            raise DesignError(problem, place, key)
 
 
 def _check_inserted_along(graph: Graph, operation: Operation) -> None:

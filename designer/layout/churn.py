@@ -21,7 +21,7 @@ class Churn:
         self.changed: dict[str, set[str]] = defaultdict(set)
         self.restless = set(deleted)
         for operation in graph.design.operations:
-            if operation.kind == "update":
+            if operation.kind in ("update", "upsert"):
                 self._note(operation.entity or "", operation, None)
             elif operation.relationship is not None:
                 link = graph.relationships[operation.relationship]

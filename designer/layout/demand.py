@@ -103,6 +103,8 @@ class Demand:
         return deletable and self.graph.on_delete(link) == "set_null"
 
     def operations(self, entity: str, *kinds: str) -> list[Operation]:
+        """An upsert counts as an insert and as an update."""
+        kinds += ("upsert",) if "insert" in kinds or "update" in kinds else ()
         return [o for o in self.graph.operations_on.get(entity, ()) if o.kind in kinds]
 
     def top_reads(self, hop: Hop) -> list[Use]:
@@ -174,7 +176,8 @@ class Demand:
         return [
             update
             for update in self.operations(entity, "update")
-            if not update.fields or any(as_path(path)[0] == field for path in update.fields)
+            if not (named := (*update.fields, *update.increments))
+            or any(as_path(path)[0] == field for path in named)
         ]
 
     def searches(self, entity: str) -> set[frozenset[str]]:

@@ -7,6 +7,7 @@ from operator import add
 
 from designer.design.graph import Hop
 from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
+from designer.design.paging import page_order
 from designer.design.searches import search_in
 from designer.design.values import Path, as_path
 from designer.layout.documents import Documents, Store
@@ -40,10 +41,13 @@ class Reads:
             self._aggregate(entity, operation)
             return
         rows = min(matches(self.graph, entity, operation.where), operation.limit or inf)
-        is_one = operation.sort and finds_one(self.graph, entity, operation.where)
-        step = self.select(
-            entity, operation.where, () if is_one else operation.sort, operation.limit
-        )
+        sort, limit = operation.sort, operation.limit
+        if operation.paged:
+            # One more tells whether there is another page.
+            sort, limit = page_order(self.graph, operation), (limit or 0) + 1
+        elif sort and finds_one(self.graph, entity, operation.where):
+            sort = ()
+        step = self.select(entity, operation.where, sort, limit)
         step.returned += rows * self._width(entity, operation.fields)
         for include in operation.with_:
             self._include(entity, rows, include, step)

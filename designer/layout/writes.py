@@ -6,7 +6,9 @@ from typing import NamedTuple, assert_never
 
 from designer.design.graph import Hop
 from designer.design.operations import Operation
+from designer.design.upserts import halves
 from designer.layout import effects as e
+from designer.layout import upserts
 from designer.layout.documents import Documents
 from designer.layout.planning import deeper, plan_write
 from designer.layout.planning.refusing import series_of
@@ -28,6 +30,9 @@ def plan(documents: Documents, operation: Operation) -> list[Step]:
         reads = Reads(documents)
         reads.read(operation)
         return reads.steps
+    if operation.kind == "upsert":
+        update, insert = (plan(documents, half) for half in halves(operation))
+        return upserts.steps(documents, operation, update, insert)
     return _Writes(documents).steps_of(operation)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import Literal
 
 from designer.exports.identifiers import Scope
 from designer.programs.tree import (
@@ -169,4 +170,6 @@ class Function:
     body: Body
     optional: int = 0
     atomic: bool = False
+    # What a private function returns, if it takes the caller's own values.
+    gives: Literal["bool", "id"] | None = None
     refusal: Exception | None = None

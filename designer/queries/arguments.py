@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from random import Random
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.operations import SEARCHES
 from designer.design.values import Path
 from designer.layout.target import Target
+from designer.layout.upserts import CREATING
 from designer.queries.signatures import Assignment, Linked, NewRecord, Signature, Test
 from designer.samples import Data, Generated, Record
 from designer.samples.ordering import sort_key
@@ -101,11 +103,25 @@ class Arguments:
         entity = signature.operation.entity or ""
         row = self._row(entity)
         given = dict(self._passing(signature.tests, entity, row))
+        if signature.halves is not None and self.random.random() < CREATING:
+            given |= self._naming_a_new(entity, signature.tests)
+        if signature.after:
+            given[signature.after] = None
         if signature.change is not None:
             given |= self._changes(signature.change)
         if signature.operation.kind == "delete" and self._is_fixed:
             self._gone.add((entity, row))
         return given
+
+    def _naming_a_new(self, entity: str, tests: Sequence[Test]) -> dict[str, Value]:
+        fresh = self.source.fresh_record(entity)
+        return {
+            test.parameters[0]: self._field(entity, fresh, test.path[0])
+            if test.path
+            else Value(fresh.identity, entity=entity)
+            for test in tests
+            if test.hop is None
+        }
 
     def _choice(self, items: Sequence[Any]) -> Any:
         if not items:
@@ -276,7 +292,10 @@ class Arguments:
                 if not isinstance(found, dict):
                     raise _NothingFits
                 found = found.get(name)
-            given[parameter] = Value(found, self.graph.field_at(entity, path))
+            field = self.graph.field_at(entity, path)
+            if path in change.increments and field is not None:
+                found = {"decimal": Decimal(1), "double": 1.0}.get(str(field.type), 1)
+            given[parameter] = Value(found, field)
         if change.changes is not None:
             variants = self.graph.entities[entity].variants
             common = {field.name for field in self.graph.fields(entity)}

@@ -51,6 +51,10 @@ class SignatureForms:
         elif signature.answer is not None:
             one = self._answer(signature.answer, None, signature.name, "answer")
             result = _or_none(one) if signature.single else _list(one)
+            if signature.after:
+                parameters[signature.after] = cursor = _or_none(ValueForm(Field(type="string")))
+                members = Property("items", result, True), Property("next", cursor, True)
+                result = self._object(signature, f"{signature.name} page", members)
         elif signature.record is not None:
             parameters[signature.parameters[0]] = self._new(signature.record)
             result = self._id(signature.record.entity)
@@ -213,7 +217,9 @@ class SignatureForms:
     def _assigned(self, change: Assignment) -> Iterator[tuple[str, ValueForm]]:
         entity = change.entity
         for path, parameter in change.values.items():
-            yield parameter, self._at(entity, path)
+            value = self._at(entity, path)
+            is_amount = path in change.increments
+            yield parameter, ValueForm(Field(type=value.field.type)) if is_amount else value
         if change.changes is not None:
             members = (Property(name, self._field(entity, name), False) for name in change.fields)
             yield change.changes, self._object(("changes", entity), f"{entity} changes", members)

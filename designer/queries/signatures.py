@@ -14,6 +14,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation, Ordering
 from designer.design.pins import ID_SIDES, pinned_copies
 from designer.design.searches import search_in
+from designer.design.upserts import halves
 from designer.design.values import Operator, Path, as_path
 from designer.exports.identifiers import Scope, identifier
 from designer.layout.names import unused
@@ -138,6 +139,8 @@ class Assignment:
     along: tuple["Assignment", ...]
     hop: Hop | None
     link_values: dict[str, str]
+    # Those of the `values` that are amounts to add.
+    increments: frozenset[Path] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +169,15 @@ class Signature:
     along: tuple[tuple[Hop, ...], ...] = ()
     hop: Hop | None = None
     link_values: tuple[tuple[str, str], ...] = ()
+    # Of a paged read, the cursor's parameter. It then gives {"items": a list, "next": a cursor}.
+    after: str = ""
+    # An upsert takes what its update does, and gives whether it created the record.
+    halves: "Upsert | None" = None
+
+
+class Upsert(NamedTuple):
+    update: Signature
+    insert: Signature
 
 
 def signatures(graph: Graph) -> dict[str, Signature]:
@@ -216,6 +228,9 @@ class _Signing:
     def sign(self, operation: Operation, name: str) -> Signature:
         signature = Signature(operation, name)
         entity = operation.entity
+        if operation.kind == "upsert":
+            update, insert = (_Signing(self.terms).sign(half, name) for half in halves(operation))
+            return replace(update, operation=operation, halves=Upsert(update, insert))
         if entity is None:
             signature = self._relink(signature)
         elif operation.kind == "insert":
@@ -232,6 +247,9 @@ class _Signing:
                 signature = replace(signature, optional=1)
             if operation.kind == "read":
                 signature = replace(signature, answer=self._answer(entity, operation, None))
+                if operation.paged:
+                    after, optional = self._parameter("after"), signature.optional + 1
+                    signature = replace(signature, after=after, optional=optional, single=False)
             elif operation.kind == "aggregate":
                 signature = self._aggregate(entity, signature)
             elif operation.kind == "update":
@@ -362,10 +380,14 @@ class _Signing:
                 values[path] = self._parameter(label)
             elif path[0] in of_link and path[0] not in link_values:
                 link_values[path[0]] = self._parameter(label)
-        changes = None if write.fields else self._parameter(f"{prefix} changes")
+        raised = dict.fromkeys(map(as_path, getattr(write, "increments", ())))
+        values |= {path: self._parameter(f"{' '.join(path)} by") for path in raised}
+        changes = None if write.fields or raised else self._parameter(f"{prefix} changes")
         hops = [(graph.hop_of(entity, include), include) for include in write.with_]
         along = tuple(self._change(hop.other, include, hop) for hop, include in hops)
-        return Assignment(entity, values, changes, fields, along, via, link_values)
+        return Assignment(
+            entity, values, changes, fields, along, via, link_values, frozenset(raised)
+        )
 
     def _along(self, entity: str, includes: Sequence[Include]) -> Iterable[tuple[Hop, ...]]:
         """The deepest first, which is the order to delete them in."""

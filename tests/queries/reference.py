@@ -13,10 +13,13 @@ from designer.design.operations import SEARCHES
 from designer.queries.arguments import Arguments, Call, Value
 from designer.queries.defaults import defaults
 from designer.queries.signatures import signatures, snapshots
+from designer.queries.upserts import new_record
 from designer.samples import MemoryData, Record, design_data
 from designer.samples.ordering import sort_key
 from tests.queries import totals
 from tests.queries.searching import closest_first, is_found
+
+A_CURSOR = object()
 
 
 class Refused(Exception):
@@ -165,6 +168,8 @@ class Reference:
     def _read(self, signature):
         ranked = self._ranked(signature.answer, rows := self._found(signature))
         ranked = closest_first(self, signature, rows, ranked)
+        if signature.after:
+            return {"items": ranked, "next": A_CURSOR if len(rows) > ranked.limit else None}
         return next((answer for _, answer in ranked.answers), None) if signature.single else ranked
 
     def _aggregate(self, signature):
@@ -294,6 +299,14 @@ class Reference:
         self._change(signature.change, rows := self._found(signature), signature.tests)
         return bool(rows)
 
+    def _upsert(self, signature):
+        update, insert = signature.halves
+        if self._update(update):
+            return False
+        source = new_record(self.graph, signature.halves)
+        self._create(insert.record, eval(source, {}, self.given))
+        return True
+
     def _change(self, change, rows, tests):
         values = {path: self.given[parameter] for path, parameter in change.values.items()}
         if change.changes is not None:
@@ -303,7 +316,11 @@ class Reference:
             before = deepcopy(fields)
             for path, value in values.items():
                 for holder in self._holders(fields, before, path, tests, 1):
-                    put(holder, self.graph.field_at(change.entity, path), deepcopy(value))
+                    field = self.graph.field_at(change.entity, path)
+                    if path in change.increments:
+                        put(holder, field, raised(field, holder.get(field.name, 0), value))
+                    else:
+                        put(holder, field, deepcopy(value))
         for inner in change.along:
             pairs = [(row, other) for row in rows for other in self.data.across(inner.hop, row)]
             for field in inner.hop.relationship.fields:
@@ -419,6 +436,13 @@ def with_defaults(given, rules):
     return given
 
 
+def raised(field, old, amount):
+    new = old + amount
+    if (field.min is not None and new < field.min) or (field.max is not None and new > field.max):
+        raise Invalid(f"{field.name} would leave its bounds")
+    return new
+
+
 def put(holder, field, value):
     """None removes the field, unless it must be there as null."""
     if value is not None or (field.required and field.nullable):
@@ -493,6 +517,8 @@ def _keep_some(before, after):
 
 def mismatch(expected, answer, wire, place="the answer"):
     """What is wrong with an answer; None if it is right."""
+    if expected is A_CURSOR:
+        return None if isinstance(answer, str) else f"{place} should be a cursor, but is {answer!r}"
     if isinstance(expected, Ranked):
         wanted = expected.answers[: expected.limit]
         if not isinstance(answer, list) or len(answer) != len(wanted):

@@ -8,7 +8,7 @@ from designer.targets.mongodb.queries import operation_text
 KINDS = {
     "read": ("get", "find", "count", "find_one", "aggregate", "count_documents"),
     "insert": ("insert_one", "insert_many"),
-    "update": ("update_one", "update_many", "_lock", "_update_each"),
+    "update": ("update_one", "update_many", "_lock", "_upsert", "_update_each"),
     "delete": ("delete_one", "delete_many", "find_one_and_delete"),
 }
 KIND_OF = {name: kind for kind, names in KINDS.items() for name in (kind, *names)}

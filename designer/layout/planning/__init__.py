@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from designer.design.operations import Operation
+from designer.design.upserts import halves
 from designer.layout.documents import Documents
 from designer.layout.effects import Deeper, Effect, Effects
 from designer.layout.planning import deletes, inserts, links, updates
@@ -20,6 +21,10 @@ _PLANNERS = {
 
 
 def plan_write(documents: Documents, operation: Operation) -> Effects:
+    if operation.kind == "upsert":
+        # `layout.upserts` says how the two are put together.
+        update, insert = halves(operation)
+        return (*plan_write(documents, update), *plan_write(documents, insert))
     return _PLANNERS[operation.kind](documents, operation)
 
 

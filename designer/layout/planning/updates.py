@@ -6,7 +6,7 @@ from designer.design.assigning import assigned
 from designer.design.fields import follow
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Include, Operation
-from designer.design.values import Path
+from designer.design.values import Path, as_path
 from designer.layout.documents import Documents
 from designer.layout.effects import (
     Across,
@@ -55,7 +55,9 @@ def _changing(
         effects += _setting(graph, entity, paths) or [SetFields(fields, ())]
         if documents.is_bucketed(entity) and documents.catalog.demand.time_field(entity) in fields:
             effects.append(TidyBuckets(emptied=False))
+        # The caller does not give the new value of these.
         in_part = {path[0] for path in paths if len(path) > 1}
+        in_part |= {as_path(field)[0] for field in getattr(write, "increments", ())}
         effects += _refreshing_subsets(documents, entity, fields, in_part)
         effects += _refreshing_copies(documents, entity, fields, in_part)
     for item, include in enumerate(write.with_):

@@ -54,6 +54,8 @@ def is_contested(documents: Documents, hop: Hop) -> bool:
     fresh = (name for name in held.copies if name not in held.snapshots)
     return (
         hop.other in demand.deleted
+        # Two upserts that both create must meet, also where no unique index has them.
+        or bool(demand.operations(hop.source, "upsert"))
         or not churn_of(demand).changed[hop.other].isdisjoint(fresh)
         or (held.kind == "embed" and hop.other in churn_of(demand).restless)
         or is_refilled(documents, documents.graph.back(hop))

@@ -41,7 +41,7 @@ HOURS_A_MONTH = 730  # throughput-serverless
 # Assumed. A key cannot be changed later, so even a small container is priced as if it had split.
 FEWEST_PARTITIONS = 2
 # Assumed: what an operation takes before its layout is known, to estimate partitions from load.
-NOMINAL_RU = {"read": 3, "aggregate": 10, "insert": 8, "update": 12, "delete": 8}
+NOMINAL_RU = {"read": 3, "aggregate": 10, "insert": 8, "update": 12, "upsert": 12, "delete": 8}
 
 
 def by_size(table: tuple[float, ...], size: float) -> float:

@@ -79,7 +79,7 @@ def share_missed(wanted: float) -> float:
 
 def work(step: Step, documents: Documents) -> Work:
     if step.action == "commit":
-        return Work(requests=1, commits=1)
+        return Work(requests=step.requests, commits=step.requests)
     kb = step.documents * step.size / 1000
     inserted = step.documents * (step.action == "insert")
     missed = miss_share(step, documents)

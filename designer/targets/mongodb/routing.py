@@ -81,10 +81,13 @@ def _names_key(collection: Collection, step: Step, lookup: Lookup, documents: Do
 def _changes_key(collection: Collection, root: Node, operation: Operation, step: Step) -> bool:
     if step.action != "update" or step.entity != root.entity:
         return False
-    names, changed = {path[0] for path in collection.key}, {as_path(f)[0] for f in operation.fields}
+    names, changed = (
+        {path[0] for path in collection.key},
+        {as_path(f)[0] for f in (*operation.fields, *operation.increments)},
+    )
     for slot in (slot for slot in root.slots if slot.name in names and slot.role is not Role.ID):
         if slot.hop is None:
-            is_own = operation.kind == "update" and step.purpose == "main"
+            is_own = operation.kind in ("update", "upsert") and step.purpose == "main"
             if is_own and (not changed or slot.source in changed):
                 return True
         elif step.hop and step.hop.name == slot.hop.name:

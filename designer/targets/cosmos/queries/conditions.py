@@ -27,6 +27,11 @@ NUMBERS = ("-float_info.max", "float_info.max")
 ASCII = ('""', '"~"')
 
 
+# How a value stands to a cursor's, in the order of a sort: what is missing comes first.
+PageOp = Literal["same", "above", "below"]
+_SIGNS = {"same": "=", "above": ">", "below": "<"}
+
+
 class Compare(NamedTuple):
     """`values` are Python expressions; in a range, "None" is an end that is always open.
 
@@ -36,7 +41,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Operator | Literal["not in", "missing", "present", "other"]
+    op: Operator | Literal["not in", "missing", "present", "other", "unset"] | PageOp
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -192,6 +197,19 @@ class Sql:
         if check.op == "present":
             return [f"IS_DEFINED({place})", f"NOT IS_NULL({place})"]
         first = check.values[0]
+        if check.op == "unset":
+            return [f"IS_NULL({parameter(first)})"]
+        if check.op in _SIGNS:
+            # Numbers that are equal as doubles are left to Python.
+            sign = _SIGNS[check.op] + ("=" if check.as_number and check.op != "same" else "")
+            bound, lacks = parameter(first), f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"
+            others = {
+                "same": f"IS_NULL({bound}) AND {lacks}",
+                "above": f"IS_NULL({bound}) AND NOT {lacks}",
+                "below": f"NOT IS_NULL({bound}) AND {lacks}",
+            }
+            term = f"{value} {sign} {bound}"
+            return [f"({term} OR ({others[check.op]}))" if check.optional else term]
         if check.op == "prefix":
             starts = f"STARTSWITH({place}, {parameter(first)})"
             return [f'(CONTAINS({place}, "~") OR {starts})' if check.escaped else starts]
@@ -275,6 +293,10 @@ def _in_python(f: CosmosBody, record: str, check: Check) -> str:
         )
     if check.escaped:
         value = call("_from_id", value)
+    if check.op == "unset":
+        return f"{values[0]} is None"
+    if check.op in _SIGNS:
+        return f"_rank({value}) {_SIGNS[check.op].replace('=', '==')} _rank({values[0]})"
     if check.op == "range":
         return call("_within", value, *values)
     if check.op == "prefix":

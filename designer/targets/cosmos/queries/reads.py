@@ -20,6 +20,7 @@ from designer.targets.cosmos.queries import crossing, totals
 from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_hand, label_of
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
+from designer.targets.cosmos.queries.paging import page
 from designer.targets.cosmos.queries.ranking import ranked
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
@@ -350,6 +351,11 @@ def read(f: CosmosBody, signature: Signature) -> None:
     crossing.convert_parameters(f, signature.tests)
     checks = crossing.checks_for(f, entity, signature.tests)
     wish = wish._replace(order=(), limit=1) if signature.single else wish
+    if signature.after:
+        found, following = page(f, signature, place, checks, wish)
+        items = _many(f, found, entity, lambda each: Row(in_hand(f, entity, each)), answer, None)
+        f.add(f"return {mapping({'items': items, 'next': following})}")
+        return
     found = ranked(f, place, checks, wish) or select(f, place, checks, wish)
     if signature.single:
         record = f.hold(entity, found.as_one)

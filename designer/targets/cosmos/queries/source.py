@@ -18,7 +18,11 @@ from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.headings import Headings, plain_heading
 
-_RUNTIME = "values retrying reading ranking totals pending sending committing writing repairing"
+_RUNTIME = """
+    values retrying reading ranking totals pending sending committing writing repairing
+    paging upserting
+"""
+DECORATOR = "_retried"
 
 
 @cache
@@ -27,6 +31,10 @@ def library() -> Library:
     sources = ((folder / f"{name}.py").read_text(encoding="utf-8") for name in _RUNTIME.split())
     imports = IMPORTS | {"float_info": "sys"}
     return python_library(*sources, imports=imports, split={"_Writes": "writes"})
+
+
+def retried(write: Definition) -> Definition:
+    return Definition(write.name, f"@{DECORATOR}\n{write.source}", write.uses | {DECORATOR})
 
 
 def strings(names: Iterable[str]) -> str:

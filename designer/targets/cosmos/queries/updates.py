@@ -20,6 +20,7 @@ from designer.targets.cosmos.queries.links import Spot
 from designer.targets.cosmos.queries.scene import Scene
 from designer.targets.cosmos.queries.selecting import address, inside, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
+from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
 
@@ -33,7 +34,7 @@ def _not_none(f: CosmosBody, change: Assignment) -> Iterator[str]:
     """The parameters of fields that cannot be cleared."""
     for path, parameter in change.values.items():
         fields = follow(f.graph.fields(change.entity), path, f.graph.shapes)
-        if fields and is_needed(fields[-1]):
+        if path in change.increments or (fields and is_needed(fields[-1])):
             yield parameter
     for field in change.hop.relationship.fields if change.hop else ():
         if field.name in change.link_values and is_needed(field):
@@ -90,7 +91,7 @@ def _values(f: CosmosBody, effect: e.SetFields, scene: Scene) -> str:
             f"{_steps(f, change.entity, path, slots[0].name, scene.tests)}: "
             + _value(f, change, path, change.values[path], record)
             for path in effect.paths
-            if (slots := _slots(f, change, path[0]))
+            if (slots := _slots(f, change, path[0])) and path not in change.increments
         ]
         return f"{{{', '.join(members)}}}"
     names = {name: slots[0].name for name in change.fields if (slots := _slots(f, change, name))}
@@ -104,7 +105,16 @@ def _values(f: CosmosBody, effect: e.SetFields, scene: Scene) -> str:
 
 
 def set_fields(f: CosmosBody, effect: e.SetFields, scene: Scene) -> None:
-    f.add(call("writes.update", scene.subject.record or "", _values(f, effect, scene)))
+    change, record = scene.change, scene.subject.record or ""
+    assert change is not None
+    if (values := _values(f, effect, scene)) != "{}":
+        f.add(call("writes.update", record, values))
+    for path in (path for path in effect.paths if path in change.increments):
+        field = f.graph.field_at(change.entity, path)
+        assert field is not None
+        steps = _steps(f, change.entity, path, _slots(f, change, path[0])[0].name, scene.tests)
+        as_text = is_number_as_text(field) or None
+        f.add(call("writes.raise_by", record, steps, change.values[path], as_text=as_text))
 
 
 def across(f: CosmosBody, effect: e.Across, scene: Scene) -> None:

@@ -121,6 +121,16 @@ class Changes:
                 )
         return name
 
+    def upsert(self, place: Place, clauses: Sequence[Clause], update: Update, document: str) -> str:
+        """The request that changes a document or else stores this one, and tells which it did."""
+        source = written(
+            self.layout, place, clauses, one=True, changed=update.paths(place), upsert=True
+        )
+        where, change, _ = self._arguments(place, clauses, update)
+        for slot in place.node.slots:
+            dotted((slot.name,))
+        return call("_upsert", source, where, change, document)
+
     def lock(self, place: Place, clauses: Sequence[Clause], *, result: bool = False) -> str:
         return self._send(call("_lock", collection(place), top_filter(place, clauses)), result)
 

@@ -12,6 +12,7 @@ from designer.queries.source import Unsupported
 from designer.targets.mongodb.queries.keys import order_keys
 from designer.targets.mongodb.queries.reads import Reader
 from designer.targets.mongodb.queries.sharded import RefusedByAzure
+from designer.targets.mongodb.queries.upserts import upsert
 from designer.targets.mongodb.queries.writer import Shared, Writer
 from designer.targets.mongodb.queries.writing import write
 from designer.text import listed
@@ -27,7 +28,9 @@ def write_function(layout: Layout, signature: Signature, shared: Shared) -> Func
     order_keys(layout.graph, function.body, signature)
     try:
         refuse_impossible(layout, signature.operation)
-        if signature.answer is None:
+        if signature.halves is not None:
+            upsert(writer, function, signature, signature.halves)
+        elif signature.answer is None:
             write(writer, signature)
         else:
             Reader(writer.searches).read(signature)
@@ -81,6 +84,10 @@ def _contract(signature: Signature) -> str:
         sentences.append("Gives the new id.")
     if kind in ("update", "delete"):
         sentences.append("Gives whether it found any record.")
+    if kind == "upsert":
+        sentences.append("Gives whether it created the record.")
+    if signature.after:
+        sentences.append("For the following page, pass the “next” of the one before.")
     if kind in ("link", "unlink"):
         sentences.append("Gives whether anything changed.")
     if signature.change and signature.change.changes:

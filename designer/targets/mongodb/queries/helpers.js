@@ -583,6 +583,63 @@ function _updateEach(collection, updates, lacking) {
   }
 }
 
+/** Whether it stored the document, having found none to change. */
+function _upsert(collection, where, update, document) {
+  const changed = Object.values(update).flatMap((names) => Object.keys(names));
+  const rest = Object.entries(document).filter(([name]) => !changed.includes(name));
+  const either = { ...update, $setOnInsert: Object.fromEntries(rest) };
+  let done;
+  try {
+    done = collection.updateOne(where, either, { upsert: true });
+  } catch (error) {
+    // Another caller may just have created it.
+    if (error.code !== 11000 || collection.updateOne(where, update).matchedCount === 0) {
+      throw error;
+    }
+    return false;
+  }
+  return done.matchedCount === 0;
+}
+
+/** The sorted values of the page's last record; null unless there is one past the page. */
+function _nextCursor(places, size) {
+  if (places.length <= size) {
+    return null;
+  }
+  const text = EJSON.stringify(places[size - 1], { relaxed: false });
+  return Buffer.from(text).toString("base64url");
+}
+
+function _readCursor(cursor, length) {
+  if (cursor == null) {
+    return [];
+  }
+  let values;
+  try {
+    values = _fromJson(Buffer.from(cursor, "base64url").toString());
+  } catch {
+    values = null;
+  }
+  if (!Array.isArray(values) || values.length !== length) {
+    throw new Error("That is not a cursor of this read.");
+  }
+  return values;
+}
+
+/** A comparison with one of the cursor's values, in the order of a sort: null comes first. */
+function _past(cursor, position, sign) {
+  if (cursor.length === 0) {
+    return sign === "$eq" || position > 0 ? { $in: [] } : { $nin: [] };
+  }
+  const value = cursor[position];
+  if (value == null) {
+    const others = { $gt: { $ne: null }, $gte: { $nin: [] }, $lt: { $in: [] } };
+    return others[sign] ?? { $eq: null };
+  }
+  const opposites = { $lt: "$gte", $lte: "$gt" };
+  return opposites[sign] ? { $not: { [opposites[sign]]: value } } : { [sign]: value };
+}
+
 /** Writes what is read, and again if another caller changed it in the meantime. */
 function _settle(read, write) {
   let written = null;

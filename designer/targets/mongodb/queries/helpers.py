@@ -6,8 +6,10 @@ also passes `session`, which the helper must name in each of its requests.
 """
 
 import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Context, Decimal
 from functools import partial, wraps
@@ -17,7 +19,7 @@ from uuid import UUID
 from bson import Decimal128, ObjectId, Regex, UuidRepresentation, json_util
 from pymongo import ReadPreference, UpdateMany, UpdateOne, WriteConcern
 from pymongo.client_session import ClientSession
-from pymongo.errors import OperationFailure
+from pymongo.errors import DuplicateKeyError, OperationFailure
 from pymongo.read_concern import ReadConcern
 
 # A write of several requests is one transaction, which takes a replica set or a sharded cluster.
@@ -492,6 +494,58 @@ def _update_each(
     found = collection.bulk_write(requests, session=session).matched_count if requests else 0
     if lacking and found < len(requests):
         raise LookupError(lacking)
+
+
+def _upsert(
+    collection: Any, where: Any, update: Any, document: Any, session: ClientSession | None
+) -> bool:
+    """Whether it stored the document, having found none to change."""
+    changed = {name for names in update.values() for name in names}
+    rest = {name: value for name, value in document.items() if name not in changed}
+    try:
+        done = collection.update_one(
+            where, {**update, "$setOnInsert": rest}, upsert=True, session=session
+        )
+    except DuplicateKeyError:
+        # Another caller may just have created it. In a transaction, that is a conflict instead.
+        is_open = session is not None and session.in_transaction
+        if is_open or collection.update_one(where, update, session=session).matched_count == 0:
+            raise
+        return False
+    return bool(done.matched_count == 0)
+
+
+def _next_cursor(places: list[Any], size: int) -> str | None:
+    """The sorted values of the page's last record; None unless there is one past the page."""
+    if len(places) <= size:
+        return None
+    options = json_util.CANONICAL_JSON_OPTIONS.with_options(
+        uuid_representation=UuidRepresentation.STANDARD
+    )
+    text = json_util.dumps(places[size - 1], json_options=options)
+    return urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+
+def _read_cursor(cursor: str | None, length: int) -> list[Any]:
+    if cursor is None:
+        return []
+    with suppress(Exception):
+        values = _from_json(urlsafe_b64decode(f"{cursor}==").decode())
+        if isinstance(values, list) and len(values) == length:
+            return values
+    raise ValueError("That is not a cursor of this read.")
+
+
+def _past(cursor: list[Any], position: int, sign: str) -> dict[str, Any]:
+    """A comparison with one of the cursor's values, in the order of a sort: null comes first."""
+    if not cursor:
+        return {"$in": []} if sign == "$eq" or position else {"$nin": []}
+    value = cursor[position]
+    if value is None:
+        others: dict[str, Any] = {"$gt": {"$ne": None}, "$gte": {"$nin": []}, "$lt": {"$in": []}}
+        return dict(others.get(sign, {"$eq": None}))
+    opposite = {"$lt": "$gte", "$lte": "$gt"}.get(sign)
+    return {"$not": {opposite: value}} if opposite else {sign: value}
 
 
 def _settle(read: Callable[[], Any], write: Callable[[Any], object]) -> None:

@@ -632,6 +632,71 @@ async function _updateEach(
   }
 }
 
+/** Whether it stored the document, having found none to change. */
+async function _upsert(
+  collection: Collection<any>,
+  where: any,
+  update: any,
+  document: object,
+  session: _Session,
+): Promise<boolean> {
+  const changed = Object.values(update).flatMap((names: any) => Object.keys(names));
+  const rest = Object.entries(document).filter(([name]) => !changed.includes(name));
+  const either = _withLongs({ ...update, $setOnInsert: Object.fromEntries(rest) });
+  try {
+    const done = await collection.updateOne(_withLongs(where), either, { upsert: true, session });
+    return done.matchedCount === 0;
+  } catch (error: any) {
+    // Another caller may just have created it. In a transaction, that is a conflict instead.
+    if (error.code !== 11000 || session?.inTransaction()) {
+      throw error;
+    }
+    if ((await collection.updateOne(where, _withLongs(update), { session })).matchedCount === 0) {
+      throw error;
+    }
+    return false;
+  }
+}
+
+/** The sorted values of the page's last record; null unless there is one past the page. */
+function _nextCursor(places: any[], size: number): string | null {
+  if (places.length <= size) {
+    return null;
+  }
+  const text = BSON.EJSON.stringify(places[size - 1], { relaxed: false });
+  return Buffer.from(text).toString("base64url");
+}
+
+function _readCursor(cursor: string | null | undefined, length: number): any[] {
+  if (cursor == null) {
+    return [];
+  }
+  let values: unknown;
+  try {
+    values = _fromJson(Buffer.from(cursor, "base64url").toString());
+  } catch {
+    values = null;
+  }
+  if (!Array.isArray(values) || values.length !== length) {
+    throw new Error("That is not a cursor of this read.");
+  }
+  return values;
+}
+
+/** A comparison with one of the cursor's values, in the order of a sort: null comes first. */
+function _past(cursor: any[], position: number, sign: string): any {
+  if (cursor.length === 0) {
+    return sign === "$eq" || position > 0 ? { $in: [] } : { $nin: [] };
+  }
+  const value = cursor[position];
+  if (value == null) {
+    const others: any = { $gt: { $ne: null }, $gte: { $nin: [] }, $lt: { $in: [] } };
+    return others[sign] ?? { $eq: null };
+  }
+  const opposites: any = { $lt: "$gte", $lte: "$gt" };
+  return opposites[sign] ? { $not: { [opposites[sign]]: value } } : { [sign]: value };
+}
+
 /** Writes what is read, and again if another caller changed it in the meantime. */
 async function _settle(
   read: () => Promise<any[]>,

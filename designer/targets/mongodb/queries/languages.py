@@ -107,6 +107,8 @@ class PythonFile(File):
     def function(self, function: Function, signature: Signature | None) -> str:
         private = {"ids": "list[object]", "seen": "dict[str, set[object]]"}
         own, result = {name: private.get(name, "object") for name in function.parameters}, "None"
+        if function.gives:
+            own, result = dict.fromkeys(own, "Any"), "bool" if function.gives == "bool" else "Any"
         if signature is not None:
             form = self._forms.of(signature)
             own, result = self._types.parameters(form.parameters), self._types.result(form.result)
@@ -144,6 +146,11 @@ class TypeScriptFile(File):
     def function(self, function: Function, signature: Signature | None) -> str:
         private = {"ids": "unknown[]", "seen": "Record<string, boolean>"}
         own, result = {name: private.get(name, "unknown") for name in function.parameters}, "void"
+        if function.gives:
+            own, result = (
+                dict.fromkeys(own, "any"),
+                "boolean" if function.gives == "bool" else "any",
+            )
         if signature is not None:
             form = self._forms.of(signature)
             own, result = self._types.parameters(form.parameters), self._types.result(form.result)

@@ -23,6 +23,7 @@ from designer.targets.mongodb.queries.filters import (
     outer,
 )
 from designer.targets.mongodb.queries.finding import Searches, top_filter
+from designer.targets.mongodb.queries.paging import page
 from designer.targets.mongodb.queries.rows import Rows
 from designer.targets.mongodb.queries.searching import ranked
 from designer.targets.mongodb.queries.source import (
@@ -65,6 +66,11 @@ class Reader:
             rows = self.searches.select(place, clauses, one=True, role="found")
             self.body.leave_if(f"{rows.item} is None", "return None")
             self.body.add(f"return {self._shape(answer, Reached(rows, None))}")
+            return
+        if signature.after:
+            rows, following = page(self.searches, signature, place, clauses)
+            items = f"[{self._shape(answer, Reached(rows, None))} for {rows.item} in {rows.base}]"
+            self.body.add(f"return {mapping({'items': items, 'next': following})}")
             return
         order = self.searches.stored_order(place, answer.sort)
         limit = None if order is None else answer.limit

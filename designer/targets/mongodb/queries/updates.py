@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from designer.design.fields import follow
 from designer.design.values import Path
 from designer.layout.effects import RefreshCopies, SetFields, SetLinkFields
+from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Assignment, Test
 from designer.queries.source import call
@@ -33,10 +34,11 @@ def refuse_unknown_keys(w: Writer, change: Assignment | None) -> None:
         refuse_unknown_keys(w, inner)
 
 
-def set_fields(w: Writer, effect: SetFields, scene: Scene) -> None:
-    records, change = scene.subject, scene.change
-    assert change is not None
-    place, update, guards = records.place, Update(changes=change.changes or ""), []
+def own_update(
+    w: Writer, effect: SetFields, place: Place, change: Assignment, tests: Sequence[Test]
+) -> tuple[Update, list[Clause]]:
+    """With the conditions that it needs."""
+    update, guards = Update(changes=change.changes or ""), []
     for name in () if effect.paths else effect.fields:
         if held := place.node.holding(name):
             update.take(held, name)
@@ -46,7 +48,17 @@ def set_fields(w: Writer, effect: SetFields, scene: Scene) -> None:
         if len(path) == 1:
             update.set(slot, change.values[path])
         else:
-            guards = _set_inside(w, update, slot, path, change.values[path], scene.tests)
+            guards = _set_inside(w, update, slot, path, change.values[path], tests)
+        if path in change.increments:
+            stored = (slot.name, *path[1:])
+            update.operators.setdefault("$inc", {})[stored] = update.sets.pop(stored)
+    return update, guards
+
+
+def set_fields(w: Writer, effect: SetFields, scene: Scene) -> None:
+    records, place = scene.subject, scene.subject.place
+    assert scene.change is not None
+    update, guards = own_update(w, effect, place, scene.change, scene.tests)
     where = [*records.where(), *guards]
     records.confirm(
         lambda result: w.changes.modify(place, where, update, one=records.one, result=result)

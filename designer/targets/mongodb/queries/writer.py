@@ -31,7 +31,7 @@ class Shared:
 
     terms: Terms
     names: Scope
-    functions: dict[tuple[str, Hop], Function] = field(default_factory=dict)
+    functions: dict[tuple[str, Hop | str], Function] = field(default_factory=dict)
     # Written in turn, not at once, since a cascade can be deeper than the call stack.
     unwritten: list[Callable[[], None]] = field(default_factory=list)
 

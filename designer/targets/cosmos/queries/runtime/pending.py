@@ -58,7 +58,10 @@ def _storable(container: str, item: Any) -> Any:
 
 
 def _put(target: Any, path: Sequence[Any], value: Any) -> None:
-    """Sets a path, in which a function picks elements of an array. None removes the property."""
+    """Sets a path, in which a function picks elements of an array. None removes the property.
+
+    A function as the value is given the old one.
+    """
     step, *rest = path
     if callable(step):
         for element in filter(step, _listed(target)):
@@ -70,6 +73,8 @@ def _put(target: Any, path: Sequence[Any], value: Any) -> None:
             _put(target[step], rest, value)
     elif value is None:
         target.pop(step, None)
+    elif callable(value):
+        target[step] = value(target.get(step))
     else:
         target[step] = None if value is _NULL else value
 

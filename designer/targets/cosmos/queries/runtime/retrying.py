@@ -82,6 +82,8 @@ class _Call:
         self.seed = str(uuid4())
         self.resumes = False
         self.has_matched = False
+        # The write that each of the caller's amounts is part of.
+        self.raised: dict[object, Any] = {}
         # Each takes back what an overtaken attempt had written.
         self.undoes: list[Callable[[], object]] = []
 

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from datetime import UTC, datetime
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from typing import Any
 from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
 
@@ -96,6 +96,11 @@ def _text(value: Any) -> Any:
 
 def _number(text: Any) -> Any:
     return None if text is None else Decimal(str(text))
+
+
+def _sum_as_text(stored: Any, amount: Any) -> Any:
+    with localcontext(prec=34):
+        return _text(Decimal(str(stored)) + Decimal(str(amount)))
 
 
 def _double(text: Any) -> Any:

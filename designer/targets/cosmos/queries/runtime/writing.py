@@ -26,6 +26,7 @@ from designer.targets.cosmos.queries.runtime.values import (
     _get,
     _listed,
     _new_id,
+    _sum_as_text,
     _text,
 )
 
@@ -226,6 +227,22 @@ class _Writes:
                 lambda _: (_get(pending.written, name) or 0) > most,
                 "",
             )
+
+    def raise_by(self, record: _Record, path: Any, amount: Any, as_text: bool = False) -> None:
+        """Adds the caller's amount, once, however often the operation starts afresh."""
+        steps, raised = [path] if isinstance(path, str) else path, self.plan.call.raised
+        key = (_address(record), *(step for step in steps if isinstance(step, str)))
+        if key in raised and raised[key].written is not None:
+            return
+
+        def more(old: Any) -> Any:
+            return _sum_as_text(old or 0, amount) if as_text else (old or 0) + amount
+
+        is_key = path in (level[0] for level in PARTITION_KEYS.get(record.container, ()))
+        is_plain = isinstance(path, str) and not (as_text or is_key or path[0] == "_")
+        patch = [self._step("incr", path, amount)] if is_plain else None
+        self._edit(record, lambda target: _put(target, steps, more), patch)
+        raised[key] = self._pending(record)
 
     def decrement(self, record: _Record | None, name: str, leaving: Any) -> None:
         if record is not None and self.is_first(record, name, leaving):
