@@ -34,7 +34,7 @@ SIMPLICITY_BUDGET = 0.03
 # Past this `Memory.effort` the best layout so far stands, so that no design can take minutes.
 # A count and not a clock, so that the advice is the same on every machine.
 MOST_EFFORT = 12_000_000
-MORE_PER_RELATIONSHIP = 12_000
+MORE_PER_RELATIONSHIP = 18_000
 
 
 def rules_margin(option: Option, default: Option) -> float:

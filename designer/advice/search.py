@@ -176,7 +176,9 @@ def _pairs(problem: Problem, group: list[str]) -> Iterator[tuple[str, str]]:
             pairs |= dict.fromkeys((name, inner.relationship) for inner in nested)
         pairs |= dict.fromkeys((name, hop.name) for hop in graph.owners[link.parent])
     for names in claimants.values():
-        pairs |= dict.fromkeys(combinations(names[:EXACT], 2))
+        # Only the parent that has the child stands in another's way.
+        holding = {name for name in names[:EXACT] if _claims_child(problem.option(name))}
+        pairs |= dict.fromkeys(filter(holding.intersection, combinations(names[:EXACT], 2)))
     return (pair for pair in pairs if pair[0] != pair[1])
 
 
