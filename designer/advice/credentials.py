@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from designer.advice import vocabulary
-from designer.advice.questions import Answer, Question
+from designer.advice.questions import OfferedAnswer, Question
 from designer.caching import by_identity
 from designer.design.fields import walk
 from designer.design.graph import Graph, Hop, every_field
@@ -49,7 +49,7 @@ def questions(layout: Layout, problem: "Problem") -> Iterator[Question]:
             "Until you say so, they stay in documents of their own.",
             f"If not, set “separate_permissions”. If so, add “{TOPIC}” to its “answered”.",
             (
-                Answer("No: keep them apart", link.replace(separate_permissions=True)),
-                Answer("Yes: they may be embedded", link),
+                OfferedAnswer("No: keep them apart", link.replace(separate_permissions=True)),
+                OfferedAnswer("Yes: they may be embedded", link),
             ),
         )

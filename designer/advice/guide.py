@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from designer.advice.advisor import Advice, advise
 from designer.advice.asking import MOST_QUESTIONS
-from designer.advice.questions import Answer, Question
+from designer.advice.questions import OfferedAnswer, Question
 from designer.advice.starter import with_guesses_renewed
 from designer.advice.wording import headline
 from designer.caching import by_identity
@@ -20,11 +20,11 @@ MOST_TRIED = 8
 MOST_CHANGES_SHOWN = 4
 
 
-class Outcome(NamedTuple):
+class AnswerOutcome(NamedTuple):
     """`changes`: a sentence for each relationship or key that the answer changes."""
 
     number: int
-    answer: Answer
+    answer: OfferedAnswer
     changes: tuple[str, ...]
     fewer_collections: int
     noun: str
@@ -58,7 +58,7 @@ def guide(advice: Advice) -> list[Question]:
     return sorted(asked, key=lambda one: (one.severity == "note", -ranks[one.key]))
 
 
-def outcomes(advice: Advice, question: Question) -> Iterator[Outcome]:
+def outcomes(advice: Advice, question: Question) -> Iterator[AnswerOutcome]:
     """Each is tried when it is reached. One that the rest of the design forbids is left out."""
     tried = _tried(advice)
     for number, answer in enumerate(question.answers, 1):
@@ -69,7 +69,7 @@ def outcomes(advice: Advice, question: Question) -> Iterator[Outcome]:
 
 
 @by_identity
-def _tried(_: Advice) -> dict[tuple[str, int], Outcome | None]:
+def _tried(_: Advice) -> dict[tuple[str, int], AnswerOutcome | None]:
     return {}
 
 
@@ -91,17 +91,19 @@ def answered(advice: Advice, design: Design, key: str, label: str) -> tuple[Desi
     return validate(after), f"Answered {quoted(question.text)} with {quoted(label)}"
 
 
-def _try(advice: Advice, question: Question, number: int, answer: Answer) -> Outcome | None:
+def _try(
+    advice: Advice, question: Question, number: int, answer: OfferedAnswer
+) -> AnswerOutcome | None:
     noun = advice.target.collection_noun
     if answer.changes_nothing:
-        return Outcome(number, answer, (), 0, noun)
+        return AnswerOutcome(number, answer, (), 0, noun)
     try:
         design = validate(question.answer(advice.design, answer))
     except InputError:
         return None
     after = advise(design, advice.target.export_name, earlier=advice)
     fewer = len(advice.layout.collections) - len(after.layout.collections)
-    return Outcome(number, answer, tuple(_changes(advice, after)), fewer, noun)
+    return AnswerOutcome(number, answer, tuple(_changes(advice, after)), fewer, noun)
 
 
 def _changes(before: Advice, after: Advice) -> Iterator[str]:

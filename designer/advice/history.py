@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from designer.advice import vocabulary
 from designer.advice.problem import Problem
-from designer.advice.questions import Answer, Question
+from designer.advice.questions import OfferedAnswer, Question
 from designer.design.answers import history_topic
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
@@ -153,11 +153,11 @@ def _question(graph: Graph, showing: _Showing, rewritten: dict[str, Operation]) 
         where = f"the “snapshots” of a new relationship from {entity} to {hop.source}"
         direct = _direct_link(graph, hop.source, entity, texts)
         edit = partial(with_shortcut, first=hop.name, second=showing.further.name, direct=direct)
-        as_it_was = Answer(f"As it was: give each {hop.source} its own {entity}", link, edit)
+        as_it_was = OfferedAnswer(f"As it was: give each {hop.source} its own {entity}", link, edit)
     else:
         frozen = _with_snapshots(graph, link, texts)
         unpins = " (removes the pin)" if link.strategy and not frozen.strategy else ""
-        as_it_was = Answer(f"As it was: keep a snapshot{unpins}", frozen)
+        as_it_was = OfferedAnswer(f"As it was: keep a snapshot{unpins}", frozen)
     return Question(
         "history-rewritten",
         topics[0],
@@ -166,7 +166,7 @@ def _question(graph: Graph, showing: _Showing, rewritten: dict[str, Operation]) 
         f"Today {quoted(rewritten[names[0]].name)} changes what past {plural(hop.source)} show.",
         f"As it was: add {listed(map(quoted, texts))} to {where}. "
         f"As it is: add {listed(map(quoted, topics))} to “answered”.",
-        (as_it_was, Answer("As it is", as_it_is, changes_nothing=True)),
+        (as_it_was, OfferedAnswer("As it is", as_it_is, changes_nothing=True)),
         "warning",
     )
 

@@ -9,7 +9,7 @@ from designer.design.model import Design, Relationship
 from designer.findings import Finding, Severity, Subject
 
 
-class Answer(NamedTuple):
+class OfferedAnswer(NamedTuple):
     """`link` is the relationship as this answer leaves it, and `then` any wider edit.
 
     `changes_nothing`: the advice goes by this answer already, so it need not be tried.
@@ -38,7 +38,7 @@ class Question:
     text: str
     meanwhile: str
     fix: str
-    answers: tuple[Answer, ...]
+    answers: tuple[OfferedAnswer, ...]
     severity: Severity = "note"
     weight: float = inf
 
@@ -55,7 +55,7 @@ class Question:
         place = Subject("relationship", self.link.name)
         return Finding(self.severity, self.code, place, f"{self.text} {self.meanwhile}", self.fix)
 
-    def answer(self, design: Design, answer: Answer) -> Design:
+    def answer(self, design: Design, answer: OfferedAnswer) -> Design:
         """The design with that answer given."""
         topics = dict.fromkeys((*answer.link.answered, self.topic))
         link = answer.link.replace(answered=tuple(topics))

@@ -5,7 +5,7 @@ from functools import partial
 from math import log2
 
 from designer.advice.problem import Problem
-from designer.advice.questions import Answer, Question
+from designer.advice.questions import OfferedAnswer, Question
 from designer.advice.rules import FEW, MOST_IDS, bound
 from designer.design.expectations import FEW_EXPECTED, expecting, grounds, orphans
 from designer.design.graph import Hop
@@ -68,7 +68,10 @@ class _Asker:
             f"{plural(entity)} look like details of their owners. They stay apart until you say "
             "so, because the source also allows one that is shared or unused.",
             "If so, they can be embedded: answer with “nestwise advise --answer”, or in the app.",
-            (Answer("Yes, each has one owner", link, move), _leaving(link, "No, or not sure")),
+            (
+                OfferedAnswer("Yes, each has one owner", link, move),
+                _leaving(link, "No, or not sure"),
+            ),
             weight=sum(self._weight(self.graph.back(down), UNKNOWN) for down in downs),
         )
 
@@ -111,7 +114,7 @@ class _Asker:
             yield self._about_number(down, doubt)
         elif could_be_key and link.parents.avg != 1:
             nearly = link.replace(parents=link.parents.replace(avg=1))
-            answer = Answer("Nearly always, but allow one without", nearly)
+            answer = OfferedAnswer("Nearly always, but allow one without", nearly)
             gain = f"partitioned by their {link.parent}"
             yield self._about_strays(link, gain, [answer], self._weight(up, UNKNOWN))
 
@@ -140,11 +143,11 @@ class _Asker:
         if (link.children.seen or 0) <= 1 and link.stored_as is None:
             one = link.children.replace(avg=None, expected=None, basis=None)
             answers.append(
-                Answer("Only one (enforced)", link.replace(kind="one-to-one", children=one))
+                OfferedAnswer("Only one (enforced)", link.replace(kind="one-to-one", children=one))
             )
         if link.allows_orphans:
             never = f", and none is without its {link.parent}"
-            answers = [Answer(one.label + never, _required(one.link)) for one in answers]
+            answers = [OfferedAnswer(one.label + never, _required(one.link)) for one in answers]
         meanwhile = "With a couple of hundred or fewer, they would be embedded."
         if self.layout.choices[link.name].strategy == "embed":
             meanwhile = (
@@ -152,12 +155,16 @@ class _Asker:
             )
         return self._how_many(down, answers, meanwhile, doubt)
 
-    def _how_many(self, hop: Hop, answers: list[Answer], meanwhile: str, doubt: float) -> Question:
+    def _how_many(
+        self, hop: Hop, answers: list[OfferedAnswer], meanwhile: str, doubt: float
+    ) -> Question:
         link = hop.relationship
         if hop.many and self.graph.back(hop).many and link.side(hop.toward).expected:
             meanwhile = grounds(link, hop.toward)
         endless = expecting(link, hop.toward, None, "answer")
-        unlimited = Answer("There is no limit", endless, changes_nothing=not self._bound(hop))
+        unlimited = OfferedAnswer(
+            "There is no limit", endless, changes_nothing=not self._bound(hop)
+        )
         return Question(
             CODE,
             f"most-{hop.toward}",
@@ -169,13 +176,13 @@ class _Asker:
             weight=self._weight(hop, doubt),
         )
 
-    def _up_to(self, hop: Hop, most: int) -> Answer:
-        return Answer(
+    def _up_to(self, hop: Hop, most: int) -> OfferedAnswer:
+        return OfferedAnswer(
             f"Up to about {most:,}", expecting(hop.relationship, hop.toward, most, "answer")
         )
 
     def _about_strays(
-        self, link: Relationship, gain: str, others: list[Answer], weight: float
+        self, link: Relationship, gain: str, others: list[OfferedAnswer], weight: float
     ) -> Question:
         return Question(
             CODE,
@@ -185,7 +192,7 @@ class _Asker:
             f"{orphans(link)}. If there can be none such, they could be {gain}.",
             f"If so, say that every {link.child} has its {link.parent} (“parents.min” 1).",
             (
-                Answer("Always (enforced)", _required(link)),
+                OfferedAnswer("Always (enforced)", _required(link)),
                 *others,
                 _leaving(link, "No, or not sure"),
             ),
@@ -196,8 +203,8 @@ class _Asker:
         return bound(self.problem.catalog, hop)
 
 
-def _leaving(link: Relationship, label: str) -> Answer:
-    return Answer(label, link, changes_nothing=True)
+def _leaving(link: Relationship, label: str) -> OfferedAnswer:
+    return OfferedAnswer(label, link, changes_nothing=True)
 
 
 def _required(link: Relationship) -> Relationship:

@@ -28,14 +28,14 @@ class CardPosition(NamedTuple):
 Spots = Mapping[str, CardPosition]
 
 
-class Arrangement(NamedTuple):
+class ArrangedCards(NamedTuple):
     """By card id. Given back as `earlier`, `spots` keeps the cards in place through an edit."""
 
     boxes: dict[str, Box]
     spots: dict[str, CardPosition]
 
 
-def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -> Arrangement:
+def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -> ArrangedCards:
     areas = dict(zip(scene.card_ids, scene.card_areas, strict=True))
     sizes = dict(zip(scene.card_ids, map(style.size, scene.cards), strict=True))
     spots = {c: spot for c, spot in (earlier or {}).items() if areas.get(c, "") == spot.area}
@@ -56,7 +56,7 @@ def arrange(scene: Scene, shape: Shape = "wide", earlier: Spots | None = None) -
             boxes[scene.card_ids[number]] = Box.at(box.corner + shift, box.size)
     for card in (scene.card_ids[number] for number in new):
         spots[card] = CardPosition(round(boxes[card].left), round(boxes[card].top), areas[card])
-    return Arrangement(boxes, spots)
+    return ArrangedCards(boxes, spots)
 
 
 def _singly_and_together(

@@ -9,7 +9,7 @@ from designer.design.graph import Graph
 from designer.design.model import Relationship
 from designer.design.values import Toward
 from designer.errors import DesignError
-from designer.samples.links import Chain, Dealt, DealtLinks, Links, Runs
+from designer.samples.links import ChainLinks, Dealt, DealtLinks, Links, Runs
 from designer.samples.uniqueness import ChildLimit, UniquenessRules
 from designer.text import quoted
 
@@ -161,7 +161,7 @@ class Counts:
         """A forest, in which parents come before their children, unless a `min` forces a cycle."""
         rows, most = self.counts[link.parent], self.most(link, "children")
         if link.kind == "many-to-many":
-            return Chain(rows, max(fewest, min(total, rows * (rows - 1))), ring=fewest > 0)
+            return ChainLinks(rows, max(fewest, min(total, rows * (rows - 1))), ring=fewest > 0)
         total = max(fewest, rows - 1 if link.name in self.named else min(total, rows - 1))
         each = (
             1

@@ -117,7 +117,7 @@ class Dealt:
         return child
 
 
-class Chain:
+class ChainLinks:
     """Many-to-many within one entity: each row has the next few, round a `ring` if need be."""
 
     def __init__(self, rows: int, total: int, *, ring: bool) -> None:

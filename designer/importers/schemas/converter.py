@@ -29,7 +29,7 @@ from designer.importers.schemas.keywords import (
     wrapped_type,
 )
 from designer.importers.schemas.objects import ObjectRules
-from designer.importers.schemas.resolver import Definition, Schema
+from designer.importers.schemas.resolver import Schema, SchemaDefinition
 from designer.importers.schemas.rules import (
     ARRAY_STRUCTURE,
     OBJECT_STRUCTURE,
@@ -254,7 +254,7 @@ def _is_shut(rules: SchemaRules) -> bool:
     )
 
 
-def _is_shape(definition: Definition, rules: SchemaRules) -> bool:
+def _is_shape(definition: SchemaDefinition, rules: SchemaRules) -> bool:
     has_structure = any(assertions(part) & _STRUCTURE for part in rules.parts)
     is_wrapper = any(map(wrapped_type, rules.parts))
     return bool(annotation(definition.schema)) or (has_structure and not is_wrapper)

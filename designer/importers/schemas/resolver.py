@@ -54,7 +54,7 @@ def title(root: Schema) -> str:
     return stated if isinstance(stated, str) and is_usable(stated) else "documents"
 
 
-class Definition(NamedTuple):
+class SchemaDefinition(NamedTuple):
     name: str
     schema: Any
 
@@ -79,9 +79,9 @@ class Resolver:
     def __init__(self, files: list[SchemaFile]) -> None:
         self._homes: dict[int, _Home] = {}
         self._by_name = {_file_name(file.window.name): file for file in files}
-        self._resources: dict[str, Definition] = {}
+        self._resources: dict[str, SchemaDefinition] = {}
         self._anchors: dict[tuple[int, str], Schema] = {}
-        self._own: dict[tuple[SchemaFile, str], Definition] = {}
+        self._own: dict[tuple[SchemaFile, str], SchemaDefinition] = {}
         self._dynamic: Counter[str] = Counter()
         # What references have led to: the id() of each schema, and its file.
         self.reached: set[int] = set()
@@ -91,7 +91,7 @@ class Resolver:
 
     def _index(self, file: SchemaFile) -> None:
         address = "file:///" + quote(file.window.name.replace("\\", "/"), errors="replace")
-        self._register(file, address, Definition(file.name, file.root))
+        self._register(file, address, SchemaDefinition(file.name, file.root))
         pending: list[tuple[Any, str, bool]] = [(file.root, address, False)]
         while pending:
             value, base, by_name = pending.pop()
@@ -106,7 +106,7 @@ class Resolver:
                     if by_name or key not in _DATA
                 ]
 
-    def _register(self, file: SchemaFile, address: str, resource: Definition) -> None:
+    def _register(self, file: SchemaFile, address: str, resource: SchemaDefinition) -> None:
         """Copied files share an `$id`, so a file's own addresses go before the others'."""
         self._own.setdefault((file, address), resource)
         self._resources.setdefault(address, resource)
@@ -118,7 +118,7 @@ class Resolver:
         if address:
             base = _joined(base, address)
             name = file.name if schema is file.root else _file_name(base).split(".")[0]
-            self._register(file, base, Definition(name, schema))
+            self._register(file, base, SchemaDefinition(name, schema))
         for anchor in (fragment, schema.get("$anchor"), schema.get("$dynamicAnchor")):
             if anchor and isinstance(anchor, str):
                 self._anchors[id(self._own[file, base].schema), anchor] = schema
@@ -133,7 +133,7 @@ class Resolver:
         """Whether a `$dynamicRef` has several places to lead to."""
         return self._dynamic[reference.partition("#")[2]] > 1
 
-    def resolve(self, reference: str, holder: Schema) -> Definition | None:
+    def resolve(self, reference: str, holder: Schema) -> SchemaDefinition | None:
         """None if it leads outside the imported files, or nowhere."""
         file, base = self._homes[id(holder)]
         address, _, fragment = reference.partition("#")
@@ -143,17 +143,17 @@ class Resolver:
         # Files are moved, and generators put an `id` on each schema without meaning a new base.
         meant = self._by_name.get(_file_name(address)) if address else file
         if found is None and meant and ":" not in address:
-            found = self._within(Definition(meant.name, meant.root), unquote(fragment))
+            found = self._within(SchemaDefinition(meant.name, meant.root), unquote(fragment))
         if found:
             self.reached.add(id(found.schema))
             self.used.add(self.home(found.schema))
         return found
 
-    def _within(self, resource: Definition, fragment: str) -> Definition | None:
+    def _within(self, resource: SchemaDefinition, fragment: str) -> SchemaDefinition | None:
         name, value = resource
         if fragment and not fragment.startswith("/"):
             anchored = self._anchors.get((id(value), fragment))
-            return None if anchored is None else Definition(fragment, anchored)
+            return None if anchored is None else SchemaDefinition(fragment, anchored)
         for step in fragment.split("/")[1:]:
             name = step.replace("~1", "/").replace("~0", "~")
             try:
@@ -161,4 +161,4 @@ class Resolver:
             except (KeyError, IndexError, TypeError, ValueError):
                 return None
         is_schema = isinstance(value, bool) or id(value) in self._homes
-        return Definition(name, value) if is_schema else None
+        return SchemaDefinition(name, value) if is_schema else None

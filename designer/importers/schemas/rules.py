@@ -12,9 +12,9 @@ from designer.importers.draft import Draft
 from designer.importers.report import Verdict
 from designer.importers.schemas.resolver import (
     REFERENCES,
-    Definition,
     Resolver,
     Schema,
+    SchemaDefinition,
     SchemaFile,
 )
 
@@ -76,7 +76,7 @@ class SchemaRules:
 
     parts: tuple[Schema, ...] = ()
     unions: tuple[Union, ...] = ()
-    definitions: tuple[Definition, ...] = ()
+    definitions: tuple[SchemaDefinition, ...] = ()
     below: dict[int, list[Schema]] = field(default_factory=dict)
     is_false: bool = False
 
@@ -207,7 +207,7 @@ class Schemas:
         self._stems[id(schema)] = stem
         return schema
 
-    def _definitions(self, schema: Schema, where: Where) -> Iterator[Definition]:
+    def _definitions(self, schema: Schema, where: Where) -> Iterator[SchemaDefinition]:
         for keyword in REFERENCES:
             if not isinstance(reference := schema.get(keyword), str):
                 continue

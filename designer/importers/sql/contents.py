@@ -62,7 +62,7 @@ class Contents:
     samples: defaultdict[Column, Sample] = field(default_factory=lambda: defaultdict(Sample))
 
 
-class Match(NamedTuple):
+class KeyMatch(NamedTuple):
     """How a column's values meet a parent's: the share of rows that have one, the most rows with
     the same one, and the values that match no parent."""
 
@@ -71,7 +71,7 @@ class Match(NamedTuple):
     strays: set[str]
 
 
-def match(child: Sample, parent: Sample, is_declared: bool) -> Match:
+def match(child: Sample, parent: Sample, is_declared: bool) -> KeyMatch:
     """A database holds a declared key to its word, unless it was told not to look."""
     values, known = child.frequent, parent.frequent
     if known and parent.is_complete and not is_declared:
@@ -81,7 +81,7 @@ def match(child: Sample, parent: Sample, is_declared: bool) -> Match:
     else:
         strays = set()
     most = max((times for value, times in values.items() if value not in strays), default=None)
-    return Match(child.share_with_a_value(strays), most, strays)
+    return KeyMatch(child.share_with_a_value(strays), most, strays)
 
 
 def contents_of(

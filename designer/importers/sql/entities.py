@@ -8,7 +8,7 @@ from designer.importers.draft import Data, Draft, rounded
 from designer.importers.names import description, entity_name, link_name, printable, role
 from designer.importers.report import SourcePlace
 from designer.importers.sql.catalog import Column, Table
-from designer.importers.sql.contents import Match, contents_of, match
+from designer.importers.sql.contents import KeyMatch, contents_of, match
 from designer.importers.sql.guessing import guess_references
 from designer.importers.sql.keys import Keys, Reference, resolve_keys
 from designer.importers.sql.script import Script
@@ -166,13 +166,13 @@ class _Tables:
             link_name(child, what or parent), link, reference.place, origin
         )
 
-    def _match(self, table: Table, reference: Reference) -> Match:
+    def _match(self, table: Table, reference: Reference) -> KeyMatch:
         samples = [self.contents[table].samples[column] for column in reference.columns]
         if reference.target is None:
             shares = [sample.share_with_a_value(set()) for sample in samples]
             known = [share for share in shares if share is not None]
             most = max(samples[0].frequent.values(), default=None) if len(samples) == 1 else None
-            return Match(min(known, default=None), most, set())
+            return KeyMatch(min(known, default=None), most, set())
         parents = self.contents[reference.parent].samples[reference.target]
         met = match(samples[0], parents, is_declared=not reference.inferred)
         if met.strays:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 
 @dataclass(frozen=True)
-class Heading:
+class HeadingBlock:
     kind: ClassVar = "heading"
     level: int
     text: str
@@ -40,4 +40,4 @@ class Picture:
     mermaid: str = ""
 
 
-Block = Heading | Paragraph | Bullets | TableBlock | Picture
+Block = HeadingBlock | Paragraph | Bullets | TableBlock | Picture

@@ -16,7 +16,7 @@ from designer.layout.slots import Slot
 from designer.targets import TARGET_LABELS
 from designer.text import byte_size, counted, figure, listed, quoted
 from designer.web.filters import percent, times, unit_meaning
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TableBlock
+from designer.web.report.blocks import Block, Bullets, HeadingBlock, Paragraph, Picture, TableBlock
 
 _SOURCES = {
     "rules": "Decided by the rules.",
@@ -37,7 +37,7 @@ def report(
         counted(len(design.operations), "operation"),
     ]
     blocks = [
-        Heading(1, design.name),
+        HeadingBlock(1, design.name),
         Paragraph(f"{standing} For {TARGET_LABELS[design.target]}: {listed(sizes)}."),
         Paragraph(design.description),
         *approvals,
@@ -54,7 +54,7 @@ def report(
 
 def _section(title: str, blocks: Iterator[Block]) -> list[Block]:
     found = list(blocks)
-    return [Heading(2, title), *found] if found else []
+    return [HeadingBlock(2, title), *found] if found else []
 
 
 def _picture(caption: str, scene: Scene, mermaid: str = "") -> Block:
@@ -74,7 +74,7 @@ def _decisions(advice: Advice) -> Iterator[Block]:
     for link in advice.design.relationships:
         stopping.check()
         advised = advice.recommendation(link.name)
-        yield Heading(3, f"{sentences.relationship_title(link)}: {advised.headline}")
+        yield HeadingBlock(3, f"{sentences.relationship_title(link)}: {advised.headline}")
         yield Paragraph(f"{sentences.describe_relationship(link)} {_SOURCES[advised.source]}")
         yield Paragraph(link.description)
         is_told = not link.reason or any(link.reason in reason for reason in advised.reasons)
@@ -137,11 +137,11 @@ def _dictionary(advice: Advice) -> Iterator[Block]:
             groups[-1][1].append(_field_row(spot))
     for top, rows in groups:
         if top.kind == "entity":
-            yield Heading(3, top.label)
+            yield HeadingBlock(3, top.label)
             about = sentences.describe_entity(advice.layout.graph, top.part)
             yield Paragraph(f"{top.part.description} {about}".strip())
         elif rows:
-            yield Heading(3, f"{top.label} ({top.kind})")
+            yield HeadingBlock(3, f"{top.label} ({top.kind})")
         if rows:
             yield TableBlock(("Field", "Type", "Holds", "Description"), rows)
 
@@ -169,7 +169,7 @@ def _index(index: Index) -> str:
 
 def _collections(layout: Layout) -> Iterator[Block]:
     for collection in layout.collections:
-        yield Heading(3, collection.name)
+        yield HeadingBlock(3, collection.name)
         about = f"{counted(collection.count, 'document')}, {byte_size(collection.size)} in all."
         if collection.key:
             about += f" Spread by {collection.key_text}. {collection.key_reason}"

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable
 
 from designer.diff.report import markdown_text
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TableBlock
+from designer.web.report.blocks import Block, Bullets, HeadingBlock, Paragraph, Picture, TableBlock
 
 
 def _line(text: str) -> str:
@@ -20,7 +20,7 @@ def _row(cells: Iterable[str]) -> str:
 
 def _written(block: Block) -> str:
     match block:
-        case Heading(level, text):
+        case HeadingBlock(level, text):
             return f"{'#' * level} {_line(text)}"
         case Paragraph(text):
             return _line(text)

@@ -15,7 +15,7 @@ from designer.web.advice.cache import advice_for
 from designer.web.measure.results import report_blocks, shown_with
 from designer.web.people import person
 from designer.web.report import contents
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, TableBlock
+from designer.web.report.blocks import Block, Bullets, HeadingBlock, Paragraph, TableBlock
 from designer.web.report.markdown import as_markdown
 from designer.web.responses import download
 from designer.web.reviews.standings import standings, unanswered
@@ -58,7 +58,11 @@ def _approvals(opened: Opened) -> list[Block]:
     ]
     table = TableBlock(("Version", "Author", "Approved by", "When", "Note"), rows)
     without = [sentence for review in reviews for sentence in _approved_without(review)]
-    return [Heading(2, "Approvals"), table if rows else Paragraph("None yet."), Bullets(without)]
+    return [
+        HeadingBlock(2, "Approvals"),
+        table if rows else Paragraph("None yet."),
+        Bullets(without),
+    ]
 
 
 def _approved_without(review: Review) -> Iterator[str]:

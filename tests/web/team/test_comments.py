@@ -12,7 +12,7 @@ from designer.web import store
 from designer.web.advice.cache import advice_for
 from designer.web.comments.markup import as_html, mentioned
 from designer.web.inbox.notices import Inbox
-from designer.web.report.blocks import Bullets, Heading, Paragraph, TableBlock
+from designer.web.report.blocks import Bullets, HeadingBlock, Paragraph, TableBlock
 from designer.web.report.markdown import as_markdown
 
 MARKUP = "<img src=x onerror=alert(1)><script>1</script>"
@@ -206,7 +206,7 @@ def test_markdown_never_runs_or_fetches_anything(text):
 def test_any_text_is_only_text_in_a_markdown_report(text):
     def tags(words):
         blocks = [
-            Heading(2, words),
+            HeadingBlock(2, words),
             Paragraph(words),
             Bullets([words]),
             TableBlock((words,), [(words,)]),
