@@ -134,6 +134,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
         text = f"{verb} {records}{' by id' if by_id else ''} {where}{why.get(step.purpose, '')}"
     elif step.purpose == "lock":
         text = f"Lock {records} {where}, so that no rival write goes unnoticed"
+    elif step.purpose == "mark":
+        text = f"Note in {collection.name} that the write is under way, for a retry or a rival"
     elif step.purpose == "buckets":
         verb = "Drop" if step.action == "delete" else "Correct the count and times of"
         text = f"{verb} {'the' if step.documents else 'any empty'} buckets in {collection.name}"

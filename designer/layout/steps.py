@@ -35,7 +35,7 @@ Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
 Purpose = Literal[
     "main", "related", "ids", "copies", "count", "subset", "pairs", "buckets", "cleanup",
-    "check", "lock", "transaction", "shard key", "new id",
+    "check", "lock", "mark", "transaction", "shard key", "new id",
 ]  # fmt: skip
 
 

@@ -12,6 +12,7 @@ from designer.design.values import TargetName
 from designer.layout.sizes import Encoding
 
 if TYPE_CHECKING:
+    from designer.design.operations import Operation
     from designer.findings import Finding
     from designer.layout.documents import Documents, Store
     from designer.layout.lookups import Need
@@ -109,6 +110,10 @@ class Target(Protocol):
     def sorts(self, documents: "Documents", entity: str, lookup: "Lookup", routed: bool) -> bool:
         """Whether it can sort an entity's documents that way, and so send only the first few."""
         return True
+
+    def steps_of_write(self, documents: "Documents", write: "Operation") -> "list[Step] | None":
+        """None if it takes a request for each effect, as `layout.writes` has it."""
+        return None
 
     @abstractmethod
     def price(self, step: "Step", documents: "Documents") -> float:

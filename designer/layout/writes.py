@@ -27,7 +27,8 @@ def plan(documents: Documents, operation: Operation) -> list[Step]:
         reads = Reads(documents)
         reads.read(operation)
         return reads.steps
-    return _Writes(documents).steps_of(operation)
+    steps = documents.catalog.target.steps_of_write(documents, operation)
+    return _Writes(documents).steps_of(operation) if steps is None else steps
 
 
 class _Records(NamedTuple):
@@ -76,7 +77,7 @@ class _Writes:
     def _is_transaction(self, writes: list[Step], *, checks_count: bool) -> bool:
         """An insert's look at a record that nothing can spoil needs none."""
         documents, scope = self.documents, self.documents.catalog.target.transactions
-        if scope == "partition" or any(s.entity and series_of(documents, s.entity) for s in writes):
+        if any(s.entity and series_of(documents, s.entity) for s in writes):
             return False
         if scope == "collection":
             is_atomic = any(step.hop and step.hop.relationship.atomic for step in self.steps)
@@ -239,7 +240,7 @@ class _Writes:
             flat = False
             # Adding or removing an embedded record is an update of the document around it.
             action = action if purpose == "buckets" else "update"
-            is_sought = purpose != "buckets" and not documents.catalog.target.partitioned
+            is_sought = purpose != "buckets"
             if lookup is None and is_sought and (is_repeated(documents, entity) or by_id_alone):
                 lookup = Lookup(equal=(Term(entity),))
         size, each = documents.document(store).size.typical, max(count, touched)

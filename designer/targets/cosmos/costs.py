@@ -9,7 +9,7 @@ from math import ceil, prod
 
 from designer.layout.documents import Documents, Store
 from designer.layout.steps import Step
-from designer.targets.cosmos import limits, searching
+from designer.targets.cosmos import searching
 
 # understand-request-unit-consumption: RU by item size, before indexing.
 KB = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)
@@ -76,8 +76,8 @@ def price(step: Step, documents: Documents) -> float:
     price = request_units(step, partitions) + passed_over(step, documents) * _loading(step)
     if step.limited and searching.settles_ties(documents, step):
         price += _queries(step, partitions) * QUERY_RU
-    if step.action == "update":
-        price += _cost_of_updating(step, partitions)
+    if step.action == "update" and step.flat:
+        price += step.values * PATCHED_VALUE_RU
     return price
 
 
@@ -115,17 +115,6 @@ def passed_over(step: Step, documents: Documents) -> float:
     if share == 1:
         return 0
     return max(0, min(step.documents / share, documents.count(step.store)) - step.documents)
-
-
-def _cost_of_updating(step: Step, partitions: int) -> float:
-    """What the functions do beyond replacing the item."""
-    extra = 0.0
-    if step.flat and step.values <= limits.PATCH_OPERATIONS * step.documents:
-        extra = step.values * PATCHED_VALUE_RU
-    elif _is_addressed(step):
-        extra = step.documents * by_size(READ_RU, step.size)
-    # A refresh searches once more, to see that no copy is stale.
-    return extra + (_finding(step, partitions) if step.purpose == "copies" else 0)
 
 
 def _queries(step: Step, partitions: int) -> float:

@@ -90,6 +90,16 @@ def must_claim(documents: Documents, effect: e.Cascade | e.Across) -> bool:
     return isinstance(effect, e.Cascade) and is_moved and effect.way in (Route.IDS, Route.LINK)
 
 
+def must_doom(documents: Documents, effect: e.Cascade | e.Across) -> bool:
+    """Whether a cascade first marks its children, lest one be moved away without what it had."""
+    if isinstance(effect, e.Across) or effect.hop.name not in documents.catalog.demand.relinking:
+        return False
+    return any(
+        isinstance(inner, e.Cascade | e.Deeper) or is_sought(documents, inner)
+        for inner in effect.then
+    )
+
+
 def must_count(documents: Documents, hop: Hop) -> bool:
     """Whether it takes a query to see that a new link keeps within the hop's maximum."""
     if not hop.many:

@@ -6,6 +6,7 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
+from designer.design.operations import Operation
 from designer.design.typical import typical_digits, typical_length
 from designer.design.values import NUMBER_TYPES, FieldType, TargetName
 from designer.findings import Finding
@@ -16,6 +17,7 @@ from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
 from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, searching
+from designer.targets.cosmos.steps import WriteSteps
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ class Cosmos(Target):
     id_field = "id"
     reserved_fields = frozenset(
         {"id", "ttl", "_rid", "_self", "_etag", "_ts", "_attachments", "_lsn"}
+        | {"_writeBegun", "_repairStamp"}
     )
     keeps_declared_id = False
     # The documentation says "2 MB"; the smaller reading is the safe one.
@@ -99,6 +102,9 @@ class Cosmos(Target):
 
     def sorts(self, documents: Documents, entity: str, lookup: Lookup, routed: bool) -> bool:
         return searching.sorts(documents, entity, lookup, routed)
+
+    def steps_of_write(self, documents: Documents, write: Operation) -> list[Step]:
+        return WriteSteps(documents).of(write)
 
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)

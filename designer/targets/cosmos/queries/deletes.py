@@ -98,6 +98,8 @@ def cascade(f: CosmosBody, effect: e.Cascade | e.Across, scene: Scene) -> None:
     with f.temporary():
         child = in_hand(f, hop.other, f.name(label))
         with f.block(f"for {child.record} in {children}"):
+            if ordering.must_doom(f.documents, effect):
+                f.add(f"writes.plan.doomed.append({child.record})")
             remove(f, effect.then, scene._replace(subject=child), set())
 
 

@@ -6,7 +6,7 @@ retry could no longer find, such as a deleted child's parent, is sent ahead of t
 The rest follows them. Whenever it is in doubt whether upkeep was done once, the settlers run.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from time import sleep
@@ -63,6 +63,10 @@ def _marker(value: str | None) -> Callable[[Any], object]:
     return lambda item: item.update({_BEGUN: value}) if value else item.pop(_BEGUN, None)
 
 
+def _has_begun(item: _Record, what: str) -> bool:
+    return what in item.get(_BEGUN, "").split()
+
+
 class _Plan:
     """The writes of one attempt at an operation, which are gathered and then carried out.
 
@@ -76,6 +80,8 @@ class _Plan:
         self.pending: dict[object, _Pending] = {}
         self.matches: list[_Pending] = []
         self.claimed: list[_Record] = []
+        # Children that are deleted after what belongs to them, and must not be moved meanwhile.
+        self.doomed: list[_Record] = []
         # Of a child whose move does not change it: the job for if it has gone, its finder, its id.
         self.moved: tuple[Callable[..., None], Callable[..., Any], Any] | None = None
         self.relied_on: list[tuple[_Record, tuple[str, ...]]] = []
@@ -102,6 +108,9 @@ class _Plan:
             return self._resume(stored)
         is_decided, written = False, [one for batch in ahead + deciding + after for one in batch]
         is_atomic = len(ahead + deciding + after) < 2
+        if is_whole and any(one.decides and _has_begun(one.item, "delete") for one in written):
+            raise _Overtaken
+        self._claim(deciding)
         self._begin(ahead, deciding)
         try:
             for batch in ahead:
@@ -122,10 +131,14 @@ class _Plan:
             first = self.inserted.pending
             item = first.written or first.item
             _rewrite(self.db, item, *first.final, _marker(None))
+        self._unmark(deleted={_address(one.item) for one in written if not one.written})
         return bool(written)
 
     def _stages(self) -> tuple[list[Any], list[Any], list[Any]]:
         """The batches to send. A refusal comes from here, before the first."""
+        for record, _ in self.relied_on:
+            if _has_begun(_root(record), "delete"):
+                raise LookupError(f"{_root(record)['id']!r} is being deleted.")
         for is_passed, why in () if self.resumes else self.limits.values():
             if is_passed(False):
                 raise ValueError(why)
@@ -175,12 +188,30 @@ class _Plan:
                     yield new
             yield pending
 
-    def _begin(self, ahead: list[Any], deciding: list[Any]) -> None:
-        """Leaves word for a retry, where it could not otherwise tell what is done."""
+    def _claim(self, deciding: list[Any]) -> None:
+        """Keeps a rival from moving a child out of a cascade that has begun to delete it."""
         for item in self.claimed:
             written = _rewrite(self.db, item, is_strict=True)
             if pending := self.pending.get(_address(item)):
                 pending.item = written
+        for item in map(_root, self.doomed if deciding[1:] else ()):
+            pending = self.pending.get(_address(item))
+            if pending and pending.is_deleted and not _has_begun(pending.item, "delete"):
+                if not self.call.marked:
+                    self.call.undoes.append(self._unmark)
+                self.call.marked.append(item)
+                mark = f"{pending.item.get(_BEGUN, '')} delete".strip()
+                pending.item = _rewrite(self.db, pending.item, _marker(mark), is_strict=True)
+
+    def _unmark(self, deleted: Container[str] = ()) -> None:
+        """Frees those that an earlier attempt was going to delete, and that have stayed."""
+        while self.call.marked:
+            item = self.call.marked.pop()
+            if _address(item) not in deleted and (stored := _Pending(item).stored(self.db)):
+                _rewrite(self.db, stored, _marker(None))
+
+    def _begin(self, ahead: list[Any], deciding: list[Any]) -> None:
+        """Leaves word for a retry, where it could not otherwise tell what is done."""
         if self.inserted:
             if deciding[1:]:
                 self._edit(
@@ -191,12 +222,13 @@ class _Plan:
         early = ahead + deciding if deciding[1:] else ahead
         if not (old and any(one.increments for batch in early for one in batch)):
             return
-        if begun := [one.item for one in old if one.item.get(_BEGUN) == "upkeep"]:
+        if begun := [one.item for one in old if _has_begun(one.item, "upkeep")]:
             self.settle(is_forced=True)
             for item in begun:
                 _rewrite(self.db, item, _marker(None))
             raise _Overtaken
-        old[-1].item = _rewrite(self.db, old[-1].item, _marker("upkeep"), is_strict=True)
+        mark = "upkeep delete" if _has_begun(old[-1].item, "delete") else "upkeep"
+        old[-1].item = _rewrite(self.db, old[-1].item, _marker(mark), is_strict=True)
         self._edit(old[-1], _marker(None))
 
     def _edit(self, pending: _Pending, edit: Callable[[Any], object]) -> None:

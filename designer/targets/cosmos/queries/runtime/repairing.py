@@ -1,16 +1,17 @@
 """Going through all the items, to mend what writes that were cut short have left."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from time import sleep, time
 from typing import Any
 
 from azure.cosmos import DatabaseProxy
 
-from designer.targets.cosmos.queries.runtime.committing import _Job
+from designer.targets.cosmos.queries.runtime.committing import _has_begun, _Job, _marker, _rewrite
 from designer.targets.cosmos.queries.runtime.pending import _BEGUN
 from designer.targets.cosmos.queries.runtime.reading import _Record, _stream
-from designer.targets.cosmos.queries.runtime.retrying import _REFUSALS, ConflictError
+from designer.targets.cosmos.queries.runtime.retrying import _REFUSALS, ConflictError, _Overtaken
 from designer.targets.cosmos.queries.runtime.writing import _if_missing, _Writes
 
 
@@ -27,10 +28,20 @@ class _Repairs:
     def items(self, *containers: str) -> Iterator[_Record]:
         for container in containers:
             for item in _stream(self.db, container, "SELECT * FROM c"):
-                if item.get(_BEGUN, "").startswith("insert") and time() - item["_ts"] >= self.wait:
-                    what = f"{item['id']!r} in {container}"
-                    self.left.append(f"An insert at {what} is unfinished. Call it again.")
+                if _BEGUN in item and time() - item["_ts"] >= self.wait:
+                    self._report_unfinished(item)
                 yield item
+
+    def _report_unfinished(self, item: _Record) -> None:
+        """Only the call itself knows what else it was going to write."""
+        for what, article in (("insert", "An"), ("delete", "A")):
+            if _has_begun(item, what):
+                where = f"{item['id']!r} in {item.container}"
+                self.left.append(f"{article} {what} at {where} is unfinished. Call it again.")
+        if _has_begun(item, "delete"):
+            # A delete that is still running is overtaken by this, and marks it again.
+            with suppress(_Overtaken):
+                _rewrite(self.db, item, _marker("upkeep"), is_strict=True)
 
     def _is_first(self, *what: object) -> bool:
         is_first = what not in self.seen

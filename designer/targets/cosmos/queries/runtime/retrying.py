@@ -84,6 +84,8 @@ class _Call:
         self.has_matched = False
         # Each takes back what an overtaken attempt had written.
         self.undoes: list[Callable[[], object]] = []
+        # The items on which a delete has said that they are about to go.
+        self.marked: list[Any] = []
 
 
 _CALL = ContextVar[_Call]("call")
