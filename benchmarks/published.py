@@ -51,7 +51,9 @@ def _version(design, denormalised):
         else Choice(strategy="parent_ref", counted=denormalised)
         for link in design.relationships
     }
-    by_post = dict.fromkeys(("Post", "Comment", "Like"), Override(partition_key=("/postId",)))
+    # Neither version has a second copy of the posts.
+    as_published = Override(partition_key=("/postId",), secondary_indexes=())
+    by_post = dict.fromkeys(("Post", "Comment", "Like"), as_published)
     return advise(with_choices(design, choices).replace(overrides={"cosmos": by_post}))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from designer import stopping
 from designer.advice import asking, checks, expiry, flips, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
+from designer.advice.derived_keys import for_design
 from designer.advice.explain import Explainer
 from designer.advice.journal import Journal
 from designer.advice.model import (
@@ -90,10 +91,11 @@ class Advice:
         self.choices: dict[str, Choice] = {
             link.name: problem.documents.choices[link.name] for link in self.design.relationships
         }
+        added = builder.cost_of_keys + builder.cost_of_keeping_indexes
         # The whole workload, a second, with what storing the documents costs.
-        self.cost = sum(problem.ledger.costs) + builder.cost_of_keys
+        self.cost = sum(problem.ledger.costs) + added
         self.cost_of_operations = sum(problem.ledger.by_operation().values()) + builder.cost_of_keys
-        self.rules_cost = problem.rules_cost + builder.cost_of_keys
+        self.rules_cost = problem.rules_cost + added
         self.layout: Layout = builder.layout
         self._problem: Problem = problem
         # Pricing an alternative changes the problem for a moment.
@@ -260,6 +262,7 @@ class Advice:
         """Errors first."""
         with self._turn:
             found = [*checks.findings(self, self._problem), *self.target.findings(self.layout)]
+            found += key_ranking.findings(self._problem, self.layout)
         found += expiry.findings(self.layout)
         found += asking.findings(self.questions)
         return sorted(dict.fromkeys(found), key=lambda finding: SEVERITIES.index(finding.severity))
@@ -271,6 +274,11 @@ class Advice:
                 name=collection.name,
                 key=key_paths(collection),
                 hashed=collection.hashed,
+                unindexed_lists=collection.unindexed_lists,
+                synthetic_key=for_design(self.layout.documents.key(store)),
+                secondary_indexes=tuple(
+                    index.key_path for index in self.layout.secondary_indexes_of(collection)
+                ),
             )
             for collection in self.layout.collections
             for store in collection.stores

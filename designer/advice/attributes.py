@@ -132,12 +132,16 @@ def _fixed_fields(graph: Graph, entity: str) -> set[str]:
         fixed |= {field for owner, field in copies if owner == entity}
     # A key, an expiry or a unique index cannot go into an array. The entity may be embedded.
     for override in (one for table in graph.design.overrides.values() for one in table.values()):
-        texts = [*override.shard_key, *override.partition_key]
+        texts = [*override.shard_key, *override.partition_key, *override.other_keys]
         texts += [text for index in override.indexes if index.unique for text in index.fields]
         texts += [override.ttl.field] if override.ttl and override.ttl.field else []
         fixed.update(stored_path(text.removeprefix("-"))[-1] for text in texts)
     for lock in graph.design.decisions.values():
-        keys = (text for locked in lock.collections.values() for text in locked.key)
+        keys = (
+            text
+            for locked in lock.collections.values()
+            for text in (*locked.key, *locked.other_keys)
+        )
         fixed.update(stored_path(text)[-1] for text in keys)
         for choice in lock.relationships.values():
             fixed.update(field for owner, field in choice.copies if owner == entity)

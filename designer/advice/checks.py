@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from designer.advice import given_keys
+from designer.advice.partitioning import lock_refusal
 from designer.advice.problem import Problem
 from designer.advice.rules import bound
 from designer.advice.wording import copy_names, label
@@ -339,4 +340,7 @@ def _stale_lock(advice: "Advice", problem: Problem) -> Iterator[Finding]:
         if key != now_key:
             paths = ", ".join(now_key) or "none"
             message = f"Its {advice.target.key_noun} is locked; today's advice is {paths}."
+            yield Finding("warning", "lock-differs", Subject("entity", entity), message, fix)
+        if why := lock_refusal(problem.catalog, entity):
+            message = f"Its locked {advice.target.key_noun} is not used any more. {why}"
             yield Finding("warning", "lock-differs", Subject("entity", entity), message, fix)

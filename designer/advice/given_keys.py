@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from designer.advice.partitioning import refusal, risk_of_given_key
+from designer.advice.derived_keys import from_design
+from designer.advice.partitioning import refusal, risk_of_given_key, synthetic_refusal
 from designer.findings import Finding, Subject
 from designer.layout.lookups import locate_stored, stored_path
 from designer.layout.model import Layout, Place, key_paths
@@ -13,11 +14,17 @@ def findings(layout: Layout) -> Iterator[Finding]:
     overrides = layout.design.overrides.get(layout.target.name, {})
     for entity, override in overrides.items() if layout.target.partitioned else ():
         home, texts = layout.home(entity), override.partition_key
-        if not texts or home.root.entity != entity:
+        synthetic = override.synthetic_key
+        if not (texts or synthetic) or home.root.entity != entity:
             continue
-        place, given = Subject("entity", entity), ", ".join(texts)
+        place = Subject("entity", entity)
+        given = f"{synthetic.of} with a suffix" if synthetic else ", ".join(texts)
         wanted = [locate_stored(layout.documents, home.root, text) for text in texts]
-        if tuple(key.path if key else () for key in wanted) != home.collection.key:
+        is_used = not texts or tuple(k.path if k else () for k in wanted) == home.collection.key
+        if synthetic and is_used:
+            catalog = layout.documents.catalog
+            is_used = layout.documents.key(entity) == from_design(catalog, entity, synthetic)
+        if not is_used:
             yield Finding(
                 "error",
                 "bad-override",
@@ -38,6 +45,10 @@ def findings(layout: Layout) -> Iterator[Finding]:
 
 def _why_refused(layout: Layout, home: Place, texts: tuple[str, ...]) -> str:
     documents, container = layout.documents, home.collection
+    if synthetic := documents.catalog.override(home.root.entity).synthetic_key:
+        return synthetic_refusal(documents.catalog, home.root.entity, synthetic) or (
+            "It needs items of their own, and a “partition_key” beside it must start with it."
+        )
     if why := refusal(documents.catalog, home.root.entity, stored_path(texts[0])):
         return why
     for text in texts:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from designer.design.storage import Choice
+from designer.design.storage import Choice, SyntheticKey
 
 
 @dataclass(frozen=True)
@@ -104,3 +104,5 @@ class KeyOption(NamedTuple):
     reasons: tuple[str, ...]
     ruled_out: str | None = None
     can_use: bool = True
+    # What an override names instead, for a synthetic key.
+    synthetic: SyntheticKey | None = None

@@ -46,7 +46,8 @@ def carried_through(old: Design, new: Design, advise: Advise) -> edits.Carried:
 
 def _says(override: Override) -> bool:
     """Whether it says more than the collection's name, which no layout can contradict."""
-    return bool(override.indexes or override.shard_key or override.partition_key or override.ttl)
+    keys = override.shard_key or override.partition_key or override.other_keys
+    return bool(keys or override.indexes or override.ttl)
 
 
 def _unused(advice: Advice) -> list[Finding]:

@@ -1,43 +1,62 @@
 """The partition keys that an entity may have, on a target where every container has one."""
 
+from designer.advice.derived_keys import (
+    cannot_derive,
+    from_design,
+    key_at,
+    obstacle,
+    parent_key,
+    too_hot,
+)
 from designer.design.expectations import orphans
 from designer.design.fields import follow
 from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES
+from designer.design.storage import SyntheticKey
 from designer.design.values import Path, Strategy
+from designer.layout.ancestors import ancestor_keys
 from designer.layout.catalog import Catalog
 from designer.layout.keys import CONSTANT, OWN_ID, Key
+from designer.layout.locks import design_digest
 from designer.layout.lookups import stored_path
 from designer.layout.selectivity import distinct_values
-from designer.layout.spread import is_moment
+from designer.layout.spread import FEWEST_VALUES, is_moment
 from designer.text import counted, indefinite, plural, quoted, suggestion
 
 # Nestwise's own thresholds. A list this small and this seldom written fits one partition.
 SMALL_LIST_BYTES = 1e9
 SMALL_LIST_WRITES = 10
-FEWEST_VALUES = 100
+# The share of an entity's reads under which some count as reports.
+RARE_READS = 0.001
+
+
+def _given(catalog: Catalog, entity: str) -> tuple[Path, Key] | None:
+    """The first level of the key that an override, or else a lock, gives, if either can."""
+    if not catalog.target.partitioned:
+        return None
+    override, locked = catalog.override(entity), catalog.locked(entity)
+    stated = [(override.synthetic_key, override.partition_key)]
+    stated += [(locked.synthetic_key, locked.key)] if locked else []
+    for synthetic, texts in stated:
+        if synthetic is not None:
+            if (key := from_design(catalog, entity, synthetic)) and not _unusable(
+                catalog, entity, key
+            ):
+                return key.path, key
+        elif texts and not refusal(catalog, entity, path := stored_path(texts[0])):
+            key = _built_in_key(catalog, entity, path) or key_at(catalog, entity, path)
+            return path, key if key and key.kind != "parent" else OWN_ID
+    return None
 
 
 def given_path(catalog: Catalog, entity: str) -> Path:
-    """The first level of the key that an override, or else a lock, gives. Empty if neither can."""
-    if not catalog.target.partitioned:
-        return ()
-    locked = catalog.locked(entity)
-    for texts in (catalog.override(entity).partition_key, locked.key if locked else ()):
-        if texts and not refusal(catalog, entity, path := stored_path(texts[0])):
-            return path
-    return ()
+    return given[0] if (given := _given(catalog, entity)) else ()
 
 
 def given_key(catalog: Catalog, entity: str) -> Key | None:
     """That path as a key of the entity's own. For a parent's id see `partition_settings`."""
-    path = given_path(catalog, entity)
-    if not path:
-        return None
-    if key := _built_in_key(catalog, entity, path):
-        return key
-    return Key("field", path) if catalog.graph.field_at(entity, path) else OWN_ID
+    return given[1] if (given := _given(catalog, entity)) else None
 
 
 def _built_in_key(catalog: Catalog, entity: str, path: Path) -> Key | None:
@@ -67,23 +86,75 @@ def refusal(catalog: Catalog, entity: str, path: Path) -> str | None:
                 "digits and _ in its name."
             )
         return None
-    parents = {catalog.names.side(up).ids: up for up in graph.owners[entity] if not up.many}
-    up = parents.get(path[0]) if len(path) == 1 else None
-    if up is None:
-        known = [*parents, *(field.name for field in graph.fields(entity))]
+    key = key_at(catalog, entity, path)
+    if key is None:
+        known = [catalog.names.side(up).ids for up in graph.owners[entity] if not up.many]
+        known += [one.path[0] for one in ancestor_keys(catalog, entity).values()]
+        known += [field.name for field in graph.fields(entity)]
         hint = suggestion(path[0], known) if path[0] not in known else ""
-        return f"{name} is neither a field of {entity} nor the id of its one parent.{hint}"
-    pinned = up.relationship.strategy
-    if pinned and pinned != "bucket" and "parents" not in ID_SIDES[pinned]:
-        return f"As its relationship to {up.other} is pinned, {indefinite(entity)} has no {name}."
-    return parent_key_obstacle(catalog, up)
+        return f"{name} is neither a field of {entity} nor the id of a parent or ancestor.{hint}"
+    if key.hop is None:
+        return _unusable(catalog, entity, key) or _held_by_lock(catalog, entity, path)
+    is_bucketed = key.hop.relationship.strategy == "bucket"
+    lacking = None if is_bucketed else _pinned_away(catalog, key.hop)
+    return lacking or parent_key_obstacle(catalog, key.hop)
+
+
+def synthetic_refusal(catalog: Catalog, entity: str, stated: SyntheticKey) -> str | None:
+    if key := from_design(catalog, entity, stated):
+        return _unusable(catalog, entity, key)
+    return (
+        f"{quoted(stated.of)} must be a field of {entity}, or the id of a parent or ancestor, and "
+        f"{quoted(stated.by)} its own id, another field or a parent's id."
+    )
+
+
+def lock_refusal(catalog: Catalog, entity: str) -> str | None:
+    """Why an edit has made the ancestor's id or synthetic key in the lock impossible."""
+    locked = catalog.locked(entity)
+    if locked is None or not locked.key or not catalog.target.partitioned:
+        return None
+    if locked.synthetic_key:
+        return synthetic_refusal(catalog, entity, locked.synthetic_key)
+    path = stored_path(locked.key[0])
+    key = None if _built_in_key(catalog, entity, path) else key_at(catalog, entity, path)
+    return _unusable(catalog, entity, key) if key and key.way else None
+
+
+def _pinned_away(catalog: Catalog, up: Hop) -> str | None:
+    pinned, name = up.relationship.strategy, quoted(catalog.names.side(up).ids)
+    if pinned and "parents" not in ID_SIDES[pinned]:
+        return (
+            f"As its relationship to {up.other} is pinned, {indefinite(up.source)} has no {name}."
+        )
+    return None
+
+
+def _unusable(catalog: Catalog, entity: str, key: Key) -> str | None:
+    lacking = (_pinned_away(catalog, up) for up in key.parent_hops)
+    return next(filter(None, lacking), None) or cannot_derive(catalog, entity, key)
+
+
+def _held_by_lock(catalog: Catalog, entity: str, path: Path) -> str | None:
+    """A lock may be from a release that refused this very override, and stored another key."""
+    locked, design = catalog.locked(entity), catalog.design
+    if locked is None or [stored_path(text) for text in locked.key[:1]] == [path]:
+        return None
+    digest = design.decisions[catalog.target.name].design
+    if digest is not None and digest != design_digest(design, catalog.target):
+        return None
+    return "The decisions were locked under another key. Unlock them to use this one."
 
 
 def risk_of_given_key(catalog: Catalog, entity: str) -> str | None:
     """What rules out the key that an override gives, which is honoured all the same."""
     texts, key = catalog.override(entity).partition_key, given_key(catalog, entity)
+    if key is not None and key.recipe and catalog.override(entity).synthetic_key:
+        return obstacle(catalog, entity, key)
     if key is None or not texts or stored_path(texts[0]) != given_path(catalog, entity):
         return None
+    if key.way:
+        return obstacle(catalog, entity, key)
     if key.kind == "field":
         return _field_obstacle(catalog, entity, key.path, has_more_levels=len(texts) > 1)
     return _constant_obstacle(catalog, entity) if key == CONSTANT and len(texts) == 1 else None
@@ -114,15 +185,25 @@ def partition_settings(
     if not catalog.target.partitioned or up.many:
         return (False,)
     holds_id = "parents" in ID_SIDES[strategy]
-    if given := given_path(catalog, link.child):
-        wanted = given == (catalog.names.side(up).ids,)
-        return ((True,) if holds_id else ()) if wanted else (False,)
+    if given := _given(catalog, link.child):
+        path, key = given
+        is_key = path == (catalog.names.side(up).ids,)
+        return () if not holds_id and (is_key or up in key.parent_hops) else (is_key,)
     if not holds_id or link.child in catalog.shared_collections or parent_key_obstacle(catalog, up):
         return (False,)
-    apart = catalog.graph.entities[link.child].standalone or catalog.graph.read_apart_from(link)
+    if not link.atomic and too_hot(catalog, link.child, parent_key(catalog, up)):
+        return (False,)
+    apart = catalog.graph.entities[link.child].standalone or _is_read_apart(catalog, link)
     spreads = catalog.graph.count(link.parent) >= FEWEST_VALUES
     belongs = link.atomic or (spreads and not apart and not _is_fetched_by_id(catalog, link))
     return (True, False) if belongs else (False, True)
+
+
+def _is_read_apart(catalog: Catalog, link: Relationship) -> bool:
+    """But for rare reports, which do not decide a key."""
+    apart = catalog.graph.read_apart_from(link)
+    reads = sum(read.per_second for read in catalog.demand.operations(link.child, "read"))
+    return bool(apart) and sum(read.per_second for read in apart) >= RARE_READS * reads
 
 
 def _is_fetched_by_id(catalog: Catalog, link: Relationship) -> bool:
@@ -145,7 +226,8 @@ def own_keys(catalog: Catalog, entity: str) -> dict[Key, str | None]:
             if len(path) > 1 or not graph.field_at(entity, path) or graph.is_identity(entity, path):
                 continue
             why = refusal(catalog, entity, path) or _field_obstacle(catalog, entity, path)
-            keys[Key("field", path)] = why
+            key = Key("field", path)
+            keys[key] = why or too_hot(catalog, entity, key)
     return keys
 
 

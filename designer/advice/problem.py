@@ -6,9 +6,11 @@ overrules. The other is for its complexity, and counts only while `prefers_simpl
 """
 
 from collections.abc import Iterator
+from itertools import starmap
 from math import fsum
 
-from designer.advice import cache_misses, guesses
+from designer.advice import cache_misses, derived_keys, guesses
+from designer.advice.derived_keys import Candidate
 from designer.advice.ledger import Ledger
 from designer.advice.memory import Memory
 from designer.advice.options import Menu, Option, complexity, menu
@@ -46,6 +48,7 @@ class Problem:
         self.catalog, self.graph = catalog, catalog.graph
         self.documents = Documents(catalog)
         self.memory = Memory(self.documents, earlier)
+        self.given_keys = {entity: given_key(catalog, entity) for entity in self.graph.entities}
         menus = sorted(map(self._menu, catalog.design.relationships), key=lambda each: each.claim)
         links = [entry.link for entry in menus]
         self.most_effort = MOST_EFFORT + MORE_PER_RELATIONSHIP * len(links)
@@ -97,7 +100,8 @@ class Problem:
     def _menu(self, link: Relationship) -> Menu:
         prints = self.catalog.fingerprints
         inputs = of_element(link), prints.whole[link.parent], prints.fixed[link.child]
-        return self.memory.fact(inputs, menu, self.catalog, link)
+        # Whether a given key can be used may turn on an ancestor that is far away.
+        return self.memory.fact((*inputs, self.given_keys[link.child]), menu, self.catalog, link)
 
     def _usable_locks(self) -> dict[str, Choice]:
         """Locked choices that no pin, or later edit, contradicts."""
@@ -145,8 +149,8 @@ class Problem:
     def _start(self) -> None:
         """Pins and locks, then for the rest what is surest to fit: nothing that grows."""
         documents = self.documents
-        for entity in self.graph.entities:
-            if key := given_key(self.catalog, entity):
+        for entity, key in self.given_keys.items():
+            if key is not None:
                 documents.set_key(entity, key)
         caution = {"parent_ref": 1, "link": 0}
 
@@ -344,20 +348,29 @@ class Problem:
             for slot in node.slots
         )
 
+    def key_candidates(self, entity: str) -> list[Candidate]:
+        """The keys that it could have while no parent partitions it."""
+        whole = self.catalog.fingerprints.whole[entity]
+        plain = self.memory.fact(whole, own_keys, self.catalog, entity)
+        return [*starmap(Candidate, plain.items()), *derived_keys.candidates(self.catalog, entity)]
+
     def choose_keys(self) -> bool:
         """Gives each entity its cheapest key of its own. Returns whether any changed."""
         changed = False
         for entity in self.graph.operations_on if self.catalog.target.partitioned else ():
-            if given_key(self.catalog, entity):
+            if self.given_keys[entity]:
                 continue
-            whole = self.catalog.fingerprints.whole[entity]
-            for key, ruled_out in self.memory.fact(whole, own_keys, self.catalog, entity).items():
-                if ruled_out or key == self.documents.own_keys.get(entity, OWN_ID):
+            leeways = {
+                one.key: one.leeway for one in self.key_candidates(entity) if not one.ruled_out
+            }
+            for key, leeway in leeways.items():
+                if key == (current := self.documents.own_keys.get(entity, OWN_ID)):
                     continue
                 if self.must_stop():
                     return changed
                 receipt = self.ledger.set_key(entity, key)
-                if self.ledger.change(receipt) < -NEAR_TIE * sum(receipt.costs.values()):
+                margin = NEAR_TIE + leeways[current] - leeway
+                if self.ledger.change(receipt) < -margin * sum(receipt.costs.values()):
                     changed = True
                 else:
                     self.ledger.undo(receipt)

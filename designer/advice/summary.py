@@ -4,12 +4,13 @@ from typing import Any
 
 from designer.advice.advisor import Advice
 from designer.advice.guide import guide, outcomes
+from designer.advice.key_ranking import index_reasons
 from designer.advice.model import Alternative, Flip, OperationCost, Recommendation
 from designer.advice.questions import Question
 from designer.advice.wording import copy_names
 from designer.design.storage import Choice
 from designer.findings import Finding
-from designer.layout.model import Collection, Index
+from designer.layout.model import Collection, Index, key_paths
 
 Data = dict[str, Any]
 
@@ -108,7 +109,22 @@ def _collection(advice: Advice, collection: Collection) -> Data:
         keys = advice.keys(collection)
         data[advice.target.key_noun.replace(" ", "_")] = keys[0].paths
         data["hashed"] = collection.hashed
-        data["keys"] = [key._asdict() | {"cost": _rounded(key.cost)} for key in keys]
+        data["keys"] = [
+            key._asdict()
+            | {"cost": _rounded(key.cost), "synthetic": key.synthetic and dict(key.synthetic)}
+            for key in keys
+        ]
+    if weighed := [one for one in advice.layout.secondary_options if one.source is collection]:
+        data["secondary_indexes"] = [
+            {
+                "name": index.container.name,
+                "partition_key": key_paths(index.container),
+                "in_use": index.in_use,
+                "operations": index.operations,
+                "reasons": index_reasons(advice.layout, index),
+            }
+            for index in weighed
+        ]
     if series := collection.time_series:
         data["time_series"] = series._asdict() | {"granularity": collection.granularity}
     return data | {

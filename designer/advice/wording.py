@@ -7,6 +7,7 @@ from designer.design.model import Relationship
 from designer.design.sentences import children_of
 from designer.design.storage import Choice
 from designer.layout.catalog import Catalog
+from designer.layout.lookups import suffixes_asked
 from designer.layout.model import Layout
 from designer.layout.planning.upkeep import takes_from
 from designer.layout.steps import Step
@@ -105,7 +106,13 @@ def step_sentence(layout: Layout, step: Step) -> str:
     if step.action == "commit":
         return "Commit the transaction that makes these one write"
     collection = layout.collection_of(step.store)
+    if step.purpose == "feed":
+        return f"Azure reads the change from {collection.name}, for a secondary index"
+    if step.purpose == "index":
+        return f"Azure copies it to the secondary index {step.secondary}"
     where, records = f"in {collection.name}", _records(layout.graph, step)
+    if step.secondary:
+        return f"{step.action.capitalize()} {records} in the secondary index {step.secondary}"
     if step.entity and layout.documents.home(step.entity) is not None:
         kind = "bucket" if layout.documents.document(step.store).kind == "bucket" else "document"
         records, where = (
@@ -147,6 +154,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
         verb = "Write" if step.store != step.entity and step.entity else step.action.capitalize()
         text = f"{verb} {records} {where}"
     fans_out = layout.target.partitioned and not step.routed
+    if fans_out and (suffixes := suffixes_asked(layout.documents, step)):
+        return f"{text}, asking the partitions of {suffixes:,} suffixes"
     return f"{text}, asking every partition" if fans_out else text
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from designer.advice import Advice, advise
 from designer.advice.guide import answered, guide, open_question, outcomes
+from designer.advice.key_ranking import index_reasons
 from designer.advice.model import Flip, Recommendation
 from designer.advice.summary import advice_data, index_text
 from designer.commands.arguments import add_design, add_json, print_json
@@ -93,7 +94,11 @@ def _lines(advice: Advice, with_flips: bool) -> Iterator[str]:
         if collection.key:
             paths = ", ".join(key_paths(collection))
             key = paths if advice.target.partitioned else collection.key_text
-            yield f"    {advice.target.key_noun} {key}"
+            recipe = advice.layout.documents.key(collection.stores[0]).recipe
+            yield f"    {advice.target.key_noun} {key}" + (f": {recipe.text}" if recipe else "")
+        for copy in advice.layout.secondary_indexes_of(collection):
+            reasons = " ".join(index_reasons(advice.layout, copy))
+            yield f"    global secondary index {copy.container.name} on {copy.key_path}. {reasons}"
         if series := collection.time_series:
             yield f"    time series by {series.time_field}, granularity {collection.granularity}"
         for index in collection.indexes:
@@ -108,6 +113,8 @@ def _lines(advice: Advice, with_flips: bool) -> Iterator[str]:
         yield ""
     for estimate in advice.estimate:
         yield f"{estimate.label}: {estimate.value}"
+    for option in advice.capacities:
+        yield f"  Throughput a month, {option.mode}: {option.verdict}"
     yield from _questions(advice)
     if advice.operations and not with_flips:
         yield "\nTo see the rates at which each answer changes, add --flips."

@@ -71,21 +71,54 @@ class TimeToLive(Part):
     field: Name | None = None
 
 
+class SyntheticKey(Part):
+    """A partition key made of the stored field `of` and a suffix that is hashed from `by`."""
+
+    of: Name
+    suffixes: Annotated[Positive, Key(ge=2, le=1000)]
+    by: Name = "/id"
+
+
+# The partition key of each global secondary index.
+IndexKeys = Annotated[StoredPaths, Key(max_length=5)]
+
+
+def _other_keys(synthetic: SyntheticKey | None, indexes: tuple[str, ...] | None) -> tuple[str, ...]:
+    """The stored paths that a synthetic key and secondary indexes name."""
+    return (*((synthetic.of, synthetic.by) if synthetic else ()), *(indexes or ()))
+
+
 class Override(Part):
-    """The user's say about one entity's collection on one target. Keys name stored fields."""
+    """The user's say about one entity's collection on one target. Keys name stored fields.
+
+    `secondary_indexes`: None leaves them to the advice, and an empty list refuses them.
+    """
 
     collection: CollectionName | None = None
     partition_key: Annotated[StoredPaths, Key(max_length=3)] = ()
+    synthetic_key: SyntheticKey | None = None
+    secondary_indexes: IndexKeys | None = None
     shard_key: StoredPaths = ()
     hashed: Flag = False
     indexes: tuple[ExtraIndex, ...] = ()
     ttl: TimeToLive | None = None
+
+    @property
+    def other_keys(self) -> tuple[str, ...]:
+        return _other_keys(self.synthetic_key, self.secondary_indexes)
 
 
 class LockedCollection(Part):
     name: CollectionName
     key: StoredPaths = ()
     hashed: Flag = False
+    synthetic_key: SyntheticKey | None = None
+    secondary_indexes: StoredPaths = ()
+    unindexed_lists: Flag = False
+
+    @property
+    def other_keys(self) -> tuple[str, ...]:
+        return _other_keys(self.synthetic_key, self.secondary_indexes)
 
 
 # A stored path, as its one name or a list of its names. A name may hold dots.

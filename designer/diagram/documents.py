@@ -11,7 +11,7 @@ from designer.diagram.areas import areas_of
 from designer.diagram.fields import field_rows
 from designer.diagram.notes import note_cards
 from designer.diagram.scene import Arrow, Frame, Row, Scene
-from designer.layout.model import Collection, Layout, type_value
+from designer.layout.model import Collection, Layout, SecondaryIndex, type_value
 from designer.layout.slots import Node, Role, Slot
 from designer.text import byte_size, compact, figure, quoted
 
@@ -42,12 +42,44 @@ def documents_view(
     """A layout outlives a move, so `design` gives today's positions and notes."""
     design = design or layout.design
     cards = [_card(layout, collection) for collection in layout.collections]
+    sources = {one: card.row for one, card in zip(layout.collections, cards, strict=True)}
+    indexes = [_index(one, sources[one.source]) for one in layout.secondary_indexes]
     homes = {entity: key for card in cards for entity, key in card.homes.items()}
     arrows = (_arrow(layout, *reference, homes) for card in cards for reference in card.references)
     title = f"{layout.design.name}: documents in {layout.target.label}"
-    rows = (*(card.row for card in cards), *note_cards(design))
+    rows = (*(card.row for card in cards), *(row for row, _ in indexes), *note_cards(design))
     areas = areas_of(design, proposed)
-    return Scene(title, rows, tuple(arrows), areas, True, "documents", diagram=design.diagram)
+    return Scene(
+        title,
+        rows,
+        (*arrows, *(arrow for _, arrow in indexes)),
+        areas,
+        True,
+        "documents",
+        diagram=design.diagram,
+    )
+
+
+def _index(index: SecondaryIndex, source: Row) -> tuple[Row, Arrow]:
+    """The card of a global secondary index, and its arrow to the container that it copies."""
+    container = index.container
+    key, element = f"index {source.key} {index.key_path!r}", source.element
+    origin = Row(f"{key}/source", "secondary index", f"→ {index.source.name}", "reference", element)
+    settings = {"partition key": container.key_text, "consistency": "eventual"}
+    rows = (
+        origin,
+        *(Row(f"{key}/{name}", name, note, "aside", element) for name, note in settings.items()),
+        *(
+            Row(f"{key}/{name!r}", name, "copy", "derived", element)
+            for name in container.projection
+        ),
+    )
+    note = _count_and_size(container.count, container.size / (container.count or 1))
+    about = f"{container.name} is a read-only copy of {index.source.name}, which Azure keeps up."
+    arrow = Arrow(
+        f"{origin.key} to {source.key}", origin.key, source.key, about, "", element=element
+    )
+    return Row(key, container.name, note, element=element, frame="card", rows=rows), arrow
 
 
 def _card(layout: Layout, collection: Collection) -> _Card:
@@ -165,6 +197,10 @@ class _View:
             return [row._replace(note="computed", tone="derived")]
         if slot.role is Role.COPY and node.kind != "subset":
             return [row._replace(note="snapshot" if slot.snapshot else "copy", tone="derived")]
+        if slot.role is Role.ANCESTOR_ID:
+            return [row._replace(note=f"id of its {slot.way[-1].other}", tone="derived")]
+        if slot.role is Role.SYNTHETIC_KEY:
+            return [row._replace(note=f"{slot.parts[0].name} + 1…{slot.most}", tone="derived")]
         if slot.role is Role.TYPE:
             return [row._replace(note=quoted(slot.value), tone="key")]
         if field is None or slot.role in (Role.ID, Role.DOCUMENT_ID):

@@ -28,7 +28,8 @@ def _meaning(graph: Graph, slot: Slot) -> tuple[object, ...]:
     if slot.hop is None:
         return ("own" if slot.role in _OWN and source else slot.role, source)
     other = graph.entities[slot.hop.other].id
-    return (slot.role, source, slot.hop.relationship.id, slot.hop.toward, other)
+    above = (up.relationship.id for up in slot.way[1:])
+    return (slot.role, source, slot.hop.relationship.id, slot.hop.toward, other, *above)
 
 
 def _says_open(graph: Graph, node: Node) -> bool | None:

@@ -68,6 +68,8 @@ def _sentence(subject: str, key: str, old: Any, new: Any) -> str:
         if key in _STATES:
             return f"Made {subject} {_STATES[key][not new]}."
         return f"Turned {'on' if new else 'off'} {quoted(key.replace('_', ' '))} for {subject}."
+    if key == "secondary_indexes" and not new:
+        return f"Left {what} to the advice." if new is None else f"Refused {what}."
     if new in (None, "", ()):
         return f"Removed {what}, which was {_shown(old)}."
     if key in ("description", "reason"):

@@ -18,6 +18,7 @@ from designer.text import counted, listed, plural, quoted
 Found = Iterator[Change | Break]
 # The keys of a relationship that pin how it is stored.
 PIN = ("strategy", "size", "copies", "snapshots", "counted", "time_series")
+_KEY_OVERRIDES = ("partition_key", "synthetic_key", "shard_key", "hashed")
 
 
 def storage_differences(old: Layout, new: Layout) -> Found:
@@ -227,7 +228,7 @@ def _collection(
         yield _consequence(summary, "changed", element, "stored key")
         # The database itself spreads a collection that had no key.
         if before.key:
-            keys = (f"{overrides}.{key}" for key in ("partition_key", "shard_key", "hashed"))
+            keys = (f"{overrides}.{key}" for key in _KEY_OVERRIDES)
             reason = f"The documents in {quoted(before.name)} are placed by {was}."
             yield Break(
                 reason, aspects(element, "stored key", *keys) | _housing(old, new.graph, element)
@@ -238,6 +239,29 @@ def _collection(
     owners = (_root_id(new.graph, root)[0] for root in after.roots)
     asked = frozenset((owner, f"{overrides}.indexes") for owner in owners)
     yield from _indexes(before, after, element, asked, new.target.has_fixed_unique_keys)
+    yield from _secondary_indexes(old, new, before, after, element)
+
+
+def _secondary_indexes(
+    old: Layout, new: Layout, was: Collection, now: Collection, element: str | None
+) -> Found:
+    """Azure fills one from its source, so no stored document is at stake."""
+    before, after = (
+        {index.container.name: index.container for index in layout.secondary_indexes_of(source)}
+        for layout, source in ((old, was), (new, now))
+    )
+    for name, index in (before | after).items():
+        what, key = f"global secondary index {quoted(name)}", f"secondary index {name}"
+        if name not in after:
+            summary = f"{quoted(now.name)} loses the {what}. Delete it once no function reads it."
+            yield _consequence(summary, "removed", element, key)
+        elif name not in before:
+            summary = f"{quoted(now.name)} gains the {what}. Let it fill before functions read it."
+            yield _consequence(summary, "added", element, key)
+        elif (before[name].key, {*before[name].projection}) != (index.key, {*index.projection}):
+            yield _consequence(f"The {what} is defined differently.", "changed", element, key)
+            reason = f"The {what} cannot change in place: delete it, then deploy it again."
+            yield Break(reason, aspects(element, key))
 
 
 def _expiry(

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from designer import limits
 from designer.caching import Recent, cached_property
 from designer.design.model import Design
-from designer.design.storage import Lock, Override
+from designer.design.storage import Lock, LockedCollection, Override, SyntheticKey
 from designer.design.values import Path, TargetName
+from designer.layout.ancestors import GENERATIONS, ancestor_keys
 from designer.layout.catalog import Catalog
 from designer.layout.lookups import stored_path
 from designer.layout.meanings import Meaning, Paths, known_as
@@ -83,13 +84,12 @@ class Follower:
     def _lock(self, target: TargetName, lock: Lock) -> Lock:
         before, collections = self.old.decisions.get(target, Lock()).collections, {}
         for entity, locked in lock.collections.items():
-            key = locked.key
-            if self._is_near(entity, key) and locked == before.get(self._was.get(entity, "")):
-                key = _texts(key, self._respell(target, entity))
-            if locked.key and not key:
-                self.losses.append(f"{entity}’s locked key {', '.join(locked.key)}")
-            else:
-                collections[entity] = locked if key == locked.key else locked.replace(key=key)
+            followed, texts = locked, (*locked.key, *locked.other_keys)
+            if self._is_near(entity, texts) and locked == before.get(self._was.get(entity, "")):
+                followed, lost = _lock_respelled(locked, self._respell(target, entity))
+                self.losses += (f"{entity}’s locked {phrase}" for phrase in lost)
+            if followed.key or not locked.key:
+                collections[entity] = followed
         return lock if collections == lock.collections else lock.replace(collections=collections)
 
     def _respell(self, target: TargetName, entity: str) -> Respell:
@@ -130,7 +130,12 @@ class Follower:
             return True
         if len(path) > 1 and self.old.shapes != self.new.shapes:
             return True
-        return entity in self._within(len(path))
+        if entity in self._within(len(path)):
+            return True
+        if path == ("id",) or entity not in self._within(GENERATIONS) or entity not in self._was:
+            return False
+        carried = ancestor_keys(_catalog(self.old, "cosmos"), self._was[entity])
+        return any(key.path == path for key in carried.values())
 
     def _within(self, hops: int) -> set[str]:
         """The entities that are at most that many relationships away from an edited one."""
@@ -162,7 +167,7 @@ def _catalog(design: Design, target: TargetName) -> Catalog:
 def _paths_in(override: Override) -> tuple[str, ...]:
     expiry = (override.ttl.field,) if override.ttl and override.ttl.field else ()
     indexed = (text for index in override.indexes for text in index.fields)
-    return *override.partition_key, *override.shard_key, *expiry, *indexed
+    return *override.partition_key, *override.shard_key, *override.other_keys, *expiry, *indexed
 
 
 def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]]:
@@ -186,6 +191,9 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
     shard_key = paths(override.shard_key, "shard key")
     changes = {
         "partition_key": paths(override.partition_key, "partition key"),
+        "synthetic_key": _synthetic(override.synthetic_key, respell, lost),
+        "secondary_indexes": override.secondary_indexes
+        and (_index_keys(override.secondary_indexes, respell, lost) or None),
         "shard_key": shard_key,
         "hashed": override.hashed and bool(shard_key or not override.shard_key),
         "indexes": tuple(dict.fromkeys(indexes)),
@@ -193,6 +201,36 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
     }
     is_same = all(getattr(override, key) == value for key, value in changes.items())
     return override if is_same else override.replace(**changes), lost
+
+
+def _lock_respelled(
+    locked: LockedCollection, respell: Respell
+) -> tuple[LockedCollection, list[str]]:
+    """Likewise. It has no key left if that had to go."""
+    lost: list[str] = []
+    synthetic = _synthetic(locked.synthetic_key, respell, lost)
+    key = () if lost else _texts(locked.key, respell)
+    if locked.key and not key and not lost:
+        lost.append(f"key {', '.join(locked.key)}")
+    indexes = _index_keys(locked.secondary_indexes, respell, lost)
+    followed = locked.replace(key=key, synthetic_key=synthetic, secondary_indexes=indexes)
+    return locked if followed == locked else followed, lost
+
+
+def _synthetic(key: SyntheticKey | None, respell: Respell, lost: list[str]) -> SyntheticKey | None:
+    if key is None:
+        return None
+    of, by = _texts((key.of,), respell), _texts((key.by,), respell)
+    if len(of) == len(by) == 1:
+        return key.replace(of=of[0], by=by[0])
+    lost.append(f"synthetic key on {key.of}")
+    return None
+
+
+def _index_keys(texts: tuple[str, ...], respell: Respell, lost: list[str]) -> tuple[str, ...]:
+    kept = {text: _texts((text,), respell) for text in texts}
+    lost += (f"secondary index on {text}" for text, now in kept.items() if len(now) != 1)
+    return tuple(now[0] for now in kept.values() if len(now) == 1)
 
 
 def _texts(texts: tuple[str, ...], respell: Respell) -> tuple[str, ...]:

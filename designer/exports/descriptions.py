@@ -38,6 +38,13 @@ def describe_slot(graph: Graph, node: Node, slot: Slot) -> str:
             return f"How many {plural(other)} it has."
         case Role.EXPIRY:
             return f"Set it to {slot.value}, and it expires that many seconds after its last write."
+        case Role.ANCESTOR_ID:
+            owners = " of its ".join(up.other for up in reversed(slot.way))
+            return f"The id of the {owners}, repeated here for the partition key."
+        case Role.SYNTHETIC_KEY:
+            base, by = (part.name for part in slot.parts)
+            suffix = f"the CRC-32 of {by}, modulo {slot.most}, plus 1"
+            return f"The partition key: {base}, a dot, and {suffix}."
         case Role.BUCKET_COUNT:
             return f"How many {plural(other)} this bucket holds."
         case Role.BUCKET_FIRST | Role.BUCKET_LAST:

@@ -52,6 +52,7 @@ def _paths(export: Export, members: list[ExportFile]) -> str:
     """Files that are named after the collections are listed as one: `samples/NAME.jsonl`."""
     first = PurePosixPath(members[0].path)
     names = {collection.name for collection in export.layout.collections}
+    names |= {index.container.name for index in export.layout.secondary_indexes}
     for ending in (".schema.json", first.suffix):
         if all(PurePosixPath(file.path).name.removesuffix(ending) in names for file in members):
             return f"`{first.with_name(f'NAME{ending}')}`"

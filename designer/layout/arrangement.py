@@ -142,7 +142,11 @@ class Arrangement:
             return self.catalog.parent_key(home, self.catalog.names.side(home).ids)
         if hop := self.partitions.get(store):
             return Key("parent", (self.catalog.names.side(hop).ids,), hop)
-        return self.own_keys.get(store, OWN_ID)
+        key = self.own_keys.get(store, OWN_ID)
+        if key.way or key.recipe:
+            held = (self.holdings.get(up, NOTHING).kind for up in key.parent_hops)
+            return key if all(kind == "ids" for kind in held) else OWN_ID
+        return key
 
     def partitioned_children(self, entity: str) -> list[Hop]:
         """The hops to those that share its container, provided that it is keyed by its own id."""
@@ -156,7 +160,9 @@ class Arrangement:
 
     def has_colocated(self, entity: str) -> bool:
         may_have = self.catalog.target.partitioned and entity not in self.homes
-        return may_have and bool(self.partitioned_children(entity)) and self.key(entity) == OWN_ID
+        if not (may_have and self.partitioned_children(entity)):
+            return False
+        return entity not in self.partitions and self.own_keys.get(entity, OWN_ID) == OWN_ID
 
     def colocating_parent(self, entity: str) -> str | None:
         """The parent among whose `partitioned_children` it is."""

@@ -53,9 +53,11 @@ class Builder:
         self._plans.forget_earlier()
         self._finished.forget_earlier()
         layout = Layout(documents, tuple(collections), steps)
-        self.layout: Layout = replace(layout, steps=target.steps_under_keys(layout))
+        layout = replace(layout, steps=target.steps_under_keys(layout))
+        self.layout: Layout = target.with_secondary_indexes(layout)
         # What the keys add to the workload's cost. The search knows nothing of them.
         self.cost_of_keys = _added_cost(self.layout, steps)
+        self.cost_of_keeping_indexes = sum(one.keeping for one in self.layout.secondary_indexes)
 
     def _plan(self, operation: Operation) -> Planned:
         steps = plan(self._documents, operation)

@@ -103,6 +103,7 @@ def _settings(catalog: "Catalog") -> dict[str, Fingerprint]:
         of_element(catalog.target),
         design.naming,
         design.prices,
+        design.capacity.peak_to_average,
         bool(design.operations),
         catalog.names.type,
         *map(of_element, design.shapes),

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from designer.design.fields import Field, follow, resolve
-from designer.design.graph import Hop
+from designer.design.graph import Graph, Hop
 from designer.design.values import FieldType, Path
 from designer.layout.documents import Documents, Store
+from designer.layout.keys import OWN_ID, Key
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
@@ -77,6 +78,9 @@ def locate(
         return key_of((filled,))
     for above, node in _nodes_of(root, term.entity):
         slots: tuple[Slot, ...] | None
+        if term.hop is not None and term.path:
+            carried = node.with_role(Role.ANCESTOR_ID)
+            return key_of((*above, carried)) if carried else None
         if term.hop is not None and not term.counting:
             slots = _id_across(above, node, term.hop)
         else:
@@ -88,6 +92,45 @@ def locate(
                 documents, key_of(slots, term.descending), slots[-1].field, term.path
             )
     return None
+
+
+def term_for(graph: Graph, entity: str, key: Key) -> Term:
+    """What a lookup names to give the value of a key that is not synthetic."""
+    if key.way:
+        return Term(entity, key.path, key.way[-1])
+    if key.kind == "field" and not graph.is_identity(entity, key.path):
+        return Term(entity, key.path)
+    return Term(entity, hop=key.hop)
+
+
+def suffixes_asked(documents: Documents, step: Step) -> int | None:
+    """How many values of a synthetic key a search goes through, if it gives their start."""
+    recipe = documents.key(step.store).recipe
+    if recipe is None or step.lookup is None:
+        return None
+    base = term_for(documents.graph, str(step.store), recipe.base)
+    return recipe.suffixes if base in step.lookup.equal else None
+
+
+def ancestor_id_in(documents: Documents, entity: str, parent: Node) -> Slot | None:
+    """Where a parent holds the ancestor's id that its children carry, if it always does."""
+    carried = documents.key(entity).carried
+    if carried is None or not all(up.least for up in carried.way):
+        return None
+    above = carried.way[1:]
+    if not above[1:]:
+        return parent.across(above[0], Role.REFERENCE)
+    slot = parent.with_role(Role.ANCESTOR_ID)
+    return slot if slot and slot.way == above else None
+
+
+def ancestor_id_to_read(documents: Documents, entity: str) -> Slot | None:
+    """The same if a point read gets the parent. That costs less than asking every partition."""
+    carried = documents.key(entity).carried
+    if carried is None or documents.key(parent := carried.way[0].other) != OWN_ID:
+        return None
+    is_on_top = documents.home(parent) is None
+    return ancestor_id_in(documents, entity, documents.record(parent)) if is_on_top else None
 
 
 def _into_field(documents: Documents, key: IndexKey, field: Field | None, path: Path) -> IndexKey:

@@ -14,6 +14,7 @@ from designer.design.graph import Hop
 from designer.design.model import Entity, Relationship
 from designer.design.storage import Choice
 from designer.design.values import Path
+from designer.layout.ancestors import ancestor_keys
 from designer.layout.catalog import Catalog
 from designer.layout.documents import Documents
 from designer.layout.holdings import Holding
@@ -23,7 +24,7 @@ from designer.layout.slots import Node, Role, Slot
 Meaning = tuple[str, ...]
 
 _ID, _TYPE, _DISCRIMINATOR, _SHARED_KEY = "id", "type", "discriminator", "shared partition key"
-_BUCKET = "bucket"
+_BUCKET, _CARRIED = "bucket", "carried id"
 
 
 class _Property(NamedTuple):
@@ -88,11 +89,17 @@ class Paths:
         yield [*own, _Property(catalog.names.type, ((_TYPE,),))]
         yield from map(self._across, hops)
         yield self._shared_partition_key()
+        yield self._carried()
         yield self._in_buckets()
 
     def _shared_partition_key(self) -> Iterator[_Property]:
         for down in self.catalog.colocatable(self.entity)[:1]:
             yield _Property(self.catalog.names.side(self.graph.back(down)).ids, ((_SHARED_KEY,),))
+
+    def _carried(self) -> Iterator[_Property]:
+        keys = ancestor_keys(self.catalog, self.entity) if self.catalog.target.partitioned else {}
+        for way, key in keys.items():
+            yield _Property(key.path[0], ((*map(_hop_step, way), _CARRIED),))
 
     def _in_buckets(self) -> Iterator[_Property]:
         for up in self.graph.owners[self.entity]:
@@ -134,6 +141,8 @@ class Paths:
                     partial(self._of_node, slot.node) if self.root else partial(self._housed, hop)
                 )
                 yield _Property(slot.name, ((_BUCKET, *way), ()), inside)
+            elif slot.role is Role.ANCESTOR_ID:
+                yield _Property(slot.name, ((*map(_hop_step, slot.way), _CARRIED),))
             elif slot.node is not None:
                 yield _Property(slot.name, (way,), partial(self._of_node, slot.node))
             else:

@@ -102,6 +102,11 @@ class Collection:
     # In how many buckets the database keeps a time series.
     buckets: float | None = None
     request_units: float | None = None
+    # Whether `unindexed` has long arrays, which a lock has to say: earlier releases indexed them.
+    unindexed_lists: bool = False
+    # For a global secondary index: the container that it copies, and which top-level properties.
+    source: str | None = None
+    projection: tuple[str, ...] = ()
 
     @property
     def key_text(self) -> str:
@@ -125,6 +130,37 @@ class Collection:
         """Those that live here, embedded ones included."""
         nodes = (node for root in self.roots for _, node in root.walk())
         return [node.entity for node in nodes if node.kind == "entity"]
+
+
+class Balance(NamedTuple):
+    """What an index saves its reads and costs to keep, a second, if its source has `partitions`."""
+
+    partitions: int
+    saves: float
+    costs: float
+
+
+class SecondaryIndex(NamedTuple):
+    """A global secondary index, in use or only weighed: as things are `now`, and a year `later`.
+
+    `shares`: for each of the source's stores, the share of its items under the commonest key value.
+    `keeping`: the part of today's costs that is storage.
+    """
+
+    container: Collection
+    source: Collection
+    operations: tuple[str, ...]
+    now: Balance
+    later: Balance
+    shares: tuple[float, ...]
+    keeping: float
+    in_use: bool
+    pays: bool
+    ruled_out: str | None
+
+    @property
+    def key_path(self) -> str:
+        return key_paths(self.container)[0]
 
 
 class CapacityOption(NamedTuple):
@@ -163,6 +199,14 @@ class Layout:
     documents: Documents
     collections: tuple[Collection, ...]
     steps: dict[str, list[Step]]
+    secondary_options: tuple[SecondaryIndex, ...] = ()
+
+    @cached_property
+    def secondary_indexes(self) -> list[SecondaryIndex]:
+        return [option for option in self.secondary_options if option.in_use]
+
+    def secondary_indexes_of(self, source: Collection) -> list[SecondaryIndex]:
+        return [index for index in self.secondary_indexes if index.source is source]
 
     @property
     def design(self) -> Design:

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from designer import limits
-from designer.design.fields import Field
+from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Hop
 from designer.layout.arrangement import Arrangement, Input, Store, input_of
 from designer.layout.catalog import COUNTER, NodePart, part
 from designer.layout.holdings import NOTHING, Holding
+from designer.layout.keys import Key
 from designer.layout.names import unused, words
 from designer.layout.slots import Node, Role, Slot
 
@@ -49,6 +51,8 @@ class NodeBuilder:
         hops = sorted(held, key=lambda hop: (self._ranks[hop.name], hop.toward))
         parts += [catalog.held(hop, held[hop]) for hop in hops]
         parts += [self._nest(h, held[h]) for h in hops if held[h].kind in ("embed", "subset")]
+        if entity in self._arrangement.own_keys:
+            parts += self._for_key(self._arrangement.key(entity), parts)
         node = catalog.node("entity", entity, *parts)
         return self._bucket(home, node) if home and held[home].kind == "bucketed" else node
 
@@ -76,6 +80,32 @@ class NodeBuilder:
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
         return part([*slots, *self._expiry(entity)], own.identity)
+
+    def _for_key(self, key: Key, parts: list[NodePart]) -> list[NodePart]:
+        """What an item holds only to be partitioned by it."""
+        slots = []
+        if (carried := key.carried) and carried.id_type:
+            (field, as_text), way = carried.id_type, carried.way
+            details: dict[str, Any] = {
+                "field": field,
+                "as_text": as_text,
+                "hop": way[0],
+                "way": way,
+            }
+            required = all(up.least for up in way)
+            slots.append(
+                self.catalog.slot(carried.path[0], Role.ANCESTOR_ID, required=required, **details)
+            )
+        if key.recipe:
+            beside = {slot.name: slot for one in (*parts, part(slots)) for slot in one.slots}
+            base, by = (
+                beside[(one.path or (self.catalog.target.id_field,))[0]] for one in key.parts
+            )
+            length = self.catalog.sizer.value(base.field or UNTYPED).typical
+            field = Field(type="string", avg_size=round(length) + 2)
+            details = {"parts": (base, by), "most": key.recipe.suffixes, "value": key.recipe.text}
+            slots.append(self.catalog.slot(key.path[0], Role.SYNTHETIC_KEY, field=field, **details))
+        return [part(slots)] if slots else []
 
     def _expiry(self, entity: str) -> list[Slot]:
         """A time to live for each document, where one for the container would delete others'."""

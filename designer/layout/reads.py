@@ -7,7 +7,9 @@ from operator import add
 from designer.design.graph import Hop
 from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
 from designer.design.values import Path, as_path
+from designer.layout.ancestors import NamedAncestor, named_ancestors
 from designer.layout.documents import Documents, Store
+from designer.layout.lookups import ancestor_id_in, ancestor_id_to_read, term_for
 from designer.layout.routes import IN_HAND, Route, route, route_from_id
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
@@ -57,6 +59,8 @@ class Reads:
         found = rows * min(self.graph.average(hop), include.limit or inf)
         if way not in IN_HAND:
             order = self.terms(hop.other, (), include.sort)
+            if way is Route.SEARCH and (rows <= 1 or include.limit):
+                order = self._from_parent(hop, order)
             in_hand = self.reach(hop, rows, way, order, include.limit)
         in_hand.returned += found * self._width(hop.other, include.fields)
         self._count_for_sort(hop.other, include.sort, rows * self.graph.average(hop))
@@ -76,6 +80,7 @@ class Reads:
             limit = None
         lookup = self.terms(entity, conditions, sort)
         related = [c for c in conditions if c.relationship and not self._is_inline(entity, c)]
+        lookup = self._through_parent(entity, lookup)
         if Term(entity) in lookup.equal + lookup.among and not related:
             return self.fetch(
                 entity, total, known=self.is_routed(self.documents.store(entity), lookup)
@@ -97,6 +102,34 @@ class Reads:
             return source
         narrowing = share(graph, entity, (c for c in conditions if c not in related))
         return self.reach(hop, others, way, lookup, limit, narrowing, together=True)
+
+    def _through_parent(self, entity: str, lookup: Lookup) -> Lookup:
+        """A search by a parent's id reads that parent first, for the ancestor that is the key."""
+        carried = self.documents.key(entity).carried
+        if carried is None or Term(entity, hop=carried.way[0]) not in lookup.equal:
+            return lookup
+        term = term_for(self.graph, entity, carried)
+        if term in lookup.equal + lookup.among or not ancestor_id_to_read(self.documents, entity):
+            return lookup
+        self.fetch(carried.way[0].other, 1, carried.way[0])
+        return lookup._replace(equal=(term, *lookup.equal))
+
+    def _from_parent(self, down: Hop, lookup: Lookup) -> Lookup:
+        """The same for the children of a parent in hand."""
+        documents, carried = self.documents, self.documents.key(down.other).carried
+        if carried is None or carried.way[0] is not self.graph.back(down):
+            return lookup
+        if not ancestor_id_in(documents, down.other, documents.record(down.source)):
+            return lookup
+        return lookup._replace(equal=(term_for(self.graph, down.other, carried), *lookup.equal))
+
+    def _carried_id(self, entity: str, condition: Condition) -> tuple[Term, NamedAncestor] | None:
+        """The ancestor's id in the entity's documents, if the condition gives it."""
+        if condition.where and (carried := self.documents.key(entity).carried):
+            for named in named_ancestors(self.graph, entity, [condition]):
+                if named.way == carried.way:
+                    return term_for(self.graph, entity, carried), named
+        return None
 
     def _start(self, entity: str, condition: Condition) -> tuple[Hop, float, Route, Step | None]:
         """The hop from those that a condition names, how many they are, the way across it, and
@@ -132,6 +165,8 @@ class Reads:
 
     def _is_inline(self, entity: str, condition: Condition) -> bool:
         """Whether the entity's own documents can answer a condition on a relationship."""
+        if carried := self._carried_id(entity, condition):
+            return carried[1].is_all
         held = self.documents.holding(self.graph.hop_of(entity, condition))
         if held.kind == "embed":
             return all(inner.path for inner in condition.where)
@@ -164,6 +199,8 @@ class Reads:
         for condition in conditions:
             if condition.relationship is None:
                 terms[condition.op].append(self._term(entity, condition.path))
+            elif carried := self._carried_id(entity, condition):
+                terms[carried[1].op].append(carried[0])
             elif self._is_inline(entity, condition):
                 hop = self.graph.hop_of(entity, condition)
                 embeds = self.documents.holding(hop).kind == "embed"
@@ -210,6 +247,9 @@ class Reads:
         key = self.documents.key(store)
         if key.kind == "constant":
             return True
+        if isinstance(store, str) and (key.way or key.recipe):
+            given = lookup.equal if key.recipe else lookup.equal + lookup.among
+            return all(term_for(self.graph, store, part) in given for part in key.parts)
         home = self.documents.home(store) if isinstance(store, str) else None
         path = (
             self._term(store, key.path).path

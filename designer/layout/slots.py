@@ -47,6 +47,10 @@ class Role(Enum):
     """The constant `value`, which tells apart the kinds of document in a shared collection."""
     EXPIRY = auto()
     """The document's time to live, `value` seconds, where others in its collection differ."""
+    ANCESTOR_ID = auto()
+    """The id at the end of `way`, which starts with `hop`. It is there to be the partition key."""
+    SYNTHETIC_KEY = auto()
+    """`keys.synthetic_value` of the two `parts`, which are beside it, with `most` suffixes."""
     DOCUMENT_ID = auto()
     """A generated id for a link or bucket document, which means nothing in the design."""
     BUCKET = auto()
@@ -85,6 +89,8 @@ class Slot:
     snapshot: bool = False
     as_text: bool = False
     value: str = ""
+    way: tuple[Hop, ...] = ()
+    parts: "tuple[Slot, ...]" = ()
     size: Size = Size()  # noqa: RUF009 (a named tuple is immutable)
 
 

@@ -35,7 +35,7 @@ Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
 Purpose = Literal[
     "main", "related", "ids", "copies", "count", "subset", "pairs", "buckets", "cleanup",
-    "check", "lock", "mark", "transaction", "shard key", "new id",
+    "check", "lock", "mark", "transaction", "shard key", "new id", "feed", "index",
 ]  # fmt: skip
 
 
@@ -67,6 +67,8 @@ class Step:
     lookup: Lookup | None = None
     # An update that only sets top-level values.
     flat: bool = False
+    # The secondary index that it goes to, instead of the store's own container.
+    secondary: str | None = None
 
     @property
     def writes(self) -> bool:

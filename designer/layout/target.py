@@ -148,6 +148,10 @@ class Target(Protocol):
         """The layout's steps, with those that the keys chosen in `finish` add."""
         return layout.steps
 
+    def with_secondary_indexes(self, layout: "Layout") -> "Layout":
+        """With those that could serve its reads, and with the steps of those in use."""
+        return layout
+
     @abstractmethod
     def findings(self, layout: "Layout") -> "Iterator[Finding]":
         """What is wrong or risky about the layout on this database in particular."""

@@ -8,6 +8,7 @@ from designer.design.fields import UNTYPED
 from designer.design.graph import Hop
 from designer.design.operations import Ordering
 from designer.design.values import CONTAINER_TYPES
+from designer.layout.keys import synthetic_value
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
 from designer.samples.containers import ABSENT
@@ -102,6 +103,9 @@ class Arranger:
 
     def _ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
         """Values, not yet members."""
+        return list(map(self.form.value, self._stored_ids(slot, entity, rows)))
+
+    def _stored_ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
         target, field = self.target, slot.field or UNTYPED
         identities = self.data.identities(entity, rows)
         if slot.as_text:
@@ -110,7 +114,30 @@ class Arranger:
             stored = [target.stored_scalar(identity, field) for identity in identities]
         else:
             stored = [target.stored(identity, field, self.graph.shapes) for identity in identities]
-        return list(map(self.form.value, stored))
+        return stored
+
+    def _ancestors(self, way: Sequence[Hop], rows: Sequence[int]) -> list[Sequence[int]]:
+        """For each record, the one at the end of those hops to parents, if it has one."""
+        groups: list[Sequence[int]] = [(row,) for row in rows]
+        for up in way:
+            parents = iter(self.data.related(up, list(chain.from_iterable(groups))))
+            groups = [next(parents) if group else () for group in groups]
+        return groups
+
+    def _key_part(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
+        """The stored values that a synthetic key is made from; None where there is none."""
+        if slot.role is Role.ID:
+            return self._stored_ids(slot, entity, rows)
+        if slot.hop is None:
+            values, field = (
+                self.data.values(entity, (slot.source, None), rows),
+                slot.field or UNTYPED,
+            )
+            return [None if v is ABSENT else self.target.stored_scalar(v, field) for v in values]
+        way = slot.way or (slot.hop,)
+        groups = self._ancestors(way, rows)
+        ids = iter(self._stored_ids(slot, way[-1].other, list(chain.from_iterable(groups))))
+        return [next(ids) if group else None for group in groups]
 
     def _own(self, node: Node, slot: Slot, batch: Batch) -> list[Any]:
         if slot.role is Role.ID:
@@ -119,6 +146,10 @@ class Arranger:
             return self._members(slot, [slot.value]) * len(batch.rows)
         if slot.role is Role.EXPIRY:
             return self._members(slot, [int(slot.value)]) * len(batch.rows)
+        if slot.role is Role.SYNTHETIC_KEY:
+            bases, sources = (self._key_part(part, node.entity, batch.rows) for part in slot.parts)
+            pairs = zip(bases, sources, strict=True)
+            return self._members(slot, [synthetic_value(*two, slot.most or 1) for two in pairs])
         if slot.role is Role.LINK_FIELD:
             return self._link_fields(slot, batch)
         return self._fields(slot, node.entity, batch.rows)
@@ -153,6 +184,8 @@ class Arranger:
     ) -> list[Any]:
         if slot.role is Role.COUNT:
             return self._members(slot, [len(group) for group in groups])
+        if slot.role is Role.ANCESTOR_ID:
+            hop, groups = slot.way[-1], self._ancestors(slot.way, rows)
         if slot.role is Role.SUBSET:
             groups = [group[: slot.most] for group in self._sorted(hop, rows, groups, slot.order)]
         batch = _flattened(hop, rows, groups)

@@ -14,6 +14,7 @@ from tests.queries.cosmos import everything, fill
 from tests.support.cosmos import COSMOS_KEY, connect
 from tests.support.exports import exported, read_json, samples, write
 from tests.support.sketch import design, entity, field, operation
+from tests.support.tenancy import sales
 
 NUMBERED = [entity(name, fields=[field("id", "int"), field("n", "decimal")]) for name in "AB"]
 TWO = design(
@@ -136,6 +137,16 @@ def test_it_asks_for_the_chosen_capacity(seed, cosmos, monkeypatch, mode, databa
     assert seed(exported(TWO.replace(capacity={"mode": mode}), "cosmos", 1), database=mode) is None
     cosmos.delete_database(mode)
     assert asked == [database, container, container]
+
+
+def test_it_adds_a_secondary_index_and_writes_nothing_to_it(seed, cosmos_database):
+    export = exported(sales(), "cosmos", samples=3)
+    assert [seed(export), seed(export)] == [None, None]
+    index = cosmos_database.get_container_client("salesByProductId")
+    copied = index.query_items("SELECT VALUE c._id FROM c", enable_cross_partition_query=True)
+    assert sorted(copied) == sorted(
+        one["id"] for one in samples(export, export.layout.collections[2])
+    )
 
 
 class MadeUpCredential:

@@ -10,8 +10,10 @@ from jsonschema import Draft4Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT4
 
+from designer.advice import advise
 from designer.design.storage import CAPACITY_LABELS
-from designer.targets.cosmos.exports.deployment import API_VERSION
+from designer.targets.cosmos.exports.deployment import API_VERSION, INDEX_API_VERSION
+from tests.support import tenancy
 from tests.support.designs import designs
 from tests.support.exports import DESIGN_NAMES, exported, read_json, samples
 from tests.support.programs import program, shared
@@ -93,6 +95,26 @@ def test_the_template_is_valid(name, arm):
     check(exported(name, "cosmos"), arm)
 
 
+@pytest.mark.parametrize("sketch", [tenancy.tasks, tenancy.events, tenancy.sales])
+def test_so_it_is_under_keys_that_items_are_given(sketch, arm):
+    check(exported(sketch(), "cosmos", samples=3), arm)
+
+
+def test_a_secondary_index_has_a_template_of_its_own(arm):
+    export = exported(tenancy.sales().replace(capacity={"mode": "shared"}), "cosmos")
+    [index] = read_json(export, "deploy/secondary-indexes.json")["resources"]
+    resource, options = index["properties"]["resource"], index["properties"]["options"]
+    assert resource == read_json(export, "containers/salesByProductId.json")
+    assert resource.pop("materializedViewDefinition") == {
+        "sourceCollectionId": "sales",
+        "definition": "SELECT c.at, c.customerId, c.id, c.label, c.productId FROM c",
+    }
+    assert list(options) == ["autoscaleSettings"]
+    check_options(options)
+    check_what_the_schema_lacks(resource, arm)
+    assert "salesByProductId" in export.files["diagram.svg"].text()
+
+
 @settings(max_examples=25)
 @given(design=designs(), mode=strategies.sampled_from(list(CAPACITY_LABELS)))
 def test_the_same_holds_for_random_designs(arm, design, mode):
@@ -133,26 +155,36 @@ def test_keys_indexes_and_time_to_live():
     ]
 
 
-@pytest.mark.parametrize("searched", [False, True])
-def test_a_long_array_is_indexed_and_charged_for_only_if_it_is_searched(searched):
+@pytest.mark.parametrize("case", ["plain", "locked", "searched", "locked earlier"])
+def test_a_long_array_is_indexed_and_charged_for_only_if_it_is_wanted(case):
     numbers = field("embedding", "array", items={"type": "double"}, avg_items=1536, max_items=1536)
     operations = [operation("insert", "Chunk", 20)]
-    if searched:
+    if case == "searched":
         operations.append(operation("read", "Chunk", 1, where=[{"field": "embedding"}]))
-    export = exported(design([entity("Chunk", fields=[numbers])], [], operations), "cosmos")
+    sketch = design([entity("Chunk", fields=[numbers])], [], operations, target="cosmos")
+    if case == "locked":
+        sketch = advise(sketch).locked()
+    elif case == "locked earlier":
+        collections = {"Chunk": {"name": "chunks", "key": "/id"}}
+        sketch = sketch.replace(decisions={"cosmos": {"collections": collections}})
+    export, is_wanted = exported(sketch, "cosmos"), case in ("searched", "locked earlier")
     excluded = read_json(export, "containers/chunks.json")["indexingPolicy"]["excludedPaths"]
-    assert ({"path": "/embedding/*"} in excluded) is not searched
-    assert (export.advice.operations["insert Chunk"].cost > 1536 * 0.2) is searched
+    assert ({"path": "/embedding/*"} in excluded) is not is_wanted
+    assert (export.advice.operations["insert Chunk"].cost > 1536 * 0.2) is is_wanted
 
 
 @pytest.mark.slow
 def test_bicep_compiles_to_the_arm_template(tmp_path):
     paid = [orders().replace(capacity={"mode": mode}) for mode in CAPACITY_LABELS]
     exports = [exported(one, "cosmos") for one in ("shared/awkward", "every-type", *paid)]
+    pairs = [(export, "main.bicep", "azuredeploy.json") for export in exports]
+    pairs += [
+        (exported("blog-platform", "cosmos"), "secondary-indexes.bicep", "secondary-indexes.json")
+    ]
     modules = []
-    for number, export in enumerate(exports):
+    for number, (export, bicep, _) in enumerate(pairs):
         # The compiler checks properties only for the API versions that are older than itself.
-        source = export.files["deploy/main.bicep"].text().replace(API_VERSION, "2024-05-15")
+        source = export.files[f"deploy/{bicep}"].text().replace(API_VERSION, "2024-05-15")
         (tmp_path / f"m{number}.bicep").write_text(source, encoding="utf-8")
         body = f"{{ name: 'm{number}', params: {{ accountName: 'a' }} }}"
         modules.append(f"module m{number} 'm{number}.bicep' = {body}")
@@ -160,12 +192,10 @@ def test_bicep_compiles_to_the_arm_template(tmp_path):
     command = [program("bicep"), "build", "--no-restore", "--stdout", tmp_path / "all.bicep"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
     assert (done.returncode, done.stderr) == (0, "")
-    for export, module in zip(exports, json.loads(done.stdout)["resources"], strict=True):
-        compiled, written = (
-            module["properties"]["template"],
-            read_json(export, "deploy/azuredeploy.json"),
-        )
+    for (export, _, arm), module in zip(pairs, json.loads(done.stdout)["resources"], strict=True):
+        compiled, written = module["properties"]["template"], read_json(export, f"deploy/{arm}")
+        version = "2024-05-15" if arm == "azuredeploy.json" else INDEX_API_VERSION
         assert compiled["parameters"] == written["parameters"]
         assert compiled["resources"] == [
-            one | {"apiVersion": "2024-05-15"} for one in written["resources"]
+            one | {"apiVersion": version} for one in written["resources"]
         ]

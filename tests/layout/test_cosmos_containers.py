@@ -170,7 +170,8 @@ def test_no_function_searches_what_the_index_leaves_out():
     chances = 0
     for sketch in designs:
         layout = advise(sketch, "cosmos").layout
-        unindexed = {one.name: one.unindexed for one in layout.collections}
+        containers = (*layout.collections, *(one.container for one in layout.secondary_indexes))
+        unindexed = {one.name: one.unindexed for one in containers}
         for container, path in searched_paths(module_text(layout)):
             for key in unindexed[container]:
                 chances += 1

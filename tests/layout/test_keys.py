@@ -50,19 +50,18 @@ def test_keys_are_ranked_by_cost_with_reasons():
         ("/tenantId", ("/tenantId",), {"oversized-partition"}),
         (["userId", "id"], ("/userId", "/id"), {"cross-partition"}),
         ("/label", ("/label",), {"cross-partition", "assumed-figure"}),
-        ("/nope", ("/id",), {"bad-override", "cross-partition"}),
+        ("/nope", ("/tenantId", "/userId"), {"bad-override"}),
     ],
 )
 def test_an_override_is_honoured_and_its_risks_are_findings(key, paths, found):
-    advice = events(
-        500, overrides={"cosmos": {"Event": {"partition_key": key, "collection": "log"}}}
-    )
+    override = {"partition_key": key, "collection": "log", "secondary_indexes": []}
+    advice = events(500, overrides={"cosmos": {"Event": override}})
     container = advice.layout.home("Event").collection
     assert (container.name, key_paths(container)) == ("log", paths)
     assert codes(advice) - {"scan"} == found
 
 
-def test_a_field_with_few_values_is_not_chosen_and_is_hot_when_forced():
+def test_a_field_with_few_values_needs_a_suffix_and_is_hot_when_forced():
     tasks = entity("Task", 10**6, fields=[field("status", enum=["new", "done"])])
     operations = [
         operation("read", "Task", 50, where=[{"field": "status"}], limit=5),
@@ -70,7 +69,7 @@ def test_a_field_with_few_values_is_not_chosen_and_is_hot_when_forced():
     ]
     advice = advise(design([tasks], [], operations, target="cosmos"))
     in_use, *others = advice.keys(advice.layout.collections[0])
-    assert in_use.paths == ("/id",)
+    assert in_use.synthetic.of == "/status"
     assert "about 2 values" in others[-1].ruled_out
     forced = advice.design.replace(overrides={"cosmos": {"Task": {"partition_key": "/status"}}})
     assert "hot-partition" in codes(advise(forced))
@@ -155,9 +154,9 @@ def searched(fields, *searches, count=2 * 10**9, **keys):
     return advise(design([entity("Log", count, 1000, fields)], [], reads, **keys))
 
 
-@pytest.mark.parametrize(("target", "key"), [("cosmos", "/id"), ("mongodb", "/_id")])
+@pytest.mark.parametrize(("target", "key"), [("cosmos", "/partitionKey"), ("mongodb", "/_id")])
 @pytest.mark.parametrize("day", [field("day", "date"), field("day", format="date")])
-def test_a_date_is_never_the_key_even_as_text(target, key, day):
+def test_a_date_is_never_the_key_alone_even_as_text(target, key, day):
     assert key_paths(searched([day], ["day"], target=target).layout.collections[0]) == (key,)
 
 

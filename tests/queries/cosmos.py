@@ -70,7 +70,7 @@ def watched(url, database, before=lambda number: None):
 def fill(database, layout, data=None):
     """Creates the containers from their exported definitions."""
     items = arrange(layout, rebased(data, layout)) if data else {}
-    for collection in layout.collections:
+    for collection in (*layout.collections, *(one.container for one in layout.secondary_indexes)):
         definition = resource(collection)
         paths, kind = definition["partitionKey"]["paths"], definition["partitionKey"]["kind"]
         container = database.create_container(
@@ -80,6 +80,7 @@ def fill(database, layout, data=None):
             unique_key_policy=definition.get("uniqueKeyPolicy"),
             computed_properties=definition.get("computedProperties"),
             default_ttl=definition.get("defaultTtl"),
+            global_secondary_index=definition.get("materializedViewDefinition"),
         )
         for item in items.get(collection.name, ()):
             container.create_item(item)

@@ -100,6 +100,12 @@ def test_a_lock_in_format_2_still_sets_up_its_database(target):
     }
 
 
+def test_a_lock_still_holds_the_keys_that_items_are_given():
+    design = load_design(HERE / "cosmos-keys.design.json")
+    advice = advise(design.replace(overrides={}))
+    assert advice.locked().decisions["cosmos"].agrees_with(design.decisions["cosmos"])
+
+
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 def test_locked_decisions_are_still_followed(target):
     design = load_design(FIRST)

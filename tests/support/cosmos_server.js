@@ -24,6 +24,7 @@ const readBody = (request) => (request.parsed ??= parseBody(request));
 part("json").default = readBody;
 
 const KEY_HEADER = "x-ms-documentdb-partitionkey";
+const ANY_PROPERTY = new Proxy({}, { get: () => "" });
 const refusal = (statusCode, message) => ({ statusCode, body: { message } });
 
 // A partition is all the levels of the key, with their types. The package looks at the first only.
@@ -105,7 +106,7 @@ function handle(name, handler) {
   part(`handler/${name}`).default = async (account, request, response, route) => {
     const collection = account.database(route.dbId).collection(route.collId);
     const result = collection.read()
-      ? await handler(collection, request, response, route)
+      ? await handler(collection, request, response, route, account.database(route.dbId))
       : refusal(404, "No such container.");
     response.statusCode = result.statusCode ?? response.statusCode;
     return result.body;
@@ -145,8 +146,21 @@ function withComputed(item, { computedProperties = [] }) {
   return copy;
 }
 
+// A global secondary index holds a projection of each item of its source. Here it never lags.
+function itemsOf(collection, database) {
+  const view = collection.read().materializedViewDefinition;
+  const source = view ? database.collection(view.sourceCollectionId) : collection;
+  const items = [...source.documents._data.values()].map((item) => item.read());
+  if (!view) return items;
+  const everything = Object.keys(execute(view.definition, [ANY_PROPERTY]).result[0]);
+  return items.map((item) => {
+    const { id, ...rest } = Object.fromEntries(everything.map((name) => [name, item[name] ?? null]));
+    return { ...rest, id: `copy of ${item._rid}`, _id: id, _rid: item._rid };
+  });
+}
+
 // A query with a partition key sees that partition only. The package ignores the key.
-handle("query-documents", async (collection, request, response) => {
+handle("query-documents", async (collection, request, response, _, database) => {
   const { query, parameters } = await readBody(request);
   limits.checkQuery(query);
   const { documents } = collection;
@@ -155,8 +169,7 @@ handle("query-documents", async (collection, request, response) => {
     return refusal(400, "Cross partition query is required but disabled.");
   }
   container = collection.read();
-  const items = [...documents._data.values()]
-    .map((item) => item.read())
+  const items = itemsOf(collection, database)
     .filter((item) => !key || documents._getPartition(item) === key)
     .map((item) => withComputed(item, container));
   isCrossPartition = !key;
@@ -250,6 +263,10 @@ for (const name of [...ADDRESSED, ...UNADDRESSED]) {
     return body.map((_, at) => ({ statusCode: at === 0 ? status : 424 }));
   };
 }
+
+guard([...ADDRESSED.slice(1), ...UNADDRESSED.slice(0, -1)], (account, _, route) =>
+  demand(!containerAt(account, route)?.materializedViewDefinition, "An index is read-only.", 403),
+);
 
 guard(["create-database", "create-collection"], async (account, request) =>
   limits.checkNewResource(await readBody(request), account),

@@ -127,7 +127,17 @@ _MODES: dict[CapacityMode, tuple[Callable[[Design, list[Usage]], Provision], str
 
 def provision(design: Design, containers: list[Usage]) -> Provision:
     """Under the capacity that the design has chosen."""
-    return _MODES[design.capacity.mode][0](design, containers)
+    return _under(design.capacity.mode, design, containers)
+
+
+def _under(mode: CapacityMode, design: Design, containers: list[Usage]) -> Provision:
+    """A secondary index always autoscales."""
+    plan = _MODES[mode][0](design, [one for one in containers if not one.is_index])
+    indexes = _autoscale(design, [one for one in containers if one.is_index]).containers
+    if mode == "serverless" and indexes:
+        why = f"The secondary index {next(iter(indexes))} must autoscale, which it cannot there."
+        return plan._replace(obstacle=plan.obstacle or why)
+    return plan._replace(containers=plan.containers | indexes)
 
 
 def _monthly(design: Design, plan: Provision) -> float:
@@ -146,7 +156,7 @@ def _throughput_text(plan: Provision) -> str:
 
 def options(layout: Layout) -> list[CapacityOption]:
     design, containers = layout.design, usage(layout)
-    plans = {mode: make(design, containers) for mode, (make, _) in _MODES.items()}
+    plans = {mode: _under(mode, design, containers) for mode in _MODES}
     monthly = {mode: _monthly(design, plan) for mode, plan in plans.items()}
     possible = (mode for mode, plan in plans.items() if not plan.obstacle)
     cheapest = min(possible, key=monthly.__getitem__)

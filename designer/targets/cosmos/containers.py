@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from designer.design.values import CONTAINER_TYPES, Path
 from designer.layout.documents import Documents
+from designer.layout.keys import Recipe
 from designer.layout.lookups import Need, key_of, locate_stored
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Node, Role
-from designer.layout.spread import is_moment, is_spread_unknown, spread
+from designer.layout.spread import count_in_a_year, is_day, is_moment, is_spread_unknown, spread
 from designer.targets.cosmos import indexing, limits, unique_keys
 from designer.targets.cosmos.costs import INDEX_SHARE, LOGICAL_BYTES, LOGICAL_RU, WRITE_RU, by_size
+from designer.targets.cosmos.searching import unindexed_values
 from designer.targets.cosmos.values import ID
 from designer.text import byte_size, figure, quoted
 
@@ -30,6 +32,10 @@ def finish(collection: Collection, needs: list[Need], documents: Documents) -> C
     return replace(
         collection,
         unindexed=indexing.excluded(collection, documents),
+        unindexed_lists=any(
+            unindexed_values(documents, store, documents.document(store))
+            for store in collection.stores
+        ),
         left_out=(*list(wanted.values())[len(computed) :], *composites[limits.COMPOSITE_INDEXES :]),
         index_size=collection.size * INDEX_SHARE,
         ttl_seconds=_common_lifetime(collection, documents),
@@ -99,6 +105,8 @@ def _partition_key(
             paths = tuple(dict.fromkeys(key.path for key in located[0] if key))
             if paths[0] == first:
                 return paths, reason
+    if recipe := documents.key(collection.stores[0]).recipe:
+        return _synthetic_levels(collection, first, recipe, documents)
     size, load = busiest_partition(collection, documents)
     if first == ID or (size <= LOGICAL_BYTES and load <= LOGICAL_RU):
         if may_outgrow_unseen(collection, documents) and (
@@ -118,6 +126,24 @@ def _partition_key(
         "so the key has another level."
     )
     return (first, *second), reason
+
+
+def _synthetic_levels(
+    collection: Collection, first: Path, recipe: Recipe, documents: Documents
+) -> tuple[tuple[Path, ...], str]:
+    """The suffixes spread the writes. Unless each day has new values, they also keep filling."""
+    store, root = collection.stores[0], collection.roots[0]
+    reason = f"It is {recipe.text}, so that no one value takes too much."
+    field = root.slots[-1].parts[0].field
+    is_daily = recipe.base.kind == "field" and field is not None and is_day(field)
+    share = spread(documents, store, documents.key(store)).largest_share
+    size = share * count_in_a_year(documents, store) * root.size.typical * (1 + INDEX_SHARE)
+    if is_daily or size <= LOGICAL_BYTES:
+        return (first,), reason
+    return (first, ID), (
+        f"{reason} Within a year one may still hold {byte_size(size)}, past the 20 GB of one "
+        "logical partition, so the key has another level."
+    )
 
 
 def _is_scalar(documents: Documents, root: Node, key: IndexKey) -> bool:

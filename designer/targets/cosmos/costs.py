@@ -4,10 +4,12 @@ Sources are pages of Microsoft's Cosmos DB documentation, named as in its reposi
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil, prod
 
 from designer.layout.documents import Documents, Store
+from designer.layout.lookups import suffixes_asked
 from designer.layout.steps import Step
 from designer.targets.cosmos import searching
 
@@ -27,6 +29,8 @@ LOADED_ITEM_RU = 0.07
 LOADED_KB_RU = 0.03
 SYSTEM_BYTES = 205  # the REST reference's sample item: _rid, _self, _etag, _attachments, _ts
 INDEX_SHARE = 0.15  # optimize-cost-storage: 10-20% of the data
+# global-secondary-indexes: a replace or delete in an index's source costs 50-100% of a write more.
+INDEX_SURCHARGE = 0.75
 PHYSICAL_BYTES = 50e9  # partitioning
 PHYSICAL_RU = 6000  # scaling-provisioned-throughput-best-practices: one partition per 6,000 RU/s
 LOGICAL_BYTES = 20e9  # partitioning
@@ -49,8 +53,12 @@ def by_size(table: tuple[float, ...], size: float) -> float:
 
 
 def stored_bytes(store: Store, documents: Documents) -> float:
-    size = documents.document(store).size.typical
-    return documents.count(store) * (size * (1 + INDEX_SHARE) + SYSTEM_BYTES)
+    return documents.count(store) * with_overhead(documents.document(store).size.typical)
+
+
+def with_overhead(size: float) -> float:
+    """What is billed for an item of that size: it has an index and system properties."""
+    return size * (1 + INDEX_SHARE) + SYSTEM_BYTES
 
 
 def physical_partitions(store: Store, documents: Documents) -> int:
@@ -61,18 +69,36 @@ def physical_partitions(store: Store, documents: Documents) -> int:
         else [owner]
     )
     size = sum(stored_bytes(member, documents) for member in members)
+    for_load = partitions_for_load(members, documents)
+    return max(FEWEST_PARTITIONS, ceil(size / PHYSICAL_BYTES), for_load)
+
+
+def partitions_for_load(members: Sequence[Store], documents: Documents) -> int:
     load = sum(
         operation.per_second * NOMINAL_RU[operation.kind]
         for member in members
         if isinstance(member, str)
         for operation in documents.graph.operations_on.get(member, ())
     )
-    return max(FEWEST_PARTITIONS, ceil(size / PHYSICAL_BYTES), ceil(load / PHYSICAL_RU))
+    return ceil(load / PHYSICAL_RU)
 
 
-def price(step: Step, documents: Documents) -> float:
-    step = _as_indexed(step, documents)
-    partitions = 1 if step.routed else physical_partitions(step.store, documents)
+def _partitions_asked(step: Step, documents: Documents, physical: int | None) -> float:
+    if step.routed:
+        return 1
+    physical = physical or physical_partitions(step.store, documents)
+    suffixes = suffixes_asked(documents, step)
+    # Each suffix is on a partition picked at random, so some share one.
+    return physical * (1 - (1 - 1 / physical) ** suffixes) if suffixes else physical
+
+
+def price(step: Step, documents: Documents, physical: int | None = None) -> float:
+    """`physical`: how many partitions the container has, if not as many as today."""
+    if step.purpose == "feed":
+        surcharge = 0 if step.action == "insert" else INDEX_SURCHARGE * by_size(WRITE_RU, step.size)
+        return step.documents * (surcharge + _loading(step))
+    step = step if step.secondary else _as_indexed(step, documents)
+    partitions = _partitions_asked(step, documents, physical)
     price = request_units(step, partitions) + passed_over(step, documents) * _loading(step)
     if step.limited and searching.settles_ties(documents, step):
         price += _queries(step, partitions) * QUERY_RU
@@ -86,11 +112,11 @@ def _as_indexed(step: Step, documents: Documents) -> Step:
     if step.values <= searching.MANY_VALUES * step.documents:
         return step
     record = documents.record(step.entity) if step.entity else documents.document(step.store)
-    spared = step.documents * searching.unindexed_values(documents, record)
+    spared = step.documents * searching.unindexed_values(documents, step.store, record)
     return replace(step, values=step.values - spared) if 0 < spared <= step.values else step
 
 
-def request_units(step: Step, partitions: int) -> float:
+def request_units(step: Step, partitions: float) -> float:
     """For the step itself, whatever the API."""
     if step.action == "get":
         return step.documents * by_size(READ_RU, step.size)
@@ -117,7 +143,7 @@ def passed_over(step: Step, documents: Documents) -> float:
     return max(0, min(step.documents / share, documents.count(step.store)) - step.documents)
 
 
-def _queries(step: Step, partitions: int) -> float:
+def _queries(step: Step, partitions: float) -> float:
     """Routed lookups go one to a partition; unrouted ones share a query if they can."""
     return max(step.lookups, 1) if step.routed else step.requests * partitions
 
@@ -126,7 +152,7 @@ def _loading(step: Step) -> float:
     return LOADED_ITEM_RU + LOADED_KB_RU * (step.size + SYSTEM_BYTES) / 1024
 
 
-def _finding(step: Step, partitions: int) -> float:
+def _finding(step: Step, partitions: float) -> float:
     return partitions * QUERY_RU + step.documents * _loading(step)
 
 
@@ -139,7 +165,11 @@ def _is_addressed(step: Step) -> bool:
 
 
 def price_of_keeping(store: Store, documents: Documents) -> float:
+    return price_of_bytes(stored_bytes(store, documents), documents)
+
+
+def price_of_bytes(size: float, documents: Documents) -> float:
     """Storage as the throughput that the same money would buy."""
     prices = documents.catalog.design.prices
     ru_month = prices.per_100_ru_hour * HOURS_A_MONTH / 100
-    return stored_bytes(store, documents) / 1e9 * prices.per_gb_month / ru_month if ru_month else 0
+    return size / 1e9 * prices.per_gb_month / ru_month if ru_month else 0

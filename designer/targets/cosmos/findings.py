@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from designer.design.operations import Condition, Include, Ordering
 from designer.findings import Finding, Subject
-from designer.layout.lookups import spans_arrays
+from designer.layout.lookups import spans_arrays, suffixes_asked
 from designer.layout.model import Collection, Layout, key_paths, per_collection
 from designer.layout.slots import Role
 from designer.layout.target import FREQUENT
@@ -19,6 +19,7 @@ from designer.targets.cosmos import (
     throughput,
 )
 from designer.targets.cosmos.containers import busiest_partition, may_outgrow_unseen
+from designer.targets.cosmos.secondary import choosing
 from designer.targets.cosmos.unique_keys import promises
 from designer.targets.cosmos.values import ID, is_number_as_text, is_stored_as_text
 from designer.text import byte_size, figure, listed, plural, quoted
@@ -40,6 +41,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
     yield from _atomicity(layout)
     yield from refusals.findings(layout)
     yield from _cross_partition(layout)
+    yield from _secondary_indexes(layout)
     yield from _orders_lost_in_text(layout)
     yield from _unindexed_numbers(layout)
     yield from _account_limits(layout)
@@ -114,7 +116,7 @@ def _partitions(layout: Layout, container: Collection) -> Iterator[Finding]:
 
 
 def _hot_partitions(layout: Layout, usage: list[throughput.Usage]) -> Iterator[Finding]:
-    for container, used in zip(layout.collections, usage, strict=True):
+    for container, used in zip(layout.collections, usage, strict=False):
         load = used.hottest * layout.design.capacity.peak_to_average
         if load > costs.LOGICAL_RU:
             yield Finding(
@@ -123,8 +125,8 @@ def _hot_partitions(layout: Layout, usage: list[throughput.Usage]) -> Iterator[F
                 layout.subject(container),
                 f"The busiest partition of {container.name} by {key_text(container)} may need "
                 f"{figure(load)} RU/s. One partition serves 10,000 at most.",
-                "Choose a key with more values. A further level helps only once a value has "
-                "filled a physical partition's 50 GB.",
+                "Choose a key with more values, or a synthetic one. A further level helps only "
+                "once a value has filled a physical partition's 50 GB.",
             )
 
 
@@ -222,7 +224,8 @@ def _atomicity(layout: Layout) -> Iterator[Finding]:
 
 def _cross_partition(layout: Layout) -> Iterator[Finding]:
     for operation in layout.design.operations:
-        step = next((step for step in layout.steps[operation.name] if not step.routed), None)
+        unrouted = (step for step in layout.steps[operation.name] if not step.routed)
+        step = next((one for one in unrouted if not suffixes_asked(layout.documents, one)), None)
         if step is not None and operation.per_second >= FREQUENT:
             container = layout.collection_of(step.store)
             # A search for several items has no one id to add.
@@ -237,8 +240,36 @@ def _cross_partition(layout: Layout) -> Iterator[Finding]:
                 Subject("operation", operation.name),
                 f"{figure(operation.per_second)} times a second it asks every partition of "
                 f"{container.name}, because it does not name {key_text(container)}.",
-                f"{remedy}, or keep a second container keyed for this query.",
+                f"{remedy}, or give {container.name} a global secondary index for it.",
             )
+
+
+def _secondary_indexes(layout: Layout) -> Iterator[Finding]:
+    for index in layout.secondary_indexes:
+        place, name = layout.subject(index.source), index.container.name
+        if reads := listed(map(quoted, index.operations)):
+            yield Finding(
+                "note",
+                "eventually-consistent",
+                place,
+                f"The global secondary index {name} serves {reads}. It is eventually consistent, "
+                "so what was just written may not show there yet.",
+                "If a caller must see its own writes, refuse the index.",
+            )
+        if why := index.ruled_out or (None if index.operations else "No read uses it."):
+            message = f"The global secondary index {name} is one that the advice rules out. {why}"
+            yield Finding("warning", "risky-key", place, message, "Remove it from the override.")
+    for entity, override in layout.design.overrides.get(layout.target.name, {}).items():
+        source = layout.home(entity).collection
+        for text in override.secondary_indexes or ():
+            if why := choosing.refusal(layout.documents, source, choosing.key_name(text)):
+                yield Finding(
+                    "error",
+                    "bad-override",
+                    Subject("entity", entity),
+                    f"The global secondary index on {text} is left out: {why}.",
+                    "Change or remove it.",
+                )
 
 
 def _orders_lost_in_text(layout: Layout) -> Iterator[Finding]:

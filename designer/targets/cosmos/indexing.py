@@ -14,7 +14,7 @@ from designer.layout.model import Collection, Computed, Index, IndexKey
 from designer.layout.names import unused
 from designer.layout.slots import Node, Role, Slot
 from designer.targets.cosmos import limits
-from designer.targets.cosmos.searching import is_long_list, named_fields, spells_number
+from designer.targets.cosmos.searching import is_unindexed_list, named_fields, spells_number
 from designer.text import quoted
 
 # Values this long are left out of the index unless an operation searches them.
@@ -132,11 +132,11 @@ def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ..
     """Every path is indexed, so that new queries work, but for bulk that nothing searches."""
     bulk = {
         key_of((*above, slot)): None
-        for root in collection.roots
+        for store, root in zip(collection.stores, collection.roots, strict=True)
         for above, node in root.walk()
         if all(outer.role is not Role.SUBSET for outer in above)
         for slot in node.slots
-        if _is_bulky(slot)
+        if _is_bulky(slot) or is_unindexed_list(documents, store, node, slot)
     }
     searched = set(_searched(collection, documents)) if bulk else set()
     return tuple(
@@ -149,7 +149,7 @@ def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ..
 def _is_bulky(slot: Slot) -> bool:
     is_text = slot.field is not None and slot.field.type in ("string", "binary") and not slot.many
     is_long_text = is_text and slot.size.typical > LARGE_VALUE_BYTES
-    return slot.role is Role.SUBSET or is_long_text or is_long_list(slot)
+    return slot.role is Role.SUBSET or is_long_text
 
 
 def _searched(collection: Collection, documents: Documents) -> Iterator[Path]:

@@ -36,6 +36,10 @@ def _made_from(graph: Graph, node: Node, path: Path) -> Sequence[Field]:
     slot = next((slot for slot in node.slots if slot.name == path[0]), None)
     if slot is None or slot.field is None:
         return ()
+    if slot.role is Role.SYNTHETIC_KEY:
+        return _made_from(graph, node, (slot.parts[0].name,))
+    if slot.role is Role.ANCESTOR_ID:
+        return graph.identity(slot.way[-1].other)
     if slot.role in (Role.ID, Role.REFERENCE):
         return graph.identity(slot.hop.other if slot.hop else node.entity)
     return follow([slot.field], (slot.field.name, *path[1:]), graph.shapes)[-1:]

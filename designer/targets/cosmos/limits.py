@@ -16,3 +16,12 @@ UNIQUE_PATHS = 16
 COMPUTED_PROPERTIES = 20
 # partial-document-update
 PATCH_OPERATIONS = 10
+
+# The query language's own words, and those that its documentation may add.
+KEYWORDS = frozenset(
+    """
+    all and array as asc between by c case cast convert cross desc distinct else end escape exists
+    false for from group having in inner insert into is join left like limit not null offset on or
+    order outer over rank right select set then top true udf undefined update value when where with
+    """.split()  # noqa: SIM905 (as a list it would take fifty lines)
+)

@@ -20,13 +20,16 @@ _ORDERED = ("string", "bool", "date", "uuid", "objectId", *NUMBER_TYPES)
 MANY_VALUES = 25
 
 
-def is_long_list(slot: Slot) -> bool:
-    """Whether a field holds so many values that it is indexed only if something searches it."""
-    return (
-        slot.field is not None
-        and slot.role is not Role.REFERENCE
-        and slot.size.values > MANY_VALUES
-    )
+def is_unindexed_list(documents: Documents, store: Store, node: Node, slot: Slot) -> bool:
+    """Whether a field holds many values that no search, added index or lock wants indexed."""
+    if slot.field is None or slot.role is Role.REFERENCE or slot.size.values <= MANY_VALUES:
+        return False
+    if isinstance(store, str):
+        locked, added = documents.catalog.locked(store), documents.catalog.override(store).indexes
+        paths = (stored_path(text.removeprefix("-")) for index in added for text in index.fields)
+        if (locked and not locked.unindexed_lists) or any(slot.name in path for path in paths):
+            return False
+    return slot.role is not Role.FIELD or slot.source not in named_fields(documents, node.entity)
 
 
 def named_fields(documents: Documents, entity: str) -> set[str]:
@@ -43,25 +46,16 @@ def named_fields(documents: Documents, entity: str) -> set[str]:
     }
 
 
-def unindexed_values(documents: Documents, node: Node) -> float:
+def unindexed_values(documents: Documents, store: Store, node: Node) -> float:
     """How many of a record's values are in long lists that the index leaves out."""
     total = 0.0
     for slot in node.slots:
         if slot.node is not None and slot.node.size.values:
-            inside = unindexed_values(documents, slot.node)
+            inside = unindexed_values(documents, store, slot.node)
             total += inside * slot.size.values / slot.node.size.values
-        elif is_long_list(slot) and not _is_wanted(documents, node, slot):
+        elif is_unindexed_list(documents, store, node, slot):
             total += slot.size.values
     return total
-
-
-def _is_wanted(documents: Documents, node: Node, slot: Slot) -> bool:
-    """Whether an operation searches the field, or an index added by hand names it."""
-    added = documents.catalog.override(documents.store(node.entity)).indexes if node.entity else ()
-    paths = (stored_path(text.removeprefix("-")) for index in added for text in index.fields)
-    if any(slot.name in path for path in paths):
-        return True
-    return slot.role is Role.FIELD and slot.source in named_fields(documents, node.entity)
 
 
 def spells_number(graph: Graph, node: Node, path: Path, *, ordered: bool = True) -> bool:

@@ -17,6 +17,7 @@ from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
 from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, searching
+from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
 from designer.targets.cosmos.steps import WriteSteps
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
@@ -114,6 +115,9 @@ class Cosmos(Target):
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
         return containers.finish(collection, needs, documents)
+
+    def with_secondary_indexes(self, layout: Layout) -> Layout:
+        return with_secondary_indexes(layout)
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout)

@@ -5,13 +5,14 @@ from math import ceil
 from typing import NamedTuple
 
 from designer.layout.model import Collection, Layout
-from designer.layout.spread import spread
+from designer.layout.spread import busiest_share, spread
 from designer.targets.cosmos.costs import (
     LOGICAL_RU,
     PHYSICAL_BYTES,
     PHYSICAL_RU,
     price,
     stored_bytes,
+    with_overhead,
 )
 
 HEADROOM = 1.2  # assumed, for bursts
@@ -26,6 +27,7 @@ class Usage(NamedTuple):
     load: float
     hottest: float
     size: float
+    is_index: bool = False
 
     def busiest_partition(self, partitions: int) -> float:
         return self.hottest + (self.load - self.hottest) / partitions
@@ -40,21 +42,29 @@ class Usage(NamedTuple):
 
 
 def usage(layout: Layout) -> list[Usage]:
+    """Of each container, then of each secondary index."""
     documents = layout.documents
-    loads: dict[Collection, float] = defaultdict(float)
-    hottest: dict[Collection, float] = defaultdict(float)
+    indexes = {index.container.name: index for index in layout.secondary_indexes}
+    loads: dict[str, float] = defaultdict(float)
+    hottest: dict[str, float] = defaultdict(float)
     for operation in layout.design.operations:
         for step in layout.steps[operation.name]:
-            container = layout.collection_of(step.store)
+            name = step.secondary or layout.collection_of(step.store).name
             load = operation.per_second * price(step, documents)
-            loads[container] += load
-            if step.routed:
-                share = spread(documents, step.store, documents.key(step.store)).largest_share
-                hottest[container] += share * load
-    return [
-        Usage(one.name, loads[one], hottest[one] / _split(layout, one), _stored(layout, one))
-        for one in layout.collections
+            loads[name] += load
+            if index := indexes.get(name):
+                hottest[name] += load * index.shares[index.source.stores.index(step.store)]
+            elif step.routed:
+                hottest[name] += load * busiest_share(documents, step.store, of_writes=step.writes)
+    used = [
+        Usage(c.name, loads[c.name], hottest[c.name] / _split(layout, c), _stored(layout, c))
+        for c in layout.collections
     ]
+    for name, index in indexes.items():
+        count = index.container.count
+        size = count * with_overhead(index.container.size / (count or 1))
+        used.append(Usage(name, loads[name], hottest[name], size, is_index=True))
+    return used
 
 
 def _stored(layout: Layout, container: Collection) -> float:

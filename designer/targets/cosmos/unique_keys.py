@@ -79,7 +79,14 @@ def _promises(collection: Collection, documents: Documents) -> Iterator[Promise]
 
 def _spans_partitions(collection: Collection, paths: Iterable[Path]) -> bool:
     """Whether two items that agree on these paths could be in different partitions."""
-    return not {*paths, (collection.type_field,)}.issuperset(collection.key)
+    agreed, root = {*paths, (collection.type_field,)}, collection.roots[0]
+    # These follow from what stands before them: an ancestor from the parent, a key from its parts.
+    for slot in root.slots[-2:]:
+        parent = root.across(slot.way[0], Role.REFERENCE) if slot.way else None
+        sources = [parent] if parent else slot.parts
+        if sources and agreed.issuperset((source.name,) for source in sources):
+            agreed.add((slot.name,))
+    return not agreed.issuperset(collection.key)
 
 
 def _across_partitions(collection: Collection, fix: str = "Make it the partition key") -> Gap:

@@ -14,6 +14,8 @@ from designer.design.fields import EXACT_INTEGER, Field
 from designer.design.values import FieldType, Path
 
 ID: Path = ("id",)
+# Where an item of a global secondary index has the id of the item that it copies.
+SOURCE_ID = "_id"
 # What cannot be in an item's address, and what this escaping needs. An id with a % can be created,
 # but the gateway then refuses to read, replace or delete it. runtime/values.py has the same.
 _NOT_IN_ID = re.compile(r"[/\\?#%|\x00-\x1f\x7f]|~(?=[0-9A-F]{2})| \Z|\A\.(?=\.?\Z)")

@@ -83,12 +83,35 @@ def use_key(request: HttpRequest, opened: Opened) -> HttpResponse:
     def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
         target = get_target(design.target)
         key = "partition_key" if target.partitioned else "shard_key"
-        override = changed(
-            override_of(design, spot.label), **{key: json_argument(request, "paths")}
-        )
+        if "synthetic" in request.GET:
+            choice = {key: (), "synthetic_key": json_argument(request, "synthetic")}
+        else:
+            choice = {key: json_argument(request, "paths"), "synthetic_key": None}
+        override = changed(override_of(design, spot.label), **choice)
         chosen = ", ".join(getattr(override, key))
+        if override.synthetic_key:
+            chosen = f"{override.synthetic_key.of} with a suffix"
         summary = f"Set the {target.key_noun} of entity {quoted(spot.label)} to {chosen}"
         return edits.set_override(design, design.target, spot.label, override), summary
+
+    return edit_element(opened, "entity", change)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def use_secondary_indexes(request: HttpRequest, opened: Opened) -> HttpResponse:
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
+        paths = json_argument(request, "paths")
+        # The lists of all the entities in a container count together, so this one replaces them.
+        for entity in advice_for(design).layout.home(spot.label).collection.entities:
+            override = override_of(design, entity)
+            override = changed(override, secondary_indexes=paths if entity == spot.label else None)
+            design = edits.set_override(design, design.target, entity, override)
+        chosen = ", ".join(override_of(design, spot.label).secondary_indexes or ()) or "none"
+        return (
+            design,
+            f"Set the global secondary indexes of entity {quoted(spot.label)} to {chosen}",
+        )
 
     return edit_element(opened, "entity", change)
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from designer.advice import Advice
+from designer.advice.key_ranking import index_reasons
 from designer.advice.model import Alternative, Recommendation
 from designer.advice.questions import Question
 from designer.advice.summary import index_text
 from designer.design.fields import follow
 from designer.design.model import Relationship
 from designer.findings import Finding, Subject
-from designer.layout.model import Collection
+from designer.layout.model import Collection, SecondaryIndex
 from designer.web.glossary import STRATEGIES, GlossaryEntry
 
 
@@ -75,8 +76,19 @@ def collection_card(advice: Advice, collection: Collection) -> dict[str, Any]:
         "worst": max(size.worst for size in sizes),
         "unbounded": any(size.unbounded for size in sizes),
         "keys": advice.keys(collection) if collection.key else [],
+        "secondary": list(_secondary_rows(advice, collection)),
         "indexes": [(index_text(index), index) for index in collection.indexes],
     }
+
+
+def _secondary_rows(
+    advice: Advice, source: Collection
+) -> Iterator[tuple[SecondaryIndex, list[str], list[str]]]:
+    """Each index that was weighed, its reasons, and the keys in use once its button is pressed."""
+    options = [one for one in advice.layout.secondary_options if one.source is source]
+    for index in options:
+        toggled = [one.key_path for one in options if one.in_use != (one is index)]
+        yield index, index_reasons(advice.layout, index), toggled
 
 
 def element_of(advice: Advice, subject: Subject) -> str:

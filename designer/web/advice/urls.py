@@ -14,5 +14,6 @@ urlpatterns = [
     path("unpin/", actions.unpin, name="unpin"),
     path("unlock/", actions.unlock, name="unlock"),
     path("key/", actions.use_key, name="use-key"),
+    path("secondary-indexes/", actions.use_secondary_indexes, name="use-secondary-indexes"),
     path("attribute-array/", actions.make_attribute_array, name="attribute-array"),
 ]

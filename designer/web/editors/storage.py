@@ -7,12 +7,13 @@ from django import forms
 from designer import edits
 from designer.design.file import build
 from designer.design.model import Design
-from designer.design.storage import ExtraIndex, Override, TimeToLive
+from designer.design.storage import ExtraIndex, Override, SyntheticKey, TimeToLive
 from designer.edits.tree import changed
 from designer.errors import DesignError, InputError
 from designer.targets import get_target
 from designer.web.editors import inputs, numbers
 from designer.web.editors.base import Editor
+from designer.web.editors.literals import split_list
 
 
 def override_of(design: Design, entity: str) -> Override:
@@ -43,6 +44,16 @@ class OverrideEditor(_OverrideForm):
         stored = "Stored fields, as in the sample, with commas between."
         if target.partitioned:
             found["partition_key"] = inputs.names("Partition key", "advised", help_text=stored)
+            found["of"] = inputs.Typed("Synthetic key", "tenantId")
+            found["suffixes"] = inputs.number("Suffixes", "100")
+            found["by"] = inputs.Typed("Hashed from", "id")
+            found["secondary_indexes"] = inputs.Typed(
+                "Global secondary indexes",
+                "advised",
+                lambda text: () if text.casefold() == "none" else tuple(split_list(text)),
+                lambda keys: ", ".join(keys) or "none",
+                help_text="The partition key of each, with commas between, or “none”.",
+            )
         else:
             found["shard_key"] = inputs.names("Shard key", "advised", help_text=stored)
             found["hashed"] = inputs.flag("Hash the shard key")
@@ -57,7 +68,8 @@ class OverrideEditor(_OverrideForm):
         return found
 
     def read(self) -> dict[str, Any]:
-        return super().read() | (vars(self.part.ttl) if self.part.ttl else {})
+        inner = (vars(part) for part in (self.part.ttl, self.part.synthetic_key) if part)
+        return super().read() | {key: value for values in inner for key, value in values.items()}
 
     def write(self, changes: dict[str, Any]) -> Design:
         if changes.keys() & TimeToLive.model_fields:
@@ -68,7 +80,20 @@ class OverrideEditor(_OverrideForm):
             if not cleared and ttl["field"] is None and "field" in self.fields:
                 raise DesignError("Also choose the date field to count from.", key="field")
             changes["ttl"] = None if cleared else build(TimeToLive, ttl)
+        if changes.keys() & SyntheticKey.model_fields:
+            changes["synthetic_key"] = self._synthetic_key(changes)
+        if changes.get("synthetic_key"):
+            changes.setdefault("partition_key", ())
+        elif changes.get("partition_key"):
+            changes["synthetic_key"] = None
         return self.overridden(**changes)
+
+    def _synthetic_key(self, changes: dict[str, Any]) -> SyntheticKey | None:
+        typed = {key: changes.pop(key, self.initial.get(key)) for key in SyntheticKey.model_fields}
+        if typed["of"] is None and self.part.synthetic_key is None and any(typed.values()):
+            raise DesignError("Also say which stored field the key starts with.", key="of")
+        given = {key: value for key, value in typed.items() if value is not None}
+        return build(SyntheticKey, {"suffixes": 100} | given) if typed["of"] else None
 
 
 class NewIndex(_OverrideForm):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from designer import stopping
 from designer.advice import Advice
+from designer.advice.key_ranking import index_reasons
 from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.graph import Graph
@@ -107,7 +108,9 @@ def _workload(advice: Advice) -> Iterator[Block]:
     if advice.estimate:
         yield TableBlock(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
     if advice.capacities:
-        ways = [(one.label, one.throughput, one.verdict) for one in advice.capacities]
+        ways: list[tuple[str, ...]] = [
+            (one.label, one.throughput, one.verdict) for one in advice.capacities
+        ]
         yield TableBlock(("Capacity", "Provisioned", "Throughput a month"), ways)
 
 
@@ -175,4 +178,8 @@ def _collections(layout: Layout) -> Iterator[Block]:
             about += f" Spread by {collection.key_text}. {collection.key_reason}"
         yield Paragraph(about)
         yield TableBlock(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
-        yield Bullets([_index(index) for index in collection.indexes])
+        copies = [
+            " ".join([f"Global secondary index on {one.key_path}.", *index_reasons(layout, one)])
+            for one in layout.secondary_indexes_of(collection)
+        ]
+        yield Bullets([*map(_index, collection.indexes), *copies])

@@ -27,6 +27,7 @@ _WITHIN = {
     "children": "the children in",
     "parents": "the parents in",
     "ttl": "the expiry of",
+    "synthetic_key": "the synthetic key of",
     "indexes": "an index of",
     "where": "a condition of",
     "with_": "the related data of",

@@ -10,6 +10,7 @@ from designer.exports.literals import json_file, string
 from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection, Computed, IndexKey
 from designer.layout.slots import Role
+from designer.targets.cosmos.limits import KEYWORDS
 
 GROUP = FileGroup(
     "Containers",
@@ -20,7 +21,8 @@ ONLY_ITEMS_WITH_TTL = -1
 
 
 def files(export: Export) -> Iterator[ExportFile]:
-    for container in export.layout.collections:
+    indexes = (index.container for index in export.layout.secondary_indexes)
+    for container in (*export.layout.collections, *indexes):
         path = f"containers/{container.name}.json"
         yield ExportFile(path, GROUP, "json", partial(_text, container))
 
@@ -44,11 +46,21 @@ def resource(container: Collection) -> dict[str, Any]:
         definition["computedProperties"] = [
             {"name": one.name, "query": _formula(one)} for one in container.computed
         ]
-    if container.ttl_seconds:
+    if container.source:
+        definition["materializedViewDefinition"] = {
+            "sourceCollectionId": container.source,
+            "definition": f"SELECT {', '.join(map(_projected, container.projection))} FROM c",
+        }
+    elif container.ttl_seconds:
         definition["defaultTtl"] = container.ttl_seconds
     elif any(root.with_role(Role.EXPIRY) for root in container.roots):
         definition["defaultTtl"] = ONLY_ITEMS_WITH_TTL
     return definition
+
+
+def _projected(name: str) -> str:
+    is_plain = re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in KEYWORDS
+    return f"c.{name}" if is_plain else f"c[{string(name)}]"
 
 
 def _formula(computed: Computed) -> str:

@@ -55,6 +55,7 @@ def _text(export: Export) -> str:
         "Without a key it signs in through azure-identity, and cannot create containers."
     )
     names = [container.name for container in export.layout.collections]
+    indexes = [index.container.name for index in export.layout.secondary_indexes]
     plan = provision_of(export)
     offers = {name: options(offer) for name, offer in plan.containers.items()}
     lines = [
@@ -62,6 +63,7 @@ def _text(export: Export) -> str:
         _IMPORTS,
         f"DATABASE = {python.literal(database_name(export))}",
         f"CONTAINERS = {python.literal(names, used=13)}",
+        f"SECONDARY_INDEXES: list[str] = {python.literal(indexes, used=31)}",
         f"# What is created gets {export.design.capacity.mode} throughput, as in the templates.",
         f"DATABASE_OPTIONS: dict[str, Any] = {python.literal(options(plan.database), used=35)}",
         f"CONTAINER_OPTIONS: dict[str, Any] = {python.literal(offers, used=36)}",

@@ -19,6 +19,10 @@ Dates, decimals, UUIDs and bytes may be passed as such. Answers hold JSON, as it
 Writes to one partition are one transaction. Those to several are made one after the other:
 if a call fails on the way, make it again with the same arguments.
 """
+_EVENTUALLY = (
+    "It reads the global secondary index {}, which deploy/secondary-indexes.bicep creates. "
+    "That is eventually consistent: what was just written may not show yet."
+)
 _KEYS = "PARTITION_KEYS"
 _DECORATOR = "_retried"
 
@@ -39,6 +43,9 @@ def _function(module: Module, signature: Signature) -> Definition:
         f, is_retried = CosmosBody(module), False
         f.add(call("raise NotImplementedError", string(str(refusal))))
     about = f"{operation.name.rstrip('.')}.\n\n{operation.description}"
+    for index in module.layout.secondary_indexes:
+        if operation.name in index.operations:
+            about = f"{about.rstrip()}\n\n{_EVENTUALLY.format(index.container.name)}"
     name, source, uses = f.printed(module.headings.of(function_name(signature), signature), about)
     if is_retried:
         return Definition(name, f"@{_DECORATOR}\n{source}", uses | {_DECORATOR})

@@ -12,15 +12,8 @@ from designer.exports.literals import string
 from designer.layout.model import Collection
 from designer.layout.names import unused
 from designer.queries.source import call
+from designer.targets.cosmos.limits import KEYWORDS
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-
-# The query language's own words, and those that its documentation may add, which no alias may be.
-_KEYWORDS = """
-    all and array as asc between by c case cast convert cross desc distinct else end escape exists
-    false for from group having in inner insert into is join left like limit not null offset on or
-    order outer over rank right select set then top true udf undefined update value when where with
-"""
-
 
 # Every number, and every date or UUID as text, lies between these.
 NUMBERS = ("-float_info.max", "float_info.max")
@@ -36,7 +29,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Literal["eq", "in", "not in", "range", "missing", "other"]
+    op: Literal["eq", "in", "in keys", "not in", "range", "missing", "other"]
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -88,12 +81,14 @@ class Sql:
         self.parameters: dict[str, str] = {}
         # The computed properties that the query names.
         self.computed: dict[str, None] = {}
+        # The parameter that holds a list of partition keys, if one does.
+        self.keys = ""
         self._computed = {property_of("c", one.source): one.name for one in container.computed}
-        self._aliases = set(_KEYWORDS.split())
+        self._aliases = set(KEYWORDS)
 
     def alias(self, path: Path) -> str:
         name = _ascii(singularize(path[-1]) if path else "", "element")
-        return unused(f"{name}_" if name in _KEYWORDS.split() else name, self._aliases)
+        return unused(f"{name}_" if name in KEYWORDS else name, self._aliases)
 
     def _parameter(self, value: str, label: str) -> str:
         known = next((name for name, one in self.parameters.items() if one == value), None)
@@ -150,6 +145,10 @@ class Sql:
         first = check.values[0]
         if check.op == "other":
             return [f"{value} != {parameter(first)}"]
+        if check.op == "in keys":
+            # Only a list that is written out sends a query to just those partitions.
+            self.keys = self._parameter(first, "keys")
+            return [f"{value} IN ({self.keys})"]
         if check.op == "not in":
             return [f"NOT ARRAY_CONTAINS({self._parameter(first, 'leaving')}, {value})"]
         if check.op == "in" or (check.op == "eq" and check.optional):

@@ -7,6 +7,7 @@ from designer.design.fields import Field, follow, resolve
 from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.exports.literals import string
+from designer.layout.lookups import ancestor_id_in, ancestor_id_to_read
 from designer.layout.model import Place
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.routes import Route
@@ -31,7 +32,7 @@ class End(NamedTuple):
     """One end of a link: its id as references hold it and, if it is in hand, the record.
 
     `many`: both are lists. `optional`: either may be None. `node`: the record's shape, where it
-    is not the entity's own.
+    is not the entity's own. `parents`: those of a new record, whose links are not stored yet.
     """
 
     entity: str
@@ -40,6 +41,7 @@ class End(NamedTuple):
     many: bool = False
     optional: bool = False
     node: Node | None = None
+    parents: "tuple[tuple[Hop, End], ...]" = ()
 
 
 def node_of(f: CosmosBody, end: End) -> Node:
@@ -166,12 +168,44 @@ def linked_to(f: CosmosBody, hop: Hop, source: End) -> list[Check]:
         checks: list[Check] = [has_id(f, held_ids(f, hop, source))]
         if f.documents.key(f.documents.store(hop.other)).hop is back and not source.many:
             checks.append(holds_id(f, holder(node, back), source))
-        return checks
+        return [*checks, *_same_ancestor(f, hop, source)]
     if theirs == "bucketed":
         return [Owner((names_id(bucket_parent(f, hop.other).name, source),))]
     if theirs == "inside":
         return [Owner((has_id(f, source),))]
-    return [holds_id(f, holder(node, back), source)]
+    return [holds_id(f, holder(node, back), source), *_same_ancestor(f, hop, source)]
+
+
+def _same_ancestor(f: CosmosBody, down: Hop, parent: End) -> list[Check]:
+    """A parent in hand may tell the ancestor that its children are partitioned by."""
+    carried = f.documents.key(down.other).carried
+    if not (carried and carried.way[0] is f.graph.back(down)) or parent.many or not parent.record:
+        return []
+    if (slot := ancestor_id_in(f.documents, down.other, node_of(f, parent))) is None:
+        return []
+    value = f.hold(f"{carried.way[-1].other} id", call("_get", parent.record, string(slot.name)))
+    return [Compare(carried.path, "eq", (value,), optional=parent.optional)]
+
+
+def ancestor_id(f: CosmosBody, way: Sequence[Hop], end: End) -> str:
+    """The id at the end of those hops to parents, which is None where one of them is missing."""
+    for at, up in enumerate(way):
+        if known := dict(end.parents).get(up):
+            end = known
+            continue
+        kind, node = f.documents.holding(up).kind, node_of(f, end)
+        carried = node.with_role(Role.ANCESTOR_ID)
+        if carried and carried.way == tuple(way[at:]):
+            return call("_get", fetch(f, end).record or "", string(carried.name))
+        if kind in ("ids", "bucketed"):
+            held = held_ids(f, up, fetch(f, end)._replace(optional=True))
+            end = End(up.other, f.hold(f"{up.other} id", call("_first", held.id)), optional=True)
+        else:
+            record = f.hold(up.other, across(f, up, end._replace(optional=True)).as_one)
+            identity = f.layout.home(up.other).node.identity
+            parent_id = call("_get", record, string(identity.name)) if identity else ""
+            end = End(up.other, parent_id, record, optional=True)
+    return end.id
 
 
 def across(f: CosmosBody, hop: Hop, source: End, wish: Wish = WHOLE) -> Found:
@@ -245,7 +279,32 @@ def checks_for(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]
     key = [given.get((field.name,), "") for field in f.graph.identity(entity)]
     if len(key) > 1 and all(key) and node.identity is not None:
         checks.append(has_id(f, End(entity, call("_id_text", *key))))
-    return checks + [check for test in tests if test.hop for check in _on_hop(f, test.hop, test)]
+    carried, is_named = f.documents.key(entity).carried, False
+    for test in (test for test in tests if test.hop):
+        if carried and (named := _names_ancestor(test, carried.way)):
+            checks.append(Compare(carried.path, named[0].op, named[0].parameters))
+            is_named = True
+            if named[1]:
+                continue
+        assert test.hop is not None
+        checks += _on_hop(f, test.hop, test)
+    if carried and not is_named and ancestor_id_to_read(f.documents, entity):
+        up = carried.way[0]
+        named = next(filter(None, (_names_ancestor(test, [up]) for test in tests)), None)
+        if named and named[0].op == "eq" and named[1]:
+            parent = fetch(f, End(up.other, named[0].parameters[0]), label_of(f, up))
+            checks += _same_ancestor(f, f.graph.back(up), parent)
+    return checks
+
+
+def _names_ancestor(test: Test, way: Sequence[Hop]) -> tuple[Test, bool] | None:
+    """The test on the id at the end of `way`, and whether that is all that this one says."""
+    if not way:
+        return (test, True) if not (test.hop or test.path) and test.op in ("eq", "in") else None
+    for inner in test.nested if test.hop is way[0] else ():
+        if named := _names_ancestor(inner, way[1:]):
+            return named[0], named[1] and not test.nested[1:]
+    return None
 
 
 def _on_id(f: CosmosBody, node: Node, test: Test) -> Check:

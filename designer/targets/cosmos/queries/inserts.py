@@ -151,6 +151,9 @@ def _properties(
             values[slot.name] = kept(slot, value, variant)
         elif slot.role is Role.TYPE:
             values[slot.name] = string(slot.value)
+        elif slot.role is Role.SYNTHETIC_KEY:
+            parts = (values[part.name] for part in slot.parts)
+            values[slot.name] = call("_synthetic_key", *parts, str(slot.most))
         elif slot.role is Role.EXPIRY:
             values[slot.name] = slot.value
         elif slot.role is Role.LINK_FIELD and slot.hop is None and home is not None:
@@ -219,7 +222,8 @@ def _create(f: CosmosBody, effect: e.Put, scene: Scene, record: NewRecord, given
             value += " or {}" if optional and linked.link_fields else ""
             ties.append(_tie(f, linked, value, optional))
     properties = _properties(f, record, node, given, new_id, ties)
-    new = End(entity, new_id, _store(f, effect, new_id, properties, ties))
+    parents = tuple((tie.hop, tie.other) for tie in ties)
+    new = End(entity, new_id, _store(f, effect, new_id, properties, ties), parents=parents)
     scene = scene._replace(subject=new, record=record, given=given)
     for tie in ties:
         _connect(f, effect, scene, tie)

@@ -11,6 +11,7 @@ from designer.targets.cosmos.queries.conditions import Compare
 from designer.targets.cosmos.queries.conversions import kept
 from designer.targets.cosmos.queries.crossing import (
     End,
+    ancestor_id,
     bucket_parent,
     fetch,
     field_of,
@@ -95,7 +96,17 @@ def filled(f: CosmosBody, slots: Iterable[Slot], other: End, link: Values) -> di
             values[slot.name] = kept(slot, field_of(f, other, slot.source), variant_of(f, other))
         elif slot.role is Role.LINK_FIELD:
             values[slot.name] = kept(slot, link.get(slot.source, "None"))
+        elif slot.role is Role.ANCESTOR_ID:
+            values[slot.name] = ancestor_id(f, slot.way[1:], other)
     return values
+
+
+def rekey(f: CosmosBody, node: Node, record: str, changed: Iterable[Slot]) -> None:
+    """A synthetic key follows the values that it is made from."""
+    key = node.with_role(Role.SYNTHETIC_KEY)
+    if key is not None and not set(key.parts).isdisjoint(changed):
+        names = strings(slot.name for slot in (key, *key.parts))
+        f.add(call("writes.rekey", record, names, str(key.most)))
 
 
 def present(values: Values) -> str:

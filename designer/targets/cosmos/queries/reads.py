@@ -21,6 +21,7 @@ from designer.targets.cosmos.queries.crossing import End, field_of, holder, in_h
 from designer.targets.cosmos.queries.links import Spot, own_slots, spot
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
+from designer.targets.cosmos.secondary.choosing import places_for
 from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
@@ -308,6 +309,7 @@ def read(f: CosmosBody, signature: Signature) -> None:
     assert answer is not None
     entity = answer.entity
     place, wish = f.layout.home(entity), _wish(f, answer)
+    f.indexed = list(places_for(f.layout, signature.operation))
     crossing.convert_parameters(f, signature.tests)
     checks = crossing.checks_for(f, entity, signature.tests)
     found = select(f, place, checks, wish._replace(order=(), limit=1) if signature.single else wish)

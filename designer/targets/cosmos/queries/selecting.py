@@ -27,6 +27,7 @@ from designer.targets.cosmos.queries.conditions import (
 from designer.targets.cosmos.queries.conversions import id_for
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import may_lack, spells_number
+from designer.targets.cosmos.values import SOURCE_ID
 from designer.text import plural
 
 
@@ -65,7 +66,7 @@ def inside(owners: str, name: str, node: Node | None) -> str:
     return call("_inside", owners, strings([name, *key]))
 
 
-def _levels(place: Place, checks: Sequence[Check]) -> list[list[Check]]:
+def _levels(f: CosmosBody, place: Place, checks: Sequence[Check]) -> list[list[Check]]:
     """The checks on the item, then those on each object on the way down."""
     levels: list[list[Check]] = []
     for _ in range(len(place.slots) + 1):
@@ -74,7 +75,32 @@ def _levels(place: Place, checks: Sequence[Check]) -> list[list[Check]]:
     container, kind = place.collection, type_value(place.root)
     if container.type_field and kind and (container.roots[1:] or is_keyed_by_type(container)):
         levels[0].append(Compare((container.type_field,), "eq", (string(kind),)))
+    levels[0] += [] if container.source else _on_synthetic_key(f, place.root, levels[0])
     return levels
+
+
+def _on_synthetic_key(f: CosmosBody, root: Node, checks: Sequence[Check]) -> list[Check]:
+    """What follows from the checks about the key: its value, or all that it can start with."""
+    if (slot := root.with_role(Role.SYNTHETIC_KEY)) is None:
+        return []
+    base, by = map(_equalities(f, root, checks).get, ((part.name,) for part in slot.parts))
+    if base is None:
+        return []
+    if by is None:
+        return [Compare((slot.name,), "in keys", (call("_every_suffix", base, str(slot.most)),))]
+    return [Compare((slot.name,), "eq", (call("_synthetic_key", base, by, str(slot.most)),))]
+
+
+def _best_place(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Place:
+    """A secondary index, if the checks give its key and not that of the container itself."""
+    indexed = [other for other in f.indexed if other.node is place.node]
+    if not indexed or any(map(is_approximate, checks)) or _numbers(f, place, wish):
+        return place
+    known = _equalities(f, place.root, _levels(f, place, checks)[0])
+    paths = [one.path for one in (*checks, *(wish.order or ())) if not isinstance(one, Owner)]
+    if place.collection.key[0] in known or ("id",) in (*known, *paths):
+        return place
+    return next((other for other in indexed if other.collection.key[0] in known), place)
 
 
 def is_keyed_by_type(container: Collection) -> bool:
@@ -103,7 +129,8 @@ def _key(container: Collection, known: dict[Path, str]) -> str | None:
 
 
 def is_routed(f: CosmosBody, place: Place, checks: Sequence[Check]) -> bool:
-    return place.collection.key[0] in _equalities(f, place.root, _levels(place, checks)[0])
+    place = _best_place(f, place, checks)
+    return place.collection.key[0] in _equalities(f, place.root, _levels(f, place, checks)[0])
 
 
 def address(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str | None:
@@ -111,7 +138,7 @@ def address(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str | None:
     container = place.collection
     if place.slots or place.node.entity in f.documents.catalog.shared_collections:
         return None
-    level = _levels(place, checks)[0]
+    level = _levels(f, place, checks)[0]
     known = _equalities(f, place.root, level)
     paths = [("id",), *container.key]
     if any(path not in known or path[1:] for path in paths) or _unchecked(place, level, known):
@@ -227,8 +254,10 @@ def request(
     if sql.computed:
         f.add_once(call("_require_computed", "db", container, strings(sql.computed)))
     f.sql(clauses)
-    parameters = [mapping(sql.parameters)] if sql.parameters else []
-    return call(how, "db", container, "sql", *parameters, partition_key=key, page=page)
+    query = ["sql", mapping(sql.parameters)] if sql.parameters else ["sql"]
+    if sql.keys:
+        query = [f"*{call('_written_out', *query, string(sql.keys))}"]
+    return call(how, "db", container, *query, partition_key=key, page=page)
 
 
 def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, list[str]]:
@@ -244,7 +273,8 @@ def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, lis
 
 def select(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Found:
     """The result's expression may name `sql`, so it is to be used before the next query."""
-    levels = _levels(place, checks)
+    place = _best_place(f, place, checks, wish)
+    levels = _levels(f, place, checks)
     if read := _point_reads(f, place, levels[0]):
         return _descend(f, place, read[0], [read[1], *levels[1:]])
     known = _equalities(f, place.root, levels[0])
@@ -300,11 +330,15 @@ def _rows(f: CosmosBody, place: Place, checks: list[Check], wish: Wish, key: str
     sql, rechecked = Sql(place.collection), list(filter(is_approximate, checks))
     start = f"SELECT {f'TOP {wish.limit} ' if wish.limit and not rechecked else ''}"
     head = [f"{start}* FROM c"]
-    if wish.properties and not rechecked:
-        members = (f"{string(name)}: {property_of('c', (name,))}" for name in wish.properties)
+    stored = {name: name for name in (() if rechecked else wish.properties)}
+    if projection := place.collection.projection:
+        stored = {name: SOURCE_ID if name == "id" else name for name in projection}
+    if stored:
+        members = (f"{string(name)}: {property_of('c', (at,))}" for name, at in stored.items())
         head = [f"{start}VALUE {{", indent(",\n".join(members), "    "), "} FROM c"]
     keys = [sql.top_level(one.path) + " DESC" * one.descending for one in wish.order or ()]
-    attribute = None if keys or wish.limit else next(filter(_picks_an_attribute, checks), None)
+    may_join = not (keys or wish.limit or projection)
+    attribute = next(filter(_picks_an_attribute, checks), None) if may_join else None
     terms = sql.terms("c", (check for check in checks if check is not attribute))
     if isinstance(attribute, Some):
         element = sql.alias(attribute.path)
@@ -404,7 +438,8 @@ def _newest_in_buckets(
 
 def count(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str:
     """How many pass. The checks must be exact."""
-    levels, sql = _levels(place, checks), Sql(place.collection)
+    place = _best_place(f, place, checks)
+    levels, sql = _levels(f, place, checks), Sql(place.collection)
     key = _key(place.collection, _equalities(f, place.root, levels[0]))
     counter = place.root.with_role(Role.BUCKET_COUNT)
     if counter is not None and levels[1:] == [[]]:

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
-from designer.layout.model import Layout
+from designer.layout.model import Layout, Place
 from designer.programs.building import Body
 from designer.programs.library import Definition, Library, python_library
 from designer.programs.printing import Heading
@@ -18,7 +18,7 @@ from designer.queries.source import Unsupported, call
 from designer.queries.terms import Terms
 from designer.targets.cosmos.queries.headings import Headings, plain_heading
 
-_RUNTIME = "values retrying reading pending sending committing writing repairing"
+_RUNTIME = "values keys retrying reading pending sending committing writing repairing"
 
 
 @cache
@@ -68,6 +68,8 @@ class CosmosBody(Body):
         self.documents = module.layout.documents
         # By entity and the expression of their id.
         self.fetched: dict[tuple[str, str], str] = {}
+        # The same records in secondary indexes. Only a read may have any, since they lag behind.
+        self.indexed: list[Place] = []
 
     def hold(self, label: str, expression: str, annotation: str = "") -> str:
         """A variable with the value: a new one, unless the expression is one already."""

@@ -102,7 +102,10 @@ def _values(f: CosmosBody, effect: e.SetFields, scene: Scene) -> str:
 
 
 def set_fields(f: CosmosBody, effect: e.SetFields, scene: Scene) -> None:
-    f.add(call("writes.update", scene.subject.record or "", _values(f, effect, scene)))
+    node, record = crossing.node_of(f, scene.subject), scene.subject.record or ""
+    f.add(call("writes.update", record, _values(f, effect, scene)))
+    own = (slot for slot in node.slots if slot.role is Role.FIELD)
+    links.rekey(f, node, record, (slot for slot in own if slot.source in effect.fields))
 
 
 def across(f: CosmosBody, effect: e.Across, scene: Scene) -> None:

@@ -33,7 +33,9 @@ def gain(f: CosmosBody, hop: Hop, scene: Scene) -> None:
         _count(f, hop, record, 1, scene)
     elif not hop.many:
         values = links.filled(f, links.own_slots(node, hop), other, scene.link)
-        f.add(call("writes.update", _holder(f, hop, scene), mapping(values)))
+        record = _holder(f, hop, scene)
+        f.add(call("writes.update", record, mapping(values)))
+        links.rekey(f, node, record, links.own_slots(node, hop))
     else:
         slot = holder(node, hop)
         value = f.hold("entry", links.entry(f, slot, other, scene.link)) if slot.node else other.id
@@ -53,6 +55,7 @@ def lose(f: CosmosBody, hop: Hop, scene: Scene) -> None:
     else:
         cleared = {one.name: "None" for one in links.own_slots(node, hop)}
         f.add(call("writes.update", record, mapping(cleared)))
+        links.rekey(f, node, record, links.own_slots(node, hop))
     links.keep_minimum(f, record, slot)
 
 

@@ -78,6 +78,20 @@ class Finder:
         records.items.is_relied_on = True
         self.tally.items[records.items] = None
 
+    def ancestor(self, up: Hop, times: float) -> None:
+        """The id that a child carries down from above its new parent, who is in hand."""
+        documents, carried = self.documents, self.documents.key(up.source).carried
+        way = carried.way[1:] if carried and carried.way[0] is up else ()
+        for at, hop in enumerate(way):
+            theirs = documents.key(hop.source).carried
+            if theirs and theirs.way == way[at:]:
+                return
+            kind = documents.holding(hop).kind
+            if kind == "nothing":
+                self.reach(self.named(hop.source, times), hop, route_from_id(documents, hop))
+            elif kind != "inside" and hop is not way[-1]:
+                self.fetch(self.named(hop.other, times, hop), "related")
+
     def is_addressed(self, entity: str) -> bool:
         """Whether its id says where a record is."""
         documents = self.documents

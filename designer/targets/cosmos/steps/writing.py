@@ -103,7 +103,7 @@ class WriteSteps:
             case e.SetFields(fields, paths):
                 key = self.documents.key(subject.items.store)
                 is_top = self.documents.home(subject.entity) is None
-                subject.items.changes_key |= is_top and bool(paths) and key.path in paths
+                subject.items.changes_key |= is_top and any(one.path in paths for one in key.parts)
                 self._edit(subject, len(fields), flat=all(len(path) == 1 for path in paths))
             case e.Remove():
                 self._evict(subject, whole_buckets=effect.whole_buckets)
@@ -237,6 +237,7 @@ class WriteSteps:
                 need.hop.other, count * self.finder.average(need.hop), need.hop
             )
             self.finder.require(others[need.hop])
+            self.finder.ancestor(need.hop, count)
             if need.vacant and documents.holding(need.hop).kind != "inside":
                 self.finder.count(graph.back(need.hop), count, before=True)
         if home is None:
@@ -283,7 +284,10 @@ class WriteSteps:
         is_new = holders.items.step is not None and holders.items.step.action == "insert"
         if ordering.decides(self.documents, hop):
             self.finder.in_hand(holders)
-            holders.items.changes_key |= self.documents.key(holders.items.store).hop is hop
+            key = self.documents.key(holders.items.store)
+            holders.items.changes_key |= any(part.hop is hop for part in key.parts)
+            if gains and not is_new:
+                self.finder.ancestor(hop, holders.total)
         # A new record's size has its own side of each link in it already.
         values = 0 if is_new else 1 + len(held.copies) + int(held.counted)
         purpose: Purpose = "subset" if held.kind == "subset" else "ids"

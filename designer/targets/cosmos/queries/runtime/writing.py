@@ -9,6 +9,7 @@ from uuid import UUID, uuid5
 from azure.cosmos import DatabaseProxy
 
 from designer.targets.cosmos.queries.runtime.committing import _Insert, _Job, _Plan
+from designer.targets.cosmos.queries.runtime.keys import _synthetic_key
 from designer.targets.cosmos.queries.runtime.pending import (
     _STAMP,
     PARTITION_KEYS,
@@ -197,6 +198,14 @@ class _Writes:
         )
         patch = [self._step("set", *pair) for pair in values.items()] if plain else None
         self._edit(record, edit, patch, is_strict=True)
+
+    def rekey(self, record: _Record | None, name: str, base: str, by: str, suffixes: int) -> None:
+        """Works the synthetic key out again after the other edits. A new one moves the item."""
+
+        def edit(target: Any) -> None:
+            target[name] = _synthetic_key(target.get(base), target.get(by), suffixes)
+
+        self._close(record, edit)
 
     def restate(self, record: _Record, values: Mapping[str, Any]) -> None:
         """A settler's update, which leaves a stamp for the writers that are under way."""

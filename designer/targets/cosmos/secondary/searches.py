@@ -1,0 +1,75 @@
+"""The searches that an index could serve, and what it would have to hold for them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from designer.design.operations import Include, Operation
+from designer.design.values import as_path
+from designer.layout.documents import Documents
+from designer.layout.lookups import locate
+from designer.layout.slots import Node, Role, Slot
+from designer.layout.steps import Step
+from designer.targets.cosmos.searching import spells_number
+
+_KEY_ROLES = (Role.FIELD, Role.REFERENCE, Role.ANCESTOR_ID)
+
+
+class Search(NamedTuple):
+    """A step of a read that asks every partition, though it gives the value of `slot`."""
+
+    operation: Operation
+    step: Step
+    slot: Slot
+
+
+def key_slot(documents: Documents, root: Node, name: str) -> Slot | None:
+    """The top-level property of that name, if an index can be keyed by it."""
+    for slot in root.slots if root.kind == "entity" else ():
+        if slot.name == name and slot.role in _KEY_ROLES and slot.field and not slot.many:
+            return slot if documents.catalog.target.can_partition_by(name, slot.field) else None
+    return None
+
+
+def given_values(documents: Documents, step: Step) -> list[Slot]:
+    """There are none where the search needs the item's id or a computed property."""
+    lookup, entity = step.lookup, step.entity
+    if lookup is None or step.store != entity or documents.home(entity):
+        return []
+    root = documents.document(entity)
+    paths = {term: locate(documents, entity, term) for terms in lookup for term in terms}
+    own_ids = {slot.name for slot in root.slots if slot.role is Role.ID}
+    for path, _, _ in filter(None, paths.values()):
+        if path[0] in own_ids or spells_number(documents.graph, root, path):
+            return []
+    given = (key.path[0] for term in lookup.equal if (key := paths[term]) and not key.path[1:])
+    slots = filter(None, (key_slot(documents, root, name) for name in given))
+    # Where the parent lists its children too, a function goes by that list.
+    return [
+        slot
+        for slot in slots
+        if slot.role is not Role.REFERENCE
+        or (slot.hop and documents.holding(documents.graph.back(slot.hop)).kind != "ids")
+    ]
+
+
+def wanted_properties(documents: Documents, operation: Operation, root: Node) -> Iterator[str]:
+    """The properties that the read may take from these items, at whichever of its steps."""
+    graph, entity = documents.graph, root.entity
+    shown = [operation.fields] if operation.entity == entity else []
+    fields, crossed = set[str](), set[str | None]()
+    for owner, item in graph.items(operation):
+        crossed.add(item.relationship)
+        if not isinstance(item, Include):
+            fields.update(item.path[:1] if owner == entity else ())
+        elif graph.hop_of(owner, item).other == entity and not item.count:
+            shown.append(item.fields)
+    fields.update(as_path(field)[0] for listed in shown for field in listed)
+    for slot in root.slots:
+        if slot.role is Role.FIELD:
+            is_wanted = slot.source in fields or not all(shown)
+        elif slot.hop is not None and (slot.many or slot.role not in _KEY_ROLES):
+            is_wanted = slot.hop.name in crossed
+        else:
+            is_wanted = slot.role not in (Role.EXPIRY, Role.SYNTHETIC_KEY)
+        if is_wanted:
+            yield slot.name
