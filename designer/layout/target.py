@@ -55,6 +55,12 @@ class Target(Protocol):
     partitioned: bool
     has_time_series: bool
     has_compound_array_indexes: bool = False
+    has_validators: bool = False
+    # Whether it sorts without an index in that order.
+    sorts_unindexed: bool = False
+    # Whether a write of one document may leave out its shard key, and whether it may change it.
+    can_omit_key: bool = False
+    can_change_key: bool = False
     # Whether a collection keeps the unique indexes that it was created with.
     has_fixed_unique_keys: bool = True
     # Whether `nestwise measure` runs on this database.

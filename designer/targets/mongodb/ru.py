@@ -33,6 +33,7 @@ class CosmosForMongoDB(MongoDB):
     has_compound_array_indexes = False
     has_fixed_unique_keys = True
     is_keyed_by_load = True
+    has_validators = sorts_unindexed = can_omit_key = can_change_key = False
     is_azure = True
 
     @property

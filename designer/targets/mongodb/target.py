@@ -70,7 +70,8 @@ class MongoDB(Target):
     has_compound_array_indexes = True
     has_fixed_unique_keys = False
     is_measurable = True
-    # Azure's variant asks more of sorts, of writes to shards and of transactions.
+    has_validators = sorts_unindexed = can_omit_key = can_change_key = True
+    # Azure's variant is set up with commands of its own.
     is_azure = False
     encoding: Encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
@@ -107,7 +108,7 @@ class MongoDB(Target):
         return indexes.indexed(collection, needs, documents)
 
     def steps_under_keys(self, layout: Layout) -> dict[str, list[Step]]:
-        return routing.steps_under_keys(layout, can_omit_key=not self.is_azure)
+        return routing.steps_under_keys(layout, can_omit_key=self.can_omit_key)
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout, findings.unused_expiry)

@@ -18,7 +18,6 @@ from designer.layout.model import Collection, IndexKey, Layout
 from designer.layout.planning.upkeep import locking
 from designer.layout.slots import LOCK, Role
 from designer.targets.mongodb.indexes import is_indexable
-from designer.targets.mongodb.target import is_azure
 from designer.targets.mongodb.values import json_text, stored_scalar
 
 GROUP = FileGroup(
@@ -62,7 +61,7 @@ def files(export: Export) -> Iterator[ExportFile]:
 
 
 def takes_validator(export: Export, collection: Collection) -> bool:
-    return collection.time_series is None and not is_azure(export.layout)
+    return collection.time_series is None and export.target.has_validators
 
 
 def _text(export: Export, collection: Collection) -> str:

@@ -32,7 +32,6 @@ from designer.targets.mongodb.queries.filters import (
 from designer.targets.mongodb.queries.rows import OWNER, Rows, projection
 from designer.targets.mongodb.queries.source import array, collection, dotted, is_plain, operator
 from designer.targets.mongodb.ru_indexes import can_sort
-from designer.targets.mongodb.target import is_azure
 from designer.text import plural
 
 # Stored paths, each with whether it is descending.
@@ -273,7 +272,8 @@ class Searches:
                 chain = follow([slot.field], (slot.field.name, *key.path[1:]), self.graph.shapes)
                 arrays += any("array" in field.types for field in chain)
             order.append(((slot.name, *key.path[1:]), key.descending))
-        if order and is_azure(self.layout) and not any(slot.many for slot in place.slots):
+        needs_index = not self.layout.target.sorts_unindexed
+        if order and needs_index and not any(slot.many for slot in place.slots):
             from_top = [((*place.path, *path), descending) for path, descending in order]
             return order if can_sort(place.collection.indexes, from_top) else None
         # MongoDB refuses to sort by two arrays.

@@ -7,7 +7,6 @@ from designer.layout.model import Layout, Place
 from designer.queries.source import Unsupported, call
 from designer.targets.mongodb.queries.filters import Clause, folded
 from designer.targets.mongodb.queries.source import collection, dotted, strings
-from designer.targets.mongodb.target import is_azure
 from designer.text import quoted
 
 
@@ -33,12 +32,12 @@ def written(
     key, name = place.collection.key, place.collection.name
     moved = next((p for p in key for c in changed if p[: len(c)] == c[: len(p)]), None)
     is_named = one and set(key) <= {c.path for c in folded(place, clauses) if c.is_equality}
-    if moved and is_azure(layout):
+    if moved and not layout.target.can_change_key:
         raise RefusedByAzure(
             f"It changes {quoted('.'.join(moved))}, and on Azure the shard key of {name} cannot.",
             "Choose a shard key that never changes, or leave that field out of the operation.",
         )
-    if not key or is_named or not (moved or (one and is_azure(layout))):
+    if not key or is_named or not (moved or (one and not layout.target.can_omit_key)):
         return collection(place)
     if upsert:
         raise RefusedByAzure(
