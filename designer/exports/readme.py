@@ -22,15 +22,17 @@ def files(export: Export) -> Iterator[ExportFile]:
 
 def _lines(export: Export) -> Iterator[str]:
     collections = counted(len(export.layout.collections), export.target.collection_noun)
-    yield f"# {_text(export.design.name)}\n"
+    yield f"# {escaped(export.design.name)}\n"
     yield f"{MARK} {export.target.label}: {collections}.\n"
     if export.standing:
-        yield f"{_text(export.standing)}\n"
+        yield f"{escaped(export.standing)}\n"
     yield "| Files | What they are |"
     yield "|---|---|"
     for group, members in export.groups.items():
         if group != GROUP:
             yield f"| {_paths(export, members)} | {group.about} |"
+    for file in export.files.values():
+        yield from file.readme()
     yield "\n## Samples\n"
     yield (
         f"Made with `--samples {export.sample_count} --seed {export.seed}`. "
@@ -60,7 +62,7 @@ def _paths(export: Export, members: list[ExportFile]) -> str:
 
 
 def _bullets(sentences: list[str]) -> Iterable[str]:
-    lines = [f"- {_text(sentence)}" for sentence in sentences[:_MOST_LISTED]]
+    lines = [f"- {escaped(sentence)}" for sentence in sentences[:_MOST_LISTED]]
     if len(sentences) > _MOST_LISTED:
         lines.append(f"- And {len(sentences) - _MOST_LISTED:,} more.")
     return ["", *lines] if lines else []
@@ -88,6 +90,6 @@ def _unchecked_patterns(export: Export) -> Iterator[str]:
                 )
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """Users' words, which Markdown must not read as markup."""
     return re.sub(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain_line(text))

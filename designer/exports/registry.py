@@ -27,12 +27,16 @@ class FileGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class ExportFile:
-    """`language` is the name of a Pygments lexer. `produce` gives the text, whole or in pieces."""
+    """`language` is the name of a Pygments lexer. `produce` gives the text, whole or in pieces.
+
+    `readme` gives the lines of Markdown that the README has about it, if it needs a section.
+    """
 
     path: str
     group: FileGroup
     language: str
     produce: Callable[[], str | Iterable[str]]
+    readme: Callable[[], Iterable[str]] = tuple
 
     def chunks(self) -> Iterator[str]:
         content = self.produce()

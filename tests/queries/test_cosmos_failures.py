@@ -1,5 +1,7 @@
 """Refusals, busy answers and damaged data on the Cosmos-protocol server."""
 
+from contextlib import suppress
+from functools import partial
 from itertools import count
 
 import pytest
@@ -10,10 +12,12 @@ from azure.cosmos.exceptions import (
 )
 
 from designer.advice import advise
+from designer.exports import Export
 from tests.queries.cosmos import everything, record
 from tests.queries.cosmos_projects import NEW, PINS, T1, T2, T3, A, B, C, projects
 from tests.queries.cosmos_trials import bench, in_order
-from tests.support.sketch import BY_ID, design, entity, field, operation, shared
+from tests.support.exports import named_design
+from tests.support.sketch import BY_ID, design, entity, field, link, operation, shared
 
 
 @pytest.fixture
@@ -183,3 +187,40 @@ def test_defaults_and_a_record_that_is_named_twice(cosmos_url, cosmos, strategy)
         )
         assert (found["status"], found["box"]) == ("new", {"side": 2})
         assert found["items"][0]["quantity"] == 1
+
+
+def test_the_readme_names_the_writes_that_span_partitions():
+    readme = Export(advise(named_design("blog-platform"), "cosmos")).files["README.md"].text()
+    section = readme.partition("## Writes that can be seen half done")[2].partition("\n## ")[0]
+    assert "| `rename_a_user` |" in section
+    assert "queries.repair(db)" in section
+    # A comment goes in one batch with its post's count.
+    assert "c3_add_a_comment" not in section
+
+
+def test_a_child_that_is_moved_out_of_a_cascade_keeps_its_own_children(cosmos_url, cosmos):
+    owned = {"strategy": "parent_ref", "on_delete": "cascade"}
+    tree = [link("Project", "Task", **owned), link("Task", "Note", **owned)]
+    operations = [
+        operation("insert", "Project", 1),
+        operation("insert", "Task", 1, along=[{"relationship": "note"}]),
+        operation("delete", "Project", 1),
+        operation("link", "task", 1),
+        operation("read", "Note", 1),
+    ]
+    layout = advise(design(["Project", "Task", "Note"], tree, operations), "cosmos").layout
+    with bench(cosmos_url, cosmos, layout) as trials:
+        queries, db, outcomes = trials.queries, trials.db, set()
+        for at in range(2, 7):
+            old, new = (queries.insert_project(db, record()) for _ in range(2))
+            task = queries.insert_task(db, record(projectId=old, notes=[record(str(at))]))
+
+            def move(db, new=new, task=task):
+                with suppress(LookupError):
+                    return queries.link_task(db, new, task)
+
+            acts = [partial(queries.delete_project, project_id=old), move]
+            _, is_moved = trials.interleave(acts, [0] * at + [1] * 999)
+            assert any(note["label"] == str(at) for note in queries.read_note(db)) == bool(is_moved)
+            outcomes.add(is_moved)
+        assert outcomes == {True, None}

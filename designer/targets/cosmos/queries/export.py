@@ -5,6 +5,7 @@ from functools import partial
 
 from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.targets.cosmos.queries.assembly import module_text
+from designer.targets.cosmos.queries.half_done import half_done
 
 GROUP = FileGroup(
     "Queries",
@@ -16,4 +17,5 @@ GROUP = FileGroup(
 
 def files(export: Export) -> Iterator[ExportFile]:
     if export.design.operations:
-        yield ExportFile("queries/queries.py", GROUP, "python", partial(module_text, export.layout))
+        text, section = partial(module_text, export.layout), partial(half_done, export.layout)
+        yield ExportFile("queries/queries.py", GROUP, "python", text, section)
