@@ -70,7 +70,7 @@ Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
 Purpose = Literal[
     "main", "related", "ids", "copies", "count", "subset", "pairs", "buckets", "cleanup",
-    "check", "lock", "transaction", "shard key", "new id",
+    "check", "lock", "mark", "transaction", "shard key", "new id", "feed", "index",
 ]  # fmt: skip
 
 
@@ -106,6 +106,8 @@ class Step:
     search: str | None = None
     # How many records the database adds up, instead of returning them.
     grouped: float = 0
+    # The secondary index that it goes to, instead of the store's own container.
+    secondary: str | None = None
 
     @property
     def writes(self) -> bool:

@@ -58,6 +58,12 @@ class Target(Protocol):
     partitioned: bool
     has_time_series: bool
     has_compound_array_indexes: bool = False
+    has_validators: bool = False
+    # Whether it sorts without an index in that order.
+    sorts_unindexed: bool = False
+    # Whether a write of one document may leave out its shard key, and whether it may change it.
+    can_omit_key: bool = False
+    can_change_key: bool = False
     # Whether a collection keeps the unique indexes that it was created with.
     has_fixed_unique_keys: bool = True
     # Whether `nestwise measure` runs on this database.
@@ -130,6 +136,10 @@ class Target(Protocol):
         """Whether a vector search takes a request before it, to see which records pass these."""
         return False
 
+    def steps_of_write(self, documents: "Documents", write: "Operation") -> "list[Step] | None":
+        """None if it takes a request for each effect, as `layout.writes` has it."""
+        return None
+
     @abstractmethod
     def price(self, step: "Step", documents: "Documents") -> float:
         """What one step costs, in `cost_unit`."""
@@ -162,6 +172,10 @@ class Target(Protocol):
     def steps_under_keys(self, layout: "Layout") -> "dict[str, list[Step]]":
         """The layout's steps, with those that the keys chosen in `finish` add."""
         return layout.steps
+
+    def with_secondary_indexes(self, layout: "Layout") -> "Layout":
+        """With those that could serve its reads, and with the steps of those in use."""
+        return layout
 
     @abstractmethod
     def findings(self, layout: "Layout") -> "Iterator[Finding]":

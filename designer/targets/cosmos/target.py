@@ -18,6 +18,8 @@ from designer.layout.sizes import Encoding
 from designer.layout.steps import Lookup, Step
 from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
+from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
+from designer.targets.cosmos.steps import WriteSteps
 from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
 
 if TYPE_CHECKING:
@@ -60,6 +62,7 @@ class Cosmos(Target):
     id_field = "id"
     reserved_fields = frozenset(
         {"id", "ttl", "_rid", "_self", "_etag", "_ts", "_attachments", "_lsn"}
+        | {"_writeBegun", "_repairStamp"}
     )
     keeps_declared_id = False
     # The documentation says "2 MB"; the smaller reading is the safe one.
@@ -111,6 +114,9 @@ class Cosmos(Target):
     def cannot_search(self, documents: Documents, operation: Operation) -> Obstacle | None:
         return search_indexes.cannot_search(documents, operation)
 
+    def steps_of_write(self, documents: Documents, write: Operation) -> list[Step]:
+        return WriteSteps(documents).of(write)
+
     def price(self, step: Step, documents: Documents) -> float:
         return costs.price(step, documents)
 
@@ -119,6 +125,9 @@ class Cosmos(Target):
 
     def finish(self, collection: Collection, needs: list[Need], documents: Documents) -> Collection:
         return containers.finish(collection, needs, documents)
+
+    def with_secondary_indexes(self, layout: Layout) -> Layout:
+        return with_secondary_indexes(layout)
 
     def findings(self, layout: Layout) -> Iterator[Finding]:
         return findings.findings(layout)

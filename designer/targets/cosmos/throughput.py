@@ -5,13 +5,14 @@ from math import ceil
 from typing import NamedTuple
 
 from designer.layout.model import Collection, Layout
-from designer.layout.spread import spread
+from designer.layout.spread import busiest_share, spread
 from designer.targets.cosmos.costs import (
     LOGICAL_RU,
     PHYSICAL_BYTES,
     PHYSICAL_RU,
     price,
     stored_bytes,
+    with_overhead,
 )
 
 HEADROOM = 1.2  # assumed, for bursts
@@ -28,6 +29,7 @@ class Usage(NamedTuple):
     size: float
     # Vector search does not work on throughput that containers share.
     can_share: bool = True
+    is_index: bool = False
 
     def busiest_partition(self, partitions: int) -> float:
         return self.hottest + (self.load - self.hottest) / partitions
@@ -42,27 +44,35 @@ class Usage(NamedTuple):
 
 
 def usage(layout: Layout) -> list[Usage]:
+    """Of each container, then of each secondary index."""
     documents = layout.documents
-    loads: dict[Collection, float] = defaultdict(float)
-    hottest: dict[Collection, float] = defaultdict(float)
+    indexes = {index.container.name: index for index in layout.secondary_indexes}
+    loads: dict[str, float] = defaultdict(float)
+    hottest: dict[str, float] = defaultdict(float)
     for operation in layout.design.operations:
         for step in layout.steps[operation.name]:
-            container = layout.collection_of(step.store)
+            name = step.secondary or layout.collection_of(step.store).name
             load = operation.per_second * price(step, documents)
-            loads[container] += load
-            if step.routed:
-                share = spread(documents, step.store, documents.key(step.store)).largest_share
-                hottest[container] += share * load
-    return [
+            loads[name] += load
+            if index := indexes.get(name):
+                hottest[name] += load * index.shares[index.source.stores.index(step.store)]
+            elif step.routed:
+                hottest[name] += load * busiest_share(documents, step.store, of_writes=step.writes)
+    used = [
         Usage(
             one.name,
-            loads[one],
-            hottest[one] / _split(layout, one),
+            loads[one.name],
+            hottest[one.name] / _split(layout, one),
             _stored(layout, one),
-            all(index.kind != "vector" for index in one.indexes),
+            can_share=all(index.kind != "vector" for index in one.indexes),
         )
         for one in layout.collections
     ]
+    for name, index in indexes.items():
+        count = index.container.count
+        size = count * with_overhead(index.container.size / (count or 1))
+        used.append(Usage(name, loads[name], hottest[name], size, is_index=True))
+    return used
 
 
 def _stored(layout: Layout, container: Collection) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from designer import stopping
 from designer.advice import Advice
+from designer.advice.key_ranking import index_reasons
 from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.graph import Graph
@@ -16,7 +17,7 @@ from designer.layout.slots import Slot
 from designer.targets import TARGET_LABELS
 from designer.text import byte_size, counted, figure, listed, quoted
 from designer.web.filters import percent, times, unit_meaning
-from designer.web.report.blocks import Block, Bullets, Heading, Paragraph, Picture, TableBlock
+from designer.web.report.blocks import Block, Bullets, HeadingBlock, Paragraph, Picture, TableBlock
 
 _SOURCES = {
     "rules": "Decided by the rules.",
@@ -37,7 +38,7 @@ def report(
         counted(len(design.operations), "operation"),
     ]
     blocks = [
-        Heading(1, design.name),
+        HeadingBlock(1, design.name),
         Paragraph(f"{standing} For {TARGET_LABELS[design.target]}: {listed(sizes)}."),
         Paragraph(design.description),
         *approvals,
@@ -54,7 +55,7 @@ def report(
 
 def _section(title: str, blocks: Iterator[Block]) -> list[Block]:
     found = list(blocks)
-    return [Heading(2, title), *found] if found else []
+    return [HeadingBlock(2, title), *found] if found else []
 
 
 def _picture(caption: str, scene: Scene, mermaid: str = "") -> Block:
@@ -74,7 +75,7 @@ def _decisions(advice: Advice) -> Iterator[Block]:
     for link in advice.design.relationships:
         stopping.check()
         advised = advice.recommendation(link.name)
-        yield Heading(3, f"{sentences.relationship_title(link)}: {advised.headline}")
+        yield HeadingBlock(3, f"{sentences.relationship_title(link)}: {advised.headline}")
         yield Paragraph(f"{sentences.describe_relationship(link)} {_SOURCES[advised.source]}")
         yield Paragraph(link.description)
         is_told = not link.reason or any(link.reason in reason for reason in advised.reasons)
@@ -107,7 +108,9 @@ def _workload(advice: Advice) -> Iterator[Block]:
     if advice.estimate:
         yield TableBlock(("Estimate", "Figure", "Basis"), [tuple(line) for line in advice.estimate])
     if advice.capacities:
-        ways = [(one.label, one.throughput, one.verdict) for one in advice.capacities]
+        ways: list[tuple[str, ...]] = [
+            (one.label, one.throughput, one.verdict) for one in advice.capacities
+        ]
         yield TableBlock(("Capacity", "Provisioned", "Throughput a month"), ways)
 
 
@@ -137,11 +140,11 @@ def _dictionary(advice: Advice) -> Iterator[Block]:
             groups[-1][1].append(_field_row(spot))
     for top, rows in groups:
         if top.kind == "entity":
-            yield Heading(3, top.label)
+            yield HeadingBlock(3, top.label)
             about = sentences.describe_entity(advice.layout.graph, top.part)
             yield Paragraph(f"{top.part.description} {about}".strip())
         elif rows:
-            yield Heading(3, f"{top.label} ({top.kind})")
+            yield HeadingBlock(3, f"{top.label} ({top.kind})")
         if rows:
             yield TableBlock(("Field", "Type", "Holds", "Description"), rows)
 
@@ -169,10 +172,14 @@ def _index(index: Index) -> str:
 
 def _collections(layout: Layout) -> Iterator[Block]:
     for collection in layout.collections:
-        yield Heading(3, collection.name)
+        yield HeadingBlock(3, collection.name)
         about = f"{counted(collection.count, 'document')}, {byte_size(collection.size)} in all."
         if collection.key:
             about += f" Spread by {collection.key_text}. {collection.key_reason}"
         yield Paragraph(about)
         yield TableBlock(("Property", "Type", "About"), list(_properties(layout.graph, collection)))
-        yield Bullets([_index(index) for index in collection.indexes])
+        copies = [
+            " ".join([f"Global secondary index on {one.key_path}.", *index_reasons(layout, one)])
+            for one in layout.secondary_indexes_of(collection)
+        ]
+        yield Bullets([*map(_index, collection.indexes), *copies])

@@ -12,15 +12,8 @@ from designer.exports.literals import string
 from designer.layout.model import Collection
 from designer.layout.names import unused
 from designer.queries.source import call
+from designer.targets.cosmos.limits import KEYWORDS
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-
-# The query language's own words, and those that its documentation may add, which no alias may be.
-_KEYWORDS = """
-    all and array as asc between by c case cast convert cross desc distinct else end escape exists
-    false for from group having in inner insert into is join left like limit not null offset on or
-    order outer over rank right select set then top true udf undefined update value when where with
-"""
-
 
 # Every number, and every date or UUID as text, lies between these.
 NUMBERS = ("-float_info.max", "float_info.max")
@@ -41,7 +34,7 @@ class Compare(NamedTuple):
     """
 
     path: Path
-    op: Operator | Literal["not in", "missing", "present", "other", "unset"] | PageOp
+    op: Operator | Literal["in keys", "not in", "missing", "present", "other", "unset"] | PageOp
     values: tuple[str, ...]
     as_number: bool = False
     optional: bool = False
@@ -114,13 +107,15 @@ class Sql:
         self.parameters: dict[str, str] = {}
         # The computed properties that the query names.
         self.computed: dict[str, None] = {}
+        # The parameter that holds a list of partition keys, if one does.
+        self.keys = ""
         self._computed = {property_of("c", one.source): one.name for one in container.computed}
-        self._aliases = set(_KEYWORDS.split())
+        self._aliases = set(KEYWORDS)
         self._is_in_option = False
 
     def alias(self, path: Path) -> str:
         name = _ascii(singularize(path[-1]) if path else "", "element")
-        return unused(f"{name}_" if name in _KEYWORDS.split() else name, self._aliases)
+        return unused(f"{name}_" if name in KEYWORDS else name, self._aliases)
 
     def _parameter(self, value: str, label: str) -> str:
         known = next((name for name, one in self.parameters.items() if one == value), None)
@@ -221,6 +216,10 @@ class Sql:
             return []
         if check.op == "other":
             return [f"{value} != {parameter(first)}"]
+        if check.op == "in keys":
+            # Only a list that is written out sends a query to just those partitions.
+            self.keys = self._parameter(first, "keys")
+            return [f"{value} IN ({self.keys})"]
         if check.op == "not in":
             return [f"NOT ARRAY_CONTAINS({self._parameter(first, 'leaving')}, {value})"]
         if check.op == "in" or (check.op == "eq" and check.optional):

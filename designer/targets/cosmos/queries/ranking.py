@@ -47,14 +47,14 @@ def ranked(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish) -> 
     properties = tuple(dict.fromkeys(wanted)) if wish.properties and not rechecked else ()
     clauses = where(sql.terms("c", own))
     if is_near:
-        query = request(f, place, sql, [*selection(None, properties), *clauses], key)
+        query = request(f, place, sql, [*selection(place, None, properties), *clauses], key)
         centre, metres = search.values
         within = f"lambda {metres}: {filtered(f, Found(query), label, rechecked).value}"
         query = call("_nearest", within, centre, metres, str(wish.limit), strings(search.path))
         return Found(query, is_sorted=True, is_limited=True)
     clauses.append(sql.ranking(search))
     if not rechecked:
-        query = request(f, place, sql, [*selection(wish.limit, properties), *clauses], key)
+        query = request(f, place, sql, [*selection(place, wish.limit, properties), *clauses], key)
         return Found(query, is_sorted=True, is_limited=True)
     how_many, each = f.name("how many"), f.name(label)
     top = unused("@top", set(sql.parameters))

@@ -24,6 +24,7 @@ from designer.targets.cosmos.queries.paging import page
 from designer.targets.cosmos.queries.ranking import ranked
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
+from designer.targets.cosmos.secondary.choosing import places_for
 from designer.targets.cosmos.values import is_number_as_text
 from designer.text import plural
 
@@ -348,6 +349,7 @@ def read(f: CosmosBody, signature: Signature) -> None:
         return
     entity = answer.entity
     place, wish = f.layout.home(entity), _wish(f, answer)
+    f.indexed = list(places_for(f.layout, signature.operation))
     crossing.convert_parameters(f, signature.tests)
     checks = crossing.checks_for(f, entity, signature.tests)
     wish = wish._replace(order=(), limit=1) if signature.single else wish

@@ -1,6 +1,6 @@
 """The cheapest request for the records at a place that pass some checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from textwrap import indent
 from typing import NamedTuple
@@ -28,6 +28,7 @@ from designer.targets.cosmos.queries.conditions import (
 from designer.targets.cosmos.queries.conversions import id_for
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import may_lack, spells_number
+from designer.targets.cosmos.values import SOURCE_ID
 from designer.text import plural
 
 
@@ -66,7 +67,7 @@ def inside(owners: str, name: str, node: Node | None) -> str:
     return call("_inside", owners, strings([name, *key]))
 
 
-def _levels(place: Place, checks: Sequence[Check]) -> list[list[Check]]:
+def _levels(f: CosmosBody, place: Place, checks: Sequence[Check]) -> list[list[Check]]:
     """The checks on the item, then those on each object on the way down."""
     levels: list[list[Check]] = []
     for _ in range(len(place.slots) + 1):
@@ -75,7 +76,40 @@ def _levels(place: Place, checks: Sequence[Check]) -> list[list[Check]]:
     container, kind = place.collection, type_value(place.root)
     if container.type_field and kind and (container.roots[1:] or is_keyed_by_type(container)):
         levels[0].append(Compare((container.type_field,), "eq", (string(kind),)))
+    levels[0] += [] if container.source else _on_synthetic_key(f, place.root, levels[0])
     return levels
+
+
+def _on_synthetic_key(f: CosmosBody, root: Node, checks: Sequence[Check]) -> list[Check]:
+    """What follows from the checks about the key: its value, or all that it can start with."""
+    if (slot := root.with_role(Role.SYNTHETIC_KEY)) is None:
+        return []
+    base, by = map(_equalities(f, root, checks).get, ((part.name,) for part in slot.parts))
+    if base is None:
+        return []
+    if by is None:
+        return [Compare((slot.name,), "in keys", (call("_every_suffix", base, str(slot.most)),))]
+    return [Compare((slot.name,), "eq", (call("_synthetic_key", base, by, str(slot.most)),))]
+
+
+def _best_place(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Place:
+    """A secondary index, if the checks give its key and not that of the container itself."""
+    indexed = [other for other in f.indexed if other.node is place.node]
+    if not indexed or any(map(is_approximate, checks)) or _numbers(f, place, wish):
+        return place
+    known = _equalities(f, place.root, _levels(f, place, checks)[0])
+    paths = [*_paths(checks), *(one.path for one in wish.order or ())]
+    if place.collection.key[0] in known or ("id",) in (*known, *paths):
+        return place
+    return next((other for other in indexed if other.collection.key[0] in known), place)
+
+
+def _paths(checks: Iterable[Check]) -> Iterator[Path]:
+    for check in checks:
+        if isinstance(check, Either):
+            yield from _paths(one for option in check.options for one in option)
+        elif not isinstance(check, Owner):
+            yield check.path
 
 
 def is_keyed_by_type(container: Collection) -> bool:
@@ -105,12 +139,13 @@ def _key(container: Collection, known: dict[Path, str]) -> str | None:
 
 def at_top(f: CosmosBody, place: Place, checks: Sequence[Check]) -> tuple[list[Check], str | None]:
     """The checks on whole items, and their partition key if those give it."""
-    [own] = _levels(place, checks)
+    [own] = _levels(f, place, checks)
     return own, _key(place.collection, _equalities(f, place.root, own))
 
 
 def is_routed(f: CosmosBody, place: Place, checks: Sequence[Check]) -> bool:
-    return place.collection.key[0] in _equalities(f, place.root, _levels(place, checks)[0])
+    place = _best_place(f, place, checks)
+    return place.collection.key[0] in _equalities(f, place.root, _levels(f, place, checks)[0])
 
 
 def address(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str | None:
@@ -118,7 +153,7 @@ def address(f: CosmosBody, place: Place, checks: Sequence[Check]) -> str | None:
     container = place.collection
     if place.slots or place.node.entity in f.documents.catalog.shared_collections:
         return None
-    level = _levels(place, checks)[0]
+    level = _levels(f, place, checks)[0]
     known = _equalities(f, place.root, level)
     paths = [("id",), *container.key]
     if any(path not in known or path[1:] for path in paths) or _unchecked(place, level, known):
@@ -237,8 +272,10 @@ def request(
     if sql.computed:
         f.add_once(call("_require_computed", "db", container, strings(sql.computed)))
     f.sql(clauses)
-    parameters = [mapping(sql.parameters)] if sql.parameters else []
-    return call(how, "db", container, "sql", *parameters, partition_key=key, page=page)
+    query = ["sql", mapping(sql.parameters)] if sql.parameters else ["sql"]
+    if sql.keys:
+        query = [f"*{call('_written_out', *query, string(sql.keys))}"]
+    return call(how, "db", container, *query, partition_key=key, page=page)
 
 
 def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, list[str]]:
@@ -254,7 +291,8 @@ def _joined(place: Place, sql: Sql, levels: list[list[Check]]) -> tuple[str, lis
 
 def select(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish = WHOLE) -> Found:
     """The result's expression may name `sql`, so it is to be used before the next query."""
-    levels = _levels(place, checks)
+    place = _best_place(f, place, checks, wish)
+    levels = _levels(f, place, checks)
     if read := _point_reads(f, place, levels[0]):
         return _descend(f, place, read[0], [read[1], *levels[1:]])
     known = _equalities(f, place.root, levels[0])
@@ -305,21 +343,27 @@ def _items(
     return Found(rows)
 
 
-def selection(limit: int | None, properties: Sequence[str]) -> list[str]:
+def selection(place: Place, limit: int | None, properties: Sequence[str]) -> list[str]:
     """A query's start. Without `properties` it gives whole items."""
     start = f"SELECT {f'TOP {limit} ' if limit else ''}"
-    if not properties:
+    stored = {name: name for name in properties}
+    if projection := place.collection.projection:
+        stored = {name: SOURCE_ID if name == "id" else name for name in projection}
+    if not stored:
         return [f"{start}* FROM c"]
-    members = (f"{string(name)}: {property_of('c', (name,))}" for name in properties)
+    members = (f"{string(name)}: {property_of('c', (at,))}" for name, at in stored.items())
     return [f"{start}VALUE {{", indent(",\n".join(members), "    "), "} FROM c"]
 
 
 def _rows(f: CosmosBody, place: Place, checks: list[Check], wish: Wish, key: str | None) -> str:
     """The items that pass, by one query. The wish's order is one that the index serves."""
     sql, rechecked = Sql(place.collection), list(filter(is_approximate, checks))
-    head = selection(None, ()) if rechecked else selection(wish.limit, wish.properties)
+    head = (
+        selection(place, None, ()) if rechecked else selection(place, wish.limit, wish.properties)
+    )
     keys = [sql.top_level(one.path) + " DESC" * one.descending for one in wish.order or ()]
-    attribute = None if keys or wish.limit else next(filter(_picks_an_attribute, checks), None)
+    may_join = not (keys or wish.limit or place.collection.projection)
+    attribute = next(filter(_picks_an_attribute, checks), None) if may_join else None
     terms = sql.terms("c", (check for check in checks if check is not attribute))
     if isinstance(attribute, Some):
         element = sql.alias(attribute.path)
@@ -419,7 +463,8 @@ def _newest_in_buckets(
 
 def count(f: CosmosBody, place: Place, checks: Sequence[Check], summed: Path = ()) -> str:
     """How many pass, or the sum of their numbers at a stored path. The checks must be exact."""
-    levels, sql = _levels(place, checks), Sql(place.collection)
+    place = _best_place(f, place, checks)
+    levels, sql = _levels(f, place, checks), Sql(place.collection)
     key = _key(place.collection, _equalities(f, place.root, levels[0]))
     counter = place.root.with_role(Role.BUCKET_COUNT)
     if counter is not None:

@@ -115,6 +115,9 @@ def set_fields(f: CosmosBody, effect: e.SetFields, scene: Scene) -> None:
         steps = _steps(f, change.entity, path, _slots(f, change, path[0])[0].name, scene.tests)
         as_text = is_number_as_text(field) or None
         f.add(call("writes.raise_by", record, steps, change.values[path], as_text=as_text))
+    node = crossing.node_of(f, scene.subject)
+    own = (slot for slot in node.slots if slot.role is Role.FIELD)
+    links.rekey(f, node, record, (slot for slot in own if slot.source in effect.fields))
 
 
 def across(f: CosmosBody, effect: e.Across, scene: Scene) -> None:

@@ -86,6 +86,8 @@ class _Call:
         self.raised: dict[object, Any] = {}
         # Each takes back what an overtaken attempt had written.
         self.undoes: list[Callable[[], object]] = []
+        # The items on which a delete has said that they are about to go.
+        self.marked: list[Any] = []
 
 
 _CALL = ContextVar[_Call]("call")
