@@ -20,6 +20,8 @@ from tests.support.sketch import design, entity, field, operation
 SCHEMAS = "https://schema.management.azure.com/schemas"
 DOCUMENT_DB = f"{SCHEMAS}/2025-10-15/Microsoft.DocumentDB.json"
 PATH = r'(/(\w+|"([^"\\]|\\.)+"|\[\]))+'
+NAME = r'(\w+|"([^"\\]|\\.)+")'
+TUPLE = rf"(/{NAME})+/\[\]/\{{{NAME}(/{NAME})*(, {NAME}(/{NAME})*)+\}}/\?"
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +76,8 @@ def check_what_the_schema_lacks(resource, arm):
     assert re.fullmatch(r"[^/\\?#]{0,254}[^/\\?# ]", resource["id"])
     assert (key["kind"], len(key["paths"])) in [("Hash", 1), ("MultiHash", 2), ("MultiHash", 3)]
     computed = [f"/{one['name']}/?" for one in resource.get("computedProperties", [])]
-    assert [one["path"] for one in policy["includedPaths"]] == ["/*", *computed]
+    included = [one["path"] for one in policy["includedPaths"]]
+    assert [path for path in included if not re.fullmatch(TUPLE, path)] == ["/*", *computed]
     assert all(
         re.fullmatch(f"{PATH}/[?*]", one["path"], re.ASCII) for one in policy["excludedPaths"]
     )
@@ -97,6 +100,23 @@ def test_the_template_is_valid(name, arm):
 @given(design=designs(), mode=strategies.sampled_from(list(CAPACITY_LABELS)))
 def test_the_same_holds_for_random_designs(arm, design, mode):
     check(exported(design.replace(capacity={"mode": mode}), "cosmos", samples=2), arm)
+
+
+def test_conditions_on_one_element_get_a_tuple_index(arm):
+    def policy_of(*where):
+        members = [field("size"), field("in stock", "int"), field("price", "decimal")]
+        sizes = field("sizes", "array", items={"type": "object", "fields": members})
+        search = operation("read", "Shoe", 1, where=[{"field": ["sizes", "size"]}, *where])
+        export = exported(design([entity("Shoe", fields=[sizes])], operations=[search]), "cosmos")
+        check(export, arm)
+        policy = read_json(export, "containers/shoes.json")["indexingPolicy"]
+        assert "compositeIndexes" not in policy
+        return [one["path"] for one in policy["includedPaths"]]
+
+    stock = {"field": ["sizes", "in stock"], "op": "range", "value": [1, None]}
+    assert policy_of(stock) == ["/*", '/sizes/[]/{size, "in stock"}/?']
+    assert policy_of(stock | {"op": "ne", "value": 0}) == ["/*"]
+    assert policy_of({"field": ["sizes", "price"], "op": "range"}) == ["/*"]
 
 
 def orders():

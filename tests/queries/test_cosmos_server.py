@@ -160,6 +160,10 @@ DEFINITIONS = {
     "id excluded": (excluding("/a/id/?"), excluding("/id/?")),
     "no root": (excluding("/*", root="/a/?"), excluding(root="/a/?")),
     "no wildcard": (excluding("/a/[]/b/*"), excluding("/a")),
+    "tuple": (
+        excluding("/*", root="/a/[]/{b, c/d}/?"),
+        excluding("/*", root="/a/[]/b/[]/{c, d}/?"),
+    ),
     "unquoted": (excluding('/"a-b"/?'), excluding("/a-b/?")),
     "exclusions": (excluding(*paths(1500, "/?")), excluding(*paths(1501, "/?"))),
     "composite paths": (composite(paths(8)), composite(paths(9))),

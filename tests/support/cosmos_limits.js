@@ -77,6 +77,13 @@ function checkContainer(container) {
   checkComputed(container.computedProperties ?? []);
 }
 
+// index-policy: the path to one array, then paths inside its elements, with no wildcard in any.
+function isTuple(path) {
+  const [, array, members] = /^(.+)\/\[\]\/\{(.+)\}\/\?$/.exec(path) ?? [];
+  if (!array) return false;
+  return [array, ...members.split(", ").map((one) => `/${one}`)].every((one) => PLAIN_PATH.test(one));
+}
+
 // index-policy, concepts-limits
 function checkPolicy({ indexingMode, includedPaths = [], excludedPaths = [], compositeIndexes }) {
   demand(indexingMode !== "lazy", "New containers cannot be indexed lazily.");
@@ -85,7 +92,7 @@ function checkPolicy({ indexingMode, includedPaths = [], excludedPaths = [], com
   demand(paths.length === 0 || paths.includes("/*"), "The policy must name the root path.");
   demand(isDistinct(paths), "The policy names a path twice.");
   for (const path of paths) {
-    demand(POLICY_PATH.test(path), `The indexing path ${path} is not valid.`);
+    demand(POLICY_PATH.test(path) || isTuple(path), `The indexing path ${path} is not valid.`);
     demand(!SYSTEM.includes(segments(path)[0]), `${path} overrides a system property.`);
   }
   demand((compositeIndexes ?? []).length <= 100, "Over 100 composite indexes.");

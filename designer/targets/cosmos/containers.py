@@ -25,6 +25,7 @@ def finish(collection: Collection, needs: list[Need], documents: Documents) -> C
         *(one.made for one in unique_keys.promises(collection, documents) if one.made),
         *(wanted[one] for one in computed),
         *composites[: limits.COMPOSITE_INDEXES],
+        *indexing.tuples(needs, documents),
         *search_indexes.indexes(collection, documents),
     )
     collection = replace(collection, indexes=indexes)

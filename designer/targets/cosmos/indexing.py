@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
@@ -56,7 +57,7 @@ def computed_properties(
 ) -> dict[Computed, Index]:
     """One for each searched number that is stored as a string, the busiest first."""
     searches: defaultdict[Path, list[Need]] = defaultdict(list)
-    for need in needs:
+    for need in (option for one in needs for option in one.options or [one]):
         root = documents.document(need.store)
         for keys, ordered in ((need.equal + need.among, False), (need.sort + need.range, True)):
             for key in keys:
@@ -111,7 +112,10 @@ def composites(collection: Collection, needs: list[Need], documents: Documents) 
 def _wanted(
     collection: Collection, need: Need, documents: Documents
 ) -> Iterator[tuple[IndexKey, ...]]:
-    tail = need.sort or tuple(key for key in need.range if not key.arrays)[:1]
+    tail = (
+        need.sort
+        or tuple(key for key in need.range if not (key.arrays or key in need.negative))[:1]
+    )
     # Cosmos DB refuses an index that names a path twice, even in two directions.
     last: dict[Path, IndexKey] = {}
     for key in tail:
@@ -127,6 +131,30 @@ def _wanted(
     )
     yield tuple(filter(None, back))
     yield tuple(filter(None, (*front, *back)))
+
+
+def tuples(needs: list[Need], documents: Documents) -> list[Index]:
+    """One for each search that tests several properties of the same element of an array."""
+    found: dict[frozenset[IndexKey], Index] = {}
+    for need in (option for one in needs for option in one.options or [one]):
+        root, exact = documents.document(need.store), need.equal + need.among
+        members: defaultdict[Path, dict[IndexKey, None]] = defaultdict(dict)
+        for key in (*exact, *(key for key in need.range if key not in need.negative)):
+            # A tuple's path has one array, and an index cannot order numbers that are text.
+            is_member = len(key.arrays) == 1 and key.arrays[0] < len(key.path)
+            is_text = spells_number(documents.graph, root, key.path, ordered=key not in exact)
+            if is_member and not is_text and not re.search("[,{}]", "".join(key.path)):
+                members[key.path[: key.arrays[0]]][key] = None
+        for keys in (tuple(keys) for keys in members.values() if len(keys) > 1):
+            index = found.setdefault(frozenset(keys), Index(keys, "Tests one element (a tuple)"))
+            served = dict.fromkeys(filter(None, (*index.operations, need.operation)))
+            found[frozenset(keys)] = replace(index, operations=tuple(served))
+    return list(found.values())
+
+
+def is_tuple(index: Index) -> bool:
+    """No composite index or unique key here goes into an array."""
+    return len(index.keys) > 1 and all(key.arrays for key in index.keys)
 
 
 def excluded(collection: Collection, documents: Documents) -> tuple[IndexKey, ...]:

@@ -8,8 +8,9 @@ from typing import Any
 
 from designer.exports.literals import json_file, string
 from designer.exports.registry import Export, ExportFile, FileGroup
-from designer.layout.model import Collection, Computed, IndexKey
+from designer.layout.model import Collection, Computed, Index, IndexKey
 from designer.layout.slots import Role
+from designer.targets.cosmos.indexing import is_tuple
 
 GROUP = FileGroup(
     "Containers",
@@ -82,6 +83,7 @@ def _indexing_policy(container: Collection) -> dict[str, Any]:
     excluded = [_path(key) + ("/?" if key.path in texts else "/*") for key in container.unindexed]
     # The wildcard does not cover computed properties.
     included = ["/*", *(f"/{one.name}/?" for one in container.computed)]
+    included += [_tuple_path(index) for index in container.indexes if is_tuple(index)]
     policy: dict[str, Any] = {
         "indexingMode": "consistent",
         "automatic": True,
@@ -89,7 +91,7 @@ def _indexing_policy(container: Collection) -> dict[str, Any]:
         "excludedPaths": [{"path": path} for path in (*excluded, '/"_etag"/?')],
     }
     if composites := dict.fromkeys(
-        i.keys for i in container.indexes if i.keys[1:] and not i.unique
+        i.keys for i in container.indexes if i.keys[1:] and not is_tuple(i) and not i.unique
     ):
         policy["compositeIndexes"] = [
             [
@@ -125,6 +127,13 @@ def _search_policies(container: Collection) -> dict[str, Any]:
     ]:
         policies["vectorEmbeddingPolicy"] = {"vectorEmbeddings": vectors}
     return policies
+
+
+def _tuple_path(index: Index) -> str:
+    """Such as /sizes/[]/{size, stock}/?."""
+    path, _, (depth,) = index.keys[0]
+    members = (_path(IndexKey(key.path[depth:])).removeprefix("/") for key in index.keys)
+    return f"{_path(IndexKey(path[:depth]))}/[]/{{{', '.join(members)}}}/?"
 
 
 def _path(key: IndexKey) -> str:
