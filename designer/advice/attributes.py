@@ -134,6 +134,7 @@ def _fixed_fields(graph: Graph, entity: str) -> set[str]:
     for override in (one for table in graph.design.overrides.values() for one in table.values()):
         texts = [*override.shard_key, *override.partition_key]
         texts += [text for index in override.indexes if index.unique for text in index.fields]
+        texts += [one.field for index in override.indexes for one in index.where]
         texts += [override.ttl.field] if override.ttl and override.ttl.field else []
         fixed.update(stored_path(text.removeprefix("-"))[-1] for text in texts)
     for lock in graph.design.decisions.values():

@@ -56,7 +56,7 @@ def _question(advice: Advice, question: Question) -> Data:
 
 
 def index_text(index: Index) -> str:
-    return f"({index.keys_text}){' unique' if index.unique else ''}"
+    return f"({index.keys_text}){' unique' if index.unique else ''}{index.where_text}"
 
 
 def _rounded(value: float | None) -> float | None:
@@ -125,6 +125,7 @@ def _collection(advice: Advice, collection: Collection) -> Data:
             {
                 "keys": {".".join(key.path): -1 if key.descending else 1 for key in index.keys},
                 "unique": index.unique,
+                "where": [str(test) for test in index.where],
                 "kind": index.kind,
                 "searched": [".".join(key.path) for key in index.searched],
                 "operations": index.operations,

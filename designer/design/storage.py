@@ -3,9 +3,12 @@
 import re
 from typing import Annotated, Literal, Self
 
+from bson import json_util
+from bson.errors import BSONError
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, model_validator
 from pydantic import Field as Key
 
+from designer.design.index_filters import FilterOperator, IndexCondition, filter_text
 from designer.design.values import (
     Amount,
     FieldType,
@@ -77,10 +80,15 @@ class ExtraIndex(Part):
 
     fields: Annotated[StoredPaths, Key(min_length=1, max_length=32)]
     unique: Flag = False
+    where: Annotated[tuple[IndexCondition, ...], Key(max_length=32)] = ()
     kind: IndexKind = "ordered"
     plain: StoredPaths = ()
     language: Name | None = None
     weights: tuple[Annotated[Positive, Key(le=99_999)], ...] = ()
+
+    @property
+    def where_text(self) -> str:
+        return filter_text(self.where)
 
     @property
     def searched(self) -> tuple[str, ...]:
@@ -88,20 +96,24 @@ class ExtraIndex(Part):
 
     @property
     def label(self) -> tuple[str, ...]:
-        """Its fields, with its kind beside those that it searches."""
+        """Its fields, with its kind beside those that it searches, and its filter."""
         marked = () if self.kind == "ordered" else self.searched
-        return tuple(f"{text} ({self.kind})" if text in marked else text for text in self.fields)
+        *first, last = (f"{text} ({self.kind})" if text in marked else text for text in self.fields)
+        return *first, f"{last} where {self.where_text}" if self.where else last
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         for key, kinds in (
             ("unique", ("ordered",)),
+            ("where", ("ordered",)),
             ("plain", ("text", "geo", "vector")),
             ("language", ("text",)),
             ("weights", ("text",)),
         ):
             if getattr(self, key) and self.kind not in kinds:
                 raise KeyFault(key, f"does not apply when “kind” is {self.kind}")
+        if len({(one.field, one.op) for one in self.where}) < len(self.where):
+            raise KeyFault("where", "tests one field twice in the same way")
         if self.kind == "ordered":
             return self
         if not set(self.plain) < set(self.fields) or len(set(self.fields)) < len(self.fields):
@@ -154,6 +166,17 @@ LockedPath = Annotated[
     Key(min_length=1),
     PlainSerializer(lambda path: path[0] if len(path) == 1 else list(path)),
 ]
+
+
+def _extended_json(text: str) -> str:
+    try:
+        json_util.loads(text)
+    except (ValueError, TypeError, LookupError, ArithmeticError, BSONError, RecursionError):
+        raise ValueError("must be a value in Extended JSON") from None
+    return text
+
+
+ExtendedJson = Annotated[str, AfterValidator(_extended_json)]
 Granularity = Literal["seconds", "minutes", "hours"]
 
 
@@ -177,6 +200,7 @@ class LockedIndex(Part):
     if_present: tuple[LockedPath, ...] = ()
     if_typed: tuple[tuple[LockedPath, tuple[FieldType, ...]], ...] = ()
     only_type: Name | None = None
+    where: tuple[tuple[LockedPath, FilterOperator, ExtendedJson], ...] = ()
     expire_seconds: Positive | None = None
     by_hand: Flag = False
     search: IndexSearch | None = None

@@ -49,6 +49,9 @@ def validate(design: Design) -> Design:
     for target, overrides in design.overrides.items():
         for name in overrides:
             _require(name, graph.entities, "entity", f"overrides for {target}", "overrides")
+            if target == "cosmos" and any(index.where for index in overrides[name].indexes):
+                problem = "Cosmos DB has no partial indexes. Remove “where” from the index."
+                raise DesignError(problem, f"overrides for cosmos, entity {quoted(name)}", "where")
     _check_pins(graph)
     return design
 

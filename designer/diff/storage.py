@@ -274,7 +274,8 @@ def _expiry(
 def _index_name(index: Index) -> str:
     kind = f" for {quoted(index.only_type)} documents" if index.only_type else ""
     kind += searches.settings(index)
-    return f"{'unique ' if index.unique else ''}index on {quoted(index.keys_text)}{kind}"
+    noun = "unique index" if index.unique else "index"
+    return f"{noun} on {quoted(index.keys_text)}{kind}{index.where_text}"
 
 
 def _indexes(
@@ -302,7 +303,8 @@ def _indexes(
 def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
     paths = {key.path for key in index.keys}
     # An index that skips documents without a field skips all that were stored before the field.
-    skipping = (*index.if_present, *(path for path, _ in index.if_typed))
+    skipping = [*index.if_present, *(path for path, _ in index.if_typed)]
+    skipping += [test.path for test in index.where if "null" not in test.value]
     if any(not any(_may_hold(root, path) for root in old.roots) for path in skipping):
         return False
     if index.only_type and len(old.roots) < len(new.roots):
@@ -310,7 +312,8 @@ def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
         if len(old.roots) > 1 and index.only_type not in kinds:
             return False
     binding = (i for i in old.indexes if i.unique and i.only_type in (None, index.only_type))
-    unique = [{key.path for key in one.keys} for one in binding]
+    # A rule for some documents says nothing of those that a looser filter takes in.
+    unique = [{key.path for key in one.keys} for one in binding if {*one.where} <= {*index.where}]
     unique.append({(old.roots[0].slots[0].name,)})
     return not any(known <= paths for known in unique)
 

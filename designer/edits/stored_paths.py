@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from designer import limits
 from designer.caching import Recent, cached_property
 from designer.design.model import Design
-from designer.design.storage import Lock, Override
+from designer.design.storage import ExtraIndex, Lock, Override
 from designer.design.values import Path, TargetName
 from designer.layout.catalog import Catalog
 from designer.layout.lookups import stored_path
@@ -161,7 +161,8 @@ def _catalog(design: Design, target: TargetName) -> Catalog:
 
 def _paths_in(override: Override) -> tuple[str, ...]:
     expiry = (override.ttl.field,) if override.ttl and override.ttl.field else ()
-    indexed = (text for index in override.indexes for text in index.fields)
+    indexed = [text for index in override.indexes for text in index.fields]
+    indexed += [one.field for index in override.indexes for one in index.where]
     return *override.partition_key, *override.shard_key, *expiry, *indexed
 
 
@@ -181,6 +182,7 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
         for index in override.indexes
         if (fields := paths(index.fields, "index"))
     ]
+    indexes = [one for index in indexes if (one := _refiltered(index, respell, lost))]
     ttl = override.ttl
     if ttl and ttl.field:
         field = paths((ttl.field,), "expiry")
@@ -195,6 +197,16 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
     }
     is_same = all(getattr(override, key) == value for key, value in changes.items())
     return override if is_same else override.replace(**changes), lost
+
+
+def _refiltered(index: ExtraIndex, respell: Respell, lost: list[str]) -> ExtraIndex | None:
+    """An index goes with any part of its filter: it would otherwise bind more documents."""
+    found = [_texts((one.field,), respell) for one in index.where]
+    if any(len(texts) != 1 for texts in found):
+        lost.append(f"index on {', '.join(index.fields)} where {index.where_text}")
+        return None
+    where = tuple(one.replace(field=new) for one, (new,) in zip(index.where, found, strict=True))
+    return index if where == index.where else index.replace(where=where)
 
 
 def _texts(texts: tuple[str, ...], respell: Respell) -> tuple[str, ...]:

@@ -45,6 +45,14 @@ def _scalar(value: object) -> str:
     return json_scalar(value)
 
 
+def needs_shell(value: object) -> bool:
+    """Whether its literal calls one of those constructors."""
+    if isinstance(value, dict | list):
+        return any(map(needs_shell, value.values() if isinstance(value, dict) else value))
+    is_long = isinstance(value, int) and abs(value) > SAFE_INTEGER
+    return is_long or isinstance(value, Decimal | Decimal128 | ObjectId | UUID | bytes)
+
+
 SYNTAX = Syntax(_scalar, key)
 literal = SYNTAX.literal
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from designer.importers.draft import Data, Draft
+from designer.importers.index_filters import kept_filter
 from designer.importers.names import is_usable
 from designer.importers.report import SourcePlace
 from designer.importers.search_indexes import keep_search, keys_of, kind_of
@@ -80,14 +81,15 @@ def _keep(index: Index, entity: Data, override: Data) -> Iterator[str]:
     if is_unique and field and _is_plain_value(field) and _covers_every_value(condition, field):
         field["unique"] = True  # which, like a sparse index, passes over absent values
         return
-    if condition or index.get("sparse"):
+    where = kept_filter(condition, entity) if condition else []
+    if where is None or index.get("sparse"):
         what = "partial filter" if condition else "sparseness"
         yield f"its {what} is left out" + (", and with it its unique rule" if is_unique else "")
         is_unique = False  # unique among some documents is not unique among all
     extra = {
         "fields": [f"-{path}" if order < 0 else path for path, order in key.items()],
         "unique": is_unique,
-    }
+    } | ({"where": where} if where else {})
     if not is_kept and extra not in override.setdefault("indexes", []):
         override["indexes"].append(extra)
 

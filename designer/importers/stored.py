@@ -96,6 +96,8 @@ def _declare_indexed_fields(entity: Data, place: SourcePlace, draft: Draft) -> N
     """An index shows that a field exists, though no document that was read has it."""
     override = draft.override(entity["name"], "mongodb")
     types = {p.lstrip("-"): "any" for index in override.get("indexes", ()) for p in index["fields"]}
+    tests = (one for index in override.get("indexes", ()) for one in index.get("where", ()))
+    types |= {one["field"]: "any" for one in tests}
     if "ttl" in override:
         types[override["ttl"]["field"]] = "date"
     cases = entity.get("variants", {}).get("cases", ())

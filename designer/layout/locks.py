@@ -15,7 +15,7 @@ from designer.design.storage import LockedIndex, LockedSetup
 from designer.design.values import Part, Path
 from designer.layout.documents import Documents
 from designer.layout.lookups import locate_path, may_hold_array, spans_arrays
-from designer.layout.model import Collection, Index, IndexKey
+from designer.layout.model import Collection, Index, IndexKey, IndexTest
 from designer.layout.searches import can_stay
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ def _locked_index(index: Index) -> LockedIndex:
         if_present=index.if_present,
         if_typed=index.if_typed,
         only_type=index.only_type,
+        where=index.where,
         expire_seconds=index.expire_seconds,
         by_hand=index.by_hand,
         search=index.search,
@@ -109,16 +110,17 @@ def as_locked(collection: Collection, held: Held, documents: Documents) -> Colle
         paths = ((path, path in locked.descending) for path in locked.paths)
         keys = tuple(located(*path) or IndexKey(*path) for path in paths)
         details = {key: value for key, value in locked if key not in ("paths", "descending")}
+        details["where"] = tuple(IndexTest(*test) for test in locked.where)
         return Index(keys, LOCKED, **details)
 
     if held.is_edited:
-        taken = {(index.paths, index.descending, index.search) for index in todays}
+        taken = {(index.paths, index.descending, index.search, index.where) for index in todays}
         kept = [
             restored(index)
             for index in setup.indexes
             if not (index.unique or index.expire_seconds or index.by_hand)
-            and (index.paths, index.descending, index.search) not in taken
-            and all(map(located, index.paths))
+            and (index.paths, index.descending, index.search, index.where) not in taken
+            and all(map(located, (*index.paths, *(path for path, _, _ in index.where))))
         ]
         usable = (index for index in kept if _can_stay(index, collection, documents))
         return replace(collection, indexes=(*collection.indexes, *usable))

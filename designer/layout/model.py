@@ -1,5 +1,6 @@
 """The finished layout, which every exporter, the documents diagram and the samples read."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from designer.caching import cached_property
 from designer.design.graph import Graph, Hop
+from designer.design.index_filters import FilterOperator, condition_text, filter_text
 from designer.design.model import Design
 from designer.design.operations import Include, Operation
 from designer.design.storage import CapacityMode, Choice, Granularity, IndexSearch
@@ -29,6 +31,18 @@ class IndexKey(NamedTuple):
     arrays: tuple[int, ...] = ()
 
 
+class IndexTest(NamedTuple):
+    """What a document must pass to be in a partial index. `value` is Extended JSON."""
+
+    path: Path
+    op: FilterOperator
+    value: str
+
+    def __str__(self) -> str:
+        value = json.loads(self.value, object_hook=lambda wrapper: next(iter(wrapper.values())))
+        return condition_text(".".join(self.path), self.op, value)
+
+
 @dataclass(frozen=True)
 class Index:
     """On Cosmos DB: a composite index or, if `unique`, a unique key.
@@ -45,6 +59,7 @@ class Index:
     if_present: tuple[Path, ...] = ()
     if_typed: tuple[tuple[Path, tuple[FieldType, ...]], ...] = ()
     only_type: str | None = None
+    where: tuple[IndexTest, ...] = ()
     expire_seconds: int | None = None
     by_hand: bool = False
     size: float = 0
@@ -62,7 +77,12 @@ class Index:
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.if_present or self.if_typed or self.only_type)
+        return bool(self.if_present or self.if_typed or self.only_type or self.where)
+
+    @property
+    def where_text(self) -> str:
+        """To follow the keys: " where removed = false"."""
+        return f" where {filter_text(self.where)}" if self.where else ""
 
     @property
     def keys_text(self) -> str:

@@ -1,6 +1,5 @@
 """The steps of a read."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, inf
 from operator import add
@@ -220,12 +219,12 @@ class Reads:
     ) -> Lookup:
         if not conditions and not sort:
             return ANYTHING
-        terms: dict[str | None, list[Term]] = defaultdict(list)
+        terms: dict[str, list[Term]] = {"eq": [], "in": [], "range": []}
         fixed = []
 
         def note(owner: str, condition: Condition, term: Term) -> None:
-            bound = bound_of(self.graph, owner, condition)
-            terms[bound].append(term._replace(negative=condition.is_negative))
+            if bound := bound_of(self.documents, owner, condition):
+                terms[bound].append(term._replace(negative=condition.is_negative))
             if part := fixed_part(self.graph, term, condition):
                 fixed.append(part)
 
@@ -239,14 +238,14 @@ class Reads:
                     own = self._term(hop.other, inner.path)
                     note(hop.other, inner, own if embeds else Term(entity, hop=hop))
                 if not condition.where:
-                    terms["equal"].append(Term(entity, hop=hop))
+                    terms["eq"].append(Term(entity, hop=hop))
         order = [
             self._term(entity, key.path)._replace(descending=key.descending)
             if key.path
             else Term(entity, (), self.graph.hop_of(entity, key), True, key.descending)
             for key in sort
         ]
-        equal, among, ranges = (tuple(terms[bound]) for bound in ("equal", "among", "range"))
+        equal, among, ranges = map(tuple, terms.values())
         return Lookup(equal, among, tuple(order), ranges, fixed=tuple(fixed))
 
     def filter_of(self, entity: str, conditions: Sequence[Condition]) -> Lookup:

@@ -104,6 +104,23 @@ ADDRESS = {"name": "Address", "fields": [field("city")]}
 KIND = field("kind", enum=["a"])
 # Each edit changes how an entity is stored or priced that it does not name, by some long way round.
 FAR_EFFECTS = {
+    "a field that must be there changes what a filter across a link finds": (
+        design(
+            ["A", entity("B", fields=[field("x", required=False)])],
+            [link("A", "B")],
+            [
+                operation(
+                    "read",
+                    "A",
+                    5,
+                    where=[
+                        {"any": [{"relationship": "b", "where": [{"field": "x", "value": None}]}]}
+                    ],
+                )
+            ],
+        ),
+        ("entities", "B", {"fields": [field("x")]}),
+    ),
     "the first operation ends the caution about synced documents": (
         design(["A", entity("B", size=9000), "C"], [link("A", "B", 3, 5, synced=True)]),
         running("read", "C"),

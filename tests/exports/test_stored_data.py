@@ -218,3 +218,44 @@ def test_each_kind_in_a_shared_collection_expires_by_its_own_rule(mongo_database
         for index in mongo_database["all"].list_indexes()
         if "expireAfterSeconds" in index
     } == {"session": 60, "token": 600}
+
+
+def test_a_changed_partial_filter(mongo_database, mongosh, tmp_path):
+    def by_code(*where, **more):
+        return {"indexes": [{"fields": ["code"], "where": list(where), **more}]}
+
+    def filters(name):
+        stored = mongo_database[name].index_information()
+        return {
+            key: one.get("partialFilterExpression") for key, one in stored.items() if key != "_id_"
+        }
+
+    since = {"field": "at", "op": "gte", "value": "2020-01-01"}
+    spelled = {"$and": [{"code": "c0"}, {"at": {"$gte": datetime(2020, 1, 1, tzinfo=UTC)}}]}
+    first, other = ({"code": {"$eq": code}} for code in ("c0", "c1"))
+    cases = {
+        "narrowed": (by_code({"field": "code", "value": "c0"}), ("code", {}), ""),
+        "changed": (
+            by_code({"field": "code", "value": "c1"}),
+            ("code", {"name": "code_1_where_code", "partialFilterExpression": first}),
+            "",
+        ),
+        "same": (
+            by_code(since, {"field": "code", "value": "c0"}, unique=True),
+            ("code", {"name": "mine", "unique": True, "partialFilterExpression": spelled}),
+            "",
+        ),
+    }
+    mongosh(mongo_database, setup_for(tmp_path / "a", stored(mongo_database, cases)))
+    assert filters("narrowed") == {"code_1": None, "code_1_where_code": first}
+    assert filters("changed") == {"code_1_where_code": other}
+    assert list(filters("same")) == ["mine"]
+
+    cases = {
+        "looser": (by_code(since, unique=True), ("code", {"unique": True}), ""),
+        "wider": (unique("at"), ("at", {"unique": True, "partialFilterExpression": first}), ""),
+    }
+    script = setup_for(tmp_path / "b", stored(mongo_database, cases))
+    printed = mongosh(mongo_database, script, fails=True)
+    assert re.search("looser: .*cover fewer documents", printed)
+    assert re.search("wider: .*would be duplicate keys", printed)

@@ -100,6 +100,13 @@ PLAIN_MAIL, PLAIN_AT = ({"indexes": [{"fields": [name]}]} for name in ("mail", "
 HOUR = {"ttl": {"field": "at", "seconds": 3600}}
 
 
+def only(*where, fields=("mail",), unique=True):
+    rule = {"unique": True} if unique else {}
+    tests = [dict(zip(("field", "op", "value"), one, strict=False)) for one in where]
+    tests = [{key: value for key, value in one.items() if value != "eq"} for one in tests]
+    return {"indexes": [{"fields": list(fields), **rule, "where": tests}]}
+
+
 def partial(**condition):
     return {"unique": True, "partialFilterExpression": condition}
 
@@ -110,9 +117,22 @@ def partial(**condition):
         ([MAIL | {"unique": True, "sparse": True}], ["mail"], {}, ""),
         ([MAIL | partial(mail={"$exists": True})], ["mail"], {}, ""),
         ([MAIL | partial(mail={"$type": "string"})], ["mail"], {}, ""),
-        ([MAIL | partial(mail={"$type": "int"})], [], PLAIN_MAIL, "its unique rule"),
-        ([MAIL | partial(mail={"$gt": "m"})], [], PLAIN_MAIL, "its unique rule"),
-        ([MAIL | partial(mail={"$exists": True}, n=1)], [], PLAIN_MAIL, "its unique rule"),
+        ([MAIL | partial(mail={"$type": 16})], [], only(("mail", "type", "int")), ""),
+        ([MAIL | partial(mail={"$gt": "m"})], [], only(("mail", "gt", "m")), ""),
+        (
+            [MAIL | partial(**{"$and": [{"mail": {"$exists": 1}}, {"n": {"$in": [1, 2]}}]})],
+            [],
+            only(("mail", "exists", True), ("n", "in", [1, 2])),
+            "",
+        ),
+        (
+            [MAIL | partial(at={"$gte": {"$date": "2020-01-01T00:00:00Z"}})],
+            [],
+            only(("at", "gte", "2020-01-01T00:00:00+00:00")),
+            "",
+        ),
+        ([MAIL | partial(at={"$gte": "2020-01-01"})], [], PLAIN_MAIL, "its unique rule"),
+        ([MAIL | partial(**{"$or": [{"n": 1}, {"n": 2}]})], [], PLAIN_MAIL, "its unique rule"),
         ([MAIL | {"unique": True, "collation": {"locale": "en"}}], ["mail"], {}, "collation"),
         (
             [{"key": {"mail": 1, "n": -1.0}, "unique": True, "sparse": True}],
@@ -124,7 +144,7 @@ def partial(**condition):
         (
             [AT | {"expireAfterSeconds": 1, "partialFilterExpression": {"n": 1}}],
             [],
-            PLAIN_AT,
+            only(("n", "eq", 1), fields=["at"], unique=False),
             "only to some documents",
         ),
         (

@@ -406,3 +406,33 @@ def test_tables_defined_within_create_schema_are_in_that_schema(name):
     assert [(link.parent, link.child) for link in links(result).values()] == [("Cart", "Parcel")]
     assert "body" in fields(entities(result)["Note"])
     assert not notes(result, "skipped")
+
+
+@pytest.mark.parametrize(
+    ("index", "kept"),
+    [
+        ("UNIQUE INDEX i ON a (n) WHERE (gone IS NULL)", "unique n where gone = null"),
+        ("UNIQUE INDEX i ON a (mail) WHERE NOT off", 'unique mail where off = false and mail is "string"'),
+        ("UNIQUE INDEX i ON a (b_id) WHERE off = true", "unique b_id where off = true and b_id exists"),
+        ("INDEX i ON a (n DESC) WHERE mail = ANY (ARRAY['x'::text, 'y'])", '-n where mail in ["x", "y"]'),
+        ("INDEX i ON a (mail) WHERE n > -1 AND gone IS NOT NULL", 'mail where n > -1 and gone is "date"'),
+        ("INDEX i ON a (n) WHERE off; ALTER TABLE a RENAME off TO shut", "n where shut = true"),
+        ("INDEX i ON a (n) WHERE off; DROP INDEX i", None),
+        ("UNIQUE INDEX i ON a (n) WHERE off; ALTER TABLE a DROP COLUMN off", None),
+        ("UNIQUE INDEX i ON a (n) WHERE mail <> 'x'", ""),
+        ("UNIQUE INDEX i ON a (n) WHERE off OR n > 1", ""),
+        ("UNIQUE INDEX i ON a (n) WHERE off IS NOT TRUE", ""),
+    ],
+)  # fmt: skip
+def test_a_partial_index_keeps_its_condition_or_is_reported(index, kept):
+    result = imported(
+        "CREATE TABLE b (id serial PRIMARY KEY); CREATE TABLE a (id serial PRIMARY KEY, n int NOT NULL, "
+        f"mail text, off boolean, gone timestamptz, b_id int REFERENCES b); CREATE {index};"
+    )
+    override = result.design.overrides.get("mongodb", {}).get("A")
+    found = (
+        [("unique " if i.unique else "") + i.label[0] for i in override.indexes] if override else []
+    )
+    assert found == ([kept] if kept else [])
+    assert not any(field.unique for field in entities(result)["A"].fields)
+    assert len(notes(result, "skipped")) == (kept == "")

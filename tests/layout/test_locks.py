@@ -80,6 +80,21 @@ def test_after_an_edit_locked_indexes_stay_and_the_designs_own_rules_count():
     assert keys(edited) == {"text": None}
 
 
+def test_a_lock_holds_a_partial_filter(monkeypatch):
+    def filters(sketch):
+        return {index.where_text for index in advise(sketch).layout.collections[0].indexes}
+
+    def search(since):
+        where = [{"field": "label"}, {"field": "at", "op": "range", "value": [since, None]}]
+        return [operation("read", "Note", 5, where=where)]
+
+    held = locked(design(["Note"], operations=search("2020-01-01")))
+    old, new = (f' where at >= "{year}-01-01T00:00:00Z"' for year in (2020, 2021))
+    assert filters(held.replace(operations=search("2021-01-01"))) == {old, new}
+    as_a_later_release(monkeypatch, "mongodb")
+    assert filters(held) == {old}
+
+
 def test_a_decision_that_is_changed_by_hand_counts():
     held = locked(NOTES)
     lock = held.decisions["mongodb"]

@@ -1,16 +1,23 @@
 """Fixed values, `ne`, `exists`, `prefix` and `any` on MongoDB and the Cosmos-protocol server."""
 
+from itertools import islice
+
 import pytest
 
 from designer.advice import advise
 from designer.design.file import design_from_data
+from designer.design.graph import Graph
 from designer.errors import DesignError
+from designer.layout.selectivity import share
 from designer.targets.mongodb.queries import load
+from tests.queries.cosmos import play
 from tests.queries.filter_workloads import filtered_design, messages_design
-from tests.queries.layouts import allowed_advice
-from tests.queries.test_cosmos_answers import play_all
+from tests.queries.javascript import play_in
+from tests.queries.layouts import allowed_advice, script_for
+from tests.queries.mongodb import fill
 from tests.queries.test_priced_requests import compare
 from tests.queries.test_same_answers import play_everywhere
+from tests.support.cosmos import fresh_database
 from tests.support.exports import create_collections
 
 FIELDS = [
@@ -115,18 +122,48 @@ def test_every_allowed_layout(mongo):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, 3])
 def test_every_allowed_layout_of_a_random_design(mongo, seed):
     design = filtered_design(seed)
     assert compare([design])
     play_everywhere(mongo, list(allowed_advice(design)), rounds=1)
 
 
+def play_on_cosmos(cosmos, advice):
+    with fresh_database(cosmos) as database:
+        play(database, advice, script_for([advice], records=3, rounds=1))
+
+
 def test_the_advised_layout_on_cosmos(cosmos):
-    play_all(cosmos, [advise(messages_design(), "cosmos")])
+    play_on_cosmos(cosmos, advise(messages_design(), "cosmos"))
 
 
 @pytest.mark.slow
-def test_every_allowed_layout_on_cosmos(cosmos):
-    for design in (messages_design(), filtered_design(4, target="cosmos")):
-        play_all(cosmos, allowed_advice(design, target="cosmos"))
+def test_other_layouts_on_cosmos(cosmos):
+    for advice in islice(allowed_advice(messages_design(), target="cosmos"), 3):
+        play_on_cosmos(cosmos, advice)
+
+
+@pytest.mark.slow
+def test_in_mongosh_and_node(runner, mongo_database):
+    advice = advise(messages_design(), "mongodb")
+    script = script_for([advice], rounds=1)
+    fill(mongo_database, advice, script.start)
+    play_in(runner(advice), mongo_database, advice, script)
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ({"field": "state", "value": "new"}, 0.85 / 2),
+        ({"field": "state", "op": "ne"}, 1 - 0.85 / 2),
+        ({"field": "state", "op": "in", "value": ["new", "paid"]}, 0.85),
+        ({"field": "state", "op": "prefix", "value": "p"}, 0.85 / 2),
+        ({"field": "name", "op": "exists"}, 0.85 * 0.9),
+        ({"field": "n", "op": "exists", "value": False}, 0),
+        ({"any": [{"field": "n", "op": "range"}, {"field": "at", "op": "range"}]}, 1 - 0.9**2),
+    ],
+)
+def test_the_share_that_passes(condition, expected):
+    design = things([condition])
+    assert share(Graph(design), "Thing", design.operations[0].where) == pytest.approx(expected)

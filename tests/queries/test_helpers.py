@@ -80,6 +80,8 @@ def cases(random):
         yield "_with_defaults", [record, [[["a"], 1], [["b", "c"], 2], [["c"], 3, "b", "a"]]]
         yield "_between", random.choices([None, 0, "a"], k=2)
         yield "_among", [some(3)]
+        yield "_unequal", [random.choice(VALUES[:3])]
+        yield "_starting", ["".join(random.choices("a.\ud7ff\uffff\U0010ffff", k=len(some(3))))]
         yield "_equal", [random.choice(VALUES[:3])]
         yield "_assign", [record, ["a"]]
         yield "_assign_by_name", [record, ["b"]]

@@ -12,6 +12,7 @@ from designer.exports import Export
 from designer.targets.cosmos.queries.assembly import function_name
 from tests.queries.corners import CORNERS
 from tests.queries.cosmos import CallersWire
+from tests.queries.filter_workloads import messages_design
 from tests.queries.javascript import compile_typescript
 from tests.queries.layouts import allowed_advice, script_for, wire_of
 from tests.queries.reference import Ranked, Refused
@@ -24,7 +25,7 @@ TARGETS = ("mongodb", "cosmos")
 
 def hard_designs():
     typed = [with_workload(named_design(name), 0, 20) for name in ("every-type", RECURSIVE[1])]
-    return [awkward_design(), *typed, *CORNERS]
+    return [awkward_design(), *typed, *CORNERS, messages_design()]
 
 
 def exports(target, seeds):

@@ -44,6 +44,24 @@ def test_an_index_on_a_copy_follows_a_rename(page):
     expect(page.locator("#inspector .listed")).to_contain_text("categoryTitle")
 
 
+def test_a_partial_filter_is_checked_and_follows_a_rename(page):
+    upload(page, library())
+    find(page, "Loan")
+    page.locator("#inspector summary", has_text="indexes and expiry").click()
+    page.get_by_label("Only where").fill("fee != 0")
+    enter(page, "Extra index", "label")
+    expect(page.locator("#inspector")).to_contain_text("has no “not equal”")
+    enter(page, "Only where", "fee > 0")
+    expect(page.locator("#inspector .listed")).to_contain_text("label where fee > 0")
+    find(page, "Loan.fee")
+    enter(page, "Name", "fine")
+    expect(page.locator("#outline .selected").last).to_contain_text("Loan.fine")
+    find(page, "Loan")
+    expect(page.locator("#inspector .listed")).to_contain_text("label where fine > 0")
+    page.get_by_label("Remove the index on label").click()
+    expect(page.locator("#inspector .listed")).to_have_count(0)
+
+
 def test_a_renamed_id_stays_the_key_and_a_default_must_fit(page):
     upload(page, library())
     find(page, "Member.id")

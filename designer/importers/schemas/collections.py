@@ -5,6 +5,7 @@ from typing import Any
 
 from designer import limits
 from designer.importers.draft import Data, Draft, too_many_entities
+from designer.importers.index_filters import filtered_paths
 from designer.importers.indexes import keep_indexes
 from designer.importers.names import entity_name, is_usable
 from designer.importers.report import SourcePlace
@@ -111,7 +112,8 @@ class Collections:
         """An index is the only sign of a field that the validator does not mention."""
         cases = entity.get("variants", {}).get("cases", ())
         in_cases = {member["name"] for case in cases for member in case["fields"]}
-        for path in keys_of(index):
+        keys = keys_of(index)
+        for path in [*keys, *filtered_paths(index.get("partialFilterExpression"))]:
             names = path.split(".")
             if (
                 "$" in path
@@ -120,7 +122,7 @@ class Collections:
                 or len(names) > limits.FIELD_NESTING
             ):
                 continue
-            kind = "date" if "expireAfterSeconds" in index else "any"
+            kind = "date" if "expireAfterSeconds" in index and path in keys else "any"
             if all(map(is_usable, names)) and _declare(entity, names, kind):
                 topic = "Fields known only from an index"
                 self.draft.report.note("guessed", topic, place, f"{entity['name']}.{path}")

@@ -40,13 +40,19 @@ class Column:
 
 @dataclass(eq=False)
 class TableKey:
-    """`lost` says why a design cannot hold it. That is reported only if the key stays."""
+    """`lost` says why a design cannot hold it. That is reported only if the key stays.
+
+    With `where` it is a partial index, and that is kept even if it is not `unique`.
+    """
 
     columns: list[str]
     place: SourcePlace
     name: str = ""
     primary: bool = False
     lost: str = ""
+    where: "Check | None" = None
+    unique: bool = True
+    descending: frozenset[int] = frozenset()  # positions among the columns
 
 
 @dataclass(eq=False)
@@ -114,6 +120,7 @@ class Table:
     def drop_column(self, column: Column) -> None:
         del self.columns[column.name]
         self.drop([key for key in self.all_keys if names_column(key.columns, column)])
+        self.drop([key for key in self.keys if key.where and column in key.where.mentions.values()])
         self.drop([check for check in self.checks if column in check.mentions.values()])
 
     def drop(self, constraints: Sequence[Constraint]) -> None:

@@ -1,6 +1,7 @@
 """CHECK constraints as the enums, ranges and lengths that a field can hold."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlglot
@@ -10,7 +11,8 @@ from sqlglot.errors import SqlglotError
 from designer.design.fields import Field
 from designer.design.values import NUMBER_TYPES
 from designer.importers.draft import Data
-from designer.importers.sql.catalog import Check, Column
+from designer.importers.sql.catalog import Check, Column, Table
+from designer.importers.sql.tokens import Token
 from designer.importers.sql.types import is_more_than_a_flag, typed
 
 # What sqlglot cannot parse goes into the import's report, not onto the terminal.
@@ -30,21 +32,21 @@ def apply_check(check: Check) -> bool:
         return False
 
 
-def _bare(node: Any) -> Any:
+def bare(node: Any) -> Any:
     while isinstance(node, exp.Paren | exp.Cast):
         node = node.this
     return node
 
 
-def _column(node: Any, check: Check) -> Column | None:
-    node = _bare(node)
+def column_of(node: Any, check: Check) -> Column | None:
+    node = bare(node)
     return check.mentions.get(node.name.casefold()) if isinstance(node, exp.Column) else None
 
 
-def _literal(node: Any) -> str | None:
-    node = _bare(node)
+def literal_of(node: Any) -> str | None:
+    node = bare(node)
     if isinstance(node, exp.Neg):
-        number = _literal(node.this)
+        number = literal_of(node.this)
         return number and f"-{number}"
     if isinstance(node, exp.Introducer):
         node = node.expression
@@ -52,34 +54,34 @@ def _literal(node: Any) -> str | None:
 
 
 def _apply(node: Any, check: Check) -> bool:
-    node = _bare(node)
+    node = bare(node)
     if isinstance(node, exp.And):
         kept = [_apply(part, check) for part in node.flatten()]
         return all(kept)
     if isinstance(node, exp.Anonymous) and node.name.lower() == "json_valid":
         # How MariaDB declares a JSON column.
-        if column := _column(next(iter(node.expressions), None), check):
+        if column := column_of(next(iter(node.expressions), None), check):
             column.value = {"type": "any"}
         return column is not None
     if isinstance(node, exp.Between):
         low = _bound(node.this, node.args["low"], check, "min", 0)
         return _bound(node.this, node.args["high"], check, "max", 0) and low
-    if isinstance(node, exp.EQ) and isinstance(_bare(node.this), exp.Length):
+    if isinstance(node, exp.EQ) and isinstance(bare(node.this), exp.Length):
         return all(_bound(node.this, node.expression, check, end, 0) for end in ("min", "max"))
     if type(node) in _BOUNDS:
         return _bound(node.this, node.expression, check, *_BOUNDS[type(node)])
-    if isinstance(node, exp.Not) and (column := _null_test(node.this, check)):
+    if isinstance(node, exp.Not) and (column := null_test(node.this, check)):
         column.not_null = True
         return True
     # A null passes every CHECK anyway, so "x IS NULL OR …" adds nothing.
     options = list(node.flatten()) if isinstance(node, exp.Or) else [node]
-    tested = {_column(name, check) for name in node.find_all(exp.Column)}
-    others = [_bare(option) for option in options if not _null_test(option, check)]
+    tested = {column_of(name, check) for name in node.find_all(exp.Column)}
+    others = [bare(option) for option in options if not null_test(option, check)]
     if len(tested) != 1 or (column := tested.pop()) is None:
         return False
     if len(others) == 1 < len(options):
         return not isinstance(others[0], exp.Not) and _apply(others[0], check)
-    literals = [literal for option in others for literal in _choices(option, check)]
+    literals = [literal for option in others for literal in choices(option, check)]
     if column.loose_bool and any(map(is_more_than_a_flag, literals)):
         column.value = {"type": "int"}
     values = [None if text is None else typed(text, column.value) for text in literals]
@@ -91,28 +93,28 @@ def _apply(node: Any, check: Check) -> bool:
     return column.value["type"] == "bool" or _constrain(column, {"enum": [*dict.fromkeys(values)]})
 
 
-def _null_test(node: Any, check: Check) -> Column | None:
-    node = _bare(node)
+def null_test(node: Any, check: Check) -> Column | None:
+    node = bare(node)
     is_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Null)
-    return _column(node.this, check) if is_test and not node.args.get("negate") else None
+    return column_of(node.this, check) if is_test and not node.args.get("negate") else None
 
 
-def _choices(node: Any, check: Check) -> list[str | None]:
+def choices(node: Any, check: Check) -> list[str | None]:
     """The values in "x IN (…)", "x = ANY (ARRAY[…])" or "x = 1"; None for anything else."""
-    if not isinstance(node, exp.In | exp.EQ) or _column(node.this, check) is None:
+    if not isinstance(node, exp.In | exp.EQ) or column_of(node.this, check) is None:
         return [None]
     if isinstance(node, exp.In):
-        return [_literal(value) for value in node.expressions] or [None]
+        return [literal_of(value) for value in node.expressions] or [None]
     if isinstance(node.expression, exp.Any) and (array := node.expression.find(exp.Array)):
-        return [_literal(value) for value in array.expressions]
-    return [_literal(node.expression)]
+        return [literal_of(value) for value in array.expressions]
+    return [literal_of(node.expression)]
 
 
 def _bound(subject: Any, limit: Any, check: Check, end: str, step: int) -> bool:
-    subject = _bare(subject)
+    subject = bare(subject)
     is_length = isinstance(subject, exp.Length)
-    column = _column(subject.this if is_length else subject, check)
-    if column is None or (text := _literal(limit)) is None:
+    column = column_of(subject.this if is_length else subject, check)
+    if column is None or (text := literal_of(limit)) is None:
         return False
     if column.loose_bool and is_more_than_a_flag(text):
         column.value, column.loose_bool = {"type": "int"}, False
@@ -134,3 +136,17 @@ def _constrain(column: Column, rules: Data) -> bool:
         return False
     column.value = column.value | rules
     return True
+
+
+def mentions(table: Table, condition: Sequence[Token]) -> dict[str, Column]:
+    words = set(_words(condition))
+    return {name.casefold(): c for name, c in table.columns.items() if name.casefold() in words}
+
+
+def _words(tokens: Sequence[Token]) -> Iterator[str]:
+    for position, token in enumerate(tokens):
+        yield from _words(token.inner)
+        is_type = position and tokens[position - 1].key == "::"
+        is_function = position + 1 < len(tokens) and tokens[position + 1].key == "("
+        if token.kind in ("word", "quoted") and not (is_type or is_function):
+            yield token.text.casefold()

@@ -1,6 +1,5 @@
 """Reads what stands between the commas of a table's definition: columns and constraints."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -9,6 +8,7 @@ from designer.design.values import OnDelete
 from designer.errors import InputError
 from designer.importers.names import is_usable
 from designer.importers.sql.catalog import Check, Column, ForeignKey, Table, TableKey, called
+from designer.importers.sql.checks import mentions
 from designer.importers.sql.context import NOT_UNDERSTOOD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL, POSTGRESQL
 from designer.importers.sql.indexes import read_exclusion, read_key, read_plain_index
@@ -48,7 +48,7 @@ def read_elements(context: Context, table: Table, parts: list[Cursor]) -> None:
         except Unreadable as problem:
             context.unread(table, part, problem)
     for check in table.checks[known:]:  # one column's check may name a later column
-        check.mentions = _mentions(table, tokenize(check.text, context.dialect))
+        check.mentions = mentions(table, tokenize(check.text, context.dialect))
 
 
 def read_likeness(context: Context, table: Table, part: Cursor) -> None:
@@ -241,24 +241,10 @@ def _read_foreign_key(context: Context, table: Table, key: ForeignKey, part: Cur
 def _read_check(context: Context, table: Table, part: Cursor, name: str) -> None:
     condition = part.take()
     check = Check(context.source(condition), context.dialect, {}, context.place(condition), name)
-    check.mentions = _mentions(table, condition.inner)
+    check.mentions = mentions(table, condition.inner)
     check.name = name or default_name(table, check, context.dialect)
     if not part.accept("NOT", "ENFORCED"):
         table.checks.append(check)
-
-
-def _mentions(table: Table, condition: Sequence[Token]) -> dict[str, Column]:
-    words = set(_words(condition))
-    return {name.casefold(): c for name, c in table.columns.items() if name.casefold() in words}
-
-
-def _words(tokens: Sequence[Token]) -> Iterator[str]:
-    for position, token in enumerate(tokens):
-        yield from _words(token.inner)
-        is_type = position and tokens[position - 1].key == "::"
-        is_function = position + 1 < len(tokens) and tokens[position + 1].key == "("
-        if token.kind in ("word", "quoted") and not (is_type or is_function):
-            yield token.text.casefold()
 
 
 def read_default(context: Context, table: Table, column: Column, part: Cursor) -> None:

@@ -1,8 +1,10 @@
 """Reads primary keys, unique keys and indexes."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
-from designer.importers.sql.catalog import Column, Table, TableKey, called
+from designer.importers.sql.catalog import Check, Column, Table, TableKey, called
+from designer.importers.sql.checks import mentions
 from designer.importers.sql.context import Context
 from designer.importers.sql.dialects import MYSQL
 from designer.importers.sql.naming import default_name
@@ -70,21 +72,30 @@ def create_index(context: Context, cursor: Cursor) -> None:
     if not cursor.seek("ON"):
         raise Unreadable("it names no table")
     cursor.skip("ONLY")
-    if not is_unique:
+    start = cursor.at
+    is_partial = any(token.key == "WHERE" for token in cursor.tokens[start:])
+    if not is_unique and not (is_partial and context.find(cursor.dotted_name())):
+        cursor.at = start
         target = cursor.dotted_name()
         if table := context.find(target):
             table.drop(called(name, table.keys) if replaces else [])
             table.indexes.add(name.casefold())
         _note_index(context, target[-1], cursor.tokens[0])
         return
+    cursor.at = start
     table = context.existing_table(cursor)
     if name and if_missing and (called(name, table.keys) or name.casefold() in table.indexes):
         return
     table.drop(called(name, table.keys) if replaces else [])
-    key = TableKey([], context.place(cursor.peek()), name)
+    key = TableKey([], context.place(cursor.peek()), name, unique=is_unique)
     _read_columns(table, key, cursor)
-    if cursor.seek("WHERE") and not _only_excludes_nulls(cursor.tokens[cursor.at :], key.columns):
-        key.lost = f"{table.name} ({', '.join(key.columns)}) is unique only among some rows."
+    rest = cursor.tokens[cursor.at :] if cursor.seek("WHERE") else ()
+    if not (is_unique and _only_excludes_nulls(rest, key.columns)):
+        # SQL Server's storage options follow the condition.
+        if not (condition := list(takewhile(lambda token: token.key not in ("WITH", "ON"), rest))):
+            raise Unreadable("its WHERE has no condition")
+        text = context.source(condition[0], condition[-1])
+        key.where = Check(text, context.dialect, mentions(table, condition), key.place)
     key.name = name or default_name(table, key, context.dialect, is_index=True)
     table.keys.append(key)
 
@@ -133,10 +144,14 @@ def _read_columns(table: Table, key: TableKey, part: Cursor) -> None:
         part.take()
     if not (items := part.group()):
         raise Unreadable("the key names no column")
+    key.descending = frozenset(
+        at for at, item in enumerate(items) if any(token.key == "DESC" for token in item.tokens)
+    )
     names = [_indexed_column(item) for item in items]
     key.columns = [name for name in names if name]
     if None in names:
-        key.lost = f"A unique key of {table.name} is on an expression, not on columns."
+        noun = "A unique key" if key.unique else "A partial index"
+        key.lost = f"{noun} of {table.name} is on an expression, not on columns."
 
 
 def _indexed_column(item: Cursor) -> str | None:

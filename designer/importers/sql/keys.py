@@ -31,6 +31,7 @@ class Keys:
     primary: Columns = ()
     unique: list[Columns] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
+    partial: list[tuple[TableKey, Columns]] = field(default_factory=list)
 
 
 def resolve_keys(catalog: SqlCatalog, report: Report) -> dict[Table, Keys]:
@@ -42,6 +43,9 @@ def resolve_keys(catalog: SqlCatalog, report: Report) -> dict[Table, Keys]:
                 report.note("skipped", LOST_KEYS, key.place, key.lost)
                 continue
             columns = _columns(table, key, report)
+            if key.where is not None:
+                keys.partial += [(key, columns)] if columns else []
+                continue
             if key.primary and not keys.primary:
                 keys.primary = columns
             if columns and all(set(columns) != set(other) for other in keys.unique):

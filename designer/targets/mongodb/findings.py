@@ -1,6 +1,7 @@
 """What is wrong or risky on MongoDB in particular."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from designer.caching import by_identity
 from designer.design.fields import walk
@@ -14,7 +15,7 @@ from designer.layout.slots import Node
 from designer.layout.spread import is_moment, spread
 from designer.layout.target import FREQUENT
 from designer.queries import refusals
-from designer.targets.mongodb import costs
+from designer.targets.mongodb import costs, partial
 from designer.targets.mongodb.indexes import fits, is_enforceable, is_indexable
 from designer.targets.mongodb.routing import can_repeat_ids
 from designer.targets.mongodb.sharding import FEWEST_VALUES, usable_key
@@ -160,6 +161,9 @@ def _overrides(layout: Layout, collection: Collection) -> Iterator[Finding]:
         for index in override.ordered_indexes:
             keys = [locate_stored(layout.documents, root, text) for text in index.fields]
             found = tuple(filter(None, keys))
+            for fault in islice(partial.faults(layout.documents, root, index.where), 1):
+                message = f"The index on {listed(index.fields)} is left out: {fault}"
+                yield Finding("error", "bad-override", place, message, "Correct its filter.")
             if index.unique and all(keys) and not is_enforceable(collection, found):
                 yield _not_enforced(collection, root.entity, index.fields, found)
             if barred := [key for key in found if not fits(collection, key, layout.documents)]:

@@ -16,8 +16,9 @@ from designer.layout.lookups import (
     spans_arrays,
     uniqueness,
 )
-from designer.layout.model import Collection, Index, IndexKey, type_value
+from designer.layout.model import Collection, Index, IndexKey, IndexTest, type_value
 from designer.layout.steps import Term
+from designer.targets.mongodb import partial
 
 MOST_KEYS = 32
 # Bytes per entry and per key in it: Nestwise's assumption, before compression.
@@ -28,11 +29,16 @@ ID = IndexKey(("_id",))
 
 @dataclass
 class _Draft:
-    """An index whose key order is still open within each of its `groups`."""
+    """An index whose key order is still open within each of its `groups`.
+
+    `served`: the searches, each with its paths. `share`: of the documents, those that it holds.
+    """
 
     groups: list[list[IndexKey]]
     index: Index
     operations: dict[str, None] = field(default_factory=dict)
+    served: list[tuple[Need, set[Path]]] = field(default_factory=list)
+    share: float = 1
 
     @property
     def keys(self) -> tuple[IndexKey, ...]:
@@ -43,8 +49,12 @@ def is_indexable(key: IndexKey) -> bool:
     return not any(name.startswith("$") or "." in name for name in key.path)
 
 
-def indexed(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
+def indexed(
+    collection: Collection, needs: list[Need], documents: Documents, *, may_narrow: bool = True
+) -> Collection:
+    """`may_narrow`: an index may leave out the documents that none of its searches wants."""
     drafts = list(_declared(collection, documents))
+    declared = len(drafts)
     shard_key: tuple[IndexKey, ...] = ()
     if collection.key and not collection.hashed and collection.key != (ID.path,):
         shard_key = tuple(IndexKey(path) for path in collection.key)
@@ -60,20 +70,49 @@ def indexed(collection: Collection, needs: list[Need], documents: Documents) -> 
             (ID,),
         ):
             continue
+        implied = set(partial.implied(need, documents))
         covering = (d for d in drafts if d.index.only_type in (None, kinds[need.store]))
-        draft = next((draft for draft in covering if _serves(draft, equal, sort, ranges)), None)
+        draft = next(
+            (draft for draft in covering if _serves_part(draft, implied, equal, sort, ranges)), None
+        )
         if draft is None:
             equal.sort(key=lambda key: -popularity[key])
             groups = [equal, *([key] for key in sort + ranges)]
             draft = _Draft([group for group in groups if group], Index((), need.reason))
             drafts.append(draft)
+        draft.served.append((need, {key.path for key in equal + sort + ranges}))
         if need.operation is not None:
             draft.operations[need.operation] = None
+    for draft in drafts[declared:] if may_narrow and not collection.time_series else ():
+        _narrow(draft, drafts, documents)
     if shard_key and not any(_can_shard_by(draft, shard_key) for draft in drafts):
         drafts.insert(0, _Draft([[key] for key in shard_key], Index((), "The shard key")))
     indexes = tuple(_finished(draft, collection, documents) for draft in drafts)
     id_index = 0 if collection.time_series else collection.count * (ENTRY_BYTES + KEY_BYTES)
     return replace(collection, indexes=indexes, index_size=id_index + sum(i.size for i in indexes))
+
+
+def _narrow(draft: _Draft, drafts: list[_Draft], documents: Documents) -> None:
+    """Makes it partial if all its searches have some fixed condition."""
+    where, draft.share = partial.shared([need for need, _ in draft.served], documents)
+    draft.index = replace(draft.index, where=where)
+    # A key with one value narrows nothing, but each search must still have a key to start from.
+    settled = {test.path for test in where if test.op == "eq"}
+    rest = tuple(key for key in draft.keys if key.path not in settled)
+    is_usable = rest and all(rest[0].path in paths for _, paths in draft.served)
+    if settled and is_usable and rest != (ID,) and all(other.keys != rest for other in drafts):
+        draft.groups = [[key] for key in rest]
+
+
+def _serves_part(draft: _Draft, implied: set[IndexTest], *parts: list[IndexKey]) -> bool:
+    """MongoDB uses a partial index only for a search that implies its filter."""
+    where, own = draft.index.where, {key.path for key in draft.keys}
+    if not where:
+        return _serves(draft, *parts)
+    present = {IndexTest(key.path, "exists", "true") for key in parts[0]}
+    settled = {test.path for test in where if test.op == "eq"} - own
+    rest = [[key for key in keys if key.path not in settled] for keys in parts]
+    return implied | present >= set(where) and any(rest) and _serves(draft, *rest)
 
 
 def _can_shard_by(draft: _Draft, shard_key: tuple[IndexKey, ...]) -> bool:
@@ -151,7 +190,7 @@ def _serves(
 
 def _declared(collection: Collection, documents: Documents) -> Iterator[_Draft]:
     """The indexes that exist whatever the workload. Rules on the same keys share one."""
-    drafts: dict[tuple[tuple[IndexKey, ...], str | None], _Draft] = {}
+    drafts: dict[object, _Draft] = {}
     for store, root in zip(collection.stores, collection.roots, strict=True):
         only = type_value(root) if len(collection.stores) > 1 else None
         unique = list(_unique(collection, store, documents))
@@ -160,7 +199,7 @@ def _declared(collection: Collection, documents: Documents) -> Iterator[_Draft]:
             free = index in unique and not collection.key
             # One kind's rule must not refuse, or delete, the other kinds in the collection.
             index = replace(index, only_type=only if index.unique or index.expire_seconds else None)
-            label = index.keys, index.only_type
+            label = index.keys, index.only_type, index.where
             if label in drafts:
                 drafts[label].index = _joined(drafts[label].index, index)
             elif index.keys != (ID,) and all(fits(collection, k, documents) for k in index.keys):
@@ -228,8 +267,9 @@ def _added(collection: Collection, store: Store, documents: Documents) -> Iterat
     for extra in override.ordered_indexes:
         keys = [locate_stored(documents, root, text) for text in extra.fields]
         found = tuple(dict.fromkeys(filter(None, keys)))
-        if all(keys) and not spans_arrays(found):
-            index = Index(found, "Added by hand", by_hand=True)
+        where = partial.stated(documents, root, extra.where)
+        if all(keys) and not spans_arrays(found) and where is not None:
+            index = Index(found, "Added by hand", where=where, by_hand=True)
             if extra.unique and is_enforceable(collection, found):
                 yield replace(index, keys=_shard_key_first(collection, found), unique=True)
             # Joins the unique one, unless that had to take another order.
@@ -260,5 +300,5 @@ def _finished(draft: _Draft, collection: Collection, documents: Documents) -> In
         )
         stored = collection.buckets or documents.count(store)
         entries += stored * max([each, *(slot.average for slot in arrays)])
-    size = entries * (ENTRY_BYTES + KEY_BYTES * len(draft.keys))
+    size = draft.share * entries * (ENTRY_BYTES + KEY_BYTES * len(draft.keys))
     return replace(draft.index, keys=draft.keys, operations=tuple(draft.operations), size=size)

@@ -17,18 +17,23 @@ LAST_WRITE = IndexKey(("_ts",))
 
 
 def indexed(collection: Collection, needs: list[Need], documents: Documents) -> Collection:
-    collection = indexes.indexed(collection, needs, documents)
+    collection = indexes.indexed(collection, needs, documents, may_narrow=False)
     # Only a unique index may be partial, so one kind of document cannot expire alone.
     wanted = [
-        index if index.unique else replace(index, only_type=None) for index in collection.indexes
+        index if index.unique else replace(index, only_type=None, where=())
+        for index in collection.indexes
     ]
     can_expire = not why_nothing_expires(collection, documents)
     if not can_expire:
         wanted = [replace(index, expire_seconds=None) for index in wanted]
-    usable = {
+    usable: dict[tuple[object, object], Index] = {
         (index.keys, index.only_type): index for each in wanted for index in _substitutes(each)
     }
-    usable |= {(index.keys, index.only_type): index for index in wanted if _is_kept(index)}
+    usable |= {
+        (index.keys, (index.only_type, index.where) if index.where else index.only_type): index
+        for index in wanted
+        if _is_kept(index)
+    }
     for index in _for_sorts(collection, needs):
         if not can_sort(list(usable.values()), [(k.path, k.descending) for k in index.keys]):
             usable[index.keys, "sort"] = index

@@ -6,6 +6,7 @@ from django import forms
 
 from designer import edits
 from designer.design.file import build
+from designer.design.index_filters import parse_filter
 from designer.design.model import Design
 from designer.design.storage import ExtraIndex, Override, TimeToLive
 from designer.edits.tree import changed
@@ -82,7 +83,12 @@ class NewIndex(_OverrideForm):
 
     def inputs(self) -> dict[str, forms.Field]:
         help_text = "Stored fields in order; a leading minus means descending."
-        return {
+        where = inputs.Typed(
+            "Only where",
+            "removed = false and total > 0",
+            help_text="The index, and its unique rule, then cover only those documents.",
+        )
+        return ({"where": where} if self.design.target == "mongodb" else {}) | {
             "fields": inputs.names(
                 "Extra index", "status, -createdAt", required=True, help_text=help_text
             ),
@@ -97,6 +103,7 @@ class NewIndex(_OverrideForm):
         kind, plain = changes.get("kind") or "ordered", changes.get("plain") or ()
         # Whatever filters goes first, unless it has been given a place.
         fields = (*(text for text in plain if text not in changes["fields"]), *changes["fields"])
+        changes = changes | {"where": parse_filter(changes.get("where") or "")}
         index = build(ExtraIndex, changes | {"fields": fields, "kind": kind, "plain": plain})
         others = (each for each in self.part.indexes if each.label != index.label)
         return self.overridden(indexes=(*others, index))

@@ -164,7 +164,8 @@ def _properties(graph: Graph, collection: Collection) -> Iterator[tuple[str, ...
 def _index(index: Index) -> str:
     users = f"Used by {listed(map(quoted, index.operations))}" if index.operations else ""
     why = ". ".join(filter(None, (index.reason, users)))
-    return f"{'Unique index' if index.unique else 'Index'} on {index.keys_text}. {why}."
+    noun = "Unique index" if index.unique else "Index"
+    return f"{noun} on {index.keys_text}{index.where_text}. {why}."
 
 
 def _collections(layout: Layout) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from designer.exports.registry import Export
 from designer.layout.model import Collection, Index
 from designer.layout.names import unused
 from designer.targets.mongodb.exports.validators import BSON_TYPES, takes_validator, validator
+from designer.targets.mongodb.partial import expression
 from designer.targets.mongodb.searches import vector_index_name
 from designer.text import listed, quoted
 
@@ -54,6 +55,9 @@ def index_definitions(collection: Collection) -> list[IndexDefinition]:
         keys |= {".".join(key.path): _KEY_TYPES[index.kind] for key in index.searched}
         parts = [f"{path}_{direction}" for path, direction in keys.items()]
         parts += [index.only_type] if index.only_type else []
+        if index.where and not index.unique:
+            # So it is built beside a whole index, which the running release may still need.
+            parts += ["where", *dict.fromkeys(".".join(test.path) for test in index.where)]
         options: dict[str, Any] = {"name": unused("_".join(parts), names)}
         if index.unique:
             options["unique"] = True
@@ -100,6 +104,7 @@ def search_index_definition(index: Index) -> dict[str, Any]:
 def _partial_filter(collection: Collection, index: Index) -> dict[str, Any]:
     condition: dict[str, Any] = {".".join(path): {"$exists": True} for path in index.if_present}
     condition |= {".".join(path): {"$type": _aliases(types)} for path, types in index.if_typed}
+    condition |= expression(index.where)
     if index.only_type is not None and collection.type_field is not None:
         condition[collection.type_field] = index.only_type
     return condition

@@ -211,7 +211,7 @@ class _Writer:
             name, schema = self.declared.names[records[0]], self.schemas[records[0]]
             kinds = {case: case.title for case in records[0].cases}
         for index in index_definitions(collection):
-            if in_order(index.keys) is not index.keys:
+            if in_order(index.keys) is not index.keys or javascript.needs_shell(index.options):
                 lines += javascript.comment(f"Only setup.js can build {index.options['name']}.")
                 continue
             lines += javascript.comment(index.comment)

@@ -16,12 +16,20 @@ const isSparse = (index) => index.sparse && !isOptionalKey(index);
 /** The tests of an index's partial filter as [path, test], in one spelling and order. */
 function filterOf(index) {
   if (isOptionalKey(index)) return [[pathsOf(index.key)[0], { $exists: true }]];
-  const plain = (test) => {
-    if (same(test, { $exists: 1 })) return { $exists: true };
-    return same(Object.keys(test ?? {}), ["$eq"]) ? test.$eq : test;
+  const tests = new Map();
+  const gather = ({ $and = [], ...filter }) => {
+    for (const [path, test] of Object.entries(filter)) {
+      const hasOperators = Object.keys(test ?? {}).some((name) => name.startsWith("$"));
+      const given = Object.entries(hasOperators ? test : { $eq: test });
+      tests.set(path, [...(tests.get(path) ?? []), ...given]);
+    }
+    $and.forEach((part) => gather(part));
   };
-  const filter = index.partialFilterExpression ?? {};
-  return Object.keys(filter).sort().map((path) => [path, plain(filter[path])]);
+  gather(index.partialFilterExpression ?? {});
+  const plain = ([name, operand]) => [name, name === "$exists" ? Boolean(operand) : operand];
+  const byName = ([a], [b]) => (a < b ? -1 : 1);
+  const spelled = ([path, test]) => [path, Object.fromEntries(test.map(plain).sort(byName))];
+  return [...tests].sort(byName).map(spelled);
 }
 
 /** Whether the two do the same work, whatever their names and expiry. */
@@ -74,10 +82,13 @@ function ownFilter(index) {
 
 /** What the database would stop doing if `index` took the place of `old`. */
 function losses(old, index, collation) {
-  const isRefiltered = !same(ownFilter(old), ownFilter(index));
+  // Such an index is one of this script's own, and only makes searches quick.
+  const isOnlyQuick = old.name.includes("_where_") && !old.unique && !expires(old);
+  const isRefiltered = !isOnlyQuick && !same(ownFilter(old), ownFilter(index));
+  const loss = ownFilter(index).length > 0 ? "get another partial filter" : "lose its partial filter";
   return [
     old.unique && !index.unique && "no longer refuse duplicates",
-    isRefiltered && (ownFilter(old).length > 0 ? "lose its partial filter" : "cover fewer documents"),
+    isRefiltered && (ownFilter(old).length > 0 ? loss : "cover fewer documents"),
     isSparse(old) && "no longer be sparse",
     !isText(old) && !same(old.collation, collation) && "lose its collation",
     ...textLosses(old, index),
@@ -162,7 +173,8 @@ function planReplacement(plan, old, index, { collation, taken, isSharded, isItsT
   const lost = losses(old, index, collation);
   if (lost.length > 0) {
     const covered = matching(plan.collection, old.partialFilterExpression ?? {});
-    const fitsDesign = !isSparse(old) && ownFilter(old).length === 0 && same(old.collation, collation);
+    const fitsDesign =
+      !isSparse(old) && !(expires(old) && ownFilter(old).length > 0) && same(old.collation, collation);
     const ways = [
       fitsDesign && "put its rule in the design",
       !isItsTwin && !isText(old) && "drop it and build it again under a name of your own",
@@ -173,7 +185,7 @@ function planReplacement(plan, old, index, { collation, taken, isSharded, isItsT
         `${covered?.text ?? "no document yet"}. To keep it, ${wayOn}.`,
     );
   }
-  const newFilter = filterOf(old).length === 0 && index.partialFilterExpression;
+  const newFilter = !same(filterOf(old), filterOf(index)) && index.partialFilterExpression;
   const scope = newFilter ? ` It will cover only ${EJSON.stringify(newFilter)}.` : "";
   const pause = isText(index) ? " Text searches fail until the new one is built." : "";
   const replace = `Replace the index ${old.name}.${scope}${pause}`;
