@@ -243,12 +243,14 @@ class Explainer:
 
 
 def _best_of_each_kind(ranked: list[Trial], current: Choice) -> list[Trial]:
-    """One per strategy; and for the one in use, one with and one without copies and a count."""
+    """One per strategy; and for the one in use, one with and one without copies and totals."""
     best: dict[object, Trial] = {}
     for trial in ranked:
         choice = trial.option.choice
         extras = (
-            (bool(choice.copies), choice.counted) if choice.strategy == current.strategy else ()
+            (bool(choice.copies), choice.counted, bool(choice.summed))
+            if choice.strategy == current.strategy
+            else ()
         )
         best.setdefault((choice.strategy, extras), trial)
     return list(best.values())

@@ -21,11 +21,13 @@ from designer.design.graph import Hop
 from designer.design.model import Relationship
 from designer.design.pins import ID_SIDES, own_obstacle, pinned_choice, pinned_copies
 from designer.design.storage import Choice
+from designer.design.sums import SUMMING, summable, sums_for
 from designer.design.values import Strategy, as_path
 from designer.layout.catalog import Catalog
+from designer.layout.churn import churn_of
 from designer.layout.demand import DEFAULT_BUCKET
 
-# How much a strategy asks of the application. Copies and a count each add one.
+# How much a strategy asks of the application. Copies, a count and sums each add one.
 COMPLEXITY: dict[Strategy, int] = {
     "embed": 0, "parent_ref": 1, "child_refs": 1, "two_way": 2, "link": 2, "subset": 3, "bucket": 3,
 }  # fmt: skip
@@ -126,7 +128,8 @@ def complexity(link: Relationship, choice: Choice) -> int:
         return COMPLEXITY["parent_ref"] + choice.counted
     # With one parent each, a list of children is a second place to write for every child.
     listing = choice.strategy == "child_refs" and link.kind != "many-to-many"
-    return COMPLEXITY[choice.strategy] + listing + bool(choice.copies) + choice.counted
+    kept = bool(choice.copies) + choice.counted + bool(choice.summed)
+    return COMPLEXITY[choice.strategy] + listing + kept
 
 
 def plain_choice(
@@ -138,7 +141,8 @@ def plain_choice(
         size=default_size(catalog, link, strategy),
         copies=copies,
         snapshots=pinned_copies(catalog.graph, link, link.snapshots) if copies else (),
-        counted=link.counted and link.strategy is None,
+        counted=(link.counted or bool(link.summed)) and link.strategy is None,
+        summed=link.summed if link.strategy is None else (),
     )
 
 
@@ -188,7 +192,9 @@ def _variants(catalog: Catalog, link: Relationship, plain: Choice) -> Iterator[C
         )
         for hop in (down, graph.back(down))
     )
-    counts = dict.fromkeys((plain.counted, plain.counted or worth_counting))
+    totals = [(plain.counted, plain.summed), (plain.counted or worth_counting, plain.summed)]
+    if plain.strategy in SUMMING and (sums := _worth_summing(catalog, down)):
+        totals.append((True, tuple(dict.fromkeys(plain.summed + sums))))
     sizes = [plain.size]
     if plain.strategy == "bucket":
         page = min(demand.subset_size(down), BUCKET_SIZES[-1]) if demand.top_reads(down) else None
@@ -196,9 +202,31 @@ def _variants(catalog: Catalog, link: Relationship, plain: Choice) -> Iterator[C
             size for size in (page,) if size and size >= BUCKET_SIZES[0] and size != plain.size
         ]
     settings = partition_settings(catalog, link, plain.strategy)
-    for copies, counted, size, partitioned in product(copy_sets, counts, sizes, settings):
+    kept = product(copy_sets, dict.fromkeys(totals), sizes, settings)
+    for copies, (counted, summed), size, partitioned in kept:
         changes = {"copies": copies, "counted": counted, "size": size, "partitioned": partitioned}
-        yield plain.model_copy(update=changes)
+        yield plain.model_copy(update=changes | {"summed": summed})
+
+
+def _worth_summing(catalog: Catalog, down: Hop) -> tuple[str, ...]:
+    """The fields whose stored sums would save some read its search, and would stay right."""
+    graph, link, child = catalog.graph, down.relationship, down.other
+    wanted = catalog.demand.totals.get(down)
+    # What expires is deleted with no upkeep.
+    if not wanted or catalog.override(child).ttl:
+        return ()
+    if link.kind != "one-to-many" or link.separate_permissions:
+        return ()
+    churn, numbers = churn_of(catalog.demand), summable(graph, child)
+    unfit = {name for end, name in pinned_copies(graph, link, link.snapshots) if end == child}
+    if catalog.target.transactions == "collection":
+        unfit |= churn.changed[child]
+    if child in churn.restless:
+        # Taking a double out of a sum again leaves a rounding error behind.
+        unfit |= {name for name, field in numbers.items() if field.type == "double"}
+    needs = (sums_for(graph, child, totals) for totals in wanted)
+    useful = {name for names in needs if names and unfit.isdisjoint(names) for name in names}
+    return tuple(name for name in numbers if name in useful)
 
 
 def _copy_sets(catalog: Catalog, hop: Hop) -> list[Copies]:

@@ -100,7 +100,10 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
         yield _backward(layout, up)
     if choice.copies:
         yield f"Keeping {listed(copy_names(choice))} beside the id saves fetching it."
-    if choice.counted:
+    if choice.summed:
+        sums = listed(map(quoted, choice.summed))
+        yield f"Storing their count and the sum of {sums} saves adding them up at every read."
+    elif choice.counted:
         yield "A stored count saves counting them at every read."
     if choice.partitioned:
         shared = layout.home(child).collection is layout.home(parent).collection
@@ -216,4 +219,10 @@ def owed_writes(layout: Layout, link: Relationship) -> Iterator[str]:
             yield (
                 f"When {indefinite(hop.other)} is added or removed, adjust {quoted(name)} in its "
                 f"{hop.source}."
+            )
+    for slot in layout.home(link.parent).node.slots if choice.summed else ():
+        if slot.role is Role.SUM and slot.hop and slot.hop.name == link.name:
+            yield (
+                f"When {indefinite(child)} is added, moved or removed, or its {slot.source} "
+                f"changes, adjust {quoted(slot.name)} in its {parent}."
             )

@@ -46,7 +46,7 @@ def obstacles(catalog: Catalog, down: Hop) -> Iterator[str]:
         for operation in catalog.demand.crossing.get(link.name, {}).values()
         if operation.entity != down.other
     )
-    if link.atomic or link.counted or is_inserted_along:
+    if link.atomic or link.counted or link.summed or is_inserted_along:
         yield (
             f"Adding {indefinite(down.other)} goes with a write to its {down.source}, and a "
             "transaction cannot write to a time series."

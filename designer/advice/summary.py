@@ -68,6 +68,7 @@ def _choice(choice: Choice) -> Data:
         "size": choice.size,
         "snapshots": [".".join(copy) for copy in choice.snapshots],
         "counted": choice.counted,
+        "summed": list(choice.summed),
         "time_series": choice.time_series,
     }
     given = {key: value for key, value in optional.items() if value}

@@ -52,7 +52,7 @@ def label(link: Relationship, choice: Choice) -> str:
         )
     extras = ["copies"] if choice.copies else []
     if choice.counted:
-        extras.append("a count")
+        extras.append("totals" if choice.summed else "a count")
     return f"{name}, with {listed(extras)}" if extras else name
 
 
@@ -79,6 +79,8 @@ def headline(catalog: Catalog, link: Relationship, choice: Choice) -> str:
     extras = [f"a {kind} of {listed(map('.'.join, copies))}" for kind, copies in kinds if copies]
     if choice.counted:
         extras.append("a stored count")
+    if choice.summed:
+        extras.append(f"a stored sum of {listed(choice.summed)}")
     return f"{text}, with {listed(extras)}" if extras else text
 
 
@@ -112,10 +114,11 @@ def step_sentence(layout: Layout, step: Step) -> str:
             plural(step.entity),
             f"in {counted(step.documents, kind)} of {collection.name}",
         )
+    has_sums = step.hop is not None and layout.choices[step.hop.name].summed
     upkeep = {
         "ids": "the ids kept by",
         "copies": "the copies kept by",
-        "count": "the count kept by",
+        "count": "the totals kept by" if has_sums else "the count kept by",
         "subset": "the subset kept by",
     }.get(step.purpose)
     if step.action == "count":
@@ -124,6 +127,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
         by_id = step.lookup is not None and any(not t.path and not t.hop for t in step.lookup.equal)
         verb = "Scan" if step.scan else "Fetch" if by_id else "Find"
         why = {
+            "main": ", to add up" if step.grouped else "",
+            "related": ", to add up" if step.grouped else "",
             "check": ", to check and copy from" if _is_copied(layout, step) else ", to check",
             "copies": ", to copy from",
             "subset": ", to refill the subset",

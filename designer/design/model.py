@@ -141,6 +141,7 @@ class Relationship(Part):
     copies: tuple[Text, ...] = ()
     snapshots: tuple[Text, ...] = ()
     counted: Flag = False
+    summed: tuple[Name, ...] = ()
     time_series: Flag = False
     reason: Text = ""
 

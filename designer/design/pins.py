@@ -6,6 +6,7 @@ from designer.design.graph import Graph, Hop
 from designer.design.model import Design, Relationship
 from designer.design.sentences import relationship_title
 from designer.design.storage import Choice
+from designer.design.sums import sum_obstacle
 from designer.design.values import Strategy, Toward
 from designer.text import indefinite, plural, quoted
 
@@ -22,7 +23,7 @@ ID_SIDES: dict[Strategy, tuple[Toward, ...]] = {
 HOUSING: frozenset[Strategy] = frozenset({"embed", "bucket"})
 NO_PIN = {
     "strategy": None, "size": None, "copies": (), "counted": False, "time_series": False,
-    "reason": "",
+    "summed": (), "reason": "",
 }  # fmt: skip
 
 
@@ -57,7 +58,8 @@ def pinned_choice(graph: Graph, link: Relationship) -> Choice | None:
         size=link.size,
         copies=pinned_copies(graph, link, link.copies + link.snapshots),
         snapshots=pinned_copies(graph, link, link.snapshots),
-        counted=link.counted,
+        counted=link.counted or bool(link.summed),
+        summed=link.summed,
         time_series=link.time_series,
     )
 
@@ -70,6 +72,7 @@ def pin(link: Relationship, choice: Choice, reason: str = "") -> Relationship:
         copies=tuple(".".join(copy) for copy in choice.copies if copy not in choice.snapshots),
         snapshots=tuple(".".join(copy) for copy in choice.snapshots),
         counted=choice.counted,
+        summed=choice.summed,
         time_series=choice.time_series,
         reason=reason,
     )
@@ -133,6 +136,8 @@ def own_obstacle(graph: Graph, link: Relationship, choice: Choice) -> str | None
     for entity, field in choice.copies:
         if entity not in referenced:
             return f"A copy of {entity}.{field} needs {indefinite(entity)} id to stand beside."
+    if choice.summed:
+        return sum_obstacle(graph, link, choice)
     if choice.counted and link.kind == "one-to-one":
         return "A one-to-one relationship has nothing to count."
     return None

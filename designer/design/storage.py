@@ -27,6 +27,7 @@ class Choice(Part):
     """How one relationship is stored.
 
     `copies` and `snapshots` are (entity, field) pairs; every snapshot is also in `copies`.
+    `summed`: the child's fields that the parent keeps sums of, beside a count.
     `partitioned`: the children are partitioned by their parent's id, where the target has
     partitions. `time_series`: the database does the bucketing itself.
     """
@@ -36,6 +37,7 @@ class Choice(Part):
     copies: tuple[tuple[Name, Name], ...] = ()
     snapshots: tuple[tuple[Name, Name], ...] = ()
     counted: Flag = False
+    summed: tuple[Name, ...] = ()
     partitioned: Flag = False
     time_series: Flag = False
 

@@ -32,6 +32,17 @@ def result_of(graph: Graph, entity: str, total: Total, via: Hop | None = None) -
     return field.model_copy(update={"required": False})
 
 
+def of_one_parent(graph: Graph, operation: Operation) -> Hop | None:
+    """The hop down, if an aggregate totals all the children of one given parent and no others."""
+    if operation.kind != "aggregate" or operation.group_by or len(operation.where) != 1:
+        return None
+    [only] = operation.where
+    if only.relationship is None or only.where:
+        return None
+    down = graph.back(graph.hop_of(operation.entity or "", only))
+    return down if down.many and graph.is_owned(down) else None
+
+
 def sorted_by(operation: Operation, key: Ordering) -> Total | Grouping | None:
     """What one of an aggregate's `sort` items names."""
     for group in operation.group_by:

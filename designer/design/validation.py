@@ -12,6 +12,7 @@ from designer.design.operations import Condition, Criterion, Grouping, Include, 
 from designer.design.pins import copied_field, obstacle, pinned_choice, pinned_copies
 from designer.design.searches import check_searches
 from designer.design.storage import Choice
+from designer.design.sums import sum_obstacle
 from designer.design.values import KEY_TYPES, Path, as_path
 from designer.design.vectors import with_vectors
 from designer.errors import DesignError
@@ -154,6 +155,11 @@ def _check_pins(graph: Graph) -> None:
                 problem = f"the pinned strategy “{choice.strategy}” cannot be built. {why}"
                 raise DesignError(problem, f"relationship {quoted(link.name)}", "strategy")
             choices[link.name] = choice
+        elif link.summed:
+            asked = pinned_choice(graph, link.replace(strategy="two_way"))
+            if asked and (why := sum_obstacle(graph, link, asked)):
+                problem = f"its sums cannot be stored. {why}"
+                raise DesignError(problem, f"relationship {quoted(link.name)}", "summed")
         elif link.counted and link.kind == "one-to-one":
             problem = "a one-to-one relationship has nothing to count."
             raise DesignError(problem, f"relationship {quoted(link.name)}", "counted")

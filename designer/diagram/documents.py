@@ -20,7 +20,7 @@ _FRAMES: dict[Role, Frame] = {
     Role.SUBSET: "subset",
     Role.BUCKET: "bucket",
 }
-_COMPUTED = (Role.COUNT, Role.BUCKET_COUNT, Role.BUCKET_FIRST, Role.BUCKET_LAST)
+_COMPUTED = (Role.COUNT, Role.SUM, Role.BUCKET_COUNT, Role.BUCKET_FIRST, Role.BUCKET_LAST)
 
 
 class _Card(NamedTuple):

@@ -253,6 +253,7 @@ def _spelt_out(names: Renaming, link: Relationship) -> Relationship:
         "parent": names.entity(link.parent),
         "child": names.entity(link.child),
     }
+    changes["summed"] = tuple(names.field(link.child, name) for name in link.summed)
     for key in ("copies", "snapshots"):
         found = filter(None, (copied_field(names.graph, link, text) for text in getattr(link, key)))
         changes[key] = tuple(f"{names.entity(e)}.{names.field(e, field)}" for e, field in found)

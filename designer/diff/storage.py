@@ -18,7 +18,7 @@ from designer.text import counted, listed, plural, quoted
 
 Found = Iterator[Change | Break]
 # The keys of a relationship that pin how it is stored.
-PIN = ("strategy", "size", "copies", "snapshots", "counted", "time_series")
+PIN = ("strategy", "size", "copies", "snapshots", "counted", "summed", "time_series")
 
 
 def storage_differences(old: Layout, new: Layout) -> Found:
@@ -80,12 +80,14 @@ def _described(link: Relationship, choice: Choice) -> str:
     details = [f"copies {listed(copy_names(choice))}"] if choice.copies else []
     if choice.snapshots:
         details.append(f"never refreshes {listed(map('.'.join, choice.snapshots))}")
+    if choice.summed:
+        details.append(f"sums {listed(choice.summed)}")
     if choice.partitioned:
         details.append("partitioned by the parent")
     return quoted(label(link, choice)) + (f" ({'; '.join(details)})" if details else "")
 
 
-def _comparable(graph: Graph, choice: Choice) -> Choice:
+def _comparable(graph: Graph, child: str, choice: Choice) -> Choice:
     ids = {
         key: {
             field.id
@@ -94,12 +96,13 @@ def _comparable(graph: Graph, choice: Choice) -> Choice:
         }
         for key in ("copies", "snapshots")
     }
+    ids["summed"] = {field.id for field in graph.fields(child) if field.name in choice.summed}
     return choice.model_copy(update=ids)
 
 
 def _flip(old: Layout, new: Layout, before: Relationship, after: Relationship) -> Found:
     was, now = old.choices[before.name], new.choices[after.name]
-    if _comparable(old.graph, was) != _comparable(new.graph, now):
+    if _comparable(old.graph, before.child, was) != _comparable(new.graph, after.child, now):
         summary = (
             f"The relationship {quoted(after.name)} is now stored as {_described(after, now)},"
             f" instead of {_described(after, was)}."

@@ -15,7 +15,10 @@ def can_move_in(graph: Graph, entity: str) -> bool:
     design, hops = graph.design, graph.hops_from[entity]
     links = [hop.relationship for hop in hops]
     return not (
-        any(link.strategy or link.copies or link.snapshots or link.counted for link in links)
+        any(
+            link.strategy or link.copies or link.snapshots or link.counted or link.summed
+            for link in links
+        )
         or any(entity in overrides for overrides in design.overrides.values())
         or any(not o.assumed and _needs_it_whole(graph, o, entity) for o in design.operations)
     )

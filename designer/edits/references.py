@@ -51,16 +51,19 @@ class Carrier(Renaming):
         return {name: kept for entity, kept in table.items() if (name := self.entity(entity))}
 
     def _lock(self, lock: Lock) -> Lock:
-        choices = {self.relationship(k): self._choice(v) for k, v in lock.relationships.items()}
+        choices = {self.relationship(k): self._choice(k, v) for k, v in lock.relationships.items()}
         collections = {self.entity(name): locked for name, locked in lock.collections.items()}
         choices.pop(None, None)
         collections.pop(None, None)
         return _with(lock, relationships=choices, collections=collections)
 
-    def _choice(self, choice: Choice) -> Choice:
+    def _choice(self, relationship: str, choice: Choice) -> Choice:
         def carried(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str | None, ...], ...]:
             return tuple(filter(all, ((self.entity(e), self.field(e, name)) for e, name in pairs)))
 
+        if choice.summed and (link := self.graph.relationships.get(relationship)):
+            names = (self.field(link.child, name) for name in choice.summed)
+            choice = _with(choice, summed=tuple(filter(None, names)))
         if all(map(self.old_names.isdisjoint, choice.copies)):
             return choice
         return _with(choice, copies=carried(choice.copies), snapshots=carried(choice.snapshots))
@@ -83,7 +86,7 @@ class Carrier(Renaming):
         return ()
 
     def _relationship(self, link: Relationship) -> Relationship | None:
-        names_fields = link.copies or link.snapshots or link.answered
+        names_fields = link.copies or link.snapshots or link.summed or link.answered
         if not (names_fields or self.old_names & {link.parent, link.child}):
             return link
         parent, child = self.entity(link.parent), self.entity(link.child)
@@ -92,7 +95,13 @@ class Carrier(Renaming):
             return None
         copies, snapshots = (self._copies(link, texts) for texts in (link.copies, link.snapshots))
         named = {"copies": copies, "snapshots": snapshots, "answered": self._answered(link)}
-        return _with(link, parent=parent, child=child, **named)
+        return _with(link, parent=parent, child=child, summed=self._summed(link), **named)
+
+    def _summed(self, link: Relationship) -> tuple[str, ...]:
+        names = {name: self.field(link.child, name) for name in link.summed}
+        gone = (name for name, now in names.items() if now is None)
+        self.losses += (f"the stored sum of {name} in {quoted(link.name)}" for name in gone)
+        return tuple(filter(None, names.values()))
 
     def _answered(self, link: Relationship) -> tuple[str, ...]:
         topics: dict[str, str | None] = {topic: topic for topic in link.answered}

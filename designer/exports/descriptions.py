@@ -36,6 +36,8 @@ def describe_slot(graph: Graph, node: Node, slot: Slot) -> str:
             return f"Copies of the first {slot.most} of its {plural(other)}."
         case Role.COUNT:
             return f"How many {plural(other)} it has."
+        case Role.SUM:
+            return f"The sum of {slot.source} over its {plural(other)}."
         case Role.EXPIRY:
             return f"Set it to {slot.value}, and it expires that many seconds after its last write."
         case Role.BUCKET_COUNT:

@@ -10,6 +10,7 @@ from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design
 from designer.design.storage import Choice, LockedCollection, Override
+from designer.design.sums import sum_field, summable
 from designer.layout.demand import Demand
 from designer.layout.fingerprints import Fingerprints, unchanged
 from designer.layout.holdings import Holding, Placing, placing
@@ -85,7 +86,7 @@ class Catalog:
         self._held = {
             (hop, held): kept
             for (hop, held), kept in earlier._held.copy().items()
-            if hop.source in settled and (not held.copies or hop.other in same)
+            if hop.source in settled and (hop.other in same or not (held.copies or held.summed))
         }
 
     def placing(self, down: Hop, choice: Choice | None) -> Placing:
@@ -247,7 +248,7 @@ class Catalog:
         return self.across(hop, name, Role.REFERENCE, field=field, as_text=as_text, **details)
 
     def held(self, hop: Hop, holding: Holding) -> NodePart:
-        """The ids, copies, link fields and count that an entity keeps for one hop."""
+        """The ids, copies, link fields, count and sums that an entity keeps for one hop."""
         if (hop, holding) not in self._held:
             slots = []
             if holding.kind == "ids":
@@ -255,8 +256,19 @@ class Catalog:
             if holding.counted:
                 name = self.names.side(hop).counter
                 slots.append(self.slot(name, Role.COUNT, field=COUNTER, hop=hop))
-            self._held[hop, holding] = part(slots)
+            self._held[hop, holding] = part([*slots, *self._sums(hop, holding)])
         return self._held[hop, holding]
+
+    def _sums(self, hop: Hop, holding: Holding) -> Iterable[Slot]:
+        """Beside "invoiceCount", "invoiceSumOfAmount". No name depends on which are kept."""
+        if not holding.summed:
+            return
+        *stem, last = words(self.names.side(hop).counter)
+        start, taken = (*stem, last.replace("count", "sum"), "of"), self.names.taken(hop.source)
+        for source, field in summable(self.graph, hop.other).items():
+            name = unused(self.names.style((*start, *words(source))), taken)
+            if source in holding.summed:
+                yield self.slot(name, Role.SUM, field=sum_field(field), hop=hop, source=source)
 
     def _copied(self, hop: Hop, holding: Holding) -> list[Field]:
         return [field for field in self.graph.fields(hop.other) if field.name in holding.copies]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
-from designer.design.operations import Condition, Include, Operation, Ordering, alternatives
+from designer.design.operations import Condition, Include, Operation, Ordering, Total, alternatives
+from designer.design.totals import of_one_parent
 from designer.design.values import as_path
 from designer.design.vectors import with_vectors
 
@@ -36,6 +37,8 @@ class Demand:
         self.traffic: dict[Hop, float] = defaultdict(float)
         self.counted: set[Hop] = set()
         self.sorted_by_count: set[Hop] = set()
+        # The totals that operations want of all the records across a hop.
+        self.totals: dict[Hop, list[tuple[Total, ...]]] = defaultdict(list)
         self.crossing: dict[str, dict[str, Operation]] = defaultdict(dict)
         self.relinking: dict[str, list[Operation]] = defaultdict(list)
         # The entities that each operation starts at or reaches.
@@ -54,6 +57,10 @@ class Demand:
             self.relinking[operation.relationship].append(operation)
             self.crossing[operation.relationship][operation.name] = operation
             return
+        if down := of_one_parent(self.graph, operation):
+            self.totals[down].append(operation.totals)
+            if not any(total.path for total in operation.totals):
+                self.counted.add(down)
         for entity, item in self.graph.items(operation):
             if item.relationship is None:
                 continue
@@ -77,6 +84,7 @@ class Demand:
 
     def _note_totals(self, hop: Hop, operation: Operation, include: Include) -> None:
         operands = include.operands
+        self.totals[hop].append(include.totals)
         if include.count or operands.count:
             self.counted.add(hop)
         if operands.fields:

@@ -76,7 +76,7 @@ class InputFingerprints(dict[Input, Fingerprint]):
                 (inner, inner and inner.copies and prints.whole[up.other]) for up, inner in carried
             )
             return prints.fixed[hop.other], *copied
-        return held.copies and prints.whole[hop.other]
+        return (held.copies or held.summed) and prints.whole[hop.other]
 
 
 class ChoiceFingerprints(dict[Input, Fingerprint]):

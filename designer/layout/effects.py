@@ -86,12 +86,14 @@ class Require:
     `locks`: a transaction must write them, so that it conflicts with one that deletes them or
     changes what is taken from them. With neither `reads` nor `locks`, a later write to them tells.
     `vacant`: they are parents of one child each, and must have none yet.
+    `decides`: if one does not exist, the call changes nothing, and does not raise.
     """
 
     hop: Hop
     reads: bool
     locks: bool
     vacant: bool = False
+    decides: bool = False
 
 
 @dataclass(slots=True)
@@ -184,10 +186,25 @@ class LoseLink:
 
 @dataclass(slots=True)
 class AdjustCount:
-    """By that much for each link, where nothing else that is written keeps the count."""
+    """By that much for each link, where nothing else that is written keeps the count.
+
+    Whatever raises or lowers a count does the same to the sums beside it, by the child's values.
+    """
 
     hop: Hop
     by: int
+
+
+@dataclass(slots=True)
+class AdjustSums:
+    """Moves the sums that the hop's source keeps of these fields, by what the subject's gain.
+
+    `raised`: those for which the caller gives that gain, and not the new value.
+    """
+
+    hop: Hop
+    fields: tuple[str, ...]
+    raised: tuple[str, ...]
 
 
 @dataclass(slots=True)
@@ -290,6 +307,6 @@ Effect = (
     Match | Across | AtEnd | Reread | Put | Require | SetFields | Remove | Move
     | TidyBuckets | Attach | Detach | StopIfLinked | GainLink | LoseLink | AdjustCount | AddPairs
     | DropPairs | RefillSubset | RefreshCopies | SetLinkFields | LockRecords
-    | Restrict | Cascade | Deeper | Refuse
+    | AdjustSums | Restrict | Cascade | Deeper | Refuse
 )  # fmt: skip
 Effects = tuple[Effect, ...]

@@ -25,6 +25,8 @@ class Holding(NamedTuple):
     named: bool = False
     indexed: bool = False
     time_series: bool = False
+    # The fields across the hop whose sums it keeps, beside its count.
+    summed: tuple[str, ...] = ()
 
 
 NOTHING = Holding()
@@ -49,6 +51,8 @@ def placing(demand: Demand, down: Hop, choice: Choice | None) -> Placing:
     sides = []
     for hop in (down, demand.graph.back(down)):
         held = NOTHING if choice is None else _holding(demand, hop, choice)
+        if choice and choice.summed and hop is down:
+            held = held._replace(counted=True, summed=tuple(dict.fromkeys(choice.summed)))
         shows = held.kind != "nothing" or held.counted
         sides.append(HeldSide(hop, held, held._replace(named=False) if shows else None))
     return Placing(tuple(sides), None if choice is None else fingerprint(down.key, choice))

@@ -106,6 +106,9 @@ class Paths:
         fields = tuple(field.name for field in self.graph.fields(hop.other))
         for holding in (Holding("ids"), Holding("ids", copies=fields, counted=hop.many)):
             yield from self._of_slots(self.catalog.held(hop, holding).slots, hop.source)
+        if self.graph.is_owned(hop) and hop.many:
+            sums = self.catalog.held(hop, Holding(summed=fields))
+            yield from self._of_slots(sums.slots, hop.source)
         if hop.toward == "children":
             name = self.catalog.names.side(hop).objects
             yield _Property(name, ((_hop_step(hop),),), partial(self._housed, hop))
@@ -156,6 +159,8 @@ class Paths:
             variants = self.graph.entities[owner].variants
             if variants and slot.source == variants.discriminator:
                 yield _DISCRIMINATOR
+        elif slot.role is Role.SUM and slot.field:
+            yield f"sum of {field_step(slot.field)}"
         else:
             yield slot.role.name
 

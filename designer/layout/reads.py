@@ -15,7 +15,7 @@ from designer.layout.routes import IN_HAND, Route, looks_outward, route, route_f
 from designer.layout.search_steps import searched
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
-from designer.layout.totals import group_count, grouping_route
+from designer.layout.totals import are_stored, group_count, grouping_route, stored_in_parent
 
 ID_BYTES = 20
 ANYTHING = Lookup()
@@ -53,6 +53,9 @@ class Reads:
 
     def _aggregate(self, entity: str, operation: Operation) -> None:
         """Every record that matches is examined, whatever the limit, and only groups come back."""
+        if down := stored_in_parent(self.documents, operation):
+            self.fetch(down.source, 1).returned += len(operation.totals) * ID_BYTES
+            return
         rows, step = (
             matches(self.graph, entity, operation.where),
             self.select(entity, operation.where),
@@ -90,7 +93,8 @@ class Reads:
 
     def _include(self, entity: str, rows: float, include: Include, in_hand: Step) -> None:
         hop = self.graph.hop_of(entity, include)
-        if include.totals and not self._totals(hop, rows, include):
+        is_stored = include.totals and are_stored(self.documents, hop, include.totals)
+        if include.totals and not is_stored and not self._totals(hop, rows, include):
             self._include(entity, rows, include.operands, in_hand)
         if include.totals and not include.count:
             return

@@ -43,6 +43,8 @@ class Role(Enum):
     """Duplicates of the first `most` records across `hop`, in `order`, as `node`."""
     COUNT = auto()
     """How many records are across `hop`."""
+    SUM = auto()
+    """The sum of field `source` over the records across `hop`. Their count stands beside it."""
     TYPE = auto()
     """The constant `value`, which tells apart the kinds of document in a shared collection."""
     EXPIRY = auto()
@@ -112,6 +114,9 @@ class Node:
 
     def across(self, hop: Hop, *roles: Role) -> Slot | None:
         return next((slot for slot in self.slots if slot.hop is hop and slot.role in roles), None)
+
+    def sum_of(self, hop: Hop, field: str) -> Slot:
+        return next(s for s in self.slots if (s.role, s.hop, s.source) == (Role.SUM, hop, field))
 
     def holding(self, field: str) -> Slot | None:
         """The slot with the record's own field of that name."""

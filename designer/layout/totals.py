@@ -1,9 +1,12 @@
-"""How many groups an aggregate gives, and who adds up a `with` item's totals."""
+"""How many groups an aggregate gives, and where totals come from. Prices and code ask here."""
 
+from collections.abc import Sequence
 from math import prod
 
 from designer.design.graph import Graph, Hop
-from designer.design.operations import Grouping, Include, Operation
+from designer.design.operations import Grouping, Include, Operation, Total
+from designer.design.sums import sums_for
+from designer.design.totals import of_one_parent
 from designer.design.values import Path
 from designer.layout.documents import Documents
 from designer.layout.routes import Route, route
@@ -34,6 +37,19 @@ def group_count(graph: Graph, operation: Operation) -> float:
 
 def is_of_link(graph: Graph, hop: Hop, path: Path) -> bool:
     return all(field.name != path[0] for field in graph.every_field(hop.other))
+
+
+def are_stored(documents: Documents, hop: Hop, totals: Sequence[Total]) -> bool:
+    """Whether the count and the sums that the hop's source keeps give these totals."""
+    held = documents.holding(hop)
+    needed = sums_for(documents.graph, hop.other, totals) if held.counted else None
+    return needed is not None and needed.issubset(held.summed)
+
+
+def stored_in_parent(documents: Documents, operation: Operation) -> Hop | None:
+    """The hop down from the one parent that has an aggregate's answer, if one does."""
+    down = of_one_parent(documents.graph, operation)
+    return down if down and are_stored(documents, down, operation.totals) else None
 
 
 def grouping_route(documents: Documents, hop: Hop, include: Include) -> Route | None:

@@ -135,6 +135,9 @@ class _Writes:
                 raise AssertionError(effect)
             case e.AdjustCount(hop):
                 self._keep(hop, scene.ends[hop], counting=True)
+            case e.AdjustSums(hop, fields):
+                parents = self._across(scene, graph.back(hop), Route.IDS).ends[hop]
+                self._write("update", parents, "count", hop, values=len(fields), flat=True)
             case e.AddPairs(hop):
                 self._write_pairs("insert", hop, scene.links)
             case e.DropPairs(hop):
@@ -338,6 +341,7 @@ class _Writes:
         """Changes what they keep about the hop."""
         held, demand = self.documents.holding(hop), self.documents.catalog.demand
         keys, values = 2 * (held.counted and hop in demand.sorted_by_count), int(held.counted)
+        values += len(held.summed)
         purpose: Purpose = "count" if counting else "subset" if held.kind == "subset" else "ids"
         if purpose == "ids":
             keys, values = keys + held.indexed, values + 1 + len(held.copies)

@@ -1,6 +1,7 @@
 """Puts a logical data set into the documents of a layout, a batch and a slot at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal, localcontext
 from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
@@ -43,6 +44,13 @@ def _flattened(hop: Hop, sources: Sequence[int], groups: Sequence[Sequence[int]]
 
 def _regrouped(values: list[Any], groups: Sequence[Sequence[int]]) -> list[list[Any]]:
     return [values[a:b] for a, b in pairwise(accumulate(map(len, groups), initial=0))]
+
+
+def _sum(values: list[Any], slot: Slot) -> Any:
+    zeros: dict[str, Any] = {"decimal": Decimal(0), "double": 0.0}
+    zero = zeros.get((slot.field or UNTYPED).types[0], 0)
+    with localcontext(prec=34):
+        return sum((value for value in values if value is not ABSENT and value is not None), zero)
 
 
 class Arranger:
@@ -153,6 +161,9 @@ class Arranger:
     ) -> list[Any]:
         if slot.role is Role.COUNT:
             return self._members(slot, [len(group) for group in groups])
+        if slot.role is Role.SUM:
+            summed = (self.data.values(hop.other, (slot.source, None), group) for group in groups)
+            return self._members(slot, [_sum(each, slot) for each in summed])
         if slot.role is Role.SUBSET:
             groups = [group[: slot.most] for group in self._sorted(hop, rows, groups, slot.order)]
         batch = _flattened(hop, rows, groups)

@@ -140,7 +140,7 @@ class Generated(Data):
     def weight(self, node: Node) -> float:
         total = self.tables[node.entity].size if node.kind in ("entity", "subset") else 40
         for slot in node.slots:
-            if slot.hop is not None and slot.role is not Role.COUNT:
+            if slot.hop is not None and slot.role not in (Role.COUNT, Role.SUM):
                 one = 40 if slot.node is None else self.weight(slot.node)
                 each = self.links(slot.hop.name).total / max(self.tables[slot.hop.source].count, 1)
                 total += one * min(each, slot.most or each)

@@ -174,6 +174,14 @@ FAR_EFFECTS = {
         ),
         plus("B", KIND | {"enum": ["b"]}),
     ),
+    "the type of a child's field is that of its parent's sum": (
+        design(
+            ["A", entity("B", fields=[field("n", "int")])],
+            [link("A", "B", strategy="parent_ref", summed=["n"])],
+            format=2,
+        ),
+        ("entities", "B", {"fields": [field("n", "decimal")]}),
+    ),
     "a declared _id renames the id in a list": (
         design(["A", entity("B", key=LABEL)], [shared("A", "B", 5, None, **NOTED)]),
         plus("B", field("_id")),

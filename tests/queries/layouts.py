@@ -1,5 +1,7 @@
 """The layouts to try a design under, and whether their documents still say what they should."""
 
+from decimal import Decimal
+from fractions import Fraction
 from itertools import product
 from random import Random
 
@@ -110,6 +112,10 @@ def _essence(node, stored):
         if slot.role in (Role.DOCUMENT_ID, Role.SUBSET) or slot.snapshot:
             continue
         value = stored.get(slot.name)
+        if slot.role is Role.SUM:
+            # Its spelling depends on what was added and taken out, and so does a double's rounding.
+            exact = Decimal(str(value))
+            value = round(exact, 6) + 0 if slot.field.type == "double" else Fraction(exact)
         members = value if slot.many else [] if value is None else [value]
         essence[slot.name] = sorted(
             _essence(slot.node, m) if slot.node else _text(m) for m in members

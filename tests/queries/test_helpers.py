@@ -93,6 +93,7 @@ def cases(random):
         amounts = [f"{random.randint(-(10**20), 10**20)}e-{random.randint(0, 9)}" for _ in some()]
         yield random.choice(["_sum", "_avg"]), [list(map(Decimal128, amounts)), "decimal"]
         yield "_sum", [[Int64(random.randint(-(2**62), 2**63 - 1)) for _ in some(3)], "long"]
+        yield "_difference", [*random.choices([None, *map(Decimal128, amounts)], k=2), "decimal"]
         yield "_extreme", [random.sample(VALUES[7:], 3), random.choice([1, -1])]
 
 

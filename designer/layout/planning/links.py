@@ -82,6 +82,9 @@ def unlink(documents: Documents, operation: Operation) -> Effects:
     down, up = _hops(documents, operation)
     refusal = refusing.left_by_relinking(documents, up)
     effects: list[Effect] = [refusal] if refusal else []
+    if documents.holding(down).summed and documents.catalog.target.transactions != "partition":
+        # For what it takes out of the sums. Where writes go by etags, it is read in any case.
+        effects.append(Require(down, reads=True, locks=False, decides=True))
     first = None if documents.is_linked(down) else _first_holder(documents, down, up)
     effects += [] if first else [DropPairs(down, decides=True)]
     for hop in (up, down) if first is up else (down, up):

@@ -68,6 +68,15 @@ def changing(documents: Documents, entity: str) -> Effects:
     return (_of_series(up, why, f"it changes {plural(entity)}, and {why}"),)
 
 
+def changing_sums(documents: Documents, down: Hop) -> Effects:
+    """What goes before a change to values that the parent keeps sums of."""
+    if documents.catalog.target.transactions != "collection":
+        return ()
+    why = f"changes what {indefinite(down.source)} keeps a sum of, which takes a transaction."
+    fix = "Do not store that sum: reads then add the values up."
+    return (Refuse(down.name, f"This {why}", f"will always fail here: it {why}", fix),)
+
+
 def among_other_writes(documents: Documents, entity: str) -> Effects:
     """What goes before a write to the entity that is not the operation's only one."""
     if (up := series_of(documents, entity)) is None or not up.relationship.atomic:

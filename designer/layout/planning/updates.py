@@ -10,6 +10,7 @@ from designer.design.values import Path, as_path
 from designer.layout.documents import Documents
 from designer.layout.effects import (
     Across,
+    AdjustSums,
     Effect,
     Effects,
     Match,
@@ -40,7 +41,8 @@ def update(documents: Documents, operation: Operation) -> Effects:
 def _needs_reading(effects: Effects) -> bool:
     """Records in the same document are changed in place, without a look at the subject."""
     return any(
-        isinstance(effect, TidyBuckets) or (isinstance(effect, Across) and effect.way is Route.IDS)
+        isinstance(effect, TidyBuckets | AdjustSums)
+        or (isinstance(effect, Across) and effect.way is Route.IDS)
         for effect in effects
     )
 
@@ -55,6 +57,7 @@ def _changing(
         effects += _setting(graph, entity, paths) or [SetFields(fields, ())]
         if documents.is_bucketed(entity) and documents.catalog.demand.time_field(entity) in fields:
             effects.append(TidyBuckets(emptied=False))
+        effects += _adjusting_sums(documents, entity, write, fields)
         # The caller does not give the new value of these.
         in_part = {path[0] for path in paths if len(path) > 1}
         in_part |= {as_path(field)[0] for field in getattr(write, "increments", ())}
@@ -67,6 +70,16 @@ def _changing(
         if then := _changing(documents, hop.other, include, hop):
             effects.append(_across(documents, hop, then, item))
     return tuple(effects)
+
+
+def _adjusting_sums(
+    documents: Documents, entity: str, write: Operation | Include, fields: tuple[str, ...]
+) -> Iterator[Effect]:
+    raised = tuple(as_path(field)[0] for field in getattr(write, "increments", ()))
+    for down in map(documents.graph.back, documents.graph.owners[entity]):
+        if summed := tuple(name for name in documents.holding(down).summed if name in fields):
+            yield from refusing.changing_sums(documents, down)
+            yield AdjustSums(down, summed, raised)
 
 
 def _setting(graph: Graph, entity: str, paths: tuple[Path, ...]) -> list[SetFields]:

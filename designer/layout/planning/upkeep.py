@@ -45,7 +45,7 @@ def is_repeated(documents: Documents, entity: str) -> bool:
 def takes_from(documents: Documents, hop: Hop) -> bool:
     """Whether a new link needs more of the record across the hop than its id."""
     held = documents.holding(hop)
-    return bool(held.copies) or held.kind == "embed"
+    return bool(held.copies or held.summed) or held.kind == "embed"
 
 
 def is_contested(documents: Documents, hop: Hop) -> bool:

@@ -91,7 +91,7 @@ def _changes_key(collection: Collection, root: Node, operation: Operation, step:
             if is_own and (not changed or slot.source in changed):
                 return True
         elif step.hop and step.hop.name == slot.hop.name:
-            upkeep = {Role.COPY: "copies", Role.COUNT: "count"}.get(slot.role)
+            upkeep = {Role.COPY: "copies", Role.COUNT: "count", Role.SUM: "count"}.get(slot.role)
             if step.purpose == upkeep or (not upkeep and step.purpose not in ("copies", "count")):
                 return True
     return False

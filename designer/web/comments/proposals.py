@@ -60,17 +60,23 @@ def _field_names(design: Design) -> dict[tuple[str | None, str], tuple[str, str]
 
 
 def _choice(comment: Comment, design: Design) -> Choice | None:
-    """In the names of `design`; None once a field that it copies has been deleted."""
+    """In the names of `design`; None once a field that it copies or sums has been deleted."""
     assert comment.proposal is not None
     choice = build(Choice, comment.proposal["choice"])
-    if not choice.copies:
+    if not (choice.copies or choice.summed):
         return choice
-    then = _field_names(store.design_at(comment.thread.project, comment.proposal["revision"]))
+    proposed = store.design_at(comment.thread.project, comment.proposal["revision"])
+    then = _field_names(proposed)
     now = _field_names(design)
     renamed = {names: now[key] for key, names in then.items() if key in now}
-    if not renamed.keys() >= set(choice.copies):
+    link = next(
+        (each for each in proposed.relationships if each.id == comment.thread.element), None
+    )
+    summed = [(link.child if link else "", name) for name in choice.summed]
+    if not renamed.keys() >= {*choice.copies, *summed}:
         return None
     return choice.replace(
+        summed=[renamed[field][1] for field in summed],
         copies=[renamed[copy] for copy in choice.copies],
         snapshots=[renamed[copy] for copy in choice.snapshots],
     )

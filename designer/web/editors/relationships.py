@@ -8,6 +8,7 @@ from designer.caching import cached_property
 from designer.design.expectations import grounds
 from designer.design.model import Design, Relationship, Side
 from designer.design.pins import NO_PIN, pinned_copies
+from designer.design.sums import SUMMING, summable
 from designer.design.validation import validate
 from designer.design.values import Kind, Strategy, Toward
 from designer.design.vectors import holds_vector
@@ -194,6 +195,11 @@ class PinEditor(Editor):
         found["reason"] = inputs.prose("Why", "Reviewers will see this")
         if strategy not in (None, "embed"):
             found["counted"] = inputs.flag("Keep a count in the parent")
+        numbers = summable(self.graph, self.part.child)
+        can_sum = strategy in SUMMING and self.part.kind == "one-to-many" and numbers
+        if can_sum or self.part.summed:
+            about = "Kept in the parent, with a count, so that reads need not add them up."
+            found["summed"] = inputs.some_of("Stored sums", inputs.as_choices(numbers), about)
         if strategy not in (None, "embed", "link", "bucket"):
             found["copies"] = inputs.some_of(
                 "Copies", self.copyable, "Kept beside the id, and refreshed when they change."

@@ -16,6 +16,7 @@ _CALLED = {
     "strategy": "pinned strategy",
     "reason": "reason for the pin",
     "counted": "count kept in the parent",
+    "summed": "sums kept in the parent",
     "where": "conditions",
     "sort": "sort keys",
     "with_": "related data",

@@ -73,6 +73,8 @@ def _write_effect(f: CosmosBody, effect: e.Effect, scene: Scene) -> None:
             scene._replace(subject=scene.ends[hop]).then(f, then)
         case e.AdjustCount(hop, by):
             upkeep.adjust(f, hop, scene, by)
+        case e.AdjustSums():
+            upkeep.adjust_sums(f, effect, scene)
         case e.AddPairs(hop, decides):
             if decides:
                 relinks.stop_if(f, hop, scene, linked=True)

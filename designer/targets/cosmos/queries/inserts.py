@@ -29,6 +29,7 @@ from designer.targets.cosmos.queries.links import Values
 from designer.targets.cosmos.queries.scene import Scene
 from designer.targets.cosmos.queries.selecting import select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
+from designer.targets.cosmos.values import is_number_as_text
 
 
 class Tie(NamedTuple):
@@ -155,6 +156,8 @@ def _properties(
             values[slot.name] = slot.value
         elif slot.role is Role.LINK_FIELD and slot.hop is None and home is not None:
             values[slot.name] = kept(slot, home.link.get(slot.source, "None"))
+        elif slot.role is Role.SUM and slot.field is not None:
+            values[slot.name] = '"0"' if is_number_as_text(slot.field) else "0"
         elif slot.role is Role.COUNT or slot.many:
             values[slot.name] = "[]" if slot.many else "0"
     return links.present(values)

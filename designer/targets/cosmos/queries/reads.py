@@ -12,7 +12,7 @@ from designer.layout.planning.upkeep import is_repeated
 from designer.layout.routes import Route
 from designer.layout.slots import Node, Role
 from designer.layout.steps import Term
-from designer.layout.totals import grouping_route, is_of_link
+from designer.layout.totals import are_stored, grouping_route, is_of_link
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
 from designer.queries.source import call, mapping
 from designer.targets.cosmos import searching
@@ -182,6 +182,8 @@ def _totals(f: CosmosBody, related: Related, source: End, ready: str | None) -> 
     hop, wanted, operands = related.hop, related.include.totals, _operands(related)
     if operands.include.count:
         return dict.fromkeys((total.name for total in wanted), _count(f, hop, source))
+    if are_stored(f.documents, hop, wanted):
+        return totals.from_sums(f, source, hop, wanted)
     way = grouping_route(f.documents, hop, related.include)
     if way is Route.LINK:
         slots = crossing.pairs_of(f, hop)[0].node.slots
@@ -224,7 +226,8 @@ def _many(
         f.add(f"{rows} = {rows}[:{answer.limit}]")
     with f.temporary():
         is_whole = row_of("each").end.node is None
-    along = (*answer.related, *map(_operands, answer.totalled))
+    unstored = (t for t in answer.totalled if not are_stored(f.documents, t.hop, t.include.totals))
+    along = (*answer.related, *map(_operands, unstored))
     ready = {one.key: _fetch_ahead(f, one, rows) for one in along if is_whole}
     start, result = f.mark(), f.name(f"{label} answers")
     f.add(f"{result} = []")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from designer.design.graph import Hop
+from designer.design.totals import operand
 from designer.exports.literals import string
 from designer.layout.effects import RefreshCopies
 from designer.layout.model import Place
@@ -204,10 +205,30 @@ def settler(f: CosmosBody, hop: Hop) -> str:
             )
         elif count_slot is not None:
             values[count_slot.name] = call(counter(g, hop), "db", source.id)
+        values |= _resummed(g, hop, source)
         g.add(call("writes.restate", record, mapping(values)))
 
     about = f"Works out afresh what {indefinite(hop.source)} keeps about its {plural(hop.other)}."
     return _on_each(f, hop, "settle", about, body)
+
+
+def _resummed(f: CosmosBody, down: Hop, parent: End) -> dict[str, str]:
+    """The parent's sums, from the children that name it."""
+    if not (names := f.documents.holding(down).summed):
+        return {}
+    found = crossing.reach(f, down, Route.SEARCH, parent, Wish(owners=False))
+    children, sums = f.hold(f"summed {plural(down.other)}", found.as_list), {}
+    for name in names:
+        slot, own = (
+            node_of(f, parent).sum_of(down, name),
+            f.layout.home(down.other).node.holding(name),
+        )
+        values = call("_values", children, string(own.name if own else name))
+        kind = string(operand(f.graph, down.other, (name,)).types[0])
+        sums[slot.name] = call(
+            "_resummed", f"{parent.record}.get({string(slot.name)})", values, kind
+        )
+    return sums
 
 
 def _relisted(f: CosmosBody, down: Hop, parent: End) -> dict[str, str]:

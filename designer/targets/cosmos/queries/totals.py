@@ -12,6 +12,7 @@ from designer.layout.model import Place
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.routes import Route
 from designer.layout.slots import Role
+from designer.layout.totals import stored_in_parent
 from designer.queries.groups import GroupKey, Groups
 from designer.queries.signatures import Signature
 from designer.queries.source import call, mapping
@@ -57,6 +58,24 @@ def added_up(
     return found
 
 
+def from_sums(f: CosmosBody, parent: End, hop: Hop, totals: Sequence[Total]) -> dict[str, str]:
+    """Totals from the count and the sums that a record keeps. It may be None."""
+    node, found = crossing.node_of(f, parent), {}
+    counter = node.across(hop, Role.COUNT)
+    assert counter is not None
+    number = call("sum", call("_values", parent.record or "", string(counter.name)))
+    for total in totals:
+        found[total.name] = number
+        if total.of != "count":
+            stored = call(
+                "_values", parent.record or "", string(node.sum_of(hop, total.path[0]).name)
+            )
+            kind = string(operand(f.graph, hop.other, total.path).types[0])
+            amount = call("_sum", stored, kind)
+            found[total.name] = amount if total.of == "sum" else call("_mean", amount, number, kind)
+    return found
+
+
 def in_database(
     f: CosmosBody, place: Place, checks: Sequence[Check], totals: Sequence[Total]
 ) -> dict[str, str] | None:
@@ -80,6 +99,10 @@ def aggregate(f: CosmosBody, signature: Signature) -> None:
     assert groups is not None
     place = f.layout.home(entity)
     crossing.convert_parameters(f, signature.tests)
+    if down := stored_in_parent(f.documents, signature.operation):
+        parent = crossing.fetch(f, End(down.source, signature.parameters[0]))
+        f.add(f"return [{mapping(from_sums(f, parent, down, groups.totals))}]")
+        return
     checks = crossing.checks_for(f, entity, signature.tests)
     if not groups.keys and (only := in_database(f, place, checks, groups.totals)):
         f.add(f"return [{mapping(only)}]")

@@ -1,8 +1,9 @@
 """What one end of a link writes when the link comes or goes, or what it repeats changes."""
 
 from designer.design.graph import Hop
+from designer.design.totals import operand
 from designer.exports.literals import string
-from designer.layout.effects import RefreshCopies
+from designer.layout.effects import AdjustSums, RefreshCopies
 from designer.layout.planning.upkeep import holds_links, is_repeated
 from designer.layout.slots import Role
 from designer.queries.source import call, mapping
@@ -41,6 +42,7 @@ def gain(f: CosmosBody, hop: Hop, scene: Scene) -> None:
         arguments = (record, string(slot.name), value)
         f.add(call("writes.add", *arguments, key=links.key_of(slot), most=slot.most))
         links.measure(f, hop, record)
+        _sum(f, hop, record, 1, scene)
 
 
 def lose(f: CosmosBody, hop: Hop, scene: Scene) -> None:
@@ -50,6 +52,7 @@ def lose(f: CosmosBody, hop: Hop, scene: Scene) -> None:
         other_id = scene.ends[f.graph.back(hop)].id
         f.add(call("writes.discard", record, string(slot.name), other_id, key=links.key_of(slot)))
         links.measure(f, hop, record)
+        _sum(f, hop, record, -1, scene)
     else:
         cleared = {one.name: "None" for one in links.own_slots(node, hop)}
         f.add(call("writes.update", record, mapping(cleared)))
@@ -66,6 +69,7 @@ def adjust(f: CosmosBody, hop: Hop, scene: Scene, by: int) -> None:
 def _count(f: CosmosBody, hop: Hop, record: str, by: int, scene: Scene) -> None:
     if (counter := f.layout.home(hop.source).node.across(hop, Role.COUNT)) is None:
         return
+    _sum(f, hop, record, by, scene)
     if by > 0:
         most = hop.most if scene.record is None else None
         f.add(call("writes.increment", record, string(counter.name), most=most))
@@ -74,6 +78,38 @@ def _count(f: CosmosBody, hop: Hop, record: str, by: int, scene: Scene) -> None:
         f.add(
             call("writes.decrement", record, string(counter.name), other.id or other.record or "")
         )
+
+
+def _sum(f: CosmosBody, down: Hop, parent: str, by: int, scene: Scene) -> None:
+    """Adds the child's values to the parent's sums, or takes them out."""
+    for name in f.documents.holding(down).summed:
+        child = crossing.fetch(f, scene.ends[f.graph.back(down)])._replace(optional=False)
+        value = crossing.field_of(f, child, name)
+        _shift(f, down, parent, child, name, *((value, "None") if by > 0 else ("None", value)))
+
+
+def adjust_sums(f: CosmosBody, effect: AdjustSums, scene: Scene) -> None:
+    down, child, change = effect.hop, scene.subject, scene.change
+    assert change is not None
+    held = crossing.held_ids(f, f.graph.back(down), child)
+    parent = End(down.source, held.id)
+    with f.block(f"if {parent.id} is not None" if held.optional else None):
+        record = _holder(f, down, scene._replace(ends={down: parent}, ahead=True))
+        for name in effect.fields:
+            old = "None" if name in effect.raised else crossing.field_of(f, child, name)
+            if change.changes:
+                new = call(f"{change.changes}.get", string(name), old)
+            else:
+                new = change.values[name,]
+            _shift(f, down, record, child, name, new, old)
+
+
+def _shift(
+    f: CosmosBody, down: Hop, parent: str, child: End, name: str, new: str, old: str
+) -> None:
+    slot = f.layout.home(down.source).node.sum_of(down, name)
+    kind = string(operand(f.graph, down.other, (name,)).types[0])
+    f.add(call("writes.shift", parent, string(slot.name), kind, child.record or "", new, old))
 
 
 def admit(f: CosmosBody, hop: Hop, source: End, more: int = 1) -> None:

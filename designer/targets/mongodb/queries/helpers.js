@@ -402,6 +402,15 @@ function _quotient(digits, power, divisor) {
   return Decimal128.fromString(`${digits < 0n ? "-" : ""}${rounded}e${power}`);
 }
 
+/** What a stored sum gains when a value changes. Null counts as 0. */
+function _difference(now, old, kind) {
+  const [added, taken] = [(now ?? 0).toString(), (old ?? 0).toString()];
+  if (!/\d/.test(added) || !/\d/.test(taken)) {
+    throw new Error("NaN or an infinity could never be taken out of a stored sum again.");
+  }
+  return _sum([added, taken.startsWith("-") ? taken.slice(1) : `-${taken}`], kind);
+}
+
 function _mean(total, count) {
   const divisor = Number(count.toString());
   if (divisor === 0) {

@@ -307,6 +307,15 @@ def _sum(values: list[Any], kind: str) -> Any:
     return whole
 
 
+def _difference(new: Any, old: Any, kind: str) -> Any:
+    """What a stored sum gains when a value changes. None counts as 0."""
+    values = [_key(value or 0) for value in (new, old)]
+    if not all(Decimal(value).is_finite() for value in values):
+        raise ValueError("NaN or an infinity could never be taken out of a stored sum again.")
+    taken = Decimal(values[1]).copy_negate() if kind == "decimal" else -values[1]
+    return _sum([values[0], taken], kind)
+
+
 def _mean(total: Any, count: int) -> Any:
     if count == 0:
         return None

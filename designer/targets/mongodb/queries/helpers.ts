@@ -421,6 +421,15 @@ function _quotient(digits: bigint, power: number, divisor: bigint): any {
   return Decimal128.fromString(`${digits < 0n ? "-" : ""}${rounded}e${power}`);
 }
 
+/** What a stored sum gains when a value changes. Null counts as 0. */
+function _difference(now: any, old: any, kind: string): any {
+  const [added, taken] = [(now ?? 0).toString(), (old ?? 0).toString()];
+  if (!/\d/.test(added) || !/\d/.test(taken)) {
+    throw new Error("NaN or an infinity could never be taken out of a stored sum again.");
+  }
+  return _sum([added, taken.startsWith("-") ? taken.slice(1) : `-${taken}`], kind);
+}
+
 function _mean(total: any, count: any): any {
   const divisor = Number(count.toString());
   if (divisor === 0) {

@@ -12,7 +12,7 @@ from designer.layout.slots import Role, Slot
 from designer.queries.defaults import Default, defaults
 from designer.queries.signatures import Linked, NewRecord
 from designer.queries.source import call, mapping
-from designer.targets.mongodb.queries import links, subsets
+from designer.targets.mongodb.queries import links, subsets, sums
 from designer.targets.mongodb.queries.filters import Ids, by_id, identity, is_bucketed
 from designer.targets.mongodb.queries.objects import LinkValues, Named, Record, about_one, stored
 from designer.targets.mongodb.queries.source import array, literal, ordered, strings
@@ -71,6 +71,14 @@ class New:
         end = self.ends.get(like.hop) if like.hop else None
         if like.role is Role.COUNT:
             return call("len", end.each) if end and end.each else "0"
+        if like.role is Role.SUM:
+            values = "[]"
+            if end and end.each:
+                values = call(
+                    "_values", f"[{end.record.field(like.source)} for {end.item} in {end.each}]"
+                )
+            total = call("_sum", values, kind := sums.kind_of(like))
+            return total if values == "[]" else call("_difference", total, "None", kind)
         if end is None:
             return "[]" if like.many else "None"
         value = about_one(self.writer.graph, like, end.record, end.link)

@@ -192,4 +192,5 @@ def _has_longs(layout: Layout) -> bool:
     design, graph = layout.design, layout.graph
     fields = [*design.shapes, *(field for link in design.relationships for field in link.fields)]
     fields += [field for entity in graph.entities for field in graph.every_field(entity)]
-    return any("long" in field.types for _, field in walk(fields))
+    has_sums = any(choice.summed for choice in layout.choices.values())
+    return has_sums or any("long" in field.types for _, field in walk(fields))

@@ -9,7 +9,7 @@ from designer.layout.model import Place
 from designer.layout.slots import Role, Slot
 from designer.queries.signatures import Signature
 from designer.queries.source import call, mapping
-from designer.targets.mongodb.queries import subsets
+from designer.targets.mongodb.queries import subsets, sums
 from designer.targets.mongodb.queries.changing import Update
 from designer.targets.mongodb.queries.filters import (
     Clause,
@@ -54,7 +54,7 @@ def named_ends(w: Writer, signature: Signature) -> Scene:
 
 def require(w: Writer, need: e.Require, named: Records) -> None:
     """For one record, of which the caller gave the id."""
-    absent = missing(need.hop.other)
+    absent = UNCHANGED if need.decides else missing(need.hop.other)
     if need.reads:
         named.rows = w.searches.select(named.place, named.clauses, one=True, role="linked")
         w.body.leave_if(f"{named.rows.item} is None", absent)
@@ -85,8 +85,8 @@ def stop_if_linked(w: Writer, up: Hop, scene: Scene) -> None:
 
 
 def _slots(place: Place, hop: Hop) -> list[Slot]:
-    """All that the objects there keep about the hop."""
-    return [slot for slot in place.node.slots if slot.hop is hop]
+    """All that the objects there keep about the hop, but for sums."""
+    return [slot for slot in place.node.slots if slot.hop is hop and slot.role is not Role.SUM]
 
 
 def gaining(
@@ -109,6 +109,7 @@ def gaining(
                 update.kept.add((slot.name,))
             if slot.role is Role.EMBEDDED:
                 guards.append(Clause((slot.name,), "None", exact=False))
+    sums.follow(update, place, hop, member, 1)
     if unless_there and (path := id_path(place.node, hop)):
         guards.append(Clause(path, operator("$ne", member.id()), exact=False))
     return guards, update
@@ -144,7 +145,11 @@ def lose(w: Writer, effect: e.LoseLink, scene: Scene) -> None:
     holders, gone = scene.ends[hop], scene.ends[w.graph.back(hop)].ids()
     if effect.subset is not None:
         holders = Records(subsets.entries(w, effect.subset))
-    if holders.place.node.across(hop, Role.COUNT) and not gone.one:
+    if holders.place.node.across(hop, Role.SUM):
+        children = scene.ends[w.graph.back(hop)].read()
+        loops, gone = sums.each_of(children), Ids(children.id(), one=True)
+        sums.follow(update, holders.place, hop, children, -1)
+    elif holders.place.node.across(hop, Role.COUNT) and not gone.one:
         # One at a time, since a count falls by one for each.
         each = w.body.name(f"{hop.other} id", f"each {hop.other} id")
         loops, gone = [f"for {each} in {gone.text}"], Ids(each, one=True)
@@ -167,13 +172,21 @@ def adjust_count(w: Writer, effect: e.AdjustCount, scene: Scene) -> None:
     counter = holders.place.node.across(effect.hop, Role.COUNT)
     assert counter is not None
     clauses, by, loops = holders.clauses, str(effect.by), scene.loops
-    if holders.named_by is not None and not members.one:
+    update, has_sums = Update(), holders.place.node.across(effect.hop, Role.SUM) is not None
+    if has_sums and effect.by > 0:
+        assert members.record is not None
+        sums.follow(update, holders.place, effect.hop, members.record, 1)
+    elif has_sums:
+        sums.follow(update, holders.place, effect.hop, members.read(), -1)
+        if not members.one:
+            clauses, loops = sums.parent_of_each(w, effect.hop, members.read())
+    elif holders.named_by is not None and not members.one:
         # By one for each time that it is named.
         rows, path = holders.named_by
         loss = w.body.name("loss", "lost")
         clauses, by = [by_id(holders.place.node, Ids(f'{loss}["ids"]'))], f'-{loss}["times"]'
         loops = [f"for {loss} in {call('_tallies', rows.values(*path))}"]
-    _change(w, holders, clauses, Update().apply("$inc", counter, by), loops)
+    _change(w, holders, clauses, update.apply("$inc", counter, by), loops)
 
 
 def add_pairs(w: Writer, effect: e.AddPairs, scene: Scene) -> None:

@@ -11,7 +11,7 @@ from designer.design.values import Path
 from designer.exports.literals import string
 from designer.layout.routes import Route
 from designer.layout.slots import Role
-from designer.layout.totals import grouping_route, is_of_link
+from designer.layout.totals import are_stored, grouping_route, is_of_link
 from designer.queries.signatures import Answer, Related, Signature, SortKey, snapshots
 from designer.queries.source import call, mapping
 from designer.targets.mongodb.queries.filters import (
@@ -33,7 +33,7 @@ from designer.targets.mongodb.queries.source import (
     operator,
     ordered,
 )
-from designer.targets.mongodb.queries.totals import added_up, aggregate, grouped_across
+from designer.targets.mongodb.queries.totals import added_up, aggregate, from_sums, grouped_across
 
 
 class Reached(NamedTuple):
@@ -111,6 +111,8 @@ class Reader:
         if include.operands.count:
             count = self._count(source, hop)
             return {total.name: count for total in include.totals}
+        if are_stored(self.layout.documents, hop, include.totals):
+            return from_sums(source, hop, include.totals, self.graph)
         if grouping_route(self.layout.documents, hop, include):
             return grouped_across(self.searches, hop, include.totals, source)
         way = self.layout.route(hop, include.operands)

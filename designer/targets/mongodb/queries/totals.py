@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from designer.design.fields import Field
-from designer.design.graph import Hop
+from designer.design.graph import Graph, Hop
 from designer.design.operations import Total
-from designer.design.totals import result_of
+from designer.design.totals import operand, result_of
 from designer.design.values import Path
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
 from designer.layout.model import Place
 from designer.layout.slots import Role
-from designer.layout.totals import is_of_link
+from designer.layout.totals import is_of_link, stored_in_parent
 from designer.queries.groups import GroupKey
 from designer.queries.signatures import Signature
 from designer.queries.source import call, mapping
@@ -44,9 +44,29 @@ def added_up(total: Total, result: Field, values: str) -> str:
     return call("_extreme", values, "1" if total.of == "min" else "-1")
 
 
+def from_sums(parent: Rows, hop: Hop, totals: Sequence[Total], graph: Graph) -> dict[str, str]:
+    """Totals from the count and the sums that a record keeps. It may be None."""
+    counter, found = parent.node.across(hop, Role.COUNT), {}
+    assert counter is not None
+    count = call("_sum", parent.own_values(counter.name), '"int"')
+    for total in totals:
+        found[total.name] = count
+        if total.of != "count":
+            slot = parent.node.sum_of(hop, total.path[0])
+            kind = string(operand(graph, hop.other, total.path).types[0])
+            amount = call("_sum", parent.own_values(slot.name), kind)
+            found[total.name] = amount if total.of == "sum" else call("_mean", amount, count)
+    return found
+
+
 def aggregate(searches: Searches, signature: Signature) -> None:
     groups, entity, body = signature.groups, signature.operation.entity or "", searches.body
     assert groups is not None
+    if down := stored_in_parent(searches.layout.documents, signature.operation):
+        named = searches.matching(down.source, signature.tests[0].nested)
+        parent = searches.select(searches.layout.home(down.source), named, one=True)
+        body.add(f"return [{mapping(from_sums(parent, down, groups.totals, searches.graph))}]")
+        return
     place, names = searches.layout.home(entity), Scope("camelCase")
     aliases = {one.name: names.new(one.name) for one in groups.totals}
     aliases |= {key.name: names.new(key.name) for key in groups.keys}

@@ -9,7 +9,15 @@ from designer.layout.planning import deeper, plan_write
 from designer.layout.routes import Route
 from designer.queries.signatures import Signature
 from designer.queries.source import Unsupported, call
-from designer.targets.mongodb.queries import deletes, inserts, links, reaching, subsets, updates
+from designer.targets.mongodb.queries import (
+    deletes,
+    inserts,
+    links,
+    reaching,
+    subsets,
+    sums,
+    updates,
+)
 from designer.targets.mongodb.queries.filters import Ids
 from designer.targets.mongodb.queries.writer import Records, Scene, Writer
 from designer.text import plural, quoted
@@ -81,6 +89,8 @@ def _write(w: Writer, effect: e.Effect, scene: Scene) -> None:
             _follow(w, effect.then, scene.at(scene.ends[effect.hop]))
         case e.AdjustCount():
             links.adjust_count(w, effect, scene)
+        case e.AdjustSums():
+            sums.adjust(w, effect, scene)
         case e.AddPairs():
             links.add_pairs(w, effect, scene)
         case e.DropPairs():

@@ -48,9 +48,25 @@ def _sum(values: list[Any], kind: str) -> Any:
             total = context.add(total, Decimal(str(value)))
         return _text(total)
     if kind == "double":
-        return float(sum(values))
+        return sum(map(float, values), 0.0)
     whole = sum(map(int, values))
     return _text(whole) if kind == "long" else whole
+
+
+def _gain(new: Any, old: Any, kind: str) -> Any:
+    """What a stored sum gains when a value changes. None counts as 0."""
+    added, taken = (Decimal(str(value or 0)) for value in (new, old))
+    if not added.is_finite():
+        raise ValueError("NaN or an infinity could never be taken out of a stored sum again.")
+    return _sum([added, taken.copy_negate()], kind)
+
+
+def _resummed(stored: Any, values: list[Any], kind: str) -> Any:
+    """Their sum. One that is stored stays, if it differs only in its spelling or its rounding."""
+    total = _sum(values, kind)
+    if kind == "double" and stored is not None:
+        return stored if abs(stored - total) <= 1e-12 * sum(map(abs, values)) else total
+    return stored if _number(stored) == _number(total) else total
 
 
 def _avg(values: list[Any], kind: str) -> Any:

@@ -20,6 +20,7 @@ from designer.targets.cosmos.queries.runtime.pending import (
 from designer.targets.cosmos.queries.runtime.reading import _existing, _item, _Record
 from designer.targets.cosmos.queries.runtime.retrying import _Overtaken
 from designer.targets.cosmos.queries.runtime.sending import _is_same_record
+from designer.targets.cosmos.queries.runtime.totals import _gain, _sum
 from designer.targets.cosmos.queries.runtime.values import (
     _NULL,
     _differs,
@@ -247,6 +248,25 @@ class _Writes:
     def decrement(self, record: _Record | None, name: str, leaving: Any) -> None:
         if record is not None and self.is_first(record, name, leaving):
             self.increment(record, name, -1)
+
+    def shift(
+        self, record: _Record | None, name: str, kind: str, child: _Record, new: Any, old: Any
+    ) -> None:
+        """Moves a sum by what one child's value gains. That holds only for the child as read."""
+        if record is None or not (child.is_new or self.is_first("sum", record, name, child)):
+            return
+        gain = _gain(new, old, kind)
+
+        def edit(target: Any) -> None:
+            target[name] = _sum([target.get(name, 0), gain], kind)
+
+        # A patch cannot add to a number that is stored as text.
+        self._edit(
+            record, edit, None if isinstance(gain, str) else [self._step("incr", name, gain)]
+        )
+        self._pending(record).increments = True
+        if not child.is_new:
+            self._pending(child, decides=True).is_strict = True
 
     def limit(
         self, count: Callable[..., int], record_id: Any, most: int, why: str, more: int = 1
