@@ -57,7 +57,7 @@ def _question(advice: Advice, question: Question) -> Data:
 
 
 def index_text(index: Index) -> str:
-    return f"({index.keys_text}){' unique' if index.unique else ''}"
+    return f"({index.keys_text}){' unique' if index.unique else ''}{index.where_text}"
 
 
 def _rounded(value: float | None) -> float | None:
@@ -69,6 +69,7 @@ def _choice(choice: Choice) -> Data:
         "size": choice.size,
         "snapshots": [".".join(copy) for copy in choice.snapshots],
         "counted": choice.counted,
+        "summed": list(choice.summed),
         "time_series": choice.time_series,
     }
     given = {key: value for key, value in optional.items() if value}
@@ -141,6 +142,7 @@ def _collection(advice: Advice, collection: Collection) -> Data:
             {
                 "keys": {".".join(key.path): -1 if key.descending else 1 for key in index.keys},
                 "unique": index.unique,
+                "where": [str(test) for test in index.where],
                 "kind": index.kind,
                 "searched": [".".join(key.path) for key in index.searched],
                 "operations": index.operations,

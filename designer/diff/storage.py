@@ -18,7 +18,7 @@ from designer.text import counted, listed, plural, quoted
 
 Found = Iterator[Change | Break]
 # The keys of a relationship that pin how it is stored.
-PIN = ("strategy", "size", "copies", "snapshots", "counted", "time_series")
+PIN = ("strategy", "size", "copies", "snapshots", "counted", "summed", "time_series")
 _KEY_OVERRIDES = ("partition_key", "synthetic_key", "shard_key", "hashed")
 
 
@@ -81,12 +81,14 @@ def _described(link: Relationship, choice: Choice) -> str:
     details = [f"copies {listed(copy_names(choice))}"] if choice.copies else []
     if choice.snapshots:
         details.append(f"never refreshes {listed(map('.'.join, choice.snapshots))}")
+    if choice.summed:
+        details.append(f"sums {listed(choice.summed)}")
     if choice.partitioned:
         details.append("partitioned by the parent")
     return quoted(label(link, choice)) + (f" ({'; '.join(details)})" if details else "")
 
 
-def _comparable(graph: Graph, choice: Choice) -> Choice:
+def _comparable(graph: Graph, child: str, choice: Choice) -> Choice:
     ids = {
         key: {
             field.id
@@ -95,12 +97,13 @@ def _comparable(graph: Graph, choice: Choice) -> Choice:
         }
         for key in ("copies", "snapshots")
     }
+    ids["summed"] = {field.id for field in graph.fields(child) if field.name in choice.summed}
     return choice.model_copy(update=ids)
 
 
 def _flip(old: Layout, new: Layout, before: Relationship, after: Relationship) -> Found:
     was, now = old.choices[before.name], new.choices[after.name]
-    if _comparable(old.graph, was) != _comparable(new.graph, now):
+    if _comparable(old.graph, before.child, was) != _comparable(new.graph, after.child, now):
         summary = (
             f"The relationship {quoted(after.name)} is now stored as {_described(after, now)},"
             f" instead of {_described(after, was)}."
@@ -298,7 +301,8 @@ def _expiry(
 def _index_name(index: Index) -> str:
     kind = f" for {quoted(index.only_type)} documents" if index.only_type else ""
     kind += searches.settings(index)
-    return f"{'unique ' if index.unique else ''}index on {quoted(index.keys_text)}{kind}"
+    noun = "unique index" if index.unique else "index"
+    return f"{noun} on {quoted(index.keys_text)}{kind}{index.where_text}"
 
 
 def _indexes(
@@ -326,7 +330,8 @@ def _indexes(
 def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
     paths = {key.path for key in index.keys}
     # An index that skips documents without a field skips all that were stored before the field.
-    skipping = (*index.if_present, *(path for path, _ in index.if_typed))
+    skipping = [*index.if_present, *(path for path, _ in index.if_typed)]
+    skipping += [test.path for test in index.where if "null" not in test.value]
     if any(not any(_may_hold(root, path) for root in old.roots) for path in skipping):
         return False
     if index.only_type and len(old.roots) < len(new.roots):
@@ -334,7 +339,8 @@ def _may_clash(old: Collection, new: Collection, index: Index) -> bool:
         if len(old.roots) > 1 and index.only_type not in kinds:
             return False
     binding = (i for i in old.indexes if i.unique and i.only_type in (None, index.only_type))
-    unique = [{key.path for key in one.keys} for one in binding]
+    # A rule for some documents says nothing of those that a looser filter takes in.
+    unique = [{key.path for key in one.keys} for one in binding if {*one.where} <= {*index.where}]
     unique.append({(old.roots[0].slots[0].name,)})
     return not any(known <= paths for known in unique)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from designer import limits
 from designer.caching import Recent, cached_property
 from designer.design.model import Design
-from designer.design.storage import Lock, LockedCollection, Override, SyntheticKey
+from designer.design.storage import ExtraIndex, Lock, LockedCollection, Override, SyntheticKey
 from designer.design.values import Path, TargetName
 from designer.layout.ancestors import GENERATIONS, ancestor_keys
 from designer.layout.catalog import Catalog
@@ -166,7 +166,8 @@ def _catalog(design: Design, target: TargetName) -> Catalog:
 
 def _paths_in(override: Override) -> tuple[str, ...]:
     expiry = (override.ttl.field,) if override.ttl and override.ttl.field else ()
-    indexed = (text for index in override.indexes for text in index.fields)
+    indexed = [text for index in override.indexes for text in index.fields]
+    indexed += [one.field for index in override.indexes for one in index.where]
     return *override.partition_key, *override.shard_key, *override.other_keys, *expiry, *indexed
 
 
@@ -186,6 +187,7 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
         for index in override.indexes
         if (fields := paths(index.fields, "index"))
     ]
+    indexes = [one for index in indexes if (one := _refiltered(index, respell, lost))]
     ttl = override.ttl
     if ttl and ttl.field:
         field = paths((ttl.field,), "expiry")
@@ -233,6 +235,16 @@ def _index_keys(texts: tuple[str, ...], respell: Respell, lost: list[str]) -> tu
     kept = {text: _texts((text,), respell) for text in texts}
     lost += (f"secondary index on {text}" for text, now in kept.items() if len(now) != 1)
     return tuple(now[0] for now in kept.values() if len(now) == 1)
+
+
+def _refiltered(index: ExtraIndex, respell: Respell, lost: list[str]) -> ExtraIndex | None:
+    """An index goes with any part of its filter: it would otherwise bind more documents."""
+    found = [_texts((one.field,), respell) for one in index.where]
+    if any(len(texts) != 1 for texts in found):
+        lost.append(f"index on {', '.join(index.fields)} where {index.where_text}")
+        return None
+    where = tuple(one.replace(field=new) for one, (new,) in zip(index.where, found, strict=True))
+    return index if where == index.where else index.replace(where=where)
 
 
 def _texts(texts: tuple[str, ...], respell: Respell) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """The steps of a read."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, inf
 from operator import add
@@ -18,7 +17,7 @@ from designer.layout.routes import IN_HAND, Route, looks_outward, route, route_f
 from designer.layout.search_steps import searched
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
 from designer.layout.steps import Lookup, Purpose, Step, Term
-from designer.layout.totals import group_count, grouping_route
+from designer.layout.totals import are_stored, group_count, grouping_route, stored_in_parent
 
 ID_BYTES = 20
 ANYTHING = Lookup()
@@ -56,6 +55,9 @@ class Reads:
 
     def _aggregate(self, entity: str, operation: Operation) -> None:
         """Every record that matches is examined, whatever the limit, and only groups come back."""
+        if down := stored_in_parent(self.documents, operation):
+            self.fetch(down.source, 1).returned += len(operation.totals) * ID_BYTES
+            return
         rows, step = (
             matches(self.graph, entity, operation.where),
             self.select(entity, operation.where),
@@ -93,7 +95,8 @@ class Reads:
 
     def _include(self, entity: str, rows: float, include: Include, in_hand: Step) -> None:
         hop = self.graph.hop_of(entity, include)
-        if include.totals and not self._totals(hop, rows, include):
+        is_stored = include.totals and are_stored(self.documents, hop, include.totals)
+        if include.totals and not is_stored and not self._totals(hop, rows, include):
             self._include(entity, rows, include.operands, in_hand)
         if include.totals and not include.count:
             return
@@ -255,12 +258,12 @@ class Reads:
     ) -> Lookup:
         if not conditions and not sort:
             return ANYTHING
-        terms: dict[str | None, list[Term]] = defaultdict(list)
+        terms: dict[str, list[Term]] = {"eq": [], "in": [], "range": []}
         fixed = []
 
         def note(owner: str, condition: Condition, term: Term) -> None:
-            bound = bound_of(self.graph, owner, condition)
-            terms[bound].append(term._replace(negative=condition.is_negative))
+            if bound := bound_of(self.documents, owner, condition):
+                terms[bound].append(term._replace(negative=condition.is_negative))
             if part := fixed_part(self.graph, term, condition):
                 fixed.append(part)
 
@@ -276,14 +279,14 @@ class Reads:
                     own = self._term(hop.other, inner.path)
                     note(hop.other, inner, own if embeds else Term(entity, hop=hop))
                 if not condition.where:
-                    terms["equal"].append(Term(entity, hop=hop))
+                    terms["eq"].append(Term(entity, hop=hop))
         order = [
             self._term(entity, key.path)._replace(descending=key.descending)
             if key.path
             else Term(entity, (), self.graph.hop_of(entity, key), True, key.descending)
             for key in sort
         ]
-        equal, among, ranges = (tuple(terms[bound]) for bound in ("equal", "among", "range"))
+        equal, among, ranges = map(tuple, terms.values())
         return Lookup(equal, among, tuple(order), ranges, fixed=tuple(fixed))
 
     def filter_of(self, entity: str, conditions: Sequence[Condition]) -> Lookup:

@@ -104,6 +104,23 @@ ADDRESS = {"name": "Address", "fields": [field("city")]}
 KIND = field("kind", enum=["a"])
 # Each edit changes how an entity is stored or priced that it does not name, by some long way round.
 FAR_EFFECTS = {
+    "a field that must be there changes what a filter across a link finds": (
+        design(
+            ["A", entity("B", fields=[field("x", required=False)])],
+            [link("A", "B")],
+            [
+                operation(
+                    "read",
+                    "A",
+                    5,
+                    where=[
+                        {"any": [{"relationship": "b", "where": [{"field": "x", "value": None}]}]}
+                    ],
+                )
+            ],
+        ),
+        ("entities", "B", {"fields": [field("x")]}),
+    ),
     "the first operation ends the caution about synced documents": (
         design(["A", entity("B", size=9000), "C"], [link("A", "B", 3, 5, synced=True)]),
         running("read", "C"),
@@ -156,6 +173,14 @@ FAR_EFFECTS = {
             overrides={"mongodb": {name: {"collection": "both"} for name in "AB"}},
         ),
         plus("B", KIND | {"enum": ["b"]}),
+    ),
+    "the type of a child's field is that of its parent's sum": (
+        design(
+            ["A", entity("B", fields=[field("n", "int")])],
+            [link("A", "B", strategy="parent_ref", summed=["n"])],
+            format=2,
+        ),
+        ("entities", "B", {"fields": [field("n", "decimal")]}),
     ),
     "a declared _id renames the id in a list": (
         design(["A", entity("B", key=LABEL)], [shared("A", "B", 5, None, **NOTED)]),

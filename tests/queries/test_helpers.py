@@ -80,6 +80,8 @@ def cases(random):
         yield "_with_defaults", [record, [[["a"], 1], [["b", "c"], 2], [["c"], 3, "b", "a"]]]
         yield "_between", random.choices([None, 0, "a"], k=2)
         yield "_among", [some(3)]
+        yield "_unequal", [random.choice(VALUES[:3])]
+        yield "_starting", ["".join(random.choices("a.\ud7ff\uffff\U0010ffff", k=len(some(3))))]
         yield "_equal", [random.choice(VALUES[:3])]
         yield "_assign", [record, ["a"]]
         yield "_assign_by_name", [record, ["b"]]
@@ -91,6 +93,7 @@ def cases(random):
         amounts = [f"{random.randint(-(10**20), 10**20)}e-{random.randint(0, 9)}" for _ in some()]
         yield random.choice(["_sum", "_avg"]), [list(map(Decimal128, amounts)), "decimal"]
         yield "_sum", [[Int64(random.randint(-(2**62), 2**63 - 1)) for _ in some(3)], "long"]
+        yield "_difference", [*random.choices([None, *map(Decimal128, amounts)], k=2), "decimal"]
         yield "_extreme", [random.sample(VALUES[7:], 3), random.choice([1, -1])]
 
 

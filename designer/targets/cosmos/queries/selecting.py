@@ -16,6 +16,7 @@ from designer.targets.cosmos.queries.conditions import (
     ASCII,
     Check,
     Compare,
+    Either,
     Owner,
     Some,
     Sql,
