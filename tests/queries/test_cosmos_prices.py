@@ -5,11 +5,13 @@ Prices go by averages. So here each record has exactly one partner across each r
 
 import json
 from collections import Counter
+from itertools import product
 from random import Random
 from urllib.parse import unquote
 
 import pytest
 
+from designer.advice import advise
 from designer.queries.arguments import Arguments
 from designer.queries.signatures import signatures
 from designer.samples import MemoryData, design_data
@@ -103,10 +105,10 @@ def made(request):
     return [("get" if request.method == "GET" else "write", container)]
 
 
-def differences(url, client, seed, share=1.0):
+def differences(url, client, seed, share=1.0, advices=()):
     """For each write that was tried, what it made beyond its price and what it fell short by."""
     random = Random(seed)
-    for advice in allowed_advice(even_design(seed), seed, "cosmos"):
+    for advice in advices or allowed_advice(even_design(seed), seed, "cosmos"):
         layout = advice.layout
         start, arguments = even_data(layout, seed)
         writes = [one for one in signatures(layout.graph).values() if one.answer is None]
@@ -144,6 +146,25 @@ def check(found):
 @pytest.mark.parametrize("seed", range(2))
 def test_requests_made_are_those_priced(cosmos_url, cosmos, seed):
     check(list(differences(cosmos_url, cosmos, seed, share=0.3)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("strategy", "kind"),
+    [*product(["parent_ref", "two_way", "subset"], ["int", "decimal"]), ("bucket", "int")],
+)
+def test_with_a_stored_sum(cosmos_url, cosmos, strategy, kind):
+    """With a decimal, a move that empties its bucket makes one read fewer than is priced."""
+    pin = {"strategy": strategy, "summed": ["n"], "on_delete": "cascade", "parents": {"avg": 1}}
+    operations = [
+        *(operation(one, "Line", 1) for one in ("insert", "delete")),
+        operation("update", "Line", 1, fields=["n"]),
+        operation("insert", "Order", 1, along=[{"relationship": "line"}]),
+        operation("link", "line", 1),
+    ]
+    entities = ["Order", entity("Line", fields=[field("n", kind, min=1)])]
+    sketch = design(entities, [link("Order", "Line", 1, **pin)], operations, format=2)
+    check(list(differences(cosmos_url, cosmos, 0, advices=[advise(sketch, "cosmos")])))
 
 
 @pytest.mark.slow

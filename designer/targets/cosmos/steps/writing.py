@@ -17,6 +17,7 @@ from designer.layout.writes import CASCADE_LEVELS, CASCADE_ROUNDS
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.finding import Finder, Records
 from designer.targets.cosmos.steps.tally import Items
+from designer.targets.cosmos.values import is_number_as_text
 
 
 class PricedScene(NamedTuple):
@@ -126,6 +127,9 @@ class WriteSteps:
                 self._refill(down, self.finder.held(scene.ends[hop], graph.back(down)), ahead=False)
             case e.AdjustCount(hop):
                 self._adjust(hop, scene)
+            case e.AdjustSums(hop, fields):
+                parents = self.finder.held(subject, graph.back(hop))
+                self._increment(hop, scene._replace(ends={hop: parents}, ahead=True), fields, 0)
             case e.AddPairs(hop, decides) | e.DropPairs(hop, decides):
                 self._write_pairs(hop, scene, adds=isinstance(effect, e.AddPairs), looks=decides)
             case e.RefillSubset(hop):
@@ -292,14 +296,23 @@ class WriteSteps:
         values = 0 if is_new else 1 + len(held.copies) + int(held.counted)
         purpose: Purpose = "subset" if held.kind == "subset" else "ids"
         self._upkeep(hop, scene, purpose, values, flat=gains and not hop.many)
+        if held.summed and not is_new:
+            self._increment(hop, scene, held.summed, 0)
 
     def _adjust(self, hop: Hop, scene: PricedScene) -> None:
         holders = scene.ends[hop]
         if is_repeated(self.documents, hop.source):
             self._rounds(holders, hop, "count", scene.ahead, lambda: None)
         elif not holds_links(self.documents, hop):
-            self._upkeep(hop, scene, "count", 1, flat=True)
-            holders.items.increments = True
+            self._increment(hop, scene, self.documents.holding(hop).summed, 1)
+
+    def _increment(self, hop: Hop, scene: PricedScene, summed: Sequence[str], counts: int) -> None:
+        """A patch cannot add to a sum that is stored as text."""
+        node = self.documents.record(hop.source)
+        fields = (node.sum_of(hop, name).field for name in summed)
+        flat = not any(field and is_number_as_text(field) for field in fields)
+        self._upkeep(hop, scene, "count", len(summed) + counts, flat=flat)
+        scene.ends[hop].items.increments = True
 
     def _write_pairs(self, hop: Hop, scene: PricedScene, *, adds: bool, looks: bool) -> None:
         down = self.graph.hop(hop.name, "children")
