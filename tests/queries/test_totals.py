@@ -94,5 +94,6 @@ def test_a_random_design_on_cosmos(cosmos, seed):
     play_all(cosmos, islice(allowed_advice(sketch, seed, "cosmos"), 2), seed)
 
 
+@pytest.mark.slow
 def test_the_requests_are_those_priced():
     assert compare([invoicing(), with_totals(CORNERS[0], 0)]) > 100
