@@ -4,7 +4,15 @@ from designer.caching import by_identity
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
 from designer.design.model import Entity, Relationship
-from designer.design.operations import Condition, Include, Operation, Ordering
+from designer.design.operations import (
+    SEARCHES,
+    Condition,
+    Grouping,
+    Include,
+    Operation,
+    Ordering,
+    Total,
+)
 from designer.design.values import Path, Toward, as_path
 from designer.text import counted, figure, indefinite, listed, plural, quoted, words
 
@@ -29,9 +37,34 @@ _NOUNS = {
 }
 SIMILARITIES = {"cosine": "cosine", "dot": "dot product", "euclidean": "Euclidean distance"}
 _NAMES_SHOWN = 6
+# What a record is found by, when the caller gives the value.
+_FOUND_BY = {
+    "eq": "{}",
+    "in": "any of several {} values",
+    "range": "a range of {}",
+    "prefix": "the start of {}",
+    "text": "words in {}",
+    "near": "nearness of {} to a point",
+    "similar": "similarity of {} to a vector",
+}
+# Each comparison's verb, and what follows it unless the design fixes the value.
+_COMPARED = {
+    "eq": ("is", "a given value"),
+    "ne": ("is not", "a given value"),
+    "in": ("is", "one of several given values"),
+    "range": ("is", "in a given range"),
+    "prefix": ("starts with", "a given text"),
+}
+_MEASURES = {
+    "count": "the number with",
+    "sum": "the sum of",
+    "avg": "the average of",
+    "min": "the lowest",
+    "max": "the highest",
+}
 
 
-def _some(names: list[str], conjunction: str = "and") -> str:
+def some(names: list[str], conjunction: str = "and") -> str:
     if len(names) > _NAMES_SHOWN:
         names = [*names[: _NAMES_SHOWN - 1], f"{len(names) - _NAMES_SHOWN + 1} more"]
     return listed(names, conjunction)
@@ -66,7 +99,7 @@ def _one_type(field: Field, name: str, several: bool) -> str:
     if name == "object" and field.shape:
         return f"{noun} shaped like {field.shape}"
     if name == "object" and field.fields:
-        return f"{noun} with {_some([inner.name for inner in field.fields])}"
+        return f"{noun} with {some([inner.name for inner in field.fields])}"
     if name == "vector":
         numbers = counted(field.dimensions or 0, "number")
         return f"{noun} of {numbers}, compared by {SIMILARITIES[field.similarity]}"
@@ -82,7 +115,7 @@ def _one_type(field: Field, name: str, several: bool) -> str:
 def _contents(field: Field, several: bool = False) -> str:
     text = listed([_one_type(field, name, several) for name in field.types], "or")
     rules = [
-        field.enum and _some([_value(value) for value in field.enum], "or"),
+        field.enum and some([_value(value) for value in field.enum], "or"),
         _span(field.min, field.max),
         field.format and f"in {field.format} format",
         field.pattern and f"matching {field.pattern}",
@@ -173,7 +206,7 @@ def describe_rate(per_second: float) -> str:
 
 
 def _paths(fields: tuple[str | Path, ...]) -> str:
-    return _some([".".join(as_path(field)) for field in fields])
+    return some([".".join(as_path(field)) for field in fields])
 
 
 def told_apart(graph: Graph, hop: Hop) -> str:
@@ -190,20 +223,63 @@ def describe_hop(graph: Graph, hop: Hop) -> str:
     return name + told_apart(graph, hop)
 
 
+def describe_test(condition: Condition) -> str:
+    """ "is not “draft”": what a condition, other than a search, asks of its field."""
+    value = condition.value
+    if condition.op == "exists":
+        return "is missing" if value is False else "is set"
+    verb, operand = _COMPARED[condition.op]
+    if condition.op == "range" and isinstance(value, list):
+        ends = zip(("at least", "below"), value, strict=True)
+        operand = listed((f"{word} {_value(end)}" for word, end in ends if end is not None), "but")
+    elif isinstance(value, list):
+        operand = some([_value(one) for one in value], "or")
+    elif value is not None:
+        operand = _value(value)
+    return f"{verb} {operand}"
+
+
+def _related(graph: Graph, entity: str, item: Condition) -> str:
+    hop = graph.hop_of(entity, item)
+    other = describe_hop(graph, hop) if hop.other == entity else hop.other + told_apart(graph, hop)
+    if not item.where:
+        return f"of one {other}"
+    matching = _conditions(graph, hop.other, item.where).strip()
+    if matching.startswith("by "):
+        matching = f"found {matching}"
+    # Without brackets, the outer conditions would seem to continue the inner ones.
+    is_long = not all(one.relationship or _is_open(one) for one in item.where)
+    return f"having {indefinite(other)} {f'({matching})' if is_long else matching}"
+
+
+def _is_open(item: Condition) -> bool:
+    return item.field is not None and item.op in _FOUND_BY and item.value is None
+
+
+def _clause(graph: Graph, entity: str, item: Condition) -> str:
+    if item.any:
+        return "either " + " or ".join(_clause(graph, entity, option) for option in item.any)
+    if item.relationship:
+        return f"it is {'one ' if item.where else ''}{_related(graph, entity, item)}"
+    return f"{'.'.join(item.path)} {describe_test(item)}"
+
+
 def _conditions(graph: Graph, entity: str, conditions: tuple[Condition, ...]) -> str:
-    ways = {"eq": "{}", "in": "any of several {} values", "range": "a range of {}"}
-    by = [ways[item.op].format(".".join(item.path)) for item in conditions if item.field]
-    related = []
-    for item in conditions:
-        if item.relationship:
-            hop = graph.hop_of(entity, item)
-            other = describe_hop(graph, hop) if hop.other == entity else hop.other
-            if item.where:
-                matching = _conditions(graph, hop.other, item.where).strip()
-                related.append(f"having {indefinite(other)} found {matching}")
-            else:
-                related.append(f"of one {other}")
-    return "".join(f" {text}" for text in (listed(related), by and f"by {listed(by)}") if text)
+    related = [_related(graph, entity, item) for item in conditions if item.relationship]
+    by = [_FOUND_BY[item.op].format(".".join(item.path)) for item in filter(_is_open, conditions)]
+    others = [item for item in conditions if not (item.relationship or _is_open(item))]
+    clauses = [_clause(graph, entity, one) for one in sorted(others, key=lambda c: bool(c.any))]
+    parts = (listed(related), by and f"by {listed(by)}", clauses and f"where {listed(clauses)}")
+    return "".join(f" {text}" for text in parts if text)
+
+
+def describe_total(total: Total) -> str:
+    """ "the sum of tokens"."""
+    return f"{_MEASURES[total.of]} {'.'.join(total.path)}" if total.path else "the number"
+
+
+def _totals(totals: tuple[Total, ...]) -> str:
+    return listed(f"{describe_total(total)} as {quoted(total.name)}" for total in totals)
 
 
 def _is_latest(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> bool:
@@ -211,9 +287,23 @@ def _is_latest(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> bool:
     return field is not None and field.type == "date" and sort[0].descending
 
 
-def _order(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> str:
+def describe_sort_key(graph: Graph, entity: str, item: Ordering, of_groups: bool) -> str:
+    if item.relationship is None:
+        return ".".join(item.path)
+    if of_groups:
+        group = Grouping(relationship=item.relationship, to=item.to)
+        return describe_group(graph, entity, group)
+    return f"number of {describe_hop(graph, graph.hop_of(entity, item))}"
+
+
+def describe_group(graph: Graph, entity: str, group: Grouping) -> str:
+    name = ".".join(group.path) or describe_hop(graph, graph.hop_of(entity, group))
+    return f"{group.unit} of {name}" if group.unit else name
+
+
+def _order(graph: Graph, entity: str, sort: tuple[Ordering, ...], of_groups: bool = False) -> str:
     keys = [
-        (".".join(item.path) or f"number of {describe_hop(graph, graph.hop_of(entity, item))}")
+        describe_sort_key(graph, entity, item, of_groups)
         + (" descending" if item.descending else "")
         for item in sort
     ]
@@ -222,6 +312,8 @@ def _order(graph: Graph, entity: str, sort: tuple[Ordering, ...]) -> str:
 
 def _selection(graph: Graph, entity: str, noun: str, item: Operation | Include) -> tuple[str, str]:
     """The words before and after the conditions: ("latest 10 Comments", "")."""
+    if isinstance(item, Operation) and item.paged:
+        return noun, f"{_order(graph, entity, item.sort)}, in pages of {item.limit:,}"
     if item.limit and _is_latest(graph, entity, item.sort):
         return f"latest {item.limit:,} {noun}", ""
     first = f"first {item.limit:,} " if item.limit else ""
@@ -235,6 +327,9 @@ def _includes(graph: Graph, entity: str, items: tuple[Include, ...], whose: str)
         noun = describe_hop(graph, hop)
         if item.count:
             phrases.append(f"{whose} number of {noun}")
+        if item.totals:
+            phrases.append(f"totals of {whose} {noun} ({_totals(item.totals)})")
+        if item.count or item.totals:
             continue
         phrase = f"{whose} {''.join(_selection(graph, hop.other, noun, item))}"
         details = [_paths(item.fields)] if item.fields else []
@@ -246,11 +341,32 @@ def _includes(graph: Graph, entity: str, items: tuple[Include, ...], whose: str)
 
 
 def _finds_one(graph: Graph, entity: str, operation: Operation) -> bool:
+    if any(item.op in SEARCHES for item in operation.where):
+        return False
     equal = {item.path for item in operation.conditions if item.field and item.op == "eq"}
     key = {(field.name,) for field in graph.identity(entity)}
     fields = (graph.field_at(entity, path) for path in equal)
     by_key = ("id",) in equal or bool(key and key <= equal)
-    return operation.kind == "insert" or by_key or any(field and field.unique for field in fields)
+    given = {path[0] for path in equal if len(path) == 1}
+    given |= {item.relationship for item in operation.where if item.relationship and not item.where}
+    is_unique = any(field and field.unique for field in fields)
+    is_unique |= any(map(given.issuperset, graph.entities[entity].unique))
+    return operation.kind in ("insert", "upsert") or by_key or is_unique
+
+
+def _aggregate(graph: Graph, entity: str, operation: Operation) -> str:
+    records = f"{'the' if operation.where else 'all'} {plural(entity)}"
+    records += _conditions(graph, entity, operation.where)
+    groups = listed(describe_group(graph, entity, group) for group in operation.group_by)
+    if not groups:
+        return f"total {records}: {_totals(operation.totals)}"
+    order = _order(graph, entity, operation.sort, of_groups=True)
+    if operation.limit:
+        order = f" keeping the first {operation.limit:,}{order}"
+    ending = f",{order}" if order else ""
+    if not operation.totals:
+        return f"list each {groups} among {records}{ending}"
+    return f"total {records}, for each {groups}: {_totals(operation.totals)}{ending}"
 
 
 def _action(graph: Graph, operation: Operation) -> str:
@@ -259,15 +375,24 @@ def _action(graph: Graph, operation: Operation) -> str:
         link = graph.relationships[operation.relationship or ""]
         joint = "to" if kind == "link" else "from"
         return f"{kind} {indefinite(link.child)} {joint} {indefinite(link.parent)}"
+    if kind == "aggregate":
+        return _aggregate(graph, entity, operation)
     one = _finds_one(graph, entity, operation)
     subject, order = indefinite(entity), ""
     if not one:
         subject, order = _selection(graph, entity, plural(entity), operation)
         subject = f"{'the' if operation.limit or operation.where else 'all'} {subject}"
-    if operation.fields and kind == "update":
-        subject = f"{_paths(operation.fields)} of {subject}"
-    text = f"{kind} {subject}{_conditions(graph, entity, operation.conditions)}{order}"
-    if operation.fields and kind != "update":
+    is_change = kind in ("update", "upsert")
+    verbs = [f"update {_paths(operation.fields)}"] if is_change and operation.fields else []
+    if operation.increments:
+        verbs.append(f"raise {_paths(operation.increments)}")
+    verb = f"{', and '.join(verbs)} of" if verbs else "update" if is_change else kind
+    if order and not all(one.relationship or _is_open(one) for one in operation.where):
+        order = f",{order}"
+    text = f"{verb} {subject}{_conditions(graph, entity, operation.conditions)}{order}"
+    if kind == "upsert":
+        text += ", creating it if there is none"
+    if operation.fields and not is_change:
         text += f" (only {_paths(operation.fields)})"
     if operation.with_:
         text += f" with {_includes(graph, entity, operation.with_, 'its' if one else 'their')}"

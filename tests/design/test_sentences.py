@@ -4,6 +4,7 @@ from designer.design import sentences
 from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.design.model import Relationship
+from tests.support.every_operation import EVERY
 from tests.support.small_blog import small_blog
 
 GRAPH = Graph(small_blog())
@@ -19,6 +20,29 @@ def test_operations():
         "Once a second, update title of a Post by id.",
         "Once a second, link a Tag to a Post.",
     ]
+
+
+SAID = {
+    "Browse": "read the Products of one Shop (products) where removed is false, kind is “film” or "
+    "“book” and blurb is set, in order of addedAt descending, in pages of 20 (only title).",
+    "Suggest": "read the first 10 Products by the start of title where kind is not “film” and "
+    "code is not a given value (only title).",
+    "Needs care": "read the Products of one Shop (products) where either blurb is missing or "
+    "views is below 10 or kind is “boxed” (only code).",
+    "Nearby": "read the first 5 Shops by nearness of place to a point.",
+    "Show a product": "read a Product by code (only title) with totals of its Sales (the number "
+    "as “sold” and the sum of price as “revenue”).",
+    "Count a view": "raise views of a Product by id.",
+    "Count a visit": "update lastPage, and raise hits of a Visit of one Shop by day, creating it "
+    "if there is none.",
+    "Best sellers": "total the Sales by a range of soldAt, for each Product: the number as "
+    "“sold”, keeping the first 10 in order of sold descending, then Product.",
+}
+
+
+def test_filters_searches_totals_pages_and_upserts():
+    said = {one.name: sentences.describe_operation(Graph(EVERY), one) for one in EVERY.operations}
+    assert {name: said[name].partition(", ")[2] for name in SAID} == SAID
 
 
 def test_a_relationship():
