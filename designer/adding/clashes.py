@@ -6,9 +6,10 @@ from itertools import count
 from designer import edits
 from designer.adding.matching import plain
 from designer.adding.notes import Notes
-from designer.design.graph import Graph, every_field
+from designer.design.graph import Graph, every_field, identity_of
 from designer.design.identifiers import with_ids
 from designer.design.model import Design, Entity, Relationship
+from designer.design.operations import Include
 from designer.design.pins import own_obstacle, pinned_choice
 from designer.design.values import Toward, opposite
 from designer.importers.choosing import without
@@ -37,6 +38,8 @@ class Clashes:
         self.derived: dict[str, set[str]] = {name: set() for name in self.graph.entities}
         # Anything called like the field that tells a collection's kinds apart would displace it.
         self.type_field: set[str] = set()
+        # The totals that reads answer beside each entity's fields.
+        self.totals: dict[str, set[str]] = {}
         for place in layout.places():
             for slot in place.node.slots:
                 if slot.role is Role.TYPE and not slot.source:
@@ -48,6 +51,11 @@ class Clashes:
                 side = self.names.side(hop)
                 derived |= {side.ids, side.objects, side.counter}
                 derived |= {field.name for field in hop.relationship.fields}
+
+        for operation in self.graph.design.operations:
+            for name, item in self.graph.items(operation):
+                if isinstance(item, Include):
+                    self.totals.setdefault(name, set()).update(one.name for one in item.totals)
 
     def _update(self, element_id: str | None, **changes: object) -> None:
         """An edit carries a new name through the import's keys, copies and indexes."""
@@ -81,6 +89,28 @@ class Clashes:
         for link in self.imported.relationships:
             if link.name not in known:
                 self._name_sides(link)
+        for entity in self.imported.entities:
+            self._spare_upserts(entity, known)
+
+    def _spare_upserts(self, entity: Entity, known: Collection[str]) -> None:
+        """An upsert could not create a record that needs something which it does not give."""
+        operations = self.graph.operations_on.get(entity.name, ())
+        if not (upsert := next((one for one in operations if one.kind == "upsert"), None)):
+            return
+        why = f"is added as optional, since {quoted(upsert.name)} does not set it."
+        ours = {*self._declared(entity.name), *IDS, *references_of(self.layout, entity.name)}
+        for field in entity.fields:
+            if field.required and field.default is None and field.name not in ours:
+                self.notes.kept("entity", entity.name, f"{entity.name}.{field.name} {why}")
+                if field in identity_of(self._entity(entity.name)):
+                    self._update(entity.id, key=())  # The design's own key stays in any case.
+                self._update(field.id, required=False)
+        for link in self.imported.relationships:
+            for toward in _SIDES:
+                side, is_ours = link.side(toward), link.entity(opposite(toward)) == entity.name
+                if is_ours and side.min and link.name not in known:
+                    self.notes.kept("relationship", link.name, f"{link.name} {why}")
+                    self._update(link.id, **{toward: side.replace(min=0)})
 
     def _spare_pin(self, pinned: Relationship, known: Collection[str]) -> None:
         """Some pinned strategies, such as a time series, allow the child no other relationship."""
@@ -130,6 +160,7 @@ class Clashes:
         # A `unique` group names fields and relationships alike, so the two must differ.
         grouped = {name for group in ours.unique for name in group} if ours else set()
         blocked = self.derived.get(entity.name, set()) | self.type_field | grouped
+        blocked |= self.totals.get(entity.name, set())
         blocked -= {*self._declared(entity.name), *IDS, *references_of(self.layout, entity.name)}
         names = dict.fromkeys(field.name for field in every_field(entity))
         for name in filter(blocked.__contains__, names):

@@ -43,7 +43,7 @@ def validate(design: Design) -> Design:
         _check_entity(graph, entity)
     _check_stored_names(graph)
     for operation in design.operations:
-        _check_operation(graph, operation)
+        check_operation(graph, operation)
     if any(link.children.min for link in design.relationships):
         for operation in design.operations:
             _check_inserted_along(graph, operation)
@@ -165,7 +165,7 @@ def _check_pins(graph: Graph) -> None:
             raise DesignError(problem, f"relationship {quoted(link.name)}", "counted")
 
 
-def _check_operation(graph: Graph, operation: Operation) -> None:
+def check_operation(graph: Graph, operation: Operation) -> None:
     place = f"operation {quoted(operation.name)}"
     if operation.entity is None:
         name = operation.relationship or ""

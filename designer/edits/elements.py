@@ -11,6 +11,7 @@ from designer.design.storage import Override
 from designer.design.values import TargetName
 from designer.edits.identity import refuse_optional_key, with_key_kept
 from designer.edits.references import Carrier
+from designer.edits.shadowing import refuse_shadowing
 from designer.edits.tree import TreePosition, changed, locate, spots_in
 from designer.errors import DesignError
 from designer.text import quoted
@@ -42,7 +43,9 @@ def add(design: Design, element: Element, into: str | None = None, depth: int = 
     if isinstance(owner.part, Operation) or not isinstance(element, Field):
         raise DesignError(f"{quoted(owner.label)} cannot hold that.")
     _require_unused(element.name, owner.part.fields)
-    return owner.put(changed(owner.part, fields=(*owner.part.fields, element)))
+    edited = owner.put(changed(owner.part, fields=(*owner.part.fields, element)))
+    refuse_shadowing(design, edited, element.name)
+    return edited
 
 
 def _free_discriminator(entity: Entity) -> str:
@@ -79,6 +82,8 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
     if not renamed:
         return edited
     edited = Carrier(design, renamed).carry(edited)
+    if isinstance(new, Field):
+        refuse_shadowing(design, edited, new.name)
     if isinstance(owner, Entity):
         entity = locate(edited, element_id).trail[0]
         return entity.put(with_key_kept(owner, entity.part))

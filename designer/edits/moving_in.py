@@ -3,7 +3,7 @@
 from designer.design.graph import Graph, Hop
 from designer.design.identifiers import with_ids
 from designer.design.model import Design, Entity, Relationship, Side
-from designer.design.operations import Operation
+from designer.design.operations import Criterion, Grouping, Include, Operation
 from designer.layout.names import styled, unused, words
 
 # Leaves room for the number that tells twins apart.
@@ -29,9 +29,17 @@ def _needs_it_whole(graph: Graph, operation: Operation, entity: str) -> bool:
         return any(hop.name == operation.relationship for hop in graph.hops_from[entity])
     own = {up.name for up in graph.owners[entity]}
     return operation.entity == entity or any(
-        item.relationship and (start == entity or item.relationship in own)
+        item.relationship
+        and (
+            start == entity or item.relationship in own or _groups_by(graph, start, item) == entity
+        )
         for start, item in graph.items(operation)
     )
+
+
+def _groups_by(graph: Graph, start: str, item: Criterion | Include) -> str | None:
+    """Once each owner has one of its own, each would be a group of its own."""
+    return graph.hop_of(start, item).other if isinstance(item, Grouping) else None
 
 
 def moved_into_owners(design: Design, entity: str) -> Design:

@@ -12,8 +12,10 @@ from designer.design.graph import Graph
 from designer.design.model import Design, Entity, Relationship
 from designer.design.pins import copied_field, own_obstacle, pinned_choice, unpin
 from designer.design.storage import Choice, Lock, Override
+from designer.design.validation import check_operation
 from designer.edits.renaming import Renaming
 from designer.edits.workload import carried_operation
+from designer.errors import DesignError
 from designer.text import listed, quoted
 
 
@@ -38,7 +40,7 @@ class Carrier(Renaming):
             groups = ("shapes", "entities", "relationships")
             design = _with(design, **{g: self._reshaped(getattr(design, g), "") for g in groups})
         if None in self.new_names.values():
-            design = self._without_broken_pins(design)
+            design = self._without_broken_operations(self._without_broken_pins(design))
         tables = {target: self._overrides(table) for target, table in design.overrides.items()}
         return _with(
             design,
@@ -142,6 +144,19 @@ class Carrier(Renaming):
             if changes["shape"] is None:
                 self.losses.append(f"the contents of {label}, which becomes an empty object")
         return _with(part, **changes)
+
+    def _without_broken_operations(self, design: Design) -> Design:
+        """Such as an upsert whose remaining conditions no longer name one record."""
+        graph, kept = Graph(design), []
+        for operation in design.operations:
+            try:
+                check_operation(graph, operation)
+                kept.append(operation)
+            except DesignError:
+                name = quoted(operation.name)
+                self.losses[:] = (loss for loss in self.losses if not loss.endswith(f" in {name}"))
+                self.losses.append(f"the operation {name}")
+        return _with(design, operations=tuple(kept))
 
     def _without_broken_pins(self, design: Design) -> Design:
         graph = Graph(design)

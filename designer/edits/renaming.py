@@ -30,6 +30,17 @@ class Renaming:
             if entity.variants and self.discriminator_id(entity) in self.new_names
         }
 
+    @cached_property
+    def subtypes(self) -> dict[tuple[str, Path], dict[str, str | None]]:
+        """By entity and discriminator, where one of them changes: the new name of each subtype."""
+        return {
+            (entity.name, (entity.variants.discriminator,)): {
+                case.name: self._named(case.id, case.name) for case in entity.variants.cases
+            }
+            for entity in self.graph.design.entities
+            if entity.variants and any(case.id in self.new_names for case in entity.variants.cases)
+        }
+
     def _named(self, element_id: str | None, name: str) -> str | None:
         return self.new_names.get(element_id or "", name)
 
@@ -51,8 +62,9 @@ class Renaming:
             return path
         stand_in = self.discriminator_id(self.graph.entities[entity])
         results = []
+        own = self.graph.every_field(entity)
         # Variants may each have a field of this name; the path stays while one of them does.
-        for first in self.graph.every_field(entity) + link_fields:
+        for first in own if any(field.name == path[0] for field in own) else link_fields:
             if first.name == path[0]:
                 found = follow([first], path, self.graph.shapes)
                 names = [self._named(field.id or stand_in, field.name) for field in found]

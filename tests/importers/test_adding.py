@@ -16,6 +16,7 @@ from tests.importers.support import fields, imported, notes
 from tests.importers.test_choosing import SHOP
 from tests.importers.verdicts import exported_check
 from tests.support.designs import random_design
+from tests.support.every_operation import EVERY
 
 QUOTING = """CREATE TABLE posts (id int primary key); CREATE TABLE comments (id int primary key,
   quoted_post_id int references posts(id), score int not null);"""
@@ -198,3 +199,21 @@ def test_a_field_in_another_case_or_spacing_is_not_added_again():
     assert (1, "Post.created_at is taken to be the design’s “createdAt”.") in notes(
         result, "skipped"
     )
+
+
+def test_an_import_leaves_every_operation_meaning_what_it_did():
+    more = {"format": 2, "name": "More", "entities": [
+        {"name": "Product", "fields": [
+            {"name": "revenue", "type": "int"}, {"name": "quantity", "type": "int"},
+        ]},
+        {"name": "Visit", "fields": [{"name": "referrer", "type": "string", "required": True}]},
+        {"name": "Campaign"},
+    ], "relationships": [
+        {"name": "campaign", "parent": "Campaign", "child": "Visit", "parents": {"min": 1}},
+    ]}  # fmt: skip
+    both = added(EVERY, as_import(design_from_data(more)))
+    assert both.operations == EVERY.operations
+    by_name = {entity.name: entity.fields for entity in both.entities}
+    assert [one.name for one in by_name["Product"][-2:]] == ["productRevenue", "productQuantity"]
+    assert (by_name["Visit"][-1].name, by_name["Visit"][-1].required) == ("referrer", False)
+    assert both.relationships[-1].parents.min == 0
