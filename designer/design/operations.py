@@ -152,6 +152,8 @@ KEYS_BY_KIND: dict[str, tuple[str, ...]] = {
     "unlink": ("relationship",),
 }
 _KEYS = tuple(dict.fromkeys(key for keys in KEYS_BY_KIND.values() for key in keys))
+# The keys that say what an operation does.
+QUERY_KEYS = ("kind", *_KEYS)
 
 
 class Operation(Part):

@@ -9,7 +9,7 @@ from designer.design.fields import Field
 from designer.design.file import to_data
 from designer.design.graph import Graph
 from designer.design.model import Design, Entity, Relationship
-from designer.design.operations import Operation
+from designer.design.operations import QUERY_KEYS, Operation
 from designer.design.pins import copied_field
 from designer.design.sentences import describe_field, describe_operation, describe_relationship
 from designer.design.storage import Choice, Override
@@ -31,7 +31,6 @@ _STATES = {
     "standalone": ("standalone", "no longer standalone"),
     "atomic": ("atomic", "no longer atomic"),
 }
-_QUERY = ("kind", "entity", "relationship", "where", "sort", "limit", "fields", "with_")
 _NESTED = ("id", "name", "fields", "items", "variants", "children", "parents")
 _LONGEST_CONTRAST = 400
 
@@ -228,8 +227,8 @@ class _Edits:
     def _operation(self, old: Operation, new: Operation) -> Iterator[Change]:
         subject = f"the operation {quoted(new.name)}"
         old = carried_operation(self.names, old, []) or old
-        yield from _values(subject, new.id, old, new, ("id", "name", *_QUERY))
-        if any(getattr(old, key) != getattr(new, key) for key in _QUERY):
+        yield from _values(subject, new.id, old, new, ("id", "name", *QUERY_KEYS))
+        if any(getattr(old, key) != getattr(new, key) for key in QUERY_KEYS):
             summary = f"Changed what {subject} does. {describe_operation(self.new, new)}"
             yield Change(summary, "changed", new.id, "query")
 

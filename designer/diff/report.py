@@ -26,6 +26,7 @@ def as_data(diff: Diff) -> dict[str, Any]:
             for change in diff.changes
         ],
         "cost": diff.cost._asdict(),
+        "functions": [function._asdict() for function in diff.functions],
         "schemas": [schema._asdict() for schema in diff.schemas],
     }
 
@@ -49,6 +50,8 @@ def plain_text(diff: Diff) -> str:
         yield from (f"      {reason}" for reason in _reasons(change))
 
     parts = [f"{title}\n{body}" for title, body in _sections(diff, lines)]
+    if diff.functions:
+        parts.append("\n".join(["Functions", *(f"  ~ {one.summary}" for one in diff.functions)]))
     parts += [schema.text.rstrip("\n") for schema in diff.schemas]
     parts.append(f"{diff.cost.summary}\n{diff.headline}." if diff.changes else "No changes.")
     return "\n\n".join(parts) + "\n"
@@ -70,6 +73,9 @@ def markdown(diff: Diff) -> str:
         f"{diff.headline}. {diff.cost.summary}",
     ]
     parts += [f"### {title}\n\n{body}" for title, body in _sections(diff, lines)]
+    if diff.functions:
+        items = (f"- {markdown_text(one.summary)}" for one in diff.functions)
+        parts.append("\n".join(["### Functions", "", *items]))
     if diff.schemas:
         parts.append("### JSON Schemas")
     for schema in diff.schemas:

@@ -10,6 +10,7 @@ from designer.caching import cached_property
 from designer.design.model import Design
 from designer.diagram import Scene, compared, documents_view, entities_view
 from designer.diff.edits import edits
+from designer.diff.functions import FunctionChange, function_changes
 from designer.diff.matching import aligned, is_invented
 from designer.diff.model import Aspect, Break, Change, ChangeKind
 from designer.diff.storage import PIN, paired_collections, storage_differences
@@ -82,6 +83,11 @@ class Diff:
         comparable = before > 0 and self.old.target.name == self.new.target.name
         share = f" ({after / before - 1:+.1%})" if comparable else ""
         return Cost(before, after, f"{costs}, instead of {was}{share}.")
+
+    @cached_property
+    def functions(self) -> list[FunctionChange]:
+        """These concern code, not stored documents, so they are never `breaking`."""
+        return list(function_changes(self.old.layout, self.new.layout)) if self.changes else []
 
     @cached_property
     def schemas(self) -> list[SchemaChange]:
