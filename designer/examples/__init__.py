@@ -5,7 +5,15 @@ from pathlib import Path
 from designer.design.file import load_design
 from designer.design.model import Design
 
-EXAMPLES = ("blog", "shop", "address-book", "cosmicworks", "blog-platform")
+EXAMPLES = (
+    "blog",
+    "shop",
+    "address-book",
+    "cosmicworks",
+    "blog-platform",
+    "assistant",
+    "device-dashboard",
+)
 
 
 def example_path(name: str) -> Path:

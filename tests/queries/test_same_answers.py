@@ -38,6 +38,15 @@ def test_every_allowed_layout_of_an_example(mongo, name):
     play_everywhere(mongo, [advise(design, "mongodb"), *allowed_advice(design)], rounds=2)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["assistant", "device-dashboard"])
+def test_the_advised_layout_of_an_example_with_searches_pages_and_totals(mongo, name):
+    design = named_design(name)
+    # Vector search needs a service beside the server.
+    skip = [one.name for one in design.operations if any(c.op == "similar" for c in one.where)]
+    play_everywhere(mongo, [advise(design, "mongodb")], rounds=2, skip=skip)
+
+
 @pytest.mark.parametrize("seed", [1, 6, 10, 28])
 @pytest.mark.slow
 def test_every_allowed_layout_of_a_random_design(mongo, seed):
