@@ -16,6 +16,7 @@ INDEX_KINDS: dict[str, IndexKind] = {"text": "text", "near": "geo", "similar": "
 SEARCHED_TYPES: dict[IndexKind, FieldType] = {
     "text": "string", "geo": "geoPoint", "vector": "vector",
 }  # fmt: skip
+SEARCHES_BY_KIND: dict[str, tuple[str, ...]] = {"read": SEARCHES, "aggregate": ("text",)}
 USE_NEAR = "Use “near”, which takes a point and a distance in metres."
 
 
@@ -54,7 +55,7 @@ def check_searches(graph: Graph, operation: Operation, place: str) -> None:
 def _faults(graph: Graph, operation: Operation, search: Condition) -> Iterator[tuple[str, str]]:
     op, wanted = quoted(search.op), SEARCHED_TYPES[INDEX_KINDS[search.op]]
     fields = follow(graph.every_field(operation.entity or ""), search.path, graph.shapes)
-    if operation.writes or (operation.kind == "aggregate" and search.op != "text"):
+    if search.op not in SEARCHES_BY_KIND.get(operation.kind, ()):
         yield "where", f"{op} is for reads. Read the ids with it, and then go by those."
     if not fields or fields[-1].type != wanted or any("array" in one.types for one in fields):
         needed = f"a field of type {wanted}, outside any array"

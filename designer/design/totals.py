@@ -12,6 +12,13 @@ from designer.text import indefinite, listed, plural, quoted, suggestion
 Fault = tuple[str, str]
 
 _ORDERED = KEY_TYPES - {"binary"}
+_MEASURED = {
+    "sum": NUMBER_TYPES,
+    "avg": NUMBER_TYPES,
+    "max": _ORDERED,
+    "min": _ORDERED,
+    "count": KEY_TYPES | {"object", "map", "geoPoint"},
+}
 
 
 def operand(graph: Graph, entity: str, path: Path, via: Hop | None = None) -> Field:
@@ -41,6 +48,19 @@ def of_one_parent(graph: Graph, operation: Operation) -> Hop | None:
         return None
     down = graph.back(graph.hop_of(operation.entity or "", only))
     return down if down.many and graph.is_owned(down) else None
+
+
+def measures_of(graph: Graph, entity: str, path: Path, via: Hop | None = None) -> list[str]:
+    """The totals that can be taken of a field, the most usual first."""
+    if _value_problem(graph, entity, path, via, _MEASURED["count"], "count"):
+        return []
+    return [
+        of for of, types in _MEASURED.items() if operand(graph, entity, path, via).type in types
+    ]
+
+
+def can_group(graph: Graph, entity: str, group: Grouping) -> bool:
+    return _group_problem(graph, entity, group) is None
 
 
 def sorted_by(operation: Operation, key: Ordering) -> Total | Grouping | None:
@@ -140,9 +160,7 @@ def _totals_problems(
         if total.name in taken:
             yield f"the answer already has something named {quoted(total.name)}. Rename the total."
         taken.add(total.name)
-        allowed = NUMBER_TYPES if total.of in ("sum", "avg") else _ORDERED
-        if total.of == "count":
-            allowed = KEY_TYPES | {"object", "map", "geoPoint"}
+        allowed = _MEASURED[total.of]
         verb = "count" if total.of == "count" else f"take the {total.of} of"
         if total.path and (
             problem := _value_problem(graph, entity, total.path, via, allowed, verb)

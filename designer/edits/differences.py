@@ -13,6 +13,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from designer.design.model import Design
+from designer.design.operations import Total, alternatives
 from designer.design.values import Part
 from designer.edits import update
 from designer.errors import InputError
@@ -168,6 +169,8 @@ def is_blank(value: object) -> bool:
 
 def _subject(member: object) -> object:
     """What a condition, an index or the like is about: the first thing that it says."""
+    if isinstance(member, Total):
+        return member.path
     return next(filter(None, vars(member).values()), None) if isinstance(member, Part) else member
 
 
@@ -177,13 +180,15 @@ def _by_member(difference: Difference) -> Iterator[Difference]:
     if not (isinstance(old, tuple) and isinstance(new, tuple)):
         yield difference
         return
+    if difference.keys[-1] == "where":  # Joining two conditions with “or” loses neither.
+        old, new = tuple(alternatives(old)), tuple(alternatives(new))
     arrived, kept = [member for member in new if member not in old], []
     for member in old:
         same = (other for other in arrived if _subject(other) == _subject(member))
         kept.append(altered := member if member in new else next(same, member))
         if altered is not member:
             yield from _walk(member, altered, difference.path, difference.trail, difference.keys)
-    yield replace(difference, old=tuple(kept))
+    yield replace(difference, old=tuple(kept), new=new)
 
 
 def losses(old: Design, new: Design) -> list[Difference]:
@@ -203,7 +208,7 @@ def losses(old: Design, new: Design) -> list[Difference]:
             continue
         is_refitted = each.place in refitted and key != "name"
         is_displaced = is_refitted or (key in _PROSE and not is_alone)
-        if key in (*_DEFINING, "default"):  # A default that can be converted is.
+        if key in (*_DEFINING, "default", "value"):  # One that can be converted is.
             is_lost = each.new is None
         elif isinstance(gone, tuple) and isinstance(each.new, tuple):
             # A list that keeps its length has only followed a rename.

@@ -396,3 +396,39 @@ def test_a_button_pressed_before_the_scripts_have_arrived_still_works(page):
         page.wait_for_timeout(20)
     held[0].continue_()
     expect(page.get_by_label("Name of the version")).to_be_focused()
+
+
+def test_an_aggregate_with_fixed_conditions_is_built_through_its_forms(page):
+    def add(title, name):
+        page.get_by_label(f"Add to “{title}”").click()
+        page.locator("#inspector .menu[open]").get_by_role("button", name=name, exact=True).click()
+        settle(page)
+
+    open_example(page, "Device dashboard")
+    tab(page, "Workload")
+    page.get_by_role("link", name="Add operation").click()
+    page.get_by_label("Kind", exact=True).select_option("aggregate")
+    page.get_by_label("Entity", exact=True).select_option("Alert")
+    enter(page, "Times a second", "1")
+    add("Where", "severity")
+    page.get_by_text("The caller gives the value").click()
+    box = enter(page, "Fixed value", "dire")
+    expect(page.locator("#inspector .error")).to_contain_text("“severity” is never “dire”")
+    expect(box).to_have_value("dire")
+    assert all("422" in error for error in page.errors)
+    page.errors.clear()
+    enter(page, "Fixed value", "critical")
+    add("Where", "resolvedAt")
+    page.get_by_label("Comparison").last.select_option("missing")
+    settle(page)
+    page.get_by_role("button", name="Make it “or” before resolvedAt").click()
+    add("For each", "raisedAt")
+    add("Sorted by", "count")
+    expect(page.locator(".operation.selected")).to_contain_text(
+        "total the Alerts where either severity is “critical” or resolvedAt is missing, for each "
+        "day of raisedAt: the number as “count”, in order of count descending."
+    )
+    expect(page.locator("#query")).to_contain_text("$group")
+    assert serious_violations(page) == []
+    page.get_by_label("Kind", exact=True).select_option("read")
+    expect(page.locator(".notice").last).to_contain_text("the groupings (“raisedAt (unit day)”)")

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from designer import edits
 from designer.design.model import Design
+from designer.edits import operations
 from designer.edits.tree import Gone, changed
 from designer.errors import InputError
 from designer.text import listed, quoted
@@ -16,11 +17,18 @@ from designer.web import store
 from designer.web.access import Level, Opened, design_view
 from designer.web.comments.undoing import follow_step
 from designer.web.editors.inputs import packed
-from designer.web.editors.operations import item_spot, put_item
+from designer.web.editors.operation_items import item_spot, item_subject
 from designer.web.editors.storage import override_of
 from designer.web.responses import announce
 
-_ITEM_NOUNS = {"where": "a condition", "sort": "a sort key", "with_": "related data"}
+_ITEM_NOUNS = {
+    "where": "a condition",
+    "any": "an alternative",
+    "group_by": "a grouping",
+    "totals": "a total",
+    "sort": "a sort key",
+    "with_": "related data",
+}
 
 
 def edit_element(
@@ -116,11 +124,13 @@ def add_item(request: HttpRequest, opened: Opened) -> HttpResponse:
         holder, key = _addressed_item(request, spot), request.GET.get("key", "")
         if key not in _ITEM_NOUNS.keys() & vars(holder.part):
             raise Gone
-        items = (*getattr(holder.part, key), json_argument(request, "item"))
-        extended = changed(holder.part, **{key: items})
-        if getattr(extended, key)[-1] in getattr(holder.part, key):
+        items = getattr(holder.part, key)
+        extended = getattr(
+            changed(holder.part, **{key: (*items, json_argument(request, "item"))}), key
+        )
+        if extended[-1] in items:
             return design, ""  # Pressed twice, or by two people.
-        design = put_item(spot, holder, extended)
+        design = operations.put_items(design, holder, key, extended)
         return design, f"Added {_ITEM_NOUNS[key]} to operation {quoted(spot.label)}"
 
     return edit_element(opened, "operation", change)
@@ -133,7 +143,24 @@ def remove_item(request: HttpRequest, opened: Opened) -> HttpResponse:
         if (item := _addressed_item(request, spot)) is spot:
             raise Gone
         summary = f"Removed {_ITEM_NOUNS[item.key]} from operation {quoted(spot.label)}"
-        return put_item(spot, item, None), summary
+        return operations.put_item(design, item, None), summary
+
+    return edit_element(opened, "operation", change)
+
+
+@require_POST
+@design_view(Level.EDIT)
+def join_item(request: HttpRequest, opened: Opened) -> HttpResponse:
+    """Makes a condition an alternative to the one before it, which must still be `before`."""
+
+    def change(design: Design, spot: edits.TreePosition) -> tuple[Design, str]:
+        item = _addressed_item(request, spot)
+        if item.key != "where" or not item.index or item.above is None:
+            raise Gone
+        if item_subject(item.above.part.where[item.index - 1]) != request.GET.get("before"):
+            raise Gone
+        summary = f"Joined two conditions of operation {quoted(spot.label)} with “or”"
+        return operations.joined(design, item), summary
 
     return edit_element(opened, "operation", change)
 

@@ -114,6 +114,11 @@ class Editor(forms.Form):
         return graph_of(self.design)
 
     @property
+    def input_names(self) -> list[str]:
+        """For templates, in which `form.fields` would be the input of that name."""
+        return list(self.fields)
+
+    @property
     def layout_template(self) -> str:
         return f"editors/{self.slug}.html"
 

@@ -1,71 +1,25 @@
-"""Operations, and their `where`, `sort` and `with` items at any depth."""
+"""The forms that add an operation and edit its own keys."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from django import forms
 
-from designer import edits
-from designer.caching import cached_property
-from designer.design.fields import Field, members
-from designer.design.graph import Graph
 from designer.design.model import Design
-from designer.design.operations import BY_ID, Condition, Include, Operation, Ordering
-from designer.design.values import Path, as_path
-from designer.edits.tree import Gone, changed
+from designer.design.operations import BY_ID, KEYS_BY_KIND, Condition, Operation
+from designer.edits import operations
 from designer.errors import DesignError
 from designer.layout.names import unused
-from designer.text import indefinite, listed
-from designer.web.editors import inputs
+from designer.text import indefinite
+from designer.web.editors import inputs, paths
 from designer.web.editors.adding import Adder
 from designer.web.editors.base import Editor
 
-# The keys that each kind of operation has, besides its entity or relationship.
-KEYS_OF_KIND = {
-    "read": ("where", "sort", "with_", "limit", "fields"),
-    "insert": ("with_", "fields"),
-    "update": ("where", "with_", "fields"),
-    "delete": ("where", "with_"),
-    "link": (),
-    "unlink": (),
-}
-KINDS = [(kind, kind.capitalize()) for kind in KEYS_OF_KIND]
-_PATH_DEPTH = 4
-_PATHS_OFFERED = 500
+_EXPLAINED = {"aggregate": "Aggregate (totals)", "upsert": "Upsert (update or create)"}
+KINDS = [(kind, kind.capitalize()) for kind in KEYS_BY_KIND]
 
 
-def field_paths(graph: Graph, entity: str, link_fields: tuple[Field, ...] = ()) -> list[Path]:
-    """The paths to offer. Shapes may be recursive, so only down to a depth."""
-
-    def walk(fields: Iterable[Field], above: Path) -> Iterator[Path]:
-        for field in fields:
-            yield (path := (*above, field.name))
-            if len(path) < _PATH_DEPTH:
-                yield from walk(members(field, graph.shapes), path)
-
-    top = graph.every_field(entity) + link_fields
-    nested = islice(walk(top, ()), _PATHS_OFFERED)
-    return list(dict.fromkeys([("id",), *nested, *((field.name,) for field in top)]))
-
-
-def _fields_input(label: str, paths: list[Path], holder: Operation | Include) -> forms.Field:
-    offered = dict.fromkeys([*paths, *map(as_path, holder.fields)])
-    choices = [(inputs.packed(path), ".".join(path)) for path in offered]
-    return inputs.some_of(label, choices, "With none ticked, all of them.")
-
-
-def _ticked(holder: Operation | Include) -> list[str]:
-    return [inputs.packed(as_path(field)) for field in holder.fields]
-
-
-def _with_paths(holder: Operation | Include, changes: dict[str, Any]) -> dict[str, Any]:
-    if "fields" in changes:
-        ticked = inputs.in_kept_order(_ticked(holder), changes["fields"])
-        return changes | {"fields": [json.loads(text) for text in ticked]}
-    return changes
+def _is_on_entity(kind: str) -> bool:
+    return "entity" in KEYS_BY_KIND[kind]
 
 
 def _subjects(design: Design) -> dict[str, forms.Field]:
@@ -83,8 +37,13 @@ class NewOperation(Adder):
     def inputs(self) -> dict[str, forms.Field]:
         subjects = _subjects(self.design)
         subjects["relationship"].required = False
+        kinds = [
+            (kind, _EXPLAINED.get(kind, label))
+            for kind, label in KINDS
+            if self.design.relationships or _is_on_entity(kind)
+        ]
         return {
-            "kind": inputs.one_of("Kind", KINDS if self.design.relationships else KINDS[:-2]),
+            "kind": inputs.one_of("Kind", kinds),
             **subjects,
             "per_second": inputs.rate(),
             "name": inputs.Typed("Name", "Show a post"),
@@ -95,11 +54,15 @@ class NewOperation(Adder):
 
     def keys(self, changes: dict[str, Any]) -> dict[str, Any]:
         kind = changes["kind"]
-        changes.pop("relationship" if KEYS_OF_KIND[kind] else "entity")
+        changes.pop("relationship" if _is_on_entity(kind) else "entity")
         subject = indefinite(changes["entity"]) if "entity" in changes else changes["relationship"]
         taken = {operation.name for operation in self.design.operations}
         name = changes["name"] or unused(f"{kind.capitalize()} {subject}"[:190], taken)
-        return changes | {"name": name, "where": BY_ID if kind == "read" else ()}
+        totals = (operations.COUNT,) if kind == "aggregate" else ()
+        where: tuple[Condition, ...] = BY_ID if kind == "read" else ()
+        if kind == "upsert":
+            where = operations.naming_one(self.graph, changes["entity"])
+        return changes | {"name": name, "where": where, "totals": totals}
 
 
 class OperationEditor(Editor):
@@ -115,32 +78,43 @@ class OperationEditor(Editor):
             subject: _subjects(self.design)[subject],
             "description": inputs.prose(),
         }
-        if "limit" in KEYS_OF_KIND[operation.kind]:
-            found["limit"] = inputs.number("At most this many", "all that match")
-        if "fields" in KEYS_OF_KIND[operation.kind]:
-            label = {"read": "Fields read", "insert": "Fields written"}.get(operation.kind)
-            paths = field_paths(self.graph, operation.entity)
-            found["fields"] = _fields_input(label or "Fields changed", paths, operation)
+        if operation.kind == "read":
+            label = "Size of a page" if operation.paged else "At most this many"
+            found["limit"] = inputs.number(label, "all that match")
+            if operation.sort and operation.limit:
+                found["paged"] = inputs.flag("In pages", "Each answer has a cursor for the next.")
+        elif operation.group_by or operation.limit:
+            found["limit"] = inputs.number("At most this many", "all groups")
+        return found | self._field_inputs(operation)
+
+    def _field_inputs(self, operation: Operation) -> dict[str, forms.Field]:
+        keys, entity = KEYS_BY_KIND[operation.kind], operation.entity or ""
+        if "fields" not in keys:
+            return {}
+        label = {"read": "Fields read", "insert": "Fields written"}.get(operation.kind)
+        hint = "" if operation.increments else paths.NONE_IS_ALL
+        offered = paths.field_paths(self.graph, entity)
+        if "increments" in keys:
+            offered = [path for path in offered if not self.graph.is_identity(entity, path)]
+        found = {"fields": paths.ticks(label or "Fields changed", offered, operation.fields, hint)}
+        counters = paths.counters(self.graph, entity) if "increments" in keys else []
+        if counters or operation.increments:
+            hint = "The caller gives an amount to add, so that two at once both count."
+            found["increments"] = paths.ticks("Fields raised", counters, operation.increments, hint)
         return found
 
     def read(self) -> dict[str, Any]:
-        return super().read() | {"fields": _ticked(self.part)}
+        ticked = {key: paths.ticked(getattr(self.part, key)) for key in ("fields", "increments")}
+        return super().read() | ticked
 
     def write(self, changes: dict[str, Any]) -> Design:
-        operation = self.part
-        changes = _with_paths(operation, changes) | self._new_subject(changes.get("kind"))
-        kept = KEYS_OF_KIND[changes.get("kind", operation.kind)]
-        if changes.get("entity", operation.entity) != operation.entity:
-            kept = ("limit", "where") if operation.where == BY_ID else ("limit",)
-            kept = tuple(set(kept) & set(KEYS_OF_KIND[changes.get("kind", operation.kind)]))
-        lost = [key for key in KEYS_OF_KIND["read"] if key not in kept and getattr(operation, key)]
-        cleared = {key: Operation.model_fields[key].default for key in lost}
-        return super().write(changes | cleared | {"assumed": False})
+        changes = paths.as_paths(self.part, changes) | self._new_subject(changes.get("kind"))
+        return operations.update(self.design, self.part, **changes)
 
     def _new_subject(self, kind: str | None) -> dict[str, str | None]:
         """Linking is about a relationship and the rest about an entity: take the nearest one."""
         operation = self.part
-        if kind is None or bool(KEYS_OF_KIND[kind]) == bool(operation.entity):
+        if kind is None or _is_on_entity(kind) == bool(operation.entity):
             return {}
         if operation.entity is None:
             link = self.graph.relationships[operation.relationship]
@@ -148,81 +122,3 @@ class OperationEditor(Editor):
         if not (hops := self.graph.hops_from[operation.entity]):
             raise DesignError(f"{operation.entity} has no relationship to {kind}.", key="kind")
         return {"entity": None, "relationship": hops[0].name}
-
-
-def item_subject(item: Condition | Ordering | Include) -> str:
-    return inputs.packed([getattr(item, "field", None), item.relationship])
-
-
-def item_spot(operation: edits.TreePosition, at: str, subject: str) -> edits.TreePosition:
-    """The item at "with_.1.sort.0". Positions shift, so it must still be about `subject`."""
-    spot = operation
-    for key, index in re.findall(r"(where|sort|with_)\.([0-9]{1,4})", at):
-        if key not in vars(spot.part):
-            raise Gone
-        spot = spot.inner(key, int(index))
-    if spot is not operation and item_subject(spot.part) != subject:
-        raise Gone
-    return spot
-
-
-def put_item(operation: edits.TreePosition, spot: edits.TreePosition, part: Any) -> Design:
-    """`Spot.put`, and the operation is no longer an assumed one."""
-    return edits.update(spot.put(part), operation.part.id, assumed=False)
-
-
-class ItemEditor(Editor):
-    slug = "item"
-
-    @cached_property
-    def item(self) -> edits.TreePosition:
-        at, subject = self.address.get("at", ""), self.address.get("subject", "")
-        return item_spot(self.spot_of("operation"), at, subject)
-
-    @property
-    def part(self) -> Any:
-        return self.item.part
-
-    @property
-    def field_names(self) -> str:
-        return listed(".".join(as_path(field)) for field in self.part.fields)
-
-    def inputs(self) -> dict[str, forms.Field]:
-        item = self.part
-        if isinstance(item, Ordering):
-            ways = [("up", "ascending"), ("down", "descending")]
-            return {"direction": inputs.one_of("Direction", ways)}
-        if isinstance(item, Condition) and item.field:
-            ways = [
-                ("eq", "equals a value"),
-                ("in", "is one of several"),
-                ("range", "is in a range"),
-            ]
-            return {"op": inputs.one_of("Comparison", ways)}
-        if not isinstance(item, Include):
-            return {}
-        entity = self.spot.part.entity
-        for step in self.item.trail[1:]:
-            entity = (hop := self.graph.hop_of(entity, step.part)).other
-        found: dict[str, forms.Field] = {}
-        if hop.many or item.limit or item.count:
-            found = {
-                "limit": inputs.number("At most", "all"),
-                "count": inputs.flag("Only how many"),
-            }
-        if not item.count:
-            paths = field_paths(self.graph, entity, hop.relationship.fields)
-            found["fields"] = _fields_input("Fields", paths, item)
-        return found
-
-    def read(self) -> dict[str, Any]:
-        item = self.part
-        if isinstance(item, Ordering):
-            return {"direction": "down" if item.descending else "up"}
-        return super().read() | ({"fields": _ticked(item)} if isinstance(item, Include) else {})
-
-    def write(self, changes: dict[str, Any]) -> Design:
-        if "direction" in changes:
-            changes = {"descending": changes["direction"] == "down"}
-        item = changed(self.part, **_with_paths(self.part, changes))
-        return put_item(self.spot, self.item, item)

@@ -12,4 +12,5 @@ urlpatterns = [
     path("index/remove/", actions.remove_index, name="remove-index"),
     path("item/add/", actions.add_item, name="add-item"),
     path("item/remove/", actions.remove_item, name="remove-item"),
+    path("item/join/", actions.join_item, name="join-item"),
 ]

@@ -8,6 +8,7 @@ from designer.errors import DesignError, InputError
 from designer.web.access import Level, Opened, design_view
 from designer.web.editors import design, entities, fields, operations, relationships, storage
 from designer.web.editors.base import Editor, Unsaved
+from designer.web.editors.operation_items import ItemEditor
 from designer.web.responses import announce
 from designer.web.saving.conflicts import Conflict, seen_revision
 
@@ -19,7 +20,7 @@ EDITORS: dict[str, type[Editor]] = {
         entities.NewVariant, entities.VariantEditor, entities.DiscriminatorEditor,
         entities.NewShape, fields.NewField, fields.FieldEditor,
         relationships.NewRelationship, relationships.RelationshipEditor, relationships.PinEditor,
-        operations.NewOperation, operations.OperationEditor, operations.ItemEditor,
+        operations.NewOperation, operations.OperationEditor, ItemEditor,
         storage.OverrideEditor, storage.NewIndex,
     )
 }  # fmt: skip

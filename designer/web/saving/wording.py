@@ -20,6 +20,11 @@ _CALLED = {
     "where": "conditions",
     "sort": "sort keys",
     "with_": "related data",
+    "group_by": "groupings",
+    "increments": "fields raised",
+    "paged": "paging",
+    "value": "fixed value",
+    "unit": "period",
     "target": "database",
     "decisions": "locked decisions",
 }
@@ -32,6 +37,9 @@ _WITHIN = {
     "indexes": "an index of",
     "where": "a condition of",
     "with_": "the related data of",
+    "group_by": "a grouping of",
+    "totals": "a total of",
+    "sort": "a sort key of",
     "prices": "the prices of",
     "capacity": "the capacity of",
 }
@@ -130,7 +138,7 @@ def both_comments(theirs: str, mine: str) -> Sides:
 
 def _lost(loss: Difference) -> str:
     key = loss.keys[-1]
-    if key == "decisions" or (isinstance(loss.old, bool) and key != "default"):
+    if key == "decisions" or (isinstance(loss.old, bool) and key not in ("default", "value")):
         return _aspect(loss)
     text = _text(loss.old, key)
     value = text if isinstance(loss.old, int | float) else quoted(shortened(text))
