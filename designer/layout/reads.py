@@ -271,7 +271,7 @@ class Reads:
             if condition.field is not None:
                 note(entity, condition, self._term(entity, condition.path))
             elif carried := self._carried_id(entity, condition):
-                terms["equal" if carried[1].op == "eq" else "among"].append(carried[0])
+                terms[carried[1].op].append(carried[0])
             elif condition.relationship and self._is_inline(entity, condition):
                 hop = self.graph.hop_of(entity, condition)
                 embeds = self.documents.holding(hop).kind == "embed"
