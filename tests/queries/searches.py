@@ -69,6 +69,7 @@ def searching_design(*only):
             group_by=[{"field": "state"}],
             totals=[{"name": "n", "of": "count"}],
         ),
+        read("pages by words", TENANT, TEXT, sort=NEWEST, limit=2, paged=True),
         read("all around", NEAR, along=[TENANT]),
         read("alike", {"field": ["meta", "look"], "op": "similar"}, limit=2, along=[TENANT]),
     ]

@@ -28,7 +28,7 @@ from tests.queries.searches import (
 from tests.support.cosmos import fresh_database as fresh_cosmos_database
 from tests.support.exports import create_collections
 from tests.support.mongodb import fresh_database
-from tests.support.sketch import NEWEST, design, entity, field, operation
+from tests.support.sketch import NEWEST, design, entity, field, link, operation
 
 POINT = {"type": "Point", "coordinates": [5, 50]}
 
@@ -90,6 +90,25 @@ def test_in_a_shared_collection_and_for_azure(mongo):
     together = {"mongodb": {name: {"collection": "all"} for name in ("Note", "Memo")}}
     on_mongodb(mongo, [advise(design(entities, [], reads, overrides=together))])
     on_mongodb(mongo, [advise(design(entities, [], reads[1:2]), "mongodb-ru")])
+
+
+@pytest.mark.slow
+def test_a_tenant_that_is_a_grandparent(mongo, cosmos):
+    """A secondary index by tenant or state would have no search index."""
+    tenant = {"relationship": "note", "where": [TENANT]}
+    reads = [
+        operation("read", "Note", 500, f"{one['op']} {at}", where=[by, one], limit=2)
+        for one in (TEXT, NEAR, SIMILAR)
+        for at, by in enumerate((tenant, {"field": "label"}))
+    ]
+    entities = ["Tenant", entity("Doc", 10**6), entity("Note", 10**8, fields=FIELDS)]
+    links = [link("Tenant", "Doc", 100, name="tenant"), link("Doc", "Note", 100)]
+    indexed = {"cosmos": {"Note": {"secondary_indexes": ["label"]}}}
+    sketch = design(entities, links, reads, overrides=indexed)
+    advice = advise(sketch, "cosmos")
+    assert not any(step.secondary for steps in advice.layout.steps.values() for step in steps)
+    on_cosmos(cosmos, [advice])
+    on_mongodb(mongo, [advise(sketch, "mongodb")])
 
 
 def test_words_are_whole_in_their_own_field_and_never_commands(mongo_database):
