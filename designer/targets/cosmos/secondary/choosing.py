@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from designer.design.operations import Operation
+from designer.design.searches import search_in
 from designer.layout.documents import Documents
 from designer.layout.lookups import stored_path
 from designer.layout.model import Collection, Layout, Place
@@ -18,7 +19,9 @@ def with_secondary_indexes(layout: Layout) -> Layout:
     """The layout with every index that is worth a look, and with the steps of those in use."""
     searches: dict[Collection, list[Search]] = defaultdict(list)
     for operation in layout.design.operations:
-        for step in layout.steps[operation.name] if operation.kind == "read" else ():
+        # An index has none of its source's text, spatial or vector indexes.
+        can_use_one = operation.kind == "read" and not search_in(operation.where)
+        for step in layout.steps[operation.name] if can_use_one else ():
             for slot in () if step.routed else given_values(layout.documents, step):
                 searches[layout.collection_of(step.store)].append(Search(operation, step, slot))
     steps, options = dict(layout.steps), []

@@ -33,7 +33,7 @@ def key_slot(documents: Documents, root: Node, name: str) -> Slot | None:
 def given_values(documents: Documents, step: Step) -> list[Slot]:
     """There are none where the search needs the item's id or a computed property."""
     lookup, entity = step.lookup, step.entity
-    if lookup is None or step.search or step.store != entity or documents.home(entity):
+    if lookup is None or step.store != entity or documents.home(entity):
         return []
     root = documents.document(entity)
     paths = {term: locate(documents, entity, term) for term in lookup.terms}
