@@ -18,6 +18,7 @@ from designer.targets.cosmos.queries.source import CosmosBody, strings
 # Every number, and every date or UUID as text, lies between these.
 NUMBERS = ("-float_info.max", "float_info.max")
 ASCII = ('""', '"~"')
+LONGEST_TERM = 80
 
 
 # How a value stands to a cursor's, in the order of a sort: what is missing comes first.
@@ -171,12 +172,24 @@ class Sql:
             # The opposite of letting too much through would lose records. Python decides alone.
             return []
         was, self._is_in_option = self._is_in_option, True
-        options = [self.terms(alias, option) or ["true"] for option in check.options]
+        options = [text for option in check.options for text in self._options(alias, option)]
         self._is_in_option = was
-        joined = (f"({' AND '.join(terms)})" if terms[1:] else terms[0] for terms in options)
-        passes = f"({' OR '.join(joined)})"
+        passes = f"({' OR '.join(options)})"
+        if len(passes) > LONGEST_TERM:
+            passes = "(\n" + indent("\nOR ".join(options), "    ") + "\n)"
         # A test of what is missing is undefined, and so is its opposite.
         return [f"NOT ({passes} ?? false)" if check.negative else passes]
+
+    def _options(self, alias: str, checks: Sequence[Check]) -> list[str]:
+        """To be joined by OR, with no brackets around what is itself so joined."""
+        match checks:
+            case [Either(options, False)]:
+                return [text for option in options for text in self._options(alias, option)]
+            case [Compare(path, "missing")]:
+                place = property_of(alias, path)
+                return [f"NOT IS_DEFINED({place})", f"IS_NULL({place})"]
+        terms = self.terms(alias, checks) or ["true"]
+        return [f"({' AND '.join(terms)})" if terms[1:] else terms[0]]
 
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"

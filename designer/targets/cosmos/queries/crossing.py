@@ -363,7 +363,7 @@ def _positive(f: CosmosBody, entity: str, tests: Sequence[Test]) -> list[Check]:
         up = carried.way[0]
         named = next(filter(None, (_names_ancestor(test, [up]) for test in tests)), None)
         if named and named[0].op == "eq" and named[1]:
-            parent = fetch(f, End(up.other, named[0].parameters[0]), label_of(f, up))
+            parent = fetch(f, End(up.other, _operands(f, named[0])[0]), label_of(f, up))
             checks += _same_ancestor(f, f.graph.back(up), parent)
     return checks
 

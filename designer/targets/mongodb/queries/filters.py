@@ -140,7 +140,11 @@ def shifted(clauses: Iterable[Clause], levels: int) -> list[Clause]:
 
 
 def either(options: Iterable[Sequence[Clause]], *, negative: bool = False) -> Clause:
-    return Clause((), exact=False, options=tuple(map(tuple, options)), negative=negative)
+    flat: list[tuple[Clause, ...]] = []
+    for first, *rest in options:
+        is_choice = first.options and not (first.negative or rest)
+        flat += first.options if is_choice else [(first, *rest)]
+    return Clause((), exact=False, options=tuple(flat), negative=negative)
 
 
 def inside(name: str, clauses: Sequence[Clause], *, many: bool) -> list[Clause]:
