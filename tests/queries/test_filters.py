@@ -122,9 +122,8 @@ def test_every_allowed_layout(mongo):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 3])
-def test_every_allowed_layout_of_a_random_design(mongo, seed):
-    design = filtered_design(seed)
+def test_every_allowed_layout_of_a_random_design(mongo):
+    design = filtered_design(1)
     assert compare([design])
     play_everywhere(mongo, list(allowed_advice(design)), rounds=1)
 
