@@ -10,7 +10,7 @@ from designer.design.upserts import halves
 from designer.layout import effects as e
 from designer.layout import upserts
 from designer.layout.documents import Documents
-from designer.layout.planning import deeper, plan_write
+from designer.layout.planning import PricedLevels, plan_write
 from designer.layout.planning.refusing import series_of
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.reads import ID_BYTES, Reads
@@ -18,10 +18,6 @@ from designer.layout.routes import Route
 from designer.layout.searches import words_indexed
 from designer.layout.selectivity import matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
-
-# A cascade is priced this many times round a ring, and no deeper after this many levels in all.
-CASCADE_ROUNDS = 3
-CASCADE_LEVELS = 40
 
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
@@ -54,7 +50,7 @@ class _Scene(NamedTuple):
     ends: dict[Hop, _Records]
     links: float = 0
     fields: tuple[str, ...] = ()
-    cascades: tuple[Hop, ...] = ()
+    level: int = 0
 
 
 class _Writes:
@@ -62,7 +58,7 @@ class _Writes:
         self.documents, self.graph = documents, documents.graph
         self.reads = Reads(documents)
         self.steps = self.reads.steps
-        self._levels = 0
+        self._levels = PricedLevels(documents)
         # Whether a transaction is needed even for one request; and on a target that has few.
         self._is_spread = self._is_move = False
 
@@ -153,11 +149,9 @@ class _Writes:
                 self._write("update", scene.ends[hop], "lock", hop, values=0, flat=True)
             case e.Restrict(hop, way):
                 self._look_for_children(hop, way, subject.number)
-            case e.Deeper(hop):
-                self._levels += 1
-                if scene.cascades.count(hop) < CASCADE_ROUNDS and self._levels <= CASCADE_LEVELS:
-                    inner = scene._replace(cascades=(*scene.cascades, hop))
-                    self._price(deeper(self.documents, effect), inner)
+            case e.Deeper():
+                inner = scene._replace(level=scene.level + 1)
+                self._follow(self._levels.next(effect, scene.level), inner)
             case e.Refuse():
                 pass
             case _:
@@ -200,7 +194,7 @@ class _Writes:
             others = others._replace(documents=subject.documents, lookup=subject.lookup)
         if reads:
             others = self._read(others, "related")
-        return _Scene(subject, {hop: subject, back: others}, links, cascades=scene.cascades)
+        return _Scene(subject, {hop: subject, back: others}, links, level=scene.level)
 
     def _read(self, records: _Records, purpose: Purpose) -> _Records:
         lookup, entity = records.lookup, records.entity

@@ -7,9 +7,9 @@ from designer.design.upserts import halves
 from designer.layout.documents import Documents
 from designer.layout.effects import Deeper, Effect, Effects
 from designer.layout.planning import deletes, inserts, links, updates
-from designer.layout.planning.deletes import deeper
+from designer.layout.planning.deletes import PricedLevels, deeper
 
-__all__ = ["deeper", "every_effect", "plan_write"]
+__all__ = ["PricedLevels", "deeper", "every_effect", "plan_write"]
 
 _PLANNERS = {
     "insert": inserts.insert,

@@ -1,5 +1,6 @@
 """A delete: first whether anything forbids it, then the records, then what pointed at them."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from designer.design.graph import Hop
@@ -28,6 +29,11 @@ from designer.text import indefinite, plural, quoted
 
 # A cascade is planned in place this many relationships deep, and from there a level at a time.
 DEPTH_IN_PLACE = 2
+# Below the first level, so is an entity with more relationships than this.
+HOPS_IN_PLACE = 6
+# A cascade is priced this many levels further, and over this many relationships in all.
+PRICED_LEVELS = 3
+PRICED_HOPS = 60
 
 Along = tuple[Include, ...]
 
@@ -57,6 +63,20 @@ def deeper(documents: Documents, effect: Deeper) -> Cascade | Across:
     if effect.checking:
         return Across(hop, effect.way, True, _checking(documents, hop.other, ()))
     return _cascade(documents, hop, effect.way, (), DEPTH_IN_PLACE)
+
+
+class PricedLevels:
+    """The further levels of one cascade, until there have been enough to price it."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._hops: Counter[bool] = Counter()
+
+    def next(self, effect: Deeper, level: int) -> Effects:
+        if level >= PRICED_LEVELS or self._hops[effect.checking] >= PRICED_HOPS:
+            return ()
+        self._hops[effect.checking] += len(self._documents.graph.hops_from[effect.hop.other])
+        return (deeper(self._documents, effect),)
 
 
 def _needs_reading(effects: Effects) -> bool:
@@ -136,8 +156,9 @@ def _removing(
 
 def _cascading(documents: Documents, hop: Hop, along: Along, depth: int) -> Iterator[Effect]:
     way = _way_down(documents, hop)
-    is_deep = depth >= DEPTH_IN_PLACE or hop.other == hop.source
-    is_last = len(documents.graph.hops_from[hop.other]) == 1
+    onward = len(documents.graph.hops_from[hop.other])
+    is_deep = depth >= (1 if onward > HOPS_IN_PLACE else DEPTH_IN_PLACE) or hop.other == hop.source
+    is_last = onward == 1
     if is_deep and not (is_last or along or way is Route.INSIDE):
         yield Deeper(hop, way, checking=False)
     elif (cascade := _cascade(documents, hop, way, along, depth + 1)).then:

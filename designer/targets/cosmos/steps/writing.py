@@ -8,12 +8,11 @@ from designer.design.graph import Hop
 from designer.design.operations import Operation
 from designer.layout import effects as e
 from designer.layout.documents import Documents
-from designer.layout.planning import deeper, plan_write
+from designer.layout.planning import PricedLevels, plan_write
 from designer.layout.planning.upkeep import gaining, holds_links, is_repeated
 from designer.layout.routes import Route, route_from_id
 from designer.layout.selectivity import is_by_id, matches
 from designer.layout.steps import Action, Lookup, Purpose, Step, Term
-from designer.layout.writes import CASCADE_LEVELS, CASCADE_ROUNDS
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.finding import Finder, Records
 from designer.targets.cosmos.steps.tally import Items
@@ -27,7 +26,7 @@ class PricedScene(NamedTuple):
     ends: dict[Hop, Records]
     ahead: bool = False
     is_deleting: bool = False
-    cascades: tuple[Hop, ...] = ()
+    level: int = 0
 
 
 class WriteSteps:
@@ -37,7 +36,7 @@ class WriteSteps:
         self.documents, self.graph, self._at_worst = documents, documents.graph, at_worst
         self.finder = finder = Finder(documents, at_worst=at_worst)
         self.reads, self.tally, self.later = finder.reads, finder.tally, finder.later
-        self._levels = 0
+        self._levels = PricedLevels(documents)
         self.has_late_part = False
 
     def of(self, operation: Operation) -> list[Step]:
@@ -145,11 +144,9 @@ class WriteSteps:
                     self.finder.reach(subject, hop, way)
                 else:
                     self.finder.in_hand(subject)
-            case e.Deeper(hop):
-                self._levels += 1
-                if scene.cascades.count(hop) < CASCADE_ROUNDS and self._levels <= CASCADE_LEVELS:
-                    inner = scene._replace(cascades=(*scene.cascades, hop))
-                    self._price(deeper(self.documents, effect), inner)
+            case e.Deeper():
+                inner = scene._replace(level=scene.level + 1)
+                self._follow(self._levels.next(effect, scene.level), inner)
             case e.TidyBuckets() | e.LockRecords() | e.Refuse():
                 pass
             case _:
