@@ -179,7 +179,8 @@ class _Lister:
                     ".".join(path),
                     {"field": path} | ({"descending": True} if kind == "date" else {}),
                 )
-        yield from self._hops(place, Ordering, many=True)
+        if place.via or not self.operation.paged:
+            yield from self._hops(place, Ordering, many=True)
 
     def _groups(self, place: Place) -> Iterator[Offer]:
         for path, kind in self._paths(place):
