@@ -33,6 +33,8 @@ LEAST_RATES = {
     "kb_written": 0.002,
     "keys_written": 0.02,
 }
+# In the newer engine, a debug build of mongod spills every $group to disk. A release does not.
+NO_SPILLING = ("--setParameter", "internalQueryFrameworkControl=forceClassicEngine")
 # These need data larger than memory, so no run here can fit them.
 UNFITTED = ("cache_misses", "kb_from_disk")
 
@@ -128,7 +130,7 @@ def main(argv=()):
     paths = sorted((SUITE / ("fitted" if arguments.fit else "unfitted")).glob("*.design.json"))
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        uri = arguments.uri or stack.enter_context(replica_set(folder))
+        uri = arguments.uri or stack.enter_context(replica_set(folder, "rs0", *NO_SPILLING))
         results = [run(path, uri, Budget(seconds=arguments.seconds)) for path in paths]
     if arguments.save:
         arguments.save.write_text(json.dumps(results))

@@ -16,6 +16,7 @@ from tests.queries.filter_workloads import messages_design
 from tests.queries.javascript import compile_typescript
 from tests.queries.layouts import allowed_advice, script_for, wire_of
 from tests.queries.reference import Ranked, Refused
+from tests.queries.totals import invoicing
 from tests.queries.workloads import awkward_design, busy_design, with_workload
 from tests.support.exports import RECURSIVE, named_design, write
 
@@ -25,7 +26,7 @@ TARGETS = ("mongodb", "cosmos")
 
 def hard_designs():
     typed = [with_workload(named_design(name), 0, 20) for name in ("every-type", RECURSIVE[1])]
-    return [awkward_design(), *typed, *CORNERS, messages_design()]
+    return [awkward_design(), *typed, *CORNERS, messages_design(), invoicing()]
 
 
 def exports(target, seeds):
@@ -64,7 +65,7 @@ def unranked(expected):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_reference_s_arguments_and_answers_have_the_declared_types(target):
-    designs = [named_design("shop"), *hard_designs()[:2]]
+    designs = [named_design("shop"), invoicing(), *hard_designs()[:2]]
     for design in (*designs, *(busy_design(seed, target=target) for seed in range(4))):
         export, names = Export(advise(design, target)), {}
         exec(export.files["queries/queries.py"].text(), names)
