@@ -2,21 +2,11 @@
 
 from collections.abc import Iterator
 
-from designer.design.graph import Hop
 from designer.findings import Finding, Subject
 from designer.layout.effects import Refuse, Restrict
 from designer.layout.model import Layout
 from designer.layout.planning import every_effect, plan_write, refusing
 from designer.text import quoted
-
-
-def cannot_stand_alone(layout: Layout, up: Hop) -> str | None:
-    return refusing.cannot_stand_alone(layout.documents, up)
-
-
-def cannot_be_left(layout: Layout, down: Hop) -> str | None:
-    refusal = refusing.left_by_delete(layout.documents, down)
-    return refusal.message if refusal else None
 
 
 def findings(layout: Layout) -> Iterator[Finding]:

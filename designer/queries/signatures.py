@@ -29,6 +29,7 @@ from designer.text import plural_in_names
 _GLOBALS = frozenset(
     {"re", "datetime", "partial", "wraps", "map", "filter", "repr", "type", "abs", "object"}
     | {"console", "process", "require", "module", "printjson", "json_util", "chr", "ord"}
+    | {"suppress", "urlsafe_b64decode", "urlsafe_b64encode"}
 )
 
 
