@@ -35,7 +35,7 @@ def test_the_worked_example():
     )
     assert f"at {subset.flips('comments')[0].per_second:g} a second" in PAGE
     assert "17 values × " in PAGE
-    assert "17 values rebuilt" in subset.operations["Add"].steps[-1].working
+    assert "17 values rebuilt" in subset.operations["Add"].steps[-2].working
 
 
 def test_the_rates():

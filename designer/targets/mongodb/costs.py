@@ -23,7 +23,6 @@ class Work(NamedTuple):
     values_rewritten: float = 0
     kb_written: float = 0
     keys_written: float = 0
-    commits: float = 0
     cache_misses: float = 0
     kb_from_disk: float = 0
 
@@ -44,7 +43,6 @@ RATES = Work(
     values_rewritten=0.0032,
     kb_written=0.0025,
     keys_written=0.021,
-    commits=1,
     cache_misses=0.65,
     kb_from_disk=0.014,
 )
@@ -79,7 +77,7 @@ def share_missed(wanted: float) -> float:
 
 def work(step: Step, documents: Documents) -> Work:
     if step.action == "commit":
-        return Work(requests=step.requests, commits=step.requests)
+        return Work(requests=step.requests)
     kb = step.documents * step.size / 1000
     inserted = step.documents * (step.action == "insert")
     missed = miss_share(step, documents)
