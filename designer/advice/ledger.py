@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from math import fsum
+from math import fsum, inf
 from typing import NamedTuple
 
 from designer.advice.memory import Memory, Price
@@ -16,12 +16,23 @@ from designer.layout.fingerprints import Fingerprint, fingerprint, in_any_order
 from designer.layout.keys import OWN_ID, Key
 from designer.layout.writes import plan
 
+# A sum of costs is off by less than this share of it.
+ROUNDING = 1e-12
+
 
 class LedgerLine(NamedTuple):
     """An operation or, without one, keeping one kind of document."""
 
     operation: Operation | None
     subject: Store | None
+
+    @property
+    def label(self) -> tuple[str, str]:
+        """Unlike its number, the same in every revision."""
+        if self.operation is not None:
+            return "operation", self.operation.name
+        assert self.subject is not None
+        return self.subject.key if isinstance(self.subject, Hop) else ("entity", self.subject)
 
 
 class Receipt(NamedTuple):
@@ -79,6 +90,7 @@ class Ledger:
         self.spoiled: set[Input] = set()
         named = documents.catalog.fingerprints.operations
         self._names = [fingerprint(op and named[op.name], subject) for op, subject in self.lines]
+        self._labels = [line.label for line in self.lines]
         self.readers = Readers(self._names)
         self._rates = [operation.per_second if operation else 1 for operation, _ in self.lines]
         self._prices = [
@@ -108,17 +120,35 @@ class Ledger:
             self.readers.move(number, old.inputs, price.read.inputs)
 
     def reprice(
-        self, stale: set[Input], name: str = "", before: Choice | Key | None = None
+        self,
+        stale: set[Input],
+        name: str = "",
+        before: Choice | Key | None = None,
+        ceiling: float = inf,
     ) -> Receipt:
-        """After the documents changed. `name` and `before` say how to change them back."""
+        """After the documents changed. `name` and `before` say how to change them back.
+
+        Once the change is sure to be above the `ceiling`, even if the lines still to be priced
+        were free, it counts as infinite and is only good to be undone.
+        """
         receipt = Receipt(name, before, {}, {}, self.total)
         if self._trial is not None:
             self._trial.append(receipt)
         memo, undecided, costs = self.memory.prices, self.undecided, self.costs
         self.spoiled |= stale
-        for number in sorted(set().union(*map(self.readers.lines.__getitem__, stale))):
+        numbers = sorted(set().union(*map(self.readers.lines.__getitem__, stale)))
+        memo.used.update(map(self._prices.__getitem__, numbers))
+        room = ceiling + fsum(map(costs.__getitem__, numbers)) * (1 + ROUNDING)
+        if ceiling < inf:
+            # The dearest first, since they settle it soonest.
+            numbers.sort(key=self._labels.__getitem__)
+            numbers.sort(key=costs.__getitem__, reverse=True)
+        for number in numbers:
+            if room < 0:
+                receipt.costs[number] = costs[number]
+                self.total = costs[number] = inf
+                break
             price = self._prices[number]
-            memo.used.add(price)
             # A line that reads an undecided input is priced once that is decided.
             is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             if not is_free:
@@ -127,6 +157,7 @@ class Ledger:
                 self._set_price(number, price)
                 is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             cost = 0 if is_free else price.value * self._rates[number]
+            room -= cost
             if cost != costs[number]:
                 receipt.costs[number] = costs[number]
                 self.total += cost - costs[number]
@@ -134,11 +165,15 @@ class Ledger:
         return receipt
 
     def choose(
-        self, relationship: str, choice: Choice | None, also: Iterable[Input] = ()
+        self,
+        relationship: str,
+        choice: Choice | None,
+        also: Iterable[Input] = (),
+        ceiling: float = inf,
     ) -> Receipt:
         before = self.documents.choices.get(relationship)
         stale = self.documents.choose(relationship, choice)
-        return self.reprice(stale.union(also), relationship, before)
+        return self.reprice(stale.union(also), relationship, before, ceiling)
 
     def settle(self, choices: Mapping[str, Choice]) -> None:
         """Makes choices that may only be possible together."""

@@ -148,8 +148,9 @@ def _best_alone(problem: Problem, names: Sequence[str]) -> Verdict:
     for option in problem.worth_trying(name):
         if option is current or problem.conflict(name, option.choice):
             continue
-        receipt = ledger.choose(name, option.choice)
-        score = ledger.change(receipt) + problem.hurdle(name, option)
+        hurdle = problem.hurdle(name, option)
+        receipt = ledger.choose(name, option.choice, ceiling=lowest - hurdle)
+        score = ledger.change(receipt) + hurdle
         if score < lowest and problem.overflow(name) is None:
             best, lowest = (problem.options[name].index(option),), score
         ledger.undo(receipt)
@@ -229,7 +230,8 @@ class _Tree:
             if hopeless or problem.conflict(name, option.choice):
                 continue
             ledger.undecided = self.undecided[depth + 1]
-            receipt = ledger.choose(name, option.choice, self.undecided[depth] - ledger.undecided)
+            decided = self.undecided[depth] - ledger.undecided
+            receipt = ledger.choose(name, option.choice, decided, self._lowest - score - hurdle)
             bound = score + hurdle + ledger.change(receipt)
             if bound < self._lowest and problem.overflow(name) is None:
                 self.extend([*chosen, option], bound)

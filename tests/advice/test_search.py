@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from itertools import count, product
-from math import prod
+from math import inf, prod
 
 import pytest
 
@@ -155,3 +155,21 @@ def test_a_trial_that_raises_leaves_the_advice_as_it_was(target, recalls, monkey
             with suppress(MemoryError):
                 advice.keys(collection)
     assert explained(advice) == explained(fresh)
+
+
+def test_a_trial_is_given_up_only_above_its_ceiling():
+    given_up = 0
+    for problem in map(small_problem, range(30)):
+        ledger, costs = problem.ledger, problem.ledger.costs.copy()
+        for name, options in problem.options.items():
+            for choice in (o.choice for o in options if not problem.conflict(name, o.choice)):
+                with ledger.trial():
+                    change = ledger.change(ledger.choose(name, choice))
+                with ledger.trial():
+                    assert ledger.change(ledger.choose(name, choice, ceiling=change)) == change
+                with ledger.trial():
+                    found = ledger.change(ledger.choose(name, choice, ceiling=change / 2))
+                assert found == change or (change > 0 and found == inf)
+                given_up += found == inf
+                assert ledger.costs == costs
+    assert given_up
