@@ -133,11 +133,13 @@ def step_sentence(layout: Layout, step: Step) -> str:
     elif not step.writes:
         by_id = step.lookup is not None and any(not t.path and not t.hop for t in step.lookup.equal)
         verb = "Scan" if step.scan else "Fetch" if by_id else "Find"
+        if not step.documents and step.entity and not step.scan:
+            verb, records = "Look for", plural(step.entity)
         why = {
             "main": ", to add up" if step.grouped else "",
             "related": ", to add up" if step.grouped else "",
             "check": ", to check and copy from" if _is_copied(layout, step) else ", to check",
-            "copies": ", to copy from",
+            "copies": ", to keep the copies up to date",
             "subset": ", to refill the subset",
             "cleanup": ", to see if any is left",
             "shard key": ", to learn the shard key",
