@@ -41,3 +41,8 @@ class Scope:
     def new(self, name: str) -> str:
         text = identifier(name, self.case)
         return unused(f"{text}_" if text in self._reserved else text, self._taken)
+
+    def copy(self) -> "Scope":
+        twin = Scope(self.case, self._reserved)
+        twin._taken |= self._taken
+        return twin

@@ -9,6 +9,7 @@ from typing import NamedTuple
 WIDTH = 100
 # Controls, line separators, lone surrogates, and marks that reorder the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 class Code(str):
@@ -57,7 +58,7 @@ class Syntax(NamedTuple):
 
 def string(text: str) -> str:
     """A double-quoted string that means the same in JSON, JavaScript and Python."""
-    return _UNSAFE.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return _UNSAFE.sub(lambda mark: f"\\u{ord(mark[0]):04x}", _ENCODER.encode(text))
 
 
 def plain_line(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Literal
 
@@ -54,7 +53,7 @@ class Body:
     @contextmanager
     def temporary(self) -> Iterator[None]:
         """Names taken inside, as in a comprehension, are free again afterwards."""
-        scope = deepcopy(self._scope)
+        scope = self._scope.copy()
         yield
         self._scope = scope
 

@@ -23,6 +23,7 @@ _BINDING = (
     (ast.Lambda,), (ast.IfExp,), (ast.Or,), (ast.And,), (ast.Not,), (ast.Compare,),
     (ast.BitOr,), (ast.Add, ast.Sub), (ast.Mult,), (ast.USub,),
 )  # fmt: skip
+_RANKS: dict[type, int] = {kind: rank for rank, kinds in enumerate(_BINDING) for kind in kinds}
 TIGHTEST = len(_BINDING)
 _EMPTY = {"None": "Any", "[]": "list[Any]", "{}": "dict[Any, Any]"}
 _PIECES = textwrap.TextWrapper(
@@ -31,8 +32,7 @@ _PIECES = textwrap.TextWrapper(
 
 
 def binding(node: ast.expr) -> int:
-    kind = type(getattr(node, "op", node))
-    return next((rank for rank, kinds in enumerate(_BINDING) if kind in kinds), TIGHTEST)
+    return _RANKS.get(type(getattr(node, "op", node)), TIGHTEST)
 
 
 class PythonPrinter(Printer):
@@ -209,8 +209,8 @@ class PythonPrinter(Printer):
     def _argument(self, node: ast.expr) -> Text:
         """A long message is cut into strings that stand one below the other."""
         match node:
-            case ast.Constant(str(text)) if len(pieces := _PIECES.wrap(text)) > 1:
-                return Chain([_quoted(piece) for piece in pieces], whole=_quoted(text))
+            case ast.Constant(str(text)) if len(text) > _PIECES.width:
+                return Chain([_quoted(piece) for piece in _PIECES.wrap(text)], whole=_quoted(text))
         return self.text(node)
 
     def _chain(

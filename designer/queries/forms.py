@@ -86,9 +86,10 @@ class SignatureForms:
         if any(_unnamed(other) != _unnamed(first) for other in others):
             return _or_none(ANYTHING)
         value = _held_by(self._declared(entity, first), entity, name)
-        if first in self.graph.identity(entity):
+        if any(one.name == name for one in self.graph.identity(entity)):
             return replace(value, nullable=False)
-        return value if first in self.graph.fields(entity) else _or_none(value)
+        is_common = any(one.name == name for one in self.graph.fields(entity))
+        return value if is_common else _or_none(value)
 
     def _link_field(self, hop: Hop, name: str) -> ValueForm:
         return self._declared(hop.name, next(f for f in hop.relationship.fields if f.name == name))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 
 from designer.exports.identifiers import Scope
 from designer.exports.literals import string
@@ -55,12 +56,12 @@ class Module:
     def helper(self, key: Hashable, label: str, write: Callable[[str], Definition]) -> str:
         """The name of a helper. `write(name)` defines it, and may call it."""
         if key not in self._names:
-            known = dict(self._names)
+            known = len(self._names)
             self._names[key] = name = f"_{self._scope.new(label)}"
             try:
                 self.helpers[name] = write(name)
             except Unsupported:
-                self._names = known
+                self._names = dict(islice(self._names.items(), known))
                 raise
         return self._names[key]
 
