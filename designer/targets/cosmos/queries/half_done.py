@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from designer.exports.readme import escaped
 from designer.layout.model import Layout
 from designer.layout.selectivity import is_by_id
+from designer.layout.steps import Step
 from designer.queries.signatures import Signature, signatures
 from designer.targets.cosmos.queries.assembly import function_name
 from designer.targets.cosmos.steps import WriteSteps
@@ -39,11 +40,15 @@ def _unfinished(signature: Signature) -> str:
 
 
 def _row(layout: Layout, signature: Signature) -> str | None:
-    operation, steps = signature.operation, WriteSteps(layout.documents, at_worst=True)
-    steps.of(operation)
-    jobs = [step for step in steps.later if step.writes]
-    upkeep = [items.step for items in steps.tally.apart if items.step]
-    seen = [] if steps.tally.is_one_batch else [_unfinished(signature)]
+    operation, jobs, upkeep = signature.operation, list[Step](), list[Step]()
+    is_raised_later = signature.halves is not None and operation.increments
+    seen = [f"the new {operation.entity} with its amounts at 0"] if is_raised_later else []
+    for part in signature.halves or [signature]:
+        steps = WriteSteps(layout.documents, at_worst=True)
+        steps.of(part.operation)
+        jobs += (step for step in steps.later if step.writes)
+        upkeep += (items.step for items in steps.tally.apart if items.step)
+        seen += [] if steps.tally.is_one_batch else [_unfinished(part)]
     if holders := dict.fromkeys(plural(step.entity) for step in upkeep + jobs):
         seen.append(f"{listed(list(holders))} whose copies, counts or ids lag behind")
     if not seen:
@@ -58,6 +63,11 @@ def _row(layout: Layout, signature: Signature) -> str | None:
         remedy += (
             "" if is_by_id(layout.graph, entity, operation.conditions) else ", then run `repair`"
         )
+    elif operation.kind == "upsert" and (upkeep or jobs):
+        # A second call finds the record, and so does not take up its insert.
+        remedy += ", then run `repair`"
+    if operation.increments:
+        remedy += ". An amount that was already added is then added twice"
     sentence = escaped("; ".join(seen))
     return f"| `{function_name(signature)}` | {sentence[0].upper()}{sentence[1:]} | {remedy} |"
 
