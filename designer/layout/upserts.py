@@ -1,6 +1,7 @@
 """How an upsert's two halves are put together under a layout."""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Literal
 
 from designer.design.operations import Operation
@@ -40,8 +41,15 @@ def steps(
     commit = [Step("commit", update[0].store, "", 0, 0, "transaction")] if scope == "any" else []
     if way == "together":
         return [*update, *map(_seldom, insert), *commit]
-    creating = [*insert, *update] if scope == "partition" else [*update, *insert, *commit]
-    return [*update, *map(_seldom, creating)]
+    tried = _looking(upsert.entity or "", update) if scope == "partition" else update
+    return [*update, *map(_seldom, [*tried, *insert, *commit])]
+
+
+def _looking(entity: str, update: list[Step]) -> list[Step]:
+    """What an update takes to find that there is no such record."""
+    reads = list(takewhile(lambda step: not step.writes, update))
+    found_at = (at for at, step in enumerate(reads, 1) if step.entity == entity)
+    return reads[: next(found_at, 0)]
 
 
 def _seldom(step: Step) -> Step:

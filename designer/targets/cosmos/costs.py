@@ -166,7 +166,10 @@ def passed_over(step: Step, documents: Documents) -> float:
 
 def _queries(step: Step, partitions: float) -> float:
     """Routed lookups go one to a partition; unrouted ones share a query if they can."""
-    return max(step.lookups, 1) if step.routed else step.requests * partitions
+    if not step.routed:
+        return step.requests * partitions
+    # Under one request is a step that only some calls take.
+    return max(step.lookups, min(step.requests, 1))
 
 
 def _loading(step: Step) -> float:
