@@ -15,6 +15,7 @@ from designer.targets.cosmos import (
     indexing,
     lengths,
     limits,
+    raised_keys,
     searching,
     throughput,
 )
@@ -40,6 +41,7 @@ def findings(layout: Layout) -> Iterator[Finding]:
         yield from _of_container(layout, container)
     yield from _atomicity(layout)
     yield from refusals.findings(layout)
+    yield from raised_keys.findings(layout)
     yield from _cross_partition(layout)
     yield from _secondary_indexes(layout)
     yield from _orders_lost_in_text(layout)

@@ -9,6 +9,7 @@ from designer.programs.tree import Assign, Comment
 from designer.queries.searches import refuse_impossible
 from designer.queries.signatures import Signature, signatures
 from designer.queries.source import Unsupported, call, mapping
+from designer.targets.cosmos import raised_keys
 from designer.targets.cosmos.queries import effects, feed, reads, upserts
 from designer.targets.cosmos.queries.source import (
     DECORATOR,
@@ -46,6 +47,8 @@ def _function(module: Module, signature: Signature) -> Definition:
     is_retried = operation.writes and signature.halves is None
     try:
         refuse_impossible(module.layout, operation)
+        if problem := raised_keys.refusal(module.layout, operation):
+            raise Unsupported(problem)
         if signature.halves is not None:
             upserts.upsert(f, signature, signature.halves)
         else:
