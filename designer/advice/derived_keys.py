@@ -67,7 +67,9 @@ def strain(catalog: Catalog, entity: str, key: Key | None = None) -> Strain:
     size = catalog.own(entity, top=True, needs_id=True).size.typical
     writes = demand.operations(entity, "insert", "update", "delete")
     # Replacing an item costs twice as much as creating it.
-    rate = sum(write.per_second * (2 if write.kind == "update" else 1) for write in writes)
+    rate = sum(
+        write.per_second * (2 if write.kind in ("update", "upsert") else 1) for write in writes
+    )
     load = rate * by_size(WRITE_RU, size) * catalog.design.capacity.peak_to_average
     count = graph.count(entity)
     a_day = DAY * sum(write.per_second for write in writes if write.kind == "insert")
@@ -192,7 +194,7 @@ def for_design(key: Key) -> SyntheticKey | None:
 def _searches(catalog: Catalog, entity: str) -> Iterator[tuple[float, list[Key]]]:
     """How often each search for the entity's items runs, and the values that it gives."""
     graph = catalog.graph
-    for operation in catalog.demand.operations(entity, "read", "update", "delete"):
+    for operation in catalog.demand.operations(entity, "read", "aggregate", "update", "delete"):
         paths = (one.path for one in operation.conditions if one.op == "eq" and len(one.path) == 1)
         keys = [OWN_ID if graph.is_identity(entity, path) else Key("field", path) for path in paths]
         for way, _, _ in named_ancestors(graph, entity, operation.conditions):

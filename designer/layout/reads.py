@@ -78,10 +78,11 @@ class Reads:
         if way is None:
             return False
         total = rows * self.graph.average(hop)
+        lookup = self._from_parent(hop, ANYTHING) if rows <= 1 else ANYTHING
         step = (
             self.pairs("find", hop, rows, total)
             if way is Route.LINK
-            else self.reach(hop, rows, way)
+            else self.reach(hop, rows, way, lookup)
         )
         step.grouped, step.returned = total, rows * (1 + len(include.totals)) * ID_BYTES
         return True
@@ -491,7 +492,8 @@ class Reads:
         if way is Route.LINK:
             step = self.pairs("count", hop, rows, total)
         else:
-            step = self.reach(hop, rows, way)
+            lookup = self._from_parent(hop, ANYTHING) if way is Route.SEARCH else ANYTHING
+            step = self.reach(hop, rows, way, lookup)
             if way is Route.SEARCH and step.store == hop.other and not self.graph.back(hop).many:
                 step.documents = 0
         step.action = "count"

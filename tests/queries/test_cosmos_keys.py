@@ -148,10 +148,9 @@ def test_reads_use_a_secondary_index_and_writes_never_do(cosmos_url, cosmos_data
         assert ("salesByProductId" in text) == (one.name in ("of product", "read Product"))
 
 
-def with_random_keys(seed):
+def with_random_keys(design, seed):
     """Each entity is given a key of one of the new kinds, and indexes, whether they suit or not."""
-    design, random = busy_design(seed, 14, target="cosmos"), Random(seed)
-    layout, overrides = advise(design).layout, {}
+    layout, random, overrides = advise(design).layout, Random(seed), {}
     for name in layout.graph.entities:
         slots = layout.home(name).node.slots
         paths = [f"/{s.name}" for s in slots if s.role in (Role.FIELD, Role.REFERENCE)] or ["/id"]
@@ -170,4 +169,4 @@ def with_random_keys(seed):
     "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 9))]
 )
 def test_random_designs_under_random_keys(cosmos_database, seed):
-    played(cosmos_database, with_random_keys(seed), seed)
+    played(cosmos_database, with_random_keys(busy_design(seed, 14, target="cosmos"), seed), seed)

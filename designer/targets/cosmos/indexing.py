@@ -17,6 +17,7 @@ from designer.layout.slots import Node, Role, Slot
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.search_indexes import vector_keys
 from designer.targets.cosmos.searching import is_unindexed_list, named_fields, spells_number
+from designer.targets.cosmos.values import ID, SOURCE_ID
 from designer.text import quoted
 
 # Values this long are left out of the index unless an operation searches them.
@@ -82,12 +83,17 @@ def _computed_name(path: Path) -> str:
     return f"cp_{name}" if plain == name else f"cp_{plain}_{crc32(name.encode()):08x}"
 
 
+def path_in(collection: Collection, path: Path) -> Path:
+    """An item of a secondary index has an id of its own, beside that of its source."""
+    return (SOURCE_ID,) if collection.source and path == ID else path
+
+
 def indexed_as(
     documents: Documents, collection: Collection, root: Node, key: IndexKey, *, ordered: bool = True
 ) -> IndexKey | None:
     """The key itself or its computed property; None if it needs one that the container lacks."""
     if not spells_number(documents.graph, root, key.path, ordered=ordered):
-        return key
+        return key._replace(path=path_in(collection, key.path))
     names = (one.name for one in collection.computed if one.source == key.path)
     return next((key._replace(path=(name,)) for name in names), None)
 

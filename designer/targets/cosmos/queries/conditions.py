@@ -12,6 +12,7 @@ from designer.exports.literals import string
 from designer.layout.model import Collection
 from designer.layout.names import unused
 from designer.queries.source import call
+from designer.targets.cosmos.indexing import path_in
 from designer.targets.cosmos.limits import KEYWORDS
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 
@@ -23,7 +24,7 @@ LONGEST_TERM = 80
 
 # How a value stands to a cursor's, in the order of a sort: what is missing comes first.
 PageOp = Literal["same", "above", "below"]
-_SIGNS = {"same": "=", "above": ">", "below": "<"}
+SIGNS = {"same": "=", "above": ">", "below": "<"}
 
 
 class Compare(NamedTuple):
@@ -111,6 +112,7 @@ class Sql:
         # The parameter that holds a list of partition keys, if one does.
         self.keys = ""
         self._computed = {property_of("c", one.source): one.name for one in container.computed}
+        self._container = container
         self._aliases = set(KEYWORDS)
         self._is_in_option = False
 
@@ -149,7 +151,8 @@ class Sql:
         assert not isinstance(check, Owner)
         if isinstance(check, Either):
             return self._either(alias, check)
-        place = property_of(alias, check.path)
+        path = path_in(self._container, check.path) if alias == "c" else check.path
+        place = property_of(alias, path)
         if isinstance(check, Compare):
             return self._comparison(place, check)
         if check.or_itself:
@@ -207,9 +210,9 @@ class Sql:
         first = check.values[0]
         if check.op == "unset":
             return [f"IS_NULL({parameter(first)})"]
-        if check.op in _SIGNS:
+        if check.op in SIGNS:
             # Numbers that are equal as doubles are left to Python.
-            sign = _SIGNS[check.op] + ("=" if check.as_number and check.op != "same" else "")
+            sign = SIGNS[check.op] + ("=" if check.as_number and check.op != "same" else "")
             bound, lacks = parameter(first), f"(NOT IS_DEFINED({place}) OR IS_NULL({place}))"
             others = {
                 "same": f"IS_NULL({bound}) AND {lacks}",
@@ -307,8 +310,8 @@ def _in_python(f: CosmosBody, record: str, check: Check) -> str:
         value = call("_from_id", value)
     if check.op == "unset":
         return f"{values[0]} is None"
-    if check.op in _SIGNS:
-        return f"_rank({value}) {_SIGNS[check.op].replace('=', '==')} _rank({values[0]})"
+    if check.op in SIGNS:
+        return f"_rank({value}) {SIGNS[check.op].replace('=', '==')} _rank({values[0]})"
     if check.op == "range":
         return call("_within", value, *values)
     if check.op == "prefix":

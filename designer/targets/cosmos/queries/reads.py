@@ -347,12 +347,12 @@ def _related(f: CosmosBody, related: Related, source: End, ready: str | None) ->
 def read(f: CosmosBody, signature: Signature) -> None:
     answer = signature.answer
     assert answer is not None
+    f.indexed = list(places_for(f.layout, signature.operation))
     if signature.groups is not None:
         totals.aggregate(f, signature)
         return
     entity = answer.entity
     place, wish = f.layout.home(entity), _wish(f, answer)
-    f.indexed = list(places_for(f.layout, signature.operation))
     crossing.convert_parameters(f, signature.tests)
     checks = crossing.checks_for(f, entity, signature.tests)
     wish = wish._replace(order=(), limit=1) if signature.single else wish

@@ -11,9 +11,10 @@ from designer.layout.model import Collection, IndexKey, Place, type_value
 from designer.layout.slots import Node, Role
 from designer.queries.source import call, mapping
 from designer.targets.cosmos import limits
-from designer.targets.cosmos.indexing import indexed_as
+from designer.targets.cosmos.indexing import indexed_as, path_in
 from designer.targets.cosmos.queries.conditions import (
     ASCII,
+    SIGNS,
     Check,
     Compare,
     Either,
@@ -29,7 +30,6 @@ from designer.targets.cosmos.queries.conditions import (
 from designer.targets.cosmos.queries.conversions import id_for
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import may_lack, spells_number
-from designer.targets.cosmos.values import SOURCE_ID
 from designer.text import plural
 
 
@@ -99,17 +99,17 @@ def _best_place(f: CosmosBody, place: Place, checks: Sequence[Check], wish: Wish
     if not indexed or any(map(is_approximate, checks)) or _numbers(f, place, wish):
         return place
     known = _equalities(f, place.root, _levels(f, place, checks)[0])
-    paths = [*_paths(checks), *(one.path for one in wish.order or ())]
-    if place.collection.key[0] in known or ("id",) in (*known, *paths):
+    if place.collection.key[0] in known or ("id",) in (*known, *_paths(checks)):
         return place
     return next((other for other in indexed if other.collection.key[0] in known), place)
 
 
 def _paths(checks: Iterable[Check]) -> Iterator[Path]:
+    """Those that are tested, other than against a page's cursor."""
     for check in checks:
         if isinstance(check, Either):
             yield from _paths(one for option in check.options for one in option)
-        elif not isinstance(check, Owner):
+        elif isinstance(check, Some) or (isinstance(check, Compare) and check.op not in SIGNS):
             yield check.path
 
 
@@ -349,7 +349,7 @@ def selection(place: Place, limit: int | None, properties: Sequence[str]) -> lis
     start = f"SELECT {f'TOP {limit} ' if limit else ''}"
     stored = {name: name for name in properties}
     if projection := place.collection.projection:
-        stored = {name: SOURCE_ID if name == "id" else name for name in projection}
+        stored = {name: path_in(place.collection, (name,))[0] for name in projection}
     if not stored:
         return [f"{start}* FROM c"]
     members = (f"{string(name)}: {property_of('c', (at,))}" for name, at in stored.items())

@@ -20,9 +20,9 @@ def with_secondary_indexes(layout: Layout) -> Layout:
     searches: dict[Collection, list[Search]] = defaultdict(list)
     for operation in layout.design.operations:
         # An index has none of its source's text, spatial or vector indexes.
-        can_use_one = operation.kind == "read" and not search_in(operation.where)
+        can_use_one = not (operation.writes or search_in(operation.where))
         for step in layout.steps[operation.name] if can_use_one else ():
-            for slot in () if step.routed else given_values(layout.documents, step):
+            for slot in () if step.routed else given_values(layout.documents, operation, step):
                 searches[layout.collection_of(step.store)].append(Search(operation, step, slot))
     steps, options = dict(layout.steps), []
     taken = {container.name.casefold() for container in layout.collections}
