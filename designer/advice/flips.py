@@ -46,10 +46,10 @@ def guesses(problem: Problem, name: str) -> list[Guess]:
 
 def _crossings(problem: Problem, name: str) -> Iterator[Guess]:
     """With the other choices held, costs and hurdles are linear in each rate."""
-    link, default, own = problem.menus[name].link, problem.defaults[name], problem.option(name)
+    default, own = problem.defaults[name], problem.option(name)
     operations = {operation.name: operation for operation in problem.graph.design.operations}
     costs, total, stake = problem.ledger.by_operation(), problem.ledger.total, problem.stakes[name]
-    staked = problem.staked(link)
+    staked = problem.staked[name]
     for rival in trials(problem, name):
         if rival.obstacle or rival.option.choice.is_like(own.choice) or not isfinite(rival.score):
             continue

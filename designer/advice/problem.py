@@ -66,7 +66,7 @@ class Problem:
         self._ledger: Ledger | None = None
         self.choose_keys()
         self.defaults = self._apply_rules()
-        self._embedded_in = {name: tuple(self._owners(name)) for name in self.graph.entities}
+        self.staked = {link.name: self._staked(link) for link in links}
         self.rules_cost = self.ledger.total
         self.baseline = self.ledger.by_operation()
         self.prefers_simple = True
@@ -200,7 +200,7 @@ class Problem:
         same = next((option for option in options if option.choice is current), None)
         return same or next(option for option in options if option.choice == current)
 
-    def staked(self, link: Relationship) -> set[str]:
+    def _staked(self, link: Relationship) -> set[str]:
         """The operations that cross a relationship or start at either end.
 
         Failing those, the ones that start at an entity which the rules embed an end in.
@@ -210,7 +210,7 @@ class Problem:
             *self.catalog.demand.crossing.get(link.name, ()),
             *(operation.name for end in ends for operation in starting.get(end, ())),
         }
-        around = (owner for end in ends for owner in self._embedded_in[end])
+        around = (owner for end in ends for owner in self._owners(end))
         return names or {
             operation.name for owner in around for operation in starting.get(owner, ())
         }
@@ -226,7 +226,7 @@ class Problem:
         keeping = {line.subject: cost for line, cost in lines if line.operation is None}
         stakes = {}
         for name, link in self.graph.relationships.items():
-            load = fsum(map(costs.__getitem__, self.staked(link)))
+            load = fsum(map(costs.__getitem__, self.staked[name]))
             stakes[name] = load and load + keeping[link.parent] + keeping[link.child]
         return stakes
 
@@ -244,7 +244,7 @@ class Problem:
         if not self._guesses:
             return options
         others = [one for one in options if guesses.is_against(self.graph, link, usual, one.choice)]
-        if not others or self._guesses.isdisjoint(staked := self.staked(link)):
+        if not others or self._guesses.isdisjoint(staked := self.staked[name]):
             return options
         stake = sum(self.baseline[own] for own in sorted(staked - self._guesses))
 
@@ -263,8 +263,7 @@ class Problem:
         if not overruling or not cache_misses.may_miss(self.documents, link):
             return options
         unproven = self.unproven[name] = set()
-        names = self.staked(link)
-        staked = (one for one in self.catalog.design.operations if one.name in names)
+        staked = (one for one in self.catalog.design.operations if one.name in self.staked[name])
         stake = self.stakes[name] - cache_misses.cost(self.documents, staked)
         for option in (one for one in overruling if not self.conflict(name, one.choice)):
             saved, in_memory = cache_misses.savings(self.ledger, name, option.choice)

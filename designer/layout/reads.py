@@ -16,7 +16,7 @@ from designer.layout.lookups import ancestor_id_in, ancestor_id_to_read, term_fo
 from designer.layout.routes import IN_HAND, Route, looks_outward, route, route_from_id
 from designer.layout.search_steps import searched
 from designer.layout.selectivity import finds_one, is_by_id, matches, share
-from designer.layout.steps import Lookup, Purpose, Step, Term
+from designer.layout.steps import Lookup, Purpose, Step, Term, id_lookup
 from designer.layout.totals import are_stored, group_count, grouping_route, stored_in_parent
 
 ID_BYTES = 20
@@ -163,7 +163,7 @@ class Reads:
         step = self.select(entity, [option])
         if looks_outward(self.documents, entity, option):
             step.returned += matches(self.graph, entity, [option]) * ID_BYTES
-            return Lookup(equal=(Term(entity),))
+            return id_lookup(entity)
         self.steps[:] = [other for other in self.steps if other is not step]
         return step.lookup or ANYTHING
 
@@ -351,7 +351,7 @@ class Reads:
         """Records by their id. `known`: so is their partition."""
         documents = self.documents
         store = documents.store(entity)
-        lookup = Lookup(equal=(Term(entity),))
+        lookup = id_lookup(entity)
         routed = known or self.is_routed(store, lookup)
         whole = store == entity and documents.home(entity) is None
         return self._add(

@@ -1,8 +1,10 @@
 """One request to the database, as the cost model sees it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from designer import limits
 from designer.design.graph import Hop
 from designer.design.values import Path
 from designer.layout.documents import Store
@@ -64,6 +66,12 @@ class Lookup(NamedTuple):
             for option in self.either[0]
             for one in option.branches()
         ]
+
+
+@lru_cache(maxsize=limits.ENTITIES)
+def id_lookup(entity: str) -> Lookup:
+    """Shared, since the search for a layout asks for it at most steps of every trial."""
+    return Lookup(equal=(Term(entity),))
 
 
 Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]

@@ -17,7 +17,7 @@ from designer.layout.reads import ID_BYTES, Reads
 from designer.layout.routes import Route
 from designer.layout.searches import words_indexed
 from designer.layout.selectivity import matches
-from designer.layout.steps import Action, Lookup, Purpose, Step, Term
+from designer.layout.steps import Action, Lookup, Purpose, Step, Term, id_lookup
 
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
@@ -162,7 +162,7 @@ class _Writes:
     def _named(self, entity: str, count: float, hop: Hop | None = None) -> _Records:
         home = self.documents.home(entity)
         repeats = self.graph.average(home) if home and home.many else 1
-        return _Records(entity, count, count * repeats, Lookup(equal=(Term(entity),)), hop)
+        return _Records(entity, count, count * repeats, id_lookup(entity), hop)
 
     def _by_id(self, records: _Records) -> _Records:
         return self._named(records.entity, records.number, records.hop)
@@ -245,7 +245,7 @@ class _Writes:
             action = action if purpose == "buckets" else "update"
             is_sought = purpose != "buckets"
             if lookup is None and is_sought and (is_repeated(documents, entity) or by_id_alone):
-                lookup = Lookup(equal=(Term(entity),))
+                lookup = id_lookup(entity)
         size, each = documents.document(store).size.typical, max(count, touched)
         step = Step(action, store, entity, touched, size, purpose, hop, routed=routed, flat=flat)
         step.keys, step.values, step.lookup = keys * each, values * each, lookup
@@ -292,7 +292,7 @@ class _Writes:
     def _room_in(self, home: Hop) -> Lookup:
         """What finds the parent, or its open bucket."""
         if not self.documents.is_bucketed(home.source):
-            return Lookup(equal=(Term(home.other),))
+            return id_lookup(home.other)
         room = Term(home.source, hop=home, counting=True)
         return Lookup(equal=(Term(home.source, hop=home),), range=(room,))
 

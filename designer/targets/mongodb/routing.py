@@ -9,7 +9,7 @@ from designer.layout.documents import Documents
 from designer.layout.lookups import need_of
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
-from designer.layout.steps import Lookup, Step, Term
+from designer.layout.steps import Lookup, Step, id_lookup
 
 _RANDOM_IDS = ("objectId", "uuid")
 
@@ -58,7 +58,7 @@ def _routed(layout: Layout, operation: Operation, step: Step, can_omit_key: bool
         yield step
         return
     root = documents.document(step.store)
-    lookup = step.lookup or Lookup(equal=(Term(step.entity),))
+    lookup = step.lookup or id_lookup(step.entity)
     search = replace(step, action="find", lookup=lookup, keys=step.documents, values=0)
     if step.action == "insert":
         if can_repeat_ids(collection.key, root, documents):

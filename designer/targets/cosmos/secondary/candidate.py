@@ -95,7 +95,14 @@ class IndexCandidate:
                 if step.writes and step.store in self.sizes:
                     yield operation, step
 
-    def _balance(self, partitions: int, counts: dict[Store, float]) -> Balance:
+    def _cost_of_copying(self) -> float:
+        return sum(
+            operation.per_second * costs.price(upkeep, self.documents)
+            for operation, step in self._writes()
+            for upkeep in self._copying(step, "?")
+        )
+
+    def _balance(self, partitions: int, counts: dict[Store, float], copying: float) -> Balance:
         documents = self.documents
         saves = sum(
             operation.per_second
@@ -104,11 +111,6 @@ class IndexCandidate:
                 - costs.price(self._served(step, "?"), documents)
             )
             for operation, step, _ in self.served
-        )
-        copying = sum(
-            operation.per_second * costs.price(upkeep, documents)
-            for operation, step in self._writes()
-            for upkeep in self._copying(step, "?")
         )
         return Balance(partitions, saves, copying + self._keeping(counts))
 
@@ -129,8 +131,9 @@ class IndexCandidate:
             costs.partitions_for_load(source.stores, documents),
             1,
         )
-        now = self._balance(costs.physical_partitions(source.stores[0], documents), counts)
-        later = self._balance(partitions, grown)
+        copying = self._cost_of_copying()
+        now = self._balance(costs.physical_partitions(source.stores[0], documents), counts, copying)
+        later = self._balance(partitions, grown, copying)
         ruled_out = self._obstacle()
         pays = not ruled_out and later.saves > MARGIN * later.costs + LEAST_SAVING
         in_use = pays if given is None else self.name in given

@@ -8,7 +8,7 @@ from designer.layout.documents import Documents
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.reads import Reads
 from designer.layout.routes import Route, route_from_id
-from designer.layout.steps import Lookup, Purpose, Step, Term
+from designer.layout.steps import Purpose, Step, id_lookup
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.tally import Items, Tally
 
@@ -98,7 +98,7 @@ class Finder:
         is_alone = (
             documents.home(entity) is None and entity not in documents.catalog.shared_collections
         )
-        return is_alone and self.reads.is_routed(entity, Lookup(equal=(Term(entity),)))
+        return is_alone and self.reads.is_routed(entity, id_lookup(entity))
 
     def search(
         self, hop: Hop, way: Route, times: float, purpose: Purpose, most: float | None = None

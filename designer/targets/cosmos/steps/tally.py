@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from designer.design.graph import Hop
 from designer.layout.documents import Documents, Store
-from designer.layout.steps import Action, Lookup, Purpose, Step, Term
+from designer.layout.steps import Action, Purpose, Step, id_lookup
 from designer.targets.cosmos import limits
 
 
@@ -75,7 +75,7 @@ class Tally:
         entity = items.store if isinstance(items.store, str) else ""
         size = self.documents.document(items.store).size.typical
         hop = items.step.hop if items.step else None
-        by_id = Lookup(equal=(Term(entity),)) if entity else None
+        by_id = id_lookup(entity) if entity else None
         step = Step("get", items.store, entity, items.count, size, purpose, hop, lookup=by_id)
         self.steps.append(step)
 
