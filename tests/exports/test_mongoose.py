@@ -41,14 +41,19 @@ def without_defaults(saved, sample):
     return saved
 
 
+def is_filled_in(slot):
+    """Mongoose gives a new record its defaults, and an ObjectId."""
+    is_new_id = slot.name == "_id" and slot.field.type == "objectId"
+    return is_new_id or (slot.field is not None and slot.field.default is not None)
+
+
 def plan(export, database, populate):
     collections = []
     for collection in export.layout.collections:
         documents = samples(export, collection)
         # Mongoose casts one type to another, so only the other faults are its to find.
-        wrong = [
-            f for f in spoiled(export, collection, documents[0]) if not f[0].startswith("type")
-        ]
+        faults = spoiled(export, collection, documents[0], is_filled_in)
+        wrong = [fault for fault in faults if not fault[0].startswith("type")]
         collections.append({"name": collection.name, "documents": documents, "wrong": wrong})
         # Mongoose reads such a document, but would write a dotted name as a path.
         collections[-1]["needsDriver"] = (

@@ -23,6 +23,14 @@ const parseBody = part("json").default;
 const readBody = (request) => (request.parsed ??= parseBody(request));
 part("json").default = readBody;
 
+// The parser takes seconds over a few nested brackets, and a function repeats its query.
+const parser = fromTests("@zeit/cosmosdb-query/lib/parser");
+const [parse, parsed] = [parser.parse, new Map()];
+parser.parse = (text) => {
+  if (!parsed.has(text)) parsed.set(text, parse(text));
+  return structuredClone(parsed.get(text));
+};
+
 const KEY_HEADER = "x-ms-documentdb-partitionkey";
 const ANY_PROPERTY = new Proxy({}, { get: () => "" });
 const refusal = (statusCode, message) => ({ statusCode, body: { message } });

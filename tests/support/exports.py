@@ -83,7 +83,7 @@ def create_collections(database, advice):
             created.create_index(list(index.keys.items()), **index.options)
 
 
-def spoiled(export, collection, document):
+def spoiled(export, collection, document, is_filled_in=lambda slot: False):
     """(what is wrong, document) for each way to break one property of a sample, at any depth.
 
     It reads the layout, not the forms that the exporters share, so that it can disagree with them.
@@ -96,7 +96,7 @@ def spoiled(export, collection, document):
             s.value == document.get(s.name) for s in root.slots if s.name == collection.type_field
         )
     ]
-    for what, path, value in _faults(export, root, document, ()):
+    for what, path, value in _faults(export, root, document, (), is_filled_in):
         wrong = place = copy.deepcopy(document)
         for step in path[:-1]:
             place = place[step]
@@ -107,7 +107,7 @@ def spoiled(export, collection, document):
         yield f"{what} {path}", wrong
 
 
-def _faults(export, node, stored, above):
+def _faults(export, node, stored, above, is_filled_in):
     if not export.design.allow_unknown_fields:
         yield "unknown", (*above, "notInTheDesign"), 1
     variants = export.layout.graph.entities[node.entity].variants if node.entity else None
@@ -117,13 +117,13 @@ def _faults(export, node, stored, above):
             continue
         path, value = (*above, slot.name), stored[slot.name]
         # A driver gives a document without _id a new one.
-        if slot.required and path != ("_id",):
+        if slot.required and path != ("_id",) and not is_filled_in(slot):
             yield "missing", path, None
         if slot.many:
             yield "type", path, True
         if slot.node is not None and value:
             inner = (value[0], (*path, 0)) if slot.many else (value, path)
-            yield from _faults(export, slot.node, *inner)
+            yield from _faults(export, slot.node, *inner, is_filled_in)
         elif slot.field is not None and not slot.many and slot.field.shape is None:
             yield from _field_faults(slot, path)
 

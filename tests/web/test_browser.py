@@ -400,6 +400,7 @@ def test_a_button_pressed_before_the_scripts_have_arrived_still_works(page):
 
 def test_an_aggregate_with_fixed_conditions_is_built_through_its_forms(page):
     def add(title, name):
+        settle(page)
         page.get_by_label(f"Add to “{title}”").click()
         page.locator("#inspector .menu[open]").get_by_role("button", name=name, exact=True).click()
         settle(page)

@@ -1,7 +1,6 @@
 """CHECK constraints as the enums, ranges and lengths that a field can hold."""
 
 import logging
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlglot
@@ -11,8 +10,7 @@ from sqlglot.errors import SqlglotError
 from designer.design.fields import Field
 from designer.design.values import NUMBER_TYPES
 from designer.importers.draft import Data
-from designer.importers.sql.catalog import Check, Column, Table
-from designer.importers.sql.tokens import Token
+from designer.importers.sql.catalog import Check, Column
 from designer.importers.sql.types import is_more_than_a_flag, typed
 
 # What sqlglot cannot parse goes into the import's report, not onto the terminal.
@@ -136,17 +134,3 @@ def _constrain(column: Column, rules: Data) -> bool:
         return False
     column.value = column.value | rules
     return True
-
-
-def mentions(table: Table, condition: Sequence[Token]) -> dict[str, Column]:
-    words = set(_words(condition))
-    return {name.casefold(): c for name, c in table.columns.items() if name.casefold() in words}
-
-
-def _words(tokens: Sequence[Token]) -> Iterator[str]:
-    for position, token in enumerate(tokens):
-        yield from _words(token.inner)
-        is_type = position and tokens[position - 1].key == "::"
-        is_function = position + 1 < len(tokens) and tokens[position + 1].key == "("
-        if token.kind in ("word", "quoted") and not (is_type or is_function):
-            yield token.text.casefold()

@@ -8,10 +8,10 @@ from designer.design.values import OnDelete
 from designer.errors import InputError
 from designer.importers.names import is_usable
 from designer.importers.sql.catalog import Check, Column, ForeignKey, Table, TableKey, called
-from designer.importers.sql.checks import mentions
 from designer.importers.sql.context import NOT_UNDERSTOOD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL, POSTGRESQL
 from designer.importers.sql.indexes import read_exclusion, read_key, read_plain_index
+from designer.importers.sql.mentions import mentions
 from designer.importers.sql.naming import default_name
 from designer.importers.sql.tokens import Cursor, Token, Unreadable, tokenize
 from designer.importers.sql.types import TYPES, read_type

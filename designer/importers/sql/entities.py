@@ -10,8 +10,7 @@ from designer.importers.report import SourcePlace
 from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.contents import KeyMatch, contents_of, match
 from designer.importers.sql.guessing import guess_references
-from designer.importers.sql.keys import Keys, Reference, resolve_keys
-from designer.importers.sql.partial import keep_partial_indexes, report_lost
+from designer.importers.sql.keys import Keys, Reference, report_lost, resolve_keys
 from designer.importers.sql.script import Script
 from designer.importers.sql.types import typed
 from designer.text import counted, quoted, words
@@ -132,8 +131,12 @@ class _Tables:
                 entity.setdefault("unique", []).append(group)
             elif own:
                 fields[own[0]]["unique"] = True
-        ids = {link["parents"]["field"] for link in links.values()} - {None}
-        keep_partial_indexes(table, keys, entity, ids, self.draft)
+        if keys.partial:
+            # It needs sqlglot, which is slow to load.
+            from designer.importers.sql.partial import keep_partial_indexes
+
+            ids = {link["parents"]["field"] for link in links.values()} - {None}
+            keep_partial_indexes(table, keys, entity, ids, self.draft)
 
     def _add_reference(self, table: Table, reference: Reference, stored_name: str | None) -> Data:
         columns = reference.columns
@@ -189,7 +192,7 @@ class _Tables:
     def _add_many_to_many(self, table: Table) -> None:
         keys, rows = self.keys[table], self.contents[table]
         for key, _ in keys.partial:
-            report_lost(table, key, self.draft)
+            report_lost(table, key, self.draft.report)
         # The side that the table's name starts with is the one that has the other.
         own = entity_name(table.name)
         first, second = sorted(

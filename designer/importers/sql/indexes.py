@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from designer.importers.sql.catalog import Check, Column, Table, TableKey, called
-from designer.importers.sql.checks import mentions
 from designer.importers.sql.context import Context
 from designer.importers.sql.dialects import MYSQL
+from designer.importers.sql.mentions import mentions
 from designer.importers.sql.naming import default_name
 from designer.importers.sql.tokens import Cursor, Token, Unreadable
 

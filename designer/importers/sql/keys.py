@@ -105,3 +105,9 @@ def _resolve_reference(
             "in the design it holds the primary key instead."
         )
         report.note("guessed", "Keys to other columns than the primary key", key.place, text)
+
+
+def report_lost(table: Table, key: TableKey, report: Report) -> None:
+    what = "is unique only among some rows" if key.unique else "is indexed only for some rows"
+    text = f"{table.name} ({', '.join(key.columns)}) {what}, which no partial index can pick out."
+    report.note("skipped", LOST_KEYS, key.place, text)

@@ -11,8 +11,7 @@ from designer.importers.draft import Data, Draft
 from designer.importers.indexes import is_stored_path
 from designer.importers.sql.catalog import Check, Column, Table, TableKey
 from designer.importers.sql.checks import bare, choices, column_of, literal_of, null_test
-from designer.importers.sql.context import LOST_KEYS
-from designer.importers.sql.keys import Columns, Keys
+from designer.importers.sql.keys import Columns, Keys, report_lost
 from designer.importers.sql.types import typed
 
 _COMPARISONS = {exp.GT: "gt", exp.GTE: "gte", exp.LT: "lt", exp.LTE: "lte"}
@@ -36,13 +35,7 @@ def keep_partial_indexes(
         if index := _index(key, columns, names, ids):
             draft.override(entity["name"], "mongodb").setdefault("indexes", []).append(index)
         else:
-            report_lost(table, key, draft)
-
-
-def report_lost(table: Table, key: TableKey, draft: Draft) -> None:
-    what = "is unique only among some rows" if key.unique else "is indexed only for some rows"
-    text = f"{table.name} ({', '.join(key.columns)}) {what}, which no partial index can pick out."
-    draft.report.note("skipped", LOST_KEYS, key.place, text)
+            report_lost(table, key, draft.report)
 
 
 def _index(key: TableKey, columns: Columns, names: dict[str, str], ids: set[str]) -> Data | None:
