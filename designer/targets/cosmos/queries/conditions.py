@@ -184,15 +184,14 @@ class Sql:
         return [f"NOT ({passes} ?? false)" if check.negative else passes]
 
     def _options(self, alias: str, checks: Sequence[Check]) -> list[str]:
-        """To be joined by OR, with no brackets around what is itself so joined."""
+        """To be joined by OR. AND binds more tightly, so none needs brackets."""
         match checks:
             case [Either(options, False)]:
                 return [text for option in options for text in self._options(alias, option)]
             case [Compare(path, "missing")]:
                 place = property_of(alias, path)
                 return [f"NOT IS_DEFINED({place})", f"IS_NULL({place})"]
-        terms = self.terms(alias, checks) or ["true"]
-        return [f"({' AND '.join(terms)})" if terms[1:] else terms[0]]
+        return [" AND ".join(self.terms(alias, checks)) or "true"]
 
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"
@@ -220,7 +219,7 @@ class Sql:
                 "below": f"NOT IS_NULL({bound}) AND {lacks}",
             }
             term = f"{value} {sign} {bound}"
-            return [f"({term} OR ({others[check.op]}))" if check.optional else term]
+            return [f"({term} OR {others[check.op]})" if check.optional else term]
         if check.op == "prefix":
             starts = f"STARTSWITH({place}, {parameter(first)})"
             return [f'(CONTAINS({place}, "~") OR {starts})' if check.escaped else starts]
