@@ -15,6 +15,7 @@ from designer.design.operations import Operation
 from designer.diagram import documents_view
 from tests.support.designs import random_design
 from tests.support.drawn import random_edit, random_sketch
+from tests.support.marks import slow_but
 from tests.support.sketch import BY_ID, design, entity, field, link, operation, shared
 
 
@@ -60,7 +61,7 @@ def check_edits(rng, sketch, turns):
         advice = followed(advice, sketch, compared=rng.random() < 0.3)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", slow_but(range(40), *range(12)))
 def test_an_earlier_revision_never_changes_the_advice(seed):
     rng = random.Random(seed)
     check_edits(rng, with_ids(random_sketch(rng, 9)), 12)

@@ -16,6 +16,7 @@ from designer.errors import InputError
 from designer.exports import Export
 from tests.support.designs import CONSTRAINTS, STRATEGIES, random_design
 from tests.support.exports import read_json, samples
+from tests.support.marks import slow_but
 from tests.support.sketch import design, entity, field, link, shared
 
 UNSET = {key: Field.model_fields[key].default for key in APPLIES_TO}
@@ -104,7 +105,7 @@ def check_seed(seed):
     return verdicts
 
 
-@pytest.mark.parametrize("first", range(0, 60, 20))
+@pytest.mark.parametrize("first", slow_but(range(0, 60, 20), 0))
 def test_old_samples_fit_the_new_schemas_unless_a_change_is_called_breaking(first):
     diffs = [diff for seed in range(first, first + 20) for diff in check_seed(seed) if diff.changes]
     harmless = sum(not diff.breaking for diff in diffs)

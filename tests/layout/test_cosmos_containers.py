@@ -164,6 +164,7 @@ def searched_paths(module):
             yield json.loads(container), path
 
 
+@pytest.mark.slow
 def test_no_function_searches_what_the_index_leaves_out():
     auctions = (ROOT / "benchmarks/suite/unfitted/auctions.design.json").read_text()
     designs = [design_from_data(json.loads(auctions)), *map(with_long_texts, range(80))]

@@ -17,6 +17,7 @@ from tests.queries.workloads import awkward_design, busy_design, with_workload
 from tests.support import sketch
 from tests.support.cosmos import fresh_database
 from tests.support.exports import named_design
+from tests.support.marks import slow_but
 from tests.support.programs import ROOT
 
 WITH_WORKLOAD = ("blog", "shop", "cosmicworks", "blog-platform")
@@ -64,7 +65,7 @@ def test_a_count_in_a_record_that_each_parent_repeats(cosmos):
     play_all(cosmos, [advice])
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", slow_but(range(12), *range(4)))
 def test_random_designs(cosmos, seed):
     """As pinned, which the rules may not allow, and under some layouts that they do."""
     design = busy_design(seed, target="cosmos")

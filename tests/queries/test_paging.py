@@ -15,6 +15,7 @@ from tests.queries import cosmos
 from tests.queries.javascript import outcomes
 from tests.queries.mongodb import unindexed
 from tests.support.exports import create_collections
+from tests.support.marks import slow_but
 from tests.support.sketch import design, field, link, operation
 
 START, SIZE = datetime(2024, 1, 1, tzinfo=UTC), 3
@@ -95,11 +96,9 @@ def walk(advice, new_blog, new_post, pages):
         pages[0](blog, "nonsense")
 
 
-STRATEGIES = [
-    "parent_ref",
-    "embed",
-    *(pytest.param(one, marks=pytest.mark.slow) for one in ("child_refs", "link", "bucket")),
-]
+STRATEGIES = slow_but(
+    ["parent_ref", "embed", "child_refs", "link", "bucket"], "parent_ref", "embed"
+)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -14,6 +14,7 @@ from tests.queries.test_priced_requests import compare
 from tests.queries.test_same_answers import play_everywhere
 from tests.queries.totals import invoicing, total, with_totals
 from tests.queries.workloads import busy_design
+from tests.support.marks import slow_but
 from tests.support.sketch import design, entity, field, link, operation
 
 PINS = {
@@ -28,11 +29,7 @@ PINS = {
 }
 
 
-def slow_but(*quick):
-    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in PINS]
-
-
-@pytest.mark.parametrize("pins", slow_but("listed", "bucketed"))
+@pytest.mark.parametrize("pins", slow_but(PINS, "listed", "bucketed"))
 def test_on_mongodb(mongo, pins):
     play_everywhere(mongo, [advise(invoicing(**PINS[pins]), "mongodb")], rounds=1)
 
@@ -82,7 +79,7 @@ def test_in_javascript(request, mongo_uri, mongo_database, tmp_path, language, p
     play_in(runner, mongo_database, advice, script)
 
 
-@pytest.mark.parametrize("pins", slow_but("paired"))
+@pytest.mark.parametrize("pins", slow_but(PINS, "paired"))
 def test_on_cosmos(cosmos, pins):
     play_all(cosmos, [advise(invoicing(**PINS[pins]), "cosmos")])
 

@@ -19,6 +19,7 @@ from tests.queries.mongodb import fill, play
 from tests.queries.races import arena
 from tests.queries.requests import priced, written
 from tests.support.exports import create_collections
+from tests.support.marks import slow_but
 from tests.support.mongodb import Requests
 from tests.support.sketch import BY_ID, design, entity, field, link, operation
 
@@ -56,11 +57,7 @@ def often_new(monkeypatch):
     monkeypatch.setattr(f"{Arguments.__module__}.CREATING", 0.5)
 
 
-def some_slow(values, *quick):
-    return [one if one in quick else pytest.param(one, marks=pytest.mark.slow) for one in values]
-
-
-@pytest.mark.parametrize("strategy", some_slow(STRATEGIES, "parent_ref", "embed"))
+@pytest.mark.parametrize("strategy", slow_but(STRATEGIES, "parent_ref", "embed"))
 def test_the_reference_answers_on_mongodb(mongo_database, strategy):
     advice = advise(visits(strategy, counted=True), "mongodb")
     script = script_for([advice], rounds=4)
@@ -70,7 +67,7 @@ def test_the_reference_answers_on_mongodb(mongo_database, strategy):
     assert all(written(advice.layout, n) == priced(advice.layout, n) for n in advice.layout.steps)
 
 
-@pytest.mark.parametrize("strategy", some_slow(STRATEGIES, "parent_ref"))
+@pytest.mark.parametrize("strategy", slow_but(STRATEGIES, "parent_ref"))
 def test_and_on_cosmos_db(cosmos_database, strategy):
     advice = advise(visits(strategy, counted=True), "cosmos")
     cosmos.play(cosmos_database, advice, script_for([advice], rounds=3))
