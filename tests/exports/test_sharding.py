@@ -138,8 +138,8 @@ def test_functions_keep_ids_unique_and_move_documents_between_shards(parts, requ
     call("Rename", "2", "nut")
     call("Drop", "1")
     assert list(parts.parts.find()) == [{"_id": "2", "site": "y", "name": "nut"}]
-    assert made == {"Add": 2, "Move": 2, "Move all": 3, "Rename": 1, "Drop": 1}
-    assert all(len(advice.layout.steps[name]) == min(count, 2) for name, count in made.items())
+    assert made == {"Add": 2, "Move": 2, "Move all": 4, "Rename": 1, "Drop": 1}
+    assert made == {name: sum(one.requests for one in advice.layout.steps[name]) for name in made}
     assert "unique-not-enforced" in {finding.code for finding in advice.findings}
 
 

@@ -1,7 +1,7 @@
 // Source text for queries.ts, which takes from it only the definitions that it uses. helpers.py
 // says more. A call that passes `db` or a collection also passes `session`, as its last argument.
 import type { ClientSession, Collection, Db } from "mongodb";
-import { BSON, Decimal128, Long, ObjectId } from "mongodb";
+import { Binary, BSON, Decimal128, Long, ObjectId } from "mongodb";
 
 /**
  * A write of several requests is one transaction, which takes a replica set or a sharded cluster.
@@ -673,7 +673,11 @@ function _nextCursor(places: any[], size: number): string | null {
     return null;
   }
   const text = BSON.EJSON.stringify(places[size - 1], { relaxed: false });
-  return Buffer.from(text).toString("base64url");
+  // As ASCII, since Buffer would need Node's own types installed.
+  const escape = (unit: string) => "\\u" + unit.charCodeAt(0).toString(16).padStart(4, "0");
+  const bytes = Array.from(text.replace(/[^ -~]/g, escape), (letter) => letter.charCodeAt(0));
+  const base64 = new Binary(bytes).toString("base64");
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
 function _readCursor(cursor: string | null | undefined, length: number): any[] {
@@ -682,7 +686,8 @@ function _readCursor(cursor: string | null | undefined, length: number): any[] {
   }
   let values: unknown;
   try {
-    values = _fromJson(Buffer.from(cursor, "base64url").toString());
+    const base64 = cursor.replaceAll("-", "+").replaceAll("_", "/");
+    values = _fromJson(Binary.createFromBase64(base64).toString("utf8"));
   } catch {
     values = null;
   }

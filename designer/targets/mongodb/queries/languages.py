@@ -39,8 +39,8 @@ _PYTHON_TYPES = {
     "uuid": "UUID", "binary": "bytes",
 }  # fmt: skip
 # The driver's names that helpers call. Others are only types.
-_NODE_VALUES = ("BSON", "Decimal128", "Long", "ObjectId")
-_NODE_TYPES = ("Binary", "ClientSession", "Collection", "Db", "Document", "UUID")
+_NODE_VALUES = ("Binary", "BSON", "Decimal128", "Long", "ObjectId")
+_NODE_TYPES = ("ClientSession", "Collection", "Db", "Document", "UUID")
 
 
 @cache
