@@ -16,6 +16,7 @@ _EXAMPLES = {
     "decimal": '19.99 or "19.99"',
     "objectId": "24 hexadecimal digits",
 }
+_GENERATED_ID, _COMPOUND_ID = Field(type="objectId"), Field(type="object")
 
 
 def element_of(field: Field, shapes: Mapping[str, Field]) -> Field:
@@ -30,7 +31,9 @@ def compared_field(graph: Graph, entity: str, path: Path) -> Field:
     if path != ("id",):
         return element_of(graph.field_at(entity, path) or UNTYPED, graph.shapes)
     key = graph.identity(entity)
-    return key[0] if len(key) == 1 else Field(type="object" if key else "objectId")
+    if not key:
+        return _GENERATED_ID
+    return key[0] if len(key) == 1 else _COMPOUND_ID
 
 
 def faults(graph: Graph, entity: str, condition: Condition) -> Iterator[str]:
