@@ -61,7 +61,7 @@ def check_edits(rng, sketch, turns):
         advice = followed(advice, sketch, compared=rng.random() < 0.3)
 
 
-@pytest.mark.parametrize("seed", slow_but(range(40), *range(12)))
+@pytest.mark.parametrize("seed", slow_but(range(40), *range(6)))
 def test_an_earlier_revision_never_changes_the_advice(seed):
     rng = random.Random(seed)
     check_edits(rng, with_ids(random_sketch(rng, 9)), 12)

@@ -25,6 +25,7 @@ from designer.layout.slots import Role
 from designer.layout.writes import plan
 from designer.targets import get_target
 from tests.support.drawn import random_sketch
+from tests.support.marks import slow_but
 from tests.support.programs import shared
 from tests.support.sketch import BY_ID, NEWEST, design, link, operation
 
@@ -65,7 +66,7 @@ def small_problem(seed):
             return problem
 
 
-@pytest.mark.parametrize("seed", range(90))
+@pytest.mark.parametrize("seed", slow_but(range(90), *range(30)))
 def test_result_equals_brute_force(seed):
     problem = small_problem(seed)
     find_cheapest(problem, Journal(problem, None))

@@ -81,6 +81,7 @@ PIECES = [*"abB-.^|()[]{}*+?,2", r"\d", r"\-", r"\u0061", "[^", "(?:", "(?i:", "
 
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=7).map("".join), st.text("abAB-2]{,", max_size=4))
+@pytest.mark.slow
 def test_a_rewritten_pattern_matches_what_the_original_does(pattern, text):
     try:
         original = regex.compile(pattern)

@@ -51,6 +51,7 @@ def test_every_sample_inserts_and_wrong_documents_are_refused(name, mongo_databa
 
 @settings(max_examples=15)
 @given(design=designs(), is_open=st.booleans())
+@pytest.mark.slow
 def test_the_same_holds_for_random_designs(mongo, design, is_open):
     with fresh_database(mongo) as database:
         check(exported(design, samples=3, allow_unknown_fields=is_open), database)

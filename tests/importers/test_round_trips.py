@@ -30,6 +30,7 @@ EVERY_INPUT = [
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("path", EVERY_INPUT)
+@pytest.mark.slow
 def test_every_real_input_gets_advice_and_exports(path, target):
     advice = advise(read(path).design, target)
     assert len(advice.recommendations) == len(advice.layout.design.relationships)

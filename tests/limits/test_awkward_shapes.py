@@ -14,6 +14,7 @@ SHAPES = {"hub": 150, "star": 150, "chain": 600, "cascades": 12, "wide": 2_000, 
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.slow
 def test_an_awkward_shape_is_advised_within_the_caps(tmp_path, shape):
     design = getattr(extremes, shape)(SHAPES[shape])
     (path := tmp_path / "design.json").write_text(json.dumps(design))

@@ -158,6 +158,7 @@ PATTERNS = st.recursive(
 
 @settings(max_examples=200)
 @given(PATTERNS, st.data())
+@pytest.mark.slow
 def test_a_pattern_is_met_at_any_length_that_it_has(pattern, draws):
     length = len(draws.draw(st.from_regex(pattern, fullmatch=True)))
     rules = {"pattern": f"^(?:{pattern})$", "min_length": length, "max_length": length}

@@ -294,7 +294,9 @@ def test_search_reorder_delete_and_back(page):
     expect(page.locator("#inspector h2").first).to_have_text("Post")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 1024)])
+@pytest.mark.parametrize(
+    ("scheme", "width"), [("light", 1440), pytest.param("dark", 1024, marks=pytest.mark.slow)]
+)
 def test_no_screen_has_a_serious_accessibility_fault(page, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 768})

@@ -18,6 +18,7 @@ from designer.models import Project
 from designer.web import store
 from designer.web.advice import cache
 from tests.support.forms import HTMX, Page
+from tests.support.marks import slow_but
 from tests.support.sketch import design, link, operation
 from tests.support.small_blog import small_blog
 
@@ -60,7 +61,7 @@ def test_a_bad_file_names_its_fault_and_changes_nothing(signed_in):
     assert not Project.objects.exists()
 
 
-@pytest.mark.parametrize("example", [*EXAMPLES, None])
+@pytest.mark.parametrize("example", slow_but([*EXAMPLES, None], "blog", None))
 def test_every_tab_and_region_opens(signed_in, example):
     signed_in.post(reverse("copy-example" if example else "create"), {"example": example or ""})
     project = Project.objects.get()
