@@ -15,7 +15,7 @@ from designer.queries.signatures import signatures
 from designer.samples import design_data
 from designer.targets.mongodb.queries import load, operation_text
 from tests.queries.cosmos_trials import bench
-from tests.queries.javascript import Mongosh, Node, play_in
+from tests.queries.javascript import play_in
 from tests.queries.layouts import script_for
 from tests.queries.mongodb import fill, stored
 from tests.queries.races import arena
@@ -139,16 +139,11 @@ def test_the_requests_are_those_priced(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", ["mongosh", "node"])
-def test_in_javascript(request, mongo_uri, mongo_database, tmp_path, language):
+def test_in_javascript(runner, mongo_database):
     advice = ledger("parent_ref", "mongodb")
     script = script_for([advice], rounds=1)
     fill(mongo_database, advice, script.start)
-    if language == "node":
-        runner = Node(mongo_uri, tmp_path, advice)
-    else:
-        runner = Mongosh(request.getfixturevalue("mongosh"), tmp_path, advice)
-    play_in(runner, mongo_database, advice, script)
+    play_in(runner(advice), mongo_database, advice, script)
 
 
 def test_a_value_that_would_spoil_the_sum_for_good_is_refused(mongo_database):

@@ -6,7 +6,7 @@ import pytest
 
 from designer.advice import advise
 from tests.queries.corners import CORNERS
-from tests.queries.javascript import Mongosh, Node, play_in
+from tests.queries.javascript import play_in
 from tests.queries.layouts import allowed_advice, script_for
 from tests.queries.mongodb import fill
 from tests.queries.test_cosmos_answers import play_all
@@ -66,17 +66,15 @@ def test_every_allowed_layout_of_a_random_design(mongo, seed):
     play_everywhere(mongo, list(allowed_advice(sketch)), rounds=1)
 
 
-@pytest.mark.parametrize(("language", "pins"), [("mongosh", "referenced"), ("node", "embedded")])
+@pytest.mark.parametrize(
+    ("runner", "pins"), [("mongosh", "referenced"), ("node", "embedded")], indirect=["runner"]
+)
 @pytest.mark.slow
-def test_in_javascript(request, mongo_uri, mongo_database, tmp_path, language, pins):
+def test_in_javascript(runner, mongo_database, pins):
     advice = advise(invoicing(**PINS[pins]), "mongodb")
     script = script_for([advice], rounds=1)
     fill(mongo_database, advice, script.start)
-    if language == "node":
-        runner = Node(mongo_uri, tmp_path, advice)
-    else:
-        runner = Mongosh(request.getfixturevalue("mongosh"), tmp_path, advice)
-    play_in(runner, mongo_database, advice, script)
+    play_in(runner(advice), mongo_database, advice, script)
 
 
 @pytest.mark.parametrize("pins", slow_but(PINS, "paired"))
