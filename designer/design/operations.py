@@ -157,7 +157,10 @@ QUERY_KEYS = ("kind", *_KEYS)
 
 
 class Operation(Part):
-    """One thing the application does. On a write, `with` names what is written along."""
+    """One thing the application does. On a write, `with` names what is written along.
+
+    `captured`: a digest of the shape that real traffic showed, by which the next capture knows it.
+    """
 
     id: ElementId | None = None
     name: Name
@@ -167,6 +170,7 @@ class Operation(Part):
     relationship: Name | None = None
     per_second: Amount = 1
     assumed: Flag = False
+    captured: ElementId | None = None
     where: tuple[Condition, ...] = ()
     sort: tuple[Ordering, ...] = ()
     limit: Positive | None = None

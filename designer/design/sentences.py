@@ -340,7 +340,7 @@ def _includes(graph: Graph, entity: str, items: tuple[Include, ...], whose: str)
     return listed(phrases)
 
 
-def _finds_one(graph: Graph, entity: str, operation: Operation) -> bool:
+def finds_one(graph: Graph, entity: str, operation: Operation) -> bool:
     if any(item.op in SEARCHES for item in operation.where):
         return False
     equal = {item.path for item in operation.conditions if item.field and item.op == "eq"}
@@ -377,7 +377,7 @@ def _action(graph: Graph, operation: Operation) -> str:
         return f"{kind} {indefinite(link.child)} {joint} {indefinite(link.parent)}"
     if kind == "aggregate":
         return _aggregate(graph, entity, operation)
-    one = _finds_one(graph, entity, operation)
+    one = finds_one(graph, entity, operation)
     subject, order = indefinite(entity), ""
     if not one:
         subject, order = _selection(graph, entity, plural(entity), operation)

@@ -227,7 +227,7 @@ class _Edits:
     def _operation(self, old: Operation, new: Operation) -> Iterator[Change]:
         subject = f"the operation {quoted(new.name)}"
         old = carried_operation(self.names, old, []) or old
-        yield from _values(subject, new.id, old, new, ("id", "name", *QUERY_KEYS))
+        yield from _values(subject, new.id, old, new, ("id", "name", "captured", *QUERY_KEYS))
         if any(getattr(old, key) != getattr(new, key) for key in QUERY_KEYS):
             summary = f"Changed what {subject} does. {describe_operation(self.new, new)}"
             yield Change(summary, "changed", new.id, "query")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from designer.layout.target import Target
 
 LOCKED = "It is locked"
-_NOT_STORED = ("id", "description", "reason", "area", "answered")
+_NOT_STORED = ("id", "description", "reason", "area", "answered", "captured")
 
 
 class Held(NamedTuple):

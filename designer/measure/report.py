@@ -100,7 +100,9 @@ class Measurement(Part):
 
 
 # Keys that change neither the data nor the workload.
-_COSMETIC = frozenset({"id", "description", "area", "assumed", "inferred", "reason", "answered"})
+_COSMETIC = frozenset(
+    {"id", "description", "area", "assumed", "captured", "inferred", "reason", "answered"}
+)
 
 
 def fingerprint(design: Design) -> str:

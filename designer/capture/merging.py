@@ -1,0 +1,114 @@
+"""Adds what the sources saw to a design, and keeps what its user has done to it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from designer import limits
+from designer.capture.naming import name_for
+from designer.capture.result import Captured, Found
+from designer.capture.shapes import entities_of, marks, standard, text_of
+from designer.capture.tallies import Tally, tally
+from designer.capture.traffic import Traffic
+from designer.design.graph import Graph, graph_of
+from designer.design.model import Design
+from designer.design.operations import Operation
+from designer.design.validation import validate
+from designer.errors import InputError
+
+_PASTED_RATE = 1
+
+
+def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
+    """The rates of several sources add up, so no two may hold the same calls."""
+    graph = graph_of(design)
+    own = [one for one in design.operations if not _is_guess(one)]
+    shapes = {one.name: standard(graph, one) for one in design.operations}
+    tallies, uncovered = tally(graph, sources, {text_of(shapes[one.name]) for one in own})
+    matches = _matches(graph, tallies, shapes)
+    matched = {operation.name for operation in matches.values()}
+    measured = {name for one in tallies if one.is_fair for name in entities_of(graph, one.shape)}
+    replaced: list[Operation] = []
+    unseen: list[Operation] = []
+    for one in design.operations:
+        if one.name not in matched:
+            gives_way = _is_guess(one) and not measured.isdisjoint(entities_of(graph, one))
+            (replaced if gives_way else unseen).append(one)
+    gone = {one.name for one in replaced}
+    operations = {one.name: one for one in design.operations if one.name not in gone}
+    found = []
+    for place, counted in enumerate(tallies):
+        found.append(_found(graph, counted, matches.get(place), operations))
+        operations[found[-1].operation.name] = found[-1].operation
+    if len(operations) > limits.OPERATIONS:
+        raise InputError(f"A design may have at most {limits.OPERATIONS:,} operations.")
+    has_rates = any(not traffic.is_pasted for traffic in sources)
+    return Captured(
+        design=validate(design.model_copy(update={"operations": tuple(operations.values())})),
+        found=tuple(found),
+        uncovered=tuple(uncovered),
+        replaced=tuple(replaced),
+        unseen=tuple(unseen) if has_rates else (),
+        biases=tuple(dict.fromkeys(traffic.bias for traffic in sources if traffic.bias)),
+        notes=tuple(note for traffic in sources for note in traffic.notes),
+    )
+
+
+def _is_guess(operation: Operation) -> bool:
+    return operation.assumed and operation.captured is None
+
+
+def _matches(
+    graph: Graph, tallies: Sequence[Tally], shapes: dict[str, Operation]
+) -> dict[int, Operation]:
+    """The operation that each tally stands for, by the tally's place. The surest signs go first."""
+    matches: dict[int, Operation] = {}
+    free = {one.name: one for one in sorted(graph.design.operations, key=_is_guess)}
+
+    def pair(
+        of_operation: Callable[[Operation], Hashable],
+        of_shape: Callable[[Operation], Iterable[Hashable]],
+    ) -> None:
+        waiting: dict[Hashable, list[Operation]] = defaultdict(list)
+        for operation in free.values():
+            waiting[of_operation(operation)].append(operation)
+        for place, one in enumerate(tallies):
+            for key in () if place in matches else of_shape(one.shape):
+                if waiting.get(key):
+                    matches[place] = free.pop(waiting[key].pop(0).name)
+                    break
+
+    def is_typed(operation: Operation) -> bool:
+        return not operation.assumed and operation.captured is None
+
+    pair(lambda one: text_of(shapes[one.name]), lambda shape: [text_of(shape)])
+    pair(lambda one: one.captured, lambda shape: marks(graph, shape))
+    pair(lambda one: is_typed(one) and _outline(shapes[one.name]), lambda shape: [_outline(shape)])
+    return matches
+
+
+def _outline(shape: Operation) -> str:
+    """What a typed operation has in common with the real one, whose details may differ."""
+    along = tuple(one.replace(fields=(), sort=(), limit=None, with_=()) for one in shape.with_)
+    loose = {"sort": (), "limit": None, "paged": False, "fields": (), "with_": along}
+    return text_of(shape.model_copy(update={"with_": ()} if shape.writes else loose))
+
+
+def _found(
+    graph: Graph, one: Tally, earlier: Operation | None, taken: dict[str, Operation]
+) -> Found:
+    # Three digits: more would only be noise in the next diff.
+    rate = _PASTED_RATE if one.rate is None else float(f"{one.rate:.3g}")
+    measure = {
+        "per_second": min(rate, limits.LARGEST_FIGURE),
+        "assumed": not one.is_fair,
+        "captured": marks(graph, one.shape)[0],
+    }
+    remarks = tuple(one.remarks)
+    if earlier is None:
+        added = one.shape.replace(name=name_for(graph, one.shape, taken), **measure)
+        return Found(added, "added", None, one.calls, remarks)
+    if one.rate is None or not (one.is_fair or earlier.assumed):
+        return Found(earlier, "kept", earlier.per_second, one.calls, remarks)
+    if _is_guess(earlier):
+        measure["description"] = ""  # It says why the operation was proposed.
+    return Found(earlier.replace(**measure), "updated", earlier.per_second, one.calls, remarks)

@@ -1,0 +1,114 @@
+"""Adds up what the sources saw: one tally for each shape, with its rate."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field
+
+from designer.capture.shapes import standard, text_of, without_private_values, without_values
+from designer.capture.traffic import Seen, Traffic, Uncovered
+from designer.design.graph import Graph
+from designer.design.operations import Operation
+from designer.design.validation import check_operation
+from designer.errors import DesignError, InputError
+
+# Past this many, the limit is the caller's choice and not the code's.
+_MOST_LIMITS = 3
+
+
+@dataclass
+class Tally:
+    """`rate`: None if it was only pasted. `is_fair`: some of that rate was really measured."""
+
+    shape: Operation
+    rate: float | None = None
+    is_fair: bool = False
+    calls: float = 0
+    remarks: dict[str, None] = field(default_factory=dict)
+
+    def take_in(self, other: "Tally") -> None:
+        if other.rate is not None:
+            self.rate = (self.rate or 0) + other.rate
+        self.is_fair |= other.is_fair
+        self.calls += other.calls
+        self.remarks |= other.remarks
+
+
+def tally(
+    graph: Graph, sources: Iterable[Traffic], known: Container[str]
+) -> tuple[list[Tally], list[Uncovered]]:
+    """Each with the busiest first. `known`: the `text_of` the shapes that the design has."""
+    tallies: list[Tally] = []
+    missed: dict[tuple[str, str], float] = defaultdict(float)
+    for traffic in sources:
+        if traffic.seen and not (traffic.seconds or traffic.is_pasted):
+            raise InputError(
+                f"{traffic.source} does not say how much time it covers. Give that in seconds."
+            )
+        for one in traffic.uncovered:
+            missed[one.subject, one.reason] += one.calls
+        for seen in traffic.seen:
+            try:
+                tallies.append(_checked(graph, traffic, seen))
+            except DesignError as error:
+                subject = f"{seen.shape.kind} on {seen.shape.entity or seen.shape.relationship}"
+                missed[subject, f"The design cannot say this: {error.problem}"] += seen.calls
+    tallies = _joined(tallies, lambda shape: shape, known=())
+    # A value that differs from call to call is a parameter.
+    tallies = _joined(tallies, lambda shape: standard(graph, without_values(shape)), known)
+    tallies = _with_usual_limits(tallies, known)
+    uncovered = [Uncovered(*key, calls) for key, calls in missed.items()]
+    return (
+        sorted(tallies, key=lambda one: (-(one.rate or 0), text_of(one.shape))),
+        sorted(uncovered, key=lambda one: (-one.calls, one.subject, one.reason)),
+    )
+
+
+def _checked(graph: Graph, traffic: Traffic, seen: Seen) -> Tally:
+    # First without any value, which a fault's message would repeat.
+    check_operation(graph, without_values(seen.shape))
+    shape = standard(graph, without_private_values(graph, seen.shape))
+    check_operation(graph, shape)
+    rate = None if traffic.is_pasted else seen.times / (traffic.seconds or 1)
+    is_fair = rate is not None and not traffic.bias
+    return Tally(shape, rate, is_fair, seen.calls, dict.fromkeys(seen.remarks))
+
+
+def _sum(shape: Operation, group: Iterable[Tally]) -> Tally:
+    total = Tally(shape)
+    for one in group:
+        total.take_in(one)
+    return total
+
+
+def _groups(
+    tallies: Iterable[Tally], general: Callable[[Operation], Operation], known: Container[str]
+) -> list[list[Tally]]:
+    """A shape that the design has stays apart, unless it is the general one itself."""
+    groups: dict[tuple[str, bool], list[Tally]] = defaultdict(list)
+    for one in tallies:
+        own, wider = text_of(one.shape), text_of(general(one.shape))
+        is_apart = own in known and own != wider
+        groups[own if is_apart else wider, is_apart].append(one)
+    return list(groups.values())
+
+
+def _joined(
+    tallies: Iterable[Tally], general: Callable[[Operation], Operation], known: Container[str]
+) -> list[Tally]:
+    joined = []
+    for group in _groups(tallies, general, known):
+        own, wider = group[0].shape, general(group[0].shape)
+        is_fixed = len(group) == 1 and (text_of(own) in known or text_of(wider) not in known)
+        joined.append(_sum(own if is_fixed else wider, group))
+    return joined
+
+
+def _with_usual_limits(tallies: Iterable[Tally], known: Container[str]) -> list[Tally]:
+    def any_limit(shape: Operation) -> Operation:
+        return shape.replace(limit=2) if (shape.limit or 0) > 1 else shape
+
+    kept = []
+    for group in _groups(tallies, any_limit, known):
+        usual = max(group, key=lambda one: one.rate or 0)
+        kept += [_sum(usual.shape, group)] if group[_MOST_LIMITS:] else group
+    return kept

@@ -1,0 +1,117 @@
+import pytest
+from hypothesis import given, settings
+
+from designer import edits
+from designer.advice.starter import starter_workload
+from designer.capture.merging import merge
+from designer.capture.shapes import standard
+from designer.capture.traffic import Seen, Traffic, Uncovered, shape
+from designer.design.file import load_design, write_design
+from designer.design.graph import Graph
+from designer.design.identifiers import with_ids
+from designer.errors import InputError
+from tests.support.designs import designs
+from tests.support.programs import ROOT
+
+BLOG = load_design(ROOT / "designer/examples/blog.design.json")
+BARE = BLOG.replace(operations=())
+
+
+def posts(*where, **keys):
+    return shape(kind="read", entity="Post", where=where, **keys)
+
+
+def log(*seen, **keys):
+    return Traffic("log", 10, [Seen(one, times, times) for one, times in seen], **keys)
+
+
+def rates(captured):
+    return {one.name: one.per_second for one in captured.design.operations}
+
+
+BY_SLUG = posts({"field": "slug"})
+
+
+def test_spellings_of_one_shape_add_up_across_sources():
+    where = [{"field": "title"}, {"relationship": "posts", "to": "parents"}]
+    other = posts({"relationship": "posts", "where": [{"field": "id"}]}, {"field": "title"})
+    captured = merge(BARE, [log((posts(*where), 30), (other, 10)), log((other, 10))])
+    assert rates(captured) == {"List the Posts of a User by title": 5}
+
+
+def test_only_a_declared_value_that_never_varies_stays_fixed():
+    published, draft = (posts({"field": "status", "value": v}) for v in ("published", "draft"))
+    secrets = [(posts({"field": field, "value": "s3cret"}), 1) for field in ("title", "status")]
+    [fixed] = merge(BARE, [log((published, 5))]).design.operations
+    assert fixed.where[0].value == "published"
+    assert rates(merge(BARE, [log((published, 5), (draft, 5))])) == {"List the Posts by status": 1}
+    assert "s3cret" not in repr(merge(BARE, [log(*secrets)]))
+
+
+def test_a_limit_that_callers_choose_is_one_operation():
+    seen = [(posts(limit=limit), 50 if limit == 20 else 10) for limit in (1, 5, 20, 30, 40)]
+    found = merge(BARE, [log(*seen)]).design.operations
+    assert [(one.limit, one.per_second) for one in found] == [(20, 8), (1, 1)]
+
+
+def test_what_the_design_cannot_say_is_listed_and_counts_against_the_coverage():
+    wrong = shape(kind="upsert", entity="Post", where=[{"field": "title"}])
+    traffic = log((BY_SLUG, 6), (wrong, 3), uncovered=[Uncovered("find", "Why.", 1)])
+    captured = merge(BARE, [traffic])
+    assert captured.coverage == 0.6
+    assert [(one.subject, one.calls) for one in captured.uncovered] == [
+        ("upsert on Post", 3),
+        ("find", 1),
+    ]
+
+
+def test_capturing_again_keeps_the_users_edits():
+    design = merge(with_ids(BARE), [log((BY_SLUG, 10))]).design
+    design = with_ids(design)
+    design = edits.update(design, design.operations[0].id, name="Mine", fields=("title",))
+    design = edits.update(design, design.entities[2].fields[1].id, name="path")
+    [operation] = merge(design, [log((posts({"field": "path"}), 70))]).design.operations
+    assert (operation.name, operation.fields, operation.per_second) == ("Mine", ("title",), 7)
+
+
+def test_a_typed_operation_gets_its_rate_though_details_differ():
+    real = posts({"relationship": "tags"}, limit=30)
+    captured = merge(BLOG, [log((real, 70))])
+    assert rates(captured) == {o.name: o.per_second for o in BLOG.operations} | {
+        "Posts with a tag": 7
+    }
+    assert len(captured.unseen) == len(BLOG.operations) - 1
+
+
+def test_guesses_give_way_only_to_what_was_measured():
+    guessed = starter_workload(BARE)
+    captured = merge(guessed, [log((posts({"field": "title"}), 10))])
+    left = [one for one in captured.design.operations if one.assumed]
+    assert left
+    assert captured.replaced
+    assert "Post" not in {one.entity for one in left}
+    assert not merge(guessed, [log((BY_SLUG, 10), bias="Slow only.")]).replaced
+
+
+def test_a_biased_or_pasted_rate_is_assumed_and_never_replaces_a_measured_one():
+    measured = merge(BARE, [log((BY_SLUG, 10))]).design
+    for weak in (log((BY_SLUG, 1), bias="Slow only."), log((BY_SLUG, 1), is_pasted=True)):
+        assert merge(BARE, [weak]).design.operations[0].assumed
+        assert merge(measured, [weak]).design == measured
+
+
+def test_counts_without_a_time_are_refused():
+    with pytest.raises(InputError, match="how much time"):
+        merge(BARE, [Traffic("stats.csv", None, [Seen(BY_SLUG, 1, 1)])])
+
+
+@settings(max_examples=15)
+@given(designs())
+def test_a_second_capture_of_the_same_traffic_changes_nothing(design):
+    traffic = log(*((one, 10) for one in design.operations))
+    first = merge(design.replace(operations=()), [traffic])
+    assert not first.uncovered
+    graph = Graph(first.design)
+    for one in first.design.operations:
+        assert standard(graph, standard(graph, one)) == standard(graph, one)
+    assert write_design(merge(first.design, [traffic]).design) == write_design(first.design)
