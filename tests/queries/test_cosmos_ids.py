@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from designer.advice import advise
 from designer.targets.cosmos.exports.system import ID_PATTERN
-from designer.targets.cosmos.values import id_text
+from designer.targets.plain_json.values import id_text
 from tests.exports.test_pydantic import imported
 from tests.queries.cosmos import everything, load, record, started
 from tests.support.exports import exported, read_json, samples

@@ -22,7 +22,8 @@ from designer.targets.cosmos import (
 from designer.targets.cosmos.containers import busiest_partition, may_outgrow_unseen
 from designer.targets.cosmos.secondary import choosing
 from designer.targets.cosmos.unique_keys import promises
-from designer.targets.cosmos.values import ID, is_number_as_text, is_stored_as_text
+from designer.targets.cosmos.values import ID
+from designer.targets.plain_json.values import is_number_as_text, is_stored_as_text
 from designer.text import byte_size, figure, listed, plural, quoted
 
 # A search that loads this many items in vain is worth a warning.

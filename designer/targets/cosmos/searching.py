@@ -13,7 +13,7 @@ from designer.layout.selectivity import RANGE_SHARE, VALUES_IN_LIST, distinct_va
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Lookup, Step, Term
 from designer.targets.cosmos import limits
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 
 _ORDERED = ("string", "bool", "date", "uuid", "objectId", *NUMBER_TYPES)
 # From here on, indexing a field costs more than writing a small item does.

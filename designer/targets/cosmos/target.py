@@ -2,13 +2,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from math import ceil
 from typing import TYPE_CHECKING
 
 from designer.design.fields import Field
 from designer.design.operations import Operation
-from designer.design.typical import typical_digits, typical_length
-from designer.design.values import NUMBER_TYPES, FieldType, IndexKind, TargetName
+from designer.design.values import IndexKind, TargetName
 from designer.findings import Finding
 from designer.layout.documents import Documents, Store
 from designer.layout.lookups import Need
@@ -20,36 +18,13 @@ from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
 from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
 from designer.targets.cosmos.steps import WriteSteps
-from designer.targets.cosmos.values import id_text, is_stored_as_text, json_text, stored_scalar
+from designer.targets.plain_json.sizes import Json, id_length
+from designer.targets.plain_json.values import id_text, json_text, stored_scalar
 
 if TYPE_CHECKING:
     from designer.exports.registry import Writer
 
-# Typical bytes of JSON.
-_BYTES = {
-    "bool": 4.5, "date": 30, "objectId": 26, "uuid": 38, "geoPoint": 50, "string": 2,
-    "vector": 11.5,  # one number: nine decimals, and half of them have a sign
-}  # fmt: skip
 _UUID = Field(type="uuid", required=True)
-
-
-class Json:
-    # Each member and item is counted with a comma, and the last has none.
-    empty_object = 1
-    null = 4
-
-    def member(self, name: str) -> float:
-        return 4 + len(name.encode())
-
-    def array(self, items: float, each: float) -> float:
-        return max(2, 1 + items * (each + 1))
-
-    def scalar(self, type_name: FieldType, field: Field, length: float) -> float:
-        if type_name == "binary":
-            return 2 + 4 * ceil(length / 3)
-        if type_name in NUMBER_TYPES:
-            return typical_digits(field, type_name) + 2 * is_stored_as_text(field, type_name)
-        return _BYTES[type_name] + length
 
 
 class Cosmos(Target):
@@ -87,16 +62,7 @@ class Cosmos(Target):
         if len(identity) == 1 and identity[0].type in ("uuid", "objectId"):
             declared = identity[0].name in ("id", "_id")
             return bare(identity[0]), not declared
-        length = sum(self._text_length(field) + 1 for field in identity) - 1
-        return Field(type="string", required=True, avg_size=length), True
-
-    def _text_length(self, key: Field) -> float:
-        type_name = key.types[0]
-        if type_name in NUMBER_TYPES:
-            return typical_digits(key, type_name)
-        if type_name in ("string", "binary") or type_name not in _BYTES:
-            return typical_length(key)
-        return _BYTES[type_name] - len('""')
+        return Field(type="string", required=True, avg_size=id_length(identity)), True
 
     def id_text(self, identity: object) -> str:
         return id_text(identity)

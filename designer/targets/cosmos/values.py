@@ -1,73 +1,7 @@
-"""How Cosmos DB, which has only JSON, stores the other types."""
+"""Where Cosmos DB keeps an item's id. `plain_json.values` says how values are written."""
 
-import json
-import re
-from base64 import b64encode
-from datetime import UTC, datetime
-from decimal import Decimal
-from typing import Any
-from uuid import UUID
-
-from bson import Int64, ObjectId
-
-from designer.design.fields import EXACT_INTEGER, Field
-from designer.design.values import FieldType, Path
+from designer.design.values import Path
 
 ID: Path = ("id",)
 # Where an item of a global secondary index has the id of the item that it copies.
 SOURCE_ID = "_id"
-# What cannot be in an item's address, and what this escaping needs. An id with a % can be created,
-# but the gateway then refuses to read, replace or delete it. runtime/values.py has the same.
-_NOT_IN_ID = re.compile(r"[/\\?#%|\x00-\x1f\x7f]|~(?=[0-9A-F]{2})| \Z|\A\.(?=\.?\Z)")
-
-
-def is_stored_as_text(field: Field, type_name: FieldType) -> bool:
-    """Whether a number is stored as a string, because a double might not hold it exactly."""
-    if type_name != "long":
-        return type_name == "decimal"
-    bounds = field.enum or (field.min, field.max)
-    return not all(isinstance(n, int | float) and abs(n) <= EXACT_INTEGER for n in bounds)
-
-
-def is_number_as_text(field: Field) -> bool:
-    return all(is_stored_as_text(field, name) for name in field.types)
-
-
-def date_text(moment: datetime) -> str:
-    """UTC with seven decimals, so that dates sort as text."""
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "0Z"
-
-
-def stored_scalar(value: Any, field: Field) -> Any:
-    kind = type(value)
-    if kind is UUID or kind is ObjectId:
-        return str(value)
-    if kind is Decimal:
-        return f"{value:f}"
-    if kind is datetime:
-        return date_text(value)
-    if kind is bytes:
-        return b64encode(value).decode()
-    if kind is Int64 or (kind is int and field.type == "long"):
-        return str(int(value)) if is_stored_as_text(field, "long") else int(value)
-    return value
-
-
-json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def id_text(identity: object) -> str:
-    """ "a/b" → "a~2Fb"; {"shop": 7, "sku": "x"} → "7|x"."""
-    if isinstance(identity, dict):
-        return "|".join(map(id_text, identity.values()))
-    if isinstance(identity, datetime):
-        identity = date_text(identity)
-    elif isinstance(identity, bytes):
-        identity = b64encode(identity).decode()
-    elif isinstance(identity, bool):
-        identity = str(identity).lower()
-    elif isinstance(identity, Decimal):
-        identity = f"{identity:f}"
-    elif isinstance(identity, int):
-        return str(int(identity))
-    return _NOT_IN_ID.sub(lambda match: f"~{ord(match[0]):02X}", str(identity))

@@ -7,7 +7,7 @@ from designer.exports.forms import ObjectForm, Property, ValueForm
 from designer.exports.pydantic_models import PydanticModels
 from designer.targets.cosmos import limits
 from designer.targets.cosmos.exports.system import ID_PATTERN, SYSTEM_PROPERTIES
-from designer.targets.cosmos.values import is_stored_as_text
+from designer.targets.plain_json.values import is_stored_as_text
 
 _TYPES = {
     "date": "DateText",

@@ -4,7 +4,7 @@ from designer.design.values import FieldType
 from designer.exports.forms import ValueForm
 from designer.exports.typescript import TypeScript
 from designer.targets.cosmos.exports.system import SYSTEM_PROPERTIES
-from designer.targets.cosmos.values import is_stored_as_text
+from designer.targets.plain_json.values import is_stored_as_text
 
 
 class ItemTypes(TypeScript):

@@ -8,7 +8,7 @@ from designer.exports.literals import string
 from designer.layout.slots import Slot
 from designer.queries.source import call, mapping
 from designer.targets.cosmos.queries.source import CosmosBody
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 
 _CONVERTERS = {
     "date": "_date", "uuid": "_text", "objectId": "_text", "binary": "_base64", "any": "_json",

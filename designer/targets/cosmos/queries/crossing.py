@@ -36,7 +36,7 @@ from designer.targets.cosmos.queries.ranking import convert_search
 from designer.targets.cosmos.queries.selecting import WHOLE, Found, Wish, inside, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.searching import is_escaped, spells_number
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 from designer.text import plural
 
 

@@ -10,7 +10,7 @@ from designer.programs.printing import Heading
 from designer.programs.python_types import PythonTypes
 from designer.queries.forms import SignatureForms
 from designer.queries.signatures import Signature, signatures
-from designer.targets.cosmos.values import is_stored_as_text
+from designer.targets.plain_json.values import is_stored_as_text
 
 _NATIVE = {
     "date": "datetime", "decimal": "Decimal", "long": "int", "uuid": "UUID", "binary": "bytes",

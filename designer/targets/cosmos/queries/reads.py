@@ -25,7 +25,7 @@ from designer.targets.cosmos.queries.ranking import ranked
 from designer.targets.cosmos.queries.selecting import Found, Wish, count, is_routed, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
 from designer.targets.cosmos.secondary.choosing import places_for
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 from designer.text import plural
 
 

@@ -23,7 +23,7 @@ from designer.targets.cosmos.queries.conversions import callers_id
 from designer.targets.cosmos.queries.crossing import End, field_of, in_hand
 from designer.targets.cosmos.queries.selecting import Wish, count, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 from designer.text import plural
 
 # Given the variable of one record and the name of a field, the expression of its value.

@@ -20,7 +20,7 @@ from designer.targets.cosmos.queries.links import Spot
 from designer.targets.cosmos.queries.scene import Scene
 from designer.targets.cosmos.queries.selecting import address, inside, select
 from designer.targets.cosmos.queries.source import CosmosBody, strings
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 from designer.text import plural
 
 

@@ -16,7 +16,7 @@ from designer.layout.steps import Action, Lookup, Purpose, Step, Term
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.finding import Finder, Records
 from designer.targets.cosmos.steps.tally import Items
-from designer.targets.cosmos.values import is_number_as_text
+from designer.targets.plain_json.values import is_number_as_text
 
 
 class PricedScene(NamedTuple):

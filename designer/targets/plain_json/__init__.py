@@ -1,0 +1,1 @@
+"""What the targets that store plain JSON share: how values are written, sized and described."""
