@@ -5,7 +5,7 @@ from functools import partial
 
 from designer.exports.registry import Export, ExportFile, FileGroup
 from designer.layout.model import Collection
-from designer.samples import lines
+from designer.records import lines
 
 GROUP = FileGroup("Samples", "Made-up documents, one a line, that obey the design and link up.")
 

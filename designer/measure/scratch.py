@@ -14,7 +14,7 @@ from designer.advice import Advice
 from designer.errors import InputError
 from designer.exports import Export
 from designer.mongo_client import UNAUTHORISED, Client
-from designer.samples import Data, documents
+from designer.records import Data, documents
 from designer.targets.mongodb.exports.definitions import create_options, index_definitions
 
 PREFIX = "nestwise_scratch_"

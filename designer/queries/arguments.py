@@ -15,8 +15,9 @@ from designer.design.values import Path
 from designer.layout.target import Target
 from designer.layout.upserts import CREATING
 from designer.queries.signatures import Assignment, Linked, NewRecord, Signature, Test
-from designer.samples import Data, Generated, Record
-from designer.samples.ordering import sort_key
+from designer.records import Data, Record
+from designer.records.ordering import sort_key
+from designer.samples import Generated
 
 # How many records are tried before concluding that none will do.
 TRIES = 30

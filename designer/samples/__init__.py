@@ -1,25 +1,14 @@
-"""Sample data: one logical data set, made from a seed and then arranged by a layout."""
+"""Sample data: one logical data set, made from a seed, for `records` to arrange."""
 
-from designer.samples.data import Data, MemoryData, Record
+from designer.records import MemoryData, arrange, lines
 from designer.samples.generated import Generated
-from designer.samples.making import (
-    arrange,
-    design_data,
-    documents,
-    example,
-    lines,
-    sample_data,
-    scaled_data,
-)
+from designer.samples.making import design_data, example, sample_data, scaled_data
 
 __all__ = [
-    "Data",
     "Generated",
     "MemoryData",
-    "Record",
     "arrange",
     "design_data",
-    "documents",
     "example",
     "lines",
     "sample_data",

@@ -6,11 +6,10 @@ from random import Random
 from typing import Any, NamedTuple
 
 from designer.caching import cached_property
+from designer.records.data import ABSENT
 from designer.samples.domain import Anchors, Domain, Series, Unsatisfiable, salt_of
 from designer.samples.vocabulary import WORDS
 
-# Stands for a field that a record does not have.
-ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "ABSENT"})()
 _MAP_KEYS = [word for word in (*WORDS["thing"], *WORDS["tag"]) if len(word) >= 6]
 
 

@@ -13,16 +13,24 @@ from designer.design.graph import Graph, Hop
 from designer.errors import DesignError, InputError
 from designer.layout.slots import Node, Role
 from designer.layout.target import Target
+from designer.records.data import (
+    ABSENT,
+    Convert,
+    Data,
+    FieldKey,
+    Pair,
+    Record,
+    keyed_fields,
+    own_fields,
+)
 from designer.samples import uniqueness
-from designer.samples.containers import ABSENT
 from designer.samples.counts import Counts, SampleGoal
-from designer.samples.data import Data, Pair, Record, keyed_fields, own_fields
 from designer.samples.domain import salt_of
 from designer.samples.fields import Domains, Scale
 from designer.samples.links import Links
 from designer.samples.scalars import generated_ids
 from designer.samples.shared_ids import keep_apart
-from designer.samples.tables import Convert, FieldKey, SampleTable
+from designer.samples.tables import SampleTable
 from designer.text import counted, figure, listed, plural, quoted
 
 _NAMED_IN_A_NOTE = 8

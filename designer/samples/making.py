@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from designer import limits
@@ -13,11 +12,10 @@ from designer.design.values import TargetName
 from designer.errors import DesignError, InputError
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node
+from designer.records.arranging import Arranger
+from designer.records.forms import Text
 from designer.samples import wishes
-from designer.samples.arranging import Arranger
-from designer.samples.data import Data
 from designer.samples.fields import FULL, GLIMPSE, READABLE
-from designer.samples.forms import DriverValues, Text
 from designer.samples.generated import Generated
 from designer.targets import get_target
 from designer.text import byte_size, quoted
@@ -97,20 +95,6 @@ def _sharing(data: Generated, layout: Layout | None) -> list[Sequence[str]]:
         if override.collection is not None:
             groups.setdefault(override.collection, []).append(entity)
     return list(groups.values())
-
-
-def documents(layout: Layout, data: Data, collection: Collection) -> Iterator[dict[str, Any]]:
-    """The collection's documents, as the database's driver takes them."""
-    return Arranger(layout, data, DriverValues()).documents(collection)
-
-
-def lines(layout: Layout, data: Data, collection: Collection) -> Iterator[str]:
-    """The collection's documents as lines of JSON, without line ends."""
-    return Arranger(layout, data, Text(layout.target)).documents(collection)
-
-
-def arrange(layout: Layout, data: Data) -> dict[str, list[dict[str, Any]]]:
-    return {c.name: list(documents(layout, data, c)) for c in layout.collections}
 
 
 # A vector goes on one line.

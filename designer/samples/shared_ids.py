@@ -1,7 +1,8 @@
 """Keeps the ids of entities that share a collection apart."""
 
 from designer.errors import DesignError
-from designer.samples.tables import FieldKey, SampleTable
+from designer.records.data import FieldKey
+from designer.samples.tables import SampleTable
 from designer.samples.uniqueness import Maker, guarded
 from designer.text import quoted
 

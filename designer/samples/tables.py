@@ -10,14 +10,11 @@ from typing import Any
 from designer.caching import cached_property
 from designer.design.fields import Field
 from designer.errors import DesignError
-from designer.samples.containers import ABSENT, Member
+from designer.records.data import ABSENT, Convert, FieldKey
+from designer.samples.containers import Member
 from designer.samples.domain import Anchors, OneOf, Series, Unsatisfiable, salt_of
 from designer.samples.fields import Domains
 from designer.text import quoted
-
-# A field's name and the variant that it belongs to, if any.
-FieldKey = tuple[str, str | None]
-Convert = Callable[[Any], Any]
 
 _POOL_BYTES = 2_000_000
 # Fields of one theme share a pool length, and so stay in step. The first has the anchors' own.

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 
 from designer.design.graph import Graph, Hop
 from designer.errors import DesignError
-from designer.samples.containers import ABSENT
-from designer.samples.data import keyed_fields
+from designer.records.data import ABSENT, keyed_fields
 from designer.samples.domain import Series
 from designer.samples.tables import SampleTable
 from designer.text import counted, listed, quoted

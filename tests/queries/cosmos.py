@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 from designer.advice import advise
 from designer.exports import Export
 from designer.queries.arguments import Wire
-from designer.samples import arrange
+from designer.records import arrange
 from designer.targets.cosmos.exports.containers import resource
 from designer.targets.cosmos.queries.assembly import function_name, module_text
 from tests.queries.layouts import check_stored, rebased

@@ -7,7 +7,7 @@ from uuid import UUID
 from designer.advice import advise
 from designer.queries.arguments import Call, Value
 from designer.queries.signatures import signatures
-from designer.samples import MemoryData, Record
+from designer.records import MemoryData, Record
 from tests.queries.cosmos import NOON
 from tests.queries.cosmos_trials import bench
 from tests.queries.reference import Reference

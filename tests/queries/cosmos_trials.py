@@ -6,7 +6,7 @@ from threading import Semaphore, Thread
 
 from azure.cosmos.exceptions import CosmosResourceExistsError
 
-from designer.samples import arrange
+from designer.records import arrange
 from designer.targets.cosmos.queries.assembly import function_name
 from tests.queries.cosmos import CallersWire, bare, everything, fill, load
 from tests.queries.layouts import check_stored, rebased

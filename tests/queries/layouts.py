@@ -12,9 +12,9 @@ from designer.layout.slots import Role
 from designer.queries.arguments import Wire
 from designer.queries.signatures import sort_keys
 from designer.queries.terms import Terms
-from designer.samples import arrange
-from designer.samples.arranging import Arranger, Batch
-from designer.samples.forms import DriverValues
+from designer.records import arrange
+from designer.records.arranging import Arranger, Batch
+from designer.records.forms import DriverValues
 from tests.queries.reference import script
 
 
@@ -54,7 +54,7 @@ def script_for(advices, seed=0, **options):
 
 
 def rebased(data, layout):
-    return type(data)(layout.graph, data.records, data.links, data.seed)
+    return type(data)(layout.graph, data.records, data.links)
 
 
 def wire_of(layout):

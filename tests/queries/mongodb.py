@@ -2,7 +2,7 @@
 
 import pytest
 
-from designer.samples import arrange
+from designer.records import arrange
 from designer.targets.mongodb.queries import load
 from tests.queries.layouts import check_stored, rebased, wire_of
 from tests.queries.reference import Refused, mismatch

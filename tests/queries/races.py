@@ -10,7 +10,8 @@ from pymongo.errors import PyMongoError
 
 from designer.queries.arguments import Arguments
 from designer.queries.signatures import signatures
-from designer.samples import arrange, design_data
+from designer.records import arrange
+from designer.samples import design_data
 from designer.targets.mongodb.queries import load
 from tests.queries.layouts import check_stored, rebased, script_for, wire_of
 from tests.queries.mongodb import stored

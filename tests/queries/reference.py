@@ -14,8 +14,9 @@ from designer.queries.arguments import Arguments, Call, Value
 from designer.queries.defaults import defaults
 from designer.queries.signatures import signatures, snapshots
 from designer.queries.upserts import new_record
-from designer.samples import MemoryData, Record, design_data
-from designer.samples.ordering import sort_key
+from designer.records import MemoryData, Record
+from designer.records.ordering import sort_key
+from designer.samples import design_data
 from tests.queries import totals
 from tests.queries.searching import closest_first, is_found
 
@@ -93,7 +94,7 @@ class Reference:
         data = self.data
         records, links = deepcopy((data.records, data.links))
         twin.__dict__ = self.__dict__ | {"frozen": dict(self.frozen)}
-        twin.data = MemoryData(data.graph, records, links, data.seed, data._next_row)
+        twin.data = MemoryData(data.graph, records, links, data._next_row)
         return twin
 
     def run(self, call):

@@ -14,7 +14,8 @@ import pytest
 from designer.advice import advise
 from designer.queries.arguments import Arguments
 from designer.queries.signatures import signatures
-from designer.samples import MemoryData, design_data
+from designer.records import MemoryData
+from designer.samples import design_data
 from tests.queries.cosmos_trials import REFUSALS, bench, in_order
 from tests.queries.layouts import allowed_advice
 from tests.queries.reference import Reference

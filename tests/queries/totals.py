@@ -10,7 +10,7 @@ from designer.design.file import design_from_data, to_data
 from designer.design.graph import Graph
 from designer.design.totals import operand
 from designer.queries.arguments import Value
-from designer.samples.ordering import sort_key
+from designer.records.ordering import sort_key
 from tests.queries.workloads import _Workload
 from tests.support import sketch
 

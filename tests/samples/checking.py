@@ -7,7 +7,8 @@ from jsonschema import Draft202012Validator
 
 from designer.advice import advise
 from designer.exports import Export
-from designer.samples import MemoryData, lines, sample_data
+from designer.records import MemoryData, lines
+from designer.samples import sample_data
 
 
 def twins(values):

@@ -10,15 +10,8 @@ from hypothesis import strategies as st
 
 from designer.advice import advise
 from designer.examples import EXAMPLES, load_example
-from designer.samples import (
-    MemoryData,
-    arrange,
-    design_data,
-    example,
-    lines,
-    sample_data,
-    scaled_data,
-)
+from designer.records import MemoryData, arrange, lines
+from designer.samples import design_data, example, sample_data, scaled_data
 from tests.samples.checking import assert_obeys_design, assert_valid, checked
 from tests.support.designs import designs
 from tests.support.programs import ROOT
@@ -97,7 +90,8 @@ def test_the_examples(name, target):
 def test_a_seed_gives_the_same_samples_in_any_process():
     script = """
 from designer.advice import advise
-from designer.samples import lines, sample_data
+from designer.records import lines
+from designer.samples import sample_data
 from tests.support.designs import random_design
 for number in range(12):
     layout = advise(random_design(number)).layout

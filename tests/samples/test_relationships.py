@@ -11,15 +11,8 @@ from hypothesis import strategies as st
 from designer import limits
 from designer.advice import advise
 from designer.errors import DesignError, InputError
-from designer.samples import (
-    MemoryData,
-    arrange,
-    design_data,
-    example,
-    lines,
-    sample_data,
-    scaled_data,
-)
+from designer.records import MemoryData, arrange, lines
+from designer.samples import design_data, example, sample_data, scaled_data
 from tests.samples.checking import assert_obeys_design, checked
 from tests.support.sketch import design, entity, field, link, operation
 

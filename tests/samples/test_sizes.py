@@ -10,9 +10,9 @@ from hypothesis import assume, given, settings
 from designer.advice import advise
 from designer.design.file import load_design
 from designer.examples import EXAMPLES, load_example
+from designer.records.arranging import Arranger
+from designer.records.forms import DriverValues, Text
 from designer.samples import scaled_data
-from designer.samples.arranging import Arranger
-from designer.samples.forms import DriverValues, Text
 from tests.support.designs import designs
 from tests.support.programs import shared
 

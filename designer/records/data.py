@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,9 +12,12 @@ from designer.design.fields import Field
 from designer.design.graph import Graph, Hop, common_fields
 from designer.design.model import Entity
 from designer.layout.slots import Node
-from designer.samples.containers import ABSENT
-from designer.samples.tables import Convert, FieldKey
 
+# Stands for a field that a record does not have.
+ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "ABSENT"})()
+# A field's name and the variant that it belongs to, if any.
+FieldKey = tuple[str, str | None]
+Convert = Callable[[Any], Any]
 Pair = tuple[int, int]
 
 
@@ -30,7 +33,6 @@ class Data(ABC):
     """Records are known by row numbers, and are asked for many at a time."""
 
     graph: Graph
-    seed: int
 
     @abstractmethod
     def rows(self, entity: str) -> Sequence[int]: ...
@@ -101,7 +103,6 @@ class MemoryData(Data):
     graph: Graph
     records: dict[str, dict[int, Record]]
     links: dict[str, dict[Pair, dict[str, Any]]]
-    seed: int = 0
     _next_row: int = 0
 
     @classmethod
@@ -116,7 +117,7 @@ class MemoryData(Data):
             parents = data.rows(link.parent)
             related = zip(parents, data.related(graph.hop(name, "children"), parents), strict=True)
             links[name] = {(p, c): data.link(name, p, c) for p, rows in related for c in rows}
-        return cls(graph, records, links, data.seed)
+        return cls(graph, records, links)
 
     def add(self, entity: str, record: Record) -> int:
         """Returns its row, which no record has had before."""

@@ -12,12 +12,10 @@ from designer.design.values import CONTAINER_TYPES
 from designer.layout.keys import synthetic_value
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
-from designer.samples.containers import ABSENT
-from designer.samples.data import Data, Pair
-from designer.samples.domain import salt_of
-from designer.samples.forms import Form
-from designer.samples.ordering import sort_key
-from designer.samples.scalars import generated_ids
+from designer.records.data import ABSENT, Data, Pair
+from designer.records.forms import DriverValues, Form, Text
+from designer.records.ids import derived_id
+from designer.records.ordering import sort_key
 
 _BATCH_BYTES = 1_000_000
 _BATCH_ROWS = 1_000
@@ -244,9 +242,9 @@ class Arranger:
         columns = {s.variant: self.data.values(entity, (s.name, s.variant), rows) for s in slots}
         return [columns[case][n] if case in columns else None for n, case in enumerate(cases)]
 
-    def _document_ids(self, slot: Slot, hop: Hop, numbers: Iterator[Pair]) -> list[Any]:
-        made = generated_ids(slot.field or UNTYPED, salt_of(self.data.seed, "documents", hop.name))
-        return self._members(slot, [made(first << 31 | second) for first, second in numbers])
+    def _document_ids(self, slot: Slot, *parts: Sequence[Any]) -> list[Any]:
+        field = slot.field or UNTYPED
+        return self._members(slot, [derived_id(field, row) for row in zip(*parts, strict=True)])
 
     def _pairs(
         self, root: Node, down: Hop, parents: Sequence[int], groups: list[Sequence[int]]
@@ -256,7 +254,8 @@ class Arranger:
         columns = []
         for slot in root.slots:
             if slot.role is Role.DOCUMENT_ID:
-                columns.append(self._document_ids(slot, down, iter(batch.pairs())))
+                ends = ((down.source, sources), (down.other, batch.rows))
+                columns.append(self._document_ids(slot, *(self.data.identities(*e) for e in ends)))
             elif slot.hop is None:
                 columns.append(self._own(root, slot, batch))
             else:
@@ -274,13 +273,14 @@ class Arranger:
         buckets: list[Sequence[int]] = []
         for parent, group in zip(parents, self._sorted(down, parents, groups, order), strict=True):
             for start in range(0, len(group), size):
-                numbers.append((parent, start))
+                numbers.append((parent, start // size))
                 buckets.append(group[start : start + size])
         owners = [parent for parent, _ in numbers]
         columns = []
         for slot in root.slots:
             if slot.role is Role.DOCUMENT_ID:
-                columns.append(self._document_ids(slot, down, iter(numbers)))
+                identities = self.data.identities(down.source, owners)
+                columns.append(self._document_ids(slot, identities, [n for _, n in numbers]))
             elif slot.role is Role.BUCKET_COUNT:
                 columns.append(self._members(slot, [len(bucket) for bucket in buckets]))
             elif slot.role in (Role.BUCKET_FIRST, Role.BUCKET_LAST):
@@ -293,3 +293,17 @@ class Arranger:
                 across = buckets if slot.role is Role.BUCKET else [(row,) for row in owners]
                 columns.append(self._across(slot, slot.hop, owners, list(across)))
         return self.form.objects(columns)
+
+
+def documents(layout: Layout, data: Data, collection: Collection) -> Iterator[dict[str, Any]]:
+    """The collection's documents, as the database's driver takes them."""
+    return Arranger(layout, data, DriverValues()).documents(collection)
+
+
+def lines(layout: Layout, data: Data, collection: Collection) -> Iterator[str]:
+    """The collection's documents as lines of JSON, without line ends."""
+    return Arranger(layout, data, Text(layout.target)).documents(collection)
+
+
+def arrange(layout: Layout, data: Data) -> dict[str, list[dict[str, Any]]]:
+    return {c.name: list(documents(layout, data, c)) for c in layout.collections}
