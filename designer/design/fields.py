@@ -96,6 +96,7 @@ class Field(Part):
     max_items: Count | None = None
     dimensions: Positive | None = None
     similarity: Similarity = "cosine"
+    source_column: Name | None = None
 
     @property
     def types(self) -> tuple[FieldType, ...]:

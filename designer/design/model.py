@@ -12,6 +12,7 @@ from designer import limits
 from designer.design.diagram import Diagram
 from designer.design.fields import Field, check_siblings
 from designer.design.operations import Operation
+from designer.design.sources import SourceKey, TableName
 from designer.design.storage import Capacity, Lock, Override, Prices
 from designer.design.values import (
     Amount,
@@ -67,6 +68,7 @@ class Entity(Part):
     unique: tuple[Annotated[tuple[Name, ...], Key(min_length=1)], ...] = ()
     fields: tuple[Field, ...] = ()
     variants: Variants | None = None
+    source_table: TableName = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -129,6 +131,7 @@ class Relationship(Part):
     inferred: Flag = False
     assumed: Flag = False
     stored_as: Strategy | None = None
+    source_keys: Annotated[tuple[SourceKey, ...], Key(max_length=8)] = ()
     answered: tuple[Name, ...] = ()  # the topics of the advice's questions
 
     atomic: Flag = False

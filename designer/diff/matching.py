@@ -9,6 +9,7 @@ from typing import Any
 from designer.design.fields import Field
 from designer.design.model import Design, Entity, Relationship, Variant
 from designer.design.operations import Operation
+from designer.design.sources import SOURCE_KEYS
 from designer.edits import spots
 
 # No id from a file or from the app is likely to start so.
@@ -138,7 +139,7 @@ class _Matcher:
 
 
 def _equal_but(old: Any, new: Any, *keys: str) -> bool:
-    ignored = {"id", "name", *keys}
+    ignored = {"id", "name", *SOURCE_KEYS, *keys}
     return bool(old.model_dump(exclude=ignored) == new.model_dump(exclude=ignored))
 
 

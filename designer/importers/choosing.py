@@ -51,6 +51,8 @@ def _leave_fields(graph: Graph, relationship: str, kept: dict[str, Data]) -> Non
                 value = {"type": "object"}  # the id with what stands beside it
             value = {"type": "array", "items": value} if hop.many else value
             rules = {"required": hop.least > 0, "nullable": not (hop.least or hop.many)}
+            if toward == "parents" and hop.relationship.source_keys:
+                value["source_column"] = hop.relationship.source_keys[0].columns[0]
             unique = hop.relationship.kind == "one-to-one"
             if all(field["name"] != name for field in all_fields(holder)):
                 holder.setdefault("fields", []).append(

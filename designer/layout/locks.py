@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from designer.caching import by_identity
 from designer.design.model import Design
+from designer.design.sources import SOURCE_KEYS
 from designer.design.storage import LockedIndex, LockedSetup
 from designer.design.values import Part, Path
 from designer.layout.documents import Documents
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from designer.layout.target import Target
 
 LOCKED = "It is locked"
-_NOT_STORED = ("id", "description", "reason", "area", "answered", "captured")
+_NOT_STORED = ("id", "description", "reason", "area", "answered", "captured", *SOURCE_KEYS)
 
 
 class Held(NamedTuple):

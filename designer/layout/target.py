@@ -195,4 +195,4 @@ class Target(Protocol):
 def bare(field: Field) -> Field:
     """A key field as the type of a reference: its constraints, without what is about the field."""
     about = {"id": None, "description": "", "unique": False, "default": None, "nullable": False}
-    return field.model_copy(update=about | {"required": True})
+    return field.model_copy(update=about | {"required": True, "source_column": None})

@@ -11,6 +11,7 @@ from designer import limits
 from designer.design.faults import design_error
 from designer.design.file import to_data
 from designer.design.model import Design
+from designer.design.sources import SOURCE_KEYS
 from designer.design.values import Amount, Count, Flag, Name, Part, Positive, Text
 from designer.errors import InputError
 from designer.text import byte_size, decode, figure
@@ -101,7 +102,17 @@ class Measurement(Part):
 
 # Keys that change neither the data nor the workload.
 _COSMETIC = frozenset(
-    {"id", "description", "area", "assumed", "captured", "inferred", "reason", "answered"}
+    {
+        "id",
+        "description",
+        "area",
+        "assumed",
+        "inferred",
+        "reason",
+        "answered",
+        "captured",
+        *SOURCE_KEYS,
+    }
 )
 
 

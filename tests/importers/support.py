@@ -24,9 +24,10 @@ def links(result):
 
 
 def fields(owner):
-    """{name: the field as a design file spells it, without its name}."""
+    """{name: the field as a design file spells it, without its names}."""
     spelt = {field.name: to_data(field) for field in owner.fields}
-    return {name: {k: v for k, v in data.items() if k != "name"} for name, data in spelt.items()}
+    names = ("name", "source_column")
+    return {name: {k: v for k, v in data.items() if k not in names} for name, data in spelt.items()}
 
 
 def notes(result, verdict):

@@ -72,6 +72,7 @@ class _Tables:
             "area": printable(table.schema) or None if has_area else None,
             "count": count or None,
             "assumed": not count,
+            "source_table": self._source_name(table),
         }
         leaving = _columns_that_become_links(keys)
         entity["fields"] = [
@@ -83,6 +84,23 @@ class _Tables:
             for column in table.columns.values()
             if column.type_name == "tinyint"
         }
+
+    def _source_name(self, table: Table) -> list[str]:
+        is_at_home = table.schema.casefold() in self.script.catalog.home
+        return [table.name] if is_at_home else [table.schema, table.name]
+
+    def _source_keys(self, table: Table, *references: Reference) -> list[Data]:
+        if not all(reference.targets for reference in references):
+            return []
+        return [
+            {
+                "table": self._source_name(table),
+                "columns": [column.name for column in reference.columns],
+                "references": self._source_name(reference.parent),
+                "key": [column.name for column in reference.targets],
+            }
+            for reference in references
+        ]
 
     def _field(self, table: Table, column: Column) -> Data:
         value = dict(column.value)
@@ -103,6 +121,7 @@ class _Tables:
             value["avg_size"] = rounded(min(size, value.get("max_length") or size))
         return value | {
             "name": column.name,
+            "source_column": column.name,
             "description": description(column.comment),
             "required": column.not_null,
             "nullable": not column.not_null,
@@ -160,6 +179,7 @@ class _Tables:
             | ({"min": 1} if required else {"avg": rounded(share), "optional": True}),
             "on_delete": reference.on_delete or (None if reference.inferred else "restrict"),
             "inferred": reference.inferred,
+            "source_keys": self._source_keys(table, reference),
             "assumed": not (rows.count and parent_count) or (met.share is None and not required),
         }
         if rows.count and parent_count:
@@ -205,6 +225,7 @@ class _Tables:
             "description": description(table.comment),
             "fields": [self._field(table, column) for column in _other_columns(table, keys)],
             "inferred": first.inferred,
+            "source_keys": self._source_keys(table, first, second),
         }
         for side, reference in (("children", first), ("parents", second)):
             if rows.count and (owners := self.contents[reference.parent].count):

@@ -62,7 +62,7 @@ def guess_references(
                 report.note("guessed", f"{topic} (kept as fields)", column.place, subject)
                 continue
             keys.references.append(
-                Reference((column,), parent, column.place, target, inferred=True)
+                Reference((column,), parent, column.place, (target,), inferred=True)
             )
             topic = "Relationships guessed from column names"
             report.note("guessed", topic, column.place, f"{subject} → {parent.name}")

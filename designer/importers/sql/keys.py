@@ -14,14 +14,18 @@ Columns = tuple[Column, ...]
 
 @dataclass(eq=False)
 class Reference:
-    """`target` is the parent's column, where the key is a single one."""
+    """`targets` are the parent's columns that it holds; none where those are not known."""
 
     columns: Columns
     parent: Table
     place: SourcePlace
-    target: Column | None
+    targets: Columns
     on_delete: OnDelete | None = None
     inferred: bool = False
+
+    @property
+    def target(self) -> Column | None:
+        return self.targets[0] if len(self.targets) == 1 else None
 
 
 @dataclass
@@ -85,7 +89,9 @@ def _resolve_reference(
     # Each partition repeats its table's keys. Of two that differ, the later is the one meant.
     twin = next((r for r in references if r.columns == columns and r.parent is parent), None)
     targets = {parent.column(name) for name in key.target_columns}
-    only = next(iter(targets or found[parent].primary), None) if len(columns) == 1 else None
+    held = tuple(
+        filter(None, map(parent.column, key.target_columns) if targets else found[parent].primary)
+    )
     rule = key.on_delete
     may_be_null = not any(column.not_null for column in columns)
     if rule == "set_default" and may_be_null and all(c.default is None for c in columns):
@@ -98,7 +104,9 @@ def _resolve_reference(
     if twin:
         twin.on_delete = rule
         return
-    references.append(Reference(columns, parent, key.place, only, rule))
+    references.append(
+        Reference(columns, parent, key.place, held if len(held) == len(columns) else (), rule)
+    )
     if targets and found[parent].primary and targets != set(found[parent].primary):
         text = (
             f"{subject} refers to {parent.name}.{', '.join(key.target_columns)}; "
