@@ -4,7 +4,7 @@
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from designer.design.fields import UNTYPED, Field, resolve
@@ -94,22 +94,25 @@ class Target(Protocol):
         """An identity as text. A composite one comes as a dict, in the key's order."""
         raise TypeError(f"{self.label} stores no identity as text")
 
+    def identity_in(self, text: str, key: tuple[Field, ...]) -> Any:
+        """The inverse of `id_text`, for an entity with these key fields."""
+        raise TypeError(f"{self.label} stores no identity as text")
+
     def stored(self, value: Any, field: Field, shapes: Mapping[str, Field]) -> Any:
         """A Python value of this field, as the database's driver takes it."""
-        if not isinstance(value, dict | list):
-            return self.stored_scalar(value, resolve(field, shapes))
-        field = resolve(field, shapes)
-        if field.type == "vector":
-            return list(value)
-        item = field.items or UNTYPED
-        if isinstance(value, list):
-            return [self.stored(one, item, shapes) for one in value]
-        known = {inner.name: inner for inner in field.fields}
-        return {key: self.stored(one, known.get(key, item), shapes) for key, one in value.items()}
+        return _converted(value, field, shapes, self.stored_scalar)
 
     @abstractmethod
     def stored_scalar(self, value: Any, field: Field) -> Any:
         """`stored`, for a value that holds no others."""
+
+    def logical(self, stored: Any, field: Field, shapes: Mapping[str, Field]) -> Any:
+        """The inverse of `stored`. A value that is not of the field's type stays as it is."""
+        return _converted(stored, field, shapes, self.logical_scalar)
+
+    @abstractmethod
+    def logical_scalar(self, stored: Any, field: Field) -> Any:
+        """`logical`, for a value that holds no others."""
 
     @abstractmethod
     def json_text(self, stored: Any, /) -> str:
@@ -190,6 +193,21 @@ class Target(Protocol):
     def estimate(self, layout: "Layout") -> list[Figure]:
         """What running the workload takes."""
         return []
+
+
+def _converted(
+    value: Any, field: Field, shapes: Mapping[str, Field], scalar: Callable[[Any, Field], Any]
+) -> Any:
+    field = resolve(field, shapes)
+    if not isinstance(value, dict | list):
+        return scalar(value, field)
+    if field.type == "vector":
+        return value.copy()
+    item = field.items or UNTYPED
+    if isinstance(value, list):
+        return [_converted(one, item, shapes, scalar) for one in value]
+    known = {inner.name: inner for inner in field.fields}
+    return {k: _converted(one, known.get(k, item), shapes, scalar) for k, one in value.items()}
 
 
 def bare(field: Field) -> Field:

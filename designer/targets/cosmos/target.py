@@ -18,6 +18,7 @@ from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
 from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
 from designer.targets.cosmos.steps import WriteSteps
+from designer.targets.plain_json.reading import identity_in, logical_scalar
 from designer.targets.plain_json.sizes import Json, id_length
 from designer.targets.plain_json.values import id_text, json_text, stored_scalar
 
@@ -49,6 +50,8 @@ class Cosmos(Target):
     expiry_field: str | None = "ttl"
     encoding: Encoding = Json()
     stored_scalar = staticmethod(stored_scalar)
+    logical_scalar = staticmethod(logical_scalar)
+    identity_in = staticmethod(identity_in)
     json_text = staticmethod(json_text)
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:

@@ -78,6 +78,7 @@ class MongoDB(Target):
     is_azure = False
     encoding: Encoding = Bson()
     stored_scalar = staticmethod(values.stored_scalar)
+    logical_scalar = staticmethod(values.logical_scalar)
     json_text = staticmethod(values.json_text)
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:

@@ -21,6 +21,13 @@ def stored_scalar(value: Any, field: Field) -> Any:
     return Int64(value) if kind is int and field.type == "long" else value
 
 
+def logical_scalar(stored: Any, field: Field) -> Any:
+    kind = type(stored)
+    if kind is Decimal128:
+        return stored.to_decimal()
+    return int(stored) if kind is Int64 and field.type in ("int", "long") else stored
+
+
 def _wrapper(value: object) -> dict[str, Any]:
     """What `bson.json_util` writes, without its walk in Python through every other value."""
     if isinstance(value, ObjectId):
