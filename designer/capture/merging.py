@@ -42,6 +42,9 @@ def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
     if len(operations) > limits.OPERATIONS:
         raise InputError(f"A design may have at most {limits.OPERATIONS:,} operations.")
     has_rates = any(not traffic.is_pasted for traffic in sources)
+    if has_rates:
+        gaps = {name for one in uncovered for name in one.entities}
+        design = _with_gaps(design, gaps.union(*(traffic.partly_read for traffic in sources)))
     return Captured(
         design=validate(design.model_copy(update={"operations": tuple(operations.values())})),
         found=tuple(found),
@@ -51,6 +54,18 @@ def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
         biases=tuple(dict.fromkeys(traffic.bias for traffic in sources if traffic.bias)),
         notes=tuple(note for traffic in sources for note in traffic.notes),
     )
+
+
+def _with_gaps(design: Design, gaps: set[str]) -> Design:
+    """So that the advice can say where an index that no operation uses may be in use."""
+    entities = tuple(
+        one.replace(partly_captured=one.name in gaps)
+        if one.partly_captured != (one.name in gaps)
+        else one
+        for one in design.entities
+    )
+    is_same = entities == design.entities
+    return design if is_same else design.model_copy(update={"entities": entities})
 
 
 def _is_guess(operation: Operation) -> bool:

@@ -39,6 +39,7 @@ def tally(
     """Each with the busiest first. `known`: the `text_of` the shapes that the design has."""
     tallies: list[Tally] = []
     missed: dict[tuple[str, str], float] = defaultdict(float)
+    touched: dict[tuple[str, str], set[str]] = defaultdict(set)
     for traffic in sources:
         if traffic.seen and not (traffic.seconds or traffic.is_pasted):
             raise InputError(
@@ -46,17 +47,22 @@ def tally(
             )
         for one in traffic.uncovered:
             missed[one.subject, one.reason] += one.calls
+            touched[one.subject, one.reason].update(one.entities)
         for seen in traffic.seen:
             try:
                 tallies.append(_checked(graph, traffic, seen))
             except DesignError as error:
                 subject = f"{seen.shape.kind} on {seen.shape.entity or seen.shape.relationship}"
-                missed[subject, f"The design cannot say this: {error.problem}"] += seen.calls
+                key = subject, f"The design cannot say this: {error.problem}"
+                missed[key] += seen.calls
+                touched[key].update(filter(None, [seen.shape.entity]))
     tallies = _joined(tallies, lambda shape: shape, known=())
     # A value that differs from call to call is a parameter.
     tallies = _joined(tallies, lambda shape: standard(graph, without_values(shape)), known)
     tallies = _with_usual_limits(tallies, known)
-    uncovered = [Uncovered(*key, calls) for key, calls in missed.items()]
+    uncovered = [
+        Uncovered(*key, calls, tuple(sorted(touched[key]))) for key, calls in missed.items()
+    ]
     return (
         sorted(tallies, key=lambda one: (-(one.rate or 0), text_of(one.shape))),
         sorted(uncovered, key=lambda one: (-one.calls, one.subject, one.reason)),

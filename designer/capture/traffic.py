@@ -29,11 +29,15 @@ class Seen:
 
 @dataclass
 class Uncovered:
-    """`subject` ("find on Post") and `reason` hold only our own words and the design's names."""
+    """`subject` ("find on Post") and `reason` hold only our own words and the design's names.
+
+    `entities`: those that the calls touch, whose indexes they may be using.
+    """
 
     subject: str
     reason: str
     calls: float
+    entities: tuple[str, ...] = ()
 
 
 @dataclass
@@ -43,6 +47,7 @@ class Traffic:
     `bias`: why its rates are not the workload's, and how to record a fair one.
     `is_pasted`: one query, which has no rate.
     `notes`: what was read and what was passed over, such as the database's own housekeeping.
+    `partly_read`: entities with calls of which the shapes leave out a condition or an order.
     """
 
     source: str
@@ -52,3 +57,4 @@ class Traffic:
     bias: str = ""
     is_pasted: bool = False
     notes: list[str] = field(default_factory=list)
+    partly_read: set[str] = field(default_factory=set)

@@ -12,7 +12,7 @@ from designer import limits
 from designer.design.diagram import Diagram
 from designer.design.fields import Field, check_siblings
 from designer.design.operations import Operation
-from designer.design.sources import SourceKey, TableName
+from designer.design.sources import SourceIndex, SourceKey, TableName
 from designer.design.storage import Capacity, Lock, Override, Prices
 from designer.design.values import (
     Amount,
@@ -69,6 +69,8 @@ class Entity(Part):
     fields: tuple[Field, ...] = ()
     variants: Variants | None = None
     source_table: TableName = ()
+    source_indexes: tuple[SourceIndex, ...] | None = None  # None: not known
+    partly_captured: Flag = False  # real traffic had calls on it that no operation stands for
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -132,6 +134,7 @@ class Relationship(Part):
     assumed: Flag = False
     stored_as: Strategy | None = None
     source_keys: Annotated[tuple[SourceKey, ...], Key(max_length=8)] = ()
+    source_indexes: tuple[SourceIndex, ...] | None = None  # of its join table
     answered: tuple[Name, ...] = ()  # the topics of the advice's questions
 
     atomic: Flag = False

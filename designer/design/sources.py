@@ -1,15 +1,15 @@
-"""The tables and columns that a design was imported from, which it keeps through renames."""
+"""The tables, columns and indexes that a design was imported from. They outlast renames."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, PlainSerializer, model_validator
 from pydantic import Field as Key
 
-from designer.design.values import KeyFault, Part, Path, Text
+from designer.design.values import Flag, KeyFault, Part, Path, Text
 
 # The keys that hold them. None of them bears on the advice or on what is stored.
-SOURCE_KEYS = ("source_table", "source_column", "source_keys")
+SOURCE_KEYS = ("source_table", "source_column", "source_keys", "source_indexes", "partly_captured")
 
 _Names = Annotated[
     tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -36,6 +36,23 @@ class SourceKey(Part):
         if len(self.key) != len(self.columns):
             raise KeyFault("key", "must name as many columns as “columns” does")
         return self
+
+
+IndexRule = Literal["unique", "expiry", "foreign_key", "shard_key"]
+
+
+class SourceIndex(Part):
+    """An index that the database has today, on columns or stored paths. "-" means descending.
+
+    `rule`: why it must stay, whatever reads it. `filtered_by`: what a partial index's filter tests.
+    `search`: it finds words, points or vectors.
+    """
+
+    name: Text = ""
+    fields: Annotated[tuple[Text, ...], Key(min_length=1)]
+    rule: IndexRule | None = None
+    filtered_by: tuple[Text, ...] = ()
+    search: Flag = False
 
 
 class Join(NamedTuple):

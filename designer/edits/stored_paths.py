@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from designer import limits
 from designer.caching import Recent, cached_property
 from designer.design.model import Design
+from designer.design.sources import SourceIndex
 from designer.design.storage import ExtraIndex, Lock, LockedCollection, Override, SyntheticKey
 from designer.design.values import Path, TargetName
 from designer.layout.ancestors import GENERATIONS, ancestor_keys
@@ -47,9 +48,27 @@ class Follower:
             if (kept := self._overrides(target, table))
         }
         decisions = {name: self._lock(name, lock) for name, lock in self.new.decisions.items()}
-        if (overrides, decisions) == (self.new.overrides, self.new.decisions):
+        new = self._with_source_indexes_followed()
+        if (overrides, decisions) == (new.overrides, new.decisions):
+            return new
+        return new.model_copy(update={"overrides": overrides, "decisions": decisions})
+
+    def _with_source_indexes_followed(self) -> Design:
+        """A collection's go by stored paths. A table's go by its columns, which never change."""
+        indexed = [e for e in self.new.entities if e.source_indexes and not e.source_table]
+        before = {known_as(e): e.source_indexes for e in self.old.entities} if indexed else {}
+        followed = {}
+        for entity in (e for e in indexed if before.get(known_as(e)) == e.source_indexes):
+            indexes = entity.source_indexes or ()
+            texts = tuple(text for one in indexes for text in one.fields + one.filtered_by)
+            if self._is_near(entity.name, texts):
+                respell = self._respell("mongodb", entity.name)
+                if (now := tuple(_index_respelled(one, respell) for one in indexes)) != indexes:
+                    followed[entity.name] = entity.model_copy(update={"source_indexes": now})
+        if not followed:
             return self.new
-        return self.new.model_copy(update={"overrides": overrides, "decisions": decisions})
+        entities = tuple(followed.get(entity.name, entity) for entity in self.new.entities)
+        return self.new.model_copy(update={"entities": entities})
 
     def old_overrides(self) -> dict[TargetName, dict[str, Override]]:
         """Those of the old design, in the words of the new one."""
@@ -205,6 +224,15 @@ def respelled(override: Override, respell: Respell) -> tuple[Override, list[str]
     }
     is_same = all(getattr(override, key) == value for key, value in changes.items())
     return override if is_same else override.replace(**changes), lost
+
+
+def _index_respelled(index: SourceIndex, respell: Respell) -> SourceIndex:
+    """The database still has it, even if the design has lost one of its fields."""
+    fields, tested = (
+        tuple(new for text in texts for new in _texts((text,), respell) or (text,))
+        for texts in (index.fields, index.filtered_by)
+    )
+    return index.model_copy(update={"fields": fields, "filtered_by": tested})
 
 
 def _lock_respelled(

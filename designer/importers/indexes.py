@@ -7,9 +7,10 @@ index, nor does it expire more.
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from designer.design.sources import IndexRule
 from designer.importers.draft import Data, Draft
 from designer.importers.index_filters import kept_filter
-from designer.importers.names import is_usable
+from designer.importers.names import is_usable, printable
 from designer.importers.report import SourcePlace
 from designer.importers.search_indexes import keep_search, keys_of, kind_of
 from designer.text import quoted
@@ -23,10 +24,39 @@ _TOPIC = "Indexes that are not kept in full"
 
 def keep_indexes(indexes: list[Index], entity: Data, place: SourcePlace, draft: Draft) -> None:
     """`indexes` are as listIndexes gives them."""
+    record_indexes(indexes, entity)
     for index in indexes:
         if losses := list(_keep(index, entity, draft.override(entity["name"], "mongodb"))):
             name = quoted(str(index.get("name") or "_".join(index["key"])))
             draft.report.note("skipped", _TOPIC, place, f"{name}: {'; '.join(losses)}.")
+
+
+def record_indexes(indexes: list[Index], entity: Data, rule: IndexRule | None = None) -> None:
+    """Notes what the database has today, also those that a design cannot hold as overrides."""
+    recorded = entity.setdefault("source_indexes", [])
+    for index in indexes:
+        key = keys_of(index)
+        if not key or list(key) == ["_id"]:
+            continue
+        is_descending = {path: isinstance(n, int | float) and n < 0 for path, n in key.items()}
+        expiry = "expiry" if "expireAfterSeconds" in index else rule
+        found = {
+            "name": printable(str(index.get("name") or "")),
+            "fields": [printable(f"-{path}" if is_descending[path] else path) for path in key],
+            "rule": "unique" if index.get("unique") else expiry,
+            "filtered_by": list(dict.fromkeys(_tested(index.get("partialFilterExpression")))),
+            "search": any(isinstance(kind, str) and kind != "hashed" for kind in key.values()),
+        }
+        if found not in recorded:
+            recorded.append(found)
+
+
+def _tested(condition: object) -> Iterator[str]:
+    for name, test in condition.items() if isinstance(condition, Mapping) else ():
+        if not name.startswith("$"):
+            yield printable(name)
+        elif isinstance(test, list):
+            yield from (path for one in test for path in _tested(one))
 
 
 def keep_expiry(field: str, seconds: object, override: Data) -> Iterator[str]:

@@ -8,7 +8,13 @@ from typing import Any
 from designer import limits
 from designer.importers.documents.collection import CollectionProfile
 from designer.importers.draft import Data, Draft
-from designer.importers.indexes import Index, is_stored_path, keep_expiry, keep_indexes
+from designer.importers.indexes import (
+    Index,
+    is_stored_path,
+    keep_expiry,
+    keep_indexes,
+    record_indexes,
+)
 from designer.importers.names import entity_name, is_usable
 from designer.importers.report import SourcePlace
 from designer.text import listed, quoted
@@ -84,7 +90,10 @@ def keep_settings(stored: StoredCollection, entity: Data, draft: Draft) -> None:
     # Sharding makes the index of its own key.
     made = list(stored.shard_key.items()) if "shard_key" in override else None
     indexes = [one for one in stored.indexes if list(one["key"].items()) != made or _has_rules(one)]
-    keep_indexes(indexes, entity, place, draft)
+    # Every collection has an index on its id, so none at all means that they were not listed.
+    if stored.indexes:
+        keep_indexes(indexes, entity, place, draft)
+        record_indexes([one for one in stored.indexes if one not in indexes], entity, "shard_key")
     _declare_indexed_fields(entity, place, draft)
 
 

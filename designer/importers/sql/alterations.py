@@ -147,7 +147,7 @@ def _drop_by_name(context: Context, table: Table, action: Cursor, cascade: bool)
     name = action.name()
     if kind in ("INDEX", "KEY"):
         table.drop(called(name, table.keys))
-        table.indexes.discard(name.casefold())
+        table.indexes.pop(name.casefold(), None)
     elif rules := called(name, table.foreign_keys if kind == "FOREIGN" else table.constraints):
         _drop_rules(context, table, rules, cascade)
     elif name and name.casefold() in table.named_rules:
@@ -178,6 +178,9 @@ def _drop_column(context: Context, table: Table, column: Column, cascade: bool) 
             key.columns = [name for name in key.columns if not names_column([name], column)]
         else:
             keys.append(key)
+    for index in table.indexes.values() if context.dialect is MYSQL else ():
+        others = [name for name in index.columns if not names_column([name], column)]
+        index.columns = others or index.columns
     _drop_rules(context, table, keys, cascade)
     table.drop_column(column)
 
@@ -239,6 +242,8 @@ def _rename(context: Context, table: Table, action: Cursor) -> None:
         action.skip("TO")
         for rule in called(old, table.keys if is_index else table.constraints):
             rule.name = action.peek().text
+        if is_index:
+            table.rename_index(old, action.peek().text)
     else:
         action.skip("COLUMN")
         column = existing_column(table, action)

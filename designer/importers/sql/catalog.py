@@ -53,6 +53,7 @@ class TableKey:
     where: "Check | None" = None
     unique: bool = True
     descending: frozenset[int] = frozenset()  # positions among the columns
+    is_search: bool = False  # a plain index of words, points or vectors
 
 
 @dataclass(eq=False)
@@ -63,6 +64,7 @@ class ForeignKey:
     target_columns: list[str] = field(default_factory=list)
     name: str = ""
     on_delete: OnDelete | Literal["set_default"] | None = None
+    needs_index: bool = False  # MySQL makes one if there is none, and refuses to drop it
 
 
 @dataclass(eq=False)
@@ -92,7 +94,7 @@ class Table:
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     # Plain indexes, and rules on one column that have a name, which may be dropped by it.
-    indexes: set[str] = field(default_factory=set)
+    indexes: dict[str, TableKey] = field(default_factory=dict)
     named_rules: dict[str, tuple[Column, str]] = field(default_factory=dict)
     comment: str = ""
     partition_of: "Table | None" = None
@@ -120,8 +122,14 @@ class Table:
     def drop_column(self, column: Column) -> None:
         del self.columns[column.name]
         self.drop([key for key in self.all_keys if names_column(key.columns, column)])
+        kept = (one for one in self.indexes.items() if not names_column(one[1].columns, column))
+        self.indexes = dict(kept)
         self.drop([key for key in self.keys if key.where and column in key.where.mentions.values()])
         self.drop([check for check in self.checks if column in check.mentions.values()])
+
+    def rename_index(self, old: str, new: str) -> None:
+        if index := self.indexes.pop(old.casefold(), None):
+            index.name, self.indexes[new.casefold()] = new, index
 
     def drop(self, constraints: Sequence[Constraint]) -> None:
         self.keys = [key for key in self.keys if key not in constraints]
@@ -222,7 +230,7 @@ class SqlCatalog:
         def renamed(parts: list[str]) -> list[str]:
             return [name if part.casefold() == old else part for part in parts]
 
-        for key in table.all_keys:
+        for key in [*table.all_keys, *table.indexes.values()]:
             key.columns = renamed(key.columns)
         for _, foreign in self.keys_to(table):
             foreign.target_columns = renamed(foreign.target_columns)

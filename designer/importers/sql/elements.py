@@ -67,6 +67,10 @@ def read_likeness(context: Context, table: Table, part: Cursor) -> None:
         if context.dialect is not MYSQL:
             key.name = default_name(table, key, context.dialect)
         table.keys.append(key)
+    for index in map(replace, original.indexes.values() if copied["INDEXES"] else ()):
+        if context.dialect is not MYSQL:
+            index.name = default_name(table, index, context.dialect, is_index=True)
+        table.indexes[index.name.casefold()] = index
 
 
 def is_constraint(part: Cursor) -> bool:
@@ -149,6 +153,7 @@ def _read_constraints(context: Context, table: Table, column: Column | None, par
                 continue
             case "REFERENCES":
                 key = ForeignKey(referring, context.place(token), part.dotted_name(), name=name)
+                key.needs_index = context.dialect is MYSQL
                 _read_foreign_key(context, table, key, part)
             case "CHECK":
                 part.accept("NOT", "FOR", "REPLICATION")

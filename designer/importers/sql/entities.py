@@ -12,6 +12,7 @@ from designer.importers.sql.contents import KeyMatch, contents_of, match
 from designer.importers.sql.guessing import guess_references
 from designer.importers.sql.keys import Keys, Reference, report_lost, resolve_keys
 from designer.importers.sql.script import Script
+from designer.importers.sql.source_indexes import source_indexes
 from designer.importers.sql.types import typed
 from designer.text import counted, quoted, words
 
@@ -73,6 +74,7 @@ class _Tables:
             "count": count or None,
             "assumed": not count,
             "source_table": self._source_name(table),
+            "source_indexes": source_indexes(table),
         }
         leaving = _columns_that_become_links(keys)
         entity["fields"] = [
@@ -226,6 +228,7 @@ class _Tables:
             "fields": [self._field(table, column) for column in _other_columns(table, keys)],
             "inferred": first.inferred,
             "source_keys": self._source_keys(table, first, second),
+            "source_indexes": source_indexes(table),
         }
         for side, reference in (("children", first), ("parents", second)):
             if rows.count and (owners := self.contents[reference.parent].count):

@@ -11,6 +11,7 @@ from designer.importers.sql.naming import default_name
 from designer.importers.sql.tokens import Cursor, Token, Unreadable
 
 _KEY_NOISE = ("KEY", "INDEX", "CLUSTERED", "NONCLUSTERED", "HASH", "NULLS", "NOT", "DISTINCT")
+_SEARCHING = frozenset({"FULLTEXT", "SPATIAL", "VECTOR", "GIN", "GIST", "HNSW", "IVFFLAT"})
 
 
 def read_key(
@@ -50,16 +51,26 @@ def read_exclusion(context: Context, table: Table, token: Token, name: str) -> N
 def read_plain_index(context: Context, table: Table, part: Cursor, token: Token) -> None:
     """KEY or INDEX among a table's columns. Its name is one that no unique key can be given."""
     part.skip("KEY", "INDEX", "IF", "NOT", "EXISTS")
-    name = part.peek().text
-    if part.peek().key == "(":
-        key = TableKey([first.text for first in part.peek().inner[:1]], table.place)
-        name = default_name(table, key, context.dialect)
-    table.indexes.add(name.casefold())
+    name = "" if part.peek().key in ("(", "USING") else part.peek().text
+    _add_plain_index(context, table, name, part)
     _note_index(context, table.name, token)
 
 
+def _add_plain_index(context: Context, table: Table, name: str, part: Cursor) -> None:
+    """Of its columns, those before the first expression are kept: no search gets past that."""
+    is_search = any(token.kind == "word" and token.key in _SEARCHING for token in part.tokens)
+    while part and part.peek().key != "(":
+        part.take()
+    items = part.group()
+    index = TableKey([], table.place, unique=False, descending=_descending(items))
+    index.columns = [name or "" for name in takewhile(bool, map(_indexed_column, items))]
+    index.name = name or default_name(table, index, context.dialect, is_index=True)
+    index.is_search = is_search
+    table.indexes[(index.name or f"({len(table.indexes)})").casefold()] = index
+
+
 def _note_index(context: Context, table: str, token: Token) -> None:
-    topic = "Plain indexes (Nestwise derives indexes from the workload)"
+    topic = "Plain indexes (not exported, but checked against the workload on the Advice tab)"
     context.note("ignored", topic, token, f"An index on {table}.")
 
 
@@ -79,7 +90,8 @@ def create_index(context: Context, cursor: Cursor) -> None:
         target = cursor.dotted_name()
         if table := context.find(target):
             table.drop(called(name, table.keys) if replaces else [])
-            table.indexes.add(name.casefold())
+            if not (if_missing and name and name.casefold() in table.indexes):
+                _add_plain_index(context, table, name, cursor)
         _note_index(context, target[-1], cursor.tokens[0])
         return
     cursor.at = start
@@ -110,7 +122,7 @@ def drop_index(context: Context, cursor: Cursor) -> None:
             tables = _owners(context, name)
         for table in tables:
             table.drop(called(name[-1], table.keys))
-            table.indexes.discard(name[-1].casefold())
+            table.indexes.pop(name[-1].casefold(), None)
 
 
 def alter_index(context: Context, cursor: Cursor) -> None:
@@ -126,8 +138,7 @@ def rename_index(context: Context, old: list[str], new: str) -> bool:
     for table in tables:
         for key in called(old[-1], table.keys):
             key.name = new
-        if old[-1].casefold() in table.indexes:
-            table.indexes = table.indexes - {old[-1].casefold()} | {new.casefold()}
+        table.rename_index(old[-1], new)
     return bool(tables)
 
 
@@ -144,14 +155,18 @@ def _read_columns(table: Table, key: TableKey, part: Cursor) -> None:
         part.take()
     if not (items := part.group()):
         raise Unreadable("the key names no column")
-    key.descending = frozenset(
-        at for at, item in enumerate(items) if any(token.key == "DESC" for token in item.tokens)
-    )
+    key.descending = _descending(items)
     names = [_indexed_column(item) for item in items]
     key.columns = [name for name in names if name]
     if None in names:
         noun = "A unique key" if key.unique else "A partial index"
         key.lost = f"{noun} of {table.name} is on an expression, not on columns."
+
+
+def _descending(items: Sequence[Cursor]) -> frozenset[int]:
+    return frozenset(
+        at for at, item in enumerate(items) if any(token.key == "DESC" for token in item.tokens)
+    )
 
 
 def _indexed_column(item: Cursor) -> str | None:

@@ -11,7 +11,7 @@ _LONGEST_IN_POSTGRESQL = 63
 
 def default_name(table: Table, rule: Constraint, dialect: Dialect, is_index: bool = False) -> str:
     """Empty for the databases whose names cannot be foretold."""
-    taken = {other.name.casefold() for other in table.constraints} | table.indexes
+    taken = {other.name.casefold() for other in table.constraints} | table.indexes.keys()
     if dialect is POSTGRESQL:
         columns, label = _parts_in_postgresql(rule, is_index)
         names = (_shortened(table.name, "_".join(columns), f"{label}{n or ''}") for n in count())
