@@ -6,7 +6,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, NamedTuple
 
 from designer import stopping
-from designer.advice import asking, checks, expiry, flips, key_ranking, rivals
+from designer.advice import asking, checks, expiry, flips, gains, key_ranking, rivals
 from designer.advice.attributes import AttributeSuggestion, attribute_suggestions
 from designer.advice.derived_keys import for_design
 from designer.advice.explain import Explainer
@@ -21,7 +21,10 @@ from designer.advice.model import (
 )
 from designer.advice.problem import Problem
 from designer.advice.questions import Question
+from designer.advice.redesign import Redesign, difference, redesign
 from designer.advice.search import search
+from designer.advice.source_indexes import IndexReview, review
+from designer.advice.today import choices_today, has_today, layout_today
 from designer.advice.wording import step_sentence, step_working
 from designer.caching import cached_property
 from designer.design.model import Design
@@ -239,16 +242,54 @@ class Advice:
         return self._vary("referenced", rivals.all_referenced(self.design, menus))
 
     @cached_property
+    def as_today(self) -> "Advice | None":
+        """The layout that the imports recorded, on this target. None without any."""
+        if not has_today(self.design):
+            return None
+        choices = choices_today(self._problem.catalog)
+        if all(choice.is_like(self.choices[name]) for name, choice in choices.items()):
+            return self
+        return self._vary("today", rivals.with_choices(self.design, choices))
+
+    @cached_property
+    def redesign(self) -> Redesign | None:
+        """From today's layout to the one in use."""
+        if (today := self.as_today) is None:
+            return None
+        advised = {n: new for n, new in self.choices.items() if not new.is_like(today.choices[n])}
+
+        def price(changed: gains.Move) -> float:
+            if len(changed) == len(advised):
+                return self.cost
+            design = rivals.with_choices(today.design, {name: advised[name] for name in changed})
+            return today._vary("changed", design).cost
+
+        with today._turn:
+            moves = gains.best_moves(today._problem, advised, today.cost - self.cost)
+        differences = {
+            name: difference(self, today, name, self._problem.menus[name]) for name in advised
+        }
+        return redesign(self, today, differences, gains.savings(moves, today.cost, price))
+
+    @cached_property
+    def index_review(self) -> IndexReview | None:
+        """Of the database as it is today, whatever the target."""
+        return review(layout_today(self.design)) if has_today(self.design) else None
+
+    @cached_property
     def comparisons(self) -> list[ComparedLayout]:
-        """The layout in use, beside the advisor's own if pins differ, and everything referenced."""
-        named = {"Recommended": self.unconstrained}
+        """The layout in use, beside today's, the advisor's own and everything referenced."""
+        today, referenced = self.as_today, self.everything_referenced
+        named = {"Today": today} if today and today is not self else {}
+        named["Recommended"] = self.unconstrained
         if self.unconstrained is not self:
             named[
                 "With your pins"
                 if any(r.strategy for r in self.design.relationships)
                 else "As locked"
             ] = self
-        named["Everything referenced"] = self.everything_referenced
+        if today is None or today.choices != referenced.choices:
+            named["Everything referenced"] = referenced
         return [rivals.compare(name, other, self) for name, other in named.items()]
 
     @cached_property

@@ -7,6 +7,7 @@ from designer.advice.guide import guide, outcomes
 from designer.advice.key_ranking import index_reasons
 from designer.advice.model import Alternative, Flip, OperationCost, Recommendation
 from designer.advice.questions import Question
+from designer.advice.redesign import Change, Redesign
 from designer.advice.wording import copy_names
 from designer.design.storage import Choice
 from designer.findings import Finding
@@ -20,6 +21,7 @@ def advice_data(advice: Advice, *, with_flips: bool = False) -> Data:
         "target": advice.target.name,
         "cost_unit": advice.target.cost_unit,
         "cost_per_second": _rounded(advice.cost),
+        **({"today": _today(advice, advice.redesign)} if advice.redesign else {}),
         "relationships": [
             _recommendation(one, advice.flips(one.relationship) if with_flips else ())
             for one in advice.recommendations
@@ -30,6 +32,37 @@ def advice_data(advice: Advice, *, with_flips: bool = False) -> Data:
         "questions": [_question(advice, one) for one in guide(advice)],
         "capacities": [option._asdict() for option in advice.capacities],
         "findings": [finding_data(finding) for finding in advice.findings],
+    }
+
+
+def _today(advice: Advice, redesign: Redesign) -> Data:
+    missing, unused, unknown = advice.index_review or ((), (), ())
+    return {
+        "headline": redesign.headline,
+        "cost_per_second": _rounded(redesign.cost_today),
+        "saving_per_second": _rounded(redesign.cost_today - redesign.cost),
+        "changes": [_change(one) for one in redesign.changes],
+        "other_changes": redesign.rest and _change(redesign.rest),
+        "notes": redesign.notes,
+        "missing_indexes": [one._asdict() | {"scanned": _rounded(one.scanned)} for one in missing],
+        "unused_indexes": [one._asdict() for one in unused],
+        "indexes_unknown": unknown,
+    }
+
+
+def _change(change: Change) -> Data:
+    return {
+        "relationships": [
+            {
+                "name": one.link.name,
+                "today": one.today,
+                "advised": one.advised,
+                "today_ruled_out": one.ruled_out,
+            }
+            for one in change.differences
+        ],
+        "saving_per_second": _rounded(change.saving),
+        "share": _rounded(change.share),
     }
 
 

@@ -7,6 +7,7 @@ from designer.design.graph import Graph
 from designer.design.model import Design, Relationship
 from designer.design.pins import obstacle, pinned_choice, pinned_copies
 from designer.design.storage import Choice
+from designer.design.values import Strategy
 from designer.layout.build import Builder
 from designer.layout.catalog import Catalog
 from designer.layout.documents import Documents
@@ -15,12 +16,14 @@ from designer.targets import get_target
 
 
 def is_recorded(link: Relationship) -> bool:
-    return link.stored_as is not None
+    return bool(link.stored_as or link.source_keys)
 
 
 def has_today(design: Design) -> bool:
     """Whether any of it came from a database or from an application's models."""
-    return any(map(is_recorded, design.relationships))
+    return any(map(is_recorded, design.relationships)) or any(
+        entity.source_table or entity.source_indexes is not None for entity in design.entities
+    )
 
 
 def layout_today(design: Design) -> Layout:
@@ -56,7 +59,18 @@ def _likely(catalog: Catalog, link: Relationship) -> Iterator[Choice]:
         lock = catalog.design.decisions.get(catalog.target.name)
         if lock and link.name in lock.relationships:
             yield lock.relationships[link.name]
+    elif link.source_keys:
+        yield Choice(strategy=_of_tables(catalog.graph, link))
     yield Choice(strategy="link" if link.kind == "many-to-many" else "parent_ref")
+
+
+def _of_tables(graph: Graph, link: Relationship) -> Strategy:
+    """A join table, or a foreign key: in the parent's table, once an edit has turned the link."""
+    key, *more = link.source_keys
+    if more:
+        return "link"
+    is_turned = key.references == graph.entities[link.child].source_table != key.table
+    return "child_refs" if is_turned else "parent_ref"
 
 
 def _with_imported_extras(graph: Graph, link: Relationship) -> Choice:

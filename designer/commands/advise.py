@@ -7,6 +7,8 @@ from designer.advice import Advice, advise
 from designer.advice.guide import answered, guide, open_question, outcomes
 from designer.advice.key_ranking import index_reasons
 from designer.advice.model import Flip, Recommendation
+from designer.advice.redesign import Redesign
+from designer.advice.source_indexes import IndexReview
 from designer.advice.summary import advice_data, index_text
 from designer.commands.arguments import add_design, add_json, print_json
 from designer.design.file import load_design, save_design
@@ -82,8 +84,40 @@ def _questions(advice: Advice) -> Iterator[str]:
             yield f"     --answer {argument}  {outcome.answer.label}. {outcome.summary}"
 
 
+def _redesign(redesign: Redesign) -> Iterator[str]:
+    yield f"\n{redesign.headline}"
+    for place, change in enumerate(redesign.changes, 1):
+        yield f"  {place}. {change.effect.capitalize()}"
+        for one in change.differences:
+            yield f"     {one.link.name}: {one.advised} (today: {one.today})"
+    if rest := redesign.rest:
+        names = listed(one.link.name for one in rest.differences)
+        effect = f", {rest.effect}" if redesign.cost_today else ""
+        yield f"  {redesign.rest_title}{effect}: {names}"
+    for one in redesign.risks:
+        yield f"  Today’s way of storing {one.link.name} is ruled out. {one.ruled_out}"
+    yield from (f"  {note}" for note in redesign.notes)
+
+
+def _indexes_today(review: IndexReview) -> Iterator[str]:
+    if review.missing:
+        yield "\nIndexes that are missing today"
+    for one in review.missing:
+        yield f"  {one.collection} {one.text}, for {listed(one.operations)}. {one.reason}"
+    if review.unused:
+        yield "\nIndexes that no operation uses"
+    for spare in review.unused:
+        yield f"  {spare.collection} {spare.text}. {spare.reason}"
+    if review.unknown:
+        yield f"\n{review.unknown_note}"
+
+
 def _lines(advice: Advice, with_flips: bool) -> Iterator[str]:
     yield f"{advice.design.name}, on {advice.target.label}"
+    if advice.redesign:
+        yield from _redesign(advice.redesign)
+    if advice.index_review:
+        yield from _indexes_today(advice.index_review)
     for recommendation in advice.recommendations:
         flips = advice.flips(recommendation.relationship) if with_flips else ()
         yield from _recommendation(recommendation, flips)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 
 from designer import edits
 from designer.advice import Advice
+from designer.advice.today import has_today
 from designer.edits.tree import Gone
 from designer.errors import InputError
 from designer.layout.model import Place
@@ -38,6 +39,7 @@ def advice_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
         "advice/report.html" if is_htmx(request) else "advice/page.html",
         tab="advice",
         advice=advice,
+        has_today=has_today(opened.design),
         pages={"findings": findings, "relationships": links, "collections": collections},
         findings=list(cards.placed(advice, findings)),
         cards=[cards.relationship_card(advice, link) for link in links],
@@ -52,11 +54,12 @@ def advice_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
 @require_GET
 @design_view(Level.VIEW)
 def comparison(request: HttpRequest, opened: Opened) -> HttpResponse:
-    """Apart from the tab, because it advises on the whole design twice more."""
+    """Apart from the tab, because it advises on the whole design several times more."""
     advice = advice_for(opened.design)
     rows, noun = advice.comparisons, advice.target.collection_noun
     dearest = max(row.cost or 0 for row in rows)
-    return opened.render("advice/comparison.html", rows=rows, dearest=dearest, noun=noun)
+    template = "advice/today.html" if advice.redesign else "advice/comparison.html"
+    return opened.render(template, advice=advice, rows=rows, dearest=dearest, noun=noun)
 
 
 @require_GET
