@@ -44,10 +44,11 @@ def read_mongodb(
 ) -> None:
     """Adds the collections of the URI's database. No message repeats the URI's secrets."""
     with connected(uri, "Cannot read from MongoDB", **DECODING) as client:
-        _read_database(_database(client), reading, sample, on_collection)
+        _read_database(database_of(client), reading, sample, on_collection)
 
 
-def _database(client: MongoClient[dict[str, Any]]) -> Mongo:
+def database_of(client: MongoClient[dict[str, Any]]) -> Mongo:
+    """The one that the URI names, or else the server's only one."""
     database = client.get_default_database("admin")
     if database.name not in SYSTEM_DATABASES:
         return database

@@ -52,8 +52,9 @@ def is_metadata(name: str) -> bool:
 class Dumps:
     """The dumped collections of one import."""
 
-    def __init__(self, report: Report, budget: PathBudget) -> None:
-        self._report, self._budget = report, budget
+    def __init__(self, report: Report, budget: PathBudget, *, exactly: bool = False) -> None:
+        """`exactly`: the values are wanted, and not only their types."""
+        self._report, self._budget, self._exactly = report, budget, exactly
         self._stored: dict[Key, StoredCollection] = {}
         self._with_documents: set[Key] = set()
         self._views: set[Key] = set()
@@ -74,7 +75,7 @@ class Dumps:
         elif not self._is_read(key):
             leave_out(stream.name, "It is MongoDB's own collection.", self._report, "ignored")
         else:
-            self._add(key, _batches(stream), stream.name)
+            self._add(key, _batches(stream, self._exactly), stream.name)
         return True
 
     def _is_read(self, key: Key) -> bool:
@@ -136,16 +137,20 @@ class Dumps:
         self._with_documents.add(key)
         stored.collection.place = SourcePlace(source)
         for batch in batches:
-            if is_series:
-                _add_buckets(batch, stored)
-            else:
-                stored.collection.add(batch)
+            self.take(stored, batch, is_series=is_series)
+
+    def take(self, stored: StoredCollection, batch: list[Document], *, is_series: bool) -> None:
+        """Profiles them. A time series comes as MongoDB's own buckets."""
+        if is_series:
+            _add_buckets(batch, stored)
+        else:
+            stored.collection.add(batch)
 
     def _read_archive(self, stream: Stream) -> None:
         """A block with every collection's metadata, then blocks of documents under a heading."""
         stream.read(len(_ARCHIVE))
         unfinished = set()
-        for batch in _batches(stream, in_archive=True):
+        for batch in _batches(stream, self._exactly, in_archive=True):
             for entry in batch:
                 if "collection" in entry:
                     key = str(entry.get("db")), str(entry["collection"])
@@ -153,9 +158,9 @@ class Dumps:
                         self._describe(key, entry["metadata"], stream.name)
                         unfinished.add(key)
         while heading := _next_document(stream):
-            [entry] = _decoded(heading, stream)
+            [entry] = _decoded(heading, stream, self._exactly)
             key = str(entry.get("db")), str(entry.get("collection"))
-            batches = _batches(stream, in_archive=True)
+            batches = _batches(stream, self._exactly, in_archive=True)
             if key[0] and self._is_read(key):
                 self._add(key, batches, stream.name)
             for _ in batches:
@@ -212,19 +217,19 @@ def _add_buckets(buckets: list[Document], stored: StoredCollection) -> None:
     collection.add(samples)
 
 
-def _batches(stream: Stream, in_archive: bool = False) -> Iterator[list[Document]]:
+def _batches(stream: Stream, exactly: bool, in_archive: bool = False) -> Iterator[list[Document]]:
     pieces: list[bytes] = []
     size = 0
     while (piece := _next_document(stream)) and piece != _END_OF_BLOCK:
         pieces.append(piece)
         size += len(piece)
         if size >= CHUNK_BYTES:
-            yield _decoded(b"".join(pieces), stream)
+            yield _decoded(b"".join(pieces), stream, exactly)
             pieces, size = [], 0
     if in_archive != bool(piece):
         raise _cut_short(stream) if in_archive else _damaged(stream)
     if pieces:
-        yield _decoded(b"".join(pieces), stream)
+        yield _decoded(b"".join(pieces), stream, exactly)
 
 
 def _next_document(stream: Stream) -> bytes:
@@ -239,14 +244,14 @@ def _next_document(stream: Stream) -> bytes:
     return piece
 
 
-def _decoded(data: bytes, stream: Stream) -> list[Document]:
+def _decoded(data: bytes, stream: Stream, exactly: bool) -> list[Document]:
     from bson import CodecOptions, decode_all
     from bson.errors import BSONError
 
-    from designer.importers.documents.natives import DECODING
+    from designer.importers.documents.natives import DECODING, EXACT_VALUES
 
     try:
-        return decode_all(data, CodecOptions(**DECODING))
+        return decode_all(data, EXACT_VALUES if exactly else CodecOptions(**DECODING))
     except (BSONError, RecursionError):
         raise _damaged(stream) from None
 

@@ -110,7 +110,7 @@ class PendingImport:
         stream.refuse_other_formats()
         window = FileWindow(stream)
         kind = self.options.kind or recognise_kind(window)
-        stem = () if stream.name == PASTED else _stem(stream.name)
+        stem = () if stream.name == PASTED else file_stem(stream.name)
         if kind == "sql":
             return window
         if kind == "schema":
@@ -173,7 +173,7 @@ def _design_name(source: Source) -> str:
     return PurePath(source.folder).name or PurePath(source.name).name.split(".")[0]
 
 
-def _stem(path: str) -> tuple[str, ...]:
+def file_stem(path: str) -> tuple[str, ...]:
     """ "exports/shop.orders.schema.json" → ("shop", "orders"). The last names the collection."""
     parts = [printable(part) for part in PurePath(path).name.split(".") if printable(part)]
     while len(parts) > 1 and (parts[-1].lower() in _FILE_WORDS or not parts[-1][0].isalpha()):

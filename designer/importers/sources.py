@@ -44,6 +44,8 @@ class Window:
         self.text = text
         self.at = 0
         self.ended = True
+        # Whether its values are wanted, and not only their types.
+        self.is_read_exactly = False
         self._line = line
         self._counted = 0
         self._dropped = 0

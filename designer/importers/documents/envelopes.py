@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeGuard
 
 from designer import limits
@@ -42,12 +42,14 @@ _LIST_OF_DOCUMENTS = re.compile(r"""\[\s*(?://[^\n]*\s*)*\{(?!\s*["']\$)""")
 class DocumentRun(NamedTuple):
     """Documents of one collection, to be used up before the next part is asked for.
 
-    `key` is the member that holds them, or "" if they are the file's own.
+    `key` is the member that holds them, or "" if they are the file's own. `labels`: the ids,
+    dates or the like that they stand under in the file, one for each document.
     """
 
     key: str
     batches: Iterable[list[Document]]
     how: str = ""
+    labels: Iterable[str] = ()
 
 
 def parts_of(window: Window, report: Report) -> Iterator[DocumentRun]:
@@ -97,7 +99,7 @@ def _part(key: str, value: Any) -> DocumentRun | None:
 
 def _records(key: str, members: Document) -> DocumentRun:
     holder = quoted(key) if key else "its one object"
-    return DocumentRun(key, [list(members.values())], f"in the values of {holder}")
+    return DocumentRun(key, [list(members.values())], f"in the values of {holder}", list(members))
 
 
 def _contents(lone: Document) -> list[DocumentRun]:
@@ -105,7 +107,8 @@ def _contents(lone: Document) -> list[DocumentRun]:
     if _are_records(lone):
         return [_records("", lone)]
     if are_data(lone) and any(lone.values()) and all(map(_are_documents, lone.values())):
-        return [DocumentRun("", [list(chain.from_iterable(lone.values()))], "in lists")]
+        labels = [key for key, documents in lone.items() for _ in documents]
+        return [DocumentRun("", [list(chain.from_iterable(lone.values()))], "in lists", labels)]
     if "ModelName" in lone and _are_documents(tables := lone.get("DataModel")):
         return [part for table in tables if (part := _workbench_table(table))]
     parts = [part for key, value in lone.items() if (part := _part(key, value))]
@@ -162,7 +165,8 @@ def _streamed(window: Window, own_key: str, report: Report, depth: int) -> Itera
             has_parts = True
             # Lists under ids or dates are pieces of one collection.
             name, how = (own_key, "lists") if are_data([key]) else (key, f"the list {quoted(key)}")
-            yield DocumentRun(name, document_batches(window, one_list=True), f"in {how}")
+            labels = () if name == key else repeat(key)
+            yield DocumentRun(name, document_batches(window, one_list=True), f"in {how}", labels)
         elif (value := read_whole(window, LARGE_CHARACTERS if opening[:1] == "{" else None)) is (
             TOO_LONG
         ):

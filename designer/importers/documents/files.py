@@ -33,16 +33,11 @@ class DocumentFiles:
     def read(self, window: Window, source: Source, stem: tuple[str, ...]) -> str:
         """Sums the file up. Numbered files, such as orders.1.json and orders.2.json, make one
         collection, and so do files of one name in numbered folders."""
-        folders = PurePath(source.name).parent.parts if source.folder else ()
-        if command := _SHELL_COMMAND.search(window.text[:500].split("{")[0]):
-            stem = (printable(command[1] or command[2]) or "documents",)
-        elif stem and _NAMELESS.fullmatch(stem[-1]):
-            named = [name for name in folders if name[0].isalpha() and not _is_nameless(name)]
-            stem = (printable(named[-1]),) if named else stem
+        folders, stem = _folders(source), collection_stem(window, source, stem)
         name = stem[-1] if stem else "documents"
         group = (re.sub(r"\d+", "", "/".join(folders)), *stem)
         counts: Counter[tuple[str, str]] = Counter()
-        for key, batches, how in parts_of(window, self._report):
+        for key, batches, how, _ in parts_of(window, self._report):
             fresh = CollectionProfile(
                 key or name, SourcePlace(window.name, 1), self._budget, group[0]
             )
@@ -55,6 +50,20 @@ class DocumentFiles:
         if len(keys := {key for key, _ in counts}) == 1 and (key := keys.pop()) in ENVELOPES:
             self._collections[*group, key].name = name
         return listed(f"{counted(n, 'document')} {how}".strip() for (_, how), n in counts.items())
+
+
+def collection_stem(window: Window, source: Source, stem: tuple[str, ...]) -> tuple[str, ...]:
+    """That of the file's name, unless a pasted command or the folder says more."""
+    if command := _SHELL_COMMAND.search(window.text[:500].split("{")[0]):
+        return (printable(command[1] or command[2]) or "documents",)
+    if stem and _NAMELESS.fullmatch(stem[-1]):
+        named = [name for name in _folders(source) if name[0].isalpha() and not _is_nameless(name)]
+        return (printable(named[-1]),) if named else stem
+    return stem
+
+
+def _folders(source: Source) -> tuple[str, ...]:
+    return PurePath(source.name).parent.parts if source.folder else ()
 
 
 def _is_nameless(folder: str) -> bool:

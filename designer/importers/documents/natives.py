@@ -6,14 +6,20 @@ from datetime import datetime
 from typing import Any
 
 from bson import Binary, DatetimeMS, DBRef, Decimal128, Int64, ObjectId
-from bson.binary import UUID_SUBTYPE
-from bson.codec_options import DatetimeConversion
+from bson.binary import UUID_SUBTYPE, UuidRepresentation
+from bson.codec_options import CodecOptions, DatetimeConversion
 
 # MongoDB stores dates that Python has no room for, and texts that are not UTF-8.
 DECODING: dict[str, Any] = {
     "datetime_conversion": DatetimeConversion.DATETIME_AUTO,
     "unicode_decode_error_handler": "replace",
 }
+# For values that are to be stored again: a text that is not UTF-8 is an error, and not altered.
+EXACT_VALUES: "CodecOptions[dict[str, Any]]" = CodecOptions(
+    tz_aware=True,
+    uuid_representation=UuidRepresentation.STANDARD,
+    datetime_conversion=DatetimeConversion.DATETIME_AUTO,
+)
 _TYPES = {Int64: "long", Decimal128: "decimal", datetime: "date", DatetimeMS: "date"}
 
 

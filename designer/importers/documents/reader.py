@@ -146,7 +146,7 @@ def _attempt(window: Window, start: int) -> tuple[Any, int] | None:
     except ValueError:
         raise refusal(window, Malformed("a number has too many digits", start)) from None
     try:
-        return read_value(window.text, start)
+        return read_value(window.text, start, exactly=window.is_read_exactly)
     except Malformed as fault:
         if fault.wants_more and not window.ended:
             return None

@@ -4,6 +4,8 @@
 """
 
 import re
+from base64 import b64encode
+from contextlib import suppress
 from typing import Any
 
 from designer import limits
@@ -28,7 +30,7 @@ _WRAPPERS = {
     "Long": "$numberLong", "Double": "$numberDouble", "NumberDecimal": "$numberDecimal",
     "Decimal128": "$numberDecimal", "Timestamp": "$timestamp", "BSONRegExp": "$regex",
     "RegExp": "$regex", "MinKey": "$minKey", "MaxKey": "$maxKey", "Code": "$code",
-    "BSONSymbol": "$symbol", "DBRef": "$dbPointer", "LUUID": "$binary", "JUUID": "$binary",
+    "BSONSymbol": "$symbol", "DBRef": "$ref", "LUUID": "$binary", "JUUID": "$binary",
     "CSUUID": "$binary", "MD5": "$binary",
 }  # fmt: skip
 # Where each binary constructor takes its data and its subtype.
@@ -37,6 +39,10 @@ _BINARIES = {
     "Binary.createFromHexString": (0, 1), "Buffer.from": (0, 2),
 }  # fmt: skip
 TOO_DEEP = f"it nests more than {limits.JSON_NESTING} levels deep"
+_LEFT_OUT = (
+    "mongosh left a value out here. Print the documents whole with "
+    "EJSON.stringify(db.NAME.find().toArray())"
+)
 CUT_SHORT = "the file ends too early; it seems to be cut short"
 
 
@@ -49,19 +55,26 @@ class Malformed(Exception):
         self.wants_more = wants_more
 
 
-def read_value(text: str, start: int, starts: dict[int, int] | None = None) -> tuple[Any, int]:
+def read_value(
+    text: str, start: int, starts: dict[int, int] | None = None, *, exactly: bool = False
+) -> tuple[Any, int]:
     """The value that begins at `start`, and where it ends.
 
-    `starts` is filled with where each object begins, by its id().
+    `starts` is filled with where each object begins, by its id(). `exactly` refuses a text or a
+    list whose end mongosh left out, which would still show its type.
     """
     parser = Parser(text, start, {} if starts is None else starts)
-    return parser.value(0), parser.used
+    value = parser.value(0)
+    if exactly and parser.cut_at is not None:
+        raise Malformed(_LEFT_OUT, parser.cut_at)
+    return value, parser.used
 
 
 class Parser:
     def __init__(self, text: str, start: int, starts: dict[int, int]) -> None:
         self.text = text
         self.starts = starts
+        self.cut_at: int | None = None
         self.end = start
         self._advance()
 
@@ -103,11 +116,7 @@ class Parser:
         if kind == "string":
             return self._string()
         if kind == "elided":
-            problem = (
-                "mongosh left a value out here. Print the documents whole with "
-                "EJSON.stringify(db.NAME.find().toArray())"
-            )
-            raise Malformed(problem, self.start)
+            raise Malformed(_LEFT_OUT, self.start)
         name = token.split()[-1] if kind == "word" else ""
         if kind == "symbol" or (name and name not in (*_WORDS, *_WRAPPERS, *_BINARIES)):
             raise self._fault("a value")
@@ -115,7 +124,8 @@ class Parser:
         if kind == "number":
             return int(token) if re.fullmatch(r"[-+]?\d{1,19}", token) else float(token)
         if kind == "regex":
-            return {"$regex": token}
+            pattern, _, options = token[1:].rpartition("/")
+            return {"$regex": pattern, "$options": options}
         if name in _WORDS:
             return _WORDS[name]
         return _construct(name, self._list(")", depth) if self._accept("(") else [])
@@ -125,6 +135,8 @@ class Parser:
         pieces = []
         while self.kind == "string":
             pieces.append(_ESCAPE.sub(_unescape, self.token[1:-1]))
+            if self.end > self.start + len(self.token):
+                self.cut_at = self.start
             self._advance()
             if not self._accept("+"):
                 # An emoji is escaped as two halves, which make one character only together.
@@ -153,6 +165,7 @@ class Parser:
         items = []
         while not self._accept(closing):
             if self.token.startswith("..."):
+                self.cut_at = self.start
                 self._advance()
             else:
                 items.append(self.value(depth + 1))
@@ -167,8 +180,28 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def _construct(name: str, arguments: list[Any]) -> dict[str, Any]:
+    """Arguments that Extended JSON has no form for stay a list, which is no value of the type."""
     padded = [*arguments, "", "", ""]
     if name in _BINARIES:
-        data, subtype = (padded[position] for position in _BINARIES[name])
-        return {"$binary": {"base64": str(data), "subType": "04" if subtype == 4 else "00"}}
-    return {_WRAPPERS[name]: padded[0]}
+        return _binary(name, padded)
+    wrapper = _WRAPPERS[name]
+    if name == "DBRef":
+        return {"$ref": padded[0], "$id": padded[1]} | ({"$db": padded[2]} if padded[2] else {})
+    if wrapper == "$regex":
+        return {wrapper: padded[0], "$options": padded[1]}
+    if name == "Timestamp" and arguments[1:]:
+        return {wrapper: {"t": padded[0], "i": padded[1]}}
+    if name in ("MinKey", "MaxKey"):
+        return {wrapper: 1}
+    return {wrapper: arguments if arguments[1:] else padded[0]}
+
+
+def _binary(name: str, arguments: list[Any]) -> dict[str, Any]:
+    data, subtype = (arguments[position] for position in _BINARIES[name])
+    if isinstance(data, dict) and isinstance(buffer := data.get("$binary"), dict):
+        data = buffer.get("base64")
+    elif "Hex" in name or arguments[1] == "hex":
+        with suppress(ValueError):
+            data = b64encode(bytes.fromhex(str(data))).decode()
+    code = f"{subtype:02x}" if isinstance(subtype, int) else "00"
+    return {"$binary": {"base64": str(data), "subType": code}}

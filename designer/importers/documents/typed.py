@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from typing import Any
 
 from designer.errors import InputError
@@ -30,8 +31,12 @@ def _checked(kind: type) -> Callable[[Any], Any]:
 _text, _flag, _list = _checked(str), _checked(bool), _checked(list)
 
 
-def _number(text: Any) -> int | float:
-    return int(text) if _text(text).lstrip("-").isdigit() else float(text)
+def _number(text: Any) -> int | float | Document:
+    """DynamoDB keeps 38 digits, which may be more than a double does."""
+    if _text(text).lstrip("-").isdigit():
+        return int(text)
+    number = float(text)
+    return number if Decimal(repr(number)) == Decimal(text) else {"$numberDecimal": text}
 
 
 def _binary(text: Any) -> Document:
