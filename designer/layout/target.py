@@ -5,9 +5,10 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from json.encoder import encode_basestring
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from designer.design.fields import UNTYPED, Field, resolve
+from designer.design.fields import EXACT_INTEGER, UNTYPED, Field, resolve
 from designer.design.values import IndexKind, TargetName
 from designer.layout.sizes import Encoding
 
@@ -35,6 +36,18 @@ class Figure(NamedTuple):
     label: str
     value: str
     note: str = ""
+
+
+class Precision(NamedTuple):
+    """How much of a value a database keeps. The defaults are JSON's, with decimals as text.
+
+    `untyped_integer`: the largest in a field that does not say that it is a long.
+    """
+
+    microseconds: int = 1
+    decimal_digits: int | None = None
+    has_infinity: bool = False
+    untyped_integer: int = EXACT_INTEGER
 
 
 class Target(Protocol):
@@ -73,6 +86,7 @@ class Target(Protocol):
     # The property by which one document has a time to live of its own.
     expiry_field: str | None = None
     encoding: Encoding
+    precision: Precision = Precision()
 
     @property
     def transactions(self) -> Transactions:
@@ -117,6 +131,16 @@ class Target(Protocol):
     @abstractmethod
     def json_text(self, stored: Any, /) -> str:
         """A stored value or document as one line of a sample file."""
+
+    def json_writer(self, kind: type, field: Field) -> Callable[[Any], str]:
+        """`stored_scalar` and then `json_text`, the quickest way for values of that Python type."""
+        if kind is str:
+            return encode_basestring
+        if kind is type(None):
+            return lambda _: "null"
+        if kind is int and field.type != "long":
+            return str
+        return lambda value: self.json_text(self.stored_scalar(value, field))
 
     def can_partition_by(self, name: str, field: Field) -> bool:
         return False

@@ -1,24 +1,24 @@
 """Puts a logical data set into the documents of a layout, a batch and a slot at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal, localcontext
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, groupby, islice, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from designer.design.fields import UNTYPED
 from designer.design.graph import Hop
 from designer.design.operations import Ordering
-from designer.design.values import CONTAINER_TYPES
 from designer.layout.keys import synthetic_value
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
-from designer.records.data import ABSENT, Data, Pair
+from designer.records.data import ABSENT, Data, Pair, pairs_across
 from designer.records.forms import DriverValues, Form, Text
 from designer.records.ids import derived_id
-from designer.records.ordering import sort_key
 
 _BATCH_BYTES = 1_000_000
 _BATCH_ROWS = 1_000
+_BATCH_CHILDREN = 100_000
+_NOT_PLAIN = frozenset({dict, list, type(ABSENT)})
 
 
 class Batch(NamedTuple):
@@ -29,27 +29,31 @@ class Batch(NamedTuple):
     sources: Sequence[int] = ()
 
     def pairs(self) -> list[Pair]:
-        ends = (self.sources, self.rows)
-        down = self.hop is not None and self.hop.toward == "children"
-        return list(zip(*(ends if down else ends[::-1]), strict=True))
+        assert self.hop is not None
+        return pairs_across(self.hop, self.sources, self.rows)
 
 
-def _flattened(hop: Hop, sources: Sequence[int], groups: Sequence[Sequence[int]]) -> Batch:
-    repeated: list[int] = []
-    if hop.relationship.fields:
-        repeated = [source for source, rows in zip(sources, groups, strict=True) for _ in rows]
-    return Batch(list(chain.from_iterable(groups)), hop, repeated)
+class Bucket(NamedTuple):
+    """`number` counts from 0 for each parent."""
+
+    parent: int
+    number: int
+    rows: list[int]
 
 
 def _regrouped(values: list[Any], groups: Sequence[Sequence[int]]) -> list[list[Any]]:
     return [values[a:b] for a, b in pairwise(accumulate(map(len, groups), initial=0))]
 
 
-def _sum(values: list[Any], slot: Slot) -> Any:
-    zeros: dict[str, Any] = {"decimal": Decimal(0), "double": 0.0}
-    zero = zeros.get((slot.field or UNTYPED).types[0], 0)
-    with localcontext(prec=34):
-        return sum((value for value in values if value is not ABSENT and value is not None), zero)
+def _in_lists(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    while some := list(islice(items, size)):
+        yield some
+
+
+def _capacity(root: Node) -> int:
+    """How many records a bucket holds; 1 for any other document."""
+    items = root.with_role(Role.BUCKET)
+    return (items and items.most) or 1
 
 
 class Arranger:
@@ -59,30 +63,39 @@ class Arranger:
 
     def documents(self, collection: Collection) -> Iterator[Any]:
         for root in collection.roots:
-            for batch in self._batches(root):
+            for batch in self.batches(root):
                 yield from self.top_level(root, batch)
 
-    def top_entity(self, root: Node) -> str:
-        """Whose rows lead to these documents: for buckets and pairs, the parent's."""
-        return root.entity if root.kind == "entity" else self._down(root).source
-
-    def _down(self, root: Node) -> Hop:
+    def down(self, root: Node) -> Hop:
+        """From the parent of a bucket or a pair to the children."""
         hop = next(slot.hop for slot in root.slots if slot.hop is not None)
         return self.graph.hop(hop.name, "children")
 
-    def _batches(self, root: Node) -> Iterator[Sequence[int]]:
-        rows = self.data.rows(self.top_entity(root))
-        size = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / self.data.weight(root))))
-        return (rows[start : start + size] for start in range(0, len(rows), size))
-
-    def top_level(self, root: Node, rows: Sequence[int]) -> list[Any]:
+    def subjects(self, root: Node) -> Iterator[Any]:
+        """For each document of that kind, what it shows: a row, a `Pair` or a `Bucket`."""
         if root.kind == "entity":
-            return self._objects(root, Batch(rows))
-        down = self._down(root)
-        groups = self.data.related(down, rows)
+            return self.data.each_row(root.entity)
         if root.kind == "link":
-            return self._pairs(root, down, rows, groups)
-        return self._buckets(root, down, rows, groups)
+            return self.data.pairs(self.down(root))
+        return self._each_bucket(root)
+
+    def _each_bucket(self, root: Node) -> Iterator[Bucket]:
+        first, size = root.with_role(Role.BUCKET_FIRST), _capacity(root)
+        order = [Ordering(field=first.source)] if first else []
+        for parent, pairs in groupby(self.data.pairs(self.down(root), order), itemgetter(0)):
+            for number, rows in enumerate(_in_lists(map(itemgetter(1), pairs), size)):
+                yield Bucket(parent, number, rows)
+
+    def batches(self, root: Node) -> Iterator[list[Any]]:
+        fitting = _BATCH_BYTES / self.data.weight(root), _BATCH_CHILDREN / _capacity(root)
+        return _in_lists(self.subjects(root), max(1, int(min(_BATCH_ROWS, *fitting))))
+
+    def top_level(self, root: Node, subjects: Sequence[Any]) -> list[Any]:
+        if root.kind == "entity":
+            return self._objects(root, Batch(subjects))
+        if root.kind == "link":
+            return self._pairs(root, self.down(root), subjects)
+        return self._buckets(root, self.down(root), subjects)
 
     def _objects(self, node: Node, batch: Batch) -> list[Any]:
         if not batch.rows:
@@ -92,11 +105,28 @@ class Arranger:
         for slot in node.slots:
             if slot.hop is None:
                 columns.append(self._own(node, slot, batch))
-                continue
-            if slot.hop not in related:
-                related[slot.hop] = self.data.related(slot.hop, batch.rows)
-            columns.append(self._across(slot, slot.hop, batch.rows, related[slot.hop]))
+            elif slot.role in (Role.COUNT, Role.SUM):
+                columns.append(self._totals(slot, slot.hop, batch.rows))
+            else:
+                groups = self._groups(slot, slot.hop, batch.rows, related)
+                columns.append(self._across(slot, slot.hop, batch.rows, groups))
         return self.form.objects(columns)
+
+    def _groups(
+        self, slot: Slot, hop: Hop, rows: Sequence[int], known: dict[Hop, list[Sequence[int]]]
+    ) -> list[Sequence[int]]:
+        if slot.role is Role.SUBSET:
+            return self.data.first(hop, rows, slot.order, slot.most)
+        if slot.role is Role.ANCESTOR_ID:
+            return self._ancestors(slot.way, rows)
+        if hop not in known:
+            known[hop] = self.data.related(hop, rows)
+        return known[hop]
+
+    def _totals(self, slot: Slot, hop: Hop, rows: Sequence[int]) -> list[Any]:
+        if slot.role is Role.COUNT:
+            return self._members(slot, self.data.counts(hop, rows))
+        return self._members(slot, self.data.sums(hop, slot.field or UNTYPED, rows))
 
     def _converter(self, slot: Slot) -> Callable[[Any], Any]:
         """From a logical value of the slot to its member."""
@@ -105,22 +135,34 @@ class Arranger:
         return lambda one: missing if one is ABSENT else member(value(stored(one, field, shapes)))
 
     def _members(self, slot: Slot, values: Sequence[Any]) -> list[Any]:
-        return list(map(self._converter(slot), values))
+        kinds = set(map(type, values))
+        if type(ABSENT) in kinds:
+            return list(map(self._converter(slot), values))
+        return list(map(self.form.member(slot.name), self._values(slot, values, kinds)))
+
+    def _values(self, slot: Slot, logical: Sequence[Any], kinds: set[type]) -> list[Any]:
+        field, shapes = slot.field or UNTYPED, self.graph.shapes
+        if field.shape is None and kinds.isdisjoint(_NOT_PLAIN):
+            return self.form.scalars(self.target, logical, kinds, field)
+        return [self.form.value(self.target.stored(one, field, shapes)) for one in logical]
 
     def _ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
         """Values, not yet members."""
-        return list(map(self.form.value, self._stored_ids(slot, entity, rows)))
+        return self._id_values(slot, self.data.identities(entity, rows))
+
+    def _id_values(self, slot: Slot, identities: Sequence[Any]) -> list[Any]:
+        if slot.as_text:
+            identities = self._id_texts(slot, identities)
+        return self._values(slot, identities, set(map(type, identities)))
+
+    def _id_texts(self, slot: Slot, identities: Sequence[Any]) -> list[str]:
+        return list(map(slot.value.__add__, map(self.target.id_text, identities)))
 
     def _stored_ids(self, slot: Slot, entity: str, rows: Sequence[int]) -> list[Any]:
-        target, field = self.target, slot.field or UNTYPED
-        identities = self.data.identities(entity, rows)
+        identities, field = self.data.identities(entity, rows), slot.field or UNTYPED
         if slot.as_text:
-            stored = [slot.value + target.id_text(identity) for identity in identities]
-        elif CONTAINER_TYPES.isdisjoint(field.types):
-            stored = [target.stored_scalar(identity, field) for identity in identities]
-        else:
-            stored = [target.stored(identity, field, self.graph.shapes) for identity in identities]
-        return stored
+            return self._id_texts(slot, identities)
+        return [self.target.stored(one, field, self.graph.shapes) for one in identities]
 
     def _ancestors(self, way: Sequence[Hop], rows: Sequence[int]) -> list[Sequence[int]]:
         """For each record, the one at the end of those hops to parents, if it has one."""
@@ -158,7 +200,16 @@ class Arranger:
             return self._members(slot, [synthetic_value(*two, slot.most or 1) for two in pairs])
         if slot.role is Role.LINK_FIELD:
             return self._link_fields(slot, batch)
-        return self._fields(slot, node.entity, batch.rows)
+        return self._copies(slot, node.entity, batch)
+
+    def _copies(self, slot: Slot, entity: str, batch: Batch) -> list[Any]:
+        """A snapshot is the value that its link keeps, if it keeps one."""
+        if slot.snapshot and batch.hop:
+            kept = self.data.snapshots(batch.hop, slot.source, batch.pairs())
+            if kept:
+                fresh = self.data.values(entity, (slot.source, None), batch.rows)
+                return self._members(slot, [kept.get(n, one) for n, one in enumerate(fresh)])
+        return self._fields(slot, entity, batch.rows)
 
     def _link_fields(self, slot: Slot, batch: Batch) -> list[Any]:
         relationship = batch.hop.name if batch.hop else ""
@@ -171,10 +222,11 @@ class Arranger:
             cases = self.data.values(entity, (variants.discriminator, None), rows)
             shown = [case == slot.variant for case in cases]
             rows = [row for row, has in zip(rows, shown, strict=True) if has]
+        members = None
         if self.form.reusable:
             name = (self.target.name, slot.name)
             members = self.data.converted(entity, key, rows, self._converter(slot), name)
-        else:
+        if members is None:
             members = self._members(slot, self.data.values(entity, key, rows))
         return members if shown is None else self._where(shown, members)
 
@@ -188,18 +240,14 @@ class Arranger:
     def _across(
         self, slot: Slot, hop: Hop, rows: Sequence[int], groups: list[Sequence[int]]
     ) -> list[Any]:
-        if slot.role is Role.COUNT:
-            return self._members(slot, [len(group) for group in groups])
-        if slot.role is Role.SUM:
-            summed = (self.data.values(hop.other, (slot.source, None), group) for group in groups)
-            return self._members(slot, [_sum(each, slot) for each in summed])
         if slot.role is Role.ANCESTOR_ID:
-            hop, groups = slot.way[-1], self._ancestors(slot.way, rows)
-        if slot.role is Role.SUBSET:
-            groups = [group[: slot.most] for group in self._sorted(hop, rows, groups, slot.order)]
-        batch = _flattened(hop, rows, groups)
+            hop = slot.way[-1]
+        batch = Batch(list(chain.from_iterable(groups)), hop)
+        if hop.relationship.fields or self.layout.choices[hop.name].snapshots:
+            sources = [row for row, group in zip(rows, groups, strict=True) for _ in group]
+            batch = batch._replace(sources=sources)
         if slot.role is Role.COPY:
-            return self._where(groups, self._fields(slot, hop.other, batch.rows))
+            return self._where(groups, self._copies(slot, hop.other, batch))
         if slot.role is Role.LINK_FIELD:
             return self._where(groups, self._link_fields(slot, batch))
         if slot.node is None:
@@ -210,88 +258,49 @@ class Arranger:
             values = list(map(self.form.array, _regrouped(values, groups)))
         return self._where(groups, list(map(self.form.member(slot.name), values)))
 
-    def _sorted(
-        self,
-        hop: Hop,
-        sources: Sequence[int],
-        groups: list[Sequence[int]],
-        order: Sequence[Ordering],
-    ) -> list[Sequence[int]]:
-        """Each group in that order, and where that leaves a tie, by ascending identity."""
-        batch = _flattened(hop, sources, groups)
-        columns = [(self._sort_values(hop, batch, key), key.descending) for key in order]
-        columns.append((self.data.identities(hop.other, batch.rows), False))
-        positions = _regrouped(list(range(len(batch.rows))), groups)
-        for values, descending in reversed(columns):
-            keys = list(map(sort_key, values))
-            for group in positions:
-                group.sort(key=keys.__getitem__, reverse=descending)
-        return [[batch.rows[position] for position in group] for group in positions]
-
-    def _sort_values(self, hop: Hop, batch: Batch, key: Ordering) -> list[Any]:
-        entity, rows = hop.other, batch.rows
-        if self.graph.is_identity(entity, key.path):
-            return self.data.identities(entity, rows)
-        slots = [s for s in self.layout.documents.catalog.fields(entity) if s.name == key.path[0]]
-        if not slots:
-            return self.data.link_values(hop.name, key.path[0], batch.pairs())
-        variants = self.graph.entities[entity].variants
-        if slots[0].variant is None or variants is None:
-            return self.data.values(entity, (key.path[0], None), rows)
-        cases = self.data.values(entity, (variants.discriminator, None), rows)
-        columns = {s.variant: self.data.values(entity, (s.name, s.variant), rows) for s in slots}
-        return [columns[case][n] if case in columns else None for n, case in enumerate(cases)]
-
     def _document_ids(self, slot: Slot, *parts: Sequence[Any]) -> list[Any]:
         field = slot.field or UNTYPED
-        return self._members(slot, [derived_id(field, row) for row in zip(*parts, strict=True)])
+        ids = [derived_id(field, row) for row in zip(*parts, strict=True)]
+        return list(map(self.form.member(slot.name), self._id_values(slot, ids)))
 
-    def _pairs(
-        self, root: Node, down: Hop, parents: Sequence[int], groups: list[Sequence[int]]
-    ) -> list[Any]:
-        sources = [row for row, group in zip(parents, groups, strict=True) for _ in group]
-        batch = Batch(list(chain.from_iterable(groups)), down, sources)
+    def _pairs(self, root: Node, down: Hop, pairs: Sequence[Pair]) -> list[Any]:
+        parents, children = [parent for parent, _ in pairs], [child for _, child in pairs]
+        ends = (
+            self.data.identities(down.source, parents),
+            self.data.identities(down.other, children),
+        )
         columns = []
         for slot in root.slots:
             if slot.role is Role.DOCUMENT_ID:
-                ends = ((down.source, sources), (down.other, batch.rows))
-                columns.append(self._document_ids(slot, *(self.data.identities(*e) for e in ends)))
+                columns.append(self._document_ids(slot, *ends))
             elif slot.hop is None:
-                columns.append(self._own(root, slot, batch))
+                columns.append(self._own(root, slot, Batch(children, down, parents)))
             else:
-                ids = self._ids(slot, slot.hop.other, batch.rows if slot.hop is down else sources)
+                ids = self._id_values(slot, ends[slot.hop is down])
                 columns.append(list(map(self.form.member(slot.name), ids)))
         return self.form.objects(columns)
 
-    def _buckets(
-        self, root: Node, down: Hop, parents: Sequence[int], groups: list[Sequence[int]]
-    ) -> list[Any]:
-        size = next(slot.most for slot in root.slots if slot.role is Role.BUCKET) or 1
-        first = root.with_role(Role.BUCKET_FIRST)
-        order = [Ordering(field=first.source)] if first else []
-        numbers: list[Pair] = []
-        buckets: list[Sequence[int]] = []
-        for parent, group in zip(parents, self._sorted(down, parents, groups, order), strict=True):
-            for start in range(0, len(group), size):
-                numbers.append((parent, start // size))
-                buckets.append(group[start : start + size])
-        owners = [parent for parent, _ in numbers]
+    def _buckets(self, root: Node, down: Hop, buckets: Sequence[Bucket]) -> list[Any]:
+        parents = [bucket.parent for bucket in buckets]
         columns = []
         for slot in root.slots:
             if slot.role is Role.DOCUMENT_ID:
-                identities = self.data.identities(down.source, owners)
-                columns.append(self._document_ids(slot, identities, [n for _, n in numbers]))
+                identities = self.data.identities(down.source, parents)
+                columns.append(self._document_ids(slot, identities, [b.number for b in buckets]))
             elif slot.role is Role.BUCKET_COUNT:
-                columns.append(self._members(slot, [len(bucket) for bucket in buckets]))
+                columns.append(self._members(slot, [len(bucket.rows) for bucket in buckets]))
             elif slot.role in (Role.BUCKET_FIRST, Role.BUCKET_LAST):
-                ends = [bucket[-(slot.role is Role.BUCKET_LAST)] for bucket in buckets]
+                ends = [bucket.rows[-(slot.role is Role.BUCKET_LAST)] for bucket in buckets]
                 times = self.data.values(down.other, (slot.source, None), ends)
                 columns.append(self._members(slot, times))
             elif slot.hop is None:
-                columns.append(self._own(root, slot, Batch(owners)))
+                columns.append(self._own(root, slot, Batch(parents)))
             else:
-                across = buckets if slot.role is Role.BUCKET else [(row,) for row in owners]
-                columns.append(self._across(slot, slot.hop, owners, list(across)))
+                across: list[Sequence[int]] = [
+                    bucket.rows if slot.role is Role.BUCKET else (bucket.parent,)
+                    for bucket in buckets
+                ]
+                columns.append(self._across(slot, slot.hop, parents, across))
         return self.form.objects(columns)
 
 

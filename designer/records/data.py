@@ -2,23 +2,37 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from itertools import chain, islice
 from typing import Any, Self
 
 from designer.caching import by_identity
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop, common_fields
 from designer.design.model import Entity
+from designer.design.operations import Ordering
 from designer.layout.slots import Node
+from designer.records.ordering import sort_key
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "ABSENT"
+
+    def __reduce__(self) -> str:
+        return "ABSENT"
+
 
 # Stands for a field that a record does not have.
-ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "ABSENT"})()
+ABSENT: Any = _Absent()
 # A field's name and the variant that it belongs to, if any.
 FieldKey = tuple[str, str | None]
 Convert = Callable[[Any], Any]
 Pair = tuple[int, int]
+_PARENTS_AT_ONCE = 200
 
 
 @dataclass
@@ -54,9 +68,66 @@ class Data(ABC):
 
     def converted(
         self, entity: str, field: FieldKey, rows: Sequence[int], convert: Convert, name: Hashable
+    ) -> list[Any] | None:
+        """`values`, converted, if it can reuse results for as long as `name` is the same."""
+        return None
+
+    def snapshots(self, hop: Hop, field: str, pairs: Sequence[Pair]) -> dict[int, Any]:
+        """By position: the value that a link froze of that field of the record across the hop."""
+        return {}
+
+    # A data set that is too large for memory has its own way to do the next five.
+    def each_row(self, entity: str) -> Iterator[int]:
+        return iter(self.rows(entity))
+
+    def counts(self, hop: Hop, rows: Sequence[int]) -> list[int]:
+        return list(map(len, self.related(hop, rows)))
+
+    def sums(self, hop: Hop, field: Field, rows: Sequence[int]) -> list[Any]:
+        groups = self.related(hop, rows)
+        return [total(self.values(hop.other, (field.name, None), g), field) for g in groups]
+
+    def first(
+        self, hop: Hop, rows: Sequence[int], order: Sequence[Ordering], most: int | None
+    ) -> list[Sequence[int]]:
+        """`related` in that order, with ties by ascending identity, and `most` of each."""
+        groups = self.related(hop, rows)
+        others = list(chain.from_iterable(groups))
+        sources = [row for row, group in zip(rows, groups, strict=True) for _ in group]
+        columns = [(self._sort_values(hop, sources, others, key), key.descending) for key in order]
+        columns.append((self.identities(hop.other, others), False))
+        numbers = iter(range(len(others)))
+        positions = [list(islice(numbers, len(group))) for group in groups]
+        for values, descending in reversed(columns):
+            keys = list(map(sort_key, values))
+            for group in positions:
+                group.sort(key=keys.__getitem__, reverse=descending)
+        return [[others[position] for position in group[:most]] for group in positions]
+
+    def pairs(self, down: Hop, order: Sequence[Ordering] | None = None) -> Iterator[Pair]:
+        """Every link, parent by parent: the children as `first` orders them, or as `related`."""
+        parents = self.each_row(down.source)
+        while some := list(islice(parents, _PARENTS_AT_ONCE)):
+            if order is None:
+                groups = self.related(down, some)
+            else:
+                groups = self.first(down, some, order, None)
+            yield from ((p, child) for p, rows in zip(some, groups, strict=True) for child in rows)
+
+    def _sort_values(
+        self, hop: Hop, sources: Sequence[int], rows: Sequence[int], key: Ordering
     ) -> list[Any]:
-        """`values`, converted. Results may be reused for as long as `name` is the same."""
-        return list(map(convert, self.values(entity, field, rows)))
+        entity, name = self.graph.entities[hop.other], key.path[0]
+        if self.graph.is_identity(hop.other, key.path):
+            return self.identities(hop.other, rows)
+        keys = [one for one in keyed_fields(entity) if one[0] == name]
+        if not keys:
+            return self.link_values(hop.name, name, pairs_across(hop, sources, rows))
+        if keys[0][1] is None or entity.variants is None:
+            return self.values(hop.other, (name, None), rows)
+        cases = self.values(hop.other, (entity.variants.discriminator, None), rows)
+        columns = {one[1]: self.values(hop.other, one, rows) for one in keys}
+        return [columns[case][n] if case in columns else None for n, case in enumerate(cases)]
 
     def weight(self, node: Node) -> float:
         """Roughly how many bytes one record gives rise to as this node."""
@@ -74,6 +145,20 @@ class Data(ABC):
         names = (field.name for field in self.graph.relationships[relationship].fields)
         values = {n: self.link_values(relationship, n, [(parent, child)])[0] for n in names}
         return {name: deepcopy(value) for name, value in values.items() if value is not ABSENT}
+
+
+def pairs_across(hop: Hop, sources: Sequence[int], others: Sequence[int]) -> list[Pair]:
+    """Each with the parent first."""
+    ends = (sources, others) if hop.toward == "children" else (others, sources)
+    return list(zip(*ends, strict=True))
+
+
+def total(values: Iterable[Any], field: Field) -> Any:
+    """A stored sum, of that field's type. What is missing or null adds nothing."""
+    zeros: dict[str, Any] = {"decimal": Decimal(0), "double": 0.0}
+    present = (value for value in values if value is not ABSENT and value is not None)
+    with localcontext(prec=34):
+        return sum(present, zeros.get(field.types[0], 0))
 
 
 @by_identity

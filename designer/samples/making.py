@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 from designer import limits
@@ -113,8 +114,6 @@ def example(layout: Layout, subject: str | Collection) -> str:
         _glimpses[layout] = data
     _check_weight(data, root, _EXAMPLE_BYTES)
     arranger = Arranger(layout, data, Text(layout.target))
-    first, *_ = arranger.top_level(
-        root, data.rows(arranger.top_entity(root))[:_EXAMPLE_RECORDS]
-    ) or ["{}"]
+    [first] = arranger.top_level(root, list(islice(arranger.subjects(root), 1))) or ["{}"]
     text = json.dumps(json.loads(first), ensure_ascii=False, indent=2)
     return _MANY_NUMBERS.sub(lambda array: f"[{' '.join(array[1].split())}]", text)

@@ -1,5 +1,6 @@
 """The estimates that the advice rests on, against samples at the design's full cardinalities."""
 
+from itertools import islice
 from statistics import mean
 
 import bson
@@ -28,7 +29,7 @@ def ratios(design, target, records):
     found = {}
     for collection in layout.collections:
         for root in collection.roots:
-            made = arranger.top_level(root, data.rows(arranger.top_entity(root))[:640])
+            made = arranger.top_level(root, list(islice(arranger.subjects(root), 640)))
             raw = (
                 bson.encode(d, codec_options=STANDARD_UUIDS) if is_bson else d.encode()
                 for d in made

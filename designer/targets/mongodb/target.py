@@ -1,6 +1,6 @@
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from designer.design.fields import Field
 from designer.design.operations import Condition, Operation
@@ -12,7 +12,7 @@ from designer.layout.model import CapacityOption, Collection, IndexKey, Layout
 from designer.layout.searches import Obstacle, has_own_documents
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Step
-from designer.layout.target import Target, bare
+from designer.layout.target import Precision, Target, bare
 from designer.targets.mongodb import (
     costs,
     findings,
@@ -77,9 +77,13 @@ class MongoDB(Target):
     # Azure's variant is set up with commands of its own.
     is_azure = False
     encoding: Encoding = Bson()
+    precision = Precision(1000, 34, has_infinity=True, untyped_integer=2**63 - 1)
     stored_scalar = staticmethod(values.stored_scalar)
     logical_scalar = staticmethod(values.logical_scalar)
     json_text = staticmethod(values.json_text)
+
+    def json_writer(self, kind: type, field: Field) -> Callable[[Any], str]:
+        return values.JSON_WRITERS.get(kind) or super().json_writer(kind, field)
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
         if len(identity) > 1:
