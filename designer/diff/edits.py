@@ -122,7 +122,7 @@ class _Edits:
             for spot in spots(old)
             if spot.part.id and names.get(spot.part.id, spot.part.name) != spot.part.name
         }
-        self.names = Renaming(old, renamed)
+        self.names, self.new_names = Renaming(old, renamed), Renaming(new, {})
 
     def all(self) -> Iterator[Change]:
         old, new = self.old.design, self.new.design
@@ -212,8 +212,7 @@ class _Edits:
 
     def _relationship(self, old: Relationship, new: Relationship) -> Iterator[Change]:
         subject = f"the relationship {quoted(new.name)}"
-        same = Renaming(self.new.design, {})
-        before, after = _spelt_out(self.names, old), _spelt_out(same, new)
+        before, after = _spelt_out(self.names, old), _spelt_out(self.new_names, new)
         is_repinned = old.strategy != new.strategy
         if is_repinned:
             yield Change(_repinning(subject, old, new), "changed", new.id, "strategy")
