@@ -58,6 +58,8 @@ class Graph:
             known = vars(earlier)
             vars(self).update({name: known[name] for name in _WIRING if name in known})
         elif earlier:
+            if design.relationships is earlier.design.relationships:
+                self._items = earlier._items.copy()
             self._hops = {
                 key: hop
                 for key, hop in earlier._hops.copy().items()

@@ -26,8 +26,11 @@ class _Named(Protocol):
     def name(self) -> str: ...
 
 
-def validate(design: Design) -> Design:
-    """The design itself, or a DesignError for its first fault."""
+def validate(design: Design, since: Design | None = None) -> Design:
+    """The design itself, or a DesignError for its first fault.
+
+    What is as it was in the valid design that it was edited `since` is not checked again.
+    """
     _check_distinct("shape", design.shapes)
     _check_distinct("entity", design.entities)
     _check_distinct("relationship", design.relationships)
@@ -39,10 +42,11 @@ def validate(design: Design) -> Design:
         _check_fields(graph, [shape], "shapes")
     for link in design.relationships:
         _check_relationship(graph, link)
-    for entity in design.entities:
+    entities, operations = _touched(graph, since)
+    for entity in entities:
         _check_entity(graph, entity)
     _check_stored_names(graph)
-    for operation in design.operations:
+    for operation in operations:
         check_operation(graph, operation)
     if any(link.children.min for link in design.relationships):
         for operation in design.operations:
@@ -55,6 +59,27 @@ def validate(design: Design) -> Design:
                 raise DesignError(problem, f"overrides for cosmos, entity {quoted(name)}", "where")
     _check_pins(graph)
     return design
+
+
+def _touched(graph: Graph, since: Design | None) -> tuple[Iterable[Entity], Iterable[Operation]]:
+    design = graph.design
+    if (
+        since is None
+        or design.shapes is not since.shapes
+        or design.relationships is not since.relationships
+        or list(graph.entities) != [entity.name for entity in since.entities]
+    ):
+        return design.entities, design.operations
+    known = set(map(id, (*since.entities, *since.operations)))
+    changed = {entity.name: entity for entity in design.entities if id(entity) not in known}
+    links = {hop.name for name in changed for hop in graph.hops_from[name]}
+    return changed.values(), (
+        operation
+        for operation in design.operations
+        if id(operation) not in known
+        or operation.entity in changed
+        or any(item.relationship in links for _, item in graph.items(operation))
+    )
 
 
 def _require(name: str, known: Iterable[str], noun: str, place: str, key: str) -> None:

@@ -54,7 +54,7 @@ def edit(
     def worked_out(old: Design) -> tuple[Design, str, Carried]:
         new, summary = change(old)
         if new is not old:
-            new = validate(_identified(old, new))
+            new = validate(_identified(old, new), since=old)
         is_plain = exactly or new is old
         if not is_plain and kind == Revision.Kind.EDIT:
             refuse_new_point_ranges(old, new)
