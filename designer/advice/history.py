@@ -22,6 +22,7 @@ from designer.layout.names import styled, unused, words
 from designer.text import indefinite, listed, plural, quoted
 
 MOST_NAMED = 4
+_OF_THE_PRESENT = vocabulary.PRESENT_RECORDS | vocabulary.LISTS | vocabulary.PEOPLE
 
 
 class _Showing(NamedTuple):
@@ -103,15 +104,16 @@ def _is_called_past(graph: Graph, entity: str) -> bool:
 
 def _is_dated_amount(demand: Demand, hop: Hop) -> bool:
     """Whatever it is called: so many of something on some day, like hours worked at a rate."""
-    graph, present = demand.graph, vocabulary.PRESENT_RECORDS | vocabulary.LISTS | vocabulary.PEOPLE
+    graph = demand.graph
     names = [name for name in _owners(graph, hop.source) if name != hop.other]
-    if any(vocabulary.is_called(name, present) for name in names):
+    if any(vocabulary.is_called(name, _OF_THE_PRESENT) for name in names):
         return False
     fields = (*graph.fields(hop.source), *hop.relationship.fields)
     keys = graph.identity(hop.source)
-    amounts = {f.name for f in fields if f not in keys and not NUMBER_TYPES.isdisjoint(f.types)}
-    is_fixed = any(not demand.changes(hop.source, name) for name in amounts)
-    return is_fixed and any(map(demand.time_field, names))
+    amounts = (f.name for f in fields if not NUMBER_TYPES.isdisjoint(f.types) and f not in keys)
+    return any(map(demand.time_field, names)) and any(
+        not demand.changes(hop.source, name) for name in amounts
+    )
 
 
 def _shown(graph: Graph, showing: _Showing) -> list[Field]:

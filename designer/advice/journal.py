@@ -8,9 +8,10 @@ Nothing is to be added here. A step that depends on more must leave the journal 
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from designer.advice.ledger import Outcome
 from designer.advice.memory import Price
 from designer.advice.problem import Problem
 from designer.design.pins import housing_hop
@@ -34,12 +35,16 @@ class Seen(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """`seen` is of the documents, the choices and the ledger's readers, as in `Journal._now`."""
+    """`seen` is of the documents, the choices and the ledger's readers, as in `Journal._now`.
+
+    `outcome`: what came of following the verdict, which was one of the step's own trials.
+    """
 
     verdict: Verdict
-    seen: tuple[Seen, ...]
-    prices: dict[Hashable, Price]
-    asked: int
+    seen: tuple[Seen, ...] = ()
+    prices: dict[Hashable, Price] = field(default_factory=dict)
+    asked: int = 0
+    outcome: Outcome | None = None
 
 
 class Journal:
@@ -57,7 +62,7 @@ class Journal:
     def forget_earlier(self) -> None:
         self._earlier_entries = {}
 
-    def verdict(self, step: Step, names: Sequence[str]) -> Verdict:
+    def entry(self, step: Step, names: Sequence[str]) -> Entry:
         problem = self._problem
         terms = [(name, self._menus[name], problem.stakes[name]) for name in names]
         task = step, problem.prefers_simple, *terms
@@ -71,14 +76,18 @@ class Journal:
                 problem.memory.prices.take_over(entry.prices if is_new else {}, entry.asked)
                 if is_new:
                     self._keep(own, entry)
-                return entry.verdict
+                return entry
         return self._take(step, names, own)
 
     def _stands(self, entry: Entry) -> bool:
-        pairs = zip(entry.seen, self._now, strict=True)
-        return all(inputs.of(now) == then for (inputs, then), now in pairs)
+        (read, chosen, stale), (documents, choices, readers) = entry.seen, self._now
+        return (
+            chosen.inputs.of(choices) == chosen.fingerprints
+            and read.inputs.of(documents) == read.fingerprints
+            and stale.inputs.of(readers) == stale.fingerprints
+        )
 
-    def _take(self, step: Step, names: Sequence[str], own: list[Entry]) -> Verdict:
+    def _take(self, step: Step, names: Sequence[str], own: list[Entry]) -> Entry:
         problem, memo = self._problem, self._problem.memory.prices
         prices = memo.used = set()
         stale = problem.ledger.spoiled = set()
@@ -86,14 +95,15 @@ class Journal:
         verdict = step(problem, names)
         memo.used, problem.ledger.spoiled = set(), set()
         # Whether a document may be too large depends on more than an entry holds.
-        if not problem.has_overflowed and not problem.is_cut_short and self._room > 0:
-            chosen = stale.union(self._ends(names))
-            read = chosen.union(*{price.read.inputs for price in prices})
-            inputs = (depending_on(frozenset(keys)) for keys in (read, chosen, stale))
-            seen = tuple(Seen(one, one.of(now)) for one, now in zip(inputs, self._now, strict=True))
-            filed = {price.filed_under: price for price in prices}
-            self._keep(own, Entry(verdict, seen, filed, memo.asked - asked))
-        return verdict
+        if problem.has_overflowed or problem.is_cut_short or self._room <= 0:
+            return Entry(verdict)
+        chosen = stale.union(self._ends(names))
+        read = chosen.union(*{price.read.inputs for price in prices})
+        inputs = (depending_on(frozenset(keys)) for keys in (read, chosen, stale))
+        seen = tuple(Seen(one, one.of(now)) for one, now in zip(inputs, self._now, strict=True))
+        filed = {price.filed_under: price for price in prices}
+        self._keep(own, entry := Entry(verdict, seen, filed, memo.asked - asked))
+        return entry
 
     def _keep(self, own: list[Entry], entry: Entry) -> None:
         own.append(entry)

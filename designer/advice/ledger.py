@@ -14,10 +14,14 @@ from designer.layout.arrangement import Input
 from designer.layout.documents import Documents, Store
 from designer.layout.fingerprints import Fingerprint, fingerprint, in_any_order
 from designer.layout.keys import OWN_ID, Key
-from designer.layout.writes import plan
+from designer.layout.memo import Memo
+from designer.layout.steps import Errand, Step
+from designer.layout.writes import plan_in_parts
 
 # A sum of costs is off by less than this share of it.
 ROUNDING = 1e-12
+# The new price of each line that a change affected.
+Outcome = dict[Fingerprint, Price]
 
 
 class LedgerLine(NamedTuple):
@@ -85,6 +89,7 @@ class Ledger:
                 LedgerLine(None, graph.hop(name, "children")) for name in graph.relationships
             ]
         self.undecided: set[Input] = set()
+        self._errands: Memo[float] = Memo(documents, None)
         self._trial: list[Receipt] | None = None
         # Every input that a change makes stale is added to this.
         self.spoiled: set[Input] = set()
@@ -105,7 +110,7 @@ class Ledger:
     def unit_cost(self, line: LedgerLine) -> float:
         documents, (operation, subject) = self.documents, line
         if operation is not None:
-            return sum(self.target.price(step, documents) for step in plan(documents, operation))
+            return self._cost(plan_in_parts(documents, operation))
         assert subject is not None
         kept = (
             documents.is_linked(subject)
@@ -113,6 +118,18 @@ class Ledger:
             else documents.store(subject) == subject
         )
         return self.target.price_of_keeping(subject, documents) if kept else 0
+
+    def _cost(self, parts: Iterable[Step | Errand]) -> float:
+        documents, price = self.documents, self.target.price
+        return sum(
+            self._errands.recall_within(part, self._cost_of_errand, part)
+            if isinstance(part, Errand)
+            else price(part, documents)
+            for part in parts
+        )
+
+    def _cost_of_errand(self, errand: Errand) -> float:
+        return self._cost(errand.steps(self.documents))
 
     def _set_price(self, number: int, price: Price) -> None:
         old, self._prices[number] = self._prices[number].read, price
@@ -125,6 +142,7 @@ class Ledger:
         name: str = "",
         before: Choice | Key | None = None,
         ceiling: float = inf,
+        foreseen: Outcome | None = None,
     ) -> Receipt:
         """After the documents changed. `name` and `before` say how to change them back.
 
@@ -153,7 +171,11 @@ class Ledger:
             is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             if not is_free:
                 receipt.prices[number] = price
-                price = memo.recall(self._names[number], self.unit_cost, self.lines[number])
+                line = self._names[number]
+                if foreseen:
+                    price = memo.ask_again(foreseen[line])
+                else:
+                    price = memo.recall(line, self.unit_cost, self.lines[number])
                 self._set_price(number, price)
                 is_free = undecided and not undecided.isdisjoint(price.read.inputs)
             cost = 0 if is_free else price.value * self._rates[number]
@@ -175,14 +197,18 @@ class Ledger:
         stale = self.documents.choose(relationship, choice)
         return self.reprice(stale.union(also), relationship, before, ceiling)
 
-    def settle(self, choices: Mapping[str, Choice]) -> None:
-        """Makes choices that may only be possible together."""
+    def settle(self, choices: Mapping[str, Choice], foreseen: Outcome | None = None) -> Outcome:
+        """Makes choices that may only be possible together.
+
+        `foreseen`: what came of them before, when all that their prices read was as it is now.
+        """
         stale: set[Input] = set()
         for name in choices if len(choices) > 1 else ():
             stale |= self.documents.choose(name, None)
         for name, choice in choices.items():
             stale |= self.documents.choose(name, choice)
-        self.reprice(stale)
+        repriced = self.reprice(stale, foreseen=foreseen).prices
+        return foreseen or {self._names[number]: self._prices[number] for number in repriced}
 
     def set_key(self, entity: str, key: Key) -> Receipt:
         before = self.documents.own_keys.get(entity, OWN_ID)

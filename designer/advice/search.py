@@ -6,7 +6,7 @@ group of up to `EXACT` open relationships is then solved exactly, by branch and 
 
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from math import inf
 
 from designer.advice.journal import Journal, Verdict
@@ -102,16 +102,8 @@ class _Pass:
 
     def _neighbours(self, names: Sequence[str]) -> list[str]:
         """The open relationships that a change to these is likely to make worth another look."""
-        graph, crossing = self._problem.graph, self._problem.catalog.demand.crossing
-        found: dict[str, None] = {}
-        for link in (graph.relationships[name] for name in names):
-            found |= dict.fromkeys(hop.name for hop in graph.hops_from[link.child])
-            found |= dict.fromkeys(hop.name for hop in graph.owners[link.parent])
-            for operation in crossing.get(link.name, {}).values():
-                found |= dict.fromkeys(
-                    item.relationship for _, item in graph.items(operation) if item.relationship
-                )
-        return [name for name in found if name in self._open]
+        near = dict.fromkeys(chain.from_iterable(map(self._problem.catalog.demand.near, names)))
+        return [name for name in near if name in self._open]
 
     def _descend(self, names: Sequence[str]) -> None:
         pending, waiting = deque(names), set(names)
@@ -128,12 +120,14 @@ class _Pass:
         problem = self._problem
         if problem.must_stop():
             return False
-        verdict = self._journal.verdict(_best_alone if len(names) == 1 else _best_together, names)
-        if not verdict:
+        entry = self._journal.entry(_best_alone if len(names) == 1 else _best_together, names)
+        if not entry.verdict:
             return False
         before = {name: problem.documents.choices[name] for name in names}
-        best = zip(names, verdict, strict=True)
-        problem.ledger.settle({name: problem.options[name][at].choice for name, at in best})
+        best = {
+            n: problem.options[n][at].choice for n, at in zip(names, entry.verdict, strict=True)
+        }
+        entry.outcome = problem.ledger.settle(best, entry.outcome)
         if problem.ledger.total > self._ceiling:
             problem.ledger.settle(before)
             return False

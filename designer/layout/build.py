@@ -11,7 +11,7 @@ from designer.layout.documents import Documents, Store
 from designer.layout.fingerprints import fingerprint
 from designer.layout.locks import Held, as_locked, locked_setups
 from designer.layout.lookups import Need, link_needs, need_of
-from designer.layout.memo import Memo
+from designer.layout.memo import Memo, SharedMemo
 from designer.layout.model import Collection, Layout, TimeSeries
 from designer.layout.names import plural_words, unused, words
 from designer.layout.slots import Role
@@ -52,7 +52,8 @@ class Builder:
             collections.append(finished.value)
         self._plans.forget_earlier()
         self._finished.forget_earlier()
-        layout = Layout(documents, tuple(collections), steps)
+        memo = SharedMemo(documents, earlier.layout.memo if earlier else None)
+        layout = Layout(documents, tuple(collections), steps, memo)
         layout = replace(layout, steps=target.steps_under_keys(layout))
         self.layout: Layout = target.with_secondary_indexes(layout)
         # What the keys add to the workload's cost. The search knows nothing of them.

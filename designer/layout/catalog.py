@@ -53,7 +53,7 @@ class Catalog:
         self._references: dict[str, tuple[Field, bool]] = {}
         self._colocatable: dict[str, list[Hop]] = {}
         self._held: dict[tuple[Hop, Holding], NodePart] = {}
-        self._placings: dict[tuple[Hop, Choice | None], Placing] = {}
+        self._placings: dict[Hop, dict[Choice | None, Placing]] = defaultdict(dict)
         self._parent_keys: dict[tuple[Hop, str], Key] = {}
         if earlier:
             self._take_over(earlier)
@@ -82,7 +82,7 @@ class Catalog:
         self._colocatable = {
             key: kept for key, kept in earlier._colocatable.copy().items() if key in settled
         }
-        self._placings = {k: v for k, v in earlier._placings.copy().items() if k[0].key in settled}
+        self._placings |= {k: v for k, v in earlier._placings.copy().items() if k.key in settled}
         self._held = {
             (hop, held): kept
             for (hop, held), kept in earlier._held.copy().items()
@@ -90,8 +90,8 @@ class Catalog:
         }
 
     def placing(self, down: Hop, choice: Choice | None) -> Placing:
-        if (known := self._placings.get((down, choice))) is None:
-            known = self._placings[down, choice] = placing(self.demand, down, choice)
+        if (known := self._placings[down].get(choice)) is None:
+            known = self._placings[down][choice] = placing(self.demand, down, choice)
         return known
 
     def parent_key(self, up: Hop, name: str) -> Key:

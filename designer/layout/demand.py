@@ -45,6 +45,7 @@ class Demand:
         self.involved: dict[str, set[str]] = {}
         self._searches: dict[str, set[frozenset[str]]] = {}
         self._subsets: dict[tuple[Hop, int], SubsetShape] = {}
+        self._near: dict[str, list[str]] = {}
         for operation in graph.design.operations:
             self._note(operation)
         self.deleted = self._deleted_entities()
@@ -104,6 +105,16 @@ class Demand:
                 cascades = (h for h in owned if graph.on_delete(h.relationship) == "cascade")
                 pending += [(hop.other, ()) for hop in cascades]
         return deleted
+
+    def near(self, relationship: str) -> list[str]:
+        """The relationships at its child, above its parent, and on the way of what crosses it."""
+        if relationship not in self._near:
+            graph, link = self.graph, self.graph.relationships[relationship]
+            names = [hop.name for hop in (*graph.hops_from[link.child], *graph.owners[link.parent])]
+            for operation in self.crossing.get(relationship, {}).values():
+                names += [one.relationship for _, one in graph.items(operation) if one.relationship]
+            self._near[relationship] = names
+        return self._near[relationship]
 
     def children_outlive(self, link: Relationship) -> bool:
         """Whether parents get deleted, or the design provides for it, and their children stay."""

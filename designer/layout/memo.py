@@ -6,7 +6,8 @@ So one that is asked for again, in this revision or the next, is worked out only
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Generic, TypeVar
+from threading import Lock
+from typing import Any, Generic, TypeVar
 
 from designer.layout.dependencies import Dependencies, depending_on
 from designer.layout.documents import Documents
@@ -15,6 +16,8 @@ Value = TypeVar("Value")
 
 # Under other choices a task reads other inputs. So many such sets are kept for each.
 DEPENDENCIES_KEPT = 24
+# Or fewer, with about so many inputs in all, since trying a large set takes long.
+INPUTS_KEPT = 300
 # A lookup takes as long as this many inputs, before it reads any.
 OVERHEAD = 3
 
@@ -70,9 +73,24 @@ class Memo(Generic[Value]):
         if not reads or read is not reads[0]:
             if read in reads:
                 reads.remove(read)
-            reads[:] = read, *reads[: DEPENDENCIES_KEPT - 1]
+            reads[:] = read, *reads[: min(DEPENDENCIES_KEPT - 1, INPUTS_KEPT // result.weight)]
         self.asked += result.weight
         self.used.add(result)
+        return result
+
+    def recall_within(
+        self, task: Hashable, work_out: Callable[..., Value], *given: object
+    ) -> Value:
+        """As a part of another calculation, which then depends on all that this one read."""
+        outer = self._documents.touched
+        result = self.recall(task, work_out, *given)
+        outer |= result.read.inputs
+        self._documents.touched = outer
+        return result.value
+
+    def ask_again(self, result: Result[Value]) -> Result[Value]:
+        """For a caller who knows what `recall` would find."""
+        self.asked += result.weight
         return result
 
     def take_over(self, results: dict[Hashable, Result[Value]], asked: int) -> None:
@@ -86,3 +104,16 @@ class Memo(Generic[Value]):
         self._weight += sum(result.weight for result in newest)
         self._weighed = len(self._results)
         return self._weight
+
+
+class SharedMemo:
+    """For a finished layout, which any thread may ask about at any time."""
+
+    def __init__(self, documents: Documents, earlier: "SharedMemo | None") -> None:
+        self._memo: Memo[Any] = Memo(documents, earlier._memo if earlier else None)
+        self._turn = Lock()
+
+    def recall(self, task: Hashable, work_out: Callable[[], Value]) -> Value:
+        with self._turn:
+            value: Value = self._memo.recall(task, work_out).value
+        return value

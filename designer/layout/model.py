@@ -15,6 +15,7 @@ from designer.design.storage import CapacityMode, Choice, Granularity, IndexSear
 from designer.design.values import FieldType, IndexKind, Path
 from designer.findings import Finding, Subject
 from designer.layout.documents import Documents, Store
+from designer.layout.memo import SharedMemo, Value
 from designer.layout.routes import Route, route, route_from_id
 from designer.layout.slots import Node, Role, Slot
 from designer.layout.steps import Step
@@ -235,7 +236,18 @@ class Layout:
     documents: Documents
     collections: tuple[Collection, ...]
     steps: dict[str, list[Step]]
+    memo: SharedMemo
     secondary_options: tuple[SecondaryIndex, ...] = ()
+
+    def about(
+        self, operation: Operation, work_out: Callable[[Documents, Operation, list[Step]], Value]
+    ) -> Value:
+        """Kept for later revisions, while its steps and all that it reads stay the same."""
+        steps = self.steps[operation.name]
+        # The result holds the steps, so that no other list gets their id().
+        return self.memo.recall(
+            (work_out, id(steps)), lambda: (work_out(self.documents, operation, steps), steps)
+        )[0]
 
     @cached_property
     def secondary_indexes(self) -> list[SecondaryIndex]:

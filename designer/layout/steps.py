@@ -1,5 +1,6 @@
 """One request to the database, as the cost model sees it."""
 
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -7,7 +8,7 @@ from typing import Literal, NamedTuple
 from designer import limits
 from designer.design.graph import Hop
 from designer.design.values import Path
-from designer.layout.documents import Store
+from designer.layout.documents import Documents, Store
 
 
 class Term(NamedTuple):
@@ -120,3 +121,23 @@ class Step:
     @property
     def writes(self) -> bool:
         return self.action in ("insert", "update", "delete")
+
+
+class Errand(NamedTuple):
+    """Steps that owe nothing to the others of their write: `steps_of(documents, *given)`.
+
+    An update may have hundreds, and each is priced again only when what it reads has changed.
+    """
+
+    steps_of: Callable[..., list[Step]]
+    given: tuple[Hashable, ...]
+
+    def steps(self, documents: Documents) -> list[Step]:
+        return self.steps_of(documents, *self.given)
+
+
+def flattened(documents: Documents, parts: Iterable[Step | Errand]) -> list[Step]:
+    steps: list[Step] = []
+    for part in parts:
+        steps += part.steps(documents) if isinstance(part, Errand) else [part]
+    return steps

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from designer.layout.lookups import Need
     from designer.layout.model import Collection, IndexKey, Layout
     from designer.layout.searches import Obstacle
-    from designer.layout.steps import Lookup, Step
+    from designer.layout.steps import Errand, Lookup, Step
 
 
 # A search that asks every partition or shard is worth a warning from this many a second.
@@ -163,7 +163,9 @@ class Target(Protocol):
         """Whether a vector search takes a request before it, to see which records pass these."""
         return False
 
-    def steps_of_write(self, documents: "Documents", write: "Operation") -> "list[Step] | None":
+    def steps_of_write(
+        self, documents: "Documents", write: "Operation"
+    ) -> "Sequence[Step | Errand] | None":
         """None if it takes a request for each effect, as `layout.writes` has it."""
         return None
 

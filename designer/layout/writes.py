@@ -1,5 +1,6 @@
 """The steps of a write, read off its plan."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import fsum
 from typing import NamedTuple, assert_never
@@ -17,11 +18,15 @@ from designer.layout.reads import ID_BYTES, Reads
 from designer.layout.routes import Route
 from designer.layout.searches import words_indexed
 from designer.layout.selectivity import matches
-from designer.layout.steps import Action, Lookup, Purpose, Step, Term, id_lookup
+from designer.layout.steps import Action, Errand, Lookup, Purpose, Step, Term, flattened, id_lookup
 
 
 def plan(documents: Documents, operation: Operation) -> list[Step]:
     """All the steps of an operation of any kind."""
+    return flattened(documents, plan_in_parts(documents, operation))
+
+
+def plan_in_parts(documents: Documents, operation: Operation) -> Sequence[Step | Errand]:
     if not operation.writes:
         reads = Reads(documents)
         reads.read(operation)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from designer.design.operations import Operation
 from designer.findings import Finding, Subject
+from designer.layout.documents import Documents
 from designer.layout.effects import Refuse, Restrict
 from designer.layout.model import Layout
 from designer.layout.planning import every_effect, plan_write, refusing
+from designer.layout.steps import Step
 from designer.text import quoted
 
 
@@ -20,12 +23,17 @@ def findings(layout: Layout) -> Iterator[Finding]:
     for operation in layout.design.operations:
         if not operation.writes or (operation.kind == "delete" and not may_refuse_deletes):
             continue
-        refusals: dict[str, Refuse] = {}
-        for effect in every_effect(documents, plan_write(documents, operation)):
-            refusal = effect.refusal if isinstance(effect, Restrict) else effect
-            if isinstance(refusal, Refuse):
-                refusals.setdefault(refusal.relationship, refusal)
-        for name, refusal in refusals.items():
-            message = f"{quoted(operation.name)} {refusal.problem}"
-            place = Subject("relationship", name)
-            yield Finding("error", "refused-operation", place, message, refusal.fix)
+        yield from layout.about(operation, _refusals)
+
+
+def _refusals(documents: Documents, write: Operation, _: list[Step]) -> list[Finding]:
+    found: dict[str, Finding] = {}
+    for effect in every_effect(documents, plan_write(documents, write)):
+        refusal = effect.refusal if isinstance(effect, Restrict) else effect
+        if isinstance(refusal, Refuse) and (name := refusal.relationship) not in found:
+            message, place = (
+                f"{quoted(write.name)} {refusal.problem}",
+                Subject("relationship", name),
+            )
+            found[name] = Finding("error", "refused-operation", place, message, refusal.fix)
+    return list(found.values())

@@ -22,14 +22,18 @@ def _housed(graph: Graph, layout: Layout | None) -> frozenset[str]:
     for lock in graph.design.decisions.values():
         choices = lock.relationships.items()
         names |= {name for name, c in choices if c.strategy in HOUSING or c.partitioned}
-    for place in layout.places() if layout else ():
-        for slot in place.node.slots:
-            holds = slot.role in (Role.EMBEDDED, Role.BUCKET)
-            needs = slot.role is Role.REFERENCE and slot.required and place.node.kind == "entity"
-            if slot.hop and (holds or (needs and slot.hop.toward == "parents" and not slot.many)):
-                names.add(slot.hop.name)
-        if layout and place.collection.time_series and place.node.kind == "entity":
-            names |= {hop.name for hop in graph.owners[place.node.entity]}
+    if layout is None:
+        return frozenset(names)
+    for name in graph.relationships:
+        for place, slot in layout.holders(name):
+            is_entity = place.node.kind == "entity"
+            needs = slot.role is Role.REFERENCE and slot.required and not slot.many and is_entity
+            if slot.role in (Role.EMBEDDED, Role.BUCKET) or (
+                needs and slot.hop is graph.hop(name, "parents")
+            ):
+                names.add(name)
+    for collection in (one for one in layout.collections if one.time_series):
+        names |= {hop.name for entity in collection.entities for hop in graph.owners[entity]}
     return frozenset(names)
 
 

@@ -132,8 +132,7 @@ def _refreshing_copies(
         back = documents.graph.back(hop)
         if not (theirs := documents.holding(back)).copies:
             continue
-        fresh = (name for name in theirs.copies if name not in theirs.snapshots)
-        if stale := tuple(name for name in fresh if name in fields):
+        if stale := tuple(n for n in theirs.copies if n in fields and n not in theirs.snapshots):
             copies.append(RefreshCopies(back, stale))
             for down in upkeep.subsets_repeating(documents, back):
                 locks += upkeep.locking_subset(documents, hop, down) if down is not hop else ()

@@ -103,6 +103,8 @@ def price(step: Step, documents: Documents, physical: int | None = None) -> floa
     if step.purpose == "feed":
         surcharge = 0 if step.action == "insert" else INDEX_SURCHARGE * by_size(WRITE_RU, step.size)
         return step.documents * (surcharge + _loading(step))
+    if step.action == "get":
+        return request_units(step, 1)
     step = step if step.secondary else _as_indexed(step, documents)
     partitions = _partitions_asked(step, documents, physical)
     price = request_units(step, partitions) + passed_over(step, documents) * _loading(step)

@@ -13,7 +13,7 @@ from designer.layout.lookups import Need
 from designer.layout.model import CapacityOption, Collection, IndexKey, Layout
 from designer.layout.searches import Obstacle
 from designer.layout.sizes import Encoding
-from designer.layout.steps import Lookup, Step
+from designer.layout.steps import Errand, Lookup, Step
 from designer.layout.target import Figure, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
 from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
@@ -83,7 +83,7 @@ class Cosmos(Target):
     def cannot_search(self, documents: Documents, operation: Operation) -> Obstacle | None:
         return search_indexes.cannot_search(documents, operation)
 
-    def steps_of_write(self, documents: Documents, write: Operation) -> list[Step]:
+    def steps_of_write(self, documents: Documents, write: Operation) -> list[Step | Errand]:
         return WriteSteps(documents).of(write)
 
     def price(self, step: Step, documents: Documents) -> float:

@@ -4,8 +4,11 @@ from collections import defaultdict
 from math import ceil
 from typing import NamedTuple
 
+from designer.design.operations import Operation
+from designer.layout.documents import Documents
 from designer.layout.model import Collection, Layout
 from designer.layout.spread import busiest_share, spread
+from designer.layout.steps import Step
 from designer.targets.cosmos.costs import (
     LOGICAL_RU,
     PHYSICAL_BYTES,
@@ -45,19 +48,16 @@ class Usage(NamedTuple):
 
 def usage(layout: Layout) -> list[Usage]:
     """Of each container, then of each secondary index."""
-    documents = layout.documents
     indexes = {index.container.name: index for index in layout.secondary_indexes}
     loads: dict[str, float] = defaultdict(float)
     hottest: dict[str, float] = defaultdict(float)
     for operation in layout.design.operations:
-        for step in layout.steps[operation.name]:
+        for step, load, share in layout.about(operation, _loads):
             name = step.secondary or layout.collection_of(step.store).name
-            load = operation.per_second * price(step, documents)
-            loads[name] += load
             if index := indexes.get(name):
-                hottest[name] += load * index.shares[index.source.stores.index(step.store)]
-            elif step.routed:
-                hottest[name] += load * busiest_share(documents, step.store, of_writes=step.writes)
+                share = index.shares[index.source.stores.index(step.store)]
+            loads[name] += load
+            hottest[name] += load * share
     used = [
         Usage(
             one.name,
@@ -73,6 +73,20 @@ def usage(layout: Layout) -> list[Usage]:
         size = count * with_overhead(index.container.size / (count or 1))
         used.append(Usage(name, loads[name], hottest[name], size, is_index=True))
     return used
+
+
+def _loads(
+    documents: Documents, operation: Operation, steps: list[Step]
+) -> list[tuple[Step, float, float]]:
+    """Each step with its RU/s, and the share of them that falls on the busiest key value."""
+    return [
+        (
+            step,
+            operation.per_second * price(step, documents),
+            busiest_share(documents, step.store, of_writes=step.writes) if step.routed else 0,
+        )
+        for step in steps
+    ]
 
 
 def _stored(layout: Layout, container: Collection) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer.exports.readme import escaped
 from designer.layout.model import Layout
 from designer.layout.selectivity import is_by_id
-from designer.layout.steps import Step
+from designer.layout.steps import Step, flattened
 from designer.queries.signatures import Signature, signatures
 from designer.targets.cosmos.queries.assembly import function_name
 from designer.targets.cosmos.steps import WriteSteps
@@ -46,7 +46,7 @@ def _row(layout: Layout, signature: Signature) -> str | None:
     for part in signature.halves or [signature]:
         steps = WriteSteps(layout.documents, at_worst=True)
         steps.of(part.operation)
-        jobs += (step for step in steps.later if step.writes)
+        jobs += (step for step in flattened(layout.documents, steps.later) if step.writes)
         upkeep += (items.step for items in steps.tally.apart if items.step)
         seen += [] if steps.tally.is_one_batch else [_unfinished(part)]
     if holders := dict.fromkeys(plural(step.entity) for step in upkeep + jobs):

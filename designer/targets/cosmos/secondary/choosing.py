@@ -9,6 +9,7 @@ from designer.design.searches import search_in
 from designer.layout.documents import Documents
 from designer.layout.lookups import stored_path
 from designer.layout.model import Collection, Layout, Place
+from designer.layout.steps import Step
 from designer.layout.target import FREQUENT
 from designer.targets.cosmos.secondary.candidate import IndexCandidate
 from designer.targets.cosmos.secondary.searches import Search, given_values, key_slot
@@ -19,11 +20,8 @@ def with_secondary_indexes(layout: Layout) -> Layout:
     """The layout with every index that is worth a look, and with the steps of those in use."""
     searches: dict[Collection, list[Search]] = defaultdict(list)
     for operation in layout.design.operations:
-        # An index has none of its source's text, spatial or vector indexes.
-        can_use_one = not (operation.writes or search_in(operation.where))
-        for step in layout.steps[operation.name] if can_use_one else ():
-            for slot in () if step.routed else given_values(layout.documents, operation, step):
-                searches[layout.collection_of(step.store)].append(Search(operation, step, slot))
+        for search in () if operation.writes else layout.about(operation, _searches):
+            searches[layout.collection_of(search.step.store)].append(search)
     steps, options = dict(layout.steps), []
     taken = {container.name.casefold() for container in layout.collections}
     for source in layout.collections:
@@ -38,6 +36,16 @@ def with_secondary_indexes(layout: Layout) -> Layout:
                 candidate.apply(index.container.name, steps)
                 waiting = [one for one in waiting if all(one.step is not s.step for s in served)]
     return replace(layout, steps=steps, secondary_options=tuple(options))
+
+
+def _searches(documents: Documents, read: Operation, steps: list[Step]) -> list[Search]:
+    # An index has none of its source's text, spatial or vector indexes.
+    unrouted = () if search_in(read.where) else (step for step in steps if not step.routed)
+    return [
+        Search(read, step, slot)
+        for step in unrouted
+        for slot in given_values(documents, read, step)
+    ]
 
 
 def places_for(layout: Layout, read: Operation) -> Iterator[Place]:

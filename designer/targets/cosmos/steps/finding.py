@@ -8,7 +8,7 @@ from designer.layout.documents import Documents
 from designer.layout.planning.upkeep import is_repeated
 from designer.layout.reads import Reads
 from designer.layout.routes import Route, route_from_id
-from designer.layout.steps import Purpose, Step, id_lookup
+from designer.layout.steps import Errand, Purpose, Step, id_lookup
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.tally import Items, Tally
 
@@ -28,7 +28,7 @@ class Finder:
         self.reads = Reads(documents)
         self.tally = Tally(documents, self.reads.steps)
         # The requests that follow the writes.
-        self.later: list[Step] = []
+        self.later: list[Step | Errand] = []
         # What the function asks for only once.
         self.pairs: dict[tuple[Hop, Items], Items] = {}
         self._reached: dict[tuple[Hop, Items], Records] = {}

@@ -12,9 +12,10 @@ from designer.layout.planning import PricedLevels, plan_write
 from designer.layout.planning.upkeep import gaining, holds_links, is_repeated
 from designer.layout.routes import Route, route_from_id
 from designer.layout.selectivity import is_by_id, matches
-from designer.layout.steps import Action, Lookup, Purpose, Step, Term
+from designer.layout.steps import Action, Errand, Lookup, Purpose, Step, Term
 from designer.targets.cosmos import ordering
 from designer.targets.cosmos.steps.finding import Finder, Records
+from designer.targets.cosmos.steps.jobs import Copies, job_write, refreshing
 from designer.targets.cosmos.steps.tally import Items
 from designer.targets.plain_json.values import is_number_as_text
 
@@ -39,14 +40,14 @@ class WriteSteps:
         self._levels = PricedLevels(documents)
         self.has_late_part = False
 
-    def of(self, operation: Operation) -> list[Step]:
+    def of(self, operation: Operation) -> list[Step | Errand]:
         plan = plan_write(self.documents, operation)
         if operation.entity is not None:
             self._follow(plan, PricedScene(self.finder.named(operation.entity, 1), {}))
         else:
             self._relink(operation, plan)
         self.tally.commit(operation.kind)
-        return self.reads.steps + self.later
+        return [*self.reads.steps, *self.later]
 
     def _relink(self, operation: Operation, plan: e.Effects) -> None:
         documents, down = self.documents, self.graph.hop(operation.relationship or "", "children")
@@ -75,6 +76,9 @@ class WriteSteps:
     def _price(self, effect: e.Effect, scene: PricedScene) -> None:
         subject, graph = scene.subject, self.graph
         match effect:
+            case e.RefreshCopies(hop, fields, subset):
+                copies = Copies(hop, len(fields), subset, subject.total, subject.items.count)
+                self.later.append(Errand(refreshing, (copies, subject.hop, self._at_worst)))
             case e.Match():
                 self._match(effect)
             case e.Across(hop, way, _, then) | e.Cascade(hop, way, _, then) if scene.is_deleting:
@@ -133,8 +137,6 @@ class WriteSteps:
                 self._write_pairs(hop, scene, adds=isinstance(effect, e.AddPairs), looks=decides)
             case e.RefillSubset(hop):
                 self._refill(hop, scene.ends[hop], ahead=scene.ahead)
-            case e.RefreshCopies():
-                self._refresh(effect, subject)
             case e.SetLinkFields():
                 self._set_link_fields(effect, subject)
             case e.Restrict(hop, way, _, refusal):
@@ -353,32 +355,9 @@ class WriteSteps:
             )
         else:
             self.finder.postpone(start)
-            self.later.append(self._job_write(holders, purpose, hop, 1, flat, share))
+            self.later.append(job_write(self.documents, holders, purpose, hop, 1, flat, share))
         # A job that mostly finds nothing to write mostly ends after one round.
         self.later += again if ahead or share >= 0.5 else ()
-
-    def _job_write(
-        self,
-        records: Records,
-        purpose: Purpose,
-        hop: Hop,
-        values: int,
-        flat: bool,
-        share: float = 1,
-    ) -> Step:
-        store, count = records.items.store, records.items.count * share
-        size = self.documents.document(store).size.typical
-        return Step(
-            "update",
-            store,
-            records.entity,
-            count,
-            size,
-            purpose,
-            hop,
-            values=values * count,
-            flat=flat,
-        )
 
     def _refill(self, down: Hop, parents: Records, *, ahead: bool) -> None:
         size = self.documents.holding(down).size
@@ -392,28 +371,6 @@ class WriteSteps:
 
         share = min(1, size / max(self.finder.average(down), 1))
         self._rounds(parents, down, "subset", ahead, look, share)
-
-    def _refresh(self, copies: e.RefreshCopies, source: Records) -> None:
-        hop, back, down = copies.hop, self.graph.back(copies.hop), copies.subset
-        start, count = len(self.reads.steps), source.total * self.finder.average(back)
-        self.finder.fetch(source, "copies")
-        if down is None:
-            self.finder.search(back, Route.SEARCH, source.total, "copies")
-            holders = self.finder.named(hop.source, count)
-        else:
-            count *= min(1, self.documents.holding(down).size / max(self.finder.average(down), 1))
-            lookup = Lookup(equal=(Term(down.other, hop=hop),))
-            self.finder.each(
-                self.reads.find(down.source, lookup, count, hop=down), source.total, "copies"
-            )
-            holders = self.finder.named(down.source, count)
-        looks = self.reads.steps[start:]
-        self.finder.postpone(start)
-        flat = not (hop.many or down or self.documents.home(hop.source))
-        self.later.append(
-            self._job_write(holders, "copies", down or back, len(copies.fields), flat)
-        )
-        self.later += map(replace, looks)
 
     def _set_link_fields(self, change: e.SetLinkFields, subject: Records) -> None:
         hop, side, values = change.hop, change.kept_by, len(change.fields)
