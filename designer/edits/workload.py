@@ -18,14 +18,17 @@ _ESSENTIAL = (("where",), _PATHS, ("group_by", "totals"))
 
 
 class _Unmatchable(Exception):
-    """No record can pass the condition any more. Without it, all of them would."""
+    """No record can pass the condition any more. Without it, all of them would.
+
+    That includes a write's condition on something that has gone, lest it change more records.
+    """
 
 
 def carried_operation(names: Renaming, operation: Operation, losses: list[str]) -> Operation | None:
     """None when its subject is gone, or all that it looked for, changed or totalled."""
     if not names.subtypes and names.old_names.isdisjoint(_mentions(operation)):
         return operation
-    carrier = _OperationCarrier(names)
+    carrier = _OperationCarrier(names, operation.writes)
     carried = carrier.operation(operation)
     if carried is None:
         losses.append(f"the operation {quoted(operation.name)}")
@@ -50,8 +53,8 @@ def _mentions(item: Any) -> Iterator[str]:
 class _OperationCarrier:
     """`dropped` gathers the names whose use had to go."""
 
-    def __init__(self, names: Renaming) -> None:
-        self.names = names
+    def __init__(self, names: Renaming, writes: bool) -> None:
+        self.names, self._writes = names, writes
         self.dropped: list[str] = []
 
     def operation(self, old: Operation) -> Operation | None:
@@ -116,10 +119,15 @@ class _OperationCarrier:
         if item.field is None:
             return item
         if (path := self._path(entity, item.field, reached)) is None:
-            return None
+            return self._lose(item)
         if isinstance(item, Condition) and item.value is not None and item.op != "exists":
             item = self._with_subtypes(entity, item)
         return item and item.replace(field=path)
+
+    def _lose(self, item: Any) -> Any:
+        if self._writes and isinstance(item, Condition):
+            raise _Unmatchable
+        return None
 
     def _alternatives(self, entity: str, item: Condition, reached: tuple[Field, ...]) -> Any:
         options, unmatchable = [], 0
@@ -141,7 +149,7 @@ class _OperationCarrier:
     def _across(self, entity: str, item: Any) -> Any:
         if (link := self.names.relationship(item.relationship)) is None:
             self.dropped.append(item.relationship)
-            return None
+            return self._lose(item)
         hop = self.names.graph.hop_of(entity, item)
         included = isinstance(item, Include)
         keys = self._contents(hop.other, item, hop.relationship.fields if included else ())

@@ -7,6 +7,7 @@ from designer.design.fields import Field
 from designer.design.file import read_design, write_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Entity, Variant
+from designer.design.operations import Operation
 from designer.design.validation import validate
 from designer.edits.retype import retyped
 from designer.edits.revert import revert
@@ -102,6 +103,18 @@ def test_a_delete_says_what_goes_with_it():
         "the use of comments in “Show a post”",
         "the operation “Add a comment”",
     ]
+
+
+@pytest.mark.parametrize("gone", ["Post.title", "comments"])
+def test_a_write_that_loses_a_condition_goes_while_a_read_widens(gone):
+    where = [{"field": "title"}, {"relationship": "comments"}]
+    purge = Operation(name="Purge", kind="delete", entity="Post", where=where)
+    before = edits.add(edits.add(BLOG, purge), purge.replace(name="Find", kind="read"))
+    after, losses = edits.delete(before, gone)
+    kept = {operation.name: operation for operation in after.operations}
+    assert "Purge" not in kept
+    assert "the operation “Purge”" in losses
+    assert len(kept["Find"].where) == 1
 
 
 def test_a_twin_name_is_blamed_on_the_name():
