@@ -69,6 +69,23 @@ def family(key=("/postId",)):
     return design(["Post", "Comment"], [comments], operations, overrides=overrides)
 
 
+def test_a_list_of_partition_keys_is_written_out_for_routing(start, cosmos_database):
+    among = operation("read", "Note", 100, where=[{"field": "label", "op": "in"}])
+    overrides = {"cosmos": {"Note": {"partition_key": ["/label"]}}}
+    layout, queries = start(
+        design(["Note"], [], [operation("insert", "Note", 1), among], overrides=overrides)
+    )
+    insert, read = (
+        getattr(queries, function_name(one)) for one in signatures(layout.graph).values()
+    )
+    for label in "abc":
+        insert(cosmos_database, record() | {"label": label})
+    assert 'c["label"] IN (@' in operation_text(layout, among["name"])
+    many = ["c", *map(str, range(1000))]
+    for asked, found in (([], ""), (["a", "c", "a", "z"], "ac"), (("b",), "b"), (many, "c")):
+        assert sorted(one["label"] for one in read(cosmos_database, asked)) == list(found)
+
+
 def test_more_writes_than_a_batch_takes(start, cosmos_database):
     layout, queries = start(family())
     assert layout.home("Comment").collection.key == (("postId",),)

@@ -193,6 +193,11 @@ class Sql:
                 return [f"NOT IS_DEFINED({place})", f"IS_NULL({place})"]
         return [" AND ".join(self.terms(alias, checks)) or "true"]
 
+    def _lists_partitions(self, place: str, check: Compare) -> bool:
+        is_key = check.path == self._container.key[0] and place == property_of("c", check.path)
+        is_plain = check.op == "in" and not check.as_number
+        return is_key and is_plain and not (self.keys or self._is_in_option)
+
     def _comparison(self, place: str, check: Compare) -> list[str]:
         label = check.path[-1] if check.path else "value"
         value = self._number(place) if check.as_number else place
@@ -231,7 +236,7 @@ class Sql:
             return []
         if check.op == "other":
             return [f"{value} != {parameter(first)}"]
-        if check.op == "in keys":
+        if check.op == "in keys" or self._lists_partitions(place, check):
             # Only a list that is written out sends a query to just those partitions.
             self.keys = self._parameter(first, "keys")
             return [f"{value} IN ({self.keys})"]

@@ -54,9 +54,7 @@ def _row(layout: Layout, signature: Signature) -> str | None:
     if not seen:
         return None
     entity, remedy = operation.entity or "", "Call it again"
-    if operation.kind == "insert" and layout.home(entity).node.identity is None:
-        remedy = f"Run `repair`. {escaped(plural(entity))} have no id, so a retry may add a second"
-    elif operation.kind == "delete" and (steps.has_late_part or jobs):
+    if operation.kind == "delete" and (steps.has_late_part or jobs):
         remedy += ", then run `repair`"
     elif operation.kind == "update" and jobs:
         # Its own change may keep a second call from finding the records.

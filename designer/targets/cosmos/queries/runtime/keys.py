@@ -1,4 +1,4 @@
-"""Synthetic partition keys: a value, and a suffix that spreads its items."""
+"""Lists of partition keys, and synthetic ones: a value with a suffix that spreads its items."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,17 @@ def _every_suffix(base: Any, suffixes: int) -> list[str]:
 
 
 def _written_out(sql: str, parameters: Mapping[str, Any], name: str) -> tuple[str, dict[str, Any]]:
-    """The query with a parameter for each value in that list, which ends one of its lines."""
-    values = {f"{name}_{number}": value for number, value in enumerate(parameters[name])}
-    others = {other: value for other, value in parameters.items() if other != name}
-    return re.sub(rf"{name}(?=\)$)", ", ".join(values), sql, flags=re.M), others | values
+    """The query with a parameter for each value in that list, which ends one of its lines.
+
+    A very long list would make the query too long, and reaches most partitions anyway.
+    """
+    listed = list(parameters[name])
+    if not 0 < len(listed) <= 1000:
+        as_array = re.sub(
+            rf"(c\[.*\]) IN \({name}\)$", rf"ARRAY_CONTAINS({name}, \1)", sql, flags=re.M
+        )
+        return as_array, {**parameters, name: listed}
+    values = {f"{name}_{number}": value for number, value in enumerate(listed)}
+    sql = re.sub(rf"(?<= IN \(){name}(?=\)$)", ", ".join(values), sql, flags=re.M)
+    others = {other: value for other, value in parameters.items() if re.search(rf"{other}\b", sql)}
+    return sql, others | values
