@@ -24,6 +24,7 @@ IMPORT_FOLDER_FILES = 10_000
 IMPORT_PIECE_CHARACTERS = 64_000_000  # one SQL statement, one document or one schema
 IMPORT_FIELDS = 100_000
 IMPORT_ALIASED_VALUES = 500_000  # that YAML aliases or a script's variables may repeat
+CAPTURED_STATEMENTS = 50_000  # in one file of SQL statistics
 DIAGRAM_SECONDS = 60
 DIAGRAM_PIXELS = 1_000_000  # from the origin to a card, in any direction
 STICKY_NOTES = 500

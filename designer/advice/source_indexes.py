@@ -94,10 +94,13 @@ class _Stored:
 
     def fields(self, key: IndexKey) -> tuple[str, ...]:
         """Empty for what the design has gained since the import."""
-        if not self.is_table:
-            return (".".join(key.path),)
         graph, root = self.layout.graph, self.collection.roots[0]
-        slot = next(slot for slot in root.slots if slot.name == key.path[0])
+        slot = next((slot for slot in root.slots if slot.name == key.path[0]), None)
+        if slot and slot.hop and slot.role is Role.COUNT:
+            counter = slot.hop.relationship.side(slot.hop.toward).counted_in
+            return (counter,) if counter else () if self.is_table else key.path
+        if slot is None or not self.is_table:
+            return (".".join(key.path),)
         if slot.role is Role.REFERENCE and slot.hop:
             link = slot.hop.relationship
             ends = (graph.entities[end].source_table for end in (link.parent, link.child))

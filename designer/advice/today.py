@@ -43,7 +43,10 @@ def choices_today(catalog: Catalog) -> dict[str, Choice]:
             one for one in _likely(catalog, link) if obstacle(graph, chosen, link, one) is None
         )
         size = choice.size or default_size(catalog, link, choice.strategy)
-        chosen[link.name] = choice.replace(size=size, partitioned=False)
+        is_counted = choice.counted or bool(link.children.counted_in or link.parents.counted_in)
+        chosen[link.name] = choice.replace(
+            size=size, partitioned=False, counted=is_counted and link.kind != "one-to-one"
+        )
     return chosen
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from designer import limits
+from designer.capture.counters import with_counters_noted
 from designer.capture.naming import name_for
 from designer.capture.result import Captured, Found
 from designer.capture.shapes import entities_of, marks, standard, text_of
@@ -45,6 +46,8 @@ def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
     if has_rates:
         gaps = {name for one in uncovered for name in one.entities}
         design = _with_gaps(design, gaps.union(*(traffic.partly_read for traffic in sources)))
+    for traffic in sources:
+        design = with_counters_noted(design, traffic.counters)
     return Captured(
         design=validate(design.model_copy(update={"operations": tuple(operations.values())})),
         found=tuple(found),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from designer.design.operations import Operation
+from designer.design.values import Toward
 
 UNNAMED = "?"
 
@@ -48,6 +49,7 @@ class Traffic:
     `is_pasted`: one query, which has no rate.
     `notes`: what was read and what was passed over, such as the database's own housekeeping.
     `partly_read`: entities with calls of which the shapes leave out a condition or an order.
+    `counters`: by side of a relationship, the field whose upkeep was folded away as its count.
     """
 
     source: str
@@ -58,3 +60,4 @@ class Traffic:
     is_pasted: bool = False
     notes: list[str] = field(default_factory=list)
     partly_read: set[str] = field(default_factory=set)
+    counters: dict[tuple[str, Toward], str] = field(default_factory=dict)

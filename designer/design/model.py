@@ -100,6 +100,7 @@ class Side(Part):
     Nor is `expected`, the most that the advice reckons with, on the grounds that `basis` names.
     `optional` parents may be missing, as the source allows, even if `avg` says that none is.
     `named_after` is what the stored names derive from, where that is not as usual.
+    `counted_in`: the plain field in which the application keeps their number today.
     """
 
     min: Count = 0
@@ -111,6 +112,7 @@ class Side(Part):
     optional: Flag = False
     field: Name | None = None
     named_after: Namesake | None = None
+    counted_in: Name | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -205,7 +205,7 @@ def postgresql():
 
 
 @contextmanager
-def mariadb():
+def mariadb(*flags):
     port = free_port()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         (Path(folder) / "data" / "mysql").mkdir(parents=True)
@@ -215,7 +215,7 @@ def mariadb():
             "--no-defaults", f"--datadir={folder}/data", f"--socket={folder}/socket",
             f"--port={port}", "--bind-address=127.0.0.1", f"--user={getpass.getuser()}",
             "--skip-grant-tables", "--innodb-log-file-size=8M", "--debug-no-sync",
-            "--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync",
+            "--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync", *flags,
         ]  # fmt: skip
         with server(start, port, Path(folder) / "log"):
             yield MariaDB(port)

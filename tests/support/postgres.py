@@ -21,7 +21,7 @@ from tests.support.programs import free_port, program, server
 
 
 @contextmanager
-def running():
+def running(*settings):
     """Yields the server's URL. PostgreSQL refuses to run as root, so root runs it as nobody."""
     initdb, postgres = (Path(program(name)).resolve() for name in ("initdb", "postgres"))
     with tempfile.TemporaryDirectory(prefix="nestwise-postgres-") as folder:
@@ -44,6 +44,7 @@ def running():
         subprocess.run(create, check=True, capture_output=True, **options)
         port = free_port()
         command = [postgres, "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
+        command += [f"--{setting}" for setting in settings]
         with server(command, port, Path(folder, "log"), **options) as process:
             try:
                 url = f"postgresql://nestwise@127.0.0.1:{port}/postgres"
