@@ -1,4 +1,4 @@
-"""The helpers of queries.py, queries.js and queries.ts are written three times, and must agree."""
+"""The helpers of queries.py, queries.js and queries.ts must agree."""
 
 import inspect
 import re
@@ -53,6 +53,12 @@ def test_each_language_has_every_helper_with_as_many_parameters():
         found = parameters(language)
         assert found.keys() - own == in_python.keys() - own
         assert {name for name in found.keys() - own if found[name] != in_python[name]} == set()
+
+
+def test_no_helper_for_mongosh_is_left_as_the_driver_needs_it():
+    known = library("javascript")
+    functions = [name for name in known.definitions if name.startswith("_")]
+    assert known.reached(functions).isdisjoint({"async", "await", "BSON", "SETTINGS"})
 
 
 def test_no_operation_takes_a_name_that_the_helpers_need():

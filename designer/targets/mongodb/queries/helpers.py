@@ -1,7 +1,8 @@
 """Source text for queries.py, which takes from it only the definitions that it uses.
 
-Nestwise never imports this file. helpers.js and helpers.ts have the same helpers, and
-tests/queries/test_helpers.py holds the three together. A call that passes `db` or a collection
+Nestwise never imports this file. helpers.ts has the same helpers, helpers.js those that differ in
+mongosh, and tests/queries/test_helpers.py holds them together.
+A call that passes `db` or a collection
 also passes `session`, which the helper must name in each of its requests.
 """
 

@@ -28,6 +28,7 @@ from designer.programs.python import PythonPrinter
 from designer.programs.python_types import PythonTypes
 from designer.programs.requests import takes_session
 from designer.programs.typescript import TypeScriptPrinter
+from designer.programs.untyping import without_types
 from designer.queries.forms import SignatureForms
 from designer.queries.signatures import Signature, signatures
 from designer.targets.mongodb.queries.typescript_types import NAMESPACE, SignatureTypes
@@ -41,16 +42,24 @@ _PYTHON_TYPES = {
 # The driver's names that helpers call. Others are only types.
 _NODE_VALUES = ("Binary", "BSON", "Decimal128", "Long", "ObjectId")
 _NODE_TYPES = ("ClientSession", "Collection", "Db", "Document", "UUID")
+_SWITCH = "USE_TRANSACTIONS"
 
 
 @cache
 def library(language: Language) -> Library:
-    ending = {"python": "py", "javascript": "js", "typescript": "ts"}[language]
-    source = files(__package__).joinpath(f"helpers.{ending}").read_text(encoding="utf-8")
     if language == "python":
         imports = python_types.IMPORTS | {"Database": "pymongo.database"}
-        return python_library(source, imports=imports)
-    return script_library(source, dict.fromkeys((*_NODE_VALUES, *_NODE_TYPES), "mongodb"))
+        return python_library(_helpers("py"), imports=imports)
+    if language == "typescript":
+        imports = dict.fromkeys((*_NODE_VALUES, *_NODE_TYPES), "mongodb")
+        return script_library(_helpers("ts"), imports)
+    shared = script_library(without_types(_helpers("ts"))).definitions
+    own = script_library(_helpers("js")).definitions
+    return Library({_SWITCH: own[_SWITCH], **shared, **own}, {})
+
+
+def _helpers(ending: str) -> str:
+    return files(__package__).joinpath(f"helpers.{ending}").read_text(encoding="utf-8")
 
 
 class File(ABC):
@@ -81,7 +90,7 @@ class MongoshFile(File):
             "To use a session of your own, pass session.getDatabase(name) as db."
         )
         heading = "\n".join(javascript.comment(f"{title}\n\n{usage}\n{answers}"))
-        used = {*self.printer.mentioned, "USE_TRANSACTIONS"}
+        used = {*self.printer.mentioned, _SWITCH}
         switch, *helpers = (one.source for one in library("javascript").pick(used))
         return "\n\n".join([heading, switch, *functions, *helpers]) + "\n"
 
@@ -124,7 +133,7 @@ class PythonFile(File):
         )
         heading = "\n".join(python.docstring(f"{title}\n\n{usage}\n{answers}"))
         types, known = self._types.declarations(self.printer), library("python")
-        used = {*self.printer.mentioned, "USE_TRANSACTIONS"}
+        used = {*self.printer.mentioned, _SWITCH}
         switch, *helpers = known.pick(used)
         # A decorator must exist before the functions that it wraps.
         before = known.reached(["_in_transaction"])
