@@ -51,6 +51,10 @@ class Strain(NamedTuple):
     is_daily: bool = False
 
     @property
+    def is_heavy(self) -> bool:
+        return self.load > PHYSICAL_RU or self.size > LOGICAL_BYTES
+
+    @property
     def is_hot(self) -> bool:
         """Even with a second level, under which a value spreads only as it fills partitions."""
         partitions = 1 if self.is_daily else max(1, ceil(self.size / PHYSICAL_BYTES))
@@ -206,19 +210,22 @@ def _searches(catalog: Catalog, entity: str) -> Iterator[tuple[float, list[Key]]
             yield use.operation.per_second, [parent_key(catalog, up)]
 
 
+def may_have_candidates(catalog: Catalog, entity: str) -> bool:
+    """This depends on the entity alone, unlike what they are."""
+    operations = catalog.graph.operations_on.get(entity, ())
+    is_nested = any(condition.where for one in operations for condition in one.where)
+    is_worth_it = is_nested or strain(catalog, entity).is_heavy
+    return is_worth_it and entity not in catalog.shared_collections
+
+
 def candidates(catalog: Catalog, entity: str) -> Iterator[Candidate]:
     """The ancestors that operations name, and a suffix for each named value that may need one."""
     whole = strain(catalog, entity)
-    is_heavy = whole.load > PHYSICAL_RU or whole.size > LOGICAL_BYTES
-    operations = catalog.graph.operations_on.get(entity, ())
-    is_nested = any(condition.where for one in operations for condition in one.where)
-    if entity in catalog.shared_collections or not (is_heavy or is_nested):
-        return
     searches = list(_searches(catalog, entity))
     for base in dict.fromkeys(key for _, keys in searches for key in keys if key != OWN_ID):
         if base.way:
             yield Candidate(base, obstacle(catalog, entity, base) or too_hot(catalog, entity, base))
-        if is_heavy and (suffixed := _suffixed(catalog, entity, base, searches, whole)):
+        if whole.is_heavy and (suffixed := _suffixed(catalog, entity, base, searches, whole)):
             yield suffixed
 
 

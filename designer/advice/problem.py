@@ -351,7 +351,10 @@ class Problem:
         """The keys that it could have while no parent partitions it."""
         whole = self.catalog.fingerprints.whole[entity]
         plain = self.memory.fact(whole, own_keys, self.catalog, entity)
-        return [*starmap(Candidate, plain.items()), *derived_keys.candidates(self.catalog, entity)]
+        found = list(starmap(Candidate, plain.items()))
+        if self.memory.fact(whole, derived_keys.may_have_candidates, self.catalog, entity):
+            found += derived_keys.candidates(self.catalog, entity)
+        return found
 
     def choose_keys(self) -> bool:
         """Gives each entity its cheapest key of its own. Returns whether any changed."""

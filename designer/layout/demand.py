@@ -49,6 +49,7 @@ class Demand:
         for operation in graph.design.operations:
             self._note(operation)
         self.deleted = self._deleted_entities()
+        self.restricted = self._restricted_entities()
 
     def _note(self, operation: Operation) -> None:
         involved = self.involved[operation.name] = set(filter(None, [operation.entity]))
@@ -105,6 +106,20 @@ class Demand:
                 cascades = (h for h in owned if graph.on_delete(h.relationship) == "cascade")
                 pending += [(hop.other, ()) for hop in cascades]
         return deleted
+
+    def _restricted_entities(self) -> set[str]:
+        """Those whose deletion some `restrict` can forbid, however far down a cascade."""
+        graph = self.graph
+        owned = (link for link in graph.design.relationships if link.kind != "many-to-many")
+        pending = [link.parent for link in owned if graph.on_delete(link) == "restrict"]
+        found = set(pending)
+        while pending:
+            for up in graph.owners[pending.pop()]:
+                is_cascade = not up.many and graph.on_delete(up.relationship) == "cascade"
+                if is_cascade and up.other not in found:
+                    found.add(up.other)
+                    pending.append(up.other)
+        return found
 
     def near(self, relationship: str) -> list[str]:
         """The relationships at its child, above its parent, and on the way of what crosses it."""

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
 from designer.caching import by_identity
-from designer.layout.churn import churn_of
 
 if TYPE_CHECKING:
     from designer.layout.arrangement import Input
@@ -122,7 +121,7 @@ def _settings(catalog: "Catalog") -> dict[str, Fingerprint]:
             repr(graph.count(name)),
             name in graph.addressed,
             name in demand.deleted,
-            name in churn_of(demand).restricted,
+            name in demand.restricted,
             catalog.override(name),
             catalog.locked(name),
             name in catalog.shared_collections and sharers[catalog.shared_collections[name][0]],

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from designer.design.graph import Hop
 from designer.design.operations import Include, Operation
 from designer.design.values import OnDelete
-from designer.layout.churn import churn_of
 from designer.layout.documents import Documents
 from designer.layout.effects import (
     Across,
@@ -111,9 +110,7 @@ def _checking(documents: Documents, entity: str, along: Along) -> Effects:
             problem = f"{indefinite(hop.source)} that still has {plural(hop.other)}"
             message = f"Cannot delete {problem} ({quoted(hop.name)})."
             effects.append(Restrict(hop, _way_down(documents, hop), message))
-        elif rule == "cascade" and (
-            below or hop.other in churn_of(documents.catalog.demand).restricted
-        ):
+        elif rule == "cascade" and (below or hop.other in documents.catalog.demand.restricted):
             way = _way_down(documents, hop)
             if not below and way is not Route.INSIDE:
                 effects.append(Deeper(hop, way, checking=True))

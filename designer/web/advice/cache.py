@@ -35,10 +35,14 @@ def advice_for(design: Design, target: Any = None) -> Advice:
 
 def _earlier(design: Design, target: str) -> Advice | None:
     """The advice on the most similar revision of this design, which makes the next one quicker."""
-    elements, database = set(map(id, _elements(design))), get_target(target)
+    groups, database = _groups(design), get_target(target)
+    elements = {id(element) for group in groups for element in group}
 
     def likeness(advice: Advice) -> tuple[bool, int]:
-        shared = len(elements.intersection(map(id, _elements(advice.design))))
+        shared = sum(
+            len(own) if own is theirs else len(elements.intersection(map(id, theirs)))
+            for own, theirs in zip(groups, _groups(advice.design), strict=True)
+        )
         return shared > 0 and advice.design.decisions == design.decisions, shared
 
     made = (entry.advice for entry in _entries.newest_first() if entry.advice)
@@ -47,5 +51,5 @@ def _earlier(design: Design, target: str) -> Advice | None:
     return best if best and any(likeness(best)) else None
 
 
-def _elements(design: Design) -> tuple[object, ...]:
-    return *design.entities, *design.relationships, *design.operations
+def _groups(design: Design) -> tuple[tuple[object, ...], ...]:
+    return design.entities, design.relationships, design.operations
