@@ -15,7 +15,7 @@ from designer.design.graph import Graph, Hop, common_fields
 from designer.design.model import Entity
 from designer.design.operations import Ordering
 from designer.layout.slots import Node
-from designer.records.ordering import sort_key
+from designer.records.ordering import sort_key, sorted_by
 
 
 class _Absent:
@@ -99,7 +99,7 @@ class Data(ABC):
         numbers = iter(range(len(others)))
         positions = [list(islice(numbers, len(group))) for group in groups]
         for values, descending in reversed(columns):
-            keys = list(map(sort_key, values))
+            keys = [sort_key(sorted_by(value, descending=descending)) for value in values]
             for group in positions:
                 group.sort(key=keys.__getitem__, reverse=descending)
         return [[others[position] for position in group[:most]] for group in positions]

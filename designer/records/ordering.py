@@ -26,6 +26,13 @@ def sort_key(value: Any) -> tuple[Any, ...]:
     return (0,)
 
 
+def sorted_by(value: Any, *, descending: bool) -> Any:
+    """What stands for a field's value in a sort: of an array, the element that would come first."""
+    if not isinstance(value, list):
+        return value
+    return (max if descending else min)(value, key=sort_bytes, default=None)
+
+
 def sort_bytes(value: Any) -> bytes:
     """Bytes that sort as `sort_key` does, and are equal only for values that are."""
     for kind, rank in _RANKS:

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from functools import partial
 from math import isnan
 from types import NoneType
 from typing import Any
@@ -14,7 +15,7 @@ from bson import ObjectId
 from designer.design.fields import Field
 from designer.records.data import ABSENT
 from designer.records.fitting import PYTHON_TYPES
-from designer.records.ordering import sort_bytes
+from designer.records.ordering import sort_bytes, sorted_by
 
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _Codec = Callable[[Any], Any] | None
@@ -84,6 +85,12 @@ class Column:
             return f"decimal_order({cell})"
         return cell if self._kind else f"pickled_order({cell})"
 
+    def ordered_as(self, table: str, *, descending: bool) -> str:
+        """The same for a subset's order, in which an array goes by its lowest or highest."""
+        if self._kind:
+            return self.sorted_as(table)
+        return f"{'highest' if descending else 'lowest'}_order(nullif({table}.{self.name}, x''))"
+
     def compared_as(self, table: str) -> str:
         """SQL that is equal for the same value. Two pickles of one may differ."""
         return f"{table}.{self.name}" if self._kind else self.sorted_as(table)
@@ -99,12 +106,19 @@ def _pickled_order(cell: bytes | None) -> bytes | None:
     return None if cell is None else sort_bytes(pickle.loads(cell))
 
 
+def _element_order(cell: bytes | None, *, descending: bool) -> bytes | None:
+    value = None if cell is None else sorted_by(pickle.loads(cell), descending=descending)
+    return None if value is None else sort_bytes(value)
+
+
 def _decimal_order(cell: Any) -> bytes | None:
     return sort_bytes(Decimal(cell)) if isinstance(cell, str) else _pickled_order(cell)
 
 
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "pickled_order": _pickled_order,
+    "lowest_order": partial(_element_order, descending=False),
+    "highest_order": partial(_element_order, descending=True),
     "decimal_order": _decimal_order,
     "folded": lambda key: key.rstrip(" ").casefold() if isinstance(key, str) else key,
 }

@@ -121,9 +121,10 @@ class DiskData(Data):
         table = self._tables[hop.other]
         if self.graph.is_identity(hop.other, key.path):
             return f"e.{table.identity}"
-        own = [c.sorted_as("e") for (name, _), c in table.columns.items() if name == key.path[0]]
-        if not own:
-            return self._links[hop.name].columns[key.path[0]].sorted_as("l")
+        name, descending = key.path[0], key.descending
+        columns = (column for (called, _), column in table.columns.items() if called == name)
+        if not (own := [column.ordered_as("e", descending=descending) for column in columns]):
+            return self._links[hop.name].columns[name].ordered_as("l", descending=descending)
         return f"coalesce({', '.join(own)}, NULL)"
 
     def related(self, hop: Hop, rows: Sequence[int]) -> list[Sequence[int]]:
