@@ -59,7 +59,7 @@ def attribute_suggestions(catalog: Catalog) -> list[AttributeSuggestion]:
             array = unused(
                 styled((*stem[:-1], plural_in_names(stem[-1])), catalog.design.naming), taken
             )
-            labels = tuple(" ".join(words(field.name)[len(stem) :]) for field in members)
+            labels = tuple(map(_label, members))
             names = tuple(field.name for field in members)
             example = {"string": "x", "bool": True, "date": "2024-01-31"}.get(
                 members[0].types[0], 10
@@ -67,6 +67,37 @@ def attribute_suggestions(catalog: Catalog) -> list[AttributeSuggestion]:
             before, after = catalog.target.attribute_queries(names, array, example)
             suggestions.append(AttributeSuggestion(entity, names, labels, array, before, after))
     return suggestions
+
+
+def _label(field: Field) -> str:
+    return words(field.name)[-1]
+
+
+def attribute_labels(old: Entity, new: Entity) -> dict[str, tuple[str, str]]:
+    """Of an aligned entity: for each field that went into an array, that array and its label there.
+
+    The array is the new one that is named after the fields, or else the only new one.
+    """
+    before, after = ({field.id for field in entity.fields} for entity in (old, new))
+    arrays = {
+        words(field.name): field.name
+        for field in new.fields
+        if field.id not in before
+        and field.items
+        and {inner.name for inner in field.items.fields} == {"name", "value"}
+    }
+    gone = {
+        stem: members
+        for stem, members in _alike(old).items()
+        if after.isdisjoint(field.id for field in members)
+    }
+    only = next(iter(arrays.values())) if len(arrays) == len(gone) == 1 else None
+    return {
+        field.name: (array, _label(field))
+        for stem, members in gone.items()
+        if (array := arrays.get((*stem[:-1], plural_in_names(stem[-1])), only))
+        for field in members
+    }
 
 
 @by_identity

@@ -36,7 +36,7 @@ class ReadRecord(NamedTuple):
 class ReadLink(NamedTuple):
     """From the record with the key `source`, which stores it, across `hop` to the key `other`.
 
-    `snapshots`: the other's fields as the source froze them. `position`: its place in the
+    `copies`: the other's fields as the source repeats or froze them. `position`: its place in the
     source's array. `is_repeat`: the other end stores the link too, and has the last word.
     """
 
@@ -44,7 +44,7 @@ class ReadLink(NamedTuple):
     source: Any
     other: Any
     fields: dict[str, Any]
-    snapshots: dict[str, Any]
+    copies: dict[str, Any]
     position: int | None = None
     is_repeat: bool = False
 
@@ -56,7 +56,7 @@ class ReadLink(NamedTuple):
 
 
 class Stray(NamedTuple):
-    """What was not read. `unknown_to`: the node that has no slot of that name, if that is why."""
+    """What was not read. `unknown_to`: the node that has no place for it, if that is why."""
 
     path: StoredPath
     problem: str
@@ -229,17 +229,20 @@ class Reader:
         assert hop is not None
         beside = slot.node.slots if slot.node else [s for s in record.node.slots if s.hop is hop]
         own = [one for one in beside if one.role is Role.LINK_FIELD]
-        frozen, is_repeat = [one for one in beside if one.snapshot], self.is_repeat(hop)
+        copied, is_repeat = [one for one in beside if one.role is Role.COPY], self.is_repeat(hop)
+        # That a value was missing then is a part of its snapshot.
+        frozen = {one.source: ABSENT for one in copied if one.snapshot}
         for position, member in self._members(contents, slot, record.stored, path):
             holder = member if slot.node else record.stored
             if slot.node:
                 self._known_slots(contents, slot.node, member, path)
-            values = self.values(own, holder), {s.source: self.value(s, holder) for s in frozen}
+            values = self.values(own, holder), frozen | self.values(copied, holder)
             other, place = key_in(slot, member), position if slot.many else None
             contents.links.append(ReadLink(hop, record.key, other, *values, place, is_repeat))
         if not slot.many and record.stored.get(slot.name) is None:
-            left = (s.name for s in (*own, *frozen) if record.stored.get(s.name) is not None)
-            contents.strays += [Stray((*path[:-1], name), "belongs to no link") for name in left]
+            left = (s.name for s in (*own, *copied) if record.stored.get(s.name) is not None)
+            paths = ((*path[:-1], name) for name in left)
+            contents.strays += [Stray(one, "belongs to no link", record.node) for one in paths]
 
     def _embedded(
         self,

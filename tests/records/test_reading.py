@@ -178,7 +178,7 @@ class TestWhatDoesNotFit:
 
     def test_a_snapshot_belongs_to_its_link(self, read):
         [found] = read(_id=1, buyerId=7, buyerLabel="Then").links
-        assert (found.ends, found.snapshots) == ((7, 1), {"label": "Then"})
+        assert (found.ends, found.copies) == ((7, 1), {"label": "Then"})
 
     def test_records_without_ids_get_the_same_ones_each_time(self, read):
         def ids(number, name):
