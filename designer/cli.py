@@ -18,6 +18,7 @@ COMMANDS = {
     "infer": "Make a design from SQL, documents, JSON Schema or a MongoDB",
     "diff": "Show what changed between two designs",
     "measure": "Run the workload on a real MongoDB under rival layouts",
+    "audit": "Compare a database with the design, and repair what is derived",
 }
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,0 +1,1 @@
+"""Real data: loading it, auditing it, and migrating it from one version to the next."""

@@ -1,0 +1,1 @@
+"""Compares a database with its design, and recomputes what is derived. Start at `run.py`."""

@@ -1,0 +1,1 @@
+"""Arranges real data into a design's layout, and stores it. Start at `run.py`."""

@@ -1,0 +1,173 @@
+"""`nestwise audit` on a real MongoDB."""
+
+import json
+from itertools import count
+from threading import Event, Thread
+
+import pytest
+from pymongo import MongoClient
+
+from designer.advice import advise
+from designer.cli import main
+from designer.design.file import save_design
+from designer.exports import Export
+from designer.moving.audit.mongodb import MongoDatabase
+from designer.moving.audit.run import audit
+from designer.records import MemoryData
+from designer.samples import sample_data
+from designer.targets.mongodb.queries import load
+from tests.moving.audit.databases import OnMongo
+from tests.support.exports import create_collections
+from tests.support.mongodb import Requests
+from tests.support.sketch import BY_ID, design, field, link, operation
+
+COUNTED = {"strategy": "parent_ref", "counted": True, "parents": {"min": 1}}
+
+
+def blog(**keys):
+    things = [
+        {
+            "name": "Post",
+            "count": 1_000,
+            "fields": [field("_id", "int"), field("slug", unique=True)],
+        },
+        {"name": "Note", "fields": [field("_id", "int"), field("text", avg_size=10)]},
+    ]
+    shown = operation("read", "Post", 100, where=BY_ID, along=[{"relationship": "note"}])
+    return design(things, [link("Post", "Note", **keys)], [shown, operation("insert", "Note", 1)])
+
+
+@pytest.fixture
+def db(mongo_database):
+    advice = advise(blog(**COUNTED))
+    return OnMongo(mongo_database, advice, MemoryData.of(sample_data(advice.layout, 8)))
+
+
+@pytest.fixture
+def run(tmp_path, mongo_uri, mongo_database, capsys):
+    def run(one, *options):
+        save_design(one, path := tmp_path / "a.design.json")
+        uri = f"{mongo_uri}/{mongo_database.name}"
+        status = main(["audit", str(path), "--uri", uri, "--wait", "0", *options])
+        printed = capsys.readouterr()
+        return status, json.loads(printed.out) if "--json" in options else "".join(printed)
+
+    return run
+
+
+def test_from_damage_to_a_clean_database(db, run):
+    one = db.advice.design
+    assert run(one) == (0, "Read 16 documents: no difference from the design.\n")
+    db.handle.posts.update_many({}, {"$inc": {"noteCount": 1}})
+    status, data = run(one, "--json")
+    [found] = data["findings"]
+    assert (status, found["code"], found["place"]) == (1, "wrong-count", "posts.noteCount")
+    assert (found["count"], len(found["examples"])) == (8, 5)
+    assert {e["id"] for e in found["examples"]} < set(db.handle.posts.distinct("_id"))
+    status, text = run(one, "--repair")
+    assert (status, text.splitlines()[0]) == (
+        0,
+        "Wrong counts: posts.noteCount: repaired in 8 documents",
+    )
+    assert db.is_as_loaded()
+
+
+def test_without_repair_it_only_reads(db, mongo_uri):
+    db.handle.posts.update_many({}, {"$inc": {"noteCount": 1}})
+    with MongoClient(mongo_uri, event_listeners=[requests := Requests()]) as client:
+        assert not db.audit(MongoDatabase(client[db.handle.name], Export(db.advice))).is_clean
+        sent = {next(iter(command)) for command in requests.sent}
+    assert sent <= {"listCollections", "listIndexes", "find", "getMore", "killCursors"}
+    assert any(one.get("readConcern", {}).get("level") == "snapshot" for one in requests.sent)
+
+
+def test_indexes_count_by_what_they_do(db, run):
+    one, posts, notes = db.advice.design, db.handle.posts, db.handle.notes
+    posts.drop_indexes()
+    notes.drop_indexes()
+    posts.create_index("slug")
+    notes.create_index([("postId", -1)], name="somebody's own")
+    status, text = run(one)
+    assert status == 1
+    assert text.startswith("Missing indexes: posts [missing-index]\n  slug_1.")
+    assert "notes" not in text
+
+
+def test_the_schema_is_the_designs_and_a_failure_says_why(db, run):
+    db.handle.command("collMod", "notes", validator={})
+    note = db.first("notes")
+    db.put("notes", note | {"text": 7})
+    [found] = run(db.advice.design, "--json")[1]["findings"]
+    assert found["examples"] == [{"id": note["_id"], "problem": "text: 7 is not of type 'string'"}]
+
+
+def test_figures_count_once_they_change_the_advice(mongo_database, run):
+    one = blog(avg=3, most=10, parents={"min": 1})
+    advice = advise(one)
+    assert advice.choices["note"].strategy == "embed"
+    create_collections(mongo_database, advice)
+
+    def fill(length):
+        notes = [{"_id": 0, "text": "x" * length}]
+        posts = [
+            {"_id": n, "slug": str(n), "notes": [note | {"_id": n} for note in notes]}
+            for n in range(100)
+        ]
+        mongo_database.posts.delete_many({})
+        mongo_database.posts.insert_many(posts)
+
+    fill(40)
+    assert run(one)[0] == 0
+    fill(150_000)
+    [found] = run(one, "--json")[1]["findings"]
+    assert (found["code"], found["place"]) == ("drift", "note")
+    assert "bytes in Note.text: 150,000, not 10" in found["examples"][0]["problem"]
+
+
+@pytest.mark.slow
+def test_a_pin_does_not_hide_that_children_have_piled_up(mongo_database, run):
+    one = blog(avg=3, most=10, **COUNTED | {"strategy": "child_refs"})
+    mongo_database.notes.insert_many({"_id": n, "text": "x" * 10} for n in range(6_000))
+    post = {"_id": 1, "slug": "a", "noteIds": list(range(6_000)), "noteCount": 6_000}
+    mongo_database.posts.insert_one(post)
+    found = {one["code"]: one for one in run(one, "--json")[1]["findings"]}
+    assert "the most Notes for each Post: 6,000, not 10" in found["drift"]["examples"][0]["problem"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("transactions", [True, False])
+def test_writers_beside_a_repair(db, transactions):
+    """The busy post is right all along, and must be neither blamed nor spoiled."""
+    functions, stop = load(db.layout, transactions=transactions), Event()
+    busy, quiet, *_ = db.handle.posts.distinct("_id")
+    db.handle.posts.update_one({"_id": quiet}, {"$inc": {"noteCount": 5}})
+    ids = count(10**6)
+
+    def write():
+        while not stop.is_set():
+            functions["insert Note"](db.handle, {"id": next(ids), "text": "", "postId": busy})
+
+    (writer := Thread(target=write)).start()
+    try:
+        report = audit(db.advice, db.audited(db.advice), repair=True, wait=0.5)
+    finally:
+        stop.set()
+        writer.join()
+    assert next(ids) > 10**6 + 3
+    assert [(one.count, one.repaired) for one in report.differences] == [(0, 1)]
+    assert db.found() == {}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--repair"], "Nothing was repaired"),
+        (["--force"], "only with --repair"),
+        (["--wait", "nan"], "--wait must be"),
+        (["--target", "cosmos"], "Cosmos DB"),
+    ],
+)
+def test_refusals(run, options, message):
+    status, text = run(blog(), *options)
+    assert status == 2
+    assert message in text
