@@ -1,0 +1,1 @@
+"""Documents as a source: files, a mongodump or a running MongoDB. Start at `run.py`."""

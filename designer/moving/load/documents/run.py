@@ -1,0 +1,83 @@
+"""Reads every source of documents into a staging."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from designer.advice import advise
+from designer.advice.today import has_today, layout_today
+from designer.design.model import Design
+from designer.importers.documents.decoding import Undecodable, decoded
+from designer.importers.report import Report
+from designer.importers.streams import Progress, Source
+from designer.layout.model import Layout
+from designer.moving.load.documents.feeding import Feeder, collection_of, strays_of
+from designer.moving.load.documents.sources import Batch, Take, read_files, read_mongodb
+from designer.records.reading import Reader
+from designer.records.staging import Staging
+
+_GLANCE = 200
+_WHICH_LAYOUT = (
+    "Documents are read as the design's import found them. If they follow another design, or if "
+    "fields were renamed since, give that earlier design with --stored-as."
+)
+
+
+@dataclass
+class DocumentSources:
+    """`stored_as`: the design that they follow, unless they are as the import recorded them."""
+
+    files: Sequence[Source]
+    uris: Sequence[str] = ()
+    stored_as: Design | None = None
+
+    def feed(self, staging: Staging, progress: Progress | None = None) -> list[str]:
+        """Gives notes for the user. `progress` is told how many more bytes were read."""
+        report, before = Report(), staging.misfits.count
+        with closing(Feeder(staging, self._layout(staging.layout.design))) as feeder:
+            self._read(feeder.take, report, progress)
+            feeder.finish()
+        notes = [] if self.stored_as or staging.misfits.count == before else [_WHICH_LAYOUT]
+        for topic in (one for one in report.topics() if one.verdict == "skipped"):
+            for note in topic.notes:
+                row, place = {"what": note.text}, str(note.place)
+                reason = "is beside the documents in its file"
+                staging.misfits.add("A value", reason, row, place=place, example=note.text)
+        return notes
+
+    def _read(
+        self, take: Take, report: Report, progress: Progress | None, most: int | None = None
+    ) -> None:
+        read_files(self.files, take, report, progress, most)
+        for uri in self.uris:
+            read_mongodb(uri, take, most)
+
+    def _layout(self, design: Design) -> Layout:
+        """An earlier design that came from an import may itself never have been loaded."""
+        if (old := self.stored_as) is None:
+            return layout_today(design)
+        layouts = [advise(old, "mongodb" if self.uris else None).layout]
+        if has_today(old) or layouts[0].target.name != "mongodb":
+            layouts += [advise(old, "mongodb").layout, layout_today(old)]
+        if not layouts[1:]:
+            return layouts[0]
+        readers, misread = list(map(Reader, layouts)), [0] * len(layouts)
+
+        def glance(batch: Batch) -> None:
+            for number, reader in enumerate(readers):
+                misread[number] += _misread(reader, batch)
+
+        self._read(glance, Report(), None, most=1)
+        return layouts[misread.index(min(misread))]
+
+
+def _misread(reader: Reader, batch: Batch) -> int:
+    """How many of the first few documents hold something that the layout has no place for."""
+    documents = batch.documents[:_GLANCE]
+    if (collection := collection_of(reader.layout, batch)) is None:
+        return len(documents)
+    try:
+        documents = decoded(documents) if batch.is_json else documents
+    except Undecodable:
+        return 0
+    return sum(len(strays_of(reader.read(collection, one))) for one in documents)
