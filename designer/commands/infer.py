@@ -1,26 +1,20 @@
 """`nestwise infer`: a design from SQL, documents, JSON Schema or a running MongoDB."""
 
 import argparse
-import re
-import shutil
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from designer.commands.arguments import add_json, print_json
-from designer.design.file import load_design, save_design, write_design
+from designer.commands.sources import files_and_uris, printable, progress, save_with_backup, say
+from designer.design.file import load_design
 from designer.design.model import Design
 from designer.errors import InputError
-from designer.importers.folders import NOT_READ, files_in
-from designer.importers.reading import PASTED, ImportOptions, PendingImport
+from designer.importers.folders import NOT_READ
+from designer.importers.reading import ImportOptions, PendingImport
 from designer.importers.recognising import KINDS
 from designer.importers.report import Imported
 from designer.importers.sql.dialects import DIALECTS
-from designer.importers.streams import Source
 from designer.text import counted
 
-_LONG_INPUT_BYTES = 5_000_000
 _NOTES_SHOWN = {"skipped": 50, "guessed": 5, "ignored": 0}
 
 
@@ -47,10 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     out: Path = arguments.out
     if arguments.sample < 1:
         raise InputError("--sample must be at least 1.")
-    uris = [source for source in arguments.sources if re.match(r"mongodb(\+srv)?://", source)]
-    files = [
-        file for source in arguments.sources if source not in uris for file in _files(source, out)
-    ]
+    files, uris = files_and_uris(arguments.sources, out)
     existing = load_design(out) if arguments.add else None
     if not (arguments.add or arguments.force):
         _protect(out)
@@ -63,15 +54,15 @@ def run(arguments: argparse.Namespace) -> int:
             vectors=arguments.vectors,
         )
     )
-    with _progress(sum(map(_size, files))) as advance:
+    with progress(files) as advance:
         reading.read(files, advance)
     for uri in uris:
         from designer.importers.live import read_mongodb
 
-        read_mongodb(uri, reading, arguments.sample, lambda name: _say(f"Sampling {name}…"))
+        read_mongodb(uri, reading, arguments.sample, lambda name: say(f"Sampling {name}…"))
     imported = reading.finish()
     design = _added(existing, imported) if existing else imported.design
-    _save(design, out)
+    save_with_backup(design, out)
     if arguments.json:
         print_json(_report_data(imported))
         return 0
@@ -87,16 +78,6 @@ def _added(existing: Design, imported: Imported) -> Design:
     from designer.advice import advise
 
     return add_to(existing, imported, lambda design: advise(design).layout).design
-
-
-def _save(design: Design, out: Path) -> None:
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        if out.is_file() and out.read_bytes() not in (b"", write_design(design).encode()):
-            _say(f"The earlier {out.name} is kept as {shutil.copy(out, f'{out}.bak')}.")
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
-    save_design(design, out)
 
 
 def _protect(out: Path) -> None:
@@ -117,57 +98,6 @@ def _protect(out: Path) -> None:
             f"{out} holds a design that has been worked on. "
             "Use --add to add to it, or --force to replace it."
         )
-
-
-def _files(source: str, out: Path) -> list[Source]:
-    if "://" in source or re.search(r":[^\\/]*@", source):
-        # Not repeated in the message: it may hold a password.
-        raise InputError("Only mongodb:// and mongodb+srv:// addresses can be read.")
-    if source == "-":
-        return [Source(PASTED, sys.stdin.buffer)]
-    path = Path(source)
-    if not path.is_dir():
-        return [Source(str(path), path)]
-    ours = (out.resolve(), Path(f"{out}.bak").resolve())
-    if not (files := [file for file in files_in(path) if Path(file.name).resolve() not in ours]):
-        raise InputError(f"{path} holds no file.")
-    return files
-
-
-def _size(source: Source) -> int:
-    is_file = isinstance(source.file, Path) and source.file.is_file()
-    return Path(source.name).stat().st_size if is_file else 0
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None] | None]:
-    """A bar on a terminal; in a log, a line for each tenth of a very long input."""
-    if total >= _LONG_INPUT_BYTES and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("Reading", total=total)
-            yield lambda size: bar.advance(task, size)
-        return
-    done = 0
-
-    def advance(size: int) -> None:
-        nonlocal done
-        if 10 * (done + size) // total > 10 * done // total:
-            _say(f"Read {min(100, 100 * (done + size) // total)}%")
-        done += size
-
-    yield advance if total >= 10 * _LONG_INPUT_BYTES else None
-
-
-def _say(text: str) -> None:
-    print(_printable(text), file=sys.stderr, flush=True)
-
-
-def _printable(text: str) -> str:
-    """A file's own text must not steer the terminal."""
-    return re.sub("[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _print_report(imported: Imported, verbose: bool) -> None:
@@ -197,7 +127,7 @@ def _print_report(imported: Imported, verbose: bool) -> None:
     ):
         if found := {k: v for k, v in report.vectors.items() if v.taken == is_taken}:
             lines += ["", title, *(f"  {k}: {v.dimensions:,} numbers" for k, v in found.items())]
-    print("\n".join(map(_printable, lines)))
+    print("\n".join(map(printable, lines)))
 
 
 def _report_data(imported: Imported) -> dict[str, object]:
