@@ -15,7 +15,7 @@ from designer.layout.documents import Store
 from designer.layout.lookups import Need, need_of
 from designer.layout.model import Collection, Index, IndexKey, Layout
 from designer.layout.slots import Role
-from designer.text import counted, figure, listed, quoted
+from designer.text import counted, figure, indefinite, listed, quoted
 
 _WILDCARD = "$**"
 
@@ -227,7 +227,9 @@ def _spelt(stored: _Stored, index: Index) -> tuple[str, ...]:
 def _described(
     stored: _Stored, index: Index, served: list[_Search], indexes: Sequence[SourceIndex]
 ) -> MissingIndex:
-    helping = [next((one for one in indexes if _helps(one, search)), None) for search in served]
+    # An index that only gives the order is read through until enough has passed the filter.
+    filters = (one._replace(sort=()) if one.equal or one.ranges else one for one in served)
+    helping = [next((one for one in indexes if _helps(one, search)), None) for search in filters]
     rate = sum(s.need.per_second for s, help in zip(served, helping, strict=True) if help is None)
     count = stored.collection.count
     if None in helping:
@@ -249,10 +251,10 @@ def _unused(stored: _Stored, searches: list[_Search], is_searched: bool) -> Iter
         starts = any(_bare(index.fields)[0] in one.starts for one in searches)
         is_used = starts or any(_helps(index, one) for one in searches)
         if not (index.rule or is_used or (index.search and is_searched)):
-            yield UnusedIndex(stored.name, index.name, index.fields, *_verdict(stored))
+            yield UnusedIndex(stored.name, index.name, index.fields, *_verdict(stored, index))
 
 
-def _verdict(stored: _Stored) -> tuple[bool, str]:
+def _verdict(stored: _Stored, index: SourceIndex) -> tuple[bool, str]:
     design, graph = stored.layout.design, stored.layout.graph
     if not _is_captured(design):
         return True, "The workload is not from real traffic, so what it leaves out may use it."
@@ -260,8 +262,13 @@ def _verdict(stored: _Stored) -> tuple[bool, str]:
     inside = stored.collection.entities if isinstance(first, str) else (first.source, first.other)
     if any(graph.entities[name].partly_captured for name in inside):
         return True, f"Some calls on {quoted(stored.name)} were not covered, and may use it."
+    for slot in stored.collection.roots[0].slots if stored.is_table else ():
+        is_first = stored.fields(IndexKey((slot.name,)))[:1] == index.fields[:1]
+        if is_first and slot.hop and slot.role is Role.REFERENCE:
+            parent = indefinite(slot.hop.other)
+            return True, f"No captured call uses it, but the database would, to delete {parent}."
     return False, "No captured call uses it. Before you drop it, think of jobs that seldom run."
 
 
 def _is_captured(design: Design) -> bool:
-    return any(one.captured and not one.assumed for one in design.operations)
+    return any(one.measured_per_second is not None for one in design.operations)

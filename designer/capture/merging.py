@@ -119,6 +119,7 @@ def _found(
     measure = {
         "per_second": min(rate, limits.LARGEST_FIGURE),
         "assumed": not one.is_fair,
+        "measured_per_second": min(rate, limits.LARGEST_FIGURE) if one.is_fair else None,
         "captured": marks(graph, one.shape)[0],
     }
     remarks = tuple(one.remarks)

@@ -171,6 +171,7 @@ class Operation(Part):
     per_second: Amount = 1
     assumed: Flag = False
     captured: ElementId | None = None
+    measured_per_second: Amount | None = None
     where: tuple[Condition, ...] = ()
     sort: tuple[Ordering, ...] = ()
     limit: Positive | None = None
@@ -180,6 +181,11 @@ class Operation(Part):
     group_by: tuple[Grouping, ...] = ()
     totals: tuple[Total, ...] = ()
     with_: tuple[Include, ...] = Key(default=(), alias="with")
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its rate is still the one that real traffic showed."""
+        return self.measured_per_second == self.per_second
 
     @property
     def writes(self) -> bool:

@@ -32,6 +32,8 @@ _STATES = {
     "atomic": ("atomic", "no longer atomic"),
 }
 _NESTED = ("id", "name", "fields", "items", "variants", "children", "parents")
+# These follow from a rename or a capture, which is listed itself.
+_OF_ENTITY = (*_NESTED, "source_indexes", "partly_captured")
 _LONGEST_CONTRAST = 400
 
 
@@ -190,7 +192,7 @@ class _Edits:
 
         subject = quoted(new.name)
         references = {"key": carried(old.key), "unique": tuple(map(carried, old.unique))}
-        yield from _values(subject, new.id, old.model_copy(update=references), new)
+        yield from _values(subject, new.id, old.model_copy(update=references), new, _OF_ENTITY)
         yield from self._members(old, new, new.name, new.id)
         was, now = (entity.variants and entity.variants.discriminator for entity in (old, new))
         if (was and self.names.field(old.name, was)) != now:
@@ -226,7 +228,8 @@ class _Edits:
     def _operation(self, old: Operation, new: Operation) -> Iterator[Change]:
         subject = f"the operation {quoted(new.name)}"
         old = carried_operation(self.names, old, []) or old
-        yield from _values(subject, new.id, old, new, ("id", "name", "captured", *QUERY_KEYS))
+        skipped = ("id", "name", "captured", "measured_per_second", *QUERY_KEYS)
+        yield from _values(subject, new.id, old, new, skipped)
         if any(getattr(old, key) != getattr(new, key) for key in QUERY_KEYS):
             summary = f"Changed what {subject} does. {describe_operation(self.new, new)}"
             yield Change(summary, "changed", new.id, "query")

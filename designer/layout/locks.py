@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     from designer.layout.target import Target
 
 LOCKED = "It is locked"
-_NOT_STORED = ("id", "description", "reason", "area", "answered", "captured", *SOURCE_KEYS)
+_NOT_STORED = (
+    "id", "description", "reason", "area", "answered", "captured", "measured_per_second",
+    *SOURCE_KEYS,
+)  # fmt: skip
 
 
 class Held(NamedTuple):

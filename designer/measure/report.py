@@ -111,6 +111,7 @@ _COSMETIC = frozenset(
         "reason",
         "answered",
         "captured",
+        "measured_per_second",
         *SOURCE_KEYS,
     }
 )

@@ -150,7 +150,7 @@ def test_mysql_indexes_its_foreign_keys_and_will_not_drop_those():
 
 
 def test_only_a_capture_without_gaps_says_that_nothing_uses_an_index():
-    design = blog(captured="0")
+    design = blog(captured="0", measured_per_second=1)
     assert not advise(design).index_review.unused[0].is_doubtful
     entities = tuple(one.replace(partly_captured=one.name == "User") for one in design.entities)
     [unused] = advise(design.replace(entities=entities)).index_review.unused

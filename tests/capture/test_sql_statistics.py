@@ -101,7 +101,7 @@ def test_what_is_cut_short_or_hidden_counts_against_the_coverage():
 def test_a_hidden_limit_is_estimated_and_then_stays():
     first = captured(table([(POSTS, 100, 1840)]))
     assert list(rates(first)) == ["read Post sort(written descending) limit=20[title]"]
-    again = captured(table([(POSTS, 300, 2100)]), first.design)
+    again = captured(table([(POSTS, 300, 2150)]), first.design)
     assert [(one.outcome, one.operation.limit) for one in again.found] == [("updated", 20)]
 
 
@@ -126,14 +126,27 @@ ADD = "INSERT INTO comments (post_id, user_id, body) VALUES ($1, $2, $3)"
         ),
         (
             [
-                (POSTS, 100, 1800),
+                (POSTS, 100, 1840),
                 (USERS, 60, 900),
                 ("SELECT name FROM users WHERE id IN ($1, $2, $3)", 30, 90),
                 ("SELECT post_id, tag_id FROM post_tags WHERE post_id = ANY($1)", 90, 5000),
                 ("SELECT label FROM tags WHERE id = ANY($1)", 90, 700),
-                ("SELECT count(*) FROM comments WHERE post_id = $1", 1800, 1800),
+                ("SELECT count(*) FROM comments WHERE post_id = $1", 1840, 1840),
             ],
             {f"{NEWEST} with(commentPost count, postAuthor[name], postTags[label])": 1},
+        ),
+        (
+            [
+                (POST, 900, 900),
+                (POSTS, 470, 860),
+                ("SELECT body, user_id FROM comments WHERE post_id IN ($1, $2)", 210, 1500),
+                (COMMENTS, 1030, 2630),
+                (USER, 2360, 2360),
+            ],
+            {
+                "read Post where(id)[title] with(commentPost[body] with(commentUser[name]))": 9,
+                "read Post sort(written descending) limit=10[title] with(commentPost[body])": 4.7,
+            },
         ),
         (
             [
@@ -170,7 +183,14 @@ ADD = "INSERT INTO comments (post_id, user_id, body) VALUES ($1, $2, $3)"
             },
         ),
     ],
-    ids=["one for each row", "shared by two", "batches", "a counter", "writes along"],
+    ids=[
+        "one for each row",
+        "shared by two",
+        "batches",
+        "batches of one",
+        "a counter",
+        "writes along",
+    ],
 )
 def test_what_only_follows_is_folded_into_its_cause(rows, expected):
     for seed in range(2):

@@ -48,6 +48,7 @@ class Call:
     is_per_row: bool = False
     sweeps: Hop | None = None
     is_partial: bool = False
+    are_rows_estimated: bool = False
     remarks: dict[str, None] = field(default_factory=dict)
     folded: list[Folded] = field(default_factory=list)
     is_follower: bool = False
@@ -69,7 +70,15 @@ class Call:
         self.rows = None if self.rows is None or other.rows is None else self.rows + other.rows
         self.keys |= other.keys
         self.is_partial |= other.is_partial
+        self.are_rows_estimated |= other.are_rows_estimated
         self.remarks |= other.remarks
+
+    def split_off(self, calls: float) -> "Call":
+        """Some of its calls, with their share of its rows."""
+        rows = self.rows and self.rows * calls / self.calls
+        self.calls, self.rows = self.calls - calls, self.rows and self.rows - (rows or 0)
+        self.are_rows_estimated = True
+        return Call(self.shape, calls, rows, are_rows_estimated=True)
 
     def fold(self, one: Folded) -> None:
         self.folded.append(one)

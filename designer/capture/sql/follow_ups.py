@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from designer.capture.shapes import text_of
 from designer.capture.sql.calls import Call, Folded
-from designer.capture.sql.evidence import explaining
+from designer.capture.sql.evidence import Causes, between, explaining, shares, total
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation
 from designer.layout.selectivity import finds_one
@@ -13,6 +14,9 @@ from designer.text import plural
 
 Node = TypeVar("Node", Operation, Include)
 _BY_IDS = Condition(field="id", op="in")
+# A list of ids can only come from an earlier query, which sends no batch for an empty result.
+_FEWEST_BATCHES = 0.3
+_ESTIMATE_IS_WITHIN = 0.1
 
 
 class _Site(NamedTuple):
@@ -24,11 +28,12 @@ class _Site(NamedTuple):
     is_many: bool
     came_by: tuple[Hop, ...]
 
-    def brings(self, *, is_batch: bool) -> float:
-        """How many follow-ups it would cause."""
+    def brings(self, seen: float, *, is_batch: bool) -> float:
+        """How many follow-ups it would cause, given that so many were `seen`."""
         calls, rows = self.call.calls, self.call.rows
         if self.is_many and not is_batch:
-            return rows or 0
+            is_near = abs((rows or 0) - seen) <= _ESTIMATE_IS_WITHIN * seen
+            return seen if self.call.are_rows_estimated and is_near else rows or 0
         return calls if rows is None else min(calls, rows)
 
 
@@ -46,25 +51,62 @@ def fold_reads(graph: Graph, calls: Sequence[Call]) -> None:
             sites[entity].append(site)
     keyed = [(call, key) for call in calls if (key := _key(call.shape))]
     # Of two that could each follow the other, the one that is read by its id leads.
-    for call, key in sorted(keyed, key=lambda pair: pair[1].relationship is None):
-        is_batch = _BY_IDS in (key, *key.where)
+    keyed.sort(key=lambda pair: (pair[1].relationship is None, not _is_batch(pair[1])))
+    batches: dict[str, tuple[Call, float]] = {}
+    for call, key in keyed:
         causes = [
-            (cause, cause.site.brings(is_batch=is_batch))
+            (cause, cause.site.brings(call.calls, is_batch=_is_batch(key)))
             for cause in _causes(graph, call, key, sites)
             if not call.leads_to(cause.site.call)
         ]
-        found = explaining(call.calls, causes, lambda one: one.site.call, is_batch=is_batch)
-        for (site, hop), share in found:
-            along = Include(relationship=hop.name, to=hop.toward) if hop else None
-            site.call.fold(Folded(call, share, site.place, along, fills=hop is None))
-            how = "in a batch" if is_batch else "one for each row" if site.is_many else "once"
-            subject = plural(call.shape.entity or "")
-            site.call.remarks[f"The call counts show that a query of {subject} follows, {how}."] = (
-                None
-            )
-        if found and len(call.shape.where) > 1:
-            call.is_partial = True
-            call.remarks[f"It leaves out the fixed conditions on {subject}."] = None
+        found = explaining(call.calls, causes, _statement)
+        family = text_of(call.shape.model_copy(update={"where": ()})) + str(key.relationship)
+        if _is_batch(key):
+            lists = [one for one in causes if one[0].site.is_many]
+            found = found or between(call.calls, call.calls / _FEWEST_BATCHES, lists, _statement)
+            batches[family] = call, total(found) - call.calls
+        elif not found and family in batches:
+            found = _without_batches_of_one(call, causes, *batches[family])
+        _fold(call, found, is_batch=_is_batch(key))
+
+
+def _is_batch(key: Condition) -> bool:
+    return _BY_IDS in (key, *key.where)
+
+
+def _statement(cause: _Cause) -> Call:
+    return cause.site.call
+
+
+def _without_batches_of_one(
+    call: Call, causes: Causes[_Cause], batch: Call, unsent: float
+) -> Causes[_Cause]:
+    """ORMs send a batch of one id as `= $1`. Gives the causes of the call's other uses.
+
+    `unsent`: how many batches are missing, for which it may stand.
+    """
+    if unsent <= 0:
+        return []
+    if call.calls <= unsent:
+        batch.fold(Folded(call, 1))
+        return []
+    others = [one for one in causes if not one[0].site.call.leads_to(batch)]
+    found = between(call.calls - unsent, call.calls, others, _statement)
+    if found:
+        batch.take_in(call.split_off(call.calls - total(found)))
+    return found
+
+
+def _fold(call: Call, causes: Causes[_Cause], *, is_batch: bool) -> None:
+    subject = plural(call.shape.entity or "")
+    for (site, hop), share in shares(causes):
+        along = Include(relationship=hop.name, to=hop.toward) if hop else None
+        site.call.fold(Folded(call, share, site.place, along, fills=hop is None))
+        how = "in a batch" if is_batch else "one for each row" if site.is_many else "once"
+        site.call.remarks[f"The call counts show that a query of {subject} follows, {how}."] = None
+    if causes and len(call.shape.where) > 1:
+        call.is_partial = True
+        call.remarks[f"It leaves out the fixed conditions on {subject}."] = None
 
 
 def _key(shape: Operation) -> Condition | None:
@@ -138,7 +180,7 @@ def _joined(node: Node, place: tuple[int, ...], folded: Folded, follower: Operat
 
 def _included(along: Include, follower: Operation) -> Include:
     if follower.kind == "aggregate":
-        is_count = not any(total.path for total in follower.totals)
+        is_count = not any(one.path for one in follower.totals)
         return along.replace(count=True) if is_count else along.replace(totals=follower.totals)
     key = _key(follower)
     # A batch's limit is for all its parents together.

@@ -1,6 +1,6 @@
 """A SELECT as a read, with its joins as `with`, or as an aggregate."""
 
-from math import prod
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 from sqlglot import exp
@@ -14,8 +14,7 @@ from designer.capture.traffic import shape
 from designer.design.operations import Grouping, Include, Operation, Ordering, Total
 from designer.layout.selectivity import finds_one
 
-# Statistics hide a LIMIT's number. It is taken to be the first of these that holds the average.
-_PAGES = (1, 2, 3, 5, 10, 20, 25, 50, 100, 200, 500, 1000, 5000, 10_000, 100_000)
+_PAGES = (10, 20, 25, 50, 100, 200, 500, 1000, 5000, 10_000, 100_000)
 _USUAL_PAGE = 20
 
 
@@ -162,12 +161,14 @@ class _Select:
             if number is None or number.is_int:
                 return min(max(int(number.name), 1), _PAGES[-1]) if number else 1
             self.is_limit_guessed = True
+            is_empty = self.outputs.fields_of(row) is None and not (includes or self.outputs.order)
+            if is_empty and not self.is_aggregate:
+                return 1  # It only asks whether there is any.
             if not self.rows_each or row is not self.root:
                 return _USUAL_PAGE
             hops = (self.graph.hop_of(self.entity, one) for one in includes if one.fields)
             joined = prod(max(self.graph.average(hop), 1) for hop in hops)
-            each = self.rows_each / (1 if scope is self.outputs.scope else joined)
-            return next((page for page in _PAGES if page >= each * 0.99), _PAGES[-1])
+            return _likely_limit(self.rows_each / (1 if scope is self.outputs.scope else joined))
         return None
 
     # Aggregates
@@ -206,6 +207,14 @@ class _Select:
             phrase = f"that it groups by {key.row.table.subject}.{key.field}, not by {way[0].other}"
             self.clauses.left_out[phrase] = None
         return Grouping(relationship=way[0].name, to=way[0].toward)
+
+
+def _likely_limit(average: float) -> int:
+    """Statistics hide the number. Calls that always fill it show it; others, only a floor."""
+    whole = ceil(average)
+    if whole - average <= (0.1 if whole == 1 else 0.02):
+        return min(whole, _PAGES[-1])
+    return next((page for page in _PAGES if page >= average), _PAGES[-1])
 
 
 def _named(totals: list[Total]) -> tuple[Total, ...]:

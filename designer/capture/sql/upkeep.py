@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from designer.capture.counters import Counters, counted_hop
 from designer.capture.sql.calls import Call, Folded
-from designer.capture.sql.evidence import explaining
+from designer.capture.sql.evidence import explaining, shares
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Include
 from designer.design.purposes import is_bookkeeping
@@ -53,7 +53,7 @@ def _changed(call: Call) -> list[str]:
 def _fold_sweep(writes: _Writes, call: Call, hop: Hop) -> None:
     """An ORM deletes a record's children and links itself, before the record."""
     causes = [(one, one.calls) for one in writes.of(hop.source, "delete") if not call.leads_to(one)]
-    for cause, share in explaining(call.calls, causes):
+    for cause, share in shares(explaining(call.calls, causes)):
         cause.fold(Folded(call, share, along=_along(hop) if call.shape.entity else None))
         cause.remarks[f"The call counts show that it first removes its {plural(hop.other)}."] = None
 
@@ -77,7 +77,7 @@ def _fold_addition(writes: _Writes, call: Call) -> None:
                 causes.append(((one, hop), call.calls))
             elif call.times > call.calls or not hop.many:
                 causes.append(((one, hop), one.calls))
-    for (cause, hop), share in explaining(call.calls, causes):
+    for (cause, hop), share in shares(explaining(call.calls, causes)):
         cause.fold(Folded(call, share, along=_along(hop)))
         cause.remarks[f"The call counts show that its {plural(hop.other)} are added along."] = None
 
@@ -96,7 +96,7 @@ def _fold_copy(writes: _Writes, call: Call) -> None:
 
     updates = (one for one in writes.of(down.source, "update") if not call.leads_to(one))
     causes = [(one, one.calls) for one in updates if is_copied(one)]
-    for cause, share in explaining(call.calls, causes if not shape.increments else []):
+    for cause, share in shares(explaining(call.calls, causes if not shape.increments else [])):
         cause.fold(Folded(call, share, along=_along(down)))
         cause.remarks[f"It also rewrites the copies in its {plural(down.other)}."] = None
 
