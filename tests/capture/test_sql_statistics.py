@@ -26,6 +26,7 @@ MYSQL = ("SCHEMA_NAME", "DIGEST_TEXT", "COUNT_STAR", "SUM_ROWS_SENT")
         table(PLAIN),
         table(PLAIN, quoting=csv.QUOTE_ALL, delimiter=";"),
         table(PLAIN, delimiter="\t"),
+        table([*PLAIN, ("", 12579, 12509)]),
         "sep=;\n\n" + table([(POST, "12.000", "12.000"), *PLAIN[1:]], delimiter=";") + "\n;;\n",
         table([(POST, "1.2E+04", "12,000"), *PLAIN[1:]]) + "(3 rows)\n",
         table(PLAIN, doublequote=False, escapechar="\\", quoting=csv.QUOTE_NONNUMERIC),
@@ -62,7 +63,7 @@ def test_a_query_that_lists_those_columns_is_no_table_of_them():
 
 
 def test_the_time_comes_from_the_file_or_else_from_the_user():
-    stated = table([(POST, 600, 600, "60.000000")], ("query", "calls", "rows", "seconds"))
+    stated = table([(POST, 12005, 600, "1.200,5")], ("query", "calls", "rows", "seconds"))
     times = ("2026-01-01 10:00:00.5", "2026-01-01 10:00:30.5")
     spanned = table([("a", DIGEST, 600, 600, *times)], (*MYSQL, "FIRST_SEEN", "LAST_SEEN"))
     for text, seconds, rate in ((stated, 5, 10), (spanned, None, 20), (spanned, 300, 2)):
@@ -93,7 +94,7 @@ def test_what_is_cut_short_or_hidden_counts_against_the_coverage():
     )
     assert [(one.calls, one.reason[:16]) for one in result.uncovered] == [
         (35, "The statement is"),
-        (5, "MySQL had no roo"),
+        (5, "The database kep"),
     ]
     assert all(entity.partly_captured for entity in result.design.entities)
 

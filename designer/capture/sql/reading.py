@@ -35,7 +35,7 @@ _BUILT_IN = re.compile(
     re.I,
 )
 _HIDDEN = {
-    "": "MySQL had no room for more kinds of statement. Raise performance_schema_digests_size.",
+    "": "The database kept no text for these. On MySQL, raise performance_schema_digests_size.",
     "<insufficient privilege>": "The role that saved the statistics may not see these statements. "
     "Grant it pg_read_all_stats.",
 }

@@ -96,6 +96,9 @@ def read_table(name: str, text: str) -> Statistics:
         (line, {key: _cell(cells, place) for key, place in places.items()}) for line, cells in rows
     ]
     statements = [_statement(name, line, record) for line, record in records]
+    *others, last = statements or [None]
+    if last and others[1:] and " " not in last.text and last.calls == sum(s.calls for s in others):
+        del statements[-1], records[-1]  # A spreadsheet's total.
     starts, ends = (_moments(record[key] for _, record in records) for key in ("start", "end"))
     span = (max(ends) - min(starts)).total_seconds() if starts and ends else None
     stated = max((_seconds(name, line, record["seconds"]) for line, record in records), default=0)
@@ -182,8 +185,12 @@ def _count(name: str, line: int, noun: str, text: str) -> float:
 
 
 def _seconds(name: str, line: int, text: str) -> float:
+    """PostgreSQL gives them a fraction, which a spreadsheet may write as "1.200,5"."""
     if re.fullmatch(r"\d{1,12}\.\d+", text):
         return float(text)
+    parts = re.fullmatch(r"(.+)([.,])(\d+)", text)
+    if parts and _GROUPED.fullmatch(parts[1]) and parts[2] not in parts[1]:
+        return _count(name, line, "seconds", parts[1]) + float(f"0.{parts[3]}")
     return _count(name, line, "seconds", text or "0")
 
 
