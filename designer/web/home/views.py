@@ -13,6 +13,7 @@ from designer.design.file import build, read_design, write_design
 from designer.design.model import Design
 from designer.errors import InputError
 from designer.examples import EXAMPLES, load_example
+from designer.targets import TARGET_LABELS
 from designer.text import quoted
 from designer.web import store
 from designer.web.access import Level, Opened, design_view, projects_of, signed_in
@@ -26,6 +27,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "projects": projects.filter(deleted_at=None),
         "examples": _examples(),
+        "targets": TARGET_LABELS,
         "deleted": projects.filter(owner=user).exclude(deleted_at=None),
     }
     return render(request, "home/home.html", context)
