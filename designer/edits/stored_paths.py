@@ -61,7 +61,7 @@ class Follower:
         for entity in (e for e in indexed if before.get(known_as(e)) == e.source_indexes):
             indexes = entity.source_indexes or ()
             texts = tuple(text for one in indexes for text in one.fields + one.filtered_by)
-            if self._is_near(entity.name, texts):
+            if self._is_near("mongodb", entity.name, texts):
                 respell = self._respell("mongodb", entity.name)
                 if (now := tuple(_index_respelled(one, respell) for one in indexes)) != indexes:
                     followed[entity.name] = entity.model_copy(update={"source_indexes": now})
@@ -91,7 +91,7 @@ class Follower:
     def _overrides(self, target: TargetName, table: dict[str, Override]) -> dict[str, Override]:
         before, followed = self.old.overrides.get(target, {}), {}
         for entity, override in table.items():
-            is_near = self._is_near(entity, _paths_in(override))
+            is_near = self._is_near(target, entity, _paths_in(override))
             if is_near and override == before.get(self._was.get(entity, "")):
                 override, lost = respelled(override, self._respell(target, entity))
                 self.losses += (f"{entity}’s {phrase}" for phrase in lost)
@@ -104,7 +104,9 @@ class Follower:
         before, collections = self.old.decisions.get(target, Lock()).collections, {}
         for entity, locked in lock.collections.items():
             followed, texts = locked, (*locked.key, *locked.other_keys)
-            if self._is_near(entity, texts) and locked == before.get(self._was.get(entity, "")):
+            if self._is_near(target, entity, texts) and locked == before.get(
+                self._was.get(entity, "")
+            ):
                 followed, lost = _lock_respelled(locked, self._respell(target, entity))
                 self.losses += (f"{entity}’s locked {phrase}" for phrase in lost)
             if followed.key or not locked.key:
@@ -139,10 +141,11 @@ class Follower:
         is_at_top = root.entity == possible.entity
         return Paths(possible.catalog, possible.entity, root).meanings(path) if is_at_top else []
 
-    def _is_near(self, entity: str, texts: tuple[str, ...]) -> bool:
-        return any(self._may_change(entity, stored_path(text.removeprefix("-"))) for text in texts)
+    def _is_near(self, target: TargetName, entity: str, texts: tuple[str, ...]) -> bool:
+        paths = (stored_path(text.removeprefix("-")) for text in texts)
+        return any(self._may_change(target, entity, path) for path in paths)
 
-    def _may_change(self, entity: str, path: Path) -> bool:
+    def _may_change(self, target: TargetName, entity: str, path: Path) -> bool:
         """Spares a large design the work for all that is far from the edit."""
         # Any entity's field can take the name "type" from the one that tells documents apart.
         if self.old.naming != self.new.naming or "type" in path[0].casefold():
@@ -153,7 +156,9 @@ class Follower:
             return True
         if path == ("id",) or entity not in self._within(GENERATIONS) or entity not in self._was:
             return False
-        carried = ancestor_keys(_catalog(self.old, "cosmos"), self._was[entity])
+        if not get_target(target).partitioned:
+            return False
+        carried = ancestor_keys(_catalog(self.old, target), self._was[entity])
         return any(key.path == path for key in carried.values())
 
     def _within(self, hops: int) -> set[str]:
