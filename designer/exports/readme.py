@@ -52,6 +52,8 @@ def _lines(export: Export) -> Iterator[str]:
 
 def _paths(export: Export, members: list[ExportFile]) -> str:
     """Files that are named after the collections are listed as one: `samples/NAME.jsonl`."""
+    if pattern := members[0].group.pattern:
+        return f"`{pattern}`"
     first = PurePosixPath(members[0].path)
     names = {collection.name for collection in export.layout.collections}
     names |= {index.container.name for index in export.layout.secondary_indexes}

@@ -19,10 +19,14 @@ DEFAULT_SEED = 1
 
 
 class FileGroup(NamedTuple):
-    """Files of one kind. `about` says what they are and how to use them, in inline Markdown."""
+    """Files of one kind. `about` says what they are and how to use them, in inline Markdown.
+
+    `pattern` stands for all their paths in the README, if their names are not the collections'.
+    """
 
     title: str
     about: str
+    pattern: str = ""
 
 
 @dataclass(frozen=True)

@@ -192,6 +192,11 @@ def signatures(graph: Graph) -> dict[str, Signature]:
     }
 
 
+def signature_of(terms: Terms, operation: Operation) -> Signature:
+    """For a target that generates no functions, so it has no name."""
+    return _Signing(terms).sign(operation, "")
+
+
 def sort_keys(
     terms: Terms, entity: str, sort: Sequence[Ordering], via: Hop | None
 ) -> tuple[SortKey, ...]:
