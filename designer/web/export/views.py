@@ -19,7 +19,7 @@ from designer.errors import InputError
 from designer.exports import Export
 from designer.exports.archive import write_zip
 from designer.exports.registry import DEFAULT_SAMPLES, DEFAULT_SEED
-from designer.targets import EXPORT_TARGET_LABELS
+from designer.targets import EXPORT_TARGET_LABELS, get_target
 from designer.text import byte_size, quoted
 from designer.web.access import DesignView, Level, Opened, design_view
 from designer.web.advice import cards
@@ -47,6 +47,7 @@ class ExportForm(forms.Form):
             {key: opened.request.GET.get(key, value) for key, value in defaults.items()}
         )
         self.design = opened.design
+        self.is_version = bool(opened.past and opened.past.version)
         self.standing = standing(opened) if opened.past else ""
 
     def export(self) -> Export:
@@ -61,7 +62,17 @@ class ExportForm(forms.Form):
                 f"Here, this design can have from 0 to {most:,} samples of each kind. "
                 "The command “nestwise export” writes more."
             )
-        return Export(advice, samples, seed, self.standing)
+        standing = " ".join(filter(None, (self.standing, self.unfrozen())))
+        return Export(advice, samples, seed, standing)
+
+    def unfrozen(self) -> str:
+        """What to say if this is a version that holds no decisions for the chosen target."""
+        if not self.is_version or not self.is_valid():
+            return ""
+        target = get_target(self.cleaned_data["target"])
+        if target.name in self.design.decisions:
+            return ""
+        return f"It holds no decisions for {target.label}, so these files follow today’s advice."
 
 
 @require_GET

@@ -12,13 +12,15 @@ from designer.caching import Recent
 from designer.design.file import build, to_data
 from designer.design.model import Design
 from designer.design.storage import Lock
+from designer.design.values import TargetName
 from designer.models import Project, Review, Version
-from designer.targets import TARGET_LABELS
 from designer.web import store
 from designer.web.advice.cache import advice_for
 from designer.web.store.reading import same_schema
 
 _frozen: Recent[Design] = Recent(16)
+# Every version holds decisions for these. One more would cost each review another advice.
+_ALWAYS_FROZEN: tuple[TargetName, ...] = ("mongodb", "cosmos")
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,17 @@ def _locks(decisions: str) -> dict[str, Lock]:
 def same_decisions(first: str, second: str) -> bool:
     """An older version's may say less, and still agree."""
     others = _locks(second)
-    return all(lock.agrees_with(others[target]) for target, lock in _locks(first).items())
+    return all(lock.agrees_with(others.get(name, lock)) for name, lock in _locks(first).items())
 
 
 def decisions_at(project: Project, revision: int) -> str:
-    """Today's decisions for every target. Slow on a large design: call it outside any lock."""
+    """Today's decisions, also for any other target that the design has a say about.
+
+    Slow on a large design: call it outside any lock.
+    """
     design = store.design_at(project, revision)
-    locks = {
-        target: advice_for(design, target).locked().decisions[target] for target in TARGET_LABELS
-    }
+    targets = dict.fromkeys((*_ALWAYS_FROZEN, design.target, *design.overrides, *design.decisions))
+    locks = {target: advice_for(design, target).locked().decisions[target] for target in targets}
     return json.dumps({target: to_data(lock) for target, lock in locks.items()})
 
 
