@@ -166,7 +166,7 @@ def _root(
             moved |= _housing(old, nodes.new, element)
         yield Break(f"{what} have no place there any more.", moved)
         return
-    if home[0].name != collection.name:
+    if home[0].name != collection.name and not old.target.has_one_database:
         if home[0] is successor:
             moved |= aspects(element, "name") | NAMING
             moved |= aspects(_root_id(old.graph, collection.roots[0])[0], "collection", "name")

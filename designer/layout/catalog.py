@@ -1,5 +1,6 @@
 """Builds the slots that do not depend on other relationships, once each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -39,6 +40,23 @@ def part(slots: Iterable[Slot], identity: Slot | None = None) -> NodePart:
     return NodePart(slots, add(slot.size for slot in slots), identity)
 
 
+def _starting_with(prefix: str | None, graph: Graph) -> set[str]:
+    """Among the names that the design gives to what may be at the top of a document."""
+    if prefix is None:
+        return set()
+    names = {field.name for entity in graph.entities for field in graph.every_field(entity)}
+    for link in graph.design.relationships:
+        names |= {link.parents.field or "", link.children.field or ""}
+        names |= {field.name for field in link.fields}
+    return {name for name in names if name.startswith(prefix)}
+
+
+def prefixed(text: Field, prefix: str) -> Field:
+    """The type of an id that has this before it."""
+    size = (text.avg_size or 0) + len(prefix.encode())
+    return text.model_copy(update={"pattern": f"^{re.escape(prefix)}", "avg_size": size})
+
+
 class Catalog:
     """Everything about one design on one target that no choice of strategy changes."""
 
@@ -46,7 +64,8 @@ class Catalog:
         self.design = design
         self.target = target
         self.graph: Graph = Graph(design, earlier.graph if earlier else None)
-        self.names = Names(self.graph, target.reserved_fields)
+        self.reserved = target.reserved_fields | _starting_with(target.reserved_prefix, self.graph)
+        self.names = Names(self.graph, self.reserved)
         self.sizer = Sizer(target.encoding, self.graph.shapes)
         self._own: dict[tuple[str, bool, bool], NodePart] = {}
         self._fields: dict[str, tuple[Slot, ...]] = {}
@@ -121,12 +140,24 @@ class Catalog:
     def reference_type(self, entity: str) -> tuple[Field, bool]:
         """The type of a reference to this entity, and whether it is the identity as text."""
         if entity not in self._references:
-            self._references[entity] = self.target.reference_type(self.graph.identity(entity))
+            identity, prefix = self.graph.identity(entity), self.id_prefix(entity)
+            self._references[entity] = (
+                (prefixed(self.target.document_id_type(identity)[0], prefix), True)
+                if prefix
+                else self.target.reference_type(identity)
+            )
         return self._references[entity]
 
-    def id_slot(self, name: str, entity: str, source: str = "") -> Slot:
+    def id_prefix(self, entity: str) -> str:
+        return f"{self.names.labels[entity]}:" if self.target.has_one_database else ""
+
+    def id_details(self, entity: str) -> dict[str, Any]:
+        """What any slot that holds the entity's id has."""
         field, as_text = self.reference_type(entity)
-        return self.slot(name, Role.ID, field=field, as_text=as_text, source=source)
+        return {"field": field, "as_text": as_text, "value": self.id_prefix(entity)}
+
+    def id_slot(self, name: str, entity: str, source: str = "") -> Slot:
+        return self.slot(name, Role.ID, source=source, **self.id_details(entity))
 
     def field_slot(
         self, name: str, role: Role, field: Field, share: float = 1, **more: Any
@@ -165,7 +196,9 @@ class Catalog:
     def _top(self, entity: str) -> NodePart:
         id_name, identity = self.target.id_field, self.graph.identity(entity)
         single = identity[0].name if len(identity) == 1 else None
-        absorbed = single if single in ("id", "_id") else None
+        # An id with a prefix is not the key's value, so the key's fields stay beside it.
+        is_prefixed = self.target.has_one_database
+        absorbed = single if single in ("id", "_id") and not is_prefixed else None
         fields = list(self.fields(entity))
         if self.target.keeps_declared_id and single != id_name:
             declared = next((slot for slot in fields if slot.name == id_name), None)
@@ -176,7 +209,7 @@ class Catalog:
         taken = self.names.taken(entity)
         slots = [self._renamed(entity, slot, taken) for slot in fields if slot.name != absorbed]
         field, as_text = self.target.document_id_type(identity)
-        if (field, as_text) == self.reference_type(entity):
+        if is_prefixed or (field, as_text) == self.reference_type(entity):
             document_id = self.id_slot(id_name, entity, absorbed or "")
             return part([document_id, *slots], document_id)
         key = next(slot for slot in slots if slot.source == single)
@@ -184,7 +217,7 @@ class Catalog:
         return part([self.slot(id_name, Role.ID, field=field, as_text=as_text), *slots], key)
 
     def _renamed(self, entity: str, slot: Slot, taken: set[str]) -> Slot:
-        if slot.name not in self.target.reserved_fields or slot.field is None:
+        if slot.name not in self.reserved or slot.field is None:
             return slot
         name = unused(self.names.style((*words(entity), *words(slot.name))), taken)
         details = {"required": slot.required, "nullable": slot.nullable, "variant": slot.variant}
@@ -192,7 +225,7 @@ class Catalog:
 
     def _inner(self, entity: str, needs_id: bool) -> NodePart:
         identity, slots = self.graph.identity(entity), list(self.fields(entity))
-        if len(identity) == 1:
+        if len(identity) == 1 and not (needs_id and self.target.has_one_database):
             key = next(slot for slot in slots if slot.name == identity[0].name)
             id_slot = replace(key, role=Role.ID)
             if needs_id:
@@ -244,8 +277,7 @@ class Catalog:
         return self.slot(name, role, share, hop=hop, **shape | details)
 
     def reference(self, hop: Hop, name: str, **details: Any) -> Slot:
-        field, as_text = self.reference_type(hop.other)
-        return self.across(hop, name, Role.REFERENCE, field=field, as_text=as_text, **details)
+        return self.across(hop, name, Role.REFERENCE, **self.id_details(hop.other), **details)
 
     def held(self, hop: Hop, holding: Holding) -> NodePart:
         """The ids, copies, link fields, count and sums that an entity keeps for one hop."""

@@ -8,7 +8,7 @@ from designer import limits
 from designer.design.fields import UNTYPED, Field
 from designer.design.graph import Hop
 from designer.layout.arrangement import Arrangement, Input, Store, input_of
-from designer.layout.catalog import COUNTER, NodePart, part
+from designer.layout.catalog import COUNTER, NodePart, part, prefixed
 from designer.layout.holdings import NOTHING, Holding
 from designer.layout.keys import Key
 from designer.layout.names import unused, words
@@ -62,6 +62,9 @@ class NodeBuilder:
         has_colocated = self._arrangement.has_colocated(entity)
         is_colocated = self._arrangement.container_owner(entity) != entity
         shares = has_colocated or is_colocated or entity in catalog.shared_collections
+        if catalog.target.has_one_database:
+            first, *rest = own.slots
+            return part([first, self._type(catalog.names.labels[entity]), *rest], own.identity)
         if not shares and self._arrangement.key(entity).kind != "constant":
             return own
         slots = list(own.slots)
@@ -73,13 +76,16 @@ class NodeBuilder:
             value = str(declared.field.enum[0])
             slots[slots.index(declared)] = replace(declared, role=Role.TYPE, value=value)
         else:
-            field = _constant(label)
-            slots.insert(1, catalog.slot(catalog.names.type, Role.TYPE, field=field, value=label))
+            slots.insert(1, self._type(label))
         if has_colocated:
             name = catalog.names.side(self.graph.back(catalog.colocatable(entity)[0])).ids
             if all(slot.name != name for slot in slots):
                 slots.insert(2, catalog.id_slot(name, entity))
         return part([*slots, *self._expiry(entity)], own.identity)
+
+    def _type(self, label: str) -> Slot:
+        catalog = self.catalog
+        return catalog.slot(catalog.names.type, Role.TYPE, field=_constant(label), value=label)
 
     def _for_key(self, key: Key, parts: list[NodePart]) -> list[NodePart]:
         """What an item holds only to be partitioned by it."""
@@ -159,21 +165,37 @@ class NodeBuilder:
             most=min(hop.most or held.size, held.size),
         )
 
-    def _document_id(self) -> Slot:
-        field, _ = self.catalog.target.document_id_type(())
-        return self.catalog.slot(self.catalog.target.id_field, Role.DOCUMENT_ID, field=field)
+    def _heading(self, label: str, ends: tuple[Slot, ...] = ()) -> list[Slot]:
+        """The id of a bucket or a pair, and in a database of all kinds its type.
+
+        No entity's label holds the marks that these labels do.
+        """
+        catalog, target = self.catalog, self.catalog.target
+        field, _ = target.document_id_type(())
+        if not target.has_one_database:
+            return [catalog.slot(target.id_field, Role.DOCUMENT_ID, field=field)]
+        if ends:
+            size = sum((end.field or field).avg_size or 0 for end in ends) + 1
+            field = field.model_copy(update={"avg_size": size})
+        prefix = f"{label}:"
+        details = {
+            "field": prefixed(field, prefix),
+            "as_text": True,
+            "value": prefix,
+            "parts": ends,
+        }
+        return [catalog.slot(target.id_field, Role.DOCUMENT_ID, 1, **details), self._type(label)]
 
     def _end(self, hop: Hop, name: str) -> Slot:
         one = {"many": False, "least": 1, "most": 1, "required": True, "nullable": False}
-        field, as_text = self.catalog.reference_type(hop.other)
-        return self.catalog.slot(
-            name, Role.REFERENCE, 1, field=field, as_text=as_text, hop=hop, **one
-        )
+        details = self.catalog.id_details(hop.other) | one
+        return self.catalog.slot(name, Role.REFERENCE, 1, hop=hop, **details)
 
     def _bucket(self, home: Hop, item: Node) -> Node:
         catalog, down = self.catalog, self.graph.back(home)
-        slots = [self._document_id(), self._end(home, catalog.names.side(home).ids)]
-        taken = {slot.name for slot in slots} | catalog.target.reserved_fields
+        slots = self._heading(f"{catalog.names.labels[home.source]}-bucket")
+        slots.append(self._end(home, catalog.names.side(home).ids))
+        taken = {slot.name for slot in slots} | catalog.reserved
         slots.append(catalog.slot(unused("count", taken), Role.BUCKET_COUNT, field=COUNTER))
         if time := catalog.demand.time_field(home.source):
             for word, role in (("first", Role.BUCKET_FIRST), ("last", Role.BUCKET_LAST)):
@@ -191,10 +213,13 @@ class NodeBuilder:
 
     def _pair(self, down: Hop) -> Node:
         parent, child = self._arrangement.pair_names(down)
+        ends, names = (
+            (self._end(self.graph.back(down), parent), self._end(down, child)),
+            self.catalog.names,
+        )
         slots = [
-            self._document_id(),
-            self._end(self.graph.back(down), parent),
-            self._end(down, child),
+            *self._heading(f"{names.labels[down.source]}.{names.side(down).objects}", ends),
+            *ends,
         ]
-        taken = {slot.name for slot in slots} | self.catalog.target.reserved_fields
+        taken = {slot.name for slot in slots} | self.catalog.reserved
         return self.catalog.node("link", "", part(slots + self.catalog.link_fields(down, taken)))

@@ -54,7 +54,8 @@ class Role(Enum):
     SYNTHETIC_KEY = auto()
     """`keys.synthetic_value` of the two `parts`, which are beside it, with `most` suffixes."""
     DOCUMENT_ID = auto()
-    """A generated id for a link or bucket document, which means nothing in the design."""
+    """The id of a link or bucket document, which means nothing in the design. It is generated or,
+    with `parts`, joins their ids with a bar."""
     BUCKET = auto()
     """Up to `most` children of one parent, whole, as `node`. They live only here."""
     BUCKET_COUNT = auto()

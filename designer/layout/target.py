@@ -62,6 +62,11 @@ class Target(Protocol):
     id_field: str
     # Top-level names that mean something to the database; a declared field gives way.
     reserved_fields: frozenset[str]
+    # So does one whose name starts with this.
+    reserved_prefix: str | None = None
+    # Whether all kinds of document are stored together. Each then has a type, and every id and
+    # reference is text that starts with it.
+    has_one_database: bool = False
     # Whether a declared field called `id_field` may stay, though another field is the key.
     keeps_declared_id: bool
     document_limit: int

@@ -259,7 +259,10 @@ class Arranger:
         return self._where(groups, list(map(self.form.member(slot.name), values)))
 
     def _document_ids(self, slot: Slot, *parts: Sequence[Any]) -> list[Any]:
-        field = slot.field or UNTYPED
+        if slot.parts:
+            ends = zip(*map(self._id_texts, slot.parts, parts), strict=True)
+            return self._members(slot, [slot.value + "|".join(two) for two in ends])
+        field, _ = self.target.reference_type(())
         ids = [derived_id(field, row) for row in zip(*parts, strict=True)]
         return list(map(self.form.member(slot.name), self._id_values(slot, ids)))
 
