@@ -108,6 +108,9 @@ def step_sentence(layout: Layout, step: Step) -> str:
     if step.action == "commit":
         return "Commit the transaction that makes these one write"
     collection = layout.collection_of(step.store)
+    if step.purpose == "conflict":
+        conflicts = counted(step.documents, "conflict")
+        return f"Resolve {conflicts} with another writer in {collection.name}"
     if step.purpose == "feed":
         return f"Azure reads the change from {collection.name}, for a secondary index"
     if step.purpose == "index":
@@ -129,7 +132,10 @@ def step_sentence(layout: Layout, step: Step) -> str:
         "subset": "the subset kept by",
     }.get(step.purpose)
     if step.action == "count":
-        text = f"Count {plural(step.entity) if step.entity else 'pairs'} in {collection.name}"
+        verb = "Total" if step.grouped else "Count"
+        text = f"{verb} {plural(step.entity) if step.entity else 'pairs'} in {collection.name}"
+    elif step.view and not step.documents and step.entity:
+        text = f"Find {counted(step.keys, step.entity)} in a view of {collection.name}"
     elif not step.writes:
         by_id = step.lookup is not None and any(not t.path and not t.hop for t in step.lookup.equal)
         verb = "Scan" if step.scan else "Fetch" if by_id else "Find"

@@ -1,6 +1,6 @@
 """Turns what the steps look up, and what must be unique, into stored paths."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from designer.design.fields import Field, follow, resolve
@@ -32,6 +32,7 @@ class Need(NamedTuple):
     options: tuple["Need", ...] = ()
     # It goes with a search that has an index of its own kind, and so bears only on the key.
     is_filter: bool = False
+    view: Hashable = None
 
 
 class Uniqueness(NamedTuple):
@@ -215,6 +216,7 @@ def need_of(documents: Documents, step: Step, lookup: Lookup, operation: str, ra
     fixed = ((key, one) for one in lookup.fixed for key in keys((one.term,)) if not key.arrays)
     return need._replace(
         is_filter=bool(step.search),
+        view=step.view,
         fixed=tuple(fixed),
         negative=keys(tuple(term for term in lookup.range if term.negative)),
         options=tuple(

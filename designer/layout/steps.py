@@ -79,7 +79,7 @@ Action = Literal["get", "find", "count", "insert", "update", "delete", "commit"]
 # Why a step is taken. All but the first two are upkeep that the layout makes the application owe.
 Purpose = Literal[
     "main", "related", "ids", "copies", "count", "subset", "pairs", "buckets", "cleanup",
-    "check", "lock", "mark", "transaction", "shard key", "new id", "feed", "index",
+    "check", "lock", "mark", "transaction", "shard key", "new id", "feed", "index", "conflict",
 ]  # fmt: skip
 
 
@@ -117,6 +117,8 @@ class Step:
     grouped: float = 0
     # The secondary index that it goes to, instead of the store's own container.
     secondary: str | None = None
+    # The view that it asks, as its target describes one.
+    view: Hashable = None
 
     @property
     def writes(self) -> bool:

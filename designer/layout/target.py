@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 # A search that asks every partition or shard is worth a warning from this many a second.
 FREQUENT = 10
-# How far one transaction reaches: over any documents, one collection's, or one partition's.
-Transactions = Literal["any", "collection", "partition"]
+# How far one transaction reaches: over any documents, one collection's or partition's, or one.
+Transactions = Literal["any", "collection", "partition", "document"]
 
 
 class Figure(NamedTuple):
@@ -75,6 +75,13 @@ class Target(Protocol):
     # Whether every collection is partitioned, so that keys are part of the search.
     partitioned: bool
     has_time_series: bool
+    # Whether the user can choose what places a collection's documents, and have them expire.
+    has_keys: bool = True
+    has_expiry: bool = True
+    # Whether it keeps map/reduce views. It then plans each operation itself, in `steps_of`.
+    has_views: bool = False
+    # Whether replicas take writes apart, so that two writes of one document conflict.
+    has_conflicts: bool = False
     has_compound_array_indexes: bool = False
     has_validators: bool = False
     # Whether it sorts without an index in that order.
@@ -167,6 +174,13 @@ class Target(Protocol):
     ) -> bool:
         """Whether a vector search takes a request before it, to see which records pass these."""
         return False
+
+    def steps_of(self, documents: "Documents", operation: "Operation") -> "list[Step]":
+        raise TypeError(f"{self.label} has no views")
+
+    def requests(self, layout: "Layout", operation: "Operation") -> "Sequence[str]":
+        """What the operation's steps send, in order, on a target that generates no functions."""
+        return ()
 
     def steps_of_write(
         self, documents: "Documents", write: "Operation"

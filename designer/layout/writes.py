@@ -27,6 +27,8 @@ def plan(documents: Documents, operation: Operation) -> list[Step]:
 
 
 def plan_in_parts(documents: Documents, operation: Operation) -> Sequence[Step | Errand]:
+    if documents.catalog.target.has_views:
+        return documents.catalog.target.steps_of(documents, operation)
     if not operation.writes:
         reads = Reads(documents)
         reads.read(operation)

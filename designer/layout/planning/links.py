@@ -40,7 +40,7 @@ def link(documents: Documents, operation: Operation) -> Effects:
             way = route_from_id(documents, down)
             restrict = Restrict(down, way, refusal.message, refusal)
             # Where the parent is read in any case, a vacant one can be told from one that is taken.
-            is_blind = is_housed and documents.catalog.target.transactions != "partition"
+            is_blind = is_housed and documents.catalog.target.transactions in ("any", "collection")
             effects.append(refusal if is_blind else AtEnd(down, (restrict,)))
         else:
             effects += _leaving(documents, down)

@@ -1,5 +1,7 @@
 """The Workload tab: each operation with its steps, its cost and its share."""
 
+from itertools import zip_longest
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET, require_POST
@@ -36,10 +38,11 @@ def operations(request: HttpRequest, opened: Opened) -> HttpResponse:
     pages = {each.id: position // PAGE_SIZE + 1 for position, each in enumerate(listed)}
     number = pages.get(request.GET.get("reveal")) or request.GET.get("page")
     page = Paginator(listed, PAGE_SIZE).get_page(number)
-    rows = [
-        (each, describe_operation(advice.layout.graph, each), advice.operations[each.name])
-        for each in page
-    ]
+    rows = []
+    for each in page:
+        cost = advice.operations[each.name]
+        steps = list(zip_longest(cost.steps, advice.target.requests(advice.layout, each)))
+        rows.append((each, describe_operation(advice.layout.graph, each), cost, steps))
     return opened.render(
         "workload/operations.html", advice=advice, rows=rows, page=page, by_share=by_share
     )
