@@ -192,9 +192,12 @@ def _variants(catalog: Catalog, link: Relationship, plain: Choice) -> Iterator[C
         )
         for hop in (down, graph.back(down))
     )
-    totals = [(plain.counted, plain.summed), (plain.counted or worth_counting, plain.summed)]
-    if plain.strategy in SUMMING and (sums := _worth_summing(catalog, down)):
-        totals.append((True, tuple(dict.fromkeys(plain.summed + sums))))
+    totals = [(plain.counted, plain.summed)]
+    # A view's reduce keeps counts and sums without a write to the parent.
+    if not catalog.target.has_views:
+        totals.append((plain.counted or worth_counting, plain.summed))
+        if plain.strategy in SUMMING and (sums := _worth_summing(catalog, down)):
+            totals.append((True, tuple(dict.fromkeys(plain.summed + sums))))
     sizes = [plain.size]
     if plain.strategy == "bucket":
         page = min(demand.subset_size(down), BUCKET_SIZES[-1]) if demand.top_reads(down) else None

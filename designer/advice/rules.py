@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from designer.advice import credentials, own_lists, series
 from designer.advice.guesses import trusted
+from designer.advice.vocabulary import PEOPLE, is_called
 from designer.design.expectations import orphans
 from designer.design.graph import Graph, Hop
 from designer.design.model import Relationship
@@ -219,7 +220,7 @@ def _flag_weight(down: Hop, strategy: Strategy, evidence: Sequence[Operation]) -
 
 
 def avoid_write_conflicts(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
-    if down.relationship.concurrent_writers:
+    if down.relationship.concurrent_writers and not catalog.target.has_conflicts:
         shared = "bucket" if strategy == "bucket" else down.source
         writes = catalog.demand.operations(down.other, "insert", "update", "delete")
         yield Objection(
@@ -227,6 +228,34 @@ def avoid_write_conflicts(catalog: Catalog, down: Hop, strategy: Strategy) -> It
             f"one {shared}.",
             weight=_flag_weight(down, strategy, writes),
         )
+
+
+def keep_writers_apart(catalog: Catalog, down: Hop, strategy: Strategy) -> Iterator[Objection]:
+    """Where replicas take writes apart, a rival does not wait its turn: its write is hidden."""
+    link = down.relationship
+    if not catalog.target.has_conflicts or link.atomic:
+        return
+    children, shared = plural(down.other), "bucket" if strategy == "bucket" else down.source
+    writes = trusted(link, catalog.demand.operations(down.other, "insert", "update", "delete"))
+    parents = (
+        up.other for up in catalog.graph.owners[down.other] if up.name != link.name and not up.many
+    )
+    author = next((parent for parent in parents if is_called(parent, PEOPLE)), None)
+    outcome = f"Two written on different replicas would make the {shared} conflict, and hide one."
+    if link.concurrent_writers:
+        yield Objection(f"{children} have several writers. {outcome}", weight=DECISIVE)
+    elif author and down.many and not is_called(down.source, PEOPLE):
+        text = f"Each {down.other} has its own {author}. {outcome}"
+        yield Objection(text, weight=DECISIVE if writes else 1)
+
+
+def leave_first_few_to_a_view(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
+    if catalog.target.has_views:
+        text = (
+            f"A view gives the first few {plural(down.other)} in order, while a subset would have "
+            f"each new one rewrite its {down.source}."
+        )
+        yield Objection(text, hard=True)
 
 
 def keep_synced_documents_small(
@@ -360,11 +389,14 @@ def repeat_only_small_constants(catalog: Catalog, down: Hop, _: Strategy) -> Ite
 
 def keep_atomic_data_together(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
     if down.relationship.atomic:
+        target = catalog.target
+        is_possible = target.transactions != "document"
+        across = "takes a transaction" if is_possible else f"{target.label} cannot do"
         text = (
             f"{_one(down)} and its {plural(down.other)} must change together, which across "
-            "documents takes a transaction."
+            f"documents {across}."
         )
-        yield Objection(text, weight=2)
+        yield Objection(text, weight=2 if is_possible else DECISIVE)
 
 
 def link_only_many_to_many(catalog: Catalog, down: Hop, _: Strategy) -> Iterator[Objection]:
@@ -437,7 +469,11 @@ _REFERENCING: tuple[Rule, ...] = (
     keep_lists_off_their_items,
     keep_atomic_data_together,
 )
-_WRITING_THE_PARENT: tuple[Rule, ...] = (keep_permissions_apart, avoid_write_conflicts)
+_WRITING_THE_PARENT: tuple[Rule, ...] = (
+    keep_permissions_apart,
+    avoid_write_conflicts,
+    keep_writers_apart,
+)
 _HOUSING: tuple[Rule, ...] = (
     keep_searched_apart,
     keep_children_without_parent,
@@ -460,6 +496,7 @@ RULES: dict[Strategy, tuple[Rule, ...]] = {
     "two_way": (*_REFERENCING, *_WRITING_THE_PARENT),
     "link": (link_only_many_to_many, keep_atomic_data_together),
     "subset": (
+        leave_first_few_to_a_view,
         require_top_reads,
         *_WRITING_THE_PARENT,
         keep_secrets_apart,
