@@ -13,7 +13,7 @@ from designer.design.pins import copied_field, obstacle, pinned_choice, pinned_c
 from designer.design.searches import check_searches
 from designer.design.storage import Choice
 from designer.design.sums import sum_obstacle
-from designer.design.values import KEY_TYPES, Path, as_path
+from designer.design.values import KEY_TYPES, WITH_PARTIAL_INDEXES, Path, as_path
 from designer.design.vectors import with_vectors
 from designer.errors import DesignError
 from designer.text import plural, quoted, suggestion
@@ -54,9 +54,11 @@ def validate(design: Design, since: Design | None = None) -> Design:
     for target, overrides in design.overrides.items():
         for name in overrides:
             _require(name, graph.entities, "entity", f"overrides for {target}", "overrides")
-            if target == "cosmos" and any(index.where for index in overrides[name].indexes):
-                problem = "Cosmos DB has no partial indexes. Remove “where” from the index."
-                raise DesignError(problem, f"overrides for cosmos, entity {quoted(name)}", "where")
+            is_partial = any(index.where for index in overrides[name].indexes)
+            if is_partial and target not in WITH_PARTIAL_INDEXES:
+                problem = "this database takes no partial indexes. Remove “where” from the index."
+                place = f"overrides for {target}, entity {quoted(name)}"
+                raise DesignError(problem, place, "where")
     _check_pins(graph)
     return design
 

@@ -9,6 +9,7 @@ from designer.design.file import build
 from designer.design.index_filters import parse_filter
 from designer.design.model import Design
 from designer.design.storage import ExtraIndex, Override, SyntheticKey, TimeToLive
+from designer.design.values import WITH_PARTIAL_INDEXES
 from designer.edits.tree import changed
 from designer.errors import DesignError, InputError
 from designer.targets import get_target
@@ -44,7 +45,7 @@ class OverrideEditor(_OverrideForm):
 
     def inputs(self) -> dict[str, forms.Field]:
         target = get_target(self.design.target)
-        noun = target.collection_noun
+        noun = "files" if target.has_one_database else target.collection_noun
         found: dict[str, forms.Field] = {
             "collection": inputs.Typed(f"Name of the {noun}", "derived")
         }
@@ -61,9 +62,11 @@ class OverrideEditor(_OverrideForm):
                 lambda keys: ", ".join(keys) or "none",
                 help_text="The partition key of each, with commas between, or “none”.",
             )
-        else:
+        elif target.has_keys:
             found["shard_key"] = inputs.names("Shard key", "advised", help_text=stored)
             found["hashed"] = inputs.flag("Hash the shard key")
+        if not target.has_expiry:
+            return found
         found["seconds"] = inputs.Typed(
             "Expire after", "never; or 30 days", numbers.read_duration, numbers.write_duration
         )
@@ -113,7 +116,7 @@ class NewIndex(_OverrideForm):
             "removed = false and total > 0",
             help_text="The index, and its unique rule, then cover only those documents.",
         )
-        return ({"where": where} if self.design.target == "mongodb" else {}) | {
+        return ({"where": where} if self.design.target in WITH_PARTIAL_INDEXES else {}) | {
             "fields": inputs.names(
                 "Extra index", "status, -createdAt", required=True, help_text=help_text
             ),
