@@ -9,6 +9,7 @@ from designer.advice.rivals import most_embedded, with_choices, without_pins
 from designer.design.model import Design
 from designer.design.pins import obstacle
 from designer.errors import InputError
+from designer.targets import get_target
 from designer.text import quoted, suggestion
 
 # How many of the costliest decisions get their runner-up measured.
@@ -22,8 +23,18 @@ class Contender(NamedTuple):
     advice: Advice
 
 
+def refuse_unmeasurable(design: Design) -> None:
+    """A design for another database is measured as MongoDB would store it, where that is alike."""
+    if (target := get_target(design.target)).has_views:
+        raise InputError(
+            f"Measuring runs on MongoDB, which has neither the views nor the conflicts of "
+            f"{target.label}. To measure the design as MongoDB would store it, change its target."
+        )
+
+
 def contenders(design: Design, relationship: str | None = None) -> list[Contender]:
     """The recommended layout first. Rivals that come to the same layout are measured once."""
+    refuse_unmeasurable(design)
     in_use = advise(design, "mongodb")
     best = in_use.unconstrained
     names = [link.name for link in design.relationships]
