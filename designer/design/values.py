@@ -24,7 +24,7 @@ FieldType = Literal[
 Similarity = Literal["cosine", "dot", "euclidean"]
 IndexKind = Literal["ordered", "text", "geo", "vector"]
 Strategy = Literal["embed", "child_refs", "parent_ref", "two_way", "link", "subset", "bucket"]
-TargetName = Literal["mongodb", "cosmos"]
+TargetName = Literal["mongodb", "cosmos", "couchdb"]
 # Those on which an index that is added by hand may have a “where”.
 WITH_PARTIAL_INDEXES: tuple[TargetName, ...] = ("mongodb",)
 Kind = Literal["one-to-one", "one-to-many", "many-to-many"]

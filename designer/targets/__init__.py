@@ -20,6 +20,7 @@ class _Listed(NamedTuple):
 _TARGETS: dict[TargetName, _Listed] = {
     "mongodb": _Listed("MongoDB", "mongodb.target"),
     "cosmos": _Listed("Cosmos DB", "cosmos.target"),
+    "couchdb": _Listed("CouchDB", "couchdb.target"),
 }
 # A variant takes its target's designs, overrides and locks, under other limits.
 _VARIANTS = {"mongodb-ru": _Listed("Cosmos DB for MongoDB (RU)", "mongodb.ru")}

@@ -74,6 +74,12 @@ def test_nor_with_variants_shapes_keys_and_pins(seed):
     check_edits(random.Random(seed), with_ids(rich), 8)
 
 
+@pytest.mark.parametrize("seed", slow_but(range(6), 0))
+def test_nor_on_a_target_that_plans_its_own_requests(seed):
+    rich = random_design(seed, max_entities=6, max_relationships=7, target="couchdb")
+    check_edits(random.Random(seed), with_ids(rich), 6)
+
+
 def test_nor_when_a_step_depends_on_an_end_that_none_of_its_prices_reads():
     """The seed was found by leaving the ends out of the journal's scopes."""
     rng = random.Random(1077)

@@ -15,7 +15,7 @@ from designer.design.file import load_design, read_design, write_design
 from designer.design.model import FORMAT
 from designer.exports import Export
 from designer.layout.locks import locked_setups, setup_of
-from designer.targets import EXPORT_TARGET_LABELS
+from designer.targets import EXPORT_TARGET_LABELS, TARGET_LABELS
 from tests.support import postgres
 from tests.support.programs import ROOT
 
@@ -34,6 +34,8 @@ SAYS = {
     "owner:/measure/": ["Invented", "2.5×"],
     "viewer:-v2/report/": ["Every key", "reviewer"],
     "viewer:-v2/export/": ["containers/"],
+    "viewer:-v2/export/?target=couchdb": ["install.mjs", "holds no decisions for CouchDB"],
+    "viewer:-v1/export/?target=couchdb&file=README.md": ["It holds no decisions for CouchDB"],
 }
 # Before the second snapshot, on it, after it, and once the last note has been undone.
 NOTES = {"-r200": "Note 198", "-r201": "Note 199", "-r205": "Note 203", "": "Note 202"}
@@ -86,13 +88,14 @@ def test_versions_keep_their_decisions(shown):
 def test_a_design_file_loses_nothing_and_exports(path):
     design = load_design(path)
     assert json.loads(write_design(design)) == json.loads(path.read_bytes()) | {"format": FORMAT}
-    for target in ("mongodb", "cosmos"):
+    for target in TARGET_LABELS:
         assert all(file.text() for file in Export(advise(design, target), 2).files.values())
 
 
 @pytest.mark.parametrize("target", EXPORT_TARGET_LABELS)
 def test_a_lock_in_format_2_still_sets_up_its_database(target):
-    advice = advise(load_design(HERE / "format-2.design.json"), target)
+    own = HERE / f"{target}-lock.design.json"
+    advice = advise(load_design(own if own.exists() else HERE / "format-2.design.json"), target)
     held = locked_setups(advice.design, advice.target)
     assert not any(one.is_edited for one in held.values()), "the design's digest has changed"
     assert {one.name: setup_of(one) for one in advice.layout.collections} == {

@@ -1,0 +1,91 @@
+"""install.mjs, run by Node against PouchDB behind CouchDB's HTTP interface."""
+
+import subprocess
+
+import pytest
+
+from tests.support import pouchdb
+from tests.support.exports import exported, write
+from tests.support.programs import free_port
+from tests.support.sketch import design, link, operation
+
+NOTES = design(
+    ["Post", "Comment"],
+    [link("Post", "Comment", 50)],
+    [operation("read", "Post", 1, where=[{"field": "label"}])],
+)
+OTHERS = {"_id": "_design/theirs", "views": {"all": {"map": "function (doc) { emit(1); }"}}}
+
+
+@pytest.fixture(scope="module")
+def port(node):
+    return node("serve")
+
+
+@pytest.fixture
+def database(node):
+    with node.database() as empty:
+        yield empty
+
+
+@pytest.fixture
+def start(tmp_path, port, database):
+    def started(sketch, *flags, url=None):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        write(exported(sketch, "couchdb"), folder, "")
+        command = [
+            "node",
+            folder / "install.mjs",
+            url or f"http://127.0.0.1:{port}/{database.name}",
+        ]
+        return subprocess.Popen(
+            [*command, *flags], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    return started
+
+
+def finished(process):
+    return process.communicate()[0], process.returncode
+
+
+def test_two_at_once_create_the_database_and_a_later_run_changes_nothing(start, database):
+    database.send("DELETE", "")
+    runs = [start(NOTES, "--samples") for _ in range(2)]
+    assert [finished(one)[1] for one in runs] == [0, 0]
+    stored, export = database.documents(), exported(NOTES, "couchdb")
+    wanted = (*pouchdb.design_documents(export), *pouchdb.samples(export))
+    assert stored == {one["_id"]: one | {"_rev": stored[one["_id"]]["_rev"]} for one in wanted}
+    assert "0 written, 3 as they were" in finished(start(NOTES, "--samples"))[0]
+    assert database.documents() == stored
+
+
+def test_only_its_own_unused_views_go_and_only_when_asked(start, database):
+    database.store([OTHERS, OTHERS | {"_id": "_design/more", "nestwise": {"design": "Another"}}])
+    finished(start(NOTES))
+    before, fewer = database.documents(), NOTES.replace(operations=())
+    assert "is no longer used" in finished(start(fewer))[0]
+    assert database.documents() == before
+    finished(start(fewer, "--prune"))
+    assert (
+        database.documents() == {k: v for k, v in before.items() if "by_label" not in k} != before
+    )
+
+
+def test_what_another_installed_under_the_same_name_is_replaced_only_when_asked(start, database):
+    database.store([OTHERS | {"_id": "_design/nestwise_validation"}])
+    before, (said, status) = database.documents(), finished(start(NOTES))
+    assert (status, database.documents()) == (2, before)
+    assert "--take-over" in said
+    assert finished(start(NOTES, "--take-over"))[1] == 0
+    assert "validate_doc_update" in database.get("_design/nestwise_validation")
+
+
+@pytest.mark.parametrize(
+    "url", ["http://me:s3cret@{}/db", "me:s3cret@{}", "http://me:s3cret/@{}/db"]
+)
+def test_a_wrong_address_is_refused_without_its_password(start, url):
+    said, status = finished(start(NOTES, url=url.format(f"127.0.0.1:{free_port()}")))
+    assert status == 2
+    assert "s3cret" not in said
+    assert "    at " not in said
