@@ -6,7 +6,6 @@ import jsonschema
 import pytest
 
 from designer.cli import main
-from designer.commands import infer
 from designer.design.file import load_design
 from tests.support.programs import ROOT
 
@@ -65,7 +64,7 @@ def test_a_missing_file(capsys):
 
 
 def test_progress_on_long_input(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(infer, "_LONG_INPUT_BYTES", 1000)
+    monkeypatch.setattr("designer.commands.sources._LONG_INPUT_BYTES", 1000)
     (tmp_path / "a.json").write_text('{"a": 1}\n' * 60_000)
     assert main(["infer", "a.json", "--out", "d.json"]) == 0
     assert capsys.readouterr().err.splitlines()[-1] == "Read 100%"
