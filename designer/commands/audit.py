@@ -74,7 +74,7 @@ def _data(report: Report) -> dict[str, Any]:
             if one.repaired
         ],
         "documents": report.documents,
-        "busy": report.busy,
+        "busy": _difference_data(report.busy) if report.busy.count else None,
         "notes": report.notes,
     }
 
@@ -91,7 +91,7 @@ def _difference_data(difference: Difference) -> dict[str, Any]:
 
 
 def _print(report: Report) -> None:
-    for one in report.differences:
+    for one in (*report.differences, report.busy):
         heading = f"{KINDS[one.code].title}: {one.place}".removesuffix(": ")
         if one.repaired:
             print(f"{heading}: repaired in {counted(one.repaired, 'document')}")
@@ -105,9 +105,6 @@ def _print(report: Report) -> None:
         if (more := one.count - len(one.examples)) > 0:
             print(f"  … and {more:,} more")
         print(f"  Fix: {one.fix}")
-    if report.busy:
-        busy = counted(report.busy, "document")
-        print(f"{busy} kept changing, and could not be checked. Audit again at a quieter time.")
     for note in report.notes:
         print(note)
     left = sum(one.count > 0 for one in report.differences)

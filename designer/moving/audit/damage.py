@@ -12,7 +12,7 @@ from designer.records.reading import Stored
 Code = Literal[
     "other-layout", "missing-collection", "missing-index", "schema", "duplicate", "repeats-differ",
     "dangling-reference", "wrong-key", "stale-copy", "wrong-count", "wrong-sum", "wrong-subset",
-    "wrong-bucket", "wrong-list", "drift",
+    "wrong-bucket", "wrong-list", "drift", "busy",
 ]  # fmt: skip
 
 
@@ -38,7 +38,7 @@ class Mend(NamedTuple):
                 self.holder[name] = value
 
 
-@dataclass
+@dataclass(eq=False)
 class Damage:
     """`evidence`: the values that disagree. While a write is under way, they keep changing.
 

@@ -9,6 +9,7 @@ from pymongo.database import Database as Mongo
 from pymongo.errors import ConfigurationError, DocumentTooLarge, OperationFailure, WriteError
 
 from designer.exports import Export
+from designer.importers.stored import SYSTEM_PREFIXES
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Role
 from designer.moving.audit.database import Refused, Search, T
@@ -22,6 +23,7 @@ from designer.targets.mongodb.indexes import is_indexable
 from designer.targets.mongodb.searches import vector_index_name
 
 _FAILS_VALIDATION = 121
+_AT_ONCE = 2_000
 
 
 class MongoDatabase:
@@ -30,7 +32,8 @@ class MongoDatabase:
         self._session: ClientSession | None = None
 
     def collection_names(self) -> set[str]:
-        return set(self._database.list_collection_names(authorizedCollections=True))
+        names = self._database.list_collection_names(authorizedCollections=True)
+        return {name for name in names if not name.startswith(SYSTEM_PREFIXES)}
 
     def missing_indexes(self, collection: Collection, notes: list[str]) -> Iterator[str]:
         stored = self._database[collection.name]
@@ -47,8 +50,8 @@ class MongoDatabase:
                 yield from (f"The search index {name}." for name in vectors if name not in names)
 
     def _found(self, collection: Collection, *tests: Mapping[str, Any]) -> Iterator[Stored]:
-        stored = self._database[collection.name]
-        with stored.find({"$and": list(tests)}, session=self._session) as cursor:
+        stored, where = self._database[collection.name], {"$and": list(tests)}
+        with stored.find(where, batch_size=_AT_ONCE, session=self._session) as cursor:
             yield from cursor
 
     def documents(self, collection: Collection, search: Search | None) -> Iterator[Stored]:

@@ -31,7 +31,7 @@ _NEAR = {"children": "parents", "parents": "children"}
 def scratch_file(tables: str) -> sqlite3.Connection:
     """A database without a name, which is gone however the process ends."""
     connection = sqlite3.connect("")
-    connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; {tables}")
+    connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000; {tables}")
     return connection
 
 

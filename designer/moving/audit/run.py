@@ -195,8 +195,13 @@ class _Audit:
                     if is_open and not is_last:
                         self._suspect(look + 1, collection, seen.address, suspect, seen.damages)
                     else:
-                        self.report.busy += is_open
+                        self._note_busy(seen, lasting)
                         self._blame(collection, seen.document, lasting, obstacle)
+
+    def _note_busy(self, seen: Seen, lasting: list[Damage]) -> None:
+        if moving := next((one for one in seen.damages if one not in lasting), None):
+            problem = f"{moving.check.place} {moving.problem or 'fails the schema'}"
+            self.report.busy.add(Example(self._id(seen.document), problem))
 
     def _repair(self, collection: Collection, seen: Seen, damages: list[Damage]) -> str:
         """Gives what stands in the way, unless that is only another writer."""

@@ -44,6 +44,10 @@ KINDS: dict[Code, Kind] = {
         "The real figures change the advice",
         "Put them into the design, and read the advice again.",
     ),
+    "busy": Kind(
+        "Kept changing, and could not be checked",
+        "Audit again at a quieter time, or with a shorter --wait if your writes are quick.",
+    ),
 }
 
 

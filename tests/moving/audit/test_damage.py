@@ -43,7 +43,7 @@ def other_id(db):
 
 def test_a_load_is_clean(db):
     report = db.audit()
-    assert (report.differences, report.busy, report.notes) == ([], 0, [])
+    assert (report.differences, report.busy.count, report.notes) == ([], 0, [])
     assert report.documents == {name: len(documents) for name, documents in db.fresh.items()}
 
 
@@ -161,7 +161,7 @@ def test_a_write_that_is_under_way_is_no_damage(db):
             db.put(buyers, buyer)
 
     report = db.audit(repair=True, progress=finish)
-    assert (report.differences, report.busy) == ([], 0)
+    assert (report.differences, report.busy.count) == ([], 0)
 
 
 def test_a_document_that_never_holds_still_is_neither_blamed_nor_written(db):
@@ -170,7 +170,7 @@ def test_a_document_that_never_holds_still_is_neither_blamed_nor_written(db):
     report = db.audit(
         repair=True, progress=lambda _: db.put(buyers, buyer | {"visitCount": next(counts)})
     )
-    assert (report.differences, report.busy) == ([], 1)
+    assert (report.differences, report.busy.count) == ([], 1)
     assert db.first(buyers, "visitCount")["visitCount"] >= 100
 
 
