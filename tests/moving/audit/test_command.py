@@ -16,10 +16,11 @@ from designer.moving.audit.run import audit
 from designer.records import MemoryData
 from designer.samples import sample_data
 from designer.targets.mongodb.queries import load
-from tests.moving.audit.databases import OnMongo
+from tests.moving.audit.databases import OnCosmos, OnMongo
+from tests.support.cosmos import COSMOS_KEY
 from tests.support.exports import create_collections
-from tests.support.mongodb import Requests
-from tests.support.sketch import BY_ID, design, field, link, operation
+from tests.support.mongodb import Requests, standalone
+from tests.support.sketch import BY_ID, NEWEST, design, field, link, operation
 
 COUNTED = {"strategy": "parent_ref", "counted": True, "parents": {"min": 1}}
 
@@ -171,3 +172,42 @@ def test_refusals(run, options, message):
     status, text = run(blog(), *options)
     assert status == 2
     assert message in text
+
+
+@pytest.mark.slow
+def test_a_time_series_on_a_standalone_server_without_the_right_to_write(tmp_path, capsys):
+    readings = link("Sensor", "Reading", strategy="bucket", time_series=True, counted=True)
+    advice = advise(one := design(["Sensor", "Reading"], [readings]))
+    save_design(one, path := tmp_path / "a.design.json")
+    with standalone(tmp_path / "server", "--auth") as uri:
+        with MongoClient(uri) as client:
+            client.admin.command("createUser", "root", pwd="secret", roles=["root"])
+        owner, reader = (uri.replace("//", f"//{name}:secret@") for name in ("root", "reader"))
+        with MongoClient(owner, tz_aware=True) as client:
+            client.plant.command("createUser", "reader", pwd="secret", roles=["read"])
+            db = OnMongo(client.plant, advice, MemoryData.of(sample_data(advice.layout, 4)))
+            db.handle.sensors.update_one({}, {"$inc": {"readingCount": 1}})
+            command = ["audit", str(path), "--wait", "0", "--uri"]
+            assert main([*command, f"{reader}/plant"]) == 1
+            assert main([*command, f"{reader}/plant", "--repair"]) == 2
+            assert main([*command, f"{owner}/plant?authSource=admin", "--repair"]) == 0
+            assert db.is_as_loaded()
+    assert "secret" not in "".join(capsys.readouterr())
+
+
+@pytest.mark.slow
+def test_cosmos_db(cosmos_url, cosmos_database, tmp_path, capsys, monkeypatch):
+    newest = {"where": [{"field": "label"}], "sort": [*NEWEST, {"field": "text"}], "limit": 5}
+    plain = design(["Post"], target="cosmos")
+    one = design(["Post"], [], [operation("read", "Post", 1, **newest)], target="cosmos")
+    OnCosmos(cosmos_database, advice := advise(plain), MemoryData.of(sample_data(advice.layout, 3)))
+    monkeypatch.setenv("COSMOS_KEY", COSMOS_KEY)
+
+    def run(audited, database=cosmos_database.id):
+        save_design(audited, path := tmp_path / "a.design.json")
+        status = main(["audit", str(path), "--uri", f"{cosmos_url}/{database}"])
+        return status, "".join(capsys.readouterr())
+
+    assert run(plain) == (0, "Read 3 documents: no difference from the design.\n")
+    assert "The composite index on" in run(one)[1]
+    assert run(plain, "absent")[0] == run(plain, "")[0] == 2
