@@ -16,6 +16,7 @@ COMMANDS = {
     "export": "Write schemas, samples, queries and scripts",
     "lint": "List what is wrong or risky in a design",
     "infer": "Make a design from SQL, documents, JSON Schema or a MongoDB",
+    "capture": "Add the operations that a log, a profile or query statistics show",
     "diff": "Show what changed between two designs",
     "measure": "Run the workload on a real MongoDB under rival layouts",
     "audit": "Compare a database with the design, and repair what is derived",

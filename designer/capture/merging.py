@@ -7,7 +7,7 @@ from designer import limits
 from designer.capture.counters import with_counters_noted
 from designer.capture.naming import name_for
 from designer.capture.result import Captured, Found
-from designer.capture.shapes import entities_of, marks, standard, text_of
+from designer.capture.shapes import entities_of, marks, standard, text_of, without_values
 from designer.capture.tallies import Tally, tally
 from designer.capture.traffic import Traffic
 from designer.design.graph import Graph, graph_of
@@ -106,9 +106,12 @@ def _matches(
 
 def _outline(shape: Operation) -> str:
     """What a typed operation has in common with the real one, whose details may differ."""
+    shape = without_values(shape)
     along = tuple(one.replace(fields=(), sort=(), limit=None, with_=()) for one in shape.with_)
     loose = {"sort": (), "limit": None, "paged": False, "fields": (), "with_": along}
-    return text_of(shape.model_copy(update={"with_": ()} if shape.writes else loose))
+    # An upsert that always finds its record looks like an update.
+    write = {"with_": (), "kind": shape.kind.replace("upsert", "update"), "where": shape.conditions}
+    return text_of(shape.model_copy(update=write if shape.writes else loose))
 
 
 def _found(

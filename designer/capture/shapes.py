@@ -224,4 +224,6 @@ def _ordering(graph: Graph, operation: Operation, key: Ordering) -> Ordering:
     if operation.kind != "aggregate":
         return _spelt(graph, entity, key)
     named = sorted_by(operation, key)
-    return key.replace(field=_total_name(graph, entity, named)) if isinstance(named, Total) else key
+    if isinstance(named, Total):
+        return key.replace(field=_total_name(graph, entity, named))
+    return key.replace(to=_spelt(graph, entity, named).to) if named else key

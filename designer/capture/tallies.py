@@ -59,6 +59,7 @@ def tally(
     tallies = _joined(tallies, lambda shape: shape, known=())
     # A value that differs from call to call is a parameter.
     tallies = _joined(tallies, lambda shape: standard(graph, without_values(shape)), known)
+    tallies = _with_first_pages(graph, tallies, known)
     tallies = _with_usual_limits(tallies, known)
     uncovered = [
         Uncovered(*key, calls, tuple(sorted(touched[key]))) for key, calls in missed.items()
@@ -107,6 +108,19 @@ def _joined(
         is_fixed = len(group) == 1 and (text_of(own) in known or text_of(wider) not in known)
         joined.append(_sum(own if is_fixed else wider, group))
     return joined
+
+
+def _with_first_pages(graph: Graph, tallies: list[Tally], known: Container[str]) -> list[Tally]:
+    """A read's first page shows no sign of being one."""
+    paged = {text_of(one.shape) for one in tallies if one.shape.paged}
+
+    def as_page(shape: Operation) -> Operation:
+        if shape.kind != "read" or not (shape.sort and shape.limit) or text_of(shape) in known:
+            return shape
+        page = standard(graph, shape.replace(paged=True))
+        return page if text_of(page) in paged or text_of(page) in known else shape
+
+    return [_sum(as_page(group[0].shape), group) for group in _groups(tallies, as_page, ())]
 
 
 def _with_usual_limits(tallies: Iterable[Tally], known: Container[str]) -> list[Tally]:

@@ -1,0 +1,200 @@
+"""Gives each call the leader that it follows, once it is known which ties hold."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+
+from designer import stopping
+from designer.capture.mongodb.following.balance import balancing
+from designer.capture.mongodb.following.calls import HOST, LANES, Call, Event, Timeline
+from designer.capture.mongodb.following.evidence import (
+    LONGEST_WAIT_MS,
+    NAMED,
+    Proof,
+    is_ruled_out,
+    prove,
+)
+from designer.capture.mongodb.following.ties import Form, Tie, possible_ties
+from designer.capture.mongodb.translating.places import Places
+
+_FARTHEST = 400  # calls of the same host
+_DEEPEST = 6
+_ROUNDS = 3
+# What it says for a leader that its request also made the call just before, by the kind of lane.
+_AFFINITY = (4, 2, 1)
+
+
+@dataclass(slots=True, eq=False)
+class _Opening:
+    """A leader's room for followers across one hop. `latest`: the last call that came of it."""
+
+    leader: Event
+    latest: Event
+    room: float
+    is_used: bool = False
+
+
+def match(places: Places, calls: Sequence[Call]) -> None:
+    """Sets `leader` and `followers`."""
+    forms = list(dict.fromkeys(call.form for call in calls))
+    if not (ties := list(possible_ties(places, forms))):
+        return
+    onward, back = Timeline(calls), Timeline(calls, backward=True)
+    held = [
+        *_proofs([tie for tie in ties if not tie.is_backward], onward, back),
+        *_proofs([tie for tie in ties if tie.is_backward], back, onward),
+    ]
+    for _ in range(_ROUNDS):
+        for call in calls:
+            call.leader, call.followers = None, []
+        _Round([one for one in held if not one.tie.is_backward]).run(onward)
+        _Round([one for one in held if one.tie.is_backward]).run(back)
+        if len(kept := _borne_out(held, calls)) == len(held):
+            break
+        held = kept
+    _gather_transactions(calls)
+
+
+def _proofs(ties: list[Tie], onward: Timeline, back: Timeline) -> Iterator[Proof]:
+    by_follower: dict[Form, list[Tie]] = defaultdict(list)
+    for tie in ties:
+        by_follower[tie.follower].append(tie)
+    for rivals in by_follower.values():
+        stopping.check()
+        proofs = {tie: proof for tie in rivals if (proof := prove(tie, onward, back))}
+        vague = [tie for tie in rivals if tie in proofs or not is_ruled_out(tie, onward)]
+        if vague and (balanced := balancing(vague, proofs, onward)):
+            for tie in balanced:
+                vagueness = proofs[tie].vagueness if tie in proofs else 1
+                yield Proof(tie, 1, is_sure=True, claims_all=True, vagueness=vagueness)
+        else:
+            yield from proofs.values()
+
+
+def _borne_out(proofs: list[Proof], calls: Sequence[Call]) -> list[Proof]:
+    """Without the ties whose calls others explain, or that are no more usual than a new request."""
+    led = Counter(tie for call in calls for tie in {tie for tie, _ in call.followers})
+    heads = Counter(call.form for call in calls if call.leader is None)
+    by_form: dict[Form, list[Call]] = defaultdict(list)
+    for call in calls:
+        by_form[call.form].append(call)
+    kept = []
+    for proof in proofs:
+        tie = proof.tie
+        share = led[tie] / max(1, sum(map(tie.applies_to, by_form[tie.leader])))
+        usual = heads[tie.follower] / heads.total()
+        is_chance = share < 0.9 and share <= (usual + 0.15) * proof.vagueness
+        is_outdone = share < 0.3 * proof.share
+        if not is_outdone and (proof.claims_all or not is_chance):
+            kept.append(proof)
+    return kept
+
+
+class _Round:
+    def __init__(self, proofs: list[Proof]) -> None:
+        self.leading: dict[Form, list[Proof]] = defaultdict(list)
+        for proof in proofs:
+            self.leading[proof.tie.leader].append(proof)
+        self.waiting: dict[tuple[Hashable, Form], deque[tuple[Proof, _Opening]]] = defaultdict(
+            deque
+        )
+
+    def run(self, timeline: Timeline) -> None:
+        stopping.check()
+        for event in timeline.events if self.leading else ():
+            if event.call.leader is None:
+                self._follow(event)
+            self._open(event)
+
+    def _open(self, event: Event) -> None:
+        openings: dict[Hashable, _Opening] = {}
+        for proof in self.leading.get(event.call.form, ()):
+            tie = proof.tie
+            # The ids that it holds across one hop are fetched once, in whatever form.
+            key = (tie.at, tie.hop) if tie.holds_ids or tie.role == "fetch" else tie
+            opening = openings.setdefault(key, _Opening(event, event, tie.room(event.call)))
+            self.waiting[event.lanes[HOST], tie.follower].append((proof, opening))
+
+    def _follow(self, event: Event) -> None:
+        waiting = self.waiting.get((event.lanes[HOST], event.call.form))
+        if not waiting:
+            return
+        still = [(proof, one) for proof, one in waiting if one.room > 0 and _is_near(one, event)]
+        waiting.clear()
+        waiting.extend(still)
+        before = [one.call.head if (one := event.before(kind)) else None for kind in LANES]
+        ranks = [_rank(proof, opening, event, before) for proof, opening in still]
+        if any(ranks):
+            proof, opening = still[ranks.index(max(filter(None, ranks)))]
+            taken = proof.tie.takes(event.call)
+            opening.room = 0 if taken == inf else opening.room - taken
+            opening.latest, opening.is_used = event, True
+            event.call.leader = opening.leader.call
+            opening.leader.call.followers.append((proof.tie, event.call))
+
+
+def _is_near(opening: _Opening, event: Event) -> bool:
+    is_soon = event.start - opening.latest.end <= LONGEST_WAIT_MS
+    return is_soon and event.places[HOST] - opening.latest.places[HOST] <= _FARTHEST
+
+
+def _rank(
+    proof: Proof, opening: _Opening, event: Event, before: list[Call | None]
+) -> tuple[float, ...] | None:
+    """Higher is likelier. None if the call cannot follow that leader."""
+    tie, first, call = proof.tie, opening.leader, event.call
+    leader, is_named = first.call, proof.vagueness < NAMED
+    if (event.start < first.end and not is_named) or not tie.fits(leader, call):
+        return None
+    head, depth = leader, 0
+    while head.leader:
+        head, depth = head.leader, depth + 1
+    if head is call or depth >= _DEEPEST or (tie.is_backward and _has_answer(call)):
+        return None
+    affinity = sum(weight for weight, one in zip(_AFFINITY, before, strict=True) if one is head)
+    is_together = (
+        bool(call.entry.transaction) and call.entry.transaction == leader.entry.transaction
+    )
+    if not is_together and not _is_within_reach(proof, opening, event, affinity):
+        return None
+    # Of two that are alike, one that has waited on must not be passed over for good.
+    order = first.places[HOST] if affinity else -first.places[HOST]
+    odds = (1 + affinity) * round(proof.share, 1) * _size_odds(proof, leader, call)
+    return is_together, is_named, odds, order
+
+
+def _has_answer(call: Call) -> bool:
+    """A read that others were read along with is no mere step toward a write."""
+    return not call.step.is_bare and any(tie.role == "along" for tie, _ in call.followers)
+
+
+def _is_within_reach(proof: Proof, opening: _Opening, event: Event, affinity: int) -> bool:
+    is_counted = opening.room < inf and proof.tie.spread == 1
+    if opening.is_used:
+        return bool(affinity) or is_counted or proof.claims_all or proof.vagueness < NAMED
+    first, lane = opening.leader, proof.lane
+    is_beside = event.lanes[lane] is not None and event.lanes[lane] is first.lanes[lane]
+    return proof.is_sure or (is_beside and event.places[lane] - first.nexts[lane] < proof.reach)
+
+
+def _size_odds(proof: Proof, leader: Call, call: Call) -> float:
+    """How well the number of ids in a batch goes with the number of records that were found."""
+    tie, found = proof.tie, leader.entry.returned
+    if not tie.follower.is_batch or tie.spread > 1 or call.batch == found:
+        return 1
+    return 0.5 if tie.holds_ids and call.batch != 1 else 0.1
+
+
+def _gather_transactions(calls: Sequence[Call]) -> None:
+    """A read by ids inside a transaction serves its write, whatever the design knows of them."""
+    writes = {
+        call.entry.transaction: call
+        for call in calls
+        if call.entry.transaction and call.step.shape.writes
+    }
+    for call in calls:
+        write = writes.get(call.entry.transaction)
+        is_free = call.leader is None and not call.followers and not call.step.shape.writes
+        if write and is_free and (call.step.is_bare or call.form.key is not False):
+            call.leader = write

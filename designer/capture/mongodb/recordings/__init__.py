@@ -1,0 +1,1 @@
+"""Logs and profiles, boiled down to counts and a sample of their calls."""

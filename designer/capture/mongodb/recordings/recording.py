@@ -1,0 +1,126 @@
+"""All that the files of one capture hold, as stretches of time with counts and a sample."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import compress, islice
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from designer.capture.mongodb.recordings.entries import (
+    Document,
+    Entry,
+    as_document,
+    entry_of,
+    is_profiled,
+    milliseconds,
+    number,
+)
+from designer.capture.mongodb.recordings.kinds import kind_of
+from designer.capture.mongodb.recordings.overlaps import Line, Overlaps
+from designer.capture.mongodb.recordings.sampling import Sampler
+from designer.importers.report import SourcePlace
+
+_BLOCK_DOCUMENTS = 1_500
+_DURATIONS_A_BLOCK = 100
+_MOST_DURATIONS = 5_000
+_MOST_DATABASES = 10_000
+_BULKY = ("execStats", "locks", "storage", "flowControl")
+
+
+class Setting(NamedTuple):
+    """What the server was told to record."""
+
+    slow_ms: float = 100
+    sample_rate: float = 1
+    is_filtered: bool = False
+
+    @classmethod
+    def of(cls, given: object, slow_ms: str = "slowms", rate: str = "sampleRate") -> "Setting":
+        keys = as_document(given)
+        slow, share = number(keys.get(slow_ms)), number(keys.get(rate))
+        return cls(100 if slow is None else slow, share or 1, bool(keys.get("filter")))
+
+
+@dataclass
+class Stretch:
+    """A part of one file under one `setting`, which is None where the file does not say.
+
+    `spans`: each database's first and last call. `durations`: those of some of the calls.
+    """
+
+    source: str
+    setting: Setting | None = None
+    is_profile: bool = False
+    spans: dict[str, tuple[float, float]] = field(default_factory=dict)
+    durations: list[float] = field(default_factory=list)
+
+
+def parsed(text: str) -> Document:
+    """The JSON object in a line, behind whatever Docker or syslog put first. Empty if it is cut."""
+    try:
+        return as_document(from_json(text[max(0, text.find("{")) : text.rfind("}") + 1]))
+    except ValueError:
+        return {}
+
+
+class Recording:
+    def __init__(self, *, has_several_files: bool = False) -> None:
+        self.stretches: list[Stretch] = []
+        self.sampler: Sampler[Line] = Sampler()
+        self.notes: list[str] = []
+        self.overlaps = Overlaps(_time_of) if has_several_files else None
+
+    def begin(self, stretch: Stretch) -> None:
+        if self.overlaps and (not self.stretches or stretch.setting is None):
+            self.overlaps.begin_file()
+        if stretch.setting and stretch.setting.slow_ms <= 0:
+            self.sampler.start_afresh()
+        self.stretches.append(stretch)
+
+    def add(self, lines: list[Line]) -> None:
+        """A block of lines that each record a call, with their numbers."""
+        kinds = [kind_of(text) for _, text in lines]
+        are_new = self.overlaps.are_new(lines) if self.overlaps else [True] * len(lines)
+        if any(are_new):
+            new = list(compress(lines, are_new)), list(compress(kinds, are_new))
+            self.sampler.add(len(self.stretches) - 1, *new)
+        stretch, places = self.stretches[-1], [namespace for namespace, _ in kinds]
+        firsts = dict(zip(reversed(places), reversed(lines), strict=True))
+        for namespace, last in dict(zip(places, lines, strict=True)).items():
+            self._widen(stretch, namespace, (firsts[namespace][1], last[1]))
+        if len(stretch.durations) < _MOST_DURATIONS:
+            some = lines[:: 1 + len(lines) // _DURATIONS_A_BLOCK]
+            entries = (entry_of(parsed(text), SourcePlace("")) for _, text in some)
+            stretch.durations += [one.end - one.start for one in entries if one]
+
+    def _widen(self, stretch: Stretch, namespace: str, ends: Iterable[str]) -> None:
+        database, _, collection = namespace.partition(".")
+        if collection.startswith(("system.", "$cmd")):
+            return
+        times = [*filter(None, map(_time_of, ends)), *stretch.spans.get(database, ())]
+        if times and (database in stretch.spans or len(stretch.spans) < _MOST_DATABASES):
+            stretch.spans[database] = min(times), max(times)
+
+    def add_documents(self, documents: Iterable[Document]) -> int:
+        """Those that were parsed already, such as a profile's. Gives how many there were."""
+        lines, count = map(_as_line, documents), 0
+        while block := list(islice(lines, _BLOCK_DOCUMENTS)):
+            self.add(block)
+            count += len(block)
+        return count
+
+    def entries(self) -> Iterator[tuple[int, Entry | None]]:
+        """One for each of the sampler's items, with its stretch."""
+        for stretch, (line, text) in self.sampler.items():
+            yield stretch, entry_of(parsed(text), SourcePlace(self.stretches[stretch].source, line))
+
+
+def _as_line(document: Document) -> Line:
+    kept = {key: value for key, value in document.items() if key not in _BULKY}
+    return None, to_json(kept, inf_nan_mode="null", fallback=str).decode()
+
+
+def _time_of(text: str) -> float | None:
+    document = parsed(text)
+    return milliseconds(document.get("ts" if is_profiled(document) else "t"))

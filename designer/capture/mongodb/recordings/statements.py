@@ -1,0 +1,71 @@
+"""Makes one entry of each write, which a log shows twice: as statements, then as their command."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from designer.capture.mongodb.recordings.entries import Entry, as_document, number
+
+_STATEMENTS = {"update": "updates", "delete": "deletes", "bulkWrite": "ops"}
+_FEWEST_UNPAIRED = 5
+
+
+class Statements(NamedTuple):
+    """`look_sampled`: many statements lack their command, and many commands their statements."""
+
+    entries: list[Entry]
+    look_sampled: bool
+
+
+def one_for_each(entries: list[Entry]) -> Statements:
+    """A statement takes its session from its command. Undone transactions count as failed."""
+    shown = {(one.place.source, one.verb) for one in entries if one.is_statement}
+    waiting: dict[str, list[Entry]] = defaultdict(list)
+    kept: list[Entry] = []
+    paired = lone_statements = lone_commands = 0
+    for entry in entries:
+        if entry.is_statement:
+            waiting[entry.connection].append(entry)
+            kept.append(entry)
+            continue
+        own = waiting.pop(entry.connection, []) if entry.connection else []
+        if entry.verb not in _STATEMENTS:
+            lone_statements += bool(own)
+            kept.append(entry)
+        elif own:
+            paired += 1
+            _pass_on(entry, own)
+        elif (entry.place.source, entry.verb) in shown:
+            lone_commands += not entry.has_failed
+        else:
+            kept += list(statements_of(entry)) or [entry]
+    undone = {
+        one.transaction for one in entries if one.has_failed or one.verb == "abortTransaction"
+    } - {""}
+    for entry in kept:
+        entry.has_failed |= entry.transaction in undone
+    return Statements(kept, min(lone_statements, lone_commands) >= _FEWEST_UNPAIRED + paired / 5)
+
+
+def _pass_on(command: Entry, statements: Iterable[Entry]) -> None:
+    for one in statements:
+        one.session, one.transaction = command.session, command.transaction
+        one.host = command.host or one.host
+        one.has_failed |= command.has_failed
+
+
+def statements_of(command: Entry) -> Iterator[Entry]:
+    """Those that a command lists itself, as on a mongos."""
+    listed = command.command.get(_STATEMENTS.get(command.verb, ""))
+    for statement in map(as_document, listed if isinstance(listed, list) else ()):
+        one = replace(command, command=statement, is_statement=True)
+        if command.verb == "bulkWrite":
+            one.verb = next(iter(statement), "")
+            spaces, place = command.command.get("nsInfo"), int(number(statement.get(one.verb)) or 0)
+            if not (isinstance(spaces, list) and 0 <= place < len(spaces)):
+                continue
+            namespace = str(as_document(spaces[place]).get("ns"))
+            one.database, _, one.collection = namespace.partition(".")
+        one.returned = 1
+        yield one

@@ -1,0 +1,1 @@
+"""What one call to MongoDB does, in the design's terms."""

@@ -1,0 +1,150 @@
+"""Which calls belong together, in simulated logs whose true requests are known."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+
+from designer.capture.traffic import shape
+from tests.capture.forum import FORUM, assert_close, capture, line, oid, rates, simulate
+from tests.support.marks import slow_but
+
+# How many clients, which connection the pool gives, and the order of the requests.
+REGIMES = [
+    "1, latest, mixed", "8, any, mixed", "1, latest, in turn", "1, latest, in runs",
+    "8, latest, mixed", "8, latest, in turn", "8, any, in runs",
+]  # fmt: skip
+ONE = {"limit": 1, "singleBatch": True}
+
+
+@pytest.mark.parametrize("regime", slow_but(REGIMES, *REGIMES[:3]))
+def test_requests_come_back_however_the_clients_interleave(regime):
+    clients, pool, order = regime.split(", ")
+    lines, counts = simulate(450, int(clients), pool=pool, order=order)
+    captured = capture("".join(lines), seconds=1)
+    assert_close(rates(captured), counts, tolerance=0.03)
+    assert captured.coverage == 1
+    [comments] = [link for link in captured.design.relationships if link.name == "comments"]
+    assert comments.children.counted_in == "commentCount"
+
+
+def one_client(requests):
+    """Each request is a list of commands, each perhaps with other facts of its line."""
+    calls = (call if isinstance(call, tuple) else (call, {}) for one in requests for call in one)
+    return "".join(
+        line(n, command, **{"nreturned": 1} | facts) for n, (command, facts) in enumerate(calls)
+    )
+
+
+def post(number, by="_id"):
+    return {"find": "posts", "filter": {by: oid("b", number)}, **ONE}
+
+
+def user(number):
+    return {"find": "users", "filter": {"_id": oid("a", number)}, **ONE}
+
+
+def comments(number):
+    return {"find": "comments", "filter": {"post": oid("b", number)}}
+
+
+def by(field, *along):
+    return shape(kind="read", entity="Post", where=[{"field": field}],
+                 with_=[{"relationship": name} for name in along])  # fmt: skip
+
+
+KNOWN = {
+    "post": by("id"),
+    "post and comments": by("id", "comments"),
+    "slug": by("slug"),
+    "slug and author": by("slug", "posts"),
+    "user": shape(kind="read", entity="User", where=[{"field": "id"}]),
+    "comments": shape(kind="read", entity="Comment", where=[{"relationship": "comments"}]),
+    "add": shape(kind="insert", entity="Comment"),
+    "delete": shape(kind="delete", entity="Post", with_=[{"relationship": "comments"}]),
+    "rename": shape(kind="update", entity="User", fields=["name"]),
+}
+
+
+def check(makers, weights, *, tolerance=0.03, design=FORUM):
+    """Without `weights`, the requests take turns."""
+    random = Random(1)
+    kinds = random.choices(list(makers), weights, k=300) if weights else list(makers) * 60
+    text = one_client(makers[kind](random.randrange(40)) for kind in kinds)
+    captured = capture(text, seconds=1, design=design)
+    assert_close(rates(captured, KNOWN), Counter(kinds), tolerance)
+    assert captured.coverage == 1
+    return captured
+
+
+@pytest.mark.parametrize("weights", [None, (1, 1, 1), (1, 8, 1), (8, 1, 1)])
+def test_related_calls_that_only_happen_to_be_neighbours_stay_apart(weights):
+    makers = {
+        "slug": lambda n: [post(n, "slug")],
+        "user": lambda n: [user(n)],
+        "comments": lambda n: [comments(n)],
+    }
+    check(makers, weights, tolerance=0)
+
+
+def test_one_query_with_and_without_a_follower_is_two_operations():
+    makers = {
+        "post": lambda n: [post(n)],
+        "post and comments": lambda n: [post(n), comments(n)],
+        "comments": lambda n: [comments(n)],
+    }
+    check(makers, (3, 2, 2), tolerance=0.05)
+
+
+def test_a_follower_that_is_also_asked_for_by_itself():
+    makers = {"slug and author": lambda n: [post(n, "slug"), user(n)], "user": lambda n: [user(n)]}
+    check(makers, (1, 1), tolerance=0)
+
+
+def statement(collection, where, change=None, **facts):
+    command = {"q": where, "u": change} if change else {"q": where, "limit": 0}
+    return command, {"collection": collection, "session": None, "nreturned": None} | facts
+
+
+def test_checks_clean_ups_and_copies_are_part_of_their_write():
+    comment = FORUM.entities[2]
+    copy = comment.fields[0].replace(name="byline")
+    entities = [
+        comment.replace(fields=(*comment.fields, copy)) if e is comment else e
+        for e in FORUM.entities
+    ]
+    makers = {
+        "add": lambda n: [
+            post(n) | {"projection": {"_id": 1}},
+            {"insert": "comments", "documents": [{"post": oid("b", n)}]},
+        ],
+        "delete": lambda n: [
+            statement("comments", {"post": oid("b", n)}),
+            statement("posts", {"_id": oid("b", n)}),
+        ],
+        "rename": lambda n: [
+            statement("users", {"_id": oid("a", n)}, {"$set": {"name": f"n{n}"}}),
+            statement("comments", {"author": oid("a", n)}, {"$set": {"byline": f"n{n}"}}),
+            statement("posts", {"author": oid("a", n)}, {"$set": {"authorName": f"n{n}"}}),
+        ],
+    }
+    captured = check(makers, (3, 1, 1), tolerance=0, design=FORUM.replace(entities=entities))
+    assert any("Comment.byline" in text for one in captured.found for text in one.remarks)
+
+
+def test_upkeep_without_its_cause_is_not_covered():
+    keeping = statement("posts", {"author": oid("a", 1)}, {"$set": {"authorName": "x"}})
+    captured = capture(one_client([[post(1)], [keeping]]), seconds=1)
+    assert captured.coverage == 0.5
+    assert "the write that causes it" in captured.uncovered[0].reason
+
+
+def test_ids_that_are_read_only_to_find_others_are_a_condition():
+    def request(n):
+        tag = {"find": "tags", "filter": {"label": f"t{n}"}, "projection": {"_id": 1}, **ONE}
+        return [tag, {"find": "posts", "filter": {"tags": {"$in": [oid("c", n)]}}, "limit": 5}]
+
+    where = [{"relationship": "tags", "where": [{"field": "label"}]}]
+    tagged = shape(kind="read", entity="Post", where=where, limit=5)
+    captured = capture(one_client(map(request, range(4))), seconds=1)
+    assert rates(captured, {"tagged": tagged}) == {"tagged": 4}
