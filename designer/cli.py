@@ -18,6 +18,7 @@ COMMANDS = {
     "infer": "Make a design from SQL, documents, JSON Schema or a MongoDB",
     "capture": "Add the operations that a log, a profile or query statistics show",
     "diff": "Show what changed between two designs",
+    "load": "Arrange real data into the design, in a folder or a database",
     "measure": "Run the workload on a real MongoDB under rival layouts",
     "audit": "Compare a database with the design, and repair what is derived",
 }

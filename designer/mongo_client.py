@@ -15,6 +15,8 @@ from designer.errors import InputError
 Client = MongoClient[dict[str, Any]]
 # The server's error code.
 UNAUTHORISED = 13
+# The collection in which `nestwise load` notes whose data a database holds.
+LOAD_RECORD = "nestwise_load"
 
 
 @contextmanager
@@ -29,7 +31,7 @@ def connected(uri: str, failure: str, **options: Any) -> Iterator[Client]:
             yield client
     except (PyMongoError, BSONError, ValueError, OSError) as error:
         problem = re.split(r", Timeout: |, full error: | \(configured timeouts", str(error))[0]
-        raise InputError(f"{failure}: {_without_secrets(problem, uri)}") from None
+        raise InputError(f"{failure}: {without_secrets(problem, uri)}") from None
 
 
 def _check_escaping(uri: str) -> None:
@@ -42,7 +44,7 @@ def _check_escaping(uri: str) -> None:
         )
 
 
-def _without_secrets(message: str, uri: str) -> str:
+def without_secrets(message: str, uri: str) -> str:
     secrets = re.findall(r"://[^:@]*:([^@]+)@", uri)
     secrets += re.findall(r"(?i)(?:password=|token:)([^&,]+)", uri)
     for secret in secrets:

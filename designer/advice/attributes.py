@@ -201,7 +201,7 @@ def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
     if entity is None or len(members) < len(suggestion.fields):
         raise DesignError("Those fields have changed since this was suggested.")
     value = members[0].replace(
-        id=new_id(), name="value", description="", required=True, default=None
+        id=new_id(), name="value", description="", required=True, default=None, source_column=None
     )
     for key in ("min", "max", "min_length", "max_length", "nullable"):
         if len({getattr(field, key) for field in members}) > 1:
@@ -215,6 +215,7 @@ def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
         unique=True,
         avg_size=round(sum(map(len, suggestion.labels)) / len(members)),
     )
+    columns = {field.name: field.source_column for field in members}
     array = Field(
         id=new_id(),
         name=suggestion.array,
@@ -223,6 +224,11 @@ def apply_suggestion(design: Design, suggestion: AttributeSuggestion) -> Design:
         items=Field(type="object", fields=(name, value)),
         avg_items=len(members),
         max_items=suggestion.most,
+        source_attributes=tuple(
+            (label, column)
+            for label, name in zip(suggestion.labels, suggestion.fields, strict=True)
+            if (column := columns[name])
+        ),
     )
     fields = [array if f is members[0] else f for f in entity.fields if f not in members[1:]]
     changed = entity.replace(fields=tuple(fields))

@@ -154,6 +154,8 @@ def _question(graph: Graph, showing: _Showing, rewritten: dict[str, Operation]) 
         whose = f"{hop.other}'s {entity}"
         where = f"the “snapshots” of a new relationship from {entity} to {hop.source}"
         direct = _direct_link(graph, hop.source, entity, texts)
+        if len(keys := showing.further.relationship.source_keys + link.source_keys) == 2:
+            direct = direct.replace(source_keys=keys)
         edit = partial(with_shortcut, first=hop.name, second=showing.further.name, direct=direct)
         as_it_was = OfferedAnswer(f"As it was: give each {hop.source} its own {entity}", link, edit)
     else:

@@ -97,6 +97,8 @@ class Field(Part):
     dimensions: Positive | None = None
     similarity: Similarity = "cosine"
     source_column: Name | None = None
+    # Of an array of names and values: each name, with the column that has its value.
+    source_attributes: tuple[tuple[Text, Name], ...] = ()
 
     @property
     def types(self) -> tuple[FieldType, ...]:

@@ -71,20 +71,26 @@ class Window:
 
 
 class FileWindow(Window):
-    """`encoding` is None while the file has shown only what every encoding reads alike."""
+    """`encoding` is None while the file has shown only what every encoding reads alike.
 
-    def __init__(self, stream: Stream) -> None:
+    `verbatim` keeps carriage returns, and keeps bytes that are no characters as lone surrogates.
+    """
+
+    def __init__(self, stream: Stream, encoding: str | None = None, verbatim: bool = False) -> None:
         super().__init__(stream.name)
-        self.encoding: str | None = None
+        self.encoding, self._is_verbatim = encoding, verbatim
         self.rivals: list[str] = []  # other encodings, nearly as likely
         self.evidence = b""  # the words that leave this doubt
         self.is_garbled = False  # until a byte is no character of that encoding
         self._stream = stream
         self._stated: str | None = None
         self._open_line = b""
-        self._use("utf-8")
-        self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self._use(encoding or "utf-8")
+        self._newlines = io.IncrementalNewlineDecoder(None, translate=not verbatim)
         self.text = self._read(CHUNK_BYTES).lstrip("\ufeff")
+        if "\r" in self.text and "\n" not in self.text:  # Its lines end in carriage returns alone.
+            self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+            self.text = self.text.replace("\r", "\n")
 
     def more(self) -> bool:
         if self.ended:
@@ -132,7 +138,9 @@ class FileWindow(Window):
         return chunk
 
     def _use(self, encoding: str) -> None:
-        self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+        self.codec = encoding
+        errors = "surrogateescape" if self._is_verbatim else "replace"
+        self._decoder = codecs.getincrementaldecoder(encoding)(errors=errors)
 
 
 def _telling_words(data: bytes) -> bytes:

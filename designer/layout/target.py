@@ -144,6 +144,10 @@ class Target(Protocol):
     def json_text(self, stored: Any, /) -> str:
         """A stored value or document as one line of a sample file."""
 
+    def size_of(self, document: dict[str, Any]) -> int:
+        """The bytes of a stored document that count toward `document_limit`."""
+        return len(self.json_text(document).encode())
+
     def json_writer(self, kind: type, field: Field) -> Callable[[Any], str]:
         """`stored_scalar` and then `json_text`, the quickest way for values of that Python type."""
         if kind is str:

@@ -45,7 +45,7 @@ def _credential() -> Any:
 
 
 @contextmanager
-def connected(uri: str, failure: str) -> Iterator[tuple["CosmosClient", str]]:
+def connected(uri: str, failure: str, **options: Any) -> Iterator[tuple["CosmosClient", str]]:
     """A client and the database's name. The SDK's errors, also from inside the block, become
     "`failure`: why"."""
     endpoint, name = _address(uri)
@@ -56,10 +56,15 @@ def connected(uri: str, failure: str) -> Iterator[tuple["CosmosClient", str]]:
         raise InputError("Cosmos DB needs its SDK. Run: pip install azure-cosmos") from None
     try:
         # Only the address that was given is used, which also suits an emulator behind a port.
-        with CosmosClient(endpoint, _credential(), enable_endpoint_discovery=False) as client:
+        with CosmosClient(
+            endpoint, _credential(), enable_endpoint_discovery=False, **options
+        ) as client:
             yield client, name
     except binascii.Error:
         raise InputError(f"{failure}: COSMOS_KEY is not an account's key.") from None
     except AzureError as error:
-        problem = " ".join(str(error).split("\n")[:2])[:300]
-        raise InputError(f"{failure}: {problem}") from None
+        raise InputError(f"{failure}: {problem_in(error)}") from None
+
+
+def problem_in(error: Exception) -> str:
+    return " ".join(str(error).split("\n")[:2])[:300]

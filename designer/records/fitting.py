@@ -209,12 +209,14 @@ class Fitter:
         [checked] = self._checked([int(value) if type(value) is Int64 else value], name, field)
         return Int64(checked) if name == "long" and field.types[1:] else checked
 
-    def _untyped(self, value: Any, field: Field | None = None) -> Any:
+    def _untyped(self, value: Any, field: Field | None = None, depth: int = 0) -> Any:
+        if depth > limits.JSON_NESTING:
+            raise Unfit(f"is nested more than {limits.JSON_NESTING} levels deep")
         if isinstance(value, dict):
             self._check_names(value)
-            return {name: self._untyped(one) for name, one in value.items()}
+            return {name: self._untyped(one, None, depth + 1) for name, one in value.items()}
         if isinstance(value, list):
-            return list(map(self._untyped, value))
+            return [self._untyped(one, None, depth + 1) for one in value]
         if field and field.enum and value not in field.enum:
             raise Unfit("is not one of the allowed values")
         kind = _kind_of(value)

@@ -18,8 +18,8 @@ from designer.design.fields import Field
 
 _TAG, _NUMBER = Struct("<i").pack, Struct("<q").pack
 # The ranks by which MongoDB sorts types, which its hash takes in.
-_END, _NUMBERS, _ARRAY = _TAG(0), _TAG(10), _TAG(25)
-_RANKS = (type(None), 5), (str, 15), (bytes, 30), (bson.ObjectId, 35), (bool, 40), (datetime, 45)
+_END, _NUMBERS, _TEXT, _ARRAY = _TAG(0), _TAG(10), _TAG(15), _TAG(25)
+_RANKS = (type(None), 5), (bytes, 30), (bson.ObjectId, 35), (bool, 40), (datetime, 45)
 # Around the value in a BSON document whose one field has no name.
 _VALUE = slice(6, -1)
 
@@ -47,9 +47,13 @@ def _member(numbered: tuple[int, Any]) -> bytes:
     name = b"%d\0" % position
     if isinstance(value, int) and not isinstance(value, bool):
         return _NUMBERS + name + _NUMBER(value)
+    if isinstance(value, str):
+        text = value.encode()
+        return _TEXT + name + _TAG(len(text) + 1) + text + b"\0"
     if isinstance(value, float | Decimal):
-        value = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    elif isinstance(value, UUID):
+        digits = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        return _member((position, digits))
+    if isinstance(value, UUID):
         value = bson.Binary.from_uuid(value)
     rank = next((rank for kind, rank in _RANKS if isinstance(value, kind)), None)
     if rank is None:

@@ -7,6 +7,7 @@ from designer.importers.sql.context import NOT_UNDERSTOOD, UNREAD, Context, exce
 from designer.importers.sql.dialects import Dialect
 from designer.importers.sql.tokens import Unreadable
 
+CHANGES_ROWS = "Statements whose effect on the rows is not counted"
 _NO_PART_OF_A_DESIGN = (
     "sequence|extension|role|user|group|login|policy|publication|subscription|server|statistics"
     "|function|procedure|proc|routine|trigger|event|rule|view|package|synonym|aggregate|operator"
@@ -63,8 +64,7 @@ class Effects:
         """Raises Unreadable unless the statement is known to leave every table as it is."""
         text, place, _ = context.statement
         if _CHANGES_ROWS.match(text):
-            topic = "Statements whose effect on the rows is not counted"
-            context.report.note("ignored", topic, place, opening(text))
+            context.report.note("ignored", CHANGES_ROWS, place, opening(text))
             _report(context, _CHANGE, "it stands inside another statement", in_strings=False)
         elif _SELECT_INTO.match(text):
             raise Unreadable("its columns come from a query")

@@ -71,13 +71,19 @@ class Loader:
             options = tokenize(text[values.end() :], context.dialect)
             self._format = CopyFormat(options) if options else None
             return True
-        self.count += self._target[1].add_inserted(text, values.end(), context.dialect)
+        self._take_inserted(self._target[1], context, text, values.end())
         return True
 
-    def add_copied(self, lines: str) -> None:
+    def add_copied(self, context: Context) -> None:
         if self._target:
-            lines = self._format.as_dumped(lines) if self._format else lines
-            self.count += self._target[1].add_copied(lines)
+            self._take_copied(self._target[1], context, self._format)
+
+    def _take_inserted(self, rows: TableRows, context: Context, text: str, start: int) -> None:
+        self.count += rows.add_inserted(text, start, context.dialect)
+
+    def _take_copied(self, rows: TableRows, context: Context, options: CopyFormat | None) -> None:
+        lines = context.statement.text
+        self.count += rows.add_copied(options.as_dumped(lines) if options else lines)
 
     def forget_target(self) -> None:
         """The next rows may be for another table, or other columns, of the same names."""

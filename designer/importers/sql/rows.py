@@ -85,7 +85,7 @@ class TableRows:
 
     def add_inserted(self, text: str, start: int, dialect: Dialect) -> int:
         """The bracketed rows that follow VALUES. Returns how many."""
-        row_pattern, value_pattern = _patterns(dialect)
+        row_pattern, value_pattern = row_patterns(dialect)
         usual = _only_flags(dialect, frozenset(self.flags)) if self.flags else None
         before = self.count
         while row := row_pattern.match(text, start):
@@ -129,7 +129,9 @@ def _only_flags(dialect: Dialect, positions: frozenset[int]) -> re.Pattern[str]:
 
 
 @cache
-def _patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def row_patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For the next bracketed row, and for the next value inside one."""
+
     def string(level: int) -> str:
         return dialect.string.replace("tag", f"tag{level}")
 

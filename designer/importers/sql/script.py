@@ -63,15 +63,19 @@ _READERS: dict[tuple[str, str], Callable[[Context, Cursor], None]] = {
 _DEFINING = ("CREATE", "ALTER", "DROP", "COMMENT")
 _BEFORE_A_STATEMENT = ("BEGIN", "THEN", "ELSE", "LOOP")
 _MOST_WAITING = 50_000
+UNCLOSED = "a quote, comment or block of rows is still open at the file's end"
+INCLUDED = "Files that the script includes (import them with it)"
 
 
 class Script:
     """Every SQL file of one import. `dialect` is the one that the user names."""
 
-    def __init__(self, report: Report, dialect: str | None = None) -> None:
+    def __init__(
+        self, report: Report, dialect: str | None = None, loader: Loader | None = None
+    ) -> None:
         self.report = report
         self.catalog = SqlCatalog()
-        self.loader = Loader()
+        self.loader = loader or Loader()
         self._effects = Effects()
         self._chosen = DIALECTS[dialect] if dialect else None
         self._marks: dict[int, frozenset[str]] = {}
@@ -83,7 +87,7 @@ class Script:
     def survey(self, start: str) -> frozenset[str]:
         """Lets the start of a file have its say in the import's dialect."""
         if hash(start) not in self._marks and not self._chosen:
-            self._marks[hash(start)] = marks_in(start)
+            self._marks[hash(start)] = marks_in(start.replace("\r\n", "\n"))
             self._all_marks |= self._marks[hash(start)]
         return self._marks.get(hash(start), frozenset())
 
@@ -139,12 +143,11 @@ class Script:
     def _dispatch(self, context: Context) -> None:
         text, place, kind = context.statement
         if kind == "rows":
-            self.loader.add_copied(text)
+            self.loader.add_copied(context)
         elif kind == "unclosed":
-            raise Unreadable("a quote, comment or block of rows is still open at the file's end")
+            raise Unreadable(UNCLOSED)
         elif kind == "include":
-            topic = "Files that the script includes (import them with it)"
-            self.report.note("skipped", topic, place, excerpt(text))
+            self.report.note("skipped", INCLUDED, place, excerpt(text))
         elif kind == "undoing":
             self.report.note("ignored", "Parts that undo a migration", place, excerpt(text))
         elif kind == "plain" and _LOADS.match(text):

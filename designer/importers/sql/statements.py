@@ -18,15 +18,15 @@ _FRESH = (
 )
 _FRESH_IN_TSQL = r"(?:INSERT|EXEC|EXECUTE|USE|PRINT|IF(?!\s+(?:NOT\s+)?EXISTS\s+[^\s(]))\s"
 _COPY = re.compile(r"COPY\s[\s\S]*?\sFROM\s+stdin\b", re.I)
-_END_OF_ROWS = re.compile(r"\n\\\.[ \t]*(?=\n|\Z)")
+_END_OF_ROWS = re.compile(r"\n\\\.[ \t\r]*(?=\n|\Z)")
 _DELIMITER = re.compile(r"DELIMITER[ \t]+(\S{1,20})[^\n]*", re.I)
-_PASTED_ALONG = rf"```\w*+(?=\n|\Z)|{COLOUR_CODE}"  # the first is a Markdown fence
+_PASTED_ALONG = rf"```\w*+(?=\r?\n|\Z)|{COLOUR_CODE}"  # the first is a Markdown fence
 # The comments with which goose, dbmate, sql-migrate, tern, MyBatis, Play and others divide a
 # migration. A bare "-- Down" counts only after an "-- Up".
 _PART = (
     r"(?i:(?:#[ \t]*+)?--++[ \t]*+(?:"
     r"(?:(?:\+\w++|rambler)[ \t]++|migrate:|!)(?P<part>up|down)s?\b[^\n]*+"
-    r"|(?P<bare>up|down)(?:[ \t]migration)?[ \t-]*+(?=\n|\Z)"
+    r"|(?P<bare>up|down)(?:[ \t]migration)?[ \t\r-]*+(?=\n|\Z)"
     r"|(?P<undo>//[ \t]*+@UNDO|create above / drop below)[^\n]*+))"
 )
 _PART_LINE = re.compile(_PART)
@@ -62,7 +62,7 @@ class _Patterns(NamedTuple):
 @lru_cache(maxsize=32)
 def _patterns(dialect: Dialect, delimiter: str) -> _Patterns:
     opaque = f"{dialect.comment}|{dialect.string}|{dialect.quoted}"
-    batch_end = rf"[ \t]*+(?:{dialect.batch_end})(?:\n|\Z)"
+    batch_end = rf"[ \t]*+(?:{dialect.batch_end})\r?(?:\n|\Z)"
     # Scripts for SQL Server and from Oracle's DBMS_METADATA need no semicolons.
     fresh = f"{_FRESH}|{_FRESH_IN_TSQL}" if dialect is SQLSERVER else _FRESH
     spaces = r"\s" if dialect is SQLSERVER else r"\n"

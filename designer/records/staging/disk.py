@@ -37,18 +37,18 @@ class DiskData(Data):
         links: dict[str, LinkTable],
     ) -> None:
         self.graph, self._run, self._tables, self._links = graph, database.execute, tables, links
-        self._allowed = float("inf")
+        self.allowed = float("inf")
         # For each entity, the rows last asked for and their cells.
         self._fetched: dict[str, tuple[Sequence[int], dict[str, Sequence[Any]]]] = {}
 
     def allow(self, size: float) -> None:
         """Starts a batch, which may take about that many bytes of memory."""
-        self._allowed = size
+        self.allowed = size
         self._fetched.clear()
 
     def _spend(self, values: int, characters: float = 0) -> None:
-        self._allowed -= values * _VALUE_BYTES + characters * _CHARACTER_BYTES
-        if self._allowed < 0:
+        self.allowed -= values * _VALUE_BYTES + characters * _CHARACTER_BYTES
+        if self.allowed < 0:
             raise TooHeavy
 
     def rows(self, entity: str) -> Sequence[int]:
@@ -63,6 +63,10 @@ class DiskData(Data):
         query = f"SELECT {columns} FROM {_EACH} CROSS JOIN {table.name} e ON e.row = j.value"
         return self._run(query, [_json(rows)]).fetchall()
 
+    def _length(self, table: RecordTable, columns: list[Column], rows: Sequence[int]) -> int:
+        totals = ", ".join(f"total(length(e.{column.name}))" for column in columns)
+        return int(sum(self._select(table, totals, rows)[0])) if columns else 0
+
     def _cells(self, table: RecordTable, name: str, rows: Sequence[int]) -> Sequence[Any]:
         """One query gets all of a batch's narrow columns, since most will be asked for."""
         if name == "row" or not rows:
@@ -72,7 +76,10 @@ class DiskData(Data):
             narrow = [c for c in table.stored if c.name != "row" and not c.is_wide]
             parents = (self._links[up.name] for up in self.graph.owners[entity])
             names = [c.name for c in narrow] + [p.ends["parents"] for p in parents if p.inline]
-            self._spend(len(rows) * len(names), len(rows) * sum(c.widest for c in narrow) / 2)
+            characters = len(rows) * sum(column.widest for column in narrow)
+            if characters * _CHARACTER_BYTES > self.allowed / 4:
+                characters = self._length(table, [c for c in narrow if c.widest], rows)
+            self._spend(len(rows) * len(names), characters)
             found = self._select(table, ", ".join(f"e.{name}" for name in names), rows)
             self._fetched[entity] = rows, dict(zip(names, zip(*found, strict=True), strict=True))
         return self._fetched[entity][1][name]
@@ -80,8 +87,7 @@ class DiskData(Data):
     def _column(self, table: RecordTable, column: Column, rows: Sequence[int]) -> list[Any]:
         if not column.is_wide:
             return column.values(self._cells(table, column.name, rows))
-        [(length,)] = self._select(table, f"total(length(e.{column.name}))", rows)
-        self._spend(len(rows), length)
+        self._spend(len(rows), self._length(table, [column], rows))
         return column.values([cell for (cell,) in self._select(table, f"e.{column.name}", rows)])
 
     def values(self, entity: str, field: FieldKey, rows: Sequence[int]) -> list[Any]:
@@ -143,11 +149,11 @@ class DiskData(Data):
         self, hop: Hop, rows: Sequence[int], order: str, most: int | None
     ) -> list[Sequence[int]]:
         # One more than memory allows is enough to know that it is too many.
-        limit = int(min(most or 2**62, self._allowed / _VALUE_BYTES + 1))
+        limit = int(min(most or 2**62, self.allowed / _VALUE_BYTES + 1))
         across = self._across(hop, "j.value")
         each = f"SELECT e.row AS other FROM {across} ORDER BY {order} LIMIT {limit}"
         query = f"SELECT (SELECT json_group_array(other) FROM ({each})) FROM {_EACH}"
-        texts, room = [], self._allowed / _VALUE_BYTES
+        texts, room = [], self.allowed / _VALUE_BYTES
         for (text,) in self._run(query, [_json(rows)]):
             texts.append(text)
             if (room := room - text.count(",") - 1) < 0:

@@ -273,7 +273,8 @@ class Staging:
         tally.left_out += len(faults)
         for position, (reason, example) in sorted(faults.items()):
             place, row = rows.origin(position)
-            start = {name: row[name] for name in list(row)[:1]}
+            named = [] if example else [name for name in row if quoted(name) in reason]
+            start = {name: row[name] for name in [*list(row)[:1], *named]}
             example = ", ".join(dict.fromkeys(filter(None, [shown(start), example])))
             self.misfits.add(subject, reason, row, place=place, example=example)
 

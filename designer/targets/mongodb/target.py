@@ -82,6 +82,9 @@ class MongoDB(Target):
     logical_scalar = staticmethod(values.logical_scalar)
     json_text = staticmethod(values.json_text)
 
+    def size_of(self, document: dict[str, Any]) -> int:
+        return len(values.bson_bytes(document))
+
     def json_writer(self, kind: type, field: Field) -> Callable[[Any], str]:
         return values.JSON_WRITERS.get(kind) or super().json_writer(kind, field)
 

@@ -9,12 +9,13 @@ from math import isfinite
 from typing import Any
 from uuid import UUID
 
-from bson import Decimal128, Int64, ObjectId
+from bson import CodecOptions, Decimal128, Int64, ObjectId, UuidRepresentation, encode
 
 from designer.design.fields import Field
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXPONENT_BIAS = 6176
+_CODEC: CodecOptions[Any] = CodecOptions(uuid_representation=UuidRepresentation.STANDARD)
 
 
 def stored_scalar(value: Any, field: Field) -> Any:
@@ -39,6 +40,10 @@ def _decimal128(value: Decimal) -> Decimal128:
         return Decimal128(value)
     bits = text.startswith("-") << 127 | (_EXPONENT_BIAS - len(fraction)) << 113 | int(digits)
     return Decimal128.from_bid(bits.to_bytes(16, "little"))
+
+
+def bson_bytes(document: dict[str, Any]) -> bytes:
+    return encode(document, codec_options=_CODEC)
 
 
 def _date_text(value: datetime) -> str:

@@ -1,0 +1,1 @@
+"""Where finished documents go. `base.py` says what each must do."""
