@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from tempfile import TemporaryFile
-from typing import Any, NamedTuple
+from typing import Any
 
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node

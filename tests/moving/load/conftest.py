@@ -78,7 +78,8 @@ def shop(bench):
         CREATE TABLE tags (name text PRIMARY KEY);
         CREATE TABLE order_tags (order_id int REFERENCES orders, tag text REFERENCES tags,
           PRIMARY KEY (order_id, tag));
-        CREATE TABLE visits (customer_id int NOT NULL REFERENCES customers, at timestamptz NOT NULL);
+        CREATE TABLE visits (customer_id int NOT NULL REFERENCES customers,
+          at timestamptz NOT NULL);
 INSERT INTO customers VALUES (1, 'ann@example.org');
 INSERT INTO customers VALUES (2, 'bo@example.org');
 INSERT INTO orders VALUES (10, 1, '2024-01-01 10:00:00+00');

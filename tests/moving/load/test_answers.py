@@ -61,8 +61,8 @@ CHINOOK = [
         WHERE CustomerId = ? ORDER BY InvoiceDate DESC LIMIT 3""",
     ),
     (
-        read("track", "Track", ["Name", "Composer", "Bytes"], along("playlistTrack", ["PlaylistId"]),
-             along("trackAlbum", ["Title"])),
+        read("track", "Track", ["Name", "Composer", "Bytes"],
+             along("playlistTrack", ["PlaylistId"]), along("trackAlbum", ["Title"])),
         "SELECT TrackId FROM Track",
         """SELECT Name, Composer, Bytes, PlaylistId, Title FROM Track JOIN Album USING (AlbumId)
         LEFT JOIN PlaylistTrack USING (TrackId) WHERE TrackId = ?""",
@@ -105,7 +105,8 @@ NORTHWIND = [
         WHERE CustomerID = ? ORDER BY OrderID DESC LIMIT 3""",
     ),
     (
-        read("category", "Category", ["CategoryName", "Picture"], along("productCategory", [], count=True)),
+        read("category", "Category", ["CategoryName", "Picture"],
+             along("productCategory", [], count=True)),
         "SELECT CategoryID FROM Categories",
         """SELECT CategoryName, Picture, count(*) FROM Categories JOIN Products USING (CategoryID)
         WHERE CategoryID = ?""",
@@ -135,7 +136,8 @@ def chinook(bench, is_whole):
         """DELETE FROM Invoice WHERE CustomerId > 2;
         DELETE FROM InvoiceLine WHERE InvoiceId NOT IN (SELECT InvoiceId FROM Invoice);
         DELETE FROM Track WHERE TrackId NOT IN (SELECT TrackId FROM InvoiceLine);
-        DELETE FROM PlaylistTrack WHERE TrackId NOT IN (SELECT TrackId FROM Track) OR PlaylistId < 9;
+        DELETE FROM PlaylistTrack WHERE TrackId NOT IN (SELECT TrackId FROM Track)
+          OR PlaylistId < 9;
         DELETE FROM Album WHERE AlbumId NOT IN (SELECT AlbumId FROM Track);
         DELETE FROM Artist WHERE ArtistId NOT IN (SELECT ArtistId FROM Album);
         DELETE FROM Customer WHERE CustomerId > 2"""

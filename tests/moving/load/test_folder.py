@@ -139,7 +139,7 @@ def test_misfits_stop_it_until_it_is_told_where_to_write_them(bench, shop):
         ("orderTags", "its Order was left out"): 1,
         ("orderTags", "refers to a Tag that is not there"): 1,
     }
-    assert "dump.sql, line 29: id = 3" in report["misfits"][1]["examples"][0]
+    assert "dump.sql, line 30: id = 3" in report["misfits"][1]["examples"][0]
     assert "not a file of rejected rows" in bench.refusal(shop, "--rejects", shop)
     rejects = bench.out / "rejects.jsonl"
     for status in ("loaded", "unchanged"):
@@ -160,7 +160,8 @@ def test_misfits_stop_it_until_it_is_told_where_to_write_them(bench, shop):
 
 def test_a_row_that_can_do_without_its_parent_is_kept(bench):
     source = bench.infer(
-        "CREATE TABLE staff (code varchar(5) PRIMARY KEY, boss varchar(5) REFERENCES staff (code)) ENGINE=InnoDB;"
+        "CREATE TABLE staff (code varchar(5) PRIMARY KEY, boss varchar(5) REFERENCES staff (code))"
+        " ENGINE=InnoDB;"
         "INSERT INTO staff VALUES ('ann', NULL), ('bo', 'ANN '), ('cy', 'gone');"
     )
     [misfit] = bench.load(source, "--rejects", bench.folder / "no.jsonl")["misfits"]
@@ -211,7 +212,8 @@ def test_answers_that_reshape_the_design_keep_its_sources(bench):
           price_eur int, price_usd int, price_gbp int, price_nok int);
         CREATE TABLE owners (id int PRIMARY KEY, address_id int REFERENCES addresses);
         INSERT INTO addresses VALUES (1, 'Oslo'), (2, 'Rome'), (3, 'Nowhere');
-        INSERT INTO shops VALUES (7, 1, 10, 11, 9, 100); INSERT INTO owners VALUES (8, 2), (9, NULL);"""
+        INSERT INTO shops VALUES (7, 1, 10, 11, 9, 100);
+        INSERT INTO owners VALUES (8, 2), (9, NULL);"""
     )
     where = [{"field": f"price_{unit}"} for unit in ("eur", "usd", "gbp", "nok")]
     reads = [

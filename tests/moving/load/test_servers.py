@@ -37,8 +37,9 @@ def kill_at(monkeypatch, number, *methods):
     """From that call on, none of the methods does anything more."""
     calls = count(1)
     for owner, name in methods:
+        method = getattr(owner, name)
 
-        def dying(*arguments, real=getattr(owner, name), **options):
+        def dying(*arguments, real=method, **options):
             if next(calls) >= number:
                 raise Killed
             return real(*arguments, **options)

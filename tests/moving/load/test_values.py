@@ -16,6 +16,7 @@ from tests.support.programs import program
 
 TEXT = 'it\'s \\ "q"\t\r\n\\N; -- ünï 😀 '
 BYTES = bytes(range(256))
+LONGEST = "-12345678901234567890.12345678901234"
 KEY = UUID(int=2**100)
 
 
@@ -41,24 +42,28 @@ LITERALS = {
         ("bytea", r"'a\000\\'", b"a\0\\"),
         ("bytea", "decode('00ff', 'hex')", b"\0\xff"),
         ("int[]", "ARRAY[1, -2]", [1, -2]),
-        ("numeric", "-12345678901234567890.12345678901234", number("-12345678901234567890.12345678901234")),
+        ("numeric", LONGEST, number(LONGEST)),
         ("timestamp", "TIMESTAMP '1962/2/18 7:05'", day(1962, 2, 18, 7, 5)),
         ("timestamptz", "'1900-01-01 00:00:00+00:53:28'", day(1899, 12, 31, 23, 6, 32)),
         ("int DEFAULT 7", "DEFAULT", 7),
-        ("jsonb", """'{"a": 0.1000000000000000000001, "b": [1.5]}'""", {"a": number("0.1000000000000000000001"), "b": [1.5]}),
+        ("jsonb", """'{"a": 0.1000000000000000000001, "b": [1.5]}'""",
+         {"a": number("0.1000000000000000000001"), "b": [1.5]}),
     ],
     "mysql": [
         ("text", r'"a\0\Z\%\'""b"', "a\0\x1a\\%'\"b"),
         ("bit(1)", "b'1'", True),
         ("blob", "X'00FF'", b"\0\xff"),
         ("set('a','b')", "'a,b'", ["a", "b"]),
-        ("point", "ST_GeomFromText('POINT(1.5 2)', 4326)", {"type": "Point", "coordinates": [1.5, 2]}),
+        ("point", "ST_GeomFromText('POINT(1.5 2)', 4326)",
+         {"type": "Point", "coordinates": [1.5, 2]}),
     ],
     "sqlserver": [
         ("nvarchar(9)", "N'a''b' + NCHAR(10) + N'c'", "a'b\nc"),
-        ("datetime", "CAST(N'2009-01-02T03:04:05.123' AS DateTime)", day(2009, 1, 2, 3, 4, 5, 123000)),
+        ("datetime", "CAST(N'2009-01-02T03:04:05.123' AS DateTime)",
+         day(2009, 1, 2, 3, 4, 5, 123000)),
         ("datetime", "CAST(0x00009CEF00A25634 AS DateTime)", day(2009, 12, 30, 9, 51, 3)),
-        ("datetimeoffset", "N'2020-06-01 12:00:00.1230000 +02:00'", day(2020, 6, 1, 10, 0, 0, 123000)),
+        ("datetimeoffset", "N'2020-06-01 12:00:00.1230000 +02:00'",
+         day(2020, 6, 1, 10, 0, 0, 123000)),
         ("datetime", "'Jul  4 1996  1:00PM'", day(1996, 7, 4, 13)),
         ("money", "CAST(14.5000 AS Decimal(19, 4))", number("14.5000")),
         ("uniqueidentifier", f"N'{str(KEY).upper()}'", KEY),
@@ -66,7 +71,8 @@ LITERALS = {
     "oracle": [
         ("date", "TO_DATE('17-06-2003', 'dd-MM-yyyy')", day(2003, 6, 17)),
         ("date", "to_date('17-JUN-87','DD-MON-RR')", day(1987, 6, 17)),
-        ("timestamp", "to_timestamp('01-FEB-03 01.02.03.500000000 PM','DD-MON-RR HH.MI.SSXFF AM')", day(2003, 2, 1, 13, 2, 3, 500000)),
+        ("timestamp", "to_timestamp('01-FEB-03 01.02.03.500000000 PM','DD-MON-RR HH.MI.SSXFF AM')",
+         day(2003, 2, 1, 13, 2, 3, 500000)),
         ("varchar2(9)", "''", None),
         ("varchar2(9)", "q'[it's]'", "it's"),
         ("raw(2)", "HEXTORAW('00FF')", b"\0\xff"),
@@ -108,7 +114,8 @@ def test_each_dialects_literals(bench, dialect):
     ],
 )
 def test_a_value_that_would_change_is_a_misfit(bench, kind, literal, reason):
-    script = f"CREATE TABLE things (id serial PRIMARY KEY, v {kind}); INSERT INTO things (v) VALUES ({literal}), (NULL);"
+    script = f"CREATE TABLE things (id serial PRIMARY KEY, v {kind});"
+    script += f"INSERT INTO things (v) VALUES ({literal}), (NULL);"
     [misfit] = bench.load(bench.infer(script), status=1)["misfits"]
     assert (reason in misfit["reason"], misfit["count"]) == (True, 1), misfit
 
@@ -116,7 +123,8 @@ def test_a_value_that_would_change_is_a_misfit(bench, kind, literal, reason):
 def test_times_without_a_zone_are_in_the_one_that_is_named(bench):
     source = bench.infer(
         "CREATE TABLE things (id serial PRIMARY KEY, a timestamp, b timestamptz, c date);"
-        "INSERT INTO things (a, b, c) VALUES ('2024-07-01 12:00:00.123456', '2024-07-01 12:00-04', '2024-07-01');"
+        "INSERT INTO things (a, b, c) VALUES "
+        "('2024-07-01 12:00:00.123456', '2024-07-01 12:00-04', '2024-07-01');"
     )
     report = bench.load(source, "--timezone", "Europe/Oslo")
     times = {"a": day(2024, 7, 1, 10, 0, 0, 123000), "b": day(2024, 7, 1, 16), "c": day(2024, 7, 1)}
@@ -270,9 +278,10 @@ def test_mariadbs_dumps_with_raw_and_hexadecimal_bytes(bench):
 
 def test_a_sqlite_file_and_its_dump_give_the_same(bench):
     path = bench.folder / "things.db"
-    script = f"""CREATE TABLE things (id integer PRIMARY KEY, t text, b blob, n numeric, f real, at datetime);
-      INSERT INTO things VALUES ({2**63 - 1}, CAST(X'{TEXT.encode().hex()}' AS text), X'{BYTES.hex()}',
-      19.99, 0.1 + 0.2, '2020-01-01T05:00:00+05:00');"""
+    script = f"""CREATE TABLE things (id integer PRIMARY KEY, t text, b blob, n numeric,
+      f real, at datetime);
+      INSERT INTO things VALUES ({2**63 - 1}, CAST(X'{TEXT.encode().hex()}' AS text),
+      X'{BYTES.hex()}', 19.99, 0.1 + 0.2, '2020-01-01T05:00:00+05:00');"""
     subprocess.run([program("sqlite3"), path, script], check=True)
     source = bench.infer(subprocess.check_output([program("sqlite3"), path, ".dump"]))
     wanted = {name: IN_POSTGRESQL[name] for name in ("_id", "t", "b", "f")}

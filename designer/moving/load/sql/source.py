@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from designer.importers.report import Report
 from designer.importers.sources import Window
