@@ -3,12 +3,14 @@
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from bson import json_util
 
 from designer.advice import advise
 from designer.commands.arguments import add_design, add_json, print_json
+from designer.commands.sources import printable
 from designer.design.file import load_design
 from designer.errors import InputError
 from designer.moving.audit.connecting import opened
@@ -56,7 +58,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json(_data(report))
     else:
-        _print(report)
+        print(*map(printable, _lines(report)), sep="\n")
     return 0 if report.is_clean else 1
 
 
@@ -90,25 +92,24 @@ def _difference_data(difference: Difference) -> dict[str, Any]:
     }
 
 
-def _print(report: Report) -> None:
+def _lines(report: Report) -> Iterator[str]:
     for one in (*report.differences, report.busy):
         heading = f"{KINDS[one.code].title}: {one.place}".removesuffix(": ")
         if one.repaired:
-            print(f"{heading}: repaired in {counted(one.repaired, 'document')}")
+            yield f"{heading}: repaired in {counted(one.repaired, 'document')}"
         if not one.count:
             continue
         is_of_documents = one.examples[0].id is not None
         amount = f", in {counted(one.count, 'document')}" if is_of_documents else ""
-        print(f"{heading}{amount} [{one.code}]")
+        yield f"{heading}{amount} [{one.code}]"
         for document, problem in one.examples:
-            print(f"  {shown(document)}: {problem}" if is_of_documents else f"  {problem}")
+            yield f"  {shown(document)}: {problem}" if is_of_documents else f"  {problem}"
         if (more := one.count - len(one.examples)) > 0:
-            print(f"  … and {more:,} more")
-        print(f"  Fix: {one.fix}")
-    for note in report.notes:
-        print(note)
+            yield f"  … and {more:,} more"
+        yield f"  Fix: {one.fix}"
+    yield from report.notes
     left = sum(one.count > 0 for one in report.differences)
     verdict = f"{counted(left, 'kind')} of difference" if left else "no difference"
     is_repaired = any(one.repaired for one in report.differences)
     read = counted(sum(report.documents.values()), "document")
-    print(f"Read {read}: {verdict} from the design{' left' if is_repaired else ''}.")
+    yield f"Read {read}: {verdict} from the design{' left' if is_repaired else ''}."

@@ -62,7 +62,8 @@ def test_what_mongosh_prints():
 def test_each_version_of_extended_json(mode):
     options = json_util.JSONOptions(json_mode=mode, uuid_representation=4)
     values = [*PRINTED.values(), DatetimeMS(2**60), {"$price": 1}]
-    assert decoded(read_value(json_util.dumps(values, json_options=options), 0)[0]) == values
+    text = json_util.dumps({"a": values}, json_options=options)
+    assert decoded(read_value(text, 0)[0]) == {"a": values}
 
 
 @pytest.mark.parametrize("text", ["ObjectId('a1')", "new Date(2020, 0, 1)", "Date()", "LUUID('x')"])

@@ -5,6 +5,7 @@ from typing import Any
 from bson import json_util
 from bson.errors import BSONError
 
+from designer import limits
 from designer.design.fields import parse_date
 from designer.importers.documents.natives import EXACT_VALUES
 from designer.importers.documents.wrappers import unwrap
@@ -18,17 +19,27 @@ _NUMBERS = frozenset({"$numberInt", "$numberLong", "$numberDouble", "$numberDeci
 
 
 class Undecodable(Exception):
-    """A wrapper holds no value of its type. The message is its path."""
+    """A wrapper holds no value of its type, or a value nests too deep. The message is its path."""
 
 
-def decoded(value: Any, path: tuple[str, ...] = ()) -> Any:
+def decoded(document: dict[str, Any]) -> dict[str, Any]:
     """{"n": {"$numberLong": "7"}} → {"n": Int64(7)}."""
-    if type(value) is list:
-        return [decoded(one, path) if isinstance(one, dict | list) else one for one in value]
-    members = {
-        name: decoded(one, (*path, name)) if isinstance(one, dict | list) else one
+    return _members(document, (), 0)
+
+
+def _members(value: dict[str, Any], path: tuple[str, ...], depth: int) -> dict[str, Any]:
+    return {
+        name: _value(one, (*path, name), depth + 1) if isinstance(one, dict | list) else one
         for name, one in value.items()
     }
+
+
+def _value(value: Any, path: tuple[str, ...], depth: int) -> Any:
+    if depth > limits.JSON_NESTING:
+        raise Undecodable(path[0])
+    if type(value) is list:
+        return [_value(v, path, depth + 1) if isinstance(v, dict | list) else v for v in value]
+    members = _members(value, path, depth)
     if not any(name[:1] == "$" for name in members) or unwrap(members) is None:
         return members
     [(tag, content), *_] = members.items()

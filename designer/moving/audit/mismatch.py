@@ -31,13 +31,12 @@ class Mismatch:
         self._emptied: Counter[Check] = Counter()
         self._dangling: Counter[str] = Counter()
 
-    def _needed_in(self, node: Node) -> Iterator[str]:
+    def _needed_in(self, node: Node) -> Iterator[tuple[str, bool]]:
+        """The required names, each with whether its value is an original."""
         for slot in node.slots:
-            is_original = slot.role in _ORIGINAL and not (
-                slot.hop and self._reader.is_repeat(slot.hop)
-            )
-            if is_original and slot.required and slot.variant is None:
-                yield slot.name
+            if slot.required and slot.variant is None:
+                is_repeat = slot.hop is not None and self._reader.is_repeat(slot.hop)
+                yield slot.name, slot.role in _ORIGINAL and not is_repeat
 
     def sign(self, contents: Contents) -> str | None:
         """What shows that the document follows another layout, if anything does."""
@@ -53,8 +52,10 @@ class Mismatch:
         for record in contents.records:
             stored = record.stored
             self._filled.update(s for s in self._derived[record.node] if stored.get(s.name))
-            for name in self._needed[record.node]:
-                if name not in stored:
+            # A derived value may just have been lost, unless it may be there under another name.
+            is_odd = any(stray.unknown_to is record.node for stray in contents.strays)
+            for name, is_original in self._needed[record.node]:
+                if name not in stored and (is_original or is_odd):
                     sign = sign or f"it lacks {quoted(name)}"
         self._documents[collection.name] += 1
         if sign:
@@ -73,7 +74,7 @@ class Mismatch:
         if existing.isdisjoint(one.name for one in self._layout.collections):
             yield "", f"It has no {self._layout.target.collection_noun} of the design."
         for name, foreign in self._foreign.items():
-            if foreign > max(1, self._documents[name] / 2) or foreign == self._documents[name]:
+            if foreign > max(1, self._documents[name] / 2):
                 share = f"{foreign:,} of {counted(self._documents[name], 'document')}"
                 yield name, f"{share} in {name} have another shape. In one, {self._signs[name]}."
         for (_, place, slot), emptied in self._emptied.items():

@@ -82,6 +82,15 @@ def test_without_repair_it_only_reads(db, mongo_uri):
     assert any(one.get("readConcern", {}).get("level") == "snapshot" for one in requests.sent)
 
 
+def test_counts_under_another_name_are_not_added_as_zeros(db, run):
+    for name in ("posts", "notes"):
+        db.handle.command("collMod", name, validator={})
+    db.handle.posts.update_many({}, {"$rename": {"noteCount": "note_count"}})
+    db.handle.notes.delete_many({})
+    status, text = run(db.advice.design, "--repair")
+    assert (status, "it lacks “noteCount”" in text) == (2, True)
+
+
 def test_indexes_count_by_what_they_do(db, run):
     one, posts, notes = db.advice.design, db.handle.posts, db.handle.notes
     posts.drop_indexes()

@@ -230,10 +230,11 @@ def test_repeats_that_disagree_are_reported(tmp_path):
         {"_id": 2, "shelfId": 1, "tags": [{"_id": 1, "word": "A"}, {"_id": 2, "word": "b"}]},
         {"_id": 3, "notes": [{"_id": 9, "text": "only here"}]},
     ]
-    folder = written(tmp_path, posts=posts, shelves=[{"_id": 1, "postIds": [2, 3, 1]}])
+    folder = written(tmp_path, posts=posts, shelves=[{"_id": 1, "postIds": [2, 3, 1, 2]}])
     documents, reported = load(one, folder, one)
     assert documents["shelves"] == [{"_id": 1, "postIds": [2, 1]}]
     assert reported["has the same key as another, with other values"] == 2
+    assert reported["lists one Post twice, which is one link"] == 1
     assert reported["only the Shelf has the link, not the Post"] == 1
     assert reported["only the Post has the link, not the Note"] == 1
 
@@ -325,6 +326,10 @@ class TestFormsOfFile:
             [{"_id": 1001, "text": "a"}, {"_id": 1002, "text": "b"}],
             {},
         )
+
+    def test_a_value_nested_without_end_is_reported(self, tmp_path):
+        text = f'[{{"text": {"[" * 400}{"]" * 400}}}]'
+        assert self.loaded(tmp_path, text) == ([], {"“text” cannot be read": 1})
 
     def test_a_text_that_mongosh_cut_is_refused(self, tmp_path):
         with pytest.raises(InputError, match="left a value out"):

@@ -95,8 +95,13 @@ class Feeder:
         self._repeats.add(contents, place)
         for record in contents.records:
             self._record(record, place)
+        pairs: Counter[tuple[Hop, str]] = Counter()
         for link in contents.links:
             self._link(link, place)
+            pairs[pair := (link.hop, key_text(list(link.ends)))] += 1
+            if pairs[pair] > 1:
+                reason = f"lists one {link.hop.other} twice, which is one link"
+                self._report(link.hop.name, reason, _row(link), place, _WITHOUT)
 
     def _with_label(self, root: Node, document: Stored, label: str | None) -> tuple[Stored, bool]:
         """The key that a document stands under is its id, if the design has a field for that."""

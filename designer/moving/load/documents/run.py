@@ -77,7 +77,7 @@ def _misread(reader: Reader, batch: Batch) -> int:
     if (collection := collection_of(reader.layout, batch)) is None:
         return len(documents)
     try:
-        documents = decoded(documents) if batch.is_json else documents
+        documents = list(map(decoded, documents)) if batch.is_json else documents
     except Undecodable:
         return 0
     return sum(len(strays_of(reader.read(collection, one))) for one in documents)
