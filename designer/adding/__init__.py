@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from designer import edits
 from designer.adding.clashes import Clashes
+from designer.adding.completing import completed
 from designer.adding.differences import note_differences
 from designer.adding.matching import same_entities, same_relationships
 from designer.adding.merging import merged
@@ -30,17 +31,18 @@ class Added(NamedTuple):
 
 def add_to(existing: Design, imported: Imported, lay_out: LayOut) -> Added:
     """No name under which `existing` is stored, and no id, changes."""
+    existing, new, stored_alike, known_links, complete = completed(existing, imported)
     layout, notes = lay_out(existing), Notes(imported.report)
-    clashes = Clashes(layout, imported.design, notes)
+    clashes = Clashes(layout, new, notes)
     clashes.spare_type_field()
-    entities = same_entities(existing, clashes.imported)
-    for name, ours in entities.items():
-        clashes.rename_entity(name, ours)
-    links = same_relationships(layout, clashes.imported)
+    entities = same_entities(existing, clashes.imported, stored_alike)
+    clashes.name_as_ours(entities)
+    links = same_relationships(layout, clashes.imported) | known_links
     clashes.resolve(links)
-    note_differences(layout, clashes.imported, links, notes)
-    is_stated = imported.design.allow_unknown_fields or states_openness(imported.report)
-    both = merged(existing, clashes, links, keeps_openness=is_stated)
+    unmerged = {name: ours for name, ours in links.items() if name not in known_links}
+    note_differences(layout, clashes.imported, unmerged, notes, complete)
+    is_stated = new.allow_unknown_fields or states_openness(imported.report)
+    both = merged(existing, clashes, links, complete, keeps_openness=is_stated)
     both = edits.carried(existing, clashes.with_copies_spared(both)).design
     return Added(_with_homes_kept(existing, both, lay_out, notes), entities, links)
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from itertools import count
 
 from designer import edits
-from designer.adding.matching import plain
 from designer.adding.notes import Notes
 from designer.design.graph import Graph, every_field, identity_of
 from designer.design.identifiers import with_ids
@@ -13,6 +12,7 @@ from designer.design.operations import Include
 from designer.design.pins import own_obstacle, pinned_choice
 from designer.design.values import Toward, opposite
 from designer.importers.choosing import without
+from designer.importers.names import plain
 from designer.layout.model import Layout
 from designer.layout.names import Names, words
 from designer.layout.slots import Role
@@ -69,6 +69,21 @@ class Clashes:
         if name != to:
             self.notes.places["entity", to] = self.notes.places["entity", name]
             self._update(self._entity(name).id, name=to)
+
+    def name_as_ours(self, entities: dict[str, str]) -> None:
+        """`entities`: the design's name for each imported entity that it has."""
+        waiting = dict(entities)
+        names = {entity.name for entity in self.imported.entities}
+        for name in sorted(names & set(entities.values())):
+            if entities.get(name) != name:  # another one is stored where the design's is
+                free = _free(name, names | set(self.graph.entities))
+                self.rename_entity(name, free)
+                if name in waiting:
+                    waiting[free] = waiting.pop(name)
+                else:
+                    self.notes.renamed("entity", name, f"The entity {name} is added as {free}.")
+        for name, ours in waiting.items():
+            self.rename_entity(name, ours)
 
     def spare_type_field(self) -> None:
         names = [entity.name for entity in self.imported.entities]

@@ -21,10 +21,13 @@ _SETTINGS = {
 }  # fmt: skip
 
 
-def note_differences(layout: Layout, imported: Design, links: dict[str, str], notes: Notes) -> None:
+def note_differences(
+    layout: Layout, imported: Design, links: dict[str, str], notes: Notes, complete: set[str]
+) -> None:
+    """The `complete` entities have had their own notes."""
     graph = layout.graph
     for entity in imported.entities:
-        if entity.name in graph.entities:
+        if entity.name in graph.entities and entity.name not in complete:
             texts = (*_of_ids(graph, entity), *_of_fields(layout, entity))
             for text in (*texts, *_of_rules(graph, imported, entity, links)):
                 notes.kept("entity", entity.name, text)

@@ -5,19 +5,15 @@ from collections.abc import Callable
 from designer.design.graph import Hop
 from designer.design.model import Design, Relationship
 from designer.design.values import Toward
-from designer.importers.names import singular
+from designer.importers.names import plain, singular
 from designer.layout.model import Layout
 from designer.text import words
 
 
-def plain(name: str) -> str:
-    """ "Profile link" is "ProfileLink", and "post_id" is "postId"."""
-    return "".join(words(name)) or name
-
-
-def same_entities(existing: Design, imported: Design) -> dict[str, str]:
-    """The design's name for each imported entity that it has."""
-    found: dict[str, str] = {}
+def same_entities(existing: Design, imported: Design, known: dict[str, str]) -> dict[str, str]:
+    """The design's name for each imported entity that it has, with those already `known`."""
+    names = {entity.name for entity in imported.entities}
+    found = {name: ours for name, ours in known.items() if name in names}
     spellings: tuple[Callable[[str], str], ...] = (str, str.casefold, plain)
     for spelt in spellings:
         taken = set(found.values())

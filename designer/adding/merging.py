@@ -7,6 +7,7 @@ from designer.design.model import Design
 from designer.design.pins import copied_field
 from designer.importers.choosing import all_fields
 from designer.importers.draft import Data
+from designer.importers.merging.folding import take_unique_groups
 from designer.importers.names import UniqueNames
 from designer.importers.schemas.openness import OPEN, parts_of
 from designer.text import quoted
@@ -15,9 +16,17 @@ _GROUPS = ("entities", "relationships", "shapes")
 
 
 def merged(
-    existing: Design, clashes: Clashes, known: dict[str, str], *, keeps_openness: bool
+    existing: Design,
+    clashes: Clashes,
+    known: dict[str, str],
+    complete: set[str],
+    *,
+    keeps_openness: bool,
 ) -> Design:
-    """`known`: the design's name for each imported relationship that it has."""
+    """`known`: the design's name for each imported relationship that it has.
+
+    The `complete` entities take the import's unique groups too.
+    """
     data, new = _as_data(existing), _as_data(clashes.imported)
     _drop_ids([part for group in _GROUPS for part in new[group]])
     if not existing.entities:
@@ -31,6 +40,8 @@ def merged(
     for entity in new["entities"]:
         if entity["name"] in ours:
             _add_fields(ours[entity["name"]], entity, clashes)
+            if entity["name"] in complete:
+                take_unique_groups(ours[entity["name"]], entity, link_names)
         else:
             _add_entity(data, entity, link_names)
             _add_overrides(data, entity["name"], new, clashes)

@@ -37,6 +37,8 @@ from designer.text import quoted
 FORMAT = 2
 # The keyword under which an exported schema keeps what an import needs to rebuild the design.
 ANNOTATION = "x-nestwise"
+# What begins the comment that does so in exported Mongoose models.
+MONGOOSE_MARK = "@nestwise"
 
 
 class Variant(Part):
@@ -68,6 +70,7 @@ class Entity(Part):
     unique: tuple[Annotated[tuple[Name, ...], Key(min_length=1)], ...] = ()
     fields: tuple[Field, ...] = ()
     variants: Variants | None = None
+    observed: Flag = False  # its rules are only what documents showed
     source_table: TableName = ()
     source_indexes: tuple[SourceIndex, ...] | None = None  # None: not known
     partly_captured: Flag = False  # real traffic had calls on it that no operation stands for

@@ -97,6 +97,7 @@ class Property:
     required: bool
     description: str = ""
     slot: Slot | None = None
+    declared: Field | None = None  # inside a field, which no slot stands for
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -210,7 +211,9 @@ class Forms:
         field = as_array(field)
         if field.fields:
             members = tuple(
-                Property(f.name, self.value(f, f"{title} {f.name}"), f.required, f.description)
+                Property(
+                    f.name, self.value(f, f"{title} {f.name}"), f.required, f.description, None, f
+                )
                 for f in field.fields
             )
             is_open = allows_unknown(field.allow_unknown_fields, self.is_open)

@@ -30,7 +30,7 @@ Tables = Mapping[str, Mapping[str, int]]
 
 
 def with_expectations(design: Design, tables: Tables, report: Report) -> Design:
-    """Only for tables: documents show how they are nested already."""
+    """Only for tables and models: documents show how they are nested already."""
     guesser = _Guesser(Graph(design), tables)
     links = [guesser.bounded(one) if one.child in tables else one for one in design.relationships]
     for link, toward in product(links, get_args(Toward)):
@@ -73,7 +73,7 @@ class _Guesser:
     def _of_pairs(self, hop: Hop) -> Iterator[tuple[Basis, int | None]]:
         """A join table is named after the side that has the other, as `film_actor` is."""
         link, purposes = hop.relationship, self.purposes
-        if hop.other == hop.source:
+        if hop.other == hop.source or link.stored_as:
             return
         if purposes.is_lookup(hop.other):
             yield "list", FEW_EXPECTED
@@ -154,7 +154,8 @@ class _Guesser:
 
     def _claim(self, up: Hop) -> tuple[bool, ...]:
         is_named = is_named_after(up.source, up.other)
-        return is_named, self.purposes.is_event(up.other), *self.purposes.closeness(up)
+        is_home = up.relationship.stored_as == "embed"
+        return is_home, is_named, self.purposes.is_event(up.other), *self.purposes.closeness(up)
 
     def _are_lines(self, up: Hop, others: list[Hop]) -> bool:
         graph, purposes, link = self.graph, self.purposes, up.relationship

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from designer.design.file import design_from_data, to_data
 from designer.design.graph import Graph
 from designer.design.model import Design
+from designer.design.pins import ID_SIDES
 from designer.importers.draft import Data
 
 
@@ -44,7 +45,8 @@ def _leave_fields(graph: Graph, relationship: str, kept: dict[str, Data]) -> Non
         if holder is None:
             continue
         name = hop.relationship.side(toward).field
-        if name and hop.relationship.stored_as != "embed":
+        stored = hop.relationship.stored_as
+        if name and (stored is None or toward in ID_SIDES[stored]):
             identity = graph.identity(hop.other)
             value: Data = {"type": identity[0].type if len(identity) == 1 else "any"}
             if hop.relationship.copies or hop.relationship.fields:

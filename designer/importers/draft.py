@@ -1,7 +1,7 @@
 """The design that the importers fill in together."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from designer import limits
@@ -17,6 +17,9 @@ from designer.text import quoted, words
 # An element as the design file spells it. Importers revise these as they learn more, and the
 # design reader checks the whole once.
 Data = dict[str, Any]
+# How many records are taken to have a parent when they need not, and no data says.
+ASSUMED_SHARE = 0.9
+_PARTS = ("entities", "relationships", "shapes")
 
 
 @dataclass
@@ -35,6 +38,28 @@ class Draft:
     collection_names: UniqueNames = field(default_factory=UniqueNames)
     shape_names: UniqueNames = field(default_factory=UniqueNames)
 
+    @classmethod
+    def beside(cls, report: Report) -> "Draft":
+        """One of an import's several drafts, whose notes all go into that report."""
+        return cls(replace(report, origins={}))
+
+    @classmethod
+    def of(cls, data: Data, report: Report) -> "Draft":
+        """A design's elements, to be revised in place."""
+        entities, links, shapes = (
+            {one["name"]: one for one in data.get(key, ())} for key in _PARTS
+        )
+        draft = cls(report, entities, links, shapes, data.get("overrides", {}))
+        draft.allow_unknown_fields = data.get("allow_unknown_fields", False)
+        draft.shape_names = UniqueNames(shapes)
+        return draft
+
+    def parts(self) -> Data:
+        """As a design file holds them."""
+        groups = (self.entities, self.relationships, self.shapes)
+        listed = {key: list(group.values()) for key, group in zip(_PARTS, groups, strict=True)}
+        return listed | {"overrides": self.overrides}
+
     def add_entity(self, wishes: list[str], place: SourcePlace, origin: str) -> Data:
         if len(self.entities) >= limits.ENTITIES:
             raise too_many_entities(place)
@@ -47,6 +72,9 @@ class Draft:
         # A `unique` group names fields and relationships alike, so the two must differ.
         siblings = {field["name"] for field in self.entities[link["child"]]["fields"]}
         name = self.link_names.claim(f"{wish}Link" if wish in siblings else wish)
+        return self.keep_relationship(name, link, place, origin)
+
+    def keep_relationship(self, name: str, link: Data, place: SourcePlace, origin: str) -> Data:
         self.relationships[name] = {"name": name, **link}
         self.report.origins["relationship", name] = ImportNote(place, origin)
         return self.relationships[name]
@@ -73,10 +101,7 @@ class Draft:
                 "target": self.target,
                 "naming": self._naming(),
                 "allow_unknown_fields": self.allow_unknown_fields,
-                "shapes": list(self.shapes.values()),
-                "entities": list(self.entities.values()),
-                "relationships": list(self.relationships.values()),
-                "overrides": self.overrides,
+                **self.parts(),
             }
         )
 
@@ -108,6 +133,11 @@ def too_many_entities(place: SourcePlace) -> InputError:
 def rounded(figure: float) -> float:
     """Three significant digits: more would only make diffs between imports noisy."""
     return float(f"{figure:.3g}")
+
+
+def types_of(field: Data) -> list[str]:
+    types = field.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
 
 
 def widest(types: list[str]) -> list[str]:

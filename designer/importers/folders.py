@@ -12,16 +12,17 @@ from designer.importers.sql.migrations import plan_files
 from designer.importers.streams import Source
 
 SQL_SUFFIXES = (".sql", ".ddl", ".psql", ".pgsql")
+CODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".prisma")
 SUFFIXES = (
-    *SQL_SUFFIXES, ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".js", ".bson", ".archive",
-    ".agz", ".gz",
+    *SQL_SUFFIXES, *CODE_SUFFIXES, ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".bson",
+    ".archive", ".agz", ".gz",
 )  # fmt: skip
 NOT_READ = "Files that were not read"
 
 HIDDEN = re.compile(r"\.|(?:node_modules|__pycache__|__MACOSX)$")
 _PROSE = re.compile(r".*\.(?:md|rst)|(?:README|LICEN[SC]E)(?:\.txt)?", re.I)
 _SETTINGS = re.compile(
-    r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)?|manifest-(?:files|summary))\.json"
+    r"(?:package(?:-lock)?|composer|[tj]sconfig(?:\.\w+)*|manifest-(?:files|summary))\.json"
 )
 
 
@@ -75,6 +76,11 @@ def leave_out(name: str, reason: str, report: Report, verdict: Verdict = "skippe
     report.note(verdict, NOT_READ, SourcePlace(name), reason)
 
 
+def is_opened(source: Source) -> bool:
+    """Whether it may be read, if only as code that a model imports."""
+    return not source.folder or source.name.lower().endswith(SUFFIXES)
+
+
 def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:
     path = PurePath(source.name)
     inside = path.parts[len(PurePath(source.folder).parts) :]
@@ -85,7 +91,9 @@ def _why_not_opened(source: Source) -> tuple[str, Verdict] | None:
     if _PROSE.fullmatch(path.name):
         return "It is documentation.", "ignored"
     if not path.name.lower().endswith(SUFFIXES):
-        return "Its name does not end in .sql, .json, .bson, .yaml or the like.", "skipped"
+        return "Its name does not end in .sql, .json, .bson, .ts or the like.", "skipped"
+    if suffix(path.name) in CODE_SUFFIXES[1:]:
+        return "It declares no model.", "ignored"
     if isinstance(source.file, Path) and not source.file.is_file():
         return "It is a broken link, a pipe or a device.", "skipped"
     return None

@@ -19,7 +19,7 @@ Index = Mapping[str, Any]
 
 _LONGEST_TTL = 2_147_483_647
 _MOST_KEYS = 32
-_TOPIC = "Indexes that are not kept in full"
+LOST_INDEXES = "Indexes that are not kept in full"
 
 
 def keep_indexes(indexes: list[Index], entity: Data, place: SourcePlace, draft: Draft) -> None:
@@ -28,7 +28,7 @@ def keep_indexes(indexes: list[Index], entity: Data, place: SourcePlace, draft: 
     for index in indexes:
         if losses := list(_keep(index, entity, draft.override(entity["name"], "mongodb"))):
             name = quoted(str(index.get("name") or "_".join(index["key"])))
-            draft.report.note("skipped", _TOPIC, place, f"{name}: {'; '.join(losses)}.")
+            draft.report.note("skipped", LOST_INDEXES, place, f"{name}: {'; '.join(losses)}.")
 
 
 def record_indexes(indexes: list[Index], entity: Data, rule: IndexRule | None = None) -> None:

@@ -35,6 +35,11 @@ def entity_name(name: str) -> str:
     return "".join(word.capitalize() for word in singular_words(name))[:_LONGEST] or "Item"
 
 
+def plain(name: str) -> str:
+    """ "Profile link" is "ProfileLink", and "post_id" is "postId"."""
+    return "".join(words(name)) or name
+
+
 def link_name(*parts: str) -> str:
     """("Film", "original_language") → "filmOriginalLanguage"."""
     first, *rest = [word for part in parts for word in words(part)] or ["link"]

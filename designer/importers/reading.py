@@ -13,17 +13,20 @@ from designer.importers.documents.files import DocumentFiles
 from designer.importers.documents.offers import Wanted
 from designer.importers.documents.profile import PathBudget
 from designer.importers.draft import Data, Draft
-from designer.importers.folders import NOT_READ, files_to_read, leave_out
+from designer.importers.folders import NOT_READ, files_to_read, is_opened, leave_out
+from designer.importers.models.files import CodeFiles
 from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.names import printable
 from designer.importers.recognising import Kind, recognise_kind
 from designer.importers.report import Imported, ImportNote, SourcePlace
+from designer.importers.schemas.openness import settle_openness
 from designer.importers.sources import FileWindow
 from designer.importers.sql.entities import add_tables
 from designer.importers.sql.script import Script
 from designer.importers.stored import StoredCollection, add_empty, keep_settings
 from designer.importers.streams import NotImportable, Progress, Source, Stream, refuse_past
 from designer.importers.vectors import settle_offers
+from designer.importers.zips import unzipped
 
 # The larger readers load when first needed, since a SQL dump takes less time to read than they do.
 if TYPE_CHECKING:
@@ -73,17 +76,25 @@ class PendingImport:
         self._files = DocumentFiles(self.draft.report, self.budget)
         self._dumps = Dumps(self.draft.report, self.budget)
         self._decodings = Decodings()
+        self._code = CodeFiles(self.draft.report, self._decodings)
+        self._drafts: list[Draft] = []  # of the code
         self._schemas: SchemaReading | None = None
 
     def read(self, sources: list[Source], progress: Progress | None = None) -> None:
         """SQL waits until the start of every script has had its say in the dialect."""
         report = self.draft.report
-        chosen = list(files_to_read(sources, self.options.dialect, report))
-        chosen.sort(key=lambda source: not is_metadata(source.name))
-        if self.options.most_bytes is not None:
-            refuse_past(self.options.most_bytes, chosen)
+        most_bytes = self.options.most_bytes
         scripts: list[FileWindow] = []
         with ExitStack() as open_files:
+            sources = list(unzipped(sources, open_files, is_upload=most_bytes is not None))
+            if most_bytes is not None:
+                refuse_past(most_bytes, filter(is_opened, sources))
+            others = sources
+            if self.options.kind in (None, "models"):
+                others = self._code.take_from(sources)
+            self.names += [_design_name(sources[0])] if len(others) < len(sources) else []
+            chosen = list(files_to_read(others, self.options.dialect, report))
+            chosen.sort(key=lambda source: not is_metadata(source.name))
             for source in chosen:
                 stream = open_files.enter_context(Stream(source, progress))
                 try:
@@ -102,6 +113,19 @@ class PendingImport:
                     stream.close()
             for script in scripts:
                 self._sum_up(script, self._script.read(script))
+            self._read_models()
+
+    def _read_models(self) -> None:
+        code, report = self._code, self.draft.report
+        if code.using_mongoose:
+            from designer.importers.models.mongoose.reading import read_mongoose
+
+            read_mongoose(code, self._drafts, report)
+        if code.prisma:
+            from designer.importers.models.prisma.reading import read_prisma
+
+            read_prisma(code, self._drafts, report)
+        code.sum_up()
 
     def _read(self, source: Source, stream: Stream) -> FileWindow | None:
         """Reads a file, or gives it back if it is SQL."""
@@ -113,7 +137,9 @@ class PendingImport:
         stem = () if stream.name == PASTED else file_stem(stream.name)
         if kind == "sql":
             return window
-        if kind == "schema":
+        if kind == "models":
+            self._code.add(window)
+        elif kind == "schema":
             from designer.importers.schemas.files import SchemaReading
 
             self._schemas = self._schemas or SchemaReading(self.draft)
@@ -127,19 +153,14 @@ class PendingImport:
         self._decodings.add(window, self.draft.report)
 
     def finish(self) -> Imported:
-        draft = self.draft
-        add_tables(self._script, draft)
-        by_name = self._add_collections()
-        if self._schemas:
-            self._schemas.finish(by_name)
+        draft = self._merged()
         if not draft.entities:
             topics = sorted(draft.report.topics(), key=lambda topic: topic.title == NOT_READ)
             losses = [topic.notes[0] for topic in topics if topic.verdict == "skipped"]
             cause = f" {losses[0].place}: {losses[0].text}" if losses else ""
             cause += self._decodings.doubt()
-            raise InputError(f"Found no table, documents or schema to import.{cause}")
+            raise InputError(f"Found no table, documents, schema or model to import.{cause}")
         self._decodings.refuse_misread_names(draft)
-        settle_offers(draft, self.options.vectors)
         name = (
             printable(self.options.name or self._dumps.database or next(iter(self.names), ""))
             or "Imported"
@@ -147,6 +168,25 @@ class PendingImport:
         return Imported(
             with_expectations(draft.design(name), draft.tables, draft.report), draft.report
         )
+
+    def _merged(self) -> Draft:
+        """Each kind of source has a draft. The earlier in this list has the last word on rules."""
+        stored = self.draft
+        schemas, tables = Draft.beside(stored.report), Draft.beside(stored.report)
+        add_tables(self._script, tables)
+        by_name = self._add_collections()
+        if self._schemas:
+            self._schemas.finish(by_name, schemas)
+        settle_offers(stored, self.options.vectors)
+        drafts = [one for one in (*self._drafts, schemas, tables, stored) if one.entities]
+        draft, *others = drafts or [stored]
+        for other in others:
+            from designer.importers.merging.folding import fold
+
+            fold(draft, other)
+        if self._schemas or self._drafts:
+            settle_openness(draft)
+        return draft
 
     def _add_collections(self) -> dict[str, Data]:
         """The entities made, by the names of their collections."""
@@ -170,7 +210,8 @@ class PendingImport:
 def _design_name(source: Source) -> str:
     if source.name == PASTED:
         return "Imported"
-    return PurePath(source.folder).name or PurePath(source.name).name.split(".")[0]
+    folder = PurePath(source.folder).name.removesuffix(".zip")
+    return folder or PurePath(source.name).name.split(".")[0]
 
 
 def file_stem(path: str) -> tuple[str, ...]:

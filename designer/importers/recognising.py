@@ -7,11 +7,12 @@ from designer.errors import InputError
 from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.folders import SQL_SUFFIXES, suffix
+from designer.importers.models.files import declares_models
 from designer.importers.sources import Window
 from designer.importers.sql.recognition import looks_like_sql
 from designer.importers.streams import NotImportable
 
-Kind = Literal["sql", "documents", "schema"]
+Kind = Literal["sql", "documents", "schema", "models"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _SCHEMA_MARK = re.compile(
@@ -37,6 +38,8 @@ def recognise_kind(window: Window) -> Kind:
         return "schema" if is_schema else "documents"
     if text.startswith("{", start):
         return _kind_of_object(window, start)
+    if declares_models(text):
+        return "models"
     if is_schema_text(window):
         return "schema"
     if suffix(window.name) not in (".js", ".yaml", ".yml") and looks_like_sql(text):
@@ -47,7 +50,7 @@ def recognise_kind(window: Window) -> Kind:
         raise NotImportable(window.name, "is empty")
     raise NotImportable(
         window.name,
-        "does not look like SQL, JSON documents or a JSON Schema. "
+        "does not look like SQL, JSON documents, a JSON Schema or Mongoose or Prisma models. "
         "If it is one of these, say which kind",
     )
 

@@ -59,12 +59,14 @@ class VectorGuess(NamedTuple):
 @dataclass
 class Report:
     """`understood` has a line for each source; `origins` says where each entity and
-    relationship came from, by ("entity" or "relationship", name)."""
+    relationship came from, by ("entity" or "relationship", name). `values` counts those seen in
+    documents, by entity and path, to hold them to another source's rules. It is never shown."""
 
     understood: list[ImportNote] = field(default_factory=list)
     origins: dict[tuple[str, str], ImportNote] = field(default_factory=dict)
     enums: list[EnumGuess] = field(default_factory=list)
     vectors: dict[str, VectorGuess] = field(default_factory=dict)  # by label
+    values: dict[str, Counter[object]] = field(default_factory=dict, repr=False)
     _notes: dict[tuple[Verdict, str], dict[ImportNote, None]] = field(default_factory=dict)
     _unlisted: Counter[tuple[Verdict, str]] = field(default_factory=Counter)
 

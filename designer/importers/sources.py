@@ -143,6 +143,11 @@ class FileWindow(Window):
         self._decoder = codecs.getincrementaldecoder(encoding)(errors=errors)
 
 
+def unfenced(text: str) -> str:
+    """Text copied from a page may come in its code fence. Its lines keep their numbers."""
+    return re.sub(r"(?m)^```\w*$", "", text)
+
+
 def _telling_words(data: bytes) -> bytes:
     if b"\0" in data[:4096]:
         return data  # in UTF-16, any byte may be half of a character

@@ -3,9 +3,11 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
+from zipfile import BadZipFile
 
 from designer import stopping
 from designer.errors import InputError
@@ -94,11 +96,9 @@ class Stream:
             self._file.close()
 
     def _start(self) -> None:
-        try:
+        with self._reading():
             if self._raw.peek(2).startswith(_GZIP):
                 self._bytes = gzip.GzipFile(fileobj=self._raw)
-        except OSError as error:
-            raise self._unreadable(error) from None
         self.head = self._unread = self.read(_HEAD_BYTES)
 
     def refuse_other_formats(self) -> None:
@@ -110,11 +110,16 @@ class Stream:
         """Fewer bytes than asked for only at the end."""
         stopping.check()
         start, self._unread = self._unread[:size], self._unread[size:]
-        try:
+        with self._reading():
             return start + self._bytes.read(size - len(start))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except EOFError:
             raise InputError(f"{self.name} ends too early; it seems to be cut short.") from None
-        except (gzip.BadGzipFile, zlib.error):
+        except (gzip.BadGzipFile, BadZipFile, zlib.error):
             raise InputError(f"{self.name} is damaged, and cannot be unpacked.") from None
         except OSError as error:
             raise self._unreadable(error) from None

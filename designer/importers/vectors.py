@@ -7,7 +7,7 @@ from designer import limits
 from designer.design.values import Path, Similarity
 from designer.design.vectors import title_of
 from designer.importers.choosing import all_fields
-from designer.importers.draft import Data, Draft, rounded
+from designer.importers.draft import Data, Draft, rounded, types_of
 
 # Shorter arrays of one length are mostly something else, such as a value for each week or hour.
 FEWEST_DIMENSIONS = 64
@@ -23,7 +23,7 @@ def declared_vector(array: Data, title: object) -> Data | None:
     """For an array whose rules allow just what a vector's do. Nestwise's validators title one."""
     length, items = array.get("max_items"), array.get("items", {})
     is_plain = not any(items.get(key) for key in ("nullable", "unique", "enum"))
-    if not (is_plain and _types(items) == ["double"] and items.keys().isdisjoint(("min", "max"))):
+    if not (is_plain and types_of(items) == ["double"] and items.keys().isdisjoint(("min", "max"))):
         return None
     similarity = _TITLES.get(title) if isinstance(title, str) else None
     if length and length == array.get("min_items") and (similarity or is_likely_length(length)):
@@ -51,16 +51,11 @@ def settle_offers(draft: Draft, wanted: bool | frozenset[str]) -> None:
     offers = draft.report.vectors
     for label, guess in list(offers.items()):
         entity = draft.entities.get(guess.entity, {})
-        if all(_types(one) != ["array"] for one in _arrays_at(all_fields(entity), guess.path)):
+        if all(types_of(one) != ["array"] for one in _arrays_at(all_fields(entity), guess.path)):
             del offers[label]
         elif wanted if isinstance(wanted, bool) else label in wanted:
             make_vector(entity, guess.path, guess.dimensions)
             offers[label] = guess._replace(taken=True)
-
-
-def _types(field: Data) -> list[str]:
-    types = field.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
 
 
 def _arrays_at(fields: list[Data], path: Path) -> Iterator[Data]:
@@ -69,10 +64,10 @@ def _arrays_at(fields: list[Data], path: Path) -> Iterator[Data]:
             field = field["items"]
         if path[1:]:
             yield from _arrays_at(field.get("fields", []), path[1:])
-        elif _types(field) in (["vector"], ["any"]) or _holds_numbers(field):
+        elif types_of(field) in (["vector"], ["any"]) or _holds_numbers(field):
             yield field
 
 
 def _holds_numbers(field: Data) -> bool:
-    inner = _types(field.get("items", {}))
-    return _types(field) == ["array"] and bool(inner) and {"double", "int"}.issuperset(inner)
+    inner = types_of(field.get("items", {}))
+    return types_of(field) == ["array"] and bool(inner) and {"double", "int"}.issuperset(inner)

@@ -98,7 +98,7 @@ def test_indexes_alone_describe_documents_or_else_declare_their_fields():
 def test_variables_that_double_are_refused():
     doubling = "".join(f"const a{n + 1} = [a{n}, a{n}];" for n in range(60))
     with pytest.raises(InputError, match="variables repeat more than"):
-        imported(f"const a0 = [1]; {doubling} {RIDERS}")
+        imported(f"const a0 = [1]; {doubling} db.a.createIndex({{a: 1}}, {{b: a60}})")
 
 
 def test_an_exported_setup_script_gives_back_its_collections_and_indexes():

@@ -61,6 +61,7 @@ class _Entities:
 
     def _fill(self, holder: Holder) -> None:
         entity, collection = holder.entity, holder.collection
+        entity["observed"] = True
         # A sample may miss a rare value, and the validator would then refuse stored documents.
         offers = None if collection.is_sample else self.offers
         maker = FieldMaker(entity["name"], collection.place, self.draft, offers)

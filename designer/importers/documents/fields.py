@@ -86,6 +86,8 @@ class FieldMaker:
             self.draft.report.vectors[".".join((self.entity, *path))] = guess
         if sized := node.types["string"] + node.types["binary"]:
             field["avg_size"] = rounded(node.bytes / sized)
+        if node.values:
+            self.draft.report.values[".".join((self.entity, *path))] = node.values
         if types == ["string"]:
             field |= self._string_rules(node, path)
         return {"type": types} | field

@@ -38,6 +38,7 @@ _BINARIES = {
     "BinData": (1, 0), "HexData": (1, 0), "Binary": (0, 1), "Binary.createFromBase64": (0, 1),
     "Binary.createFromHexString": (0, 1), "Buffer.from": (0, 2),
 }  # fmt: skip
+CONSTRUCTORS = frozenset({*_WRAPPERS, *_BINARIES})
 TOO_DEEP = f"it nests more than {limits.JSON_NESTING} levels deep"
 _LEFT_OUT = (
     "mongosh left a value out here. Print the documents whole with "
@@ -118,7 +119,7 @@ class Parser:
         if kind == "elided":
             raise Malformed(_LEFT_OUT, self.start)
         name = token.split()[-1] if kind == "word" else ""
-        if kind == "symbol" or (name and name not in (*_WORDS, *_WRAPPERS, *_BINARIES)):
+        if kind == "symbol" or (name and name not in (*_WORDS, *CONSTRUCTORS)):
             raise self._fault("a value")
         self._advance()
         if kind == "number":
@@ -128,7 +129,7 @@ class Parser:
             return {"$regex": pattern, "$options": options}
         if name in _WORDS:
             return _WORDS[name]
-        return _construct(name, self._list(")", depth) if self._accept("(") else [])
+        return construct(name, self._list(")", depth) if self._accept("(") else [])
 
     def _string(self) -> str:
         """mongosh prints a long text as 'pieces' + 'joined by plus'."""
@@ -179,7 +180,7 @@ def _unescape(match: re.Match[str]) -> str:
     return chr(int(code, 16)) if code else _LETTERS.get(match[3], match[3])
 
 
-def _construct(name: str, arguments: list[Any]) -> dict[str, Any]:
+def construct(name: str, arguments: list[Any]) -> dict[str, Any]:
     """Arguments that Extended JSON has no form for stay a list, which is no value of the type."""
     padded = [*arguments, "", "", ""]
     if name in _BINARIES:

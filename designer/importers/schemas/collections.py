@@ -9,7 +9,7 @@ from designer.importers.index_filters import filtered_paths
 from designer.importers.indexes import keep_indexes
 from designer.importers.names import entity_name, is_usable
 from designer.importers.report import SourcePlace
-from designer.importers.schemas.javascript import Handle
+from designer.importers.schemas.calls import Handle
 from designer.importers.schemas.openness import VALIDATOR
 from designer.importers.schemas.resolver import Schema, SchemaFile, title
 from designer.importers.schemas.scripts import ScriptStep, validator_parts

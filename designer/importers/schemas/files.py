@@ -8,10 +8,9 @@ from designer.errors import InputError
 from designer.importers.documents.reader import next_value, refusal
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.draft import Data, Draft
+from designer.importers.schemas.calls import Handle
 from designer.importers.schemas.collections import Collections
 from designer.importers.schemas.entities import add_schemas
-from designer.importers.schemas.javascript import Handle, TooRepetitive
-from designer.importers.schemas.openness import settle_openness
 from designer.importers.schemas.resolver import SchemaFile, title
 from designer.importers.schemas.scripts import ScriptStep, script_steps, steps_in
 from designer.importers.sources import Window
@@ -36,10 +35,10 @@ _YAML_MARK = re.compile(
 def is_schema_text(window: Window) -> bool:
     """Whether text that is not JSON is a schema in YAML, or a script that sets up collections."""
     text = window.text
-    return _is_script(text) or bool(_YAML_START.match(text) and _YAML_MARK.search(text))
+    return is_script(text) or bool(_YAML_START.match(text) and _YAML_MARK.search(text))
 
 
-def _is_script(text: str) -> bool:
+def is_script(text: str) -> bool:
     """Or a piece of one, which may start as YAML does: `validator: {$jsonSchema: {…}}`."""
     is_data = text.startswith(("{", "["), next_value(text)) or _YAML_START.match(text)
     return bool((VALIDATOR if is_data else _SCRIPT).search(text))
@@ -61,11 +60,11 @@ class SchemaReading:
         starts: dict[int, int] = {}
         is_json = text.startswith(("{", "["), next_value(text))
         try:
-            if _is_script(text):
+            if is_script(text):
                 return self._take_steps(script_steps(window, starts), window, starts, name)
             roots = list(_json_values(text, starts) if is_json else _yaml_values(text, starts))
-        except (Malformed, TooRepetitive) as fault:
-            raise refusal(window, Malformed(str(fault), fault.position)) from None
+        except Malformed as fault:
+            raise refusal(window, fault) from None
         if "$jsonSchema" in text and (
             steps := [s for root, at in roots for s in steps_in(root, Handle(), window.place(at))]
         ):
@@ -92,11 +91,11 @@ class SchemaReading:
         counts = {noun: kinds.count(noun) for noun in ("MongoDB validator", "index")}
         return listed(counted(n, noun) for noun, n in counts.items() if n) or "a mongosh script"
 
-    def finish(self, sampled: dict[str, Data]) -> None:
-        """`sampled`: the entities made from documents, by their collection's name."""
+    def finish(self, sampled: dict[str, Data], of_schemas: Draft) -> None:
+        """`sampled`: the entities made from documents, by their collection's name. Scripts add to
+        those, and the schemas go into a draft of their own."""
         self._collections.add_entities(sampled)
-        add_schemas(self._files, self.draft)
-        settle_openness(self.draft)
+        add_schemas(self._files, of_schemas)
 
 
 def _json_values(text: str, starts: dict[int, int]) -> Iterator[tuple[Any, int]]:

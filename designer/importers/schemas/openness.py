@@ -8,10 +8,12 @@ from designer.importers.report import Report
 OPEN = "allow_unknown_fields"
 # Where an entity may come from, as a report says it.
 SCHEMA, VALIDATOR, EXPORT = "a schema", "a validator", "an exported schema"
+MODEL = "model"
 
 
 def states_openness(report: Report) -> bool:
-    return any(origin.text in (SCHEMA, VALIDATOR, EXPORT) for origin in report.origins.values())
+    stating = (SCHEMA, VALIDATOR, EXPORT, MODEL)
+    return any(origin.text.startswith(stating) for origin in report.origins.values())
 
 
 def parts_of(elements: Iterable[Data]) -> Iterator[Data]:

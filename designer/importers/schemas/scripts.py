@@ -8,8 +8,7 @@ from designer import limits
 from designer.importers.documents.shell import TOO_DEEP, Malformed
 from designer.importers.names import is_usable
 from designer.importers.report import SourcePlace
-from designer.importers.schemas import javascript
-from designer.importers.schemas.javascript import Handle, ScriptCall, ScriptReader
+from designer.importers.schemas.calls import Handle, Loose, ScriptCall, calls_in
 from designer.importers.schemas.resolver import Schema
 from designer.importers.schemas.rules import as_list, as_object
 from designer.importers.search_indexes import vector_indexes
@@ -27,11 +26,6 @@ _METHODS = frozenset({
     "dropSearchIndex", *_SEARCHING, *_COMMANDS, *_UNREAD,
 })  # fmt: skip
 _NAMING = ("collMod", "create", "createIndexes", "collectionName", "name")
-_NAMED = re.compile(
-    r"""(?:createCollection\(\s*|\b(?:collMod|create|name)["']?\s*:)\s*["']([^"'\n]+)["']"""
-)
-# The name that a script gives its own function, as in setUp("riders", {validator: …}).
-_PASSED = re.compile(r"""\w\(\s*["']([^"'\n]+)["']\s*,\s*\Z""")
 _OPTIONS = ("timeseries", "capped", "collation", "expireAfterSeconds", "clusteredIndex")
 _NUMBERS = ("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal")
 
@@ -65,41 +59,13 @@ def plain_numbers(value: Any, depth: int = 0) -> Any:
 
 
 def script_steps(window: Window, starts: dict[int, int]) -> list[ScriptStep]:
-    reader = ScriptReader(window.text, starts, _METHODS)
     steps: list[ScriptStep] = []
-    loose: list[ScriptStep] = []
-    end = 0
-    for found in reader.scan():
-        place = window.place(found.position)
-        if isinstance(found, javascript.Literal):
-            on, value = reader.handles["db"], found.value
-            if passed := _PASSED.search(window.text, max(0, found.position - 300), found.position):
-                value = {"name": passed[1], **value} if _has_validator(value) else value
-            elif "$jsonSchema" in as_object(value) and window.text[found.position] != "{":
-                named = _NAMED.findall(window.text, end, found.position)
-                on, end = on._replace(collection=named[-1] if named else ""), found.position
-            steps += (own := list(steps_in(value, on, place)))
-            loose += own
+    for found in calls_in(window, _METHODS, starts):
+        if isinstance(found, Loose):
+            steps += steps_in(found.value, found.on, found.place)
         else:
-            steps += _steps_of(found, place)
-    # A variable's validator counts where it is used, and where it stands only if it never is.
-    standing = set(map(id, loose))
-    used = {_schema_of(step) for step in steps if id(step) not in standing or step.on.collection}
-    return [
-        step
-        for step in steps
-        if id(step) not in standing or step.on.collection or _schema_of(step) not in used
-    ]
-
-
-def _has_validator(value: Any) -> bool:
-    return "validator" in as_object(value) | as_object(as_object(value).get("options"))
-
-
-def _schema_of(step: ScriptStep) -> int | None:
-    if step.action not in ("validate", "revalidate"):
-        return None
-    return next((id(schema) for schema in validator_parts(step.value)[0]), None)
+            steps += _steps_of(found, found.place)
+    return steps
 
 
 def validator_parts(validator: Schema) -> tuple[list[Schema], list[str]]:

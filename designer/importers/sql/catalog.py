@@ -99,6 +99,7 @@ class Table:
     comment: str = ""
     partition_of: "Table | None" = None
     heirs: list["Table"] = field(default_factory=list)
+    entity: str = ""  # what the application calls it
 
     def column(self, name: str) -> Column | None:
         folded = name.casefold()

@@ -4,7 +4,7 @@ from collections import Counter
 
 from designer.design.purposes import is_bookkeeping
 from designer.design.values import KEY_TYPES
-from designer.importers.draft import Data, Draft, rounded
+from designer.importers.draft import ASSUMED_SHARE, Data, Draft, rounded
 from designer.importers.names import description, entity_name, link_name, printable, role
 from designer.importers.report import SourcePlace
 from designer.importers.sql.catalog import Column, Table
@@ -16,8 +16,6 @@ from designer.importers.sql.source_indexes import source_indexes
 from designer.importers.sql.types import typed
 from designer.text import counted, quoted, words
 
-# How many rows are taken to have a parent when the key may be null and no rows say.
-_ASSUMED_SHARE = 0.9
 _TINYINT_VALUES = 256
 
 
@@ -45,7 +43,7 @@ class _Tables:
                 name = entity_name(table.name)
                 in_full = twins[name] > 1 and len(schemas) > 1
                 wish = entity_name(f"{table.schema}_{table.name}") if in_full else name
-                self._add_entity(table, wish, has_area=len(schemas) > 1)
+                self._add_entity(table, table.entity or wish, has_area=len(schemas) > 1)
         for table in self.keys:
             if table in self.entities:
                 self._add_references(table)
@@ -171,7 +169,7 @@ class _Tables:
         share = 1.0
         if not required and met.share != 1:
             # Rounding must not hide the few that have no parent.
-            share = _ASSUMED_SHARE if met.share is None else min(0.999, met.share)
+            share = ASSUMED_SHARE if met.share is None else min(0.999, met.share)
         link: Data = {
             "parent": parent,
             "child": child,

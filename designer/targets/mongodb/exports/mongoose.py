@@ -22,6 +22,7 @@ from designer.targets.mongodb.exports.definitions import (
     series_options,
     shard_key,
 )
+from designer.targets.mongodb.exports.mongoose_annotations import annotations
 from designer.targets.mongodb.exports.mongoose_links import Populations, is_usable
 from designer.targets.mongodb.exports.setup import in_order, script
 from designer.text import listed, quoted
@@ -99,7 +100,8 @@ class _Writer:
         blocks[:0] = [_GEO_POINT] if self.has_geo_point else []
         called = set(re.findall(r"validate: (\w+)", "".join(blocks)))
         start += [source for name, source in _VALIDATORS.items() if name in called]
-        return "\n\n".join([*start, *blocks]) + "\n"
+        closing = annotations(self.forms, self.declared, self.schemas, self.models)
+        return "\n\n".join([*start, *blocks, closing]) + "\n"
 
     def _schemas(self, record: ObjectForm) -> Iterator[str]:
         collection = self.collections.get(record)

@@ -1,0 +1,1 @@
+"""An application's models: Mongoose, NestJS and Prisma."""

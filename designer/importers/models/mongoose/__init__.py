@@ -1,0 +1,1 @@
+"""Mongoose schemas, as its own calls or NestJS's decorators declare them."""

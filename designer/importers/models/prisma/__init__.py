@@ -1,0 +1,1 @@
+"""Prisma schemas, for MongoDB and for SQL databases."""
