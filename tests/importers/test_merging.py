@@ -114,7 +114,7 @@ def test_adding_either_again_changes_nothing(way):
 @pytest.mark.parametrize("way", range(4))
 def test_a_reference_that_only_the_code_knows_takes_the_place_of_a_field(way):
     data = {"invoices.json": DATA["invoices.json"]}
-    first, second, is_together = WAYS[way]
+    first, _, is_together = WAYS[way]
     result = merge(*((CODE, data) if first is CODE else (data, CODE)), is_together)
     assert ("Client", None, "Invoice", "client") in ends(result)
     assert "client" not in fields(entities(result)["Invoice"])

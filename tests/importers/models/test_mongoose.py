@@ -56,7 +56,8 @@ def ends(result):
          {"type": "array", "items": {"type": "string", "enum": ["x"]}, "min_items": 1,
           "max_items": 5}),
         ("[[Boolean]]", {"type": "array", "items": {"type": "array", "items": {"type": "bool"}}}),
-        ("{type: Map, of: mongoose.Types.Decimal128}", {"type": "map", "items": {"type": "decimal"}}),
+        ("{type: Map, of: mongoose.Types.Decimal128}",
+         {"type": "map", "items": {"type": "decimal"}}),
         ("{}", {"type": "any", "nullable": True}),
         ("{type: {type: Buffer, required: true}}",
          {"type": "object", "required": True,
@@ -87,7 +88,8 @@ def test_what_mongoose_adds_by_itself():
 def test_references_and_which_side_stores_them():
     result = read("""
         const ref = (to, more) => ({type: Id, ref: to, ...more});
-        const User = mongoose.model('User', new Schema({posts: [ref('Post')], likes: [ref('Post')]}));
+        const User = mongoose.model('User', new Schema({posts: [ref('Post')],
+          likes: [ref('Post')]}));
         mongoose.model('Passport', new Schema({holder: ref(User, {unique: true, sparse: true})}));
         const post = new Schema({author: ref(() => 'User', {required: true}), series_id: Id,
           notes: [{text: String, by: ref('User')}], meta: {editor: ref('User')}});
@@ -207,8 +209,8 @@ USER = "{role: {type: String, enum: ROLES}}"
 @pytest.mark.parametrize(
     "files",
     [
-        {"a.js": f"{START} const {{ROLES}} = require('./lib'); mongoose.model('User', Schema({USER}))"
-                 "; const unused = new Schema({})",
+        {"a.js": f"{START} const {{ROLES}} = require('./lib');"
+                 f"const s = Schema({USER}); mongoose.model('User', s)",
          "lib/index.js": "exports.ROLES = Object.keys({user: 1, admin: 2})"},
         {"a.js": f"{START} const ROLES = require('./roles.json'), s = new Schema({USER});"
                  "module.exports = mongoose.models.User || mongoose.model('User', s)",
@@ -232,7 +234,8 @@ USER = "{role: {type: String, enum: ROLES}}"
                  "const s = new Schema({old: String}); s.remove('old');"
                  "s.plugin(roled, {also: 'admin'}); model('User', s.clone())",
          "plugin.ts": "export default function (s, {also}) { s.add({role: String});"
-                      "const path = s.path('role') as Schema.Types.String; path.enum('user', also) }"},
+                      "const path = s.path('role') as Schema.Types.String;"
+                      "path.enum('user', also) }"},
     ],
     ids=["CommonJS", "JSON", "ES modules", "TypeScript", "factory", "own plugin"],
 )  # fmt: skip
@@ -249,7 +252,8 @@ def test_a_pasted_schema_is_named_after_its_variable():
     assert storage(result, "BlogPost") == {"collection": "blogposts"}
 
 
-NEST = """import {Prop, Schema, SchemaFactory, MongooseModule, Virtual, raw} from '@nestjs/mongoose';
+NEST = """import {Prop, Schema, SchemaFactory, MongooseModule, Virtual, raw}
+  from '@nestjs/mongoose';
 type Mood = 'calm' | 'wild';
 enum Size { S = 's', L = 'l' }
 @Schema() abstract class Named { @Prop({required: true}) name: string }
@@ -313,7 +317,7 @@ def test_no_code_is_run_and_endless_code_ends(tmp_path):
     [
         ("let a = 'xx';" + "a += a;" * 99, "more than 5,000 steps"),
         ("let a = [1];" + "a = [...a, ...a];" * 99, "more than 5,000 steps"),
-        ("let f = () => 1;" + "".join(f"function g{n}() {{ g{n + 1}(); g{n + 1}() }}" for n in range(25))
+        ("".join(f"function g{n}() {{ g{n + 1}(); g{n + 1}() }}" for n in range(25))
          + "g0();", "more than 5,000 steps"),
         ("let a = String;" + "a = {x: a, y: a};" * 40 + "new Schema(a);", "more than 500 fields"),
         ("\nnew Schema({a: String,\n b: {type: ", r"line [23]: .* cut short"),
