@@ -17,6 +17,8 @@ Client = MongoClient[dict[str, Any]]
 UNAUTHORISED = 13
 # The collection in which `nestwise load` notes whose data a database holds.
 LOAD_RECORD = "nestwise_load"
+# The one that is there from the start of migrate.js to the end of finish.js.
+MIGRATION_RECORD = "_migration"
 
 
 @contextmanager

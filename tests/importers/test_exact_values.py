@@ -36,6 +36,7 @@ PRINTED = {
     "Decimal128('1.50')": Decimal128("1.50"),
     f"UUID('{UUID(int=9)}')": UUID(int=9),
     "BinData(128, 'YWJj')": Binary(b"abc", 128),
+    f"HexData(3, '{'ab' * 16}')": Binary(b"\xab" * 16, 3),
     "HexData(0, '616263')": b"abc",
     "Binary(Buffer.from('616263', 'hex'), 5)": Binary(b"abc", 5),
     "Binary.createFromBase64('YWJj', 0)": b"abc",

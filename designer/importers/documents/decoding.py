@@ -3,6 +3,7 @@
 from typing import Any
 
 from bson import json_util
+from bson.binary import UUID_SUBTYPE
 from bson.errors import BSONError
 
 from designer import limits
@@ -10,9 +11,9 @@ from designer.design.fields import parse_date
 from designer.importers.documents.natives import EXACT_VALUES
 from designer.importers.documents.wrappers import unwrap
 
+# With a representation for UUIDs, it would guess the byte order of the legacy ones too.
 _OPTIONS = json_util.JSONOptions(
     tz_aware=True,
-    uuid_representation=EXACT_VALUES.uuid_representation,
     datetime_conversion=EXACT_VALUES.datetime_conversion,
 )
 _NUMBERS = frozenset({"$numberInt", "$numberLong", "$numberDouble", "$numberDecimal"})
@@ -46,6 +47,7 @@ def _value(value: Any, path: tuple[str, ...], depth: int) -> Any:
     try:
         if tag == "$date" and isinstance(content, str):
             return parse_date(content)  # mongosh takes a day alone, and a time without its zone
-        return json_util.object_hook({tag: str(content)} if tag in _NUMBERS else members, _OPTIONS)
+        found = json_util.object_hook({tag: str(content)} if tag in _NUMBERS else members, _OPTIONS)
+        return found.as_uuid() if getattr(found, "subtype", None) == UUID_SUBTYPE else found
     except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, BSONError):
         raise Undecodable(".".join(path)) from None

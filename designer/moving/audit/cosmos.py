@@ -14,6 +14,7 @@ from designer.layout.model import Collection
 from designer.layout.slots import Slot
 from designer.moving.audit.database import Refused, Search, T
 from designer.moving.audit.schemas import Schemas
+from designer.moving.load.destinations.cosmos import is_half_filled
 from designer.records.reading import Stored, stored_at
 from designer.targets.cosmos.exports.containers import resource
 from designer.targets.cosmos.queries.runtime.pending import _STAMP
@@ -22,6 +23,7 @@ from designer.targets.cosmos.queries.runtime.pending import _STAMP
 _OVERTAKEN = (404, 412)
 # It would be malformed, repeat a unique key, or be too large.
 _REFUSED = (400, 409, 413)
+_FORBIDDEN = 403
 _INDEX_NOUNS = {
     "includedPaths": "The index on",
     "fullTextIndexes": "The full-text index on",
@@ -37,6 +39,16 @@ class CosmosDatabase:
 
     def collection_names(self) -> set[str]:
         return self._names
+
+    def unfinished(self) -> Iterator[str]:
+        names = self._names & {one.name for one in self._layout.collections}
+        try:
+            if any(map(is_half_filled, map(self._database.get_container_client, names))):
+                yield "load"
+        except CosmosHttpResponseError as error:
+            # A sign-in that is only for data may not read the load's notes.
+            if error.status_code != _FORBIDDEN:
+                raise
 
     def missing_indexes(self, collection: Collection, notes: list[str]) -> Iterator[str]:
         stored, wanted = (

@@ -10,9 +10,9 @@ from designer.records.equality import value_text
 from designer.records.reading import Stored
 
 Code = Literal[
-    "other-layout", "missing-collection", "missing-index", "schema", "duplicate", "repeats-differ",
-    "dangling-reference", "wrong-key", "stale-copy", "wrong-count", "wrong-sum", "wrong-subset",
-    "wrong-bucket", "wrong-list", "drift", "busy",
+    "unfinished", "other-layout", "missing-collection", "missing-index", "schema", "duplicate",
+    "repeats-differ", "dangling-reference", "wrong-key", "stale-copy", "wrong-count", "wrong-sum",
+    "wrong-subset", "wrong-bucket", "wrong-list", "drift", "busy",
 ]  # fmt: skip
 
 

@@ -24,6 +24,9 @@ class Refused(Exception):
 class Database(Protocol):
     def collection_names(self) -> set[str]: ...
 
+    def unfinished(self) -> Iterator[str]:
+        """What has begun to change it and not ended: "load" or "migration"."""
+
     def missing_indexes(self, collection: Collection, notes: list[str]) -> Iterator[str]:
         """A description of each. What cannot be checked goes into `notes`."""
 

@@ -5,16 +5,25 @@ Under the wrong design the originals are not found, and a repair would wipe what
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role, Slot
-from designer.moving.audit.damage import Check, Damage
+from designer.moving.audit.damage import Check, Code, Damage
 from designer.moving.audit.drift import Figures
 from designer.records.reading import Contents, Reader
 from designer.text import counted, quoted
 
 _ORIGINAL = (Role.FIELD, Role.REFERENCE, Role.EMBEDDED)
 _DERIVED = (Role.COPY, Role.COUNT, Role.SUM, Role.SUBSET, Role.REFERENCE)
+
+
+class Sign(NamedTuple):
+    """A reason not to repair."""
+
+    code: Code
+    place: str
+    text: str
 
 
 class Mismatch:
@@ -69,14 +78,15 @@ class Mismatch:
         elif damage.check.code == "dangling-reference" and slot and slot.hop:
             self._dangling[slot.hop.name] += 1
 
-    def reasons(self, figures: Figures, existing: set[str]) -> Iterator[tuple[str, str]]:
-        """Each with its place."""
+    def reasons(self, figures: Figures, existing: set[str]) -> Iterator[Sign]:
         if existing.isdisjoint(one.name for one in self._layout.collections):
-            yield "", f"It has no {self._layout.target.collection_noun} of the design."
+            noun = self._layout.target.collection_noun
+            yield Sign("other-layout", "", f"The database has no {noun} of the design.")
         for name, foreign in self._foreign.items():
             if foreign > max(1, self._documents[name] / 2):
                 share = f"{foreign:,} of {counted(self._documents[name], 'document')}"
-                yield name, f"{share} in {name} have another shape. In one, {self._signs[name]}."
+                text = f"{share} in {name} have another shape. In one, {self._signs[name]}."
+                yield Sign("other-layout", name, text)
         for (_, place, slot), emptied in self._emptied.items():
             assert slot is not None
             if slot.hop is None:
@@ -87,7 +97,8 @@ class Mismatch:
             home = self._layout.pairs(slot.hop.name) or self._layout.home(slot.hop.other)
             is_sweeping = emptied > max(1, self._filled[slot] / 2, originals)
             if is_sweeping or home.collection.name not in existing:
-                yield (
+                yield Sign(
+                    "other-layout",
                     place,
                     f"{place} would be emptied in {counted(emptied, 'record')}, since next to "
                     f"nothing of {quoted(slot.hop.name)} is where the design stores it.",

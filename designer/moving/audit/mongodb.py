@@ -12,6 +12,7 @@ from designer.exports import Export
 from designer.importers.stored import SYSTEM_PREFIXES
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Role
+from designer.mongo_client import LOAD_RECORD, MIGRATION_RECORD
 from designer.moving.audit.database import Refused, Search, T
 from designer.moving.audit.schemas import Schemas
 from designer.records.data import ABSENT
@@ -33,7 +34,13 @@ class MongoDatabase:
 
     def collection_names(self) -> set[str]:
         names = self._database.list_collection_names(authorizedCollections=True)
-        return {name for name in names if not name.startswith(SYSTEM_PREFIXES)}
+        return {name for name in names if not name.startswith(SYSTEM_PREFIXES)} - {LOAD_RECORD}
+
+    def unfinished(self) -> Iterator[str]:
+        if self._database[LOAD_RECORD].find_one({"finished": {"$ne": True}}):
+            yield "load"
+        if self._database[MIGRATION_RECORD].find_one():
+            yield "migration"
 
     def missing_indexes(self, collection: Collection, notes: list[str]) -> Iterator[str]:
         stored = self._database[collection.name]

@@ -22,7 +22,7 @@ from designer.moving.audit.database import Database, Refused
 from designer.moving.audit.drift import Figures, changes_of_advice
 from designer.moving.audit.examining import Examiner
 from designer.moving.audit.looking import Seen, Suspect, address_of, look_again, schema_damage
-from designer.moving.audit.mismatch import Mismatch
+from designer.moving.audit.mismatch import Mismatch, Sign
 from designer.moving.audit.originals import Originals, scratch_file
 from designer.moving.audit.report import EXAMPLES, Example, Report
 from designer.moving.audit.schemas import Schemas
@@ -60,13 +60,13 @@ def audit(
     with closing(run):
         signs = run.first_pass()
         if repair and signs and not force:
+            kind, reasons = KINDS[signs[0].code], " ".join(sign.text for sign in signs[:3])
             raise InputError(
-                "Nothing was repaired: the database seems to be stored under another layout. "
-                f"{' '.join(sign for _, sign in signs[:3])} {KINDS['other-layout'].fix} "
-                "If the design is right, add --force."
+                f"Nothing was repaired. {kind.title}: {reasons} {kind.fix} "
+                "If the design is right all the same, add --force."
             )
-        for place, sign in () if repair else signs:
-            run.report.at("other-layout", place).add(Example(None, sign))
+        for code, place, text in () if repair else signs:
+            run.report.at(code, place).add(Example(None, text))
         looks = _LOOKS_WITH_REPAIR if repair else _LOOKS
         for look in range(1, looks + 1):
             if not (waiting := run.suspects_for(look)):
@@ -88,10 +88,10 @@ class _Audit:
     def close(self) -> None:
         self._file.close()
 
-    def first_pass(self) -> list[tuple[str, str]]:
-        """Gives the signs of another layout, each with its place."""
+    def first_pass(self) -> list[Sign]:
         report, figures = self.report, Figures(self._layout.graph)
-        existing = self._database.collection_names()
+        existing, begun = self._database.collection_names(), self._database.unfinished()
+        signs = [Sign("unfinished", "", f"A {what} has begun, and not ended.") for what in begun]
         with closing(Originals(self._layout)) as originals:
             for collection in self._layout.collections:
                 if collection.name not in existing:
@@ -106,7 +106,7 @@ class _Audit:
         ours = [*self._layout.collections, *(i.container for i in self._layout.secondary_indexes)]
         if others := sorted(existing - {one.name for one in ours}):
             report.notes.append(f"Not in the design, and not read: {listed(others[:20])}.")
-        signs = list(self._mismatch.reasons(figures, existing))
+        signs += self._mismatch.reasons(figures, existing)
         # Under another layout, the figures are not the real ones.
         for place, change in () if signs else changes_of_advice(self._advice, figures):
             report.at("drift", place).add(Example(None, change))

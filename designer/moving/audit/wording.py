@@ -16,6 +16,7 @@ class Kind(NamedTuple):
 
 
 KINDS: dict[Code, Kind] = {
+    "unfinished": Kind("Unfinished", "Finish that first."),
     "other-layout": Kind(
         "Stored under another layout",
         "Audit with the design that the data follows, or move the data with “nestwise diff "

@@ -59,11 +59,14 @@ class Sources:
     ) -> list[str]:
         from designer.moving.load.documents.run import DocumentSources
 
-        if not (files := list(files_to_read(files, None, Report()))) and not uris:
+        report = Report()
+        if not (files := list(files_to_read(files, None, report))) and not uris:
             raise InputError("Found no SQL and no documents to load.")
         progress("Reading documents", "")
         sources = DocumentSources(files, uris, self.stored_as)
-        return sources.feed(staging, in_bytes(progress, "Reading documents"))
+        unread = (note for one in report.topics() if one.verdict == "skipped" for note in one.notes)
+        notes = [f"{place} was not read. {why}" for place, why in unread]
+        return notes + sources.feed(staging, in_bytes(progress, "Reading documents"))
 
     def _feed_postgres(self, uri: str, staging: Staging, progress: Progress) -> list[str]:
         try:

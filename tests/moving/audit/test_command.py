@@ -11,6 +11,7 @@ from designer.advice import advise
 from designer.cli import main
 from designer.design.file import save_design
 from designer.exports import Export
+from designer.mongo_client import LOAD_RECORD, MIGRATION_RECORD
 from designer.moving.audit.mongodb import MongoDatabase
 from designer.moving.audit.run import audit
 from designer.records import MemoryData
@@ -89,6 +90,16 @@ def test_counts_under_another_name_are_not_added_as_zeros(db, run):
     db.handle.notes.delete_many({})
     status, text = run(db.advice.design, "--repair")
     assert (status, "it lacks “noteCount”" in text) == (2, True)
+
+
+def test_repair_waits_for_a_load_or_a_migration(db, run):
+    one = db.advice.design
+    db.handle[LOAD_RECORD].insert_one({"_id": "load"})
+    assert "A load has begun" in run(one, "--repair")[1]
+    db.handle[LOAD_RECORD].update_one({}, {"$set": {"finished": True}})
+    assert run(one, "--repair") == (0, "Read 16 documents: no difference from the design.\n")
+    db.handle[MIGRATION_RECORD].insert_one({"_id": "state"})
+    assert "A migration has begun" in run(one, "--repair")[1]
 
 
 def test_indexes_count_by_what_they_do(db, run):

@@ -45,6 +45,12 @@ def _note(name: str, digest: str) -> dict[str, str]:
     return {"id": name, "body": f'function {name}() {{ return "{digest}"; }}'}
 
 
+def is_half_filled(container: ContainerProxy) -> bool:
+    """Whether a load has begun on it, and not stored all of its items."""
+    names = {one["id"] for one in container.scripts.list_user_defined_functions()}
+    return _CLAIM in names and _FILLED not in names
+
+
 def _throughput(offer: Offer | None) -> Any:
     stated = options(offer)
     if scaling := stated.get("autoscaleSettings"):

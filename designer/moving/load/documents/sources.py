@@ -21,7 +21,7 @@ from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import FileWindow
 from designer.importers.stored import SYSTEM_PREFIXES, StoredCollection
 from designer.importers.streams import Progress, Source, Stream
-from designer.mongo_client import connected
+from designer.mongo_client import LOAD_RECORD, connected
 
 _AT_ONCE = 1_000
 
@@ -49,7 +49,8 @@ class _DumpedDocuments(Dumps):
         self._databases: dict[str, str] = {}
 
     def take(self, stored: StoredCollection, batch: list[Document], *, is_series: bool) -> None:
-        one = stored.collection
+        if (one := stored.collection).name == LOAD_RECORD:
+            return
         if is_series:
             raise InputError(
                 f"{one.place.source} holds the time series {one.name} as MongoDB packs it. "
@@ -102,7 +103,8 @@ def read_mongodb(uri: str, take: Take, most: int | None = None) -> None:
     with connected(uri, "Cannot read from MongoDB") as client:
         database = database_of(client).with_options(codec_options=EXACT_VALUES)
         names = database.list_collection_names(filter={"type": {"$ne": "view"}})
-        if not (names := sorted(one for one in names if not one.startswith(SYSTEM_PREFIXES))):
+        names = sorted(n for n in names if n != LOAD_RECORD and not n.startswith(SYSTEM_PREFIXES))
+        if not names:
             raise InputError(f"The database {database.name} has no collections.")
         for name in names:
             # In the server's own batches, which are of limited size whatever the documents' is.
