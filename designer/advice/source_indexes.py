@@ -18,6 +18,7 @@ from designer.layout.slots import Role
 from designer.text import counted, figure, indefinite, listed, quoted
 
 _WILDCARD = "$**"
+_MOST_NAMED = 3
 
 
 class MissingIndex(NamedTuple):
@@ -238,6 +239,9 @@ def _described(
     else:
         nearest = dict.fromkeys(_in_brackets(one.fields) for one in helping if one)
         reason = f"Today only {listed(nearest)} helps, which leaves filtering or sorting to do."
+    first, more = index.operations[:_MOST_NAMED], len(index.operations[_MOST_NAMED:])
+    users = [*map(quoted, first), f"{more} more"] if more else map(quoted, first)
+    reason = f"For {listed(users)}. {reason}"
     tests = (one._replace(path=stored.fields(IndexKey(one.path))[:1]) for one in index.where)
     where = " and ".join(map(str, tests))
     return MissingIndex(

@@ -103,7 +103,7 @@ def _indexes_today(review: IndexReview) -> Iterator[str]:
     if review.missing:
         yield "\nIndexes that are missing today"
     for one in review.missing:
-        yield f"  {one.collection} {one.text}, for {listed(one.operations)}. {one.reason}"
+        yield f"  {one.collection} {one.text}. {one.reason}"
     if review.unused:
         yield "\nIndexes that no operation uses"
     for spare in review.unused:

@@ -99,6 +99,17 @@ def test_each_saving_is_the_difference_between_two_whole_layouts(seed, target):
     assert cost - (redesign.rest.saving if redesign.rest else 0) == pytest.approx(advice.cost)
 
 
+def test_the_comparison_is_the_same_after_an_edit_as_from_nothing():
+    design = with_ids(blog())
+    advice = advise(design)
+    for rate in (0.01, 5000):
+        assert advice.redesign.changes
+        design = edits.update(design, design.operations[1].id, per_second=rate)
+        design = edits.update(design, design.entities[0].id, count=int(rate) + 9)
+        advice, cold = advise(design, earlier=advice), advise(design)
+        assert (advice.redesign, advice.comparisons) == (cold.redesign, cold.comparisons)
+
+
 def test_an_array_with_no_limit_must_change_though_it_is_cheap():
     design = design_from_data(
         {

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from designer import edits
+from designer.capture import sql
 from designer.design.file import load_design, to_data
 from designer.design.identifiers import with_ids
 from designer.edits.moving_in import moved_into_owners
@@ -229,6 +230,19 @@ def test_what_an_operation_leaves_out_is_said_and_never_logged():
         root.removeHandler(handler)
     assert result.found[0].remarks == ("It leaves out the condition on Post.body.",)
     assert records == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shop=# SELECT title FROM posts\nshop-# WHERE id = 1;",
+        "mysql> SELECT title FROM posts\n    -> WHERE id = 1;",
+        "```sql\n-- It's the page\nBEGIN;\nSELECT title FROM posts WHERE id = 1;\nCOMMIT;\n```",
+    ],
+)
+def test_what_surrounds_a_copied_query_is_passed_over(text):
+    assert sql.is_query(text)
+    assert list(rates(pasted(text))) == ["read Post where(id)[title]"]
 
 
 def test_tables_and_columns_are_found_after_renames():

@@ -62,11 +62,11 @@ def test_a_query_that_lists_those_columns_is_no_table_of_them():
     assert not sql.is_statistics("SELECT dbid, query, calls, rows\nFROM pg_stat_statements")
 
 
-def test_the_time_comes_from_the_file_or_else_from_the_user():
+def test_the_time_comes_from_the_user_or_else_from_the_file():
     stated = table([(POST, 12005, 600, "1.200,5")], ("query", "calls", "rows", "seconds"))
     times = ("2026-01-01 10:00:00.5", "2026-01-01 10:00:30.5")
     spanned = table([("a", DIGEST, 600, 600, *times)], (*MYSQL, "FIRST_SEEN", "LAST_SEEN"))
-    for text, seconds, rate in ((stated, 5, 10), (spanned, None, 20), (spanned, 300, 2)):
+    for text, seconds, rate in ((stated, None, 10), (spanned, None, 20), (spanned, 300, 2)):
         assert list(rates(captured(text, seconds=seconds)).values()) == [rate]
     with pytest.raises(InputError, match="how much time"):
         captured(table(PLAIN), seconds=None)
@@ -97,6 +97,14 @@ def test_what_is_cut_short_or_hidden_counts_against_the_coverage():
         (5, "The database kep"),
     ]
     assert all(entity.partly_captured for entity in result.design.entities)
+
+
+def test_a_digest_is_cut_short_only_if_it_fills_the_servers_room():
+    def digest(columns):
+        return ("a", DIGEST.replace("`title`", " , ".join(["`title`"] * columns)), 9, 9)
+
+    assert captured(table([digest(1), digest(90)], MYSQL)).coverage == 0.5
+    assert captured(table([digest(90), digest(120)], MYSQL)).coverage == 1
 
 
 def test_a_hidden_limit_is_estimated_and_then_stays():

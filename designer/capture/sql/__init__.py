@@ -19,15 +19,17 @@ RECIPES = {
     "FROM pg_stat_statements, pg_stat_statements_info, pg_database d WHERE d.oid = dbid",
     "mysql": "SELECT * FROM performance_schema.events_statements_summary_by_digest",
 }
+# What a terminal or a chat shows around a query: the prompts of psql and mysql, or a fence.
+_CHATTER = re.compile(r"^(?:\w*[=(-][>#] |mysql> |MariaDB \[\S*\]> | +-> |[ \t]*```\w*$)", re.M)
 _QUERY = re.compile(
-    r"(?:\s++|--[^\n]*+|/\*.*?\*/|```\w*+|\(|(?:BEGIN|START TRANSACTION)\s*+;)*+"
+    r"(?:\s++|--[^\n]*+|/\*.*?\*/|\(|(?:BEGIN|START TRANSACTION)\s*+;)*+"
     r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|REPLACE)\b",
     re.I | re.S,
 )
 
 
 def is_query(text: str) -> bool:
-    return bool(_QUERY.match(text))
+    return bool(_QUERY.match(_CHATTER.sub("", text)))
 
 
 def read_statistics(
@@ -45,4 +47,4 @@ def read_query(design: Design, name: str, text: str) -> Traffic:
     """One operation for each statement."""
     from designer.capture.sql import reading
 
-    return reading.read_query(design, name, text)
+    return reading.read_query(design, name, _CHATTER.sub("", text))

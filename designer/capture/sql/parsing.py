@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
 
 import sqlglot
 from sqlglot import exp
@@ -15,8 +16,9 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 # Every placeholder becomes this text, since a text may stand wherever a value can.
 PARAMETER = "\x01"
 LONGEST = 100_000
-# MySQL keeps so many bytes of a statement's tokens by default. The longest token takes 68.
-_DIGEST_BYTES = range(1024 - 40, 1024 + 1)
+# MySQL keeps so many bytes of a statement's tokens, or a multiple if it is told to.
+_DIGEST_BYTES = 1024
+_LONG_TOKEN = 40
 
 _VALUE = f"'{PARAMETER}'"
 _PIECE = re.compile(
@@ -52,15 +54,24 @@ def tidied(text: str) -> str:
     return text.strip()
 
 
-def is_cut_short(digest: str) -> bool:
-    """Some versions of MySQL mark the cut. For the others, its tokens fill the room for them."""
+def digest_room(digests: Iterable[str]) -> int:
+    """How many bytes the server keeps of a statement, going by the longest."""
+    longest = max(map(_bytes_of, digests), default=0)
+    return max(1, ceil((longest - _LONG_TOKEN) / _DIGEST_BYTES)) * _DIGEST_BYTES
+
+
+def _bytes_of(digest: str) -> int:
+    return sum(4 + len(name.encode()) if name else 2 for name in _DIGEST_TOKEN.findall(digest))
+
+
+def is_cut_short(digest: str, room: int) -> bool:
+    """Some versions of MySQL mark the cut. For the others, its tokens fill the `room`."""
     if digest.endswith("...") and not digest.endswith("?, ..."):
         return True
     if re.search(r" \.\.\. (?!\*/|, |\)|FOR |OFFSET )", digest.replace("?, ...", "?")):
         return True  # The sys views leave out the middle.
-    sizes = (2 if name == "" else 4 + len(name.encode()) for name in _DIGEST_TOKEN.findall(digest))
     is_whole = re.search(r"\b(LIMIT \?(, \.\.\.| OFFSET \?)?|FOR UPDATE)$", digest)
-    return sum(sizes) in _DIGEST_BYTES and not is_whole
+    return _bytes_of(digest) >= room - _LONG_TOKEN and not is_whole
 
 
 def _respelt(text: str) -> str:

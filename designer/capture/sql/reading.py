@@ -76,13 +76,15 @@ def read_statistics(
     if len(statistics.statements) > limits.CAPTURED_STATEMENTS:
         raise InputError(f"{name} has over {limits.CAPTURED_STATEMENTS:,} statements.")
     databases: dict[str, _Database] = defaultdict(_Database)
+    texts = (one.text for one in statistics.statements)
+    room = parsing.digest_room(texts) if statistics.is_mysql else None
     for statement in (one for one in statistics.statements if one.calls):
         stopping.check()
-        _read(tables, statement, databases[statement.database], is_mysql=statistics.is_mysql)
+        _read(tables, statement, databases[statement.database], room)
     own = _own(name, databases, tables, database)
     if not own.calls:
         raise InputError(_nothing_fits(name, own))
-    traffic = Traffic(name, statistics.seconds or seconds or statistics.span)
+    traffic = Traffic(name, seconds or statistics.seconds or statistics.span)
     traffic.uncovered = own.uncovered
     traffic.notes += _notes(traffic, statistics, own, databases)
     if statistics.has_evictions:
@@ -94,7 +96,8 @@ def read_statistics(
     return traffic
 
 
-def _read(tables: Tables, statement: Statement, into: _Database, *, is_mysql: bool) -> None:
+def _read(tables: Tables, statement: Statement, into: _Database, room: int | None) -> None:
+    """Only MySQL has a limited `room` for a statement, but any client may shorten a long text."""
     text = parsing.tidied(statement.text)
     try:
         if statement.text in _HIDDEN:
@@ -102,11 +105,10 @@ def _read(tables: Tables, statement: Statement, into: _Database, *, is_mysql: bo
         if not parsing.is_work(text) or _asks_the_catalog(tables, text):
             into.chores += statement.calls
             return
-        is_cut = parsing.is_cut_short(statement.text) if is_mysql else statement.text[-3:] == "..."
-        if is_cut:
+        if parsing.is_cut_short(statement.text, room) if room else statement.text[-3:] == "...":
             text = _what_remains(text)
         if not re.match(r"CALL\b|SELECT\b(?!.*\bFROM\b)", text, re.I | re.S):
-            tree = next(parsing.statements_in(text, ["mysql" if is_mysql else "postgres"]))
+            tree = next(parsing.statements_in(text, ["mysql" if room else "postgres"]))
             into.add(call_of(tables, tree, statement.calls, statement.rows))
         elif all(map(_BUILT_IN.fullmatch, re.findall(r"(\w+)[`\"]?\s*\(", text))):
             into.chores += statement.calls
@@ -221,7 +223,7 @@ def _but_for_limit(graph: Graph, operation: Operation) -> str:
 
 def read_query(design: Design, name: str, text: str) -> Traffic:
     tables, traffic = Tables(graph_of(design)), Traffic(name, is_pasted=True)
-    text = parsing.tidied(re.sub(r"(?m)^\s*```\w*\s*$", "", text))
+    text = parsing.tidied(text)
     dialects = ("mysql", "postgres") if "`" in text else ("postgres", "mysql", "tsql", "oracle")
     try:
         trees = list(parsing.statements_in(text, dialects))

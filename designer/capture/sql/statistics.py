@@ -96,9 +96,8 @@ def read_table(name: str, text: str) -> Statistics:
         (line, {key: _cell(cells, place) for key, place in places.items()}) for line, cells in rows
     ]
     statements = [_statement(name, line, record) for line, record in records]
-    *others, last = statements or [None]
-    if last and others[1:] and " " not in last.text and last.calls == sum(s.calls for s in others):
-        del statements[-1], records[-1]  # A spreadsheet's total.
+    if statements[2:] and _is_total(statements[-1], statements[:-1]):
+        del statements[-1], records[-1]
     starts, ends = (_moments(record[key] for _, record in records) for key in ("start", "end"))
     span = (max(ends) - min(starts)).total_seconds() if starts and ends else None
     stated = max((_seconds(name, line, record["seconds"]) for line, record in records), default=0)
@@ -110,6 +109,11 @@ def read_table(name: str, text: str) -> Statistics:
         has_evictions=any(record["evictions"] not in ("", "0") for _, record in records),
         is_cut=is_cut,
     )
+
+
+def _is_total(last: Statement, others: list[Statement]) -> bool:
+    """The row that a spreadsheet adds below a table."""
+    return " " not in last.text and last.calls == sum(one.calls for one in others)
 
 
 def _cell(cells: list[str], place: int | None) -> str:
