@@ -9,6 +9,7 @@ design_routes: list[URLPattern | URLResolver] = [
     path("", include("designer.web.workspace.urls")),
     path("", include("designer.web.editors.urls")),
     path("", include("designer.web.workload.urls")),
+    path("", include("designer.web.traffic.urls")),
     path("", include("designer.web.advice.urls")),
     path("", include("designer.web.measure.urls")),
     path("", include("designer.web.export.urls")),

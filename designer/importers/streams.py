@@ -128,7 +128,9 @@ class Stream:
         return InputError(f"Cannot read {self.name}: {error.strerror}.")
 
 
-def refuse_past(most_bytes: int, uploads: Iterable[Source]) -> None:
+def refuse_past(
+    most_bytes: int, uploads: Iterable[Source], command: str = "nestwise infer"
+) -> None:
     """Unpacking alone is quick, so files that unpack to too much are refused before any work."""
     left = most_bytes
     for source in uploads:
@@ -138,7 +140,7 @@ def refuse_past(most_bytes: int, uploads: Iterable[Source]) -> None:
         if left < 0:
             raise InputError(
                 f"The files unpack to more than {byte_size(most_bytes)}. "
-                "Run “nestwise infer” on them, and upload the design file that it writes."
+                f"Run “{command}” on them, and upload the design file that it writes."
             )
         if not isinstance(source.file, Path):
             source.file.seek(0)

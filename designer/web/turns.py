@@ -47,7 +47,7 @@ HEAVY = {
         (
             "export-zip", "export-file", "picture-file", "report", "upload", "duplicate",
             "import-preview", "import-create", "import-into-preview", "import-add",
-            "measure-upload",
+            "measure-upload", "traffic-preview", "traffic-add",
         ),
         FILES,
     ),

@@ -21,7 +21,11 @@ from designer.text import byte_size
 
 _LISTING = TypeAdapter(list[tuple[str, Annotated[int, Field(ge=0)]]])
 _LONGEST_ENTRY = 1_000
-_TOO_MUCH = "For more, run “nestwise infer” and upload the design file that it writes."
+COMMAND = "nestwise infer"
+
+
+def _for_more(command: str) -> str:
+    return f"For more, run “{command}” and upload the design file that it writes."
 
 
 def _path(text: str) -> str:
@@ -48,13 +52,16 @@ class _Slice(io.RawIOBase):
         return self._at
 
 
-def _folder_files(listing: "UploadedFile[bytes]", content: "UploadedFile[bytes]") -> list[Source]:
+def _folder_files(
+    listing: "UploadedFile[bytes]", content: "UploadedFile[bytes]", command: str
+) -> list[Source]:
     """Folders come as one upload, since each upload holds a file open and loses its path.
 
     The `listing` has [path, bytes] for each file, in the order of the `content`.
     """
     too_many = InputError(
-        f"The browser imports folders of up to {limits.IMPORT_FOLDER_FILES:,} files. {_TOO_MUCH}"
+        f"The browser imports folders of up to {limits.IMPORT_FOLDER_FILES:,} files. "
+        + _for_more(command)
     )
     damaged = InputError("The folder did not arrive whole. Choose it again.")
     if (listing.size or 0) > limits.IMPORT_FOLDER_FILES * _LONGEST_ENTRY:
@@ -76,16 +83,17 @@ def _folder_files(listing: "UploadedFile[bytes]", content: "UploadedFile[bytes]"
     return sorted(sources, key=lambda source: in_reading_order(source.folder))
 
 
-def sources_of(request: HttpRequest) -> list[Source]:
+def sources_of(request: HttpRequest, command: str = COMMAND) -> list[Source]:
+    """`command` takes what is too large for the browser."""
     uploads = request.FILES
     sizes = (file.size for key in ("files", "folders", "text") for file in uploads.getlist(key))
     if sum(size or 0 for size in sizes) > limits.IMPORT_UPLOAD_BYTES:
         most = byte_size(limits.IMPORT_UPLOAD_BYTES)
-        raise InputError(f"The browser imports up to {most} at a time. {_TOO_MUCH}")
+        raise InputError(f"The browser imports up to {most} at a time. {_for_more(command)}")
     files = [Source(_path(file.name or ""), file) for file in uploads.getlist("files")]
     sources = sorted(files, key=lambda source: in_reading_order(source.name))
     if (listings := uploads.getlist("listing")) and (contents := uploads.getlist("folders")):
-        sources = _folder_files(listings[0], contents[0]) + sources
+        sources = _folder_files(listings[0], contents[0], command) + sources
     # The page sends pasted text as a file, since a form's fields are limited to a few MB.
     pasted = b"".join(file.read() for file in uploads.getlist("text"))
     text = pasted or request.POST.get("text", "").encode()

@@ -20,10 +20,11 @@ from designer.text import counted, listed
 from designer.web import store
 from designer.web.access import Level, Opened, design_view, signed_in
 from designer.web.advice.cache import advice_for
-from designer.web.imports.uploads import read_form, ticked
+from designer.web.imports.uploads import COMMAND, read_form, ticked
 from designer.web.responses import go_to
 
 _FORM = {
+    "command": COMMAND,
     "dialects": list(DIALECTS.values()),
     "most_bytes": limits.IMPORT_UPLOAD_BYTES,
     "most_files": limits.IMPORT_FILES,
