@@ -331,6 +331,10 @@ class TestFormsOfFile:
         text = f'[{{"text": {"[" * 400}{"]" * 400}}}]'
         assert self.loaded(tmp_path, text) == ([], {"“text” cannot be read": 1})
 
+    def test_what_a_failed_export_leaves_is_refused(self, tmp_path):
+        with pytest.raises(InputError, match="sources are empty"):
+            self.loaded(tmp_path, "")
+
     def test_a_text_that_mongosh_cut_is_refused(self, tmp_path):
         with pytest.raises(InputError, match="left a value out"):
             self.loaded(tmp_path, "[{ text: 'abc'... 90 more characters }]")

@@ -8,6 +8,7 @@ from typing import Any
 from designer.design.fields import UNTYPED
 from designer.design.graph import Hop
 from designer.design.values import Path
+from designer.errors import InputError
 from designer.importers.documents.collection import COSMOS_PROPERTIES
 from designer.importers.documents.decoding import Undecodable, decoded
 from designer.importers.names import entity_name
@@ -49,6 +50,7 @@ class Feeder:
         self._following = Following(stored.design, staging.layout.design)
         self._repeats = Repeats(self._reader)
         self._numbers: Counter[str] = Counter()
+        self._unseen = dict.fromkeys(stored.collections)
         hops = (hop for hops in stored.graph.hops_from.values() for hop in hops)
         self._hops = {hop: self._following.hop(hop, staging.graph) for hop in hops}
 
@@ -63,6 +65,7 @@ class Feeder:
             if collection is None:
                 self._report(batch.names[-1], "is no collection of the design", given, place)
                 continue
+            self._unseen.pop(collection, None)
             try:
                 document = decoded(given) if batch.is_json else given
             except Undecodable as path:
@@ -178,13 +181,17 @@ class Feeder:
         ends = key_text(link.source), key_text(link.other)
         self._staging.add_link(hop, *ends, fields, place, link.position, snapshots)
 
-    def finish(self) -> None:
-        """The second side of a link, if the first agrees, still gives its order and snapshots."""
+    def finish(self) -> list[str]:
+        """Gives the names of the collections that no document came for."""
+        if not self._numbers:
+            raise InputError("Found no documents to load: the sources are empty.")
         for (link, place, copies), is_linked, reasons in self._repeats.checked():
             for reason in reasons:
                 self._report(link.hop.name, reason, _row(link) | copies, place, _WITHOUT)
+            # The second side of a link, if the first agrees, gives its own order and snapshots.
             if link.is_repeat and is_linked and (hop := self._hops[link.hop]):
                 self._add_link(link, hop, place, self._frozen(link, hop)[0])
+        return [collection.name for collection in self._unseen]
 
 
 def _row(link: ReadLink) -> Stored:

@@ -15,6 +15,7 @@ from designer.moving.load.documents.feeding import Feeder, collection_of, strays
 from designer.moving.load.documents.sources import Batch, Take, read_files, read_mongodb
 from designer.records.reading import Reader
 from designer.records.staging import Staging
+from designer.text import listed
 
 _GLANCE = 200
 _WHICH_LAYOUT = (
@@ -36,8 +37,10 @@ class DocumentSources:
         report, before = Report(), staging.misfits.count
         with closing(Feeder(staging, self._layout(staging.layout.design))) as feeder:
             self._read(feeder.take, report, progress)
-            feeder.finish()
+            unseen = feeder.finish()
         notes = [] if self.stored_as or staging.misfits.count == before else [_WHICH_LAYOUT]
+        if unseen:
+            notes.append(f"The sources have no documents of {listed(unseen)}.")
         for topic in (one for one in report.topics() if one.verdict == "skipped"):
             for note in topic.notes:
                 row, place = {"what": note.text}, str(note.place)
