@@ -18,6 +18,13 @@ from designer.importers.streams import NotImportable, Progress, Source, Stream
 from designer.text import counted
 
 _MOST_PASTED_CHARACTERS = 200_000
+# What a terminal or a chat shows around a query: a prompt, "use shop", a fence.
+_CHATTER = re.compile(
+    r"^(?:[\w .:@-]{0,80}(?:\[[\w: ]{1,40}\][\w .-]{0,80})?> ?(?=db\b|use )|\.\.\. )?"
+    r"(?:use [\w-]+;?$|switched to db .*|```\w*$)?",
+    re.M,
+)
+_MONGOSH = re.compile(r"^\s*(?:(?:const|let|var) \w+ ?= ?)?(?:await )?db\s*[.\[]", re.M)
 # Logs and exports that are not read, each with what to do instead.
 _OTHERS = {
     r"^\d{4}-\d\d-\d\dT\S+ [FEWID]\d? +[A-Z_-]+ +\[": (
@@ -95,6 +102,10 @@ class _Reader:
             mongodb_files.read_documents(window, self.recording)
         elif sql.is_query(head):
             self.found.append(sql.read_query(self.design, name, _query_in(window)))
+        elif _MONGOSH.search(_CHATTER.sub("", head[:_MOST_PASTED_CHARACTERS])):
+            from designer.capture.mongodb.pasted import read_query
+
+            self.found.append(read_query(self.design, name, _CHATTER.sub("", _query_in(window))))
         elif re.match(r"\s*\w+(\+\w+)?://", head):
             raise NotImportable(name, "is an address. Only “nestwise capture” connects to a server")
         elif head.strip():

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from designer.capture.traffic import UNNAMED
 from designer.design.conditions import compared_field
-from designer.design.graph import Graph, Hop
+from designer.design.fields import walk
+from designer.design.graph import Graph, Hop, every_field
 from designer.design.operations import (
     BY_ID,
     QUERY_KEYS,
@@ -25,6 +26,8 @@ from designer.layout.names import styled, words
 
 Item = TypeVar("Item", Condition, Grouping, Ordering, Include)
 Fields = tuple[str | Path, ...]
+
+_FEW_FIELDS = 3
 
 
 def may_be_fixed(graph: Graph, entity: str, condition: Condition) -> bool:
@@ -53,7 +56,7 @@ def standard(graph: Graph, operation: Operation) -> Operation:
             "where": () if is_default else where,
             "fields": _fields(graph, entity, operation.fields, may_be_all=is_whole),
             "increments": _fields(graph, entity, operation.increments, may_be_all=False),
-            "with_": _includes(graph, entity, operation.with_),
+            "with_": _includes(graph, entity, operation.with_, is_whole),
             "group_by": tuple(_spelt(graph, entity, group) for group in operation.group_by),
             "totals": _totals(graph, entity, operation.totals),
             "sort": tuple(_ordering(graph, operation, key) for key in operation.sort),
@@ -69,26 +72,30 @@ def text_of(operation: Operation) -> str:
 
 
 def marks(graph: Graph, operation: Operation) -> tuple[str, str]:
-    """Digests of a shape: by ids, which outlast a rename, and by names, for a file without ids."""
+    """Digests of a shape that outlast a rename. Its fields go by the names that they are stored
+    under, and the rest by ids, or in the second by names, as in a file that had no ids yet."""
     owners = [graph.entities[name] for name in entities_of(graph, operation)]
-    ids = {f"entity {owner.name}": known_as(owner) for owner in owners}
-    ids |= {f"relationship {name}": known_as(link) for name, link in graph.relationships.items()}
-    ids |= {f"field {f.name}": known_as(f) for owner in reversed(owners) for f in owner.fields}
+    fields = (field for owner in reversed(owners) for _, field in walk(every_field(owner)))
+    stored = {field.name: field.source_column or field.name for field in fields}
+    ids = {("entity", owner.name): known_as(owner) for owner in owners}
+    ids |= {("relationship", name): known_as(link) for name, link in graph.relationships.items()}
 
-    def by_id(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {
-            key: sorted(str(ids.get(f"field {one}", one)) for one in value)
-            if key in ("fields", "increments")
-            else sorted(value, key=str)
-            if key in ("where", "any", "with_")
-            else ids.get(f"{key} {value}", value)
-            for key, value in pairs
-        }
+    def path(field: str | Path) -> str:
+        return ".".join(stored.get(name, name) for name in as_path(field))
 
-    text = text_of(operation)
-    spellings = json.loads(text, object_pairs_hook=by_id), text
-    first, second = (sha256(str(one).encode()).hexdigest()[:12] for one in spellings)
-    return first, second
+    def digest(known: dict[tuple[str, str], str]) -> str:
+        def lasting(key: str, value: Any) -> Any:
+            if key in ("where", "any", "with_", "fields", "increments"):
+                return sorted(map(path if key in ("fields", "increments") else str, value))
+            return path(value) if key == "field" else known.get((key, str(value)), value)
+
+        data = json.loads(
+            text_of(operation),
+            object_pairs_hook=lambda pairs: [(k, lasting(k, v)) for k, v in pairs],
+        )
+        return sha256(str(data).encode()).hexdigest()[:12]
+
+    return digest(ids), digest({})
 
 
 def entities_of(graph: Graph, operation: Operation) -> list[str]:
@@ -180,26 +187,33 @@ def _conditions(graph: Graph, entity: str, items: Iterable[Condition]) -> tuple[
 def _fields(
     graph: Graph, entity: str, fields: Fields, *, may_be_all: bool, via: Hop | None = None
 ) -> Fields:
-    """In the design's order. The id comes along anyway, and all of them are as good as none."""
+    """In the design's order. The id comes along anyway, and all of them are as good as none.
+
+    But the few of a lookup are named, since the advice copies only fields that a `with` names.
+    """
     declared = graph.every_field(entity) + (via.relationship.fields if via else ())
     places = {field.name: place for place, field in enumerate(declared)}
     paths = {path for path in map(as_path, fields) if not graph.is_identity(entity, path)}
     paths = {path for path in paths if all(path[:n] not in paths for n in range(len(path)))}
     others = {(name,) for name in places if not graph.is_identity(entity, (name,))}
-    if may_be_all and paths >= others:
-        return ()
+    if may_be_all and (paths >= others or not fields):
+        if not via or len(others) > _FEW_FIELDS or graph.is_owned(via):
+            return ()
+        paths = others
     ordered = sorted(paths, key=lambda path: (places.get(path[0], 0), path))
     return tuple(p if p[1:] else p[0] for p in ordered) or (("id",) if fields else ())
 
 
-def _includes(graph: Graph, entity: str, items: Iterable[Include]) -> tuple[Include, ...]:
+def _includes(
+    graph: Graph, entity: str, items: Iterable[Include], is_read: bool
+) -> tuple[Include, ...]:
     def spelt(one: Include) -> Include:
-        hop = graph.hop_of(entity, one)
+        hop, is_whole = graph.hop_of(entity, one), is_read and not (one.count or one.totals)
         return _spelt(graph, entity, one).replace(
-            fields=_fields(graph, hop.other, one.fields, may_be_all=True, via=hop),
+            fields=_fields(graph, hop.other, one.fields, may_be_all=is_whole, via=hop),
             sort=tuple(_spelt(graph, hop.other, key) for key in one.sort),
             totals=_totals(graph, entity, one.totals, hop.other),
-            with_=_includes(graph, hop.other, one.with_),
+            with_=_includes(graph, hop.other, one.with_, is_read),
         )
 
     return _in_order(map(spelt, items))

@@ -69,6 +69,9 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
     owner = spot.above.part if spot.above else None
     if isinstance(owner, Entity):
         refuse_optional_key(owner, old, new)
+    if isinstance(new, Field) and new.name != old.name and _is_stored_today(design, spot):
+        stored = old.source_column or old.name
+        new = new.model_copy(update={"source_column": None if stored == new.name else stored})
     renamed: dict[str, str] = {}
     if new.name != old.name and spot.above is not None:
         _require_unused(new.name, getattr(spot.above.part, spot.key))
@@ -91,6 +94,15 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
         entity = locate(edited, element_id).trail[0]
         return entity.put(_with_default_variant_renamed(entity.part, old.name, new.name))
     return edited
+
+
+def _is_stored_today(design: Design, spot: TreePosition) -> bool:
+    """Whether captured traffic will go on naming a field as it is called now.
+
+    A table's fields have their source names from the import.
+    """
+    is_captured = any(operation.captured for operation in design.operations)
+    return is_captured and not getattr(spot.trail[0].part, "source_table", ())
 
 
 def _with_default_variant_renamed(entity: Entity, old: str, new: str) -> Entity:

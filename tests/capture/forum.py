@@ -69,12 +69,16 @@ def capture(*texts, design=FORUM, **options):
     return merge(design, read_traffic(design, files, **options))
 
 
-def rates(captured, expected=REQUESTS):
+def rates_in(design, expected=REQUESTS):
     """By the names in `expected`. Any other operation goes by its shape."""
-    graph = Graph(captured.design)
+    graph = Graph(design)
     names = {text_of(standard(graph, one)): name for name, one in expected.items()}
-    texts = {text_of(standard(graph, one.operation)): one.operation for one in captured.found}
+    texts = {text_of(standard(graph, one)): one for one in design.operations}
     return {names.get(text, text): one.per_second for text, one in texts.items()}
+
+
+def rates(captured, expected=REQUESTS):
+    return rates_in(captured.design, expected)
 
 
 def assert_close(found, counts, tolerance=0.1):

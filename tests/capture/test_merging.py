@@ -70,7 +70,10 @@ def test_capturing_again_keeps_the_users_edits():
     design = with_ids(design)
     design = edits.update(design, design.operations[0].id, name="Mine", fields=("title",))
     design = edits.update(design, design.entities[2].fields[1].id, name="path")
-    [operation] = merge(design, [log((posts({"field": "path"}), 70))]).design.operations
+    design = edits.update(design, design.entities[2].id, name="Article")
+    [operation] = merge(
+        design, [log((posts({"field": "path"}).replace(entity="Article"), 70))]
+    ).design.operations
     assert (operation.name, operation.fields, operation.per_second) == ("Mine", ("title",), 7)
 
 

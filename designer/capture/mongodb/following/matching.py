@@ -1,5 +1,6 @@
 """Gives each call the leader that it follows, once it is known which ties hold."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -187,14 +188,26 @@ def _size_odds(proof: Proof, leader: Call, call: Call) -> float:
 
 
 def _gather_transactions(calls: Sequence[Call]) -> None:
-    """A read by ids inside a transaction serves its write, whatever the design knows of them."""
-    writes = {
-        call.entry.transaction: call
-        for call in calls
-        if call.entry.transaction and call.step.shape.writes
-    }
+    """A read by ids inside a transaction serves its write, whatever the design knows of them.
+
+    A profile does not say which transaction an update or a delete is in: take the nearest.
+    """
+    writes = [call for call in calls if call.step.shape.writes]
+    by_transaction = {call.entry.transaction: call for call in writes}
+    unplaced = sorted((one for one in writes if not one.entry.session), key=_start)
     for call in calls:
-        write = writes.get(call.entry.transaction)
         is_free = call.leader is None and not call.followers and not call.step.shape.writes
-        if write and is_free and (call.step.is_bare or call.form.key is not False):
-            call.leader = write
+        is_means = call.step.is_bare or call.form.key is not False
+        if is_free and is_means and call.entry.transaction:
+            at = bisect_left(unplaced, _start(call), key=_start)
+            near = [
+                one
+                for one in unplaced[max(0, at - 1) : at + 1]
+                if one.entry.host == call.entry.host
+            ]
+            nearest = min(near, key=lambda one: abs(_start(one) - _start(call)), default=None)
+            call.leader = by_transaction.get(call.entry.transaction, nearest)
+
+
+def _start(call: Call) -> float:
+    return call.entry.start

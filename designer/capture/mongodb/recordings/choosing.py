@@ -5,17 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from designer.capture.mongodb.recordings.entries import Entry
+from designer.capture.mongodb.recordings.entries import VERBS, Entry
 from designer.capture.mongodb.recordings.recording import Recording, Stretch
 from designer.capture.mongodb.recordings.statements import one_for_each
 from designer.errors import InputError
 from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES
 from designer.text import counted, figure, listed
 
-_VERBS = frozenset({
-    "find", "getMore", "aggregate", "count", "distinct", "insert", "update", "delete",
-    "findAndModify", "mapReduce",
-})  # fmt: skip
 _HOW_TO_LOG = (
     "For a fair one, run db.setProfilingLevel(0, {slowms: 0, sampleRate: 1}) for some minutes of "
     "usual load, and then set slowms back."
@@ -79,7 +75,7 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
 
 def _is_applications(entry: Entry) -> bool:
     is_systems = entry.database in SYSTEM_DATABASES or entry.collection.startswith(SYSTEM_PREFIXES)
-    return entry.verb in _VERBS and not (is_systems or entry.is_internal)
+    return entry.verb in VERBS and not (is_systems or entry.is_internal)
 
 
 def _databases(

@@ -11,6 +11,10 @@ from designer.importers.report import SourcePlace
 Document = dict[str, Any]
 
 QUERY_LINE = 51803
+VERBS = frozenset({
+    "find", "getMore", "aggregate", "count", "distinct", "insert", "update", "delete",
+    "findAndModify", "mapReduce",
+})  # fmt: skip
 _NUMBERS = ("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal")
 _PROFILED = {"query": "find", "getmore": "getMore", "remove": "delete"}
 
@@ -65,6 +69,12 @@ def as_document(value: object) -> Document:
     return value if isinstance(value, dict) else {}
 
 
+def verb_of(command: Document) -> str:
+    """Its first key, unless a log shipper has put the keys into another order."""
+    named = (key for key in command if key in VERBS and not isinstance(command[key], dict | list))
+    return next(named, "q" if "q" in command else next(iter(command), ""))
+
+
 def is_log_line(document: Document) -> bool:
     return "t" in document and "msg" in document
 
@@ -88,11 +98,11 @@ def entry_of(document: Document, place: SourcePlace) -> Entry | None:
         return None
     _restore(command, as_document(as_document(facts.get("truncated")).get("command")))
     database, _, collection = str(facts["ns"]).partition(".")
-    verb = next(iter(command), "")
-    is_statement = verb in ("q", "u") or (
+    verb = verb_of(command)
+    is_statement = verb == "q" or (
         verb in ("insert", "update", "delete") and number(command[verb]) is not None
     )
-    if verb in ("q", "u"):
+    if verb == "q":
         verb = "update" if "u" in command or kind == "update" else "delete"
     elif verb in ("$truncated", ""):
         verb = _PROFILED.get(kind, kind if kind in ("insert", "update") else "aggregate")

@@ -14,7 +14,7 @@ def kind_of(line: str) -> Kind:
     """The namespace, and the names in the command."""
     if (namespace := _NAMESPACE(line)) is None:
         return "", None
-    start = line.find('"command":', namespace.end())
+    start = line.find('"command":')
     for mark in _ENDS:
         if (end := line.find(mark, start)) > 0:
             break

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from designer.capture.mongodb.recordings.entries import Entry
+from designer.capture.mongodb.recordings.entries import Entry, verb_of
 from designer.capture.mongodb.translating.places import Meaning, Places
 from designer.capture.mongodb.translating.queries import Query, Unreadable, parted
 from designer.capture.mongodb.translating.reads import read_step
@@ -32,7 +32,7 @@ class Translator:
         if not (stores := self.places.stores(entry.collection)):
             raise Unreadable("No entity has this collection. If one should, give it that name.")
         # A getMore comes with the command that opened its cursor.
-        verb = next(iter(entry.command), "") if entry.verb == "getMore" else entry.verb
+        verb = verb_of(entry.command) if entry.verb == "getMore" else entry.verb
         try:
             query, values, written = parted(verb, entry.command, self._declared)
         except (TypeError, RecursionError):
