@@ -3,6 +3,7 @@
 import json
 import random
 
+import bson
 import pytest
 
 from designer import edits
@@ -182,6 +183,19 @@ def test_a_collections_rules_are_never_spare_and_its_indexes_follow_a_rename():
     review = advise(renamed).index_review
     assert listed(review.unused) == {("visits", "-agent")}
     assert listed(review.missing) == {("visits", "ip")}
+
+
+def test_a_dump_lists_even_the_indexes_that_a_design_cannot_hold():
+    keys = {"_id_": {"_id": 1}, "wild": {"extra.$**": 1}, "hash": {"to": "hashed"}, "n": {"n": 1}}
+    metadata = {"indexes": [{"name": name, "key": key} for name, key in keys.items()]}
+    rows = b"".join(bson.encode({"_id": n, "to": "a", "n": n, "extra": {"a": n}}) for n in range(9))
+    files = {"orders.bson": rows, "orders.metadata.json": json.dumps(metadata)}
+    reads = [
+        {"name": str(field), "entity": "Order", "where": [{"field": field}]}
+        for field in ("to", ["extra", "a"])
+    ]
+    review = advise(with_reads(imported(files).design, reads)).index_review
+    assert (review.missing, listed(review.unused)) == ([], {("orders", "n")})
 
 
 def test_an_export_of_documents_says_nothing_of_indexes():

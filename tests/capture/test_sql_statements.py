@@ -140,6 +140,10 @@ SELECT user_id, sum(score) s FROM comments GROUP BY user_id ORDER BY s DESC LIMI
 SELECT date_trunc('month', written), count(*) FROM posts GROUP BY 1
 → aggregate Post group_by(written unit=month) totals(count)
 
+SELECT u.name, p.title FROM comments c JOIN users u ON u.id = c.user_id JOIN posts p ON p.id =
+  c.post_id WHERE c.score > 9 LIMIT 5
+→ read Comment where(score op=range) limit=5[id] with(commentPost[title], commentUser[name])
+
 SELECT DISTINCT city FROM users
 → aggregate User group_by(city)
 

@@ -85,6 +85,9 @@ class _Select:
             return next((row for row in self.own if row.is_named or row not in sought), self.own[0])
         # A LIMIT counts the rows of the join, and so the finest table's.
         finest, is_limited = self._finest(shown), self.outputs.scope.query.args.get("limit")
+        if finest is None and (is_limited or self.own[0] not in shown):
+            # A table that gives no column may be what connects those that do.
+            return self._finest([row for row in self.own if row.is_named]) or shown[0]
         return finest if finest and (is_limited or finest in sought) else shown[0]
 
     # Reads

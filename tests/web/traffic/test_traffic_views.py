@@ -1,4 +1,5 @@
 import gzip
+import json
 import re
 import socket
 
@@ -72,6 +73,17 @@ def test_a_pasted_query_has_a_rate_that_is_only_assumed(send, project, signed_in
     send("add", "", send("preview", "", text=text).text, text=text)
     assert signed_in.get(f"/d/{project.key}/workload/operations/").text.count(">rate assumed<") == 1
     assert "already holds all of this" in send("preview", "", text=text).text
+
+
+def test_a_log_of_slow_queries_is_previewed_with_a_warning(send):
+    command = {"find": "posts", "filter": {"title": "secret"}, "$db": "forum"}
+    attr = {"type": "command", "ns": "forum.posts", "command": command, "durationMillis": 900}
+    line = {"s": "I", "c": "COMMAND", "id": 51803, "ctx": "conn1", "msg": "Slow query"}
+    times = ({"$date": f"2026-01-01T10:00:{second:02}.000+00:00"} for second in range(50))
+    log = "".join(json.dumps({"t": at, **line, "attr": attr}) + "\n" for at in times)
+    preview = send("preview", gzip.compress(log.encode()), period="").text
+    assert "These rates are only assumed." in preview
+    assert (preview.count(">rate assumed<"), "secret" in preview) == (1, False)
 
 
 def test_a_colleagues_edit_is_kept_or_brings_a_new_preview(send, project, colleague):
