@@ -155,7 +155,7 @@ class Target(Protocol):
         if kind is type(None):
             return lambda _: "null"
         if kind is int and field.type != "long":
-            return str
+            return repr
         return lambda value: self.json_text(self.stored_scalar(value, field))
 
     def can_partition_by(self, name: str, field: Field) -> bool:

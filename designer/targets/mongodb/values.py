@@ -59,10 +59,10 @@ def _double_text(value: float) -> str:
 
 # For whole columns of logical values.
 JSON_WRITERS: dict[type, Callable[[Any], str]] = {
-    int: str,
+    int: repr,
     float: _double_text,
     bool: ("false", "true").__getitem__,
-    Decimal: '{"$numberDecimal":"%s"}'.__mod__,
+    Decimal: lambda value: f'{{"$numberDecimal":"{value!s}"}}',
     datetime: _date_text,
     ObjectId: lambda value: f'{{"$oid":"{value.binary.hex()}"}}',
 }

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import from_json
 
@@ -17,7 +18,12 @@ from designer.moving.load.spool import Encode, Spool
 # An empty file, whose name ends in the digest. So it is there whole or not at all.
 _CLAIM = ".nestwise-load-"
 _DRAFT = ".nestwise-draft-"
-_BYTES_AT_ONCE = 500_000
+_BYTES_AT_ONCE = 50_000
+
+
+def _parsed(lines: list[bytes]) -> Any:
+    """pydantic's parser takes half the time of Python's own."""
+    return from_json(b"[%b]" % b",".join(lines), cache_strings="keys")
 
 
 class Folder:
@@ -99,7 +105,7 @@ class Folder:
         with self._working(), path.open("rb") as file:
             while lines := file.readlines(_BYTES_AT_ONCE):
                 try:
-                    found = [{}] * len(lines) if is_flat else from_json(b"[%b]" % b",".join(lines))
+                    found = [{}] * len(lines) if is_flat else _parsed(lines)
                     counts = [n + count_in(found, s) for n, s in zip(counts, spots, strict=True)]
                 except (ValueError, TypeError, AttributeError):
                     raise InputError(
