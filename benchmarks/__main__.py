@@ -6,7 +6,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-USUAL = ("editing", "growth", "neighbours", "samples", "importing", "published")
+USUAL = ("editing", "growth", "neighbours", "samples", "importing", "loading", "published")
 # Each takes minutes, and all but the first need MongoDB.
 WHEN_NAMED = ("awkward", "advice_accuracy", "cache_misses", "time_series")
 

@@ -42,3 +42,18 @@ def test_a_download_with_a_mistyped_number_comes_back_to_the_options(tab):
         tab.get_by_role("link", name="Download the zip").click()
     expect(tab.locator("#notices")).to_contain_text("Nothing was downloaded. Samples of each")
     expect(tab.get_by_label("Samples of each")).to_have_value("abc")
+
+
+def test_the_command_to_load_real_data_is_folded_away_and_follows_the_database(tab):
+    command = tab.get_by_label("The command for a database")
+    expect(command).to_be_hidden()
+    tab.get_by_text("Load your real data").click()
+    expect(command).to_have_text(
+        "nestwise load scans.design.json dump.sql --to mongodb://localhost/scans"
+    )
+    with tab.expect_download() as download:
+        tab.locator("#real-data").get_by_role("link", name="design file").click()
+    assert download.value.suggested_filename == "scans.design.json"
+    tab.get_by_label("For").first.select_option("cosmos")
+    expect(command).to_contain_text("--target cosmos --to https://ACCOUNT")
+    expect(command).to_be_visible()

@@ -53,6 +53,7 @@ def read_type(cursor: Cursor, context: Context) -> tuple[str, Data, DeclaredType
         elif key in _CONTINUATIONS and cursor.peek(1).key != "SET":
             extras.add(cursor.take().key)
         elif key in ("WITH", "WITHOUT") and cursor.peek(1).key in ("TIME", "LOCAL"):
+            name += "tz" if key == "WITH" and name in ("time", "timestamp") else ""
             cursor.seek("ZONE") or cursor.take()
         else:
             break

@@ -5,6 +5,11 @@ import re
 MONGODB = re.compile(r"mongodb(\+srv)?://")
 POSTGRESQL = re.compile(r"postgres(ql)?://")
 COSMOS = re.compile(r"https?://")
+# By target, for those whose servers can be loaded.
+EXAMPLE_SERVERS = {
+    "mongodb": "mongodb://localhost",
+    "cosmos": "https://ACCOUNT.documents.azure.com",
+}
 
 
 def is_address(text: str) -> bool:

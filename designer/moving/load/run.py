@@ -81,7 +81,7 @@ def _store(
     layout: Layout, spool: Spool, destination: Destination, report: LoadReport, progress: Progress
 ) -> None:
     total, done = max(1, sum(report.documents.values())), 0
-    for collection in layout.collections if report.state != "finished" else ():
+    for collection in layout.collections:
 
         def advance(count: int, name: str = collection.name) -> None:
             nonlocal done
@@ -119,6 +119,10 @@ def _scratch_space() -> Iterator[None]:
     try:
         yield
     except (sqlite3.OperationalError, OSError) as error:
+        if "too many columns" in str(error):
+            raise InputError(
+                "An entity has too many fields and parents to be loaded: about 2,000 is the most."
+            ) from None
         is_full = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
         if not is_full and getattr(error, "errno", 0) not in (
             errno.ENOSPC,
@@ -127,6 +131,6 @@ def _scratch_space() -> Iterator[None]:
         ):
             raise
         raise InputError(
-            "There is no room for the scratch files, which take about three times the size of the "
+            "There is no room for the scratch files, which take a few times the size of the "
             "data. Set TMPDIR to a folder with more room."
         ) from None

@@ -270,9 +270,9 @@ class Settler:
             *(column.compared_as("{0}") for column in table.stored),
             *map("{{0}}.{}".format, given),
         ]
-        differs = " OR ".join(f"{one.format('t')} IS NOT {one.format('e')}" for one in same)
+        versions, stored = (", ".join(one.format(side) for one in same) for side in "te")
+        differs = f"({versions}) IS NOT ({stored})"
         joined = f"{table.twins} t JOIN {table.name} e USING ({table.identity}) WHERE {differs}"
-        versions = ", ".join(one.format("t") for one in same)
         reason = "has the same key as another, with other values"
         others = self._report(table, f"(SELECT t.* FROM {joined} GROUP BY {versions})", reason)
         tally.repeated -= others

@@ -25,6 +25,7 @@ from designer.web.access import DesignView, Level, Opened, design_view
 from designer.web.advice import cards
 from designer.web.advice.cache import advice_for
 from designer.web.editors import inputs
+from designer.web.export.loading import load_commands
 from designer.web.export.previews import file_preview
 from designer.web.report.views import standing
 from designer.web.responses import file_name, is_htmx
@@ -91,6 +92,7 @@ def export_tab(request: HttpRequest, opened: Opened) -> HttpResponse:
             advice = advice_for(opened.design, export.target.export_name)
             errors = [found for found in advice.findings if found.severity == "error"]
             context |= {"advice": advice, "errors": len(errors)}
+            context["loading"] = load_commands(opened.design, export.target, opened.edition)
             context["findings"] = list(cards.placed(advice, errors[:ERRORS_SHOWN]))
             if not file.path.endswith(".svg"):
                 context["preview"] = file_preview(file)

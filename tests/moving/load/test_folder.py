@@ -201,8 +201,7 @@ def test_a_folder_must_be_empty_or_this_loads_own(bench, shop):
     assert "belongs to a load of other documents" in bench.refusal(changed)
     assert bench.files() == whole
     (bench.out / "tags.jsonl").write_text("")
-    report = bench.load(shop, status=1)
-    assert (report["status"], report["entities"]["Tag"]["stored"]) == ("differs", 0)
+    assert "tags.jsonl has changed since it was loaded" in bench.refusal(shop)
 
 
 def test_answers_that_reshape_the_design_keep_its_sources(bench):

@@ -132,6 +132,16 @@ def test_times_without_a_zone_are_in_the_one_that_is_named(bench):
     assert "finer digits are cut: Thing.a (1 value)" in report["notes"][-1]
 
 
+def test_a_scripts_own_zone_and_domains_are_followed(bench):
+    source = bench.infer(
+        """SET TIME ZONE 'Europe/Oslo'; CREATE DOMAIN doc AS jsonb;
+        CREATE TABLE things (id int PRIMARY KEY, a timestamp, b timestamp with time zone, c doc);
+        INSERT INTO things VALUES (1, '2024-07-01 12:00', '2024-07-01 12:00', '[1]');"""
+    )
+    times = {"a": day(2024, 7, 1, 12), "b": day(2024, 7, 1, 10)}
+    assert rows(bench, source) == [{"_id": 1, **times, "c": [1]}]
+
+
 SCRIPT = """CREATE TABLE things (id serial PRIMARY KEY, v text);
 INSERT INTO things VALUES (1, 'dépôt
 fermé');

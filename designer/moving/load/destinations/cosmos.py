@@ -37,7 +37,7 @@ from designer.targets.cosmos.exports.deployment import options, provision_of
 
 _CLAIM, _FILLED = "nestwiseLoad", "nestwiseLoadFilled"
 _WORKERS = 16
-_ITEMS_AT_ONCE = 50
+_ITEMS_AT_ONCE = 10
 _MALFORMED, _FORBIDDEN, _TOO_LARGE = 400, 403, 413
 
 

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,13 @@ class Folder:
         file, draft = self._file(collection), self._path / f"{_DRAFT}{secrets.token_hex(8)}"
         with self._working():
             if file.exists():
-                advance(spool.collections[collection.name].count)
+                spooled = spool.collections[collection.name]
+                with file.open("rb") as reading:
+                    if file_digest(reading, "sha256").digest() != spooled.digest.digest():
+                        raise InputError(
+                            f"{file} has changed since it was loaded. Remove it, and load again."
+                        )
+                advance(spooled.count)
                 return
             try:
                 with draft.open("wb") as writing:
@@ -104,13 +111,8 @@ class Folder:
         is_flat = not any(spot.mark or spot.slots for spot in spots)
         with self._working(), path.open("rb") as file:
             while lines := file.readlines(_BYTES_AT_ONCE):
-                try:
-                    found = [{}] * len(lines) if is_flat else _parsed(lines)
-                    counts = [n + count_in(found, s) for n, s in zip(counts, spots, strict=True)]
-                except (ValueError, TypeError, AttributeError):
-                    raise InputError(
-                        f"{path} was changed after it was written, and is damaged."
-                    ) from None
+                found = [{}] * len(lines) if is_flat else _parsed(lines)
+                counts = [n + count_in(found, s) for n, s in zip(counts, spots, strict=True)]
         return counts
 
     def finish(self) -> list[str]:

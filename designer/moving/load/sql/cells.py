@@ -14,6 +14,7 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
+from designer import limits
 from designer.design.fields import Field
 from designer.design.values import NUMBER_TYPES
 from designer.importers.draft import Data
@@ -119,13 +120,14 @@ _NORMAL_FORMS: dict[str, Read] = {"uuid": UUID, "string": str, "bool": _truth}
 
 
 def _reader(value: Data, column: Column, field: Field | None, how: Conventions) -> Read | None:
-    kind, name = value["type"], column.type_name
+    kind, name = value["type"], _type_name(column)
     if field is not None and field.type == "string" and kind not in ("binary", "string"):
         return None
     if kind == "any" and name == UNSTATED_TYPE and field is not None:
         return _of_unstated_type
     if kind == "date" or (kind == "string" and field is not None and field.type == "date"):
-        return lambda cell: _date(cell, column, how)
+        zone = _zone(column, how)
+        return lambda cell: _date(cell, zone, how)
     if kind == "binary":
         return lambda cell: _bytes(cell, name, how)
     if kind == "bool":
@@ -144,6 +146,14 @@ def _reader(value: Data, column: Column, field: Field | None, how: Conventions) 
     return {"map": _hstore, "geoPoint": _point}.get(kind) if isinstance(kind, str) else None
 
 
+def _type_name(column: Column) -> str:
+    """A domain's values are written as those of the type that it is made from."""
+    for _ in range(limits.FIELD_NESTING):
+        if column.declared_type and column.declared_type.column.type_name:
+            column = column.declared_type.column
+    return column.type_name
+
+
 def _of_unstated_type(cell: Any) -> Any:
     if isinstance(cell, str):
         raise Unfit("could be JSON or text, so give the file that defines its table too")
@@ -152,9 +162,9 @@ def _of_unstated_type(cell: Any) -> Any:
 
 def _zone(column: Column, how: Conventions) -> tzinfo:
     """A day is the same everywhere, so it is midnight in UTC. Oracle's DATE has a time, though."""
-    if column.type_name == "date" and how.dialect is not ORACLE:
+    if _type_name(column) == "date" and how.dialect is not ORACLE:
         return UTC
-    has_zone = column.type_name == ("timestamp" if how.dialect is MYSQL else "timestamptz")
+    has_zone = _type_name(column) == ("timestamp" if how.dialect is MYSQL else "timestamptz")
     return (has_zone and how.session_zone) or how.zone
 
 
@@ -164,7 +174,7 @@ def _iso_dates(cells: Sequence[Any], zone: tzinfo) -> list[datetime | None]:
     return [d if d is None or d.tzinfo else join(d, d.time(), zone) for d in dates]
 
 
-def _date(cell: Any, column: Column, how: Conventions) -> datetime:
+def _date(cell: Any, zone: tzinfo, how: Conventions) -> datetime:
     if isinstance(cell, int | float):
         raise Unfit("is a number, which could count seconds, milliseconds or days")
     if not isinstance(cell, datetime):
@@ -175,7 +185,7 @@ def _date(cell: Any, column: Column, how: Conventions) -> datetime:
         except UnclearDate:
             raise Unfit("is a date that could mean more than one day") from None
     moment: datetime = cell
-    return moment if moment.tzinfo else moment.replace(tzinfo=_zone(column, how))
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 def _bytes(cell: Any, type_name: str, how: Conventions) -> Any:
