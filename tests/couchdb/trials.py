@@ -82,6 +82,7 @@ def _try_write(database, layout, plan, call, reference, before):
         own = reference.graph.hop(hop.name, hop.toward)
         new = set(trial.data.rows(hop.source)) - set(reference.data.rows(hop.source))
         rows = [other for row in sorted(new) for other in trial.data.across(own, row)]
+        rows = [row for row in rows if row in reference.data.records[hop.other]]
         return [wire.identity(one, hop.other) for one in trial.data.identities(hop.other, rows)]
 
     client, saved, created = Client(database, layout, plan, call, named_by_new), {}, set()
