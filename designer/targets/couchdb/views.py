@@ -88,13 +88,6 @@ class View(NamedTuple):
         plain = "_".join(re.findall("[A-Za-z0-9]+", " ".join(words)))[:_NAME_LENGTH]
         return f"{plain or 'view'}_{sha256(json.dumps(self).encode()).hexdigest()[:6]}"
 
-    def serves(self, other: "View") -> bool:
-        """Whether it has the other's rows, under keys that only go on further."""
-        more = self.key[len(other.key) :]
-        return self._replace(key=self.key[: len(other.key)]) == other and not any(
-            part.skips_missing or is_multiple(part.trail, self.records) for part in more
-        )
-
 
 def key_words(paths: Sequence[Path]) -> list[str]:
     """For a name: "by", "tags", "createdAt". An `_id` goes by what holds it."""
@@ -112,12 +105,15 @@ def is_multiple(trail: Trail, records: Trail) -> bool:
 
 
 def serving(views: Iterable[View]) -> dict[View, View]:
-    """For each view the longest that serves it. Only those need to be built."""
-    alike: dict[View, list[View]] = {}
-    for view in dict.fromkeys(views):
-        alike.setdefault(view._replace(key=()), []).append(view)
-    return {
-        view: max((one for one in group if one.serves(view)), key=lambda v: (len(v.key), v.name))
-        for group in alike.values()
-        for view in group
-    }
+    """For each view the longest with the same rows, under keys that only go on further.
+
+    Only those need to be built.
+    """
+    built = {view: view for view in views}
+    for view in sorted(built, key=lambda one: (len(one.key), one.name)):
+        for end, part in reversed(list(enumerate(view.key))):
+            if part.skips_missing or is_multiple(part.trail, view.records):
+                break
+            if (shorter := view._replace(key=view.key[:end])) in built:
+                built[shorter] = view
+    return built

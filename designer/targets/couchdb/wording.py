@@ -1,6 +1,6 @@
 """A plan's requests as they are sent. A body is JavaScript, over the operation's parameters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from designer.caching import by_identity
@@ -14,7 +14,7 @@ from designer.targets.couchdb import costs
 from designer.targets.couchdb.indexes import views_of
 from designer.targets.couchdb.planning import plan_of
 from designer.targets.couchdb.planning.places import position_of
-from designer.targets.couchdb.plans import Fetch, Ids, Plan, Query, Records, Request, Save
+from designer.targets.couchdb.plans import Fetch, Ids, Plan, Query, Reading, Records, Request, Save
 from designer.targets.couchdb.views import View
 from designer.text import listed, plural, quoted
 
@@ -177,40 +177,58 @@ class _Wording:
         return f"{text}, whole, with its _rev and {change}."
 
     def _after(self, request: Request) -> Iterator[str]:
-        records, sent = request.records, request.sent
-        if isinstance(sent, Save):
-            if self._plan.goes_deeper and request is self._plan.requests[-1]:
-                yield "The cascade may have more levels. Follow it likewise until one is empty."
-            return
+        plan, (sent, records, *_) = self._plan, request
         if isinstance(sent, Query) and sent.group_level is not None:
             yield _VALUES[sent.view.measure.kind]
+        elif not isinstance(sent, Save) and sent is records.requests[-1]:
+            if isinstance(sent, Query) and sent.after:
+                yield (
+                    f"A row past the page starts the next one: pass its key, from part "
+                    f"{len(sent.equal) + 1} on, as {sent.after}."
+                )
+            for found in (one for one in plan.used if one.fetched is records):
+                yield from _then(plural(found.entity or "pair"), self._left_to_do(found))
+        if request is not plan.requests[-1]:
             return
-        if isinstance(sent, Query) and sent.after:
-            yield (
-                f"A row past the page starts the next one: pass its key, from part "
-                f"{len(sent.equal) + 1} on, as {sent.after}."
-            )
-        if sent is records.requests[-1]:
-            for found in (one for one in self._plan.used if one.fetched is records):
-                yield from self._left_to_do(found)
+        if plan.goes_deeper:
+            yield "The cascade may have more levels. Follow it likewise until one is empty."
+        if groups := plan.signature.groups:
+            order = [_direction(name, descending) for name, descending in groups.sort]
+            yield from _then("groups", _ordering(order, groups.limit))
 
     def _left_to_do(self, records: Records) -> Iterator[str]:
-        work = []
+        signature = self._plan.signature
         if records.checks:
             tested = listed(dict.fromkeys(map(_tested, records.checks)))
-            work.append(f"keep those that pass the conditions on {tested}")
-        if not records.in_order and not records.is_single:
-            is_read = not self._plan.signature.operation.writes
-            if is_read and any(isinstance(request, Query) for request in records.requests):
-                work.append("drop repeats")
-            if records.sort:
-                work.append(f"sort by {listed(map(_sorted, records.sort))}")
-            if records.limit:
-                work.append(f"keep the first {records.limit:,}")
+            yield f"keep those that pass the conditions on {tested}"
+        is_queried = any(isinstance(request, Query) for request in records.requests)
+        if is_queried and not (records.in_order or signature.operation.writes):
+            yield "drop repeats"
+        order = [] if records.in_order else list(map(_sorted, records.sort))
+        is_limited = records.in_order and records.holder is None
+        answer = self._plan.answer
+        is_paged = signature.after and isinstance(answer, Reading) and records is answer.records
+        yield from _ordering(order, None if is_limited or is_paged else records.limit)
+        if is_paged and not is_limited:
+            yield f"take the {records.limit:,} of the page"
         if records.is_added_up:
-            work.append("add them up")
-        if work:
-            yield f"Then, of the {plural(records.entity or 'pair')}, {listed(work)}."
+            yield "count or total them"
+
+
+def _then(subject: str, work: Iterable[str]) -> Iterator[str]:
+    if tasks := listed(work):
+        yield f"Then, of the {subject}, {tasks}."
+
+
+def _ordering(order: list[str], limit: int | None) -> Iterator[str]:
+    if order:
+        yield f"sort by {', '.join(order)}"
+    if limit:
+        yield f"keep the first {limit:,}"
+
+
+def _direction(name: str, descending: bool) -> str:
+    return f"{name} (descending)" if descending else name
 
 
 _KEPT = {
@@ -236,4 +254,4 @@ def _tested(test: Test) -> str:
 
 def _sorted(key: SortKey) -> str:
     name = f"the number of {plural(key.hop.other)}" if key.hop else ".".join(key.path) or "id"
-    return f"{name} (descending)" if key.descending else name
+    return _direction(name, key.descending)

@@ -29,12 +29,15 @@ INSTALL = FileGroup(
     "design documents, and can run again. `--samples` also stores the samples.",
 )
 KEYS = FileGroup("Keys", "The functions that the requests use to spell ids and keys.")
+READABLE = FileGroup("To read", "The functions in the design documents, laid out for a reviewer.")
 
 
 def files(export: Export) -> Iterator[ExportFile]:
-    for view in sorted(set(built_views(export.layout).values()), key=lambda view: view.name):
+    views = sorted(set(built_views(export.layout).values()), key=lambda view: view.name)
+    for view in views:
         yield ExportFile(f"views/{view.name}.json", VIEWS, "json", partial(_view, export, view))
     yield ExportFile(f"views/{VALIDATION}.json", VIEWS, "json", partial(_validation, export))
+    yield ExportFile("functions.js", READABLE, "javascript", partial(_functions, export, views))
     yield ExportFile("install.mjs", INSTALL, "javascript", partial(script, "install.mjs"))
     yield ExportFile("keys.mjs", KEYS, "javascript", for_callers, partial(_readme, export.layout))
 
@@ -55,6 +58,12 @@ def _view(export: Export, view: View) -> str:
 def _validation(export: Export) -> str:
     function = validation_function(export.layout, export.forms)
     return _design_document(export, VALIDATION, validate_doc_update=function)
+
+
+def _functions(export: Export, views: list[View]) -> Iterator[str]:
+    for view in views:
+        yield f"// {view.name}, reduced by {view.measure.reduce}\n({map_function(view)});\n\n"
+    yield f"// {VALIDATION}\n({validation_function(export.layout, export.forms)});\n"
 
 
 def _readme(layout: Layout) -> Iterator[str]:

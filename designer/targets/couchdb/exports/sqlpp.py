@@ -8,8 +8,8 @@ from designer.design.conditions import element_of
 from designer.design.values import Path
 from designer.exports.literals import WIDTH, string, wrapped
 from designer.exports.registry import Export, ExportFile, FileGroup
-from designer.layout.lookups import field_at_key
-from designer.layout.model import Collection, Index, IndexKey, Layout
+from designer.layout.lookups import field_at_key, locate_path
+from designer.layout.model import Collection, Index, IndexKey, Layout, type_value
 from designer.layout.slots import Node
 from designer.targets.couchdb.indexes import root_of
 from designer.targets.couchdb.views import key_words
@@ -48,11 +48,12 @@ def _lines(layout: Layout) -> Iterator[str]:
 
 
 def _statement(layout: Layout, collection: Collection, index: Index, kind: str) -> Iterator[str]:
-    keys = _Keys(layout, root_of(collection, index)).of(index.keys)
+    root = root_of(collection, index)
+    keys, label = _Keys(layout, root).of(index.keys), type_value(root) or ""
     users = f"Used by {listed(map(quoted, index.operations))}" if index.operations else ""
-    definition = f"({', '.join(keys)})\n  WHERE {kind} = {string(index.only_type or '')}"
+    definition = f"({', '.join(keys)})\n  WHERE {kind} = {string(label)}"
     # IF NOT EXISTS goes by the name alone, so an index that changes must change its name.
-    words = " ".join((index.only_type or "", *key_words([key.path for key in index.keys])))
+    words = " ".join((label, *key_words([key.path for key in index.keys])))
     name = "_".join(re.findall("[A-Za-z0-9]+", words)).lstrip("0123456789_")[:_NAME_LENGTH]
     name += f"_{sha256(definition.encode()).hexdigest()[:6]}"
     yield ""
@@ -99,12 +100,20 @@ class _Keys:
             each = f"FLATTEN_KEYS({', '.join(self._value(key, item, end) for key in keys)})"
         else:
             each = self._value(keys[0]._replace(descending=False), item, end)
-        return f"DISTINCT ARRAY {each} FOR {item} IN {_path(owner, path[start:end])} END"
+        array = _path(owner, path[start:end])
+        field = field_at_key(self._layout.documents, self._root, IndexKey(path[:end]))
+        if field and field.type != "array" and {"any", "array"}.intersection(field.types):
+            array = f"TOARRAY({array})"
+        return f"DISTINCT ARRAY {each} FOR {item} IN {array} END"
 
     def _value(self, key: IndexKey, owner: str, start: int) -> str:
         text = "META().id" if key.path == ("_id",) else _path(owner, key.path[start:])
         field = field_at_key(self._layout.documents, self._root, key)
-        if field and is_number_as_text(element_of(field, self._layout.graph.shapes)):
+        stored = locate_path(self._layout.documents, self._root, key.path)
+        if stored and len(key.path) in set(stored.arrays) - set(key.arrays):
+            # A key that stops at an array sorts by how many are related.
+            text = f"ARRAY_LENGTH({text})"
+        elif field and is_number_as_text(element_of(field, self._layout.graph.shapes)):
             text = f"TONUMBER({text})"
         return f"{text} DESC" if key.descending else text
 
