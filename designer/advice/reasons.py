@@ -96,6 +96,8 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
             f"A forward link reads fast, by id, but every change to it writes the {parent}, a "
             f"point of conflict, and an id dangles if its {child} is deleted."
         )
+    if layout.target.has_conflicts and choice.strategy == "parent_ref" and not choice.counted:
+        yield f"{children} that are added on different replicas never conflict over their {parent}."
     if "parents" in ID_SIDES[choice.strategy]:
         yield _backward(layout, up)
     if choice.copies:
@@ -132,6 +134,8 @@ def _embedding(layout: Layout, down: Hop) -> Iterator[str]:
     each = byte_size(layout.home(down.other).node.size.typical)
     if link.atomic:
         yield "They must change together, and a write to one document is atomic."
+    elif layout.target.has_conflicts:
+        yield f"They sync as one, and two replicas that change one {down.source} conflict."
     having = (
         f"{_how_many(layout, down)} of {each} each"
         if down.many

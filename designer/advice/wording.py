@@ -174,6 +174,8 @@ def step_sentence(layout: Layout, step: Step) -> str:
 
 def step_working(layout: Layout, step: Step) -> str:
     """The quantities that a step's price comes from."""
+    if step.purpose == "conflict":
+        return "Assumed: it is likelier the more records write that one document"
     parts = [counted(step.requests, "request")]
     if step.action == "commit":
         return parts[0]

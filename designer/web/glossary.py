@@ -60,5 +60,12 @@ TERMS = (
         "Partition or shard key",
         "The field that spreads documents over servers. A query without it asks them all.",
     ),
+    GlossaryEntry(
+        "View", "On CouchDB, an index whose rows a function makes from each document, in key order."
+    ),
+    GlossaryEntry(
+        "Conflict",
+        "Two replicas changed one document. One change is hidden until the application merges it.",
+    ),
     *COST_UNITS.values(),
 )
