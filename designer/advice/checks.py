@@ -133,9 +133,7 @@ def _document_sizes(layout: Layout) -> Iterator[Finding]:
                 )
                 yield Finding("warning", "large-document", place, message, fix)
             if size.depth > target.depth_limit:
-                message = (
-                    f"{name} nests {size.depth} deep; {target.label} allows {target.depth_limit}."
-                )
+                message = f"{name} nests {size.depth} deep; {target.depth_rule}."
                 yield Finding(
                     "error",
                     "document-too-deep",

@@ -323,10 +323,7 @@ class Problem:
             if not self._grows_by_choice(document, name if even_if_fixed else None):
                 continue
             if size.depth > target.depth_limit:
-                return (
-                    f"Documents would nest {size.depth} deep; {target.label} allows "
-                    f"{target.depth_limit}."
-                )
+                return f"Documents would nest {size.depth} deep; {target.depth_rule}."
             return (
                 f"At worst {indefinite(store)} document would be {byte_size(size.worst)}; "
                 f"{target.label} allows {target.document_limit_text}."

@@ -105,6 +105,10 @@ class Target(Protocol):
         return "partition" if self.partitioned else "any"
 
     @property
+    def depth_rule(self) -> str:
+        return f"{self.label} allows {self.depth_limit}"
+
+    @property
     def export_name(self) -> str:
         return f"{self.name}-{self.variant}" if self.variant else self.name
 

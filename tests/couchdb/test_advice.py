@@ -1,6 +1,7 @@
 """The advice and the findings for a database that syncs, and two replicas that bear them out."""
 
 from copy import deepcopy
+from itertools import pairwise
 
 import pytest
 
@@ -138,3 +139,12 @@ def test_renaming_an_entity_breaks_its_documents_but_renaming_its_files_does_not
     assert not compare(
         old, old.replace(overrides={"couchdb": {"Post": {"collection": "x"}}})
     ).breaking
+
+
+@pytest.mark.slow
+def test_a_long_chain_is_not_embedded_without_end():
+    names = [f"Level{number}" for number in range(300)]
+    links = [link(*two, 1, kind="one-to-one") for two in pairwise(names)]
+    export = Export(advise(design([{"name": name} for name in names], links), "couchdb"), 1)
+    assert len(export.layout.collections) == 3
+    assert "level299" in export.files["functions.js"].text()

@@ -51,8 +51,7 @@ class CouchDB(Target):
     keeps_declared_id = False
     document_limit = DOCUMENT_BYTES
     document_limit_text = "8 MB"
-    # CouchDB states none, and no design nests this deep.
-    depth_limit = 1000
+    depth_limit = 100
     partitioned = has_time_series = has_keys = has_expiry = has_fixed_unique_keys = False
     has_one_database = has_views = has_conflicts = has_compound_array_indexes = True
     encoding: Encoding = Json()
@@ -64,6 +63,11 @@ class CouchDB(Target):
     @property
     def transactions(self) -> Transactions:
         return "document"
+
+    @property
+    def depth_rule(self) -> str:
+        # CouchDB states no limit, but the code that walks a document has one.
+        return f"Nestwise stops at {self.depth_limit}"
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
         return self.document_id_type(identity) if identity else (_UUID, False)

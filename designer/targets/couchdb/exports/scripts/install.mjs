@@ -23,6 +23,16 @@ function filesIn(folder, ending) {
   return names.sort().map((name) => new URL(encodeURIComponent(name), address));
 }
 
+function designDocument(file) {
+  try {
+    const found = JSON.parse(readFileSync(file, "utf8"));
+    if (found._id.startsWith("_design/") && found.nestwise.design) return found;
+  } catch {
+    // It is refused below.
+  }
+  throw new Refusal(`${file} is not an exported design document. Export again, or move it away.`);
+}
+
 // A function that makes one request. The password goes only into its header.
 function connect(text) {
   let url, user, password;
@@ -146,7 +156,7 @@ function options() {
 try {
   const given = options();
   const request = connect(given.url);
-  const wanted = filesIn("views", ".json").map((file) => JSON.parse(readFileSync(file, "utf8")));
+  const wanted = filesIn("views", ".json").map(designDocument);
   if (!(await request("GET", "", undefined, 404))) await request("PUT", "", undefined, 412);
   const stored = await install(request, wanted, given["take-over"]);
   await retire(request, stored, wanted, given.prune);
