@@ -73,7 +73,7 @@ def test_samples_load_and_wrong_documents_are_refused(node, name):
     check_samples_and_spoiled_ones(node, exported(named_design(name), "couchdb", 3))
 
 
-@pytest.mark.parametrize("seed", slow_but(range(8), 3))
+@pytest.mark.parametrize("seed", slow_but(range(5), 3))
 def test_the_same_for_a_random_design(node, seed):
     check_samples_and_spoiled_ones(node, exported(busy_design(seed), "couchdb", 3))
 

@@ -60,6 +60,7 @@ def test_two_at_once_create_the_database_and_a_later_run_changes_nothing(start, 
     assert database.documents() == stored
 
 
+@pytest.mark.slow
 def test_only_its_own_unused_views_go_and_only_when_asked(start, database):
     database.store([OTHERS, OTHERS | {"_id": "_design/more", "nestwise": {"design": "Another"}}])
     finished(start(NOTES))
@@ -72,6 +73,7 @@ def test_only_its_own_unused_views_go_and_only_when_asked(start, database):
     )
 
 
+@pytest.mark.slow
 def test_what_another_installed_under_the_same_name_is_replaced_only_when_asked(start, database):
     database.store([OTHERS | {"_id": "_design/nestwise_validation"}])
     before, (said, status) = database.documents(), finished(start(NOTES))

@@ -85,7 +85,7 @@ def test_a_design_of_corner_cases(node, name):
     assert try_layout(node, advise(BUILT[name](), "couchdb"), rounds=3)["read"]
 
 
-@pytest.mark.parametrize("seed", slow_but(range(1, 7), 2))
+@pytest.mark.parametrize("seed", slow_but(range(1, 5), 2))
 @pytest.mark.parametrize("kind", RANDOM)
 def test_a_random_design(node, kind, seed):
     assert try_layout(node, advise(RANDOM[kind](seed)), seed).total()

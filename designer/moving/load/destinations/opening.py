@@ -42,6 +42,11 @@ def destination(to: str, advice: Advice, rejects: Path | None = None) -> Iterato
 
 
 def _require(advice: Advice, kind: type, name: str) -> None:
+    if advice.target.has_views:
+        raise InputError(
+            f"Documents for {advice.target.label} can be loaded only into a folder. Put that in "
+            "place of the export's samples/, and run its install.mjs with --samples."
+        )
     if not isinstance(advice.target, kind):
         raise InputError(
             f"The documents would be those for {advice.target.label}, which that address is not. "
