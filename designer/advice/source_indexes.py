@@ -15,7 +15,7 @@ from designer.layout.documents import Store
 from designer.layout.lookups import Need, need_of
 from designer.layout.model import Collection, Index, IndexKey, Layout
 from designer.layout.slots import Role
-from designer.text import counted, figure, indefinite, listed, quoted
+from designer.text import counted, indefinite, listed, quoted
 
 _WILDCARD = "$**"
 _MOST_NAMED = 3
@@ -235,7 +235,7 @@ def _described(
     count = stored.collection.count
     if None in helping:
         every = counted(count, "row" if stored.is_table else "document")
-        reason = f"Without it, {every} may be read through {figure(rate)} times a second."
+        reason = f"Without it, {every} may be read through {counted(rate, 'time')} a second."
     else:
         nearest = dict.fromkeys(_in_brackets(one.fields) for one in helping if one)
         reason = f"Today only {listed(nearest)} helps, which leaves filtering or sorting to do."
