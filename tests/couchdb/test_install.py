@@ -1,5 +1,6 @@
 """install.mjs, run by Node against PouchDB behind CouchDB's HTTP interface."""
 
+import json
 import subprocess
 
 import pytest
@@ -30,9 +31,11 @@ def database(node):
 
 @pytest.fixture
 def start(tmp_path, port, database):
-    def started(sketch, *flags, url=None):
+    def started(sketch, *flags, url=None, files=()):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         write(exported(sketch, "couchdb"), folder, "")
+        for path, text in dict(files).items():
+            (folder / path).write_bytes(text.encode())
         command = [
             "node",
             folder / "install.mjs",
@@ -91,3 +94,17 @@ def test_a_wrong_address_is_refused_without_its_password(start, url):
     assert status == 2
     assert "s3cret" not in said
     assert "    at " not in said
+
+
+def test_documents_as_windows_saves_them_arrive_unchanged(start, database):
+    posts = [one for one in pouchdb.samples(exported(NOTES, "couchdb")) if one["type"] == "post"]
+    posts[0]["text"] = "é\u2028" * 40_000
+    text = "\ufeff" + "\r\n".join(json.dumps(one, ensure_ascii=False) for one in posts)
+    assert finished(start(NOTES, "--samples", files={"samples/posts.jsonl": text}))[1] == 0
+    assert [database.get(one["_id"])["text"] for one in posts] == [one["text"] for one in posts]
+
+
+def test_a_file_that_is_no_design_document_stops_it_before_any_write(start, database):
+    said, status = finished(start(NOTES, files={"views/notes.json": "{}"}))
+    assert (status, database.documents()) == (2, {})
+    assert "notes.json is not an exported design document" in said

@@ -119,6 +119,7 @@ const commands = {
     }),
 };
 
+// Commands come in ASCII, so no text in one can end its line.
 for await (const line of createInterface({ input: process.stdin })) {
   const [command, ...given] = JSON.parse(line);
   try {

@@ -102,11 +102,13 @@ def _id_form(layout: Layout, root: Node) -> str:
 
 _ABOUT_REQUESTS = """\
 - A body is JavaScript over the operation's parameters, given as documents store them. An open end
-  of a range is `null`. What stands between braces in a path is to be percent-encoded.
+  of a range is `null`, and CouchDB refuses one that ends before it starts. What stands between
+  braces in a path is to be percent-encoded.
 - A variable from an earlier step holds each id once. Skip a step that has nothing to ask for.
   `_all_docs` gives a row without `doc` for an id that is missing or deleted.
 - The row of an embedded record has it in `value.record`, and its positions in the document's
   arrays in `value.at`.
+- The key of a reduced row ends with its group. A period is the start of a date, such as `2024-01`.
 - In PouchDB, call `db.query("NAME/rows", body)`, once for each of the `queries` if it has them.
 - A write is atomic only for one document. On status 409, or a `conflict` in the answer of
   `_bulk_docs`, fetch that document again and repeat the change. Save a document once, even if two

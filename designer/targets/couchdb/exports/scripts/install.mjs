@@ -8,7 +8,6 @@
 //
 // Give an administrator in COUCHDB_USER and COUCHDB_PASSWORD. It needs Node 18.3 or later.
 import { createReadStream, readdirSync, readFileSync } from "node:fs";
-import { createInterface } from "node:readline";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 
 const USAGE = "Usage: node install.mjs URL_OF_DATABASE [--samples] [--prune] [--take-over]";
@@ -25,7 +24,7 @@ function filesIn(folder, ending) {
 
 function designDocument(file) {
   try {
-    const found = JSON.parse(readFileSync(file, "utf8"));
+    const found = JSON.parse(readFileSync(file, "utf8").trim());
     if (found._id.startsWith("_design/") && found.nestwise.design) return found;
   } catch {
     // It is refused below.
@@ -114,12 +113,23 @@ async function retire(request, stored, wanted, prunes) {
   }
 }
 
+// Not node:readline, which in later releases also ends a line at U+2028 inside a text.
+async function* linesOf(file) {
+  let rest = "";
+  for await (const chunk of createReadStream(file, "utf8")) {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop();
+    yield* lines;
+  }
+  yield rest;
+}
+
 async function* batchesOfSamples() {
   for (const file of filesIn("samples", ".jsonl")) {
     let lines = [];
     let bytes = 0;
-    for await (const line of createInterface({ input: createReadStream(file) })) {
-      if (line.trim()) lines.push(line);
+    for await (const line of linesOf(file)) {
+      if (line.trim()) lines.push(line.trim());
       if ((bytes += line.length) < BATCH_BYTES) continue;
       yield lines;
       [lines, bytes] = [[], 0];
