@@ -42,12 +42,14 @@ class Precision(NamedTuple):
     """How much of a value a database keeps. The defaults are JSON's, with decimals as text.
 
     `untyped_integer`: the largest in a field that does not say that it is a long.
+    `has_bson_types`: also those that no design names, and the subtypes of binary data.
     """
 
     microseconds: int = 1
     decimal_digits: int | None = None
     has_infinity: bool = False
     untyped_integer: int = EXACT_INTEGER
+    has_bson_types: bool = False
 
 
 class Target(Protocol):

@@ -12,7 +12,7 @@ from typing import Any
 from uuid import UUID
 
 import regex
-from bson import Int64, ObjectId
+from bson import Binary, Int64, ObjectId
 from bson.errors import InvalidId
 
 from designer import limits
@@ -30,6 +30,7 @@ PYTHON_TYPES: dict[str, type] = {
     "date": datetime, "objectId": ObjectId, "uuid": UUID, "binary": bytes, "geoPoint": dict,
     "object": dict, "map": dict, "array": list,
 }  # fmt: skip
+_PLAINER: dict[type, type] = {Int64: int, Binary: bytes}
 _TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromkeys(
     ("0", "f", "false", "n", "no", "off"), False
 )
@@ -119,7 +120,7 @@ _CONVERSIONS: dict[type, Callable[[Any], Any]] = {
 
 
 def _kind_of(value: Any) -> type:
-    return int if type(value) is Int64 else type(value)
+    return _PLAINER.get(type(value), type(value))
 
 
 class Fitter:
@@ -220,6 +221,10 @@ class Fitter:
         if field and field.enum and value not in field.enum:
             raise Unfit("is not one of the allowed values")
         kind = _kind_of(value)
+        if kind not in (NoneType, *PYTHON_TYPES.values()) and not self._precision.has_bson_types:
+            raise Unfit("is of a type that only MongoDB has")
+        if kind is bytes:
+            return self._binary([value])[0]
         if kind is int and abs(value) > self._precision.untyped_integer:
             value, kind = Decimal(value), Decimal
         if kind in (float, Decimal) and not self._precision.has_infinity:
@@ -282,6 +287,7 @@ class Fitter:
             values = self._dates(values)
         elif name == "binary":
             _check_sizes(values, field.min_length, field.max_length, "byte")
+            values = self._binary(values)
         elif name == "string":
             _check_text(values, field)
         if name in ("int", "long", "double", "decimal", "date"):
@@ -289,6 +295,9 @@ class Fitter:
         if field.enum and not set(values) <= _allowed(field, PYTHON_TYPES[name]):
             raise Unfit("is not one of the allowed values")
         return values
+
+    def _binary(self, values: list[bytes]) -> list[bytes]:
+        return values if self._precision.has_bson_types else list(map(bytes, values))
 
     def _check_digits(self, values: list[Decimal]) -> None:
         most, exponents = self._precision.decimal_digits, list(map(Decimal.adjusted, values))

@@ -77,7 +77,9 @@ class MongoDB(Target):
     # Azure's variant is set up with commands of its own.
     is_azure = False
     encoding: Encoding = Bson()
-    precision = Precision(1000, 34, has_infinity=True, untyped_integer=2**63 - 1)
+    precision = Precision(
+        1000, 34, has_infinity=True, untyped_integer=2**63 - 1, has_bson_types=True
+    )
     stored_scalar = staticmethod(values.stored_scalar)
     logical_scalar = staticmethod(values.logical_scalar)
     json_text = staticmethod(values.json_text)

@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any
 from uuid import UUID
 
-from bson import CodecOptions, Decimal128, Int64, ObjectId, UuidRepresentation, encode
+from bson import CodecOptions, Decimal128, Int64, ObjectId, UuidRepresentation, encode, json_util
 
 from designer.design.fields import Field
 
@@ -80,8 +80,9 @@ def _wrapper(value: object) -> dict[str, Any]:
     if isinstance(value, UUID):
         return {"$binary": {"base64": b64encode(value.bytes).decode(), "subType": "04"}}
     if isinstance(value, bytes):
-        return {"$binary": {"base64": b64encode(value).decode(), "subType": "00"}}
-    raise TypeError(f"MongoDB cannot store a {type(value).__name__}")
+        subtype = f"{getattr(value, 'subtype', 0):02x}"
+        return {"$binary": {"base64": b64encode(value).decode(), "subType": subtype}}
+    return dict(json_util.default(value))
 
 
 _encode = json.JSONEncoder(

@@ -14,6 +14,7 @@ from designer.advice.attributes import apply_suggestion
 from designer.design.identifiers import with_ids
 from designer.design.pins import keep_current_storage
 from designer.errors import InputError
+from designer.importers.documents.decoding import decoded
 from designer.importers.folders import files_in
 from designer.importers.reading import import_sources
 from designer.importers.streams import Source
@@ -292,6 +293,21 @@ class TestAsImported:
         mongo_database.posts.insert_many(self.POSTS)
         mongo_database.command("create", "recent", viewOn="posts", pipeline=[])
         self.assert_apart(load(apart, f"{mongo_uri}/{mongo_database.name}"))
+
+
+def test_types_that_only_bson_has(tmp_path):
+    legacy = bson.Binary(b"0123456789abcdef", 3)
+    odd = [bson.Regex("a", "i"), bson.Timestamp(1, 2), bson.DBRef("k", ObjectId()), bson.MinKey()]
+    things = [{"_id": legacy, "odd": [*odd, legacy]}, {"_id": bson.Binary(b"a", 128), "odd": None}]
+    (tmp_path / "things.bson").write_bytes(b"".join(map(bson.encode, things)))
+    one = import_sources(files_in(tmp_path)).design
+    documents, reported = load(one, tmp_path)
+    text = advise(one).target.json_text(documents)
+    assert (texts(decoded(json.loads(text))), reported) == (texts({"things": things}), {})
+    assert load(one, tmp_path, target="cosmos") == (
+        {"things": [{"id": "YQ==", "odd": None}]},
+        {"“odd” holds an item that is of a type that only MongoDB has": 1},
+    )
 
 
 class TestFormsOfFile:
