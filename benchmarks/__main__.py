@@ -8,7 +8,7 @@ from importlib import import_module
 
 USUAL = ("editing", "growth", "neighbours", "samples", "importing", "loading", "published")
 # Each takes minutes, and all but the first need MongoDB.
-WHEN_NAMED = ("awkward", "advice_accuracy", "cache_misses", "time_series")
+WHEN_NAMED = ("awkward", "advice_accuracy", "cache_misses", "time_series", "auditing")
 
 
 def main() -> None:

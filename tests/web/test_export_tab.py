@@ -57,3 +57,7 @@ def test_the_command_to_load_real_data_is_folded_away_and_follows_the_database(t
     tab.get_by_label("For").first.select_option("cosmos")
     expect(command).to_contain_text("--target cosmos --to https://ACCOUNT")
     expect(command).to_be_visible()
+    expect(tab.get_by_label("The command for an audit")).to_have_text(
+        "nestwise audit scans.design.json --target cosmos "
+        "--uri https://ACCOUNT.documents.azure.com/scans"
+    )

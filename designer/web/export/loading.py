@@ -1,4 +1,4 @@
-"""The `nestwise load` commands that the Export tab shows for a design."""
+"""The commands to load and audit real data, which the Export tab shows for a design."""
 
 import shlex
 from typing import NamedTuple
@@ -10,11 +10,12 @@ from designer.web.responses import file_name
 
 
 class LoadCommands(NamedTuple):
-    """`to_server` is empty where the target has none that can be loaded."""
+    """`to_server` and `audit` are empty where the target has no server that they can reach."""
 
     is_from_sql: bool
     to_folder: str
     to_server: str
+    audit: str
 
 
 def _is_from_sql(design: Design) -> bool:
@@ -25,11 +26,12 @@ def _is_from_sql(design: Design) -> bool:
 
 def load_commands(design: Design, target: Target, edition: str) -> LoadCommands:
     is_from_sql = _is_from_sql(design)
-    start = ["nestwise", "load", file_name(design.name, f"{edition}.design.json")]
-    start.append("dump.sql" if is_from_sql else "dump/")
-    if target.export_name != design.target:
-        start += ["--target", target.export_name]
-    to_server = ""
+    file = file_name(design.name, f"{edition}.design.json")
+    options = ["--target", target.export_name] if target.export_name != design.target else []
+    load = ["nestwise", "load", file, "dump.sql" if is_from_sql else "dump/", *options, "--to"]
+    to_server = audit = ""
     if server := EXAMPLE_SERVERS.get(target.name):
-        to_server = shlex.join([*start, "--to", f"{server}/{file_name(design.name, '')}"])
-    return LoadCommands(is_from_sql, shlex.join([*start, "--to", "data"]), to_server)
+        uri = f"{server}/{file_name(design.name, '')}"
+        to_server = shlex.join([*load, uri])
+        audit = shlex.join(["nestwise", "audit", file, *options, "--uri", uri])
+    return LoadCommands(is_from_sql, shlex.join([*load, "data"]), to_server, audit)
