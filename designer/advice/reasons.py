@@ -96,7 +96,8 @@ def from_structure(layout: Layout, link: Relationship) -> Iterator[str]:
             f"A forward link reads fast, by id, but every change to it writes the {parent}, a "
             f"point of conflict, and an id dangles if its {child} is deleted."
         )
-    if layout.target.has_conflicts and choice.strategy == "parent_ref" and not choice.counted:
+    spares_parent = down.many and choice.strategy == "parent_ref" and not choice.counted
+    if layout.target.has_conflicts and spares_parent:
         yield f"{children} that are added on different replicas never conflict over their {parent}."
     if "parents" in ID_SIDES[choice.strategy]:
         yield _backward(layout, up)
