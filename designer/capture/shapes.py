@@ -195,7 +195,7 @@ def _fields(
     places = {field.name: place for place, field in enumerate(declared)}
     paths = {path for path in map(as_path, fields) if not graph.is_identity(entity, path)}
     paths = {path for path in paths if all(path[:n] not in paths for n in range(len(path)))}
-    others = {(name,) for name in places if not graph.is_identity(entity, (name,))}
+    others: set[Path] = {(name,) for name in places if not graph.is_identity(entity, (name,))}
     if may_be_all and (paths >= others or not fields):
         if not via or len(others) > _FEW_FIELDS or graph.is_owned(via):
             return ()
