@@ -51,12 +51,13 @@ def standard(graph: Graph, operation: Operation) -> Operation:
     if (entity := operation.entity) is not None:
         where = _conditions(graph, entity, operation.where)
         is_default = where == BY_ID and operation.kind in ("update", "delete")
-        is_whole = operation.kind == "read"
+        is_read = operation.kind == "read"
+        sets_only = operation.kind == "update" and not operation.increments
         keys |= {
             "where": () if is_default else where,
-            "fields": _fields(graph, entity, operation.fields, may_be_all=is_whole),
+            "fields": _fields(graph, entity, operation.fields, may_be_all=is_read or sets_only),
             "increments": _fields(graph, entity, operation.increments, may_be_all=False),
-            "with_": _includes(graph, entity, operation.with_, is_whole),
+            "with_": _includes(graph, entity, operation.with_, is_read),
             "group_by": tuple(_spelt(graph, entity, group) for group in operation.group_by),
             "totals": _totals(graph, entity, operation.totals),
             "sort": tuple(_ordering(graph, operation, key) for key in operation.sort),

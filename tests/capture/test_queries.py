@@ -243,6 +243,17 @@ shop> db.getCollection("orders")
     assert found.operation.name == "List the Orders of a Customer by placedAt"
 
 
+def test_an_insert_without_its_documents_brings_what_nothing_else_adds():
+    def along(*commands):
+        text = "".join(line(n * 5000, one, "orders") for n, one in enumerate(commands))
+        found = capture(text, design=SHOP, seconds=1).design.operations
+        return [one.relationship for o in found if o.entity == "Order" for one in o.with_]
+
+    push = {"q": {"_id": 1}, "u": {"$push": {"lines": {"note": "x"}}}}
+    assert along({"insert": "orders"}) == ["lines"]
+    assert along({"insert": "orders"}, push) == []
+
+
 def test_a_broken_query_is_refused_without_repeating_it():
     with pytest.raises(InputError, match="line 2: this is not valid mongosh") as caught:
         pasted('\ndb.orders.find({status: "s3cret" total: 1})')

@@ -135,6 +135,17 @@ def test_an_unfair_log_gives_assumed_rates_and_says_what_to_do(lines, says, expe
     assert (found.operation.assumed, found.operation.per_second) == (True, expected)
 
 
+def test_a_rotated_file_goes_on_under_the_setting_of_the_one_before():
+    sampled = setting(0, {}, {"slowms": 0, "sampleRate": 0.5})
+    captured = capture("".join(LOG[50:]), "".join([sampled, *LOG[:50]]))
+    assert (rates(captured), len(captured.biases)) == ({"showUser": 2.04}, 1)
+
+
+def test_the_servers_own_quick_lines_do_not_make_a_slow_log_fair():
+    own = [line(n, {"hello": 1}, "$cmd", database="admin") for n in range(50)]
+    assert capture("".join(own + users(range(9), durationMillis=140))).biases
+
+
 def test_sampling_shows_in_writes_that_lack_their_other_line():
     lines, _ = simulate(400, 2)
     assert "sample" in capture("".join(lines[::3])).biases[0]

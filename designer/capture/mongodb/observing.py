@@ -13,7 +13,7 @@ from designer.capture.mongodb.following.ties import Form, key_of
 from designer.capture.mongodb.recordings.choosing import choose
 from designer.capture.mongodb.recordings.entries import Entry
 from designer.capture.mongodb.recordings.recording import Recording
-from designer.capture.mongodb.translating.drafts import LEFT_OUT
+from designer.capture.mongodb.translating.drafts import LEFT_OUT, toward
 from designer.capture.mongodb.translating.places import Meaning, Places
 from designer.capture.mongodb.translating.queries import Unreadable
 from designer.capture.mongodb.translating.steps import Step
@@ -22,7 +22,8 @@ from designer.capture.shapes import entities_of, text_of, without_private_values
 from designer.capture.traffic import Seen, Traffic, Uncovered
 from designer.design.graph import Hop
 from designer.design.model import Design
-from designer.design.operations import Operation
+from designer.design.operations import Include, Operation
+from designer.layout.slots import Role
 from designer.text import counted
 
 _NO_CAUSE = "It only keeps a count or a copy, and the write that causes it is not in the traffic."
@@ -118,10 +119,34 @@ class _Observer:
                 found.append(Seen(shape, count.times, calls, tuple(combined.remarks)))
             for step in steps_in(tree):
                 owners[step].append(found[-len(combined.operations)])
+        added = {
+            one.shape.entity or one.shape.relationship
+            for one in found
+            if one.shape.kind in ("insert", "upsert", "link")
+        }
+        for one in (one for step, own in owners.items() if step.is_blind for one in own):
+            one.shape = self._with_contents(one.shape, added)
         for step, entries in self._extra.items():
             causes = [one for one in found if self._causes(one.shape, step.upkeep)]
             self._share(entries, owners[step] if step.shapes else causes)
         return found
+
+    def _with_contents(self, write: Operation, added: set[str | None]) -> Operation:
+        """What today's documents hold, and nothing else adds, must come with their insert."""
+        if write.kind != "insert" or write.entity is None:
+            return write
+        held = [
+            slot.hop
+            for slot in self.translator.places.record(write.entity).slots
+            if slot.hop
+            and (slot.role is Role.EMBEDDED or (slot.role is Role.REFERENCE and slot.many))
+        ]
+        along = [
+            Include(**toward(hop))
+            for hop in held
+            if hop.name not in added and not (self.graph.is_owned(hop) and hop.other in added)
+        ]
+        return write.replace(with_=(*write.with_, *along))
 
     def _share(self, entries: list[Entry], among: list[Seen]) -> None:
         calls, times = sum(entry.weight for entry in entries), sum(one.times for one in among)

@@ -121,7 +121,9 @@ class _Round:
         waiting = self.waiting.get((event.lanes[HOST], event.call.form))
         if not waiting:
             return
-        still = [(proof, one) for proof, one in waiting if one.room > 0 and _is_near(one, event)]
+        still = [
+            (proof, one) for proof, one in waiting if one.room > 0 and _is_open(proof, one, event)
+        ]
         waiting.clear()
         waiting.extend(still)
         before = [one.call.head if (one := event.before(kind)) else None for kind in LANES]
@@ -135,9 +137,16 @@ class _Round:
             opening.leader.call.followers.append((proof.tie, event.call))
 
 
-def _is_near(opening: _Opening, event: Event) -> bool:
-    is_soon = event.start - opening.latest.end <= LONGEST_WAIT_MS
-    return is_soon and event.places[HOST] - opening.latest.places[HOST] <= _FARTHEST
+def _is_open(proof: Proof, opening: _Opening, event: Event) -> bool:
+    """False once no later call can follow there either."""
+    first, latest = opening.leader, opening.latest
+    if event.start - latest.end > LONGEST_WAIT_MS:
+        return False
+    lane, past = first.lanes[proof.lane], first.nexts[proof.lane] + proof.reach
+    is_bounded = not (proof.is_sure or opening.is_used or first.call.entry.transaction)
+    if is_bounded and lane and past < len(lane.events) and lane.events[past].rank <= event.rank:
+        return False
+    return event.places[HOST] - latest.places[HOST] <= _FARTHEST
 
 
 def _rank(

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
-from designer.capture.mongodb.recordings.entries import VERBS, Entry
+from designer.capture.mongodb.recordings.entries import Entry
 from designer.capture.mongodb.recordings.recording import Recording, Stretch
 from designer.capture.mongodb.recordings.statements import one_for_each
 from designer.errors import InputError
-from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES
 from designer.text import counted, figure, listed
 
 _HOW_TO_LOG = (
@@ -42,17 +42,18 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
     notes = list(recording.notes)
     if recording.overlaps and recording.overlaps.dropped:
         notes.append(f"{counted(recording.overlaps.dropped, 'line')} stood in two files.")
+    _hand_on_settings(recording.stretches)
     sample = list(recording.entries())
-    calls = [(stretch, one) for stretch, one in sample if one and _is_applications(one)]
+    calls = [one for _, one in sample if one and one.is_applications]
     if not calls:
         raise InputError(f"There is no query of an application in {source}. {_HOW_TO_LOG}")
-    databases = _databases([one for _, one in calls], is_known, database, source, notes)
+    databases = _databases(calls, is_known, database, source, notes)
     stretches = {
         place: stretch
         for place, stretch in enumerate(recording.stretches)
         if not databases.isdisjoint(stretch.spans)
     } or dict(enumerate(recording.stretches))
-    bias = _without_repeats(stretches, [one for _, one in calls], databases, notes)
+    bias = _without_repeats(stretches, calls, databases, notes)
     biases = {place: _bias(stretch) for place, stretch in stretches.items()}
     if any(biases.values()) and not all(biases.values()):
         stretches = {place: one for place, one in stretches.items() if not biases[place]}
@@ -69,13 +70,24 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
         bias = f"{source} seems to hold only a sample of the calls. {_HOW_TO_LOG}"
     if not recording.sampler.is_whole:
         notes.append("Every call was counted. Which calls belong together was read from a sample.")
-    own = [one for one in entries if one.database in databases and _is_applications(one)]
+    own = [one for one in entries if one.database in databases and one.is_applications]
     return Chosen(source, own, _seconds(stretches.values(), databases), bias, notes)
 
 
-def _is_applications(entry: Entry) -> bool:
-    is_systems = entry.database in SYSTEM_DATABASES or entry.collection.startswith(SYSTEM_PREFIXES)
-    return entry.verb in VERBS and not (is_systems or entry.is_internal)
+def _hand_on_settings(stretches: list[Stretch]) -> None:
+    """A rotated file goes on under the setting with which the one before it ended."""
+    spans = [
+        (min(first for first, _ in one.spans.values()), max(last for _, last in one.spans.values()))
+        if one.spans and not one.is_profile
+        else None
+        for one in stretches
+    ]
+    last_of = {one.source: place for place, one in enumerate(stretches)}
+    order = sorted((span, place) for place, span in enumerate(spans) if span)
+    for (earlier, before), (later, after) in pairwise(order):
+        is_last = last_of[stretches[before].source] == before
+        if stretches[after].setting is None and is_last and earlier[1] <= later[0]:
+            stretches[after].setting = stretches[before].setting
 
 
 def _databases(

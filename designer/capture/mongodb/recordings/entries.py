@@ -7,6 +7,7 @@ from typing import Any
 
 from designer.design.fields import parse_date
 from designer.importers.report import SourcePlace
+from designer.importers.stored import SYSTEM_DATABASES, SYSTEM_PREFIXES
 
 Document = dict[str, Any]
 
@@ -16,6 +17,7 @@ VERBS = frozenset({
     "findAndModify", "mapReduce",
 })  # fmt: skip
 _NUMBERS = ("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal")
+_MONITORING = frozenset({"$collStats", "$indexStats", "$planCacheStats", "$listSearchIndexes"})
 _PROFILED = {"query": "find", "getmore": "getMore", "remove": "delete"}
 
 
@@ -46,6 +48,17 @@ class Entry:
     is_from_router: bool = False
     is_on_shard: bool = False
     weight: float = 1
+
+    @property
+    def is_applications(self) -> bool:
+        """As opposed to the server's own work, a driver's handshake or a monitor's look."""
+        is_systems = self.database in SYSTEM_DATABASES or self.collection.startswith(
+            SYSTEM_PREFIXES
+        )
+        stages = self.command.get("pipeline")
+        first = as_document(stages[0]) if isinstance(stages, list) and stages else {}
+        is_watching = not _MONITORING.isdisjoint(first)
+        return self.verb in VERBS and not (is_systems or is_watching or self.is_internal)
 
 
 def number(value: object) -> float | None:

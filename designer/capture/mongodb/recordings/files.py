@@ -21,7 +21,7 @@ from designer.text import counted
 
 BLOCK_CHARACTERS = 2_000_000
 
-_LOG_LINE = re.compile(r'^[^{\[\n]{0,200}\{ ?"[^\n]*"ctx": ?"[^\n]*"msg": ?"', re.M)
+_LOG_LINE = re.compile(r'^[^{\[\n]{0,200}\{ ?"(?:t|attr)": ?[{"][^\n]*"msg": ?"', re.M)
 _OPTIONS, _PROFILER_CHANGED = 21951, 48742
 
 

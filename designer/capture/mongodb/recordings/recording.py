@@ -46,7 +46,7 @@ class Setting(NamedTuple):
 class Stretch:
     """A part of one file under one `setting`, which is None where the file does not say.
 
-    `spans`: each database's first and last call. `durations`: those of some of the calls.
+    `spans`: each database's first and last call. `durations`: of some of the application's.
     """
 
     source: str
@@ -92,7 +92,9 @@ class Recording:
         if len(stretch.durations) < _MOST_DURATIONS:
             some = lines[:: 1 + len(lines) // _DURATIONS_A_BLOCK]
             entries = (entry_of(parsed(text), SourcePlace("")) for _, text in some)
-            stretch.durations += [one.end - one.start for one in entries if one]
+            stretch.durations += [
+                one.end - one.start for one in entries if one and one.is_applications
+            ]
 
     def _widen(self, stretch: Stretch, namespace: str, ends: Iterable[str]) -> None:
         database, _, collection = namespace.partition(".")

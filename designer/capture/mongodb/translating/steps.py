@@ -14,6 +14,7 @@ class Step:
     `ids`: the stored path of the ids that it names: its subject's under None, others by hop.
     `references`: the ways to the ids that a read returns; None if it returns whole documents.
     `is_bare`: a read of ids and nothing else, which is a means to another call.
+    `is_blind`: an insert without its documents, as most drivers leave it in a log.
     `raises_by`: 1 or -1 for an update that adds just that to its counters.
     `counters`: fields of the design that it raises only to count what is across a hop.
     """
@@ -23,6 +24,7 @@ class Step:
     references: frozenset[Hops] | None = None
     is_bare: bool = False
     upkeep: tuple[Meaning, ...] = ()
+    is_blind: bool = False
     raises_by: int = 0
     counters: dict[Hop, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """What an insert, an update or a delete does to the records, and what in it is only upkeep."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from designer.capture.counters import counted_hop
@@ -25,12 +26,12 @@ def write_step(places: Places, store: Meaning, query: Query) -> Step:
     write = _Write(places, store)
     if query.verb == "insert":
         write.insert(query.change)
+        return replace(write.step(), is_blind=not query.change)
+    add_filter(write.draft, write.frame, query.filter)
+    if query.verb == "delete":
+        write.delete()
     else:
-        add_filter(write.draft, write.frame, query.filter)
-        if query.verb == "delete":
-            write.delete()
-        else:
-            write.update(query.change, is_upsert=query.is_upsert)
+        write.update(query.change, is_upsert=query.is_upsert)
     return write.step()
 
 
