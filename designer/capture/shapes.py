@@ -27,6 +27,7 @@ from designer.layout.names import styled, words
 Item = TypeVar("Item", Condition, Grouping, Ordering, Include)
 Fields = tuple[str | Path, ...]
 
+VERSION = "__v"  # Mongoose's, which is no part of the data
 _FEW_FIELDS = 3
 
 
@@ -197,6 +198,7 @@ def _fields(
     paths = {path for path in map(as_path, fields) if not graph.is_identity(entity, path)}
     paths = {path for path in paths if all(path[:n] not in paths for n in range(len(path)))}
     others: set[Path] = {(name,) for name in places if not graph.is_identity(entity, (name,))}
+    others -= {(VERSION,)}
     if may_be_all and (paths >= others or not fields):
         if not via or len(others) > _FEW_FIELDS or graph.is_owned(via):
             return ()

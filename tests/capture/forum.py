@@ -32,7 +32,8 @@ FORUM = design_from_data({
         _entity("Tag", label="string"),
         _entity("Comment", text="string", createdAt="date"),
         _entity("Post", title="string", slug={"type": "string", "unique": True}, createdAt="date",
-                status={"type": "string", "enum": ["draft", "published"]}, commentCount="int"),
+                status={"type": "string", "enum": ["draft", "published"]},
+                commentCount={"type": "double", "nullable": True}),
     ],
     "relationships": [
         {"name": "posts", "parent": "User", "child": "Post", "parents": {"field": "author"}},

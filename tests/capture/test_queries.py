@@ -254,6 +254,14 @@ def test_an_insert_without_its_documents_brings_what_nothing_else_adds():
     assert along({"insert": "orders"}, push) == []
 
 
+def test_in_a_shared_collection_the_type_tells_which_entity_is_meant():
+    shared = {name: {"collection": "things"} for name in ("Customer", "Order")}
+    design = SHOP.replace(overrides={"mongodb": shared})
+    query = 'db.things.find({type: "order", customer: id}, {total: 1})'
+    [found] = merge(design, read_traffic(design, [], pasted=query)).found
+    assert found.operation.name == "List the Orders of a Customer"
+
+
 def test_a_broken_query_is_refused_without_repeating_it():
     with pytest.raises(InputError, match="line 2: this is not valid mongosh") as caught:
         pasted('\ndb.orders.find({status: "s3cret" total: 1})')

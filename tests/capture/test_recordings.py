@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from designer.capture.mongodb.recordings import files, overlaps
+from designer.capture.mongodb.recordings import files, overlaps, sampling
 from designer.errors import InputError
 from tests.capture.forum import assert_close, capture, event, line, oid, rates, simulate
 
@@ -205,6 +205,7 @@ def test_what_cannot_be_read_says_why(content, says):
 
 def test_a_long_log_is_counted_whole_and_loses_no_rare_call(monkeypatch):
     monkeypatch.setattr(files, "BLOCK_CHARACTERS", 100_000)
+    monkeypatch.setattr(sampling, "MOST_CHARACTERS", 1_600_000)
     lines, counts = simulate(3_000, 2)
     lines.insert(7_777, line(9_000, {"find": "tags", "filter": {"label": "x"}}))
     captured = capture("".join(lines), seconds=1)

@@ -6,6 +6,7 @@ from designer.capture.mongodb.following.requests import Tree
 from designer.capture.mongodb.following.ties import Tie, id_test
 from designer.capture.mongodb.translating.drafts import only_some, totalled, toward
 from designer.capture.mongodb.translating.places import Hops
+from designer.capture.mongodb.translating.steps import Step
 from designer.capture.mongodb.translating.writes import as_upsert
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation
@@ -62,7 +63,7 @@ class Combined:
             return self._fetched(first, then)
         assert tie.hop is not None
         if tie.role == "keep":
-            self._keep(then, tie.hop)
+            self._keep(inner.step, tie.hop)
             return first
         if tie.role == "with":
             is_implied = first.kind == "delete" and not then.with_
@@ -86,13 +87,13 @@ class Combined:
             else:
                 self._serve(write, below)
 
-    def _keep(self, update: Operation, hop: Hop) -> None:
-        paths = [".".join(as_path(one)) for one in update.increments or update.fields]
-        names = listed(f"{update.entity}.{path}" for path in paths)
-        kept = "count" if update.increments else "copy"
+    def _keep(self, step: Step, hop: Hop) -> None:
+        paths = step.raised or tuple(map(as_path, step.shape.fields))
+        names = listed(".".join((hop.other, *path)) for path in paths)
+        kept = "count" if step.raised else "copy"
         self.remarks[f"It also keeps {names}, which is taken for a {kept}."] = None
-        if update.increments:
-            self.counters[self.graph.back(hop)] = paths[0]
+        if step.raised:
+            self.counters[self.graph.back(hop)] = paths[0][0]
 
     def _fetched(self, first: Operation, then: Operation) -> Operation:
         if then.entity is None:

@@ -170,44 +170,49 @@ class _Pair:
         return Tie(self.leader, self.follower, role, hop, shared=shared)
 
     def after_read(self) -> Iterator[Tie]:
-        then, key, graph = self.then, self.follower.key, self.graph
-        if key is False or (then.writes and not self.leader.step.is_bare):
+        if not self._can_follow_read():
             return
-        groups = [
-            graph.hop_of(then.entity or "", g) if g.relationship else 0 for g in then.group_by
-        ]
-        is_total = then.kind == "aggregate"
-        if is_total and (key is None or groups not in ([], [key]) or not graph.back(key).many):
-            return
-        if any(one.op in SEARCHES for one in then.where) or self.follower.step.shapes[1:]:
-            return
-        references = self.leader.step.references
-        is_bare = self.leader.step.is_bare and (not references or () in references)
-        if is_bare and key is None and then.entity == self.first.entity:
+        if self._fetches():
             tie = self._tie("fetch", None, SharedId(None, None))
-            tie.is_likely = self.follower.is_batch
-            if self.follower is not self.leader and (self.leader.key is not None or then.writes):
-                yield tie
-        for at, entity in _reached(graph, self.first):
-            for hop in graph.hops_from[entity]:
-                if hop.other == then.entity and self._leads(at, hop):
+            yield replace(tie, is_likely=self.follower.is_batch)
+        for at, entity in _reached(self.graph, self.first):
+            for hop in self.graph.hops_from[entity]:
+                if hop.other == self.then.entity and self._leads(at, hop):
                     yield self._along(at, hop)
 
+    def _can_follow_read(self) -> bool:
+        """It goes by ids, and does nothing that a `with` item cannot."""
+        then, key = self.then, self.follower.key
+        is_search = any(one.op in SEARCHES for one in then.where)
+        if key is False or is_search or self.follower.step.shapes[1:]:
+            return False
+        if then.kind != "aggregate":
+            return self.leader.step.is_bare or not then.writes
+        if key is None or not self.graph.back(key).many:
+            return False
+        return all(group.relationship == key.name for group in then.group_by)
+
+    def _fetches(self) -> bool:
+        """Whether it goes on with the very records of which the leader read only the ids."""
+        step, is_same = self.leader.step, self.then.entity == self.first.entity
+        has_own_ids = step.is_bare and (not step.references or () in step.references)
+        is_news = self.leader.key is not None or self.then.writes
+        return has_own_ids and is_same and is_news and self.follower.key is None
+
     def _leads(self, at: Hops, hop: Hop) -> bool:
+        """Whether the leader's answer can have the ids that the follower goes by."""
         if self.follower.key is not None:
             # Back to where the leader came from is the same query again.
             is_again = self.follower is self.leader and hop.source != hop.other
             return self.follower.key is self.graph.back(hop) and not is_again
         references = self.leader.step.references
-        if references is not None and not any(
-            (*at, hop) == way or at == way != () for way in references
-        ):
+        is_projected = references is not None
+        if references is not None and not ((*at, hop) in references or (at and at in references)):
             return False
         stored = hop.relationship.stored_as
         if stored in ("parent_ref", "child_refs"):
             return (stored == "parent_ref") == (hop.toward == "parents")
-        is_named = references is not None or stored == "two_way"
-        return is_named or self.follower.is_batch or not hop.many
+        return is_projected or stored == "two_way" or self.follower.is_batch or not hop.many
 
     def _along(self, at: Hops, hop: Hop) -> Tie:
         tie = self._tie("along", hop)
@@ -269,9 +274,10 @@ class _Pair:
         is_adding = self.first.kind in ("insert", "upsert", "link")
         if then.kind == "read" and then.fields and not then.with_ and is_adding:
             yield self._check(shared)
-        fields = [as_path(field) for field in then.fields]
-        if then.kind == "update" and then.increments and are_dates(self.graph, hop.other, fields):
-            counted = [counted_hop(self.graph, hop.other, str(one)) for one in then.increments]
+        raised = self.follower.step.raised
+        others = [path for path in map(as_path, then.fields) if path not in raised]
+        if then.kind == "update" and raised and are_dates(self.graph, hop.other, others):
+            counted = [counted_hop(self.graph, hop.other, path[0]) for path in raised]
             is_step = self.follower.step.raises_by == (1 if is_adding else -1)
             back = self.graph.back(hop)
             if back.many and (counted == [back] or (is_step and counted == [None])):
@@ -296,7 +302,7 @@ class _Pair:
                 yield self._tie("with", hop, shared)
         elif refers and kind == then.kind == "delete" and hop.toward == "children":
             yield self._tie("with", hop, shared)
-        elif refers and kind == then.kind == "update" and not then.increments:
+        elif refers and kind == then.kind == "update" and not self.follower.step.raised:
             yield self._tie("keep", hop, shared)
         elif refers and kind != "insert" and self.follower.step.is_bare:
             yield self._tie("serve", hop, shared)

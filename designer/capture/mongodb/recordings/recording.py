@@ -84,7 +84,8 @@ class Recording:
         are_new = self.overlaps.are_new(lines) if self.overlaps else [True] * len(lines)
         if any(are_new):
             new = list(compress(lines, are_new)), list(compress(kinds, are_new))
-            self.sampler.add(len(self.stretches) - 1, *new)
+            size = sum(len(text) for _, text in new[0])
+            self.sampler.add(len(self.stretches) - 1, *new, size)
         stretch, places = self.stretches[-1], [namespace for namespace, _ in kinds]
         firsts = dict(zip(reversed(places), reversed(lines), strict=True))
         for namespace, last in dict(zip(places, lines, strict=True)).items():

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 # A namespace, and anything else that tells shapes apart.
 Kind = tuple[str, Hashable]
 
-MOST_BLOCKS = 16
+MOST_CHARACTERS = 32_000_000
 _MOST_PINNED = 8
 _MOST_KINDS = 5_000
 _ANY_OTHER: Kind = ("", None)
@@ -29,13 +29,14 @@ _MARGIN = 0.15
 class _Block(Generic[Item]):
     stretch: int
     rows: dict[int, tuple[Item, Kind]]
+    size: int
     rare: set[int]
     is_pinned: bool
     is_whole: bool = True
 
 
 class Sampler(Generic[Item]):
-    """Keeps every block until there are too many, then every second, every fourth and so on."""
+    """Keeps every block while there is room, then every second, every fourth and so on."""
 
     def __init__(self) -> None:
         self.counts: dict[int, Counter[Kind]] = defaultdict(Counter)
@@ -56,7 +57,8 @@ class Sampler(Generic[Item]):
         self._lately.clear()
         self._pins_next = self._pinned < _MOST_PINNED
 
-    def add(self, stretch: int, items: Sequence[Item], kinds: Sequence[Kind]) -> None:
+    def add(self, stretch: int, items: Sequence[Item], kinds: Sequence[Kind], size: int) -> None:
+        """`size`: about how many characters the block has."""
         fresh = Counter(kinds)
         if new := [kind for kind in fresh if kind not in self._kinds]:
             self._kinds.update(new[: max(0, _MOST_KINDS - len(self._kinds))])
@@ -74,11 +76,12 @@ class Sampler(Generic[Item]):
         self._added, self._pins_next, self._pinned = number + 1, False, self._pinned + is_pinned
         if rare or is_pinned or number % self._stride == 0:
             rows = dict(enumerate(zip(items, kinds, strict=True)))
-            self._blocks[number] = _Block(stretch, rows, rare, is_pinned)
+            self._blocks[number] = _Block(stretch, rows, size, rare, is_pinned)
             self._thin()
 
     def _thin(self) -> None:
-        if self._added > self._stride * MOST_BLOCKS:
+        kept = (one for number, one in self._blocks.items() if number % self._stride == 0)
+        if sum(block.size for block in kept) > MOST_CHARACTERS:
             self._stride *= 2
         for number, block in list(self._blocks.items()):
             if block.is_whole and number % self._stride and not block.is_pinned:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from designer.advice.today import layout_today
+from designer.capture.shapes import VERSION
 from designer.design.fields import Field, members, walk
 from designer.design.graph import Hop
 from designer.design.model import Design
@@ -21,7 +22,6 @@ Hops = tuple[Hop, ...]
 # "extra": bookkeeping that means nothing in the design.
 Kind = Literal["whole", "pair", "bucket", "id", "field", "link field", "count", "sum", "extra"]
 
-VERSION = "__v"  # Mongoose's
 _ROLES: dict[Role, Kind] = {
     Role.COUNT: "count", Role.SUM: "sum", Role.COPY: "field", Role.LINK_FIELD: "link field",
 }  # fmt: skip

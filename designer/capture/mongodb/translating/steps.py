@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from designer.capture.mongodb.translating.places import Hops, Meaning
 from designer.design.graph import Hop
 from designer.design.operations import Operation
+from designer.design.values import Path
 
 
 @dataclass(eq=False)
@@ -15,7 +16,7 @@ class Step:
     `references`: the ways to the ids that a read returns; None if it returns whole documents.
     `is_bare`: a read of ids and nothing else, which is a means to another call.
     `is_blind`: an insert without its documents, as most drivers leave it in a log.
-    `raises_by`: 1 or -1 for an update that adds just that to its counters.
+    `raised`: the numbers that it adds to. `raises_by`: 1 or -1 if it adds just that.
     `counters`: fields of the design that it raises only to count what is across a hop.
     """
 
@@ -25,6 +26,7 @@ class Step:
     is_bare: bool = False
     upkeep: tuple[Meaning, ...] = ()
     is_blind: bool = False
+    raised: tuple[Path, ...] = ()
     raises_by: int = 0
     counters: dict[Hop, str] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()

@@ -71,4 +71,5 @@ class Translator:
         catalog = self.places.catalog
         declared = catalog.declared_type(store.entity)
         label = declared.field.enum[0] if declared and declared.field else None
-        return repr(label or catalog.names.labels[store.entity]) in repr(query)
+        value = repr(label or catalog.names.labels[store.entity])
+        return f": {value}" in repr(query) or f"[{value}]" in repr(query)

@@ -8,10 +8,10 @@ from designer.capture.counters import counted_hop
 from designer.capture.mongodb.recordings.entries import Document, as_document
 from designer.capture.mongodb.translating.drafts import Draft, Frame, toward
 from designer.capture.mongodb.translating.filters import add_filter
-from designer.capture.mongodb.translating.places import VERSION, Hops, Meaning, Places, is_position
+from designer.capture.mongodb.translating.places import Hops, Meaning, Places, is_position
 from designer.capture.mongodb.translating.queries import Query, Unreadable
 from designer.capture.mongodb.translating.steps import Step
-from designer.capture.shapes import standard, without_values
+from designer.capture.shapes import VERSION, standard, without_values
 from designer.capture.traffic import shape
 from designer.design import upserts
 from designer.design.graph import Graph, Hop
@@ -65,6 +65,7 @@ class _Write:
             tuple(operation for _, operation in self.shapes),
             self.draft.id_paths(subject),
             upkeep=tuple(self.upkeep),
+            raised=tuple(self.raised.get(subject, ())),
             raises_by=1 if amounts == {1} else -1 if amounts == {-1} else 0,
             counters=self.counters,
             remarks=tuple(self.draft.remarks),
@@ -135,14 +136,14 @@ class _Write:
         return all(map(self.places.is_inside, hops))
 
     def _change_value(self, meaning: Meaning, operator: str, operand: Any) -> None:
-        hops, field = meaning.hops, self.graph.field_at(meaning.entity, meaning.path)
+        hops = meaning.hops
         if meaning.kind == "link field" and len(hops) == 1:
             self.along.setdefault(hops[0], []).append(meaning.path)
         elif meaning.kind != "field" or not self._is_original(hops):
             self.upkeep.append(meaning)
         elif self.graph.is_identity(meaning.entity, meaning.path):
             return
-        elif operator == "$inc" and field and field.type in NUMBER_TYPES and not field.nullable:
+        elif operator == "$inc" and meaning.is_exact:
             self.raised.setdefault(hops, {})[meaning.path] = operand
         else:
             self.set.setdefault(hops, []).append(meaning.path)
@@ -188,6 +189,11 @@ class _Write:
         else:
             self.set.setdefault(hops, [])
 
+    def _can_be_raised(self, entity: str, path: Path) -> bool:
+        """A design only sets a number that may be null, as Mongoose's may."""
+        field = self.graph.field_at(entity, path)
+        return field is not None and field.type in NUMBER_TYPES and not field.nullable
+
     def _counted(self, entity: str, path: Path) -> Hop | None:
         """The hop that a field counts, if this same write adds or takes a record there."""
         hop = counted_hop(self.graph, entity, path[0])
@@ -206,13 +212,14 @@ class _Write:
             is_touch = (fields or counts) and not along and len(counts) == len(raised)
             if is_incidental and is_touch and are_dates(self.graph, entity, fields):
                 continue  # Such as updatedAt and likeCount beside the like that is pushed.
-            raised = {path: amount for path, amount in raised.items() if path not in counts}
+            numbers = [path for path in raised if path not in counts]
+            increments = [path for path in numbers if self._can_be_raised(entity, path)]
             update = shape(
                 kind="update",
                 entity=entity,
                 where=self._where(hops),
-                fields=fields,
-                increments=list(raised),
+                fields=[*fields, *(path for path in numbers if path not in increments)],
+                increments=increments,
                 with_=[Include(**toward(hop), fields=tuple(paths)) for hop, paths in along],
             )
             upsert = as_upsert(self.graph, update) if is_upsert else None
