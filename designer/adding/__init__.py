@@ -33,14 +33,14 @@ def add_to(existing: Design, imported: Imported, lay_out: LayOut) -> Added:
     """No name under which `existing` is stored, and no id, changes."""
     existing, new, stored_alike, known_links, complete = completed(existing, imported)
     layout, notes = lay_out(existing), Notes(imported.report)
-    clashes = Clashes(layout, new, notes)
+    clashes = Clashes(layout, new, notes, complete)
     clashes.spare_type_field()
     entities = same_entities(existing, clashes.imported, stored_alike)
     clashes.name_as_ours(entities)
-    links = same_relationships(layout, clashes.imported) | known_links
+    guessed = same_relationships(layout, clashes.imported, complete)
+    links = guessed | known_links
     clashes.resolve(links)
-    unmerged = {name: ours for name, ours in links.items() if name not in known_links}
-    note_differences(layout, clashes.imported, unmerged, notes, complete)
+    note_differences(layout, clashes.imported, guessed, notes, complete)
     is_stated = new.allow_unknown_fields or states_openness(imported.report)
     both = merged(existing, clashes, links, complete, keeps_openness=is_stated)
     both = edits.carried(existing, clashes.with_copies_spared(both)).design

@@ -30,7 +30,10 @@ def references_of(layout: Layout, entity: str) -> dict[str, str]:
 
 
 class Clashes:
-    def __init__(self, layout: Layout, imported: Design, notes: Notes) -> None:
+    def __init__(self, layout: Layout, imported: Design, notes: Notes, complete: set[str]) -> None:
+        """The `complete` entities mirror a collection, so what it stores goes before any name that
+        Nestwise would derive."""
+        self.complete = complete
         self.layout, self.graph, self.notes = layout, layout.graph, notes
         self.names = layout.documents.catalog.names
         self.imported = with_ids(imported)
@@ -52,10 +55,20 @@ class Clashes:
                 derived |= {side.ids, side.objects, side.counter}
                 derived |= {field.name for field in hop.relationship.fields}
 
+        for name in complete:
+            self.derived[name] = set(self.references(name))
+
         for operation in self.graph.design.operations:
             for name, item in self.graph.items(operation):
                 if isinstance(item, Include):
                     self.totals.setdefault(name, set()).update(one.name for one in item.totals)
+
+    def references(self, entity: str) -> dict[str, str]:
+        found = references_of(self.layout, entity)
+        if entity not in self.complete:
+            return found
+        stated = {hop.relationship.side(hop.toward).field for hop in self.graph.hops_from[entity]}
+        return {name: link for name, link in found.items() if name in stated}
 
     def _update(self, element_id: str | None, **changes: object) -> None:
         """An edit carries a new name through the import's keys, copies and indexes."""
@@ -113,7 +126,7 @@ class Clashes:
         if not (upsert := next((one for one in operations if one.kind == "upsert"), None)):
             return
         why = f"is added as optional, since {quoted(upsert.name)} does not set it."
-        ours = {*self._declared(entity.name), *IDS, *references_of(self.layout, entity.name)}
+        ours = {*self._declared(entity.name), *IDS, *self.references(entity.name)}
         for field in entity.fields:
             if field.required and field.default is None and field.name not in ours:
                 self.notes.kept("entity", entity.name, f"{entity.name}.{field.name} {why}")
@@ -176,7 +189,7 @@ class Clashes:
         grouped = {name for group in ours.unique for name in group} if ours else set()
         blocked = self.derived.get(entity.name, set()) | self.type_field | grouped
         blocked |= self.totals.get(entity.name, set())
-        blocked -= {*self._declared(entity.name), *IDS, *references_of(self.layout, entity.name)}
+        blocked -= {*self._declared(entity.name), *IDS, *self.references(entity.name)}
         names = dict.fromkeys(field.name for field in every_field(entity))
         for name in filter(blocked.__contains__, names):
             free = _free(self.names.style((*words(entity.name), *words(name))), {*blocked, *names})

@@ -12,7 +12,8 @@ from designer.design.file import design_from_data, to_data
 from designer.design.model import Design
 from designer.errors import DesignError
 from designer.importers.draft import Data, Draft
-from designer.importers.merging.entities import Merger, is_measured
+from designer.importers.merging.entities import Merger
+from designer.importers.merging.pair import is_measured
 from designer.importers.merging.twins import home_of, twins
 from designer.importers.report import Imported, Report
 from designer.importers.schemas.openness import OPEN, parts_of

@@ -24,10 +24,11 @@ def same_entities(existing: Design, imported: Design, known: dict[str, str]) -> 
     return found
 
 
-def same_relationships(layout: Layout, imported: Design) -> dict[str, str]:
+def same_relationships(layout: Layout, imported: Design, complete: set[str]) -> dict[str, str]:
     """The design's name for each imported relationship that it has. Entities are named alike.
 
     Joining the same entities is not enough: a comment's quoted post is not the post that it is on.
+    Those that a `complete` entity stores have been matched already, by their stored names.
     """
     graph, names = layout.graph, layout.documents.catalog.names
 
@@ -56,10 +57,14 @@ def same_relationships(layout: Layout, imported: Design) -> dict[str, str]:
             and all(singular(word) in ends for word in (*words(ours.name), *words(link.name)))
         )
 
+    def is_open(link: Relationship) -> bool:
+        holders = ((link.child, link.parents), (link.parent, link.children))
+        return not any(side.field and entity in complete for entity, side in holders)
+
     found: dict[str, str] = {}
     taken: set[str] = set()
     for is_same in (stores_the_same, is_named_the_same, was_numbered, has_no_role):
-        for link in imported.relationships:
+        for link in filter(is_open, imported.relationships):
             for hop in graph.hops_from.get(link.parent, ()):
                 either_way = link.kind == hop.relationship.kind == "many-to-many"
                 joins = hop.other == link.child and (hop.toward == "children" or either_way)

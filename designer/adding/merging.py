@@ -1,6 +1,6 @@
 """Puts into a design the fields, entities, relationships and shapes that it lacks."""
 
-from designer.adding.clashes import IDS, Clashes, references_of
+from designer.adding.clashes import IDS, Clashes
 from designer.design.file import build, design_from_data, to_data
 from designer.design.graph import Graph
 from designer.design.model import Design
@@ -106,7 +106,7 @@ def _add_relationships(data: Data, new: Data, known: dict[str, str]) -> dict[str
 
 def _add_fields(entity: Data, imported: Data, clashes: Clashes) -> None:
     taken = {field.name for field in clashes.graph.every_field(entity["name"])}
-    taken |= {*IDS, *references_of(clashes.layout, entity["name"])}
+    taken |= {*IDS, *clashes.references(entity["name"])}
     shared = {field["name"] for field in imported.get("fields", ())}
     for field in all_fields(imported):
         if field["name"] not in taken:

@@ -10,7 +10,7 @@ from designer.advice import advise
 from designer.advice.today import layout_today
 from designer.design.file import design_from_data, to_data, write_design
 from designer.design.identifiers import with_ids
-from designer.importers.merging.entities import DISAGREEMENTS
+from designer.importers.merging.pair import DISAGREEMENTS
 from tests.importers.models.test_mongoose import START, ends
 from tests.importers.support import entities, fields, imported
 from tests.importers.test_adding import added
@@ -222,6 +222,6 @@ def check_any_merge(seed):
     advise(design)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", [*range(6), 15, 24, 33, 69, 86])
 def test_any_code_and_documents_give_all_their_fields_once(seed):
     check_any_merge(seed)

@@ -3,7 +3,7 @@
 from designer.importers.choosing import all_fields
 from designer.importers.draft import Data, Draft
 from designer.importers.merging.entities import Merger
-from designer.importers.merging.links import lay_side
+from designer.importers.merging.sides import lay_side
 from designer.importers.merging.twins import Held, fields_by_name, twins
 from designer.importers.report import ImportNote
 

@@ -7,6 +7,7 @@ from designer.advice.today import layout_today
 from designer.design.fields import allows_unknown
 from designer.design.file import load_design, to_data
 from designer.design.graph import Graph
+from designer.errors import InputError
 from designer.examples import EXAMPLES, load_example
 from designer.exports import Export
 from tests.importers.support import entities, fields, imported, notes
@@ -96,3 +97,5 @@ def test_the_code_has_the_last_word_and_can_do_without_the_closing_comment():
         customer = fields(entities(imported({PATH: version}))["Customer"])
         assert (customer["name"]["max_length"], customer["age"]["type"]) == (99, "double")
         assert not customer["name"].get("required")
+    with pytest.raises(InputError, match=r"no longer fits.* no schema “orderSchema”"):
+        imported({PATH: text.replace("orderSchema ", "saleSchema ")})

@@ -10,7 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from designer.design.model import MONGOOSE_MARK
+from designer.design.fields import Field
+from designer.design.model import MONGOOSE_MARK, Entity, Relationship
+from designer.errors import DesignError, InputError
 from designer.importers.draft import Data, Draft
 from designer.importers.models.declared import Member, Model, Record
 from designer.importers.models.fields import Fields
@@ -20,6 +22,7 @@ from designer.importers.models.mongoose.schemas import Schema
 from designer.importers.models.settings import keep_model_settings
 from designer.importers.report import SourcePlace
 from designer.importers.schemas.openness import EXPORT, OPEN
+from designer.text import quoted
 
 _COMMENT = re.compile(rf"/\* {re.escape(MONGOOSE_MARK)}\n(.*?)\*/", re.S)
 
@@ -45,13 +48,28 @@ class Annotations(BaseModel):
     implied_indexes: list[str] = []
 
 
-def annotations_in(text: str) -> Annotations | None:
-    try:
-        return (
-            Annotations.model_validate_json(found[1]) if (found := _COMMENT.search(text)) else None
-        )
-    except ValidationError:
+def annotations_in(name: str, text: str) -> Annotations | None:
+    if (found := _COMMENT.search(text)) is None:
         return None
+    try:
+        notes = Annotations.model_validate_json(found[1])
+        for link in notes.relationships:
+            Relationship.model_validate(link)
+        for entity in notes.entities:
+            Entity.model_validate(entity.stated | {"name": entity.name})
+        for field in (*notes.shapes, *(f for own in notes.fields.values() for f in own.values())):
+            if "type" in field:
+                Field.model_validate({key: one for key, one in field.items() if key != "variable"})
+    except ValidationError:
+        raise _misfit(name, "It is damaged.") from None
+    return notes
+
+
+def _misfit(name: str, why: str) -> InputError:
+    return InputError(
+        f"{name} no longer fits the comment at its end. {why} "
+        "Put that right, or delete the comment to import the models as they stand."
+    )
 
 
 class Rebuilder:
@@ -62,14 +80,18 @@ class Rebuilder:
         schemas = (one for one in models.library.schemas if one.site.code.name == file)
         self.schemas: dict[str, Schema] = {one.variable: one for one in schemas}
 
-    @property
-    def fits(self) -> bool:
-        """False once a schema has been renamed or deleted."""
-        wanted = [one.variable for one in self.notes.entities]
-        wanted += [shape["variable"] for shape in self.notes.shapes if "variable" in shape]
-        return all(isinstance(one, str) and one in self.schemas for one in wanted)
-
     def add(self) -> None:
+        wanted = [one.variable for one in self.notes.entities]
+        wanted += [str(shape["variable"]) for shape in self.notes.shapes if "variable" in shape]
+        if gone := [one for one in wanted if one not in self.schemas]:
+            raise _misfit(self.place.source, f"It has no schema {quoted(gone[0][:200])}.")
+        self._add_all()
+        try:
+            self.draft.design("Models")
+        except DesignError as fault:
+            raise _misfit(self.place.source, str(fault)) from None
+
+    def _add_all(self) -> None:
         for stated in self.notes.shapes:
             shape = {key: value for key, value in stated.items() if key != "variable"}
             name = self.draft.shape_names.claim(str(shape.get("name")))

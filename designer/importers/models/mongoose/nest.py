@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from designer import limits
 from designer.importers.javascript import classes
+from designer.importers.javascript.builtins import items_of
 from designer.importers.javascript.scope import Scope
 from designer.importers.javascript.syntax import Site, parts, text_of
 from designer.importers.javascript.values import (
@@ -60,7 +61,8 @@ class Nest:
             return
         schema, site = feature.get("schema", UNDEFINED), feature.site
         if isinstance(factory := feature.get("useFactory"), Function):
-            injected = [Unknown(site, "connection")] * len(feature.get("inject") or "1")
+            services = items_of(feature.get("inject"), site)
+            injected = [Unknown(site, "connection") for _ in services]
             schema = library.program.call(factory, injected, site)
         given = [feature.get("name"), schema, feature.get("collection", UNDEFINED)]
         model = library.register(given, site)

@@ -49,7 +49,7 @@ class _Files:
 def read_mongoose(files: CodeFiles, drafts: list[Draft], report: Report) -> None:
     """Adds a draft for each file that Nestwise exported, and one for all the others."""
     names = files.using_mongoose
-    exported = {name: notes for name in names if (notes := annotations_in(files.text(name)))}
+    exported = {name: notes for name in names if (notes := annotations_in(name, files.text(name)))}
     code = _Files(files, report)
     library = Mongoose(report, code, set(exported))
     for name in names:
@@ -66,10 +66,9 @@ def read_mongoose(files: CodeFiles, drafts: list[Draft], report: Report) -> None
     rebuilt: set[Schema] = set()
     for name, notes in exported.items():
         rebuilder = Rebuilder(name, notes, models, Draft.beside(report))
-        if rebuilder.fits:
-            rebuilder.add()
-            drafts.append(rebuilder.draft)
-            rebuilt |= set(rebuilder.schemas.values())
+        rebuilder.add()
+        drafts.append(rebuilder.draft)
+        rebuilt |= set(rebuilder.schemas.values())
     drafts.append(draft := Draft.beside(report))
     add_models(models.declared(rebuilt), draft)
     schemas = Counter(one.code.name for one in {schema.site for schema in library.schemas})

@@ -184,7 +184,8 @@ class _Reader(NamedTuple):
     def _value(self, value: Any) -> Any:
         if isinstance(value, Token):
             try:
-                return json.loads(value, strict=False)
+                read = json.loads(value, strict=False)
+                return read.encode(errors="replace").decode() if isinstance(read, str) else read
             except ValueError:
                 return value.strip('"')
         if value.data == "list":

@@ -1,9 +1,9 @@
-"""Merges what two sources say of a relationship, which one of them may know only as a field."""
+"""One side of a relationship, and the field that would store the same."""
 
 from collections.abc import Callable
 
 from designer.importers.choosing import all_fields
-from designer.importers.draft import Data, Draft, types_of
+from designer.importers.draft import ASSUMED_SHARE, Data, Draft, types_of
 from designer.importers.merging.twins import Held, held_by
 
 _FIGURES = ("avg", "seen")
@@ -13,7 +13,8 @@ def side_of(field: Data, is_seen: bool) -> Data:
     """What a field that holds ids or sub-documents says of how many there are."""
     if "array" not in types_of(field):
         is_there = field.get("required") and not field.get("nullable")
-        return {"min": 1} if is_there else {"avg": 0.99} if is_seen else {}
+        # A field says that some documents lack it, but not how many.
+        return {"min": 1} if is_there else {"avg": ASSUMED_SHARE} if is_seen else {}
     keys = {"min": "min_items", "max": "max_items", "avg": "avg_items"}
     return {name: field[key] for name, key in keys.items() if field.get(key) is not None}
 
@@ -74,11 +75,3 @@ def id_type(entity: Data) -> list[str]:
     names = entity.get("key") or ["_id", "id"]
     found = (field for name in names for field in all_fields(entity) if field["name"] == name)
     return types_of(next(found, {"type": "objectId"}))
-
-
-def start_holding(held: Held, name: str, is_listed_once: bool) -> None:
-    """The relationship is stored on this side as well."""
-    held.side["field"], held.link["stored_as"] = name, "two_way"
-    if is_listed_once and held.toward == "parents":
-        held.link["kind"] = "one-to-many"
-        held.link["parents"] = {"field": name}
