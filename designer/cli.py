@@ -15,7 +15,7 @@ COMMANDS = {
     "advise": "Recommend how to store each relationship",
     "export": "Write schemas, samples, queries and scripts",
     "lint": "List what is wrong or risky in a design",
-    "infer": "Make a design from SQL, documents, JSON Schema or a MongoDB",
+    "infer": "Make a design from models, SQL, documents, JSON Schema or a MongoDB",
     "capture": "Add the operations that a log, a profile or query statistics show",
     "diff": "Show what changed between two designs",
     "load": "Arrange real data into the design, in a folder or a database",

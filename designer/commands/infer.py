@@ -1,4 +1,4 @@
-"""`nestwise infer`: a design from SQL, documents, JSON Schema or a running MongoDB."""
+"""`nestwise infer`: a design from models, SQL, documents, JSON Schema or a running MongoDB."""
 
 import argparse
 from pathlib import Path
@@ -20,7 +20,12 @@ _NOTES_SHOWN = {"skipped": 50, "guessed": 5, "ignored": 0}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="+", metavar="SOURCE", help="a file, a folder, - or a mongodb:// URI")
+    add(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="a file, a folder, a zip, - or a mongodb:// URI",
+    )
     add("--out", required=True, type=Path, metavar="DESIGN", help="the design file to write")
     exists = parser.add_mutually_exclusive_group().add_argument
     exists("--add", action="store_true", help="add to DESIGN, removing nothing from it")

@@ -16,6 +16,7 @@ from designer.text import quoted
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([\s\S]))")
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _LONGEST_EXCERPT = 60
+_MOST_FAULTS = 50
 
 
 @cache
@@ -43,11 +44,12 @@ class Code:
         return frozenset(map(text_of, cursor.captures(self.root).get("name", ())))
 
     def faults(self) -> Iterator[Node]:
-        """Where the text breaks the grammar, in its order."""
-        pending = [self.root]
-        while pending:
+        """Where the text breaks the grammar, in its order. The first few tell enough."""
+        pending, left = [self.root], _MOST_FAULTS
+        while pending and left:
             node = pending.pop()
             if node.is_error or node.is_missing:
+                left -= 1
                 yield node
             else:
                 pending += reversed([child for child in node.children if child.has_error])

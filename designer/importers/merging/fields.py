@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from itertools import islice
 
 from designer.design.defaults import value_fault
 from designer.design.fields import APPLIES_TO, Field
@@ -156,8 +157,9 @@ class Overlay:
         if "items" in leading:
             return
         field = build(Field, rules | {"type": leading["type"]})
-        faults = [(value_fault(value, field), times) for value, times in values.items()]
-        broken = [(fault, times) for fault, times in faults if fault and "of type" not in fault]
+        faults = ((value_fault(value, field), times) for value, times in values.items())
+        # A pattern may be slow to fail, so a few are enough.
+        broken = list(islice((one for one in faults if one[0] and "of type" not in one[0]), 20))
         if broken:
             many = counted(sum(times for _, times in broken), "place")
             self.note(f"{label} breaks a rule in at least {many}: a value {broken[0][0]}.")

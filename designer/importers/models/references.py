@@ -1,6 +1,6 @@
 """Makes relationships of the members that hold other documents' ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from designer.design.values import KEY_TYPES
 from designer.importers.documents.fields import UNKEPT_REFERENCES
@@ -28,6 +28,7 @@ class _Held:
     member: Member
     other: Data
     reference: Reference
+    beside: dict[str, Member]  # each id
 
     @property
     def label(self) -> str:
@@ -101,6 +102,7 @@ class References:
         return reference is not None and not self._obstacle(member, reference)
 
     def takes(self, entity: Data, name: str, member: Member) -> bool:
+        member, beside = self._unwrapped(name, member)
         if (reference := self._reference(name, member)) is None:
             return False
         if obstacle := self._obstacle(member, reference):
@@ -108,7 +110,7 @@ class References:
             member.each.reference = None
             return False
         other = self.entities[self._models[reference.model]]
-        self._held.append(held := _Held(entity, name, member, other, reference))
+        self._held.append(held := _Held(entity, name, member, other, reference, beside))
         if reference.is_guess:
             topic, text = "Relationships guessed from names", f"{held.label} → {other['name']}"
             self.draft.report.note("guessed", topic, member.place, text)
@@ -117,6 +119,32 @@ class References:
             text = f"{other['name']}.{reference.key}, which is then required and unique"
             self.draft.report.note("guessed", "Keys that references hold", member.place, text)
         return True
+
+    def _unwrapped(self, name: str, member: Member) -> tuple[Member, dict[str, Member]]:
+        """`[{_id: {ref}, title, quantity}]` is a list of ids, with plain values beside each."""
+        record = member.each.record if member.is_list else None
+        beside = dict(record.members) if record and not record.cases else {}
+        held = beside.pop("_id", None)
+        is_plain = not any(
+            one.innermost.reference or one.innermost.record for one in beside.values()
+        )
+        if held and held.reference and beside and is_plain and self.may_take(name, held):
+            return replace(member, items=held), beside
+        return member, {}
+
+    def _copies_and_fields(self, held: _Held) -> Data:
+        """A copy takes the rules of its original, so it must be declared alike."""
+        originals = {field["name"]: field for field in held.other["fields"]}
+        fields = self.fields.of(held.beside, (held.holder["name"], held.name))
+
+        def is_copy(field: Data) -> bool:
+            original = originals.get(field["name"], {})
+            return all(original.get(key) == field.get(key) for key in ("type", "required"))
+
+        return {
+            "copies": [f"{held.other['name']}.{one['name']}" for one in fields if is_copy(one)],
+            "fields": [one for one in fields if not is_copy(one)],
+        }
 
     def relate(self) -> None:
         """Once every entity has its fields."""
@@ -137,7 +165,7 @@ class References:
             one
             for one in self._held
             if one.holder is held.other and one.other is held.holder and one is not held
-            if one not in paired and one.reference.pair == held.reference.pair
+            if not one.beside and one not in paired and one.reference.pair == held.reference.pair
         ]
         if held.reference.pair or not held.is_named_after_other:
             return backs[0] if backs and held.reference.pair else None
@@ -158,6 +186,7 @@ class References:
         if held.member.is_list:
             link = {"parent": holder, "child": other, "children": held.side}
             link["kind"] = "one-to-many" if back and not back.member.is_list else "many-to-many"
+            link |= self._copies_and_fields(held)
             far, stored = "parents", "child_refs"
         if back:
             link[far], stored = back.side, "two_way"

@@ -4,14 +4,18 @@ import json
 import subprocess
 
 import pytest
+from bson import json_util
+from pymongo.errors import WriteError
 
 from designer import limits
 from designer.advice import advise
 from designer.design.file import to_data
+from designer.design.pins import keep_current_storage
 from designer.errors import InputError
 from designer.importers.models.mongoose.naming import collection_name
 from tests.importers.support import entities, fields, imported, links, notes
 from tests.importers.test_files import uploaded
+from tests.support.exports import create_collections
 from tests.support.programs import node_package, program, shared
 
 START = "const mongoose = require('mongoose'), {Schema} = mongoose, Id = Schema.Types.ObjectId; "
@@ -116,6 +120,39 @@ def test_references_and_which_side_stores_them():
     assert entities(result)["Vote"].unique == (("voteOn", "voteBy"),)
     assert notes(result, "skipped") == []
     assert [one for one in advise(result.design).findings if one.severity == "error"] == []
+
+
+def test_values_beside_an_id_are_copies_or_the_links_own():
+    result = read("""mongoose.model('Book', new Schema({title: String}));
+        const line = {_id: {type: Id, ref: 'Book'}, title: String, quantity: Number};
+        mongoose.model('Cart', new Schema({lines: [line]}))""")
+    [link] = result.design.relationships
+    assert (link.stored_as, link.copies, list(fields(link))) == (
+        "child_refs", ("Book.title",), ["quantity"],
+    )  # fmt: skip
+
+
+@pytest.mark.slow
+def test_what_mongoose_stores_passes_the_validators_of_todays_layout(mongo_database):
+    code = """const User = mongoose.model('User', new Schema({name: String}, {timestamps: true}));
+        const Post = mongoose.model('Post', new Schema({
+          by: {type: Id, ref: 'User'}, likes: [{type: Id, ref: 'User'}], score: Number,
+          state: {type: String, enum: ['a']}, meta: {seen: {type: Number, default: 0}},
+          cover: new Schema({url: String}), tags: {type: Map, of: Boolean},
+          notes: [{text: {type: String, required: true}, by: {type: Id, ref: 'User'}}]}));"""
+    use = """const user = new User({name: null}), posts = [new Post(), new Post({by: null,
+          state: null, score: 1.5}), new Post({by: user._id, likes: [user._id], score: 2,
+          cover: {url: 'u'}, tags: {a: true}, notes: [{text: 'x', by: user._id}]})];
+        const stored = (one) => ({...one.toObject({flattenMaps: true}), __v: 0});
+        console.log(mongoose.mongo.BSON.EJSON.stringify([[stored(user)], posts.map(stored)]))"""
+    command = [program("node"), "-e", START + code + use]
+    done = subprocess.run(command, cwd=node_package("mongoose"), capture_output=True, check=True)
+    create_collections(mongo_database, advise(keep_current_storage(read(code).design)))
+    users, posts = json_util.loads(done.stdout)
+    mongo_database.users.insert_many(users)
+    mongo_database.posts.insert_many(posts)
+    with pytest.raises(WriteError, match="failed validation"):
+        mongo_database.posts.insert_one({"state": "b"})
 
 
 def test_a_virtual_may_refer_by_another_key():

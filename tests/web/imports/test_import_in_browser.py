@@ -5,6 +5,8 @@ import bson
 import pytest
 from playwright.sync_api import expect
 
+from tests.importers.models.test_mongoose import NEST
+from tests.importers.models.test_projects import zipped
 from tests.support.browser import serious_violations, settle
 
 DROP = """([name, text]) => {
@@ -125,3 +127,23 @@ def test_the_same_file_can_be_chosen_again_after_back(page, tmp_path, label):
         page.go_back()
         settle(page)
     assert len(made) == 2
+
+
+def test_a_project_and_then_its_documents(page, tmp_path):
+    page.get_by_role("link", name="Import SQL").click()
+    page.wait_for_load_state()
+    project = {"package.json": "{}", "src/pets.ts": NEST, "dist/pets.js": "new Schema({a: 1})"}
+    page.locator("#folder-chooser").set_input_files(write(tmp_path / "vet", project))
+    expect(page.locator("#tally")).to_have_text("3 entities and 2 relationships")
+    page.get_by_role("button", name="Create design").click()
+    page.wait_for_url(lambda url: "/import/" not in url)
+
+    page.get_by_role("link", name="Import", exact=True).click()
+    page.wait_for_load_state()
+    (tmp_path / "data.zip").write_bytes(zipped({"people.json": '[{"name": "A"}, {"age": 2}]'}))
+    page.locator("#chooser").set_input_files(tmp_path / "data.zip")
+    expect(page.get_by_text("already there as Owner")).to_be_visible()
+    expect(page.get_by_text("name is required, but some documents lack it")).to_be_visible()
+    page.get_by_role("button", name="Add to the design").click()
+    counts = {entity["name"]: entity.get("count") for entity in saved_design(page)["entities"]}
+    assert counts == {"Pet": None, "Owner": 2, "Visit": None}
