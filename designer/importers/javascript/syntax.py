@@ -10,6 +10,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from designer.caching import cached_property
 from designer.errors import InputError
+from designer.importers.names import printable
 from designer.importers.report import SourcePlace
 from designer.text import quoted
 
@@ -66,7 +67,7 @@ class Site(NamedTuple):
     @property
     def excerpt(self) -> str:
         """Its start, in quotes."""
-        whole = " ".join(text_of(self.node)[: 10 * _LONGEST_EXCERPT].split())
+        whole = printable(" ".join(text_of(self.node)[: 10 * _LONGEST_EXCERPT].split()))
         return quoted(whole if len(whole) <= _LONGEST_EXCERPT else f"{whole[:_LONGEST_EXCERPT]}…")
 
     def refusal(self) -> InputError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from designer import limits
 from designer.importers.decodings import Decodings
+from designer.importers.documents.reader import next_value
 from designer.importers.folders import CODE_SUFFIXES, HIDDEN, leave_out, suffix
 from designer.importers.mongodump import is_metadata
 from designer.importers.report import ImportNote, Report, SourcePlace
@@ -82,7 +83,8 @@ class CodeFiles:
             return sources
         others = []
         for group in groups:
-            roots = _packages(group) if any(seen.get(s.name, (0,))[0] for s in group) else set()
+            has_models = any(one.name in seen and seen[one.name].declares for one in group)
+            roots = _packages(group) if has_models else set()
             for source in group:
                 if source.name in unwanted:
                     text = "It is a test or build output."
@@ -102,7 +104,12 @@ class CodeFiles:
             self.prisma.append(name)
         elif seen and seen.uses:
             self.using_mongoose.append(name)
-        elif seen and suffix(name) == ".js" and not is_in_application and self._is_script(name):
+        elif (
+            seen
+            and suffix(name) == ".js"
+            and not is_in_application
+            and self._is_for_the_shell(name)
+        ):
             return False
         elif not seen:
             is_dump = is_metadata(name) or suffix(name) in (".bson", ".archive", ".agz")
@@ -115,11 +122,13 @@ class CodeFiles:
         self._taken.append(source)
         return True
 
-    def _is_script(self, name: str) -> bool:
+    def _is_for_the_shell(self, name: str) -> bool:
+        """A mongosh script, or documents as mongosh prints them."""
         from designer.importers.schemas.files import is_script
 
         with _Again(self.sources[name]) as stream:
-            return is_script(stream.read(limits.IMPORT_CODE_BYTES).decode(errors="replace"))
+            text = FileWindow(stream).text
+        return is_script(text) or text.startswith(("[", "{"), next_value(text))
 
     def add(self, window: FileWindow) -> None:
         """A file that only its content showed to hold models."""

@@ -52,7 +52,7 @@ def test_only_its_own_models_are_read_and_the_rest_is_named(source, tmp_path, ca
 
 def test_a_folder_that_is_no_application_has_its_data_and_scripts_read():
     script = "db.users.createIndex({a: 1}, {unique: true})"
-    result = uploaded({"user.js": model("User"), "users.json": '{"a": "x"}', "init.js": script})
+    result = uploaded({"user.js": model("User"), "users.js": "{a: 'x'}", "init.js": script})
     [user] = result.design.entities
     assert (user.count, user.fields[1].unique) == (1, True)
 

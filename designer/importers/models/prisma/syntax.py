@@ -10,7 +10,7 @@ from lark.lark import PostLex
 
 from designer import limits
 from designer.errors import InputError
-from designer.importers.names import description
+from designer.importers.names import description, printable
 from designer.importers.report import SourcePlace
 from designer.text import quoted
 
@@ -128,7 +128,7 @@ def read_blocks(name: str, text: str) -> list[Block]:
             raise InputError(
                 f"{place}: the file ends too early; it seems to be cut short."
             ) from None
-        shown = quoted(lines[(place.line or 1) - 1].strip()[:60])
+        shown = quoted(printable(lines[(place.line or 1) - 1])[:60])
         raise InputError(f"{place}: {shown} is not valid in a Prisma schema.") from None
     reader = _Reader(name, text.split("\n"))
     return [reader.block(block) for block in tree.children]
