@@ -90,8 +90,11 @@ class Draft:
             text = f"{quoted(name)} {problem}, so exports call the collection {quoted(kept)}."
             place = self.report.origins["entity", entity].place
             self.report.note("skipped", "Names of collections", place, text)
+        self.store_in(entity, kept)
+
+    def store_in(self, entity: str, collection: str) -> None:
         for target in ("mongodb", "cosmos"):
-            self.override(entity, target)["collection"] = kept
+            self.override(entity, target)["collection"] = collection
 
     def design(self, name: str) -> Design:
         return design_from_data(

@@ -139,8 +139,7 @@ class Rebuilder:
     def _keep_collection(self, model: Model, entities: list[Data]) -> None:
         """The entities' own rules already stand for the unique indexes that they imply."""
         for entity in entities:
-            for target in ("mongodb", "cosmos"):
-                self.draft.override(entity["name"], target)["collection"] = model.collection
+            self.draft.store_in(entity["name"], model.collection)
         series = model.options.pop("timeseries", None)  # its relationship is pinned as one
         if series and (seconds := model.options.pop("expireAfterSeconds", None)):
             ttl = {"field": series.get("timeField"), "seconds": seconds}
