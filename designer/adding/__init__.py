@@ -1,11 +1,10 @@
 """Adds an import to a design. Where the two clash the import gives way, and a note says how."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from designer import edits
 from designer.adding.clashes import Clashes
-from designer.adding.completing import completed
+from designer.adding.completing import LayOut, completed
 from designer.adding.differences import note_differences
 from designer.adding.matching import same_entities, same_relationships
 from designer.adding.merging import merged
@@ -15,10 +14,6 @@ from designer.design.pins import HOUSING, pin
 from designer.design.storage import Choice
 from designer.importers.report import Imported
 from designer.importers.schemas.openness import states_openness
-from designer.layout.model import Layout
-
-# How the advice would store a design.
-LayOut = Callable[[Design], Layout]
 
 
 class Added(NamedTuple):
@@ -31,7 +26,7 @@ class Added(NamedTuple):
 
 def add_to(existing: Design, imported: Imported, lay_out: LayOut) -> Added:
     """No name under which `existing` is stored, and no id, changes."""
-    existing, new, stored_alike, known_links, complete = completed(existing, imported)
+    existing, new, stored_alike, known_links, complete = completed(existing, imported, lay_out)
     layout, notes = lay_out(existing), Notes(imported.report)
     clashes = Clashes(layout, new, notes, complete)
     clashes.spare_type_field()

@@ -4,12 +4,13 @@ Code gives the rules to those that were only observed in documents, and data giv
 sizes to those whose figures are assumed. What somebody drew is not touched.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from designer.design.file import design_from_data, to_data
 from designer.design.model import Design
+from designer.design.pins import keep_current_storage
 from designer.errors import DesignError
 from designer.importers.draft import Data, Draft
 from designer.importers.merging.entities import Merger
@@ -17,6 +18,10 @@ from designer.importers.merging.pair import is_measured
 from designer.importers.merging.twins import home_of, twins
 from designer.importers.report import Imported, Report
 from designer.importers.schemas.openness import OPEN, parts_of
+from designer.layout.model import Layout
+
+# How the advice would store a design.
+LayOut = Callable[[Design], Layout]
 
 
 class Completed(NamedTuple):
@@ -32,7 +37,7 @@ class Completed(NamedTuple):
     merged: set[str]
 
 
-def completed(existing: Design, imported: Imported) -> Completed:
+def completed(existing: Design, imported: Imported, lay_out: LayOut) -> Completed:
     data, new = to_data(existing), to_data(imported.design)
     ours, theirs = Draft.of(data, Report()), Draft.of(new, imported.report)
     pairs = twins(ours, theirs)
@@ -44,6 +49,7 @@ def completed(existing: Design, imported: Imported) -> Completed:
     wanted = [n for n in pairs if _completes(ours.entities[pairs[n]], theirs.entities[n])]
     if wanted:
         _state_openness(theirs)
+        ours.derived = _kept_beside_fields(existing, lay_out)
         merger = Merger(ours, theirs, is_in_use=True, fixed=set(_relied_on(data)))
         merger.merge(pairs, wanted)
         for part in parts_of([*ours.entities.values(), *ours.shapes.values()]):
@@ -62,6 +68,17 @@ def _completes(mine: Data, other: Data) -> bool:
         return not other.get("observed")
     is_of_data = other.get("observed") or other.get("source_table")
     return bool(mine.get("assumed") and is_of_data and is_measured(other))
+
+
+def _kept_beside_fields(design: Design, lay_out: LayOut) -> dict[str, set[str]]:
+    """All that is stored today for relationships' sake, if that includes copies or counts."""
+    found: dict[str, set[str]] = {}
+    links = design.relationships
+    if any(one.stored_as and (one.copies or one.counted or one.summed) for one in links):
+        for place in lay_out(keep_current_storage(design)).places():
+            names = (slot.name for slot in place.node.slots if slot.hop)
+            found.setdefault(place.node.entity, set()).update(names)
+    return found
 
 
 def _state_openness(draft: Draft) -> None:

@@ -31,6 +31,8 @@ class Draft:
     overrides: dict[TargetName, dict[str, Data]] = field(default_factory=dict)
     # The entities that were tables, and how many values each of their narrowest columns can hold.
     tables: dict[str, dict[str, int]] = field(default_factory=dict)
+    # What an entity stores beside its fields for the sake of relationships: copies, counts, sums.
+    derived: dict[str, set[str]] = field(default_factory=dict)
     target: TargetName = "mongodb"
     allow_unknown_fields: bool = False
     entity_names: UniqueNames = field(default_factory=UniqueNames)

@@ -77,11 +77,18 @@ class Report:
         else:
             self._unlisted[verdict, topic] += 1
 
+    def withdraw(self, verdict: Verdict, topic: str, start: str) -> None:
+        """The notes that begin so, once another source has settled the matter."""
+        notes = self._notes.get((verdict, topic), {})
+        for note in [note for note in notes if note.text.startswith(start)]:
+            del notes[note]
+
     def topics(self) -> list[Topic]:
         """The notes by topic, the losses first."""
         topics = [
             Topic(*key, len(notes) + self._unlisted[key], list(notes))
             for key, notes in self._notes.items()
+            if notes
         ]
         return sorted(topics, key=lambda topic: VERDICTS.index(topic.verdict))
 

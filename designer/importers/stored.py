@@ -110,7 +110,11 @@ def _declare_indexed_fields(entity: Data, place: SourcePlace, draft: Draft) -> N
     if "ttl" in override:
         types[override["ttl"]["field"]] = "date"
     cases = entity.get("variants", {}).get("cases", ())
-    elsewhere = {"_id", *(field["name"] for case in cases for field in case.get("fields", ()))} | {
+    elsewhere = {
+        "_id",
+        *draft.derived.get(entity["name"], ()),
+        *(field["name"] for case in cases for field in case.get("fields", ())),
+    } | {
         link.get(side, {}).get("field")
         for link in draft.relationships.values()
         for side, holder in (("parents", "child"), ("children", "parent"))

@@ -10,6 +10,8 @@ from designer.advice import advise
 from designer.advice.today import layout_today
 from designer.design.file import design_from_data, to_data, write_design
 from designer.design.identifiers import with_ids
+from designer.examples import load_example
+from designer.exports import Export
 from designer.importers.merging.pair import DISAGREEMENTS
 from tests.importers.models.test_mongoose import START, ends
 from tests.importers.support import entities, fields, imported
@@ -225,3 +227,17 @@ def check_any_merge(seed):
 @pytest.mark.parametrize("seed", [*range(6), 15, 24, 33, 69, 86])
 def test_any_code_and_documents_give_all_their_fields_once(seed):
     check_any_merge(seed)
+
+
+@pytest.mark.parametrize("is_together", [True, False])
+def test_copies_counts_and_subsets_in_documents_are_no_new_fields(is_together):
+    files = Export(advise(load_example("blog"), "mongodb"), samples=10).files
+    code = {"mongoose.mjs": files["models/mongoose.mjs"].text()}
+    data = {path: file.text() for path, file in files.items() if path.startswith("samples/")}
+    alone, both = imported(code), merge(code, data, is_together)
+    assert {name: list(fields(one)) for name, one in entities(both).items()} == {
+        name: list(fields(one)) for name, one in entities(alone).items()
+    }
+    assert ends(both) == ends(alone)
+    assert not any(one.assumed for one in both.design.entities)
+    assert both.report.topics() == []

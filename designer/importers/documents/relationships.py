@@ -20,6 +20,7 @@ from designer.importers.names import entity_name, link_name, role
 from designer.text import counted, listed, quoted
 
 ID_NAMES = ("_id", "id")
+GUESSED_LINKS = "Relationships guessed from matching values"
 
 
 @dataclass
@@ -124,9 +125,8 @@ class Linker:
         elif (used := self._referred_by.setdefault(id(target.collection), target)) is not target:
             problem = f"other references use {quoted(used.key)}"
         else:
-            topic = "Relationships guessed from matching values"
             text = self._describe(holder, name, target)
-            self.draft.report.note("guessed", topic, holder.collection.place, text)
+            self.draft.report.note("guessed", GUESSED_LINKS, holder.collection.place, text)
             self._note_repeats(target)
             return self._tops[id(target.collection)].entity
         self._note_unkept(holder, name, target, problem)

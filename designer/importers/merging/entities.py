@@ -145,6 +145,9 @@ def _only_theirs(pair: Pair, field: Data) -> None:
     name, label, mine = field["name"], pair.label(field["name"]), pair.mine
     if name == mine.get("variants", {}).get("discriminator"):
         return
+    if name in pair.ours.derived.get(mine["name"], ()):
+        pair.other["fields"] = [one for one in pair.other["fields"] if one is not field]
+        return
     if pair.takes_rules:
         if field.get("required") and pair.is_shared(field) and name not in IDS:
             pair.note(f"{label} is required, but no document has it.")

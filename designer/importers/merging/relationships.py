@@ -1,5 +1,6 @@
 """Merges what two sources say of a relationship, which one of them may know only as a field."""
 
+from designer.importers.documents.relationships import GUESSED_LINKS
 from designer.importers.draft import Data, types_of
 from designer.importers.merging.fields import only_in_second
 from designer.importers.merging.pair import IDS, Pair, is_measured
@@ -16,6 +17,11 @@ def both_hold(pair: Pair, mine: Held, other: Held) -> None:
     if (mine.is_embedded, mine.is_many) != (other.is_embedded, other.is_many) or not is_same:
         pair.note(f"{label} leads to {mine.other}, though one source has it otherwise.")
         stop_holding(other, pair.theirs)
+        return
+    if not (mine.link.get("inferred") or mine.is_embedded):
+        pair.theirs.report.withdraw("guessed", GUESSED_LINKS, f"{label} → ")
+    if mine.link.get("stored_as") == "subset" and mine.toward == "children":
+        stop_holding(other, pair.theirs)  # a few of them do not say how many there are
         return
     if other.link["name"] not in merger.links:
         merger.links[other.link["name"]] = mine.link["name"]
@@ -46,6 +52,10 @@ def _merge_sides(pair: Pair, mine: Held, other: Held, label: str) -> None:
 
 def they_hold(pair: Pair, held: Held, name: str) -> None:
     """We have a plain field of that name, or nothing."""
+    if name in pair.ours.derived.get(pair.mine["name"], ()):
+        pair.theirs.report.withdraw("guessed", GUESSED_LINKS, f"{pair.label(name)} → ")
+        stop_holding(held, pair.theirs)
+        return
     fields = fields_by_name(pair.mine).get(name, [])
     known = pair.ours.relationships.get(pair.merger.links.get(held.link["name"], ""))
     is_full = bool(known and known.get("stored_as") not in ("parent_ref", "child_refs"))

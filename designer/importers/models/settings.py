@@ -1,7 +1,5 @@
 """A model's indexes and options, and what its unique indexes say about its entity."""
 
-from copy import deepcopy
-
 from designer.design.values import KEY_TYPES
 from designer.importers.choosing import all_fields
 from designer.importers.documents.collection import CollectionProfile
@@ -12,16 +10,13 @@ from designer.importers.models.declared import Model
 from designer.importers.stored import StoredCollection, keep_settings
 
 
-def keep_model_settings(model: Model, entity: Data, draft: Draft, declares: bool = True) -> None:
-    """`declares`: a path that only an index names becomes a field."""
+def keep_model_settings(model: Model, entity: Data, draft: Draft) -> None:
     record_indexes([], entity)
     for index, place in model.indexes:
         keep_indexes([_as_reference_rule(index, entity, draft)], entity, place, draft)
     collection = CollectionProfile(model.collection, model.record.place, PathBudget())
     stored = StoredCollection(collection, model.options, [], model.shard_key)
-    keep_settings(
-        stored, entity if declares else entity | {"fields": deepcopy(entity["fields"])}, draft
-    )
+    keep_settings(stored, entity, draft)
     override = draft.override(entity["name"], "mongodb")
     indexes, override["indexes"] = override.get("indexes", ()), []
     for index in indexes:

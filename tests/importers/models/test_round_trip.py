@@ -66,7 +66,7 @@ def check_round_trip(design):
     advice = advise(design, "mongodb")
     back = imported({PATH: Export(advice).files[PATH].text()})
     assert model_of(back.design) == model_of(design)
-    assert {link.name: link.stored_as for link in back.design.relationships} == {
+    assert {link.name: link.stored_as or link.strategy for link in back.design.relationships} == {
         name: choice.strategy for name, choice in advice.layout.choices.items()
     }
     return advice, back
@@ -77,8 +77,9 @@ def test_an_example_comes_back_and_knows_how_it_is_stored(name):
     advice, back = check_round_trip(load_example(name))
     assert notes(back, "skipped") == []
     # Which fields a subset or a bucket holds follows from the operations, which are not exported.
-    if all(link.stored_as not in ("subset", "bucket") for link in back.design.relationships):
-        assert stored(layout_today(back.design)) <= stored(advice.layout)
+    is_exact = all(one.stored_as not in ("subset", "bucket") for one in back.design.relationships)
+    today = {path for path in stored(layout_today(back.design)) if is_exact or len(path) == 2}
+    assert today - stored(advice.layout) == set()
 
 
 def test_awkward_names_come_back():

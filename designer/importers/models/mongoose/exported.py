@@ -14,6 +14,7 @@ from designer.design.fields import Field
 from designer.design.model import MONGOOSE_MARK, Entity, Relationship
 from designer.errors import DesignError, InputError
 from designer.importers.draft import Data, Draft
+from designer.importers.merging.twins import fields_by_name
 from designer.importers.models.declared import Member, Model, Record
 from designer.importers.models.fields import Fields
 from designer.importers.models.mongoose.library import Registered
@@ -127,6 +128,7 @@ class Rebuilder:
 
         entity |= {"description": record.description, "assumed": True, OPEN: record.is_open}
         entity["fields"] = fields(record)
+        self.draft.derived[entity["name"]] = set(noted.derived)
         if record.cases:
             cases = [
                 {"name": value, "description": case.description, "fields": fields(case)}
@@ -150,4 +152,9 @@ class Rebuilder:
             for index, place in model.indexes
             if f"{model.collection}.{index.get('name')}" not in implied
         ]
-        keep_model_settings(model, entities[0], self.draft, declares=False)
+        # The indexes of a bucket or a shared collection name paths that are not this entity's.
+        first = self.draft.derived[entities[0]["name"]]
+        first |= {name for name, _ in model.record.every_member()} - fields_by_name(
+            entities[0]
+        ).keys()
+        keep_model_settings(model, entities[0], self.draft)

@@ -26,6 +26,7 @@ Data = dict[str, Any]
 _HEADING = "// For “nestwise infer”, to read this file back. Mongoose does not need it."
 _OWN_FIELDS = (Role.FIELD, Role.ID, Role.TYPE)
 _SIDES: tuple[Toward, ...] = ("children", "parents")
+_TIME_SERIES: Data = {"strategy": "bucket", "time_series": True}  # which only a pin can say
 _HOLDING = (Role.REFERENCE, Role.EMBEDDED, Role.SUBSET)
 
 
@@ -179,11 +180,14 @@ def _relationship(link: Relationship, layout: Layout) -> Data:
     notes = {key: whole[key] for key in kept if key in whole}
     for toward in _SIDES:
         hop, side = layout.graph.hop(link.name, toward), link.side(toward)
-        slot = layout.home(hop.source).node.across(hop, *_HOLDING)
+        node = layout.home(hop.source).node
+        # Beside a stated "comments", the count would be "commentsCount", not "commentCount".
+        slot = None if node.across(hop, Role.COUNT) else node.across(hop, *_HOLDING)
         is_optional = toward == "parents" and layout.graph.may_lack_parent(link)
         notes[toward] = given(
             min=side.min or None,
             max=side.max,
+            named_after=side.named_after,
             optional=is_optional or None,
             field=slot.name
             if slot and slot.name not in layout.target.reserved_fields
@@ -191,11 +195,10 @@ def _relationship(link: Relationship, layout: Layout) -> Data:
         )
     return given(
         **notes,
-        stored_as=choice.strategy,
         copies=[".".join(copy) for copy in choice.copies],
         counted=choice.counted or None,
         summed=list(choice.summed),
-        **({"strategy": "bucket", "time_series": True} if choice.time_series else {}),
+        **(_TIME_SERIES if choice.time_series else {"stored_as": choice.strategy}),
     )
 
 
