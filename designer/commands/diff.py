@@ -26,17 +26,44 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--view", choices=("documents", "entities"), default="documents", help="the diagram's view"
     )
+    parser.add_argument(
+        "--migration",
+        type=Path,
+        metavar="DIR",
+        help="also write migrate.js and finish.js, for a MongoDB that is in use",
+    )
+    parser.add_argument(
+        "--value",
+        action="append",
+        default=[],
+        metavar="FIELD=VALUE",
+        help="what stored documents get for a required field that they lack: Post.rating=0",
+    )
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.value and not arguments.migration:
+        raise InputError("--value is for a migration. Add --migration DIR.")
     diff = compare(load_design(arguments.old), load_design(arguments.new), arguments.target)
     if arguments.diagram:
         _draw(diff, arguments)
+    added_data, added_text = _migrate(diff, arguments) if arguments.migration else ({}, "")
     if arguments.json:
-        print_json(report.as_data(diff))
+        print_json(report.as_data(diff) | added_data)
     else:
-        print((report.markdown if arguments.markdown else report.plain_text)(diff), end="")
+        text = (report.markdown if arguments.markdown else report.plain_text)(diff)
+        print(text + added_text, end="")
     return 1 if diff.breaking else 0
+
+
+def _migrate(diff: Diff, arguments: Namespace) -> tuple[dict[str, object], str]:
+    """Writes the scripts, and gives what to say of them in JSON and in text."""
+    from designer.commands.migrating import write_migration
+    from designer.moving.migration import report
+
+    migration = write_migration(diff, arguments)
+    text = (report.markdown if arguments.markdown else report.plain_text)(migration)
+    return {"migration": report.as_data(migration)}, text
 
 
 def _draw(diff: Diff, arguments: Namespace) -> None:

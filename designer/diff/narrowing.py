@@ -139,13 +139,13 @@ class FieldCheck:
         # The exported models fill a default in where a document leaves the field out.
         if not old.required and old.default not in (None, new.default):
             yield "default", "may be absent, which would now be read as another value"
-        lost = [name for name in old.types if not _successor(name, new)]
+        lost = [name for name in old.types if not successor(name, new)]
         if lost:
             yield "type", f"may be {listed(lost, 'or')}, and must now be {type_label(new)}"
             return
         for name in (n for n in old.types if n in INTEGER_RANGES and "any" not in new.types):
             was = self._is_text(old, name)
-            if was != self._is_text(new, _successor(name, new) or name):
+            if was != self._is_text(new, successor(name, new) or name):
                 forms = ("text", "a number") if was else ("a number", "text")
                 for key in ("min", "max", "enum"):
                     yield key, f"is {forms[0]}, and would now be stored as {forms[1]}"
@@ -192,7 +192,7 @@ def misnamed(place: str, name: str, causes: frozenset[Aspect]) -> Break:
     return Break(f"Stored {quoted(place)} would now be looked for as {quoted(name)}.", causes)
 
 
-def _successor(name: FieldType, new: Field) -> FieldType | None:
+def successor(name: FieldType, new: Field) -> FieldType | None:
     """The type that takes old values of this type as they are stored."""
     candidates: tuple[FieldType, ...] = (name, *_WIDER.get(name, ()), "any")
     return next((one for one in candidates if one in new.types), None)

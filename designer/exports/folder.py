@@ -90,13 +90,13 @@ def _workspace(folder: Path) -> Iterator[Path]:
 def _move_in(
     drafts: Path, folder: Path, checksums: dict[str, str], earlier: dict[str, object]
 ) -> list[Path]:
-    set_aside = []
+    renamed = []
     # Stale files go first: where case is ignored, Posts.json may be the new posts.json.
     for path in [path for path in earlier if path not in checksums]:
         if _checksum(folder / path) == earlier[path]:
             (folder / path).unlink()
         else:
-            set_aside.append(_set_aside(folder / path))
+            renamed.append(set_aside(folder / path))
         with suppress(OSError):
             (folder / path).parent.rmdir()
     for path, checksum in checksums.items():
@@ -104,14 +104,14 @@ def _move_in(
         is_plain = place.is_file() and not place.is_symlink()
         is_ours = is_plain and _checksum(place) in (checksum, earlier.get(path))
         if not is_ours and (place.is_symlink() or place.exists()):
-            set_aside.append(_set_aside(place))
+            renamed.append(set_aside(place))
         place.parent.mkdir(parents=True, exist_ok=True)
         (drafts / path).replace(place)
     (drafts / RECORD).replace(folder / RECORD)
-    return set_aside
+    return renamed
 
 
-def _set_aside(path: Path) -> Path:
+def set_aside(path: Path) -> Path:
     names = (
         path.with_name(f"{path.name}.bak{number if number > 1 else ''}") for number in count(1)
     )

@@ -45,6 +45,7 @@ QUICK = Lane(
 HEAVY = {
     **dict.fromkeys(
         (
+            "compare-migration-file",
             "export-zip", "export-file", "picture-file", "report", "upload", "duplicate",
             "import-preview", "import-create", "import-into-preview", "import-add",
             "measure-upload", "traffic-preview", "traffic-add",
@@ -55,7 +56,7 @@ HEAVY = {
         (
             "picture", "advice", "comparison", "status", "element-advice", "workload",
             "operations", "export", "design-file", "compare", "compare-diagram", "compare-schemas",
-            "review", "questions", "flips",
+            "compare-migration", "review", "questions", "flips",
         ),
         ADVICE,
     ),

@@ -49,14 +49,14 @@ def script(name: str) -> str:
     return (package_files(__package__) / "scripts" / name).read_text(encoding="utf-8")
 
 
-def _header(about: str, file: str) -> str:
+def header(about: str, file: str) -> str:
     usage = f'//   mongosh "mongodb://HOST/DATABASE" {file}'
     common = map(script, ("switches.js", "ids.js"))
     return "\n".join([*javascript.comment(about), "//", usage, "", *common, ""])
 
 
 def _setup(export: Export) -> Iterator[str]:
-    yield _header(
+    yield header(
         f"Sets up {quoted(export.design.name)} on {export.target.label}.\n"
         "It looks first, and changes nothing if a step would harm stored documents or indexes.\n"
         "Set NESTWISE_DRY_RUN=1 to see the plan, or NESTWISE_FORCE=1 to go ahead regardless.",
@@ -65,17 +65,22 @@ def _setup(export: Export) -> Iterator[str]:
     is_ru = is_azure(export.layout)
     if is_ru:
         yield "\n".join([*javascript.comment(_THROUGHPUT), "", ""])
-    parts: tuple[str, ...] = ("plan.js", "indexes.js", "searches.js")
-    parts += ("collections_ru.js" if is_ru else "collections.js",)
-    if any(index.kind == "vector" for one in export.layout.collections for index in one.indexes):
-        parts += ("vectors.js",)
-    yield "\n".join(map(script, parts))
+    yield setup_functions(export)
     for collection in export.layout.collections:
-        yield f"\n{_set_up(export, collection)}\n"
+        yield f"\nsetUp({string(collection.name)}, {settings(export, collection)});\n"
     yield "\nfinish();\n"
 
 
-def _set_up(export: Export, collection: Collection) -> str:
+def setup_functions(export: Export) -> str:
+    parts: tuple[str, ...] = ("plan.js", "indexes.js", "searches.js")
+    parts += ("collections_ru.js" if is_azure(export.layout) else "collections.js",)
+    if any(index.kind == "vector" for one in export.layout.collections for index in one.indexes):
+        parts += ("vectors.js",)
+    return "\n".join(map(script, parts))
+
+
+def settings(export: Export, collection: Collection) -> str:
+    """What the script's `setUp` takes."""
     lines = []
     if options := create_options(export, collection):
         lines.append(f"  options: {javascript.literal(options, '  ', len('options: '))},")
@@ -92,8 +97,7 @@ def _set_up(export: Export, collection: Collection) -> str:
         lines.append(f"  shardKey: {javascript.literal(in_order(shard_key(collection)), '  ')},")
     if collection.request_units is not None:
         lines.append(f"  throughput: {provisioned(collection)},")
-    body = "\n".join(["{", *lines, "}"]) if lines else "{}"
-    return f"setUp({string(collection.name)}, {body});"
+    return "\n".join(["{", *lines, "}"]) if lines else "{}"
 
 
 def _index(index: IndexDefinition) -> list[str]:
@@ -109,7 +113,7 @@ def in_order(keys: dict[str, Any]) -> object:
 
 
 def _seed(export: Export) -> Iterator[str]:
-    yield _header(
+    yield header(
         f"Loads the samples of {quoted(export.design.name)}. It changes no existing document, "
         "and inserts nothing among documents that are not samples, unless NESTWISE_FORCE=1.",
         "seed.js",

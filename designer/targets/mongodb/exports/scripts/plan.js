@@ -94,7 +94,10 @@ function finish() {
     const wayOn =
       "Mend these and run the script again. To go ahead with every step that is possible, " +
       "whatever it does to the data, set the environment variable NESTWISE_FORCE=1.";
-    throw new Error(["Nothing was changed.", ...obstacles, ...harms, wayOn].join("\n"));
+    const migrating =
+      "If the database follows an earlier version of the design, migrate it instead: " +
+      "nestwise diff OLD NEW --migration DIR writes the scripts.";
+    throw new Error(["Nothing was changed.", ...obstacles, ...harms, wayOn, migrating].join("\n"));
   }
   if (harms.length > 0) print(["Accepted, because NESTWISE_FORCE=1:", ...harms].join("\n"));
   const failures = [...obstacles, ...(IS_DRY_RUN ? [] : runSteps())];

@@ -1,0 +1,359 @@
+// Writes into the application's collections. Each change says what was there `before`, and leaves
+// alone whatever the application has written since, down to one item of a list.
+
+const ENTRY = "__migrationChange";
+
+/** The item that has that key, of two lists side by side. */
+const itemWith = (items, keys, key) =>
+  bind({ at: { $indexOfArray: [keys, key] } }, ({ at }) =>
+    when({ $gte: [at, 0] }, { $arrayElemAt: [items, at] }),
+  );
+
+/** Whether its items are merged one by one, by their keys. */
+const isList = (slot) =>
+  !slot.late && (["inner", "objects"].includes(slot.holds) || (slot.holds === "id" && slot.many));
+
+function mergedList(values, slot, mode) {
+  return bind(values, ({ stored, before, after }) => {
+    const keyFor = (item) => (slot.shape ? keyOf(item, slot.shape.key) : item);
+    const lists = { here: asList(stored), was: asList(before), now: asList(after) };
+    const items = bind(lists, ({ here, was, now }) =>
+      bind(
+        {
+          hereKeys: mapped(here, keyFor),
+          wasKeys: mapped(was, keyFor),
+          nowKeys: mapped(now, keyFor),
+        },
+        (keys) => {
+          const outcome = (item) =>
+            bind(
+              {
+                from: itemWith(was, keys.wasKeys, keyFor(item)),
+                to: itemWith(now, keys.nowKeys, keyFor(item)),
+              },
+              ({ from, to }) => ({
+                v: when(
+                  any(isMissing(from), equal(from, to)),
+                  item,
+                  when(
+                    isMissing(to),
+                    when(equal(item, from), MISSING, item),
+                    slot.shape ? merged(item, from, to, slot.shape, mode) : item,
+                  ),
+                ),
+              }),
+            );
+          const kept = mapped(filtered(mapped(here, outcome), hasValue), (one) => `${one}.v`);
+          const isNew = (item) =>
+            not(any(among(keyFor(item), keys.wasKeys), among(keyFor(item), keys.hereKeys)));
+          return mode === "removing" ? kept : { $concatArrays: [kept, filtered(now, isNew)] };
+        },
+      ),
+    );
+    // A list that has gone since was overwritten with its document, and the next run fills it anew.
+    const isIdle = any(
+      equal(before, after),
+      all(
+        Boolean(slot.many),
+        isMissing(stored),
+        any(isPresent(before), mode === "removing", all(mode === "asking", equal(after, []))),
+      ),
+      all(isNothing(before), isNothing(after)),
+    );
+    return when(isIdle, stored, slot.many ? items : { $first: items });
+  });
+}
+
+/**
+ * The stored object with the changes from `before` to `after`. The modes: "writing" makes them,
+ * "removing" only takes items out of lists, and "asking" passes over those that finish.js may make.
+ */
+function merged(stored, before, after, shape, mode) {
+  const slots = slotsOf(shape);
+  const names = (test) => literal(slots.filter(test).map(({ name }) => name));
+  const isLeft = (slot) =>
+    (slot.late && !(run.isFinishing && mode !== "asking")) ||
+    (mode === "asking" && slot.name === NOTES.seen);
+  const lists = slots.filter(isList);
+  return bind({ stored, before, after }, (v) => {
+    const isNoLink = (name) =>
+      all(among({ k: name, v: null }, pairsOf(v.before)), not(among(name, namesIn(v.after))));
+    const spared = [
+      changedNames(v.before, v.stored),
+      names((slot) => isLeft(slot) || isList(slot)),
+      filtered(
+        names((slot) => slot.link && slot.holds === "id"),
+        isNoLink,
+      ),
+      mode === "asking"
+        ? { $setIntersection: [names((slot) => slot.loose), namesIn(v.stored)] }
+        : [],
+    ];
+    const changed = {
+      $setDifference: [changedNames(v.before, v.after), { $concatArrays: spared }],
+    };
+    const plain = mode === "removing" ? v.stored : overlaid(v.stored, v.after, changed);
+    const listIn = (slot) => ({
+      stored: get(v.stored, slot.name),
+      before: get(v.before, slot.name),
+      after: get(v.after, slot.name),
+    });
+    const pairs = lists.map((slot) => pair(slot.name, mergedList(listIn(slot), slot, mode)));
+    return lists.length > 0 ? assigned(plain, pairs) : plain;
+  });
+}
+
+const mergedDocument = (collection, stored, before, after, mode) =>
+  byKind(collection, stored, ({ shape }, one) =>
+    shape ? merged(one, before, after, shape, mode) : one,
+  );
+
+/** Only what differs from the other, so that a large document makes no larger change. */
+function differing(collection, object, other) {
+  const names = collection.kinds.flatMap(({ shape }) =>
+    slotsOf(shape ?? {}).filter((slot) => isList(slot) && slot.many),
+  );
+  const trimmed = [...new Set(names.map(({ name }) => name))].map((name) =>
+    bind({ own: get(object, name), others: get(other, name) }, ({ own, others }) => {
+      const rest = bind({ unlike: { $setDifference: [own, others] } }, ({ unlike }) =>
+        filtered(own, (item) => among(item, unlike)),
+      );
+      return pair(name, when(all(isType(own, "array"), isType(others, "array")), rest, own));
+    }),
+  );
+  return only(assigned(object, trimmed), changedNames(object, other));
+}
+
+function findChanges(collection) {
+  const [seen, wanted, changes] = [seenIn, wantedIn, changesIn].map((nameOf) => nameOf(collection));
+  const address = (document) => only(document, literal(addressOf(collection)));
+  // $merge can neither change a shard key nor find a document that has none.
+  const shardKey = shardKeyOf(collection);
+  const hasNoKey = (side) => any(...shardKey.map((path) => isNothing(`$${side}.${path}`)));
+  const isRekeyed = any(...shardKey.map((path) => not(equal(`$before.${path}`, `$after.${path}`))));
+  const added = byKind(collection, "$after", ({ shape }, document) => {
+    const late = slotsOf(shape ?? {}).filter((slot) => slot.late && !run.isFinishing);
+    return without(document, literal(late.map(({ name }) => name)));
+  });
+  const edit = {
+    kind: "edit",
+    at: address("$before"),
+    before: differing(collection, "$before", "$after"),
+    after: differing(collection, "$after", "$before"),
+    isAlone: any(hasNoKey("before"), isRekeyed),
+  };
+  const stages = [
+    { $replaceWith: { _id: "$_id", after: "$$ROOT" } },
+    { $lookup: { from: seen, localField: "_id", foreignField: "_id", as: "before" } },
+    { $set: { before: { $first: "$before" } } },
+    { $match: { $expr: not(equal("$before", "$after")) } },
+    {
+      $set: {
+        after: when(
+          isMissing("$before"),
+          added,
+          mergedDocument(collection, "$before", "$before", "$after", "writing"),
+        ),
+      },
+    },
+    { $match: { $expr: not(equal("$before", "$after")) } },
+    {
+      $replaceWith: {
+        $mergeObjects: [
+          { _id: "$_id" },
+          when(
+            isMissing("$before"),
+            { kind: "add", after: "$after", isAlone: hasNoKey("after") },
+            edit,
+          ),
+        ],
+      },
+    },
+  ];
+  pour(wanted, stages, changes, "replace");
+  if (collection.kinds.some(({ shape }) => shape?.stays)) return;
+  const removed = [
+    { $replaceWith: { _id: "$_id", before: "$$ROOT" } },
+    {
+      $lookup: {
+        from: wanted,
+        localField: "_id",
+        foreignField: "_id",
+        pipeline: [{ $project: { _id: 1 } }],
+        as: "after",
+      },
+    },
+    { $match: { after: [] } },
+    {
+      $replaceWith: {
+        _id: "$_id",
+        kind: "remove",
+        at: address("$before"),
+        before: "$before",
+        isAlone: hasNoKey("before"),
+      },
+    },
+  ];
+  pour(seen, removed, changes, "replace");
+}
+
+/** Gives each entry of a batch to its document. `result` is that document, given the entry. */
+function applyEntries(collection, filter, result) {
+  const [{ name }, changes] = [collection, changesIn(collection)];
+  aggregate(changes, [
+    { $match: { ...filter, isAlone: false } },
+    {
+      $replaceWith: { $mergeObjects: ["$at", { [ENTRY]: { before: "$before", after: "$after" } }] },
+    },
+    {
+      $merge: {
+        into: name,
+        whenMatched: [{ $replaceWith: result(`$$new.${ENTRY}`) }],
+        whenNotMatched: "discard",
+      },
+    },
+  ]);
+  for (const { at, before, after } of entriesAlone(collection, filter)) {
+    const valueAt = (path) => path.split(".").reduce((inside, part) => inside?.[part], at) ?? null;
+    const key = Object.fromEntries(
+      ["_id", ...shardKeyOf(collection)].map((path) => [path, { $eq: valueAt(path) }]),
+    );
+    const update = [
+      { $replaceWith: bind({ entry: literal({ before, after }) }, ({ entry }) => result(entry)) },
+    ];
+    db.getCollection(name).updateOne(key, update, { bypassDocumentValidation: true });
+  }
+}
+
+function entriesAlone(collection, filter) {
+  if (shardKeyOf(collection).length === 0) return [];
+  // Else a whole double would come back as an int.
+  return db
+    .getCollection(changesIn(collection))
+    .find({ ...filter, isAlone: true }, {}, { promoteValues: false })
+    .toArray();
+}
+
+function addDocuments(collection, filter, number) {
+  const [target, changes] = [db.getCollection(collection.name), changesIn(collection)];
+  aggregate(changes, [
+    { $match: { ...filter, isAlone: false } },
+    { $replaceWith: { $mergeObjects: ["$after", { [NOTES.run]: number }] } },
+    {
+      $merge: {
+        into: collection.name,
+        whenMatched: [{ $replaceWith: "$$ROOT" }],
+        whenNotMatched: "insert",
+      },
+    },
+  ]);
+  for (const { after } of entriesAlone(collection, filter)) {
+    if (target.findOne({ _id: { $eq: after._id } }, { _id: 1 })) continue;
+    target.insertOne({ ...after, [NOTES.run]: number }, { bypassDocumentValidation: true });
+  }
+}
+
+/**
+ * A killed run may have added a document without noting it, and the new code may have deleted it
+ * since. Only the oplog can tell. Without one it is added again, which loses nothing.
+ */
+function forgetDeleted(collection) {
+  const [mark, changes] = [newName(), db.getCollection(changesIn(collection))];
+  write(() => remember({ mark }));
+  const events = [
+    { operationType: "delete", "ns.coll": collection.name },
+    { "ns.coll": STATE, "updateDescription.updatedFields.mark": mark },
+  ];
+  try {
+    const stream = db.watch([{ $match: { $or: events } }], {
+      startAtOperationTime: run.state.addingSince,
+    });
+    for (
+      let event = stream.tryNext();
+      event?.operationType !== "update";
+      event = stream.tryNext()
+    ) {
+      if (event)
+        write(() => changes.deleteOne({ _id: { $eq: event.documentKey._id }, kind: "add" }));
+      beat();
+    }
+    stream.close();
+  } catch (error) {
+    if (error.codeName !== "ChangeStreamHistoryLost") throw error;
+  }
+}
+
+/** What goes comes first, so that no unique index sees a record in two places. */
+function applyChanges(collection) {
+  const [changes, number] = [changesIn(collection), (run.state.runs ?? 0) + 1];
+  const kinds = aggregate(changes, [{ $group: { _id: "$kind" } }]).map(({ _id }) => _id);
+  const sweep = (kind, work, isDone = true) => {
+    if (!kinds.includes(kind)) return;
+    inBatches(changes, (batch) => {
+      work({ ...batch, kind }, batch);
+      if (isDone) write(() => db.getCollection(changes).deleteMany({ ...batch, kind }));
+    });
+  };
+  const unlessDone = (result) =>
+    when({ $gte: [get("$$ROOT", NOTES.run), number] }, "$$ROOT", result);
+  const edited = (entry, mode) =>
+    mergedDocument(collection, "$$ROOT", `${entry}.before`, `${entry}.after`, mode);
+  sweep("remove", (filter, batch) => {
+    applyEntries(collection, filter, (entry) => {
+      const isUnchanged = isEmpty(
+        changedNames(`${entry}.before`, without("$$ROOT", [NOTES.run, NOTES.gone])),
+      );
+      return unlessDone(assigned("$$ROOT", [pair(NOTES.gone, when(isUnchanged, true))]));
+    });
+    write(() => db.getCollection(collection.name).deleteMany({ ...batch, [NOTES.gone]: true }));
+  });
+  if (number > 1 && collection.kinds.some(({ shape }) => shape && slotsOf(shape).some(isList))) {
+    sweep(
+      "edit",
+      (filter) =>
+        applyEntries(collection, filter, (entry) => unlessDone(edited(entry, "removing"))),
+      false,
+    );
+  }
+  sweep("edit", (filter) =>
+    applyEntries(collection, filter, (entry) =>
+      unlessDone({ $mergeObjects: [edited(entry, "writing"), { [NOTES.run]: number }] }),
+    ),
+  );
+  if (kinds.includes("add") && run.state.addingSince) {
+    forgetDeleted(collection);
+  } else if (kinds.includes("add") && number > 1) {
+    write(() => remember({ addingSince: db.hello().operationTime ?? null }));
+  }
+  sweep("add", (filter) => addDocuments(collection, filter, number));
+  if (run.state.addingSince && kinds.includes("add")) write(() => remember({ addingSince: null }));
+}
+
+/** The changes that would still change something, but for those that finish.js makes itself. */
+function pendingChanges(collection) {
+  const stored = [{ $replaceWith: filledDocument(collection, "$$ROOT") }];
+  const differs = not(
+    equal("$stored", mergedDocument(collection, "$stored", "$before", "$after", "asking")),
+  );
+  return viewOf(changesIn(collection), [
+    {
+      $lookup: {
+        from: collection.name,
+        localField: "_id",
+        foreignField: "_id",
+        pipeline: stored,
+        as: "stored",
+      },
+    },
+    { $set: { stored: { $first: "$stored" } } },
+    {
+      $match: {
+        $expr: when(
+          equal("$kind", "edit"),
+          when(isMissing("$stored"), false, differs),
+          equal(isMissing("$stored"), equal("$kind", "add")),
+        ),
+      },
+    },
+  ]);
+}

@@ -1,0 +1,257 @@
+// One run at a time, in batches, with its progress in the database.
+
+const STATE = "_migration";
+const STATE_ID = { _id: "state" };
+const BATCH = Math.max(1, Math.floor(Number(process.env.NESTWISE_BATCH)) || 1000);
+// A run shows that it is alive this often, and is taken for dead after a silence this long.
+const BEAT_MS = 1000;
+const SILENCE_MS = 3000;
+const PROGRESS_MS = 10_000;
+const DUPLICATE_KEY = 11000;
+const TOO_LARGE = [10334, 4568, 17419, 17420, 7749501];
+let run;
+
+const states = () => db.getCollection(STATE);
+const newName = () => new ObjectId().toHexString();
+const hasTables = () => MIGRATION.collections.some(({ kinds }) => kinds.some((kind) => kind.shape));
+const storedInfo = (name) => db.getCollectionInfos({ name })[0];
+const refuse = (...lines) => {
+  throw new Error(["Nothing was changed.", ...lines].join("\n"));
+};
+
+function remember(values = {}) {
+  const { matchedCount } = states().updateOne(
+    { ...STATE_ID, runner: run.name },
+    { $set: values, $inc: { beat: 1 } },
+  );
+  if (matchedCount === 0) throw new Error("Another run has taken over, and goes on with the work.");
+  Object.assign(run.state, values);
+  run.lastBeat = Date.now();
+}
+
+function beat() {
+  if (run.hasTurn && Date.now() - run.lastBeat >= BEAT_MS) remember();
+}
+
+/** Every write goes through here. Each leaves the database so that the next run can go on. */
+function write(work) {
+  beat();
+  work();
+}
+
+function aggregate(name, stages) {
+  beat();
+  const options = { allowDiskUse: true, comment: run.name };
+  // Documents in both shapes, and those that were accepted as they are, may fail the validator.
+  if (stages.at(-1).$merge && !stages.at(-1).$merge.into.startsWith(STATE))
+    options.bypassDocumentValidation = true;
+  const found = db.getCollection(name).aggregate(stages, options).toArray();
+  return found;
+}
+
+function updateAll(name, filter, update) {
+  const bypass = name.startsWith(STATE) ? {} : { bypassDocumentValidation: true };
+  db.getCollection(name).updateMany(filter, update, { comment: run.name, ...bypass });
+}
+
+/** Gives the ids of the documents that still fail. */
+function oneByOne(ids, work) {
+  const failures = [];
+  for (const id of ids) {
+    try {
+      write(() => work({ _id: { $eq: id } }));
+    } catch (error) {
+      if (![DUPLICATE_KEY, ...TOO_LARGE].includes(error.code)) throw error;
+      failures.push({ id, error });
+    }
+  }
+  return failures;
+}
+
+/** Calls `work` with a filter for each range of ids. It must do no harm to repeat one. */
+function inBatches(name, work) {
+  // A time series has no index of its ids.
+  if (run.series.includes(name)) return write(() => work({}));
+  let [after, done, failures] = [[], 0, []];
+  for (let isLast = false; !isLast; done += BATCH) {
+    // Unlike a plain comparison, $expr goes on from ids of one type to those of the next.
+    const ahead = [{ $match: { $expr: all(...after) } }, { $sort: { _id: 1 } }];
+    const extent = { $group: { _id: null, id: { $last: "$_id" }, count: { $sum: 1 } } };
+    const [next] = aggregate(name, [...ahead, { $limit: BATCH }, { $project: { _id: 1 } }, extent]);
+    if (!next) break;
+    // The last batch is left open, to take in what is being inserted.
+    const last = next.count === BATCH ? { _id: next.id } : null;
+    const batch = {
+      $expr: all(...after, ...(last ? [{ $lte: ["$_id", literal(last._id)] }] : [])),
+    };
+    try {
+      write(() => work(batch));
+    } catch (error) {
+      if (![DUPLICATE_KEY, ...TOO_LARGE].includes(error.code)) throw error;
+      const found = aggregate(name, [{ $match: batch }, { $project: { _id: 1 } }]);
+      failures.push(
+        ...oneByOne(
+          found.map(({ _id }) => _id),
+          work,
+        ),
+      );
+    }
+    isLast = !last;
+    if (last) after = [{ $gt: ["$_id", literal(last._id)] }];
+    if (last && Date.now() - run.lastProgress >= PROGRESS_MS) {
+      print(`  ${run.doing}: ${(done + BATCH).toLocaleString("en")} so far`);
+      run.lastProgress = Date.now();
+    }
+  }
+  // One document may take a unique value only after another has given it up.
+  for (let before = Infinity; failures.length > 0 && failures.length < before;) {
+    before = failures.length;
+    failures = oneByOne(
+      failures.map(({ id }) => id),
+      work,
+    );
+  }
+  if (failures.length === 0) return;
+  const [{ id, error }] = failures;
+  const reason = error.code === DUPLICATE_KEY ? error.message : "It would be larger than 16 MiB.";
+  throw new Error(
+    `${run.doing} failed for ${describe(failures.length, id)}. ${reason}\n` +
+      "Nothing is lost. Mend that, and run the script again.",
+  );
+}
+
+/** Whether the server is still at work for that run. */
+function isAtWork(runner) {
+  for (const allUsers of [true, false]) {
+    try {
+      const stages = [
+        { $currentOp: { allUsers } },
+        { $match: { "command.comment": runner } },
+        { $limit: 1 },
+      ];
+      const found = db.getSiblingDB("admin").aggregate(stages).toArray();
+      return found.length > 0;
+    } catch (error) {
+      if (!["Unauthorized", "AtlasError"].includes(error.codeName)) throw error;
+    }
+  }
+  return false;
+}
+
+function takeTurn() {
+  const isTaken = () => refuse("Another run of this migration is at work. Wait for it to end.");
+  let found = states().findOne(STATE_ID);
+  if (found?.runner) {
+    print("An earlier run has not ended. Waiting to see whether it is still at work …");
+    const { runner, beat: count } = found;
+    const isSilent = () => found?.runner === runner && found.beat === count;
+    for (let isWaiting = true; isWaiting;) {
+      const wasAtWork = isAtWork(runner);
+      sleep(SILENCE_MS);
+      found = states().findOne(STATE_ID);
+      isWaiting = isSilent() && (wasAtWork || isAtWork(runner));
+    }
+    if (found?.runner && !isSilent()) isTaken();
+  }
+  try {
+    const asFound = { ...STATE_ID, runner: found?.runner ?? null, beat: found?.beat ?? 0 };
+    const update = { $set: { runner: run.name }, $inc: { beat: 1 } };
+    run.state = states().findOneAndUpdate(asFound, update, {
+      upsert: true,
+      returnDocument: "after",
+    });
+  } catch (error) {
+    if (error.code === DUPLICATE_KEY) isTaken();
+    throw error;
+  }
+  run.hasTurn = true;
+}
+
+/** The scripts' own collections whose names pass the test. */
+function dropOwn(test) {
+  for (const name of db.getCollectionNames()) {
+    if (name.startsWith(`${STATE}.`) && test(name.split(".")[1]))
+      write(() => db.getCollection(name).drop());
+  }
+}
+
+const dropScratch = () => dropOwn((owner) => owner !== "base" && owner !== run.state.pending);
+
+function endTurn() {
+  if (!run.hasTurn || !states().findOne({ ...STATE_ID, runner: run.name })) return;
+  dropScratch();
+  write(() => (run.state.migration ? remember({ runner: null }) : states().drop()));
+}
+
+function checkMigration() {
+  const { migration, about } = run.state;
+  if (!migration || migration === MIGRATION.id) return;
+  refuse(`Another migration is under way in ${db.getName()}: ${about}. Run its finish.js first.`);
+}
+
+/** A collection that went missing would look as if the application had deleted its records. */
+function storedIdentities() {
+  const found = new Map(
+    db.getCollectionInfos().map(({ name, info }) => [name, String(info?.uuid ?? "")]),
+  );
+  const names = MIGRATION.collections.filter(({ late }) => !late).map(({ name }) => name);
+  return names.filter((name) => found.has(name)).map((name) => [name, found.get(name)]);
+}
+
+function checkIdentities() {
+  const today = new Map(storedIdentities());
+  const gone = (run.state.collections ?? []).filter(
+    ([name, id]) => !today.has(name) || (today.get(name) !== id && !GOES_AHEAD),
+  );
+  if (gone.length === 0) return;
+  refuse(
+    `Since migrate.js first ran, ${gone.map(([name]) => name).join(" and ")} was dropped or made anew, ` +
+      "which would pass for a delete of every document in it.",
+    "If it was restored whole, set NESTWISE_FORCE=1. To fill the new shape afresh instead, drop the " +
+      `collections whose names start with ${STATE}, and run migrate.js.`,
+  );
+}
+
+/** `look` only reads, and says whether there is `work` to do. */
+function running({ isFinishing, look, work }) {
+  run = {
+    name: newName(),
+    isFinishing,
+    doing: "",
+    salt: [],
+    lastBeat: 0,
+    lastProgress: Date.now(),
+  };
+  Object.assign(run, { made: new Set(), shardKeys: new Map() });
+  try {
+    run.state = states().findOne(STATE_ID) ?? {};
+    run.series = db.getCollectionInfos({ type: "timeseries" }).map(({ name }) => name);
+    checkMigration();
+    if (!look()) return;
+    // A dry run needs scratch collections only for what moves between documents.
+    if (!IS_DRY_RUN || hasTables()) takeTurn();
+    checkMigration();
+    work();
+  } catch (error) {
+    if (error.codeName !== "Unauthorized") throw error;
+    throw new Error(`${explained(error)} A migration also needs the role readWrite.`);
+  } finally {
+    endTurn();
+  }
+}
+
+/** Fills the new shape, with what `prepare` worked out. After a kill, the next run does it again. */
+function carryOut() {
+  const runs = run.state.runs ?? 0;
+  [run.scratch, run.salt] = [run.state.pending, runs > 0 ? [runs] : []];
+  for (const collection of MIGRATION.collections) {
+    if (collection.late || (run.isFinishing && collection.fate === "dropped")) continue;
+    run.doing = `Filling ${collection.name}`;
+    fill(collection);
+    if (isArranged(collection)) applyChanges(collection);
+  }
+  if (hasTables()) (run.isFinishing ? putInPlace : keepBases)();
+  write(() => remember({ pending: null, addingSince: null, runs: runs + 1 }));
+}
+
+const isArranged = (collection) => collection.kinds.some((kind) => kind.shape);

@@ -1,0 +1,172 @@
+"""Plans the migration from one layout to another."""
+
+from collections.abc import Iterator, Mapping
+
+from designer.design.fields import Field
+from designer.errors import InputError
+from designer.layout.model import Collection, Layout
+from designer.layout.slots import Node, Role
+from designer.moving.migration.counterparts import Counterparts, declared
+from designer.moving.migration.objects import ObjectChanges
+from designer.moving.migration.plan import Kind, Plan, Shape, Touched
+from designer.moving.migration.shapes import Shapes
+from designer.moving.migration.staying import LINKS, Staying, only
+from designer.moving.migration.tables import Tables
+from designer.moving.migration.values import ValueChanges
+from designer.targets.mongodb.target import MongoDB
+from designer.text import listed, plural, quoted, suggestion
+
+
+def plan_migration(old: Layout, new: Layout, given: Mapping[str, str] | None = None) -> Plan:
+    """The layouts are of aligned designs, as a `Diff` has them.
+
+    `given` has the user's text for the fields that the plan lists as `wanted`.
+    """
+    if obstacles := tuple(_wrong_database(old, new)):
+        return Plan(old, new, obstacles=obstacles)
+    counterparts, values = Counterparts(old, new), ValueChanges(old, new, given or {})
+    if obstacles := tuple(_other_keys(counterparts, values)):
+        return Plan(old, new, obstacles=obstacles)
+    staying = Staying(counterparts, values)
+    objects = ObjectChanges(staying, values)
+    tables = Tables(objects)
+    shapes = {root: Shapes(tables).of_root(root) for c in new.collections for root in c.roots}
+    records, links = tables.finished()
+    collections = [_of_new(objects, collection, shapes) for collection in new.collections]
+    collections += [
+        _dropped(objects, one) for one in old.collections if one.name not in staying.collections
+    ]
+    for name in values.given.keys() - values.wanted.keys():
+        hint = suggestion(name, values.wanted)
+        raise InputError(f"This migration needs no value for {quoted(name)}.{hint}")
+    return Plan(
+        old,
+        new,
+        tuple(collections),
+        records,
+        links,
+        wanted=tuple(values.wanted.values()),
+        lost=tuple(_lost(objects)),
+        contested=tuple(_contested(staying)),
+        fenced=tuple(
+            (new.home(node.entity).collection.name, slot.name) for node, slot in staying.fenced
+        ),
+        obstacles=(*values.obstacles, *_other_shard_keys(new, staying.collections)),
+    )
+
+
+def _wrong_database(old: Layout, new: Layout) -> Iterator[str]:
+    if old.target.name != new.target.name:
+        yield f"The documents are in {old.target.label}, and belong in {new.target.label}."
+    elif not isinstance(new.target, MongoDB):
+        yield from _other_shard_keys(new, {one.name: one for one in old.collections})
+        yield f"{new.target.label} runs no pipelines that could change its documents."
+
+
+def _other_keys(counterparts: Counterparts, values: ValueChanges) -> Iterator[str]:
+    """An _id cannot change, and every reference would have to follow it at the same moment."""
+    for entity, earlier in counterparts.entities.items():
+        was, now = counterparts.old.graph.identity(earlier), counterparts.new.graph.identity(entity)
+        sources = [counterparts.fields(entity).get((field.name, None)) for field in now]
+        if was and now:
+            is_same = sources == [(field.name, None) for field in was] and not any(
+                (now[1:] and old.name != new.name) or values.change(old, new, entity)
+                for old, new in zip(was, now, strict=True)
+            )
+        else:
+            is_same = all(map(_is_like_generated, was + now)) and len(was + now) < 2
+            is_same &= not any(sources)
+        if not is_same:
+            yield f"{plural(entity)} get ids of another kind."
+
+
+def _is_like_generated(field: Field) -> bool:
+    return field.type == "objectId" and field.name in ("id", "_id")
+
+
+def _other_shard_keys(new: Layout, old: Mapping[str, Collection]) -> Iterator[str]:
+    for now in new.collections:
+        was, noun = old.get(now.name), new.target.key_noun
+        if was and was.key and (was.key, was.hashed) != (now.key, now.hashed):
+            before, after = quoted(was.key_text), quoted(now.key_text) if now.key else "none"
+            yield f"The {noun} of {quoted(now.name)} is {before}, and becomes {after}."
+
+
+def _of_new(
+    objects: ObjectChanges, collection: Collection, shapes: dict[Node, Shape | None]
+) -> Touched:
+    staying, name = objects.staying, collection.name
+    kinds = (
+        Kind(
+            only(root),
+            change=objects.in_place(root, name)
+            if root in staying.twins
+            else objects.tags(staying.new, root),
+            shape=shapes[root],
+        )
+        for root in collection.roots
+    )
+    stays = name in staying.collections
+    return Touched(name, "stays" if stays else "new", name in staying.late, tuple(kinds))
+
+
+def _dropped(objects: ObjectChanges, collection: Collection) -> Touched:
+    kinds = (
+        Kind(only(root), items.name if items else "", objects.tags(objects.old, root))
+        for root in collection.roots
+        for items in [root.with_role(Role.BUCKET)]
+    )
+    return Touched(collection.name, "dropped", kinds=tuple(kinds))
+
+
+def _contested(staying: Staying) -> Iterator[str]:
+    """A subset that stays one is no reason to pause: either code can read the other's."""
+    yield from sorted(staying.late)
+    for place in staying.new.places():
+        for slot in (slot for slot in place.node.slots if slot.role in LINKS):
+            rival = staying.rival(place.node, slot)
+            if rival and place.node.kind == "entity" and not slot.role is rival.role is Role.SUBSET:
+                yield ".".join((place.collection.name, *place.path, slot.name))
+
+
+def _lost(objects: ObjectChanges) -> Iterator[str]:
+    """What the new design has no place for, and finish.js therefore removes."""
+    counterparts, old, new = objects.counterparts, objects.old, objects.new
+    for name in old.graph.entities:
+        if name not in counterparts.entities.values():
+            yield f"All {plural(name)}."
+    for entity, earlier in counterparts.entities.items():
+        kept = set(counterparts.fields(entity).values())
+        carried = {
+            *objects.gathered(entity),
+            *(name for name, _ in objects.spread(entity).values()),
+        }
+        carried |= {field.name for field in old.graph.identity(earlier)}
+        for name, case in declared(old.graph, earlier):
+            is_merged = case is not None and counterparts.fields(entity).get((name, None))
+            if (name, case) not in kept and name not in carried and not is_merged:
+                objects.values.lose(f"{earlier}.{name}")
+        has_no_id = new.home(entity).node.identity is None and not new.graph.identity(entity)
+        if has_no_id and old.home(earlier).node.identity is not None:
+            yield f"The ids of {plural(earlier)}, which need none where they go."
+    for name, link in old.graph.relationships.items():
+        if name not in counterparts.links.values():
+            ends = f"{plural(link.parent)} and {plural(link.child)}"
+            yield f"The links of {quoted(name)} between {ends}."
+    for name, earlier in counterparts.links.items():
+        for field in old.graph.relationships[earlier].fields:
+            if field not in counterparts.link_fields(name).values():
+                objects.values.lose(f"{earlier}.{field.name}")
+        yield from _lost_snapshots(counterparts, name, earlier)
+    yield from objects.values.lost
+
+
+def _lost_snapshots(counterparts: Counterparts, link: str, earlier: str) -> Iterator[str]:
+    old, new = counterparts.old, counterparts.new
+    for hop in (new.graph.hop(link, "parents"), new.graph.hop(link, "children")):
+        was, sources = old.graph.hop(earlier, hop.toward), counterparts.fields(hop.other)
+        kept = {sources.get((slot.source, None)) for slot in Tables.snapshots(new, hop)}
+        gone = [s.source for s in Tables.snapshots(old, was) if (s.source, None) not in kept]
+        if gone:
+            names = listed(quoted(f"{was.other}.{name}") for name in gone)
+            yield f"The snapshots of {names} in {plural(was.source)}, as they were taken."

@@ -1,0 +1,65 @@
+"""A migration as plain text, as Markdown and as JSON values."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from designer.diff.report import markdown_text
+from designer.moving.migration.migration import Migration
+from designer.text import counted
+
+NOTHING_TO_DO = "Stored documents can stay as they are."
+
+
+def load_command(migration: Migration, old: str, new: str, target: str | None = None) -> str:
+    """For what cannot be migrated in place. `old` and `new` are the design files."""
+    # A database with views is loaded from and to files only.
+    source, destination = (
+        "DIR" if layout.target.has_views else "URI"
+        for layout in (migration.plan.old, migration.plan.new)
+    )
+    words = ["nestwise", "load", new, f"OLD_{source}", "--stored-as", old]
+    words += ["--to", f"NEW_{destination}"]
+    return shlex.join([*words, "--target", target] if target else words)
+
+
+def as_data(migration: Migration) -> dict[str, Any]:
+    return {
+        "steps": [
+            {"script": script, "summary": step.text, "documents": step.documents}
+            for script, steps in migration.steps.items()
+            for step in steps
+        ],
+        "documents": migration.documents,
+        "lost": list(migration.plan.lost),
+        "pauses": bool(migration.plan.contested),
+        "rollout": migration.rollout,
+    }
+
+
+def _sections(migration: Migration) -> Iterator[tuple[str, list[str]]]:
+    if not migration.steps:
+        yield "Migration", [NOTHING_TO_DO]
+        return
+    for script, steps in migration.steps.items():
+        yield script, [
+            f"{text} About {counted(documents, 'document')}." if documents else text
+            for text, documents in steps
+        ]  # fmt: skip
+    if migration.plan.lost:
+        yield "Lost when finish.js has run", list(migration.plan.lost)
+    yield "The application", migration.rollout
+
+
+def plain_text(migration: Migration) -> str:
+    return "".join(
+        "\n".join(["", title, *(f"  - {line}" for line in lines), ""])
+        for title, lines in _sections(migration)
+    )
+
+
+def markdown(migration: Migration) -> str:
+    return "".join(
+        "\n".join(["", f"### {title}", "", *(f"- {markdown_text(line)}" for line in lines), ""])
+        for title, lines in _sections(migration)
+    )
