@@ -12,6 +12,7 @@ from designer.advice import advise
 from designer.commands.arguments import add_design, add_json, print_json
 from designer.commands.sources import printable
 from designer.design.file import load_design
+from designer.design.pins import keep_current_storage
 from designer.errors import InputError
 from designer.moving.audit.connecting import opened
 from designer.moving.audit.report import Difference, Report
@@ -27,6 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     add_design(parser)
     add = parser.add_argument
     add("--uri", required=True, help="mongodb://HOST/DATABASE, or https://ACCOUNT/DATABASE")
+    add("--as-stored", action="store_true", help="expect relationships as an import found them")
     add("--repair", action="store_true", help="recompute what is derived; otherwise only read")
     add("--force", action="store_true", help="repair though the data seems to have another layout")
     add(
@@ -44,7 +46,10 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"--wait must be from 0 to {_LONGEST_WAIT:,} seconds.")
     if arguments.force and not arguments.repair:
         raise InputError("--force applies only with --repair.")
-    advice = advise(load_design(arguments.design), arguments.target)
+    design = load_design(arguments.design)
+    advice = advise(
+        keep_current_storage(design) if arguments.as_stored else design, arguments.target
+    )
     with opened(arguments.uri, advice, writes=arguments.repair) as database:
         report = audit(
             advice,

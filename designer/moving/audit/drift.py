@@ -15,11 +15,8 @@ from designer.moving.audit.originals import Originals
 from designer.records.reading import Contents
 from designer.text import figure, plural
 
-# A new database, or one with samples, is smaller than its design. That is no drift. So a figure
-# that has grown counts once it rests on this many records, and one that has shrunk on …
-ENOUGH_IF_GROWN = 100
-# … this many, or on half as many as the design expects.
-ENOUGH_IF_SHRUNK = 1_000
+# A figure counts once it rests on this many records.
+ENOUGH = 100
 # Figures that are this close are the same estimate.
 _NEAR = 1.1
 _SIZED = {"string": "avg_size", "binary": "avg_size", "array": "avg_items", "map": "avg_items"}
@@ -76,8 +73,9 @@ class _Remeasured:
     def _has_drifted(self, stated: float, real: float, entity: str, evidence: int = 0) -> bool:
         records = self._figures.records.get(entity, 0)
         if real > stated * _NEAR:
-            return max(records, evidence) >= ENOUGH_IF_GROWN
-        enough = max(ENOUGH_IF_GROWN, min(ENOUGH_IF_SHRUNK, self._graph.count(entity) / 2))
+            return max(records, evidence) >= ENOUGH
+        # A new database, or one with samples, is smaller than its design. That is no drift.
+        enough = max(ENOUGH, self._graph.count(entity) / 2)
         return real * _NEAR < stated and records >= enough
 
     def _note(self, about: str, what: str, stated: float, real: float) -> None:
@@ -122,7 +120,7 @@ class _Remeasured:
             changes["avg"] = rounded(real)
         most = figures.most.get(hop, 0)
         for key in ("max", "expected", "seen"):
-            if (limit := getattr(side, key)) and most > limit and links >= ENOUGH_IF_GROWN:
+            if (limit := getattr(side, key)) and most > limit and links >= ENOUGH:
                 self._note(hop.name, f"the most {what}", limit, most)
                 changes[key] = most
         return changes

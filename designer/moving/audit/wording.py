@@ -19,8 +19,8 @@ KINDS: dict[Code, Kind] = {
     "unfinished": Kind("Unfinished", "Finish that first."),
     "other-layout": Kind(
         "Stored under another layout",
-        "Audit with the design that the data follows, or move the data with “nestwise diff "
-        "--migration” or “nestwise load --stored-as”.",
+        "Audit with the design that the data follows (an imported one takes --as-stored), or move "
+        "the data with “nestwise diff --migration” or “nestwise load --stored-as”.",
     ),
     "missing-collection": Kind("Missing", "Set the database up from the design's export."),
     "missing-index": Kind("Missing indexes", "Set the database up from the design's export."),

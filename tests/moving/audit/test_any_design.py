@@ -27,7 +27,7 @@ from tests.queries.corners import BOXES, BUCKETS, CORNERS, ODD_NAMES, SUBSETS
 from tests.queries.layouts import script_for
 from tests.queries.workloads import busy_design
 from tests.support.marks import slow_but
-from tests.support.sketch import design, entity, field, link, operation
+from tests.support.sketch import design, entity, field, link, operation, shared
 
 NUMBERS = (Role.COUNT, Role.BUCKET_COUNT)
 
@@ -160,3 +160,46 @@ def test_what_the_generated_functions_wrote_on_cosmos_db(cosmos_database, one):
     advice = advise(one, "cosmos")
     cosmos.play(cosmos_database, advice, script_for([advice], seed=1, rounds=1))
     assert audit(advice, CosmosDatabase(cosmos_database, Export(advice)), wait=0).differences == []
+
+
+def _arranged(one, target="mongodb"):
+    layout = advise(one, target).layout
+    return layout, arrange(layout, sample_data(layout, 4))
+
+
+def _left(layout, documents):
+    found = damage_in(layout, documents)
+    assert not any(damage.mend for damage in found)
+    return {damage.check[:2] for damage in found}
+
+
+def test_records_and_links_that_are_stored_twice():
+    lines = link("Order", "Line", most=9, strategy="embed", parents={"min": 1})
+    notes = link("Order", "Note", most=9, strategy="child_refs")
+    tags = shared("Order", "Tag", 5, None, strategy="link")
+    keyed = entity("Line", fields=[field("id", "int")])
+    layout, documents = _arranged(design(["Order", keyed, "Note", "Tag"], [lines, notes, tags]))
+    first, second, *_ = documents["orders"]
+    first["lines"] = second["lines"] = next(o["lines"] for o in documents["orders"] if o["lines"])
+    first["noteIds"] = second["noteIds"] = [documents["notes"][0]["_id"]]
+    documents["orderTags"].append(documents["orderTags"][0] | {"_id": 1})
+    places = "orders.lines", "orders.noteIds", "orderTags.tagId"
+    assert _left(layout, documents) == {("duplicate", place) for place in places}
+
+
+@pytest.mark.parametrize(
+    "override",
+    [{"partition_key": "/tenantId"}, {"synthetic_key": {"of": "/label", "suffixes": 9}}],
+    ids=["of an ancestor", "synthetic"],
+)
+def test_ids_and_partition_keys_that_do_not_follow(override):
+    pin = {"strategy": "parent_ref", "parents": {"min": 1}}
+    links = [link("Tenant", "Project", **pin), link("Project", "Task", **pin)]
+    things = ["Tenant", "Project", entity("Task", fields=[field("code")], key=["code"])]
+    one = design(things, links, overrides={"cosmos": {"Task": override}})
+    layout, documents = _arranged(one, "cosmos")
+    assert _left(layout, documents) == set()
+    tasks = layout.home("Task").collection
+    [[key]] = tasks.key
+    documents[tasks.name][0] |= {key: "elsewhere", "id": "another"}
+    assert _left(layout, documents) == {("wrong-key", f"{tasks.name}.{n}") for n in (key, "id")}

@@ -20,7 +20,7 @@ from designer.targets.mongodb.queries import load
 from tests.moving.audit.databases import OnCosmos, OnMongo
 from tests.support.cosmos import COSMOS_KEY
 from tests.support.exports import create_collections
-from tests.support.mongodb import Requests, standalone
+from tests.support.mongodb import Requests, fresh_database, standalone
 from tests.support.sketch import BY_ID, NEWEST, design, field, link, operation
 
 COUNTED = {"strategy": "parent_ref", "counted": True, "parents": {"min": 1}}
@@ -74,6 +74,19 @@ def test_from_damage_to_a_clean_database(db, run):
     assert db.is_as_loaded()
 
 
+@pytest.mark.slow
+def test_a_database_that_is_loaded_under_the_next_design_is_clean(db, mongo, mongo_uri, tmp_path):
+    old, new = tmp_path / "old.design.json", tmp_path / "new.design.json"
+    save_design(db.advice.design, old)
+    save_design(blog(strategy="subset", size=2, counted=True, parents={"min": 1}), new)
+    db.handle[LOAD_RECORD].insert_one({"_id": "load", "finished": True})
+    with fresh_database(mongo) as moved:
+        source, to = (f"{mongo_uri}/{one.name}" for one in (db.handle, moved))
+        assert main(["load", str(new), source, "--stored-as", str(old), "--to", to]) == 0
+        assert main(["audit", str(new), "--uri", to]) == 0
+        assert moved.posts.count_documents({"notes.0": {"$exists": True}})
+
+
 def test_without_repair_it_only_reads(db, mongo_uri):
     db.handle.posts.update_many({}, {"$inc": {"noteCount": 1}})
     with MongoClient(mongo_uri, event_listeners=[requests := Requests()]) as client:
@@ -102,6 +115,13 @@ def test_repair_waits_for_a_load_or_a_migration(db, run):
     assert "A migration has begun" in run(one, "--repair")[1]
 
 
+@pytest.mark.slow
+def test_an_imported_database_is_audited_as_it_is_stored(db, run):
+    imported = blog(most=50, parents={"min": 1}, stored_as="parent_ref", counted=True)
+    assert "[other-layout]" in run(imported)[1]
+    assert run(imported, "--as-stored")[0] == 0
+
+
 def test_indexes_count_by_what_they_do(db, run):
     one, posts, notes = db.advice.design, db.handle.posts, db.handle.notes
     posts.drop_indexes()
@@ -122,6 +142,7 @@ def test_the_schema_is_the_designs_and_a_failure_says_why(db, run):
     assert found["examples"] == [{"id": note["_id"], "problem": "text: 7 is not of type 'string'"}]
 
 
+@pytest.mark.slow
 def test_figures_count_once_they_change_the_advice(mongo_database, run):
     one = blog(avg=3, most=10, parents={"min": 1})
     advice = advise(one)

@@ -84,6 +84,7 @@ def test_what_is_derived_is_found_and_repaired(db):
     assert db.is_as_loaded()
 
 
+@pytest.mark.slow
 def test_entries_of_subsets_and_lists_are_refreshed(db):
     buyers, shelves = db.name("Buyer"), db.name("Shelf")
     spoil(db, buyers, lambda d: d["orders"][0].update(text="Stale"), "orders")
@@ -93,6 +94,7 @@ def test_entries_of_subsets_and_lists_are_refreshed(db):
     assert db.is_as_loaded()
 
 
+@pytest.mark.slow
 def test_a_snapshot_is_never_stale(db):
     spoil(db, db.name("Order"), lambda d: d["lines"][0].update(productLabel="Then"), "lines")
     before = db.contents()
@@ -118,6 +120,7 @@ def test_what_is_not_derived_is_found_and_left(db):
     assert db.contents() == before
 
 
+@pytest.mark.slow
 def test_a_list_that_is_the_last_trace_of_a_link_stays(db):
     products, shelves = db.name("Product"), db.name("Shelf")
     product = db.first(products, "shelfId")
@@ -164,6 +167,7 @@ def test_a_write_that_is_under_way_is_no_damage(db):
     assert (report.differences, report.busy.count) == ([], 0)
 
 
+@pytest.mark.slow
 def test_a_document_that_never_holds_still_is_neither_blamed_nor_written(db):
     buyers, counts = db.name("Buyer"), iter(range(100, 200))
     buyer = db.first(buyers, "visitCount")
@@ -174,6 +178,7 @@ def test_a_document_that_never_holds_still_is_neither_blamed_nor_written(db):
     assert db.first(buyers, "visitCount")["visitCount"] >= 100
 
 
+@pytest.mark.slow
 def test_a_repair_that_is_cut_is_finished_by_the_next(db, monkeypatch):
     plant_all_that_is_derived(db)
     database = db.audited(db.advice)
@@ -200,6 +205,7 @@ def test_a_repair_that_is_cut_is_finished_by_the_next(db, monkeypatch):
     ],
     ids=lambda choices: next(iter(choices)),
 )
+@pytest.mark.slow
 def test_repair_refuses_under_another_layout(db, choices):
     wrong = advise(with_choices(SHOP, choices), db.advice.target.name)
     with pytest.raises(InputError, match="another layout"):
@@ -208,6 +214,7 @@ def test_repair_refuses_under_another_layout(db, choices):
     assert "other-layout" in {code for code, _ in db.found(advice=wrong)}
 
 
+@pytest.mark.slow
 def test_repair_empties_every_count_only_by_force(db):
     visits = db.name("Visit")
     for bucket in db.documents(visits):
