@@ -24,8 +24,10 @@ USES_MONGOOSE = (
 _USES = re.compile(USES_MONGOOSE)
 _DECLARES = re.compile(
     r"\bnew\s+(?:[\w$]+\.)*Schema\s*[(<]|\b[Mm]ongoose\w*\.Schema\s*[(<]|=\s*Schema\s*\(\s*\{"
-    r"|@Schema\s*\(|\bmongoose\.model\s*\([^,()]{1,200},\s*\{"
-    r"""|\bSchema as \w+[^;]{0,500}?from ["']mongoose"""
+    r"|@Schema\s*\(|\bmongoose\.model\s*\([^,()]{1,200},"
+    # Under another name.
+    r"|(?:mongoose\W{0,2}\.Schema\s*[;,\n]|\bSchema(?: as |: *)\w+[^;]{0,500}?\bmongoose\b)"
+    r"[\s\S]{0,2000}?\bnew \w+\s*[(<]"
 )
 # Other libraries have a Schema too.
 _OF_MONGOOSE = re.compile(r"(?i:mongoose)|Types\.ObjectId|@Prop\b|@Module\(|\bmodel\s*[(<]")

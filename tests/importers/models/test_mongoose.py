@@ -284,6 +284,19 @@ def test_values_are_followed_across_files(files):
     assert notes(result, "skipped") == []
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "const mongoose = require('mongoose'); const S = mongoose.Schema;",
+        "const S = require('mongoose').Schema\n",
+        "const {Schema: S} = require('mongoose');",
+        "import {Schema as S} from 'mongoose';",
+    ],
+)
+def test_schema_under_another_name(start):
+    assert list(entities(imported(f"{start} const userSchema = new S({{a: String}})"))) == ["User"]
+
+
 def test_a_pasted_schema_is_named_after_its_variable():
     result = imported("```js\nconst blogPostSchema = new Schema({title: String});\n```")
     assert storage(result, "BlogPost") == {"collection": "blogposts"}
