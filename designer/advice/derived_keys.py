@@ -15,20 +15,13 @@ from designer.layout.keys import OWN_ID, Key, Recipe
 from designer.layout.lookups import stored_path
 from designer.layout.names import unused
 from designer.layout.spread import DAY, FEWEST_VALUES, is_day, is_moment, spread_of
-from designer.targets.cosmos.costs import (
-    LOGICAL_BYTES,
-    PHYSICAL_BYTES,
-    PHYSICAL_RU,
-    WRITE_RU,
-    by_size,
-    with_overhead,
-)
+from designer.layout.target import Partitions
 from designer.text import byte_size, figure, indefinite, plural, quoted
 
 # Nestwise's own thresholds. Several suffixes hash to one physical partition, so each takes only a
 # tenth of its throughput. Each may fill half of a logical partition.
-SUFFIX_RU = 1000
-SUFFIX_BYTES = LOGICAL_BYTES / 2
+SUFFIX_LOAD = 1000
+SUFFIX_SHARE = 0.5
 SUFFIXES = (10, 20, 50, 100, 200, 400, 1000)
 # How much dearer than another key a synthetic one may be, if most reads name a value that only a
 # suffix makes usable. They then ask no more partitions as the container grows.
@@ -44,46 +37,47 @@ class Candidate(NamedTuple):
 
 
 class Strain(NamedTuple):
-    """The RU/s of writes at the peak, and the bytes, that the largest value of a key takes."""
+    """The load of writes at the peak, and the bytes, that the largest value of a key takes."""
 
+    limits: Partitions
     load: float
     size: float
     is_daily: bool = False
 
     @property
     def is_heavy(self) -> bool:
-        return self.load > PHYSICAL_RU or self.size > LOGICAL_BYTES
+        return self.load > self.limits.physical_load or self.size > self.limits.logical_bytes
 
     @property
     def is_hot(self) -> bool:
         """Even with a second level, under which a value spreads only as it fills partitions."""
-        partitions = 1 if self.is_daily else max(1, ceil(self.size / PHYSICAL_BYTES))
-        return self.load > PHYSICAL_RU * partitions
+        partitions = 1 if self.is_daily else max(1, ceil(self.size / self.limits.physical_bytes))
+        return self.load > self.limits.physical_load * partitions
 
     @property
     def needs_suffix(self) -> bool:
-        return self.is_hot or (self.is_daily and self.size > LOGICAL_BYTES)
+        return self.is_hot or (self.is_daily and self.size > self.limits.logical_bytes)
 
 
 def strain(catalog: Catalog, entity: str, key: Key | None = None) -> Strain:
     """Without a key, on all the entity's items."""
-    graph, demand = catalog.graph, catalog.demand
+    graph, demand, limits = catalog.graph, catalog.demand, catalog.target.partitions
     size = catalog.own(entity, top=True, needs_id=True).size.typical
     writes = demand.operations(entity, "insert", "update", "delete")
     # Replacing an item costs twice as much as creating it.
     rate = sum(
         write.per_second * (2 if write.kind in ("update", "upsert") else 1) for write in writes
     )
-    load = rate * by_size(WRITE_RU, size) * catalog.design.capacity.peak_to_average
-    count = graph.count(entity)
+    load = rate * limits.cost_of_insert(size) * catalog.design.capacity.peak_to_average
+    count, each = graph.count(entity), limits.stored_bytes(size)
     a_day = DAY * sum(write.per_second for write in writes if write.kind == "insert")
     if key is None:
-        return Strain(load, max(count, a_day) * with_overhead(size))
+        return Strain(limits, load, max(count, a_day) * each)
     share = spread_of(graph, entity, key, count).largest_share
     field = graph.field_at(entity, key.path) if key.kind == "field" else None
     if field is not None and is_day(field):
-        return Strain(load, max(count * share, a_day) * with_overhead(size), is_daily=True)
-    return Strain(load * share, count * share * with_overhead(size))
+        return Strain(limits, load, max(count * share, a_day) * each, is_daily=True)
+    return Strain(limits, load * share, count * share * each)
 
 
 def too_hot(catalog: Catalog, entity: str, key: Key) -> str | None:
@@ -92,8 +86,13 @@ def too_hot(catalog: Catalog, entity: str, key: Key) -> str | None:
         return None
     most = strain(catalog, entity, key)
     if most.is_hot:
-        return f"Writes to its busiest value need about {figure(most.load)} RU/s of one partition."
-    return f"One day brings {byte_size(most.size)}, past 20 GB." if most.needs_suffix else None
+        load = f"{figure(most.load)} {catalog.target.cost_unit}/s"
+        return f"Writes to its busiest value need about {load} of one partition."
+    if most.needs_suffix:
+        return (
+            f"One day brings {byte_size(most.size)}, past {byte_size(most.limits.logical_bytes)}."
+        )
+    return None
 
 
 def parent_key(catalog: Catalog, up: Hop) -> Key:
@@ -237,11 +236,11 @@ def _suffixed(
     if field is not None and is_moment(field) and not most.is_daily:
         return None
     values = 1 if most.is_daily else spread_of(graph, entity, base, graph.count(entity)).values
-    wanted = max(most.load / SUFFIX_RU, FEWEST_VALUES / values if not most.is_daily else 0)
+    wanted = max(most.load / SUFFIX_LOAD, FEWEST_VALUES / values if not most.is_daily else 0)
     if most.is_daily:
-        wanted = max(wanted, most.size / SUFFIX_BYTES)
+        wanted = max(wanted, most.size / (most.limits.logical_bytes * SUFFIX_SHARE))
     suffixes = next((count for count in SUFFIXES if count >= wanted), SUFFIXES[-1])
-    narrows = values < FEWEST_VALUES and suffixes < whole.size / PHYSICAL_BYTES
+    narrows = values < FEWEST_VALUES and suffixes < whole.size / whole.limits.physical_bytes
     if not (most.needs_suffix or narrows):
         return None
     naming = [(rate, keys) for rate, keys in searches if base in keys]

@@ -52,6 +52,20 @@ class Precision(NamedTuple):
     has_bson_types: bool = False
 
 
+class Partitions(NamedTuple):
+    """What one partition holds, and what an item of so many bytes takes of it.
+
+    A physical partition has many values of the key, and a logical one has one. `physical_load` is
+    a second's, and is in `cost_unit`, as `cost_of_insert` is.
+    """
+
+    physical_bytes: float
+    physical_load: float
+    logical_bytes: float
+    stored_bytes: Callable[[float], float]
+    cost_of_insert: Callable[[float], float]
+
+
 class Target(Protocol):
     # Under which a design files its overrides and locks.
     name: TargetName
@@ -105,6 +119,10 @@ class Target(Protocol):
     @property
     def transactions(self) -> Transactions:
         return "partition" if self.partitioned else "any"
+
+    @property
+    def partitions(self) -> Partitions:
+        raise TypeError(f"{self.label} is not partitioned")
 
     @property
     def depth_rule(self) -> str:

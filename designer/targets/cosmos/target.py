@@ -14,7 +14,7 @@ from designer.layout.model import CapacityOption, Collection, IndexKey, Layout
 from designer.layout.searches import Obstacle
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Errand, Lookup, Step
-from designer.layout.target import Figure, Target, bare
+from designer.layout.target import Figure, Partitions, Target, bare
 from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
 from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
 from designer.targets.cosmos.steps import WriteSteps
@@ -26,6 +26,13 @@ if TYPE_CHECKING:
     from designer.exports.registry import Writer
 
 _UUID = Field(type="uuid", required=True)
+_PARTITIONS = Partitions(
+    physical_bytes=costs.PHYSICAL_BYTES,
+    physical_load=costs.PHYSICAL_RU,
+    logical_bytes=costs.LOGICAL_BYTES,
+    stored_bytes=costs.with_overhead,
+    cost_of_insert=partial(costs.by_size, costs.WRITE_RU),
+)
 
 
 class Cosmos(Target):
@@ -53,6 +60,10 @@ class Cosmos(Target):
     logical_scalar = staticmethod(logical_scalar)
     identity_in = staticmethod(identity_in)
     json_text = staticmethod(json_text)
+
+    @property
+    def partitions(self) -> Partitions:
+        return _PARTITIONS
 
     def reference_type(self, identity: tuple[Field, ...]) -> tuple[Field, bool]:
         if len(identity) == 1 and identity[0].name not in ("id", "_id"):
