@@ -35,7 +35,7 @@ def start(tmp_path, port, database):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         write(exported(sketch, "couchdb"), folder, "")
         for path, text in dict(files).items():
-            (folder / path).write_bytes(text.encode())
+            (folder / path).write_bytes(text if isinstance(text, bytes) else text.encode())
         command = [
             "node",
             folder / "install.mjs",
@@ -104,7 +104,26 @@ def test_documents_as_windows_saves_them_arrive_unchanged(start, database):
     assert [database.get(one["_id"])["text"] for one in posts] == [one["text"] for one in posts]
 
 
-def test_a_file_that_is_no_design_document_stops_it_before_any_write(start, database):
-    said, status = finished(start(NOTES, files={"views/notes.json": "{}"}))
+@pytest.mark.parametrize(
+    ("path", "content", "cause"),
+    [
+        ("views/notes.json", "{}", "notes.json is not an exported design document"),
+        ("samples/posts.jsonl", '{"_id": "post:é"}'.encode("cp1252"), "posts.jsonl as UTF-8"),
+        ("samples/rejects.jsonl", '\n{"reason": "too long"}', "Line 2 of"),
+    ],
+)
+def test_a_file_that_would_be_misread_stops_it_before_any_write(
+    start, database, path, content, cause
+):
+    said, status = finished(start(NOTES, "--samples", files={path: content}))
     assert (status, database.documents()) == (2, {})
-    assert "notes.json is not an exported design document" in said
+    assert cause in said
+
+
+def test_a_refused_document_keeps_no_other_out(start, database):
+    files = {"samples/a.jsonl": '{"_id": "post:1"}', "samples/._a.jsonl": b"\0\5\xff"}
+    said, status = finished(start(NOTES, "--samples", files=files))
+    count = len(pouchdb.samples(exported(NOTES, "couchdb")))
+    assert status == 2
+    assert "post:1 was refused" in said
+    assert f"{count} stored, 0 there already, 1 refused" in said

@@ -7,24 +7,33 @@
 // --take-over  replaces design documents of the same name that this design did not install
 //
 // Give an administrator in COUCHDB_USER and COUCHDB_PASSWORD. It needs Node 18.3 or later.
-import { createReadStream, readdirSync, readFileSync } from "node:fs";
+import { createReadStream, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 
 const USAGE = "Usage: node install.mjs URL_OF_DATABASE [--samples] [--prune] [--take-over]";
 const TRIES = 5;
+const REFUSALS_SHOWN = 20;
 const BATCH_BYTES = 1_000_000;
 
 class Refusal extends Error {}
 
+// Hidden files, such as those that macOS adds to an archive, are not the export's.
 function filesIn(folder, ending) {
-  const address = new URL(`${folder}/`, import.meta.url);
-  const names = readdirSync(address).filter((name) => name.endsWith(ending));
-  return names.sort().map((name) => new URL(encodeURIComponent(name), address));
+  const path = fileURLToPath(new URL(folder, import.meta.url));
+  const names = existsSync(path) ? readdirSync(path) : [];
+  const wanted = names.filter((name) => name.endsWith(ending) && !name.startsWith("."));
+  if (!wanted.length) throw new Refusal(`There is no ${ending} file in ${path}.`);
+  return wanted.sort().map((name) => join(path, name));
 }
+
+// It drops a byte order mark, and throws at other encodings instead of guessing.
+const utf8 = () => new TextDecoder("utf-8", { fatal: true });
 
 function designDocument(file) {
   try {
-    const found = JSON.parse(readFileSync(file, "utf8").trim());
+    const found = JSON.parse(utf8().decode(readFileSync(file)));
     if (found._id.startsWith("_design/") && found.nestwise.design) return found;
   } catch {
     // It is refused below.
@@ -115,17 +124,42 @@ async function retire(request, stored, wanted, prunes) {
 
 // Not node:readline, which in later releases also ends a line at U+2028 inside a text.
 async function* linesOf(file) {
+  const decoder = utf8();
   let rest = "";
-  for await (const chunk of createReadStream(file, "utf8")) {
-    const lines = (rest + chunk).split("\n");
-    rest = lines.pop();
-    yield* lines;
+  try {
+    for await (const chunk of createReadStream(file)) {
+      const lines = decoder.decode(chunk, { stream: true }).split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop();
+      yield* lines;
+    }
+    yield rest + decoder.decode();
+  } catch (error) {
+    throw new Refusal(`Cannot read ${file} as UTF-8 text: ${error.message}`);
   }
-  yield rest;
 }
 
-async function* batchesOfSamples() {
-  for (const file of filesIn("samples", ".jsonl")) {
+function hasId(line) {
+  try {
+    return typeof JSON.parse(line)._id === "string";
+  } catch {
+    return false;
+  }
+}
+
+// Without an _id, CouchDB would store the line again at every run.
+async function checkSamples(file) {
+  let number = 0;
+  for await (const line of linesOf(file)) {
+    number++;
+    if (line.trim() && !hasId(line)) {
+      throw new Refusal(`Line ${number} of ${file} is not one whole JSON document with an _id.`);
+    }
+  }
+}
+
+async function* batchesOf(files) {
+  for (const file of files) {
     let lines = [];
     let bytes = 0;
     for await (const line of linesOf(file)) {
@@ -138,17 +172,20 @@ async function* batchesOfSamples() {
   }
 }
 
-async function storeSamples(request) {
+async function storeSamples(request, files) {
   let stored = 0;
   let kept = 0;
-  for await (const lines of batchesOfSamples()) {
+  let refused = 0;
+  for await (const lines of batchesOf(files)) {
     for (const result of await request("POST", "/_bulk_docs", `{"docs":[${lines.join()}]}`)) {
       if (result.error === "conflict") kept++;
-      else if (result.error) throw new Refusal(`${result.id} was refused: ${result.reason}`);
-      else stored++;
+      else if (!result.error) stored++;
+      else if (refused++ < REFUSALS_SHOWN) console.error(`${result.id} was refused: ${result.reason}`);
     }
   }
-  console.log(`Samples: ${stored} stored, ${kept} there already.`);
+  const outcome = `Samples: ${stored} stored, ${kept} there already`;
+  if (refused) throw new Refusal(`${outcome}, ${refused} refused. Put those right, and run it again.`);
+  console.log(`${outcome}.`);
 }
 
 function options() {
@@ -167,10 +204,12 @@ try {
   const given = options();
   const request = connect(given.url);
   const wanted = filesIn("views", ".json").map(designDocument);
+  const samples = given.samples ? filesIn("samples", ".jsonl") : [];
+  for (const file of samples) await checkSamples(file);
   if (!(await request("GET", "", undefined, 404))) await request("PUT", "", undefined, 412);
   const stored = await install(request, wanted, given["take-over"]);
   await retire(request, stored, wanted, given.prune);
-  if (given.samples) await storeSamples(request);
+  if (given.samples) await storeSamples(request, samples);
 } catch (error) {
   if (!(error instanceof Refusal)) throw error;
   console.error(error.message);
