@@ -68,6 +68,13 @@ def test_what_must_change_together_is_one_document_or_gets_a_warning():
     assert found(commented(atomic=True, strategy="parent_ref"), "not-atomic")
 
 
+def test_several_writers_of_what_must_change_together_get_a_warning():
+    assert found(commented(atomic=True, concurrent_writers=True), "writes-conflict")
+    assert not found(commented(atomic=True), "writes-conflict")
+    apart = commented(atomic=True, concurrent_writers=True, strategy="parent_ref")
+    assert not found(apart, "writes-conflict")
+
+
 @pytest.mark.parametrize("sketch", [named_design("blog"), invoicing()], ids=["counts", "sums"])
 def test_a_reduce_takes_the_place_of_stored_totals(sketch):
     export = Export(advise(sketch, "couchdb"))

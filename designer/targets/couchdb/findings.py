@@ -78,7 +78,21 @@ def _long_id(layout: Layout, store: str | Hop, prefix: int, place: Subject) -> I
 def _of_relationships(layout: Layout) -> Iterator[Finding]:
     for link in layout.design.relationships:
         place, children = Subject("relationship", link.name), plural(link.child)
-        if link.atomic and layout.choices[link.name].strategy != "embed":
+        strategy = layout.choices[link.name].strategy
+        # Without `atomic` only a pin comes to this, and a risky pin has its own finding.
+        if link.atomic and link.concurrent_writers and strategy not in ("parent_ref", "link"):
+            shared = "bucket" if strategy == "bucket" else link.parent
+            yield Finding(
+                "warning",
+                "writes-conflict",
+                place,
+                f"{children} have several writers, but must change together with their "
+                f"{link.parent}. Two written on different replicas make the {shared} conflict, "
+                "and one is hidden.",
+                f"Merge each {shared}’s _conflicts after a sync, or let the {children} change on "
+                "their own.",
+            )
+        if link.atomic and strategy != "embed":
             yield Finding(
                 "warning",
                 "not-atomic",
