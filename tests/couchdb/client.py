@@ -2,6 +2,7 @@
 answers does only what the plan leaves to it. It sees no data but those answers."""
 
 import json
+import re
 from dataclasses import replace
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -359,6 +360,13 @@ class Client:
         [query], found = source.requests, {}
         for row in self.rows(source, query, given):
             group = (row["key"] or [])[len(query.equal) : query.group_level]
+            parts = query.view.key[len(query.equal) :]
+            group = (
+                self.database.node("evaluate", "fromExactKey(key)", {"key": key})
+                if part.coding == "exact"
+                else key
+                for part, key in zip(parts, group, strict=False)
+            )
             found.setdefault(tuple(group), []).append(row["value"])
         return found
 
@@ -460,7 +468,7 @@ class Client:
 def _needs(sent, ids):
     """Whether the request is made for that variable's values."""
     given = [sent.ids] if isinstance(sent, Fetch) else sent.equal
-    return any(ids.name in (one.value, one.among) for one in given)
+    return any(ids.name in re.findall(r"\w+", f"{one.value} {one.among}") for one in given)
 
 
 def _period(value, key):

@@ -50,6 +50,16 @@ def test_text_keys_are_in_the_order_of_code_points_under_any_collation(run, node
 
 
 @quick
+@given(values=st.lists(st.text("eE\u0301é\u200b\x00\U0001f600 -%0", max_size=3), max_size=30))
+def test_exact_keys_differ_under_icu_and_can_be_read_back(run, values):
+    values = sorted({*values, *map(chr, range(256)), "%00e9", "e\u0301"})
+    sort = "values.map(exactKey).sort(compare)"
+    ties = f"{sort}.filter((key, at, keys) => at && !compare(key, keys[at - 1]))"
+    assert run(f"((compare) => {ties})(new Intl.Collator('und').compare)", values=values) == []
+    assert run("values.every((one) => fromExactKey(exactKey(one)) === one)", values=values)
+
+
+@quick
 @given(values=st.lists(numbers, max_size=30))
 def test_number_keys_are_exact_and_in_order(run, values):
     assert ranks(run("values.map(numberKey)", values=values)) == ranks(list(map(Fraction, values)))

@@ -120,6 +120,36 @@ def test_an_attribute_array_has_a_row_for_each_element(node):
     )
 
 
+def test_no_key_holds_text_that_couchdb_would_take_for_another(node):
+    """It ignores invisible characters and how accents are spelled, which PouchDB does not."""
+    names = ["Zoé", "Zoe\u0301", "Zo\u200bé"]
+    name = field("name", enum=names)
+    sketch = design(
+        [entity("User", 3, fields=[name], key=["name"]), entity("Note", fields=[name])],
+        [link("User", "Note", 50, strategy="parent_ref", parents={"min": 1})],
+        [
+            operation("read", "Note", 1, "Named", where=[{"field": "name"}]),
+            operation("read", "Note", 1, "Among", where=[{"field": "name", "op": "in"}]),
+            operation("read", "User", 1, "Notes", where=[{"field": "id", "op": "in"}],
+                along=[{"relationship": "note"}]),
+            operation("aggregate", "Note", 1, "By name", totals=[total("count")],
+                group_by=[{"field": "name"}]),
+            operation("aggregate", "Note", 1, "By user", totals=[total("count")],
+                group_by=[{"relationship": "note"}]),
+            operation("delete", "User", 1, where=BY_ID),
+        ],
+        format=2,
+    )  # fmt: skip
+    advice = advise(sketch, "couchdb")
+    assert try_layout(node, advice)["aggregate"]
+    with node.database(export := Export(advice, 3)) as database:
+        database.store(pouchdb.samples(export))
+        for view in (one for one in pouchdb.design_documents(export) if "views" in one):
+            rows = database.send("POST", f"/{view['_id']}/_view/rows", {"reduce": False})["rows"]
+            assert rows
+            assert all(re.fullmatch("[ -~]+", part) for row in rows for part in row["key"])
+
+
 def test_the_readme_shows_the_request_of_each_step_that_is_priced():
     advice = advise(named_design("blog"), "couchdb")
     export = Export(advice)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from designer.design.conditions import element_of
+from designer.design.fields import UNTYPED
+from designer.design.graph import Graph
 from designer.design.values import Path
 from designer.layout.documents import Documents
 from designer.layout.lookups import Need, field_at_key, locate_stored, spans_arrays
 from designer.layout.model import Collection, Index, IndexKey, Layout, type_value
 from designer.layout.slots import Node, Role
 from designer.targets.couchdb.costs import ROW_BYTES
-from designer.targets.couchdb.planning.places import Position, codings
+from designer.targets.couchdb.planning.places import Position, codings, id_coding
 from designer.targets.couchdb.views import KeyPart, Trail, Turn, View, serving
 from designer.text import indefinite, plural
 
@@ -23,7 +25,7 @@ def finish(collection: Collection, needs: list[Need], documents: Documents) -> C
     for need in needs:
         if isinstance(need.view, View) and need.operation:
             users.setdefault(need.view, []).append(need.operation)
-    reasons = dict(_for_links(collection))
+    reasons = dict(_for_links(collection, documents.graph))
     found: dict[tuple[str, tuple[IndexKey, ...]], Index] = {}
     for view, built in serving([*users, *reasons]).items():
         keys = _keys(built)
@@ -39,7 +41,7 @@ def finish(collection: Collection, needs: list[Need], documents: Documents) -> C
     return replace(collection, indexes=indexes, index_size=sum(index.size for index in indexes))
 
 
-def _for_links(collection: Collection) -> Iterator[tuple[View, str]]:
+def _for_links(collection: Collection, graph: Graph) -> Iterator[tuple[View, str]]:
     """A view for every backward link, whether or not an operation follows it yet."""
     pending = [Position(root) for root in collection.roots]
     for position in pending:
@@ -52,7 +54,9 @@ def _for_links(collection: Collection) -> Iterator[tuple[View, str]]:
             if kind == "bucket":
                 holder = position.inside(position.node.slots[-1])
             if (hop.toward == "parents" or kind == "link") and (spot := holder.id_across(hop, 1)):
-                view = holder.view((KeyPart(spot.trail, skips_missing=spot.is_optional),))
+                view = holder.view(
+                    (KeyPart(spot.trail, id_coding(graph, hop.other), spot.is_optional),)
+                )
                 yield view, f"Finds the {plural(hop.source)} of {indefinite(hop.other)}"
 
 
@@ -103,7 +107,7 @@ def views_of(layout: Layout) -> dict[View, View]:
     """For each view that is asked for, the one that is built."""
     asked = (step.view for steps in layout.steps.values() for step in steps)
     views = [view for view in asked if isinstance(view, View)]
-    views += [view for one in layout.collections for view, _ in _for_links(one)]
+    views += [view for one in layout.collections for view, _ in _for_links(one, layout.graph)]
     built = serving(views)
     known = {(view.type, _keys(view)) for view in built.values()}
     for collection in layout.collections:
@@ -119,8 +123,8 @@ def _for_index(root: Node, index: Index, documents: Documents) -> View:
     parts = []
     for key in index.keys:
         field = field_at_key(documents, root, key)
-        ordered = codings(element_of(field, documents.graph.shapes))[1] if field else None
+        equal, ordered = codings(element_of(field or UNTYPED, documents.graph.shapes))
         trail = tuple(Turn(name, depth in key.arrays) for depth, name in enumerate(key.path, 1))
         backwards = key.descending != index.keys[0].descending
-        parts.append(KeyPart(trail, ordered or "plain", backwards=backwards))
+        parts.append(KeyPart(trail, ordered or equal or "plain", backwards=backwards))
     return Position(root).view(tuple(parts))

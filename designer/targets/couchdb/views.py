@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from designer.design.values import Path
 
 # How a stored value is written in a key. CouchDB orders texts by ICU and PouchDB by UTF-16, and
-# both hold numbers as doubles: "text" and "number" are exact, and in one order on both.
-Coding = Literal["plain", "text", "number", "length", "year", "month", "day", "hour"]
+# both hold numbers as doubles: "text" and "number" are exact, and in one order on both. ICU also
+# takes some different texts for the same: "exact" keeps those apart, in no useful order.
+Coding = Literal["plain", "exact", "text", "number", "length", "year", "month", "day", "hour"]
 # How much of a stored date tells its period.
 PERIOD_LENGTHS = {"year": 4, "month": 7, "day": 10, "hour": 13}
 _NAME_LENGTH = 60

@@ -180,6 +180,9 @@ class _Wording:
         plan, (sent, records, *_) = self._plan, request
         if isinstance(sent, Query) and sent.group_level is not None:
             yield _VALUES[sent.view.measure.kind]
+            group = sent.view.key[len(sent.equal) : sent.group_level]
+            if any(part.coding == "exact" for part in group):
+                yield "fromExactKey gives back each text in a row's key."
         elif not isinstance(sent, Save) and sent is records.requests[-1]:
             if isinstance(sent, Query) and sent.after:
                 yield (

@@ -6,7 +6,7 @@ from importlib.resources import files
 from textwrap import indent
 
 # What an application needs for its requests. The rest is for the design documents.
-FOR_CALLERS = ("idOf", "dateText", "textKey", "numberKey", "sumOf")
+FOR_CALLERS = ("idOf", "dateText", "exactKey", "fromExactKey", "textKey", "numberKey", "sumOf")
 
 
 @cache

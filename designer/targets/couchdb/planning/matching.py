@@ -14,11 +14,11 @@ from designer.layout.documents import Documents
 from designer.layout.selectivity import VALUES_IN_LIST
 from designer.layout.slots import Role
 from designer.queries.signatures import Test
-from designer.targets.couchdb.planning.places import Position, Spot, is_named_by_key
+from designer.targets.couchdb.planning.places import Position, Spot, id_coding, is_named_by_key
 from designer.targets.couchdb.plans import Bounds, Given, Ids
 from designer.targets.couchdb.views import Coding, Guard, KeyPart
 
-_CODERS = {"text": "textKey", "number": "numberKey"}
+_CODERS = {"exact": "exactKey", "text": "textKey", "number": "numberKey"}
 
 
 def coded(value: str, coding: Coding) -> str:
@@ -103,7 +103,9 @@ class Matcher:
         if test.fixed:
             return _guard(position, spot, test, self._fixed_ids(test), "plain")
         if test.op in ("eq", "in"):
-            return self._equal(spot, test, self.given_ids(test), "plain")
+            return self._equal(
+                spot, test, self.given_ids(test), id_coding(self._graph, test.entity)
+            )
         return self._clause(position, spot, test)
 
     def _fixed_ids(self, test: Test) -> tuple[str, ...]:
@@ -133,6 +135,8 @@ class Matcher:
         if coding is None or (test.op == "prefix" and coding != "text"):
             return None
         if test.fixed:
+            # The map function compares it, and JavaScript's own test is exact.
+            coding = "plain" if coding == "exact" else coding
             operands = _each(test, lambda value: coded(self._literal(value, spot, coding), coding))
             return _guard(position, spot, test, operands, coding)
         if test.op in ("eq", "in"):
@@ -145,12 +149,13 @@ class Matcher:
 
     def _equal(self, spot: Spot, test: Test, given: Given, coding: Coding) -> Equal:
         ids = self._variables.get(test.parameters[0])
-        if not given.among:
-            given = Given(coded(given.value, coding))
-        elif ids is None:
-            # A value that the caller lists twice must not count twice.
-            values = f"{given.among}.map({_CODERS[coding]})" if coding in _CODERS else given.among
-            given = given._replace(among=f"[...new Set({values})]")
+        if given.among and coding == "number":
+            given = given._replace(among=f"{given.among}.map({_CODERS[coding]})")
+        else:
+            given = given._replace(value=coded(given.value, coding))
+        if given.among and ids is None:
+            # A value that the caller lists twice, even as 1.5 and 1.50, must not count twice.
+            given = given._replace(among=f"[...new Set({given.among})]")
         return Equal(KeyPart(spot.trail, coding, spot.is_optional), given, self.times(test), ids)
 
     def times(self, test: Test) -> float:

@@ -1,5 +1,6 @@
 """Where records and their values are in a document, and how each value can be part of a key."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from designer.design.conditions import element_of
@@ -119,8 +120,18 @@ def codings(field: Field) -> tuple[Coding | None, Coding | None]:
     if has_number_text or not types <= KEY_TYPES | {"any"}:
         return None, None
     if field.type == "string":
-        return "plain", "text"
-    return "plain", "plain" if field.type in _ORDERED_AS_STORED else None
+        return "exact", "text"
+    return _as_key([field]), "plain" if field.type in _ORDERED_AS_STORED else None
+
+
+def id_coding(graph: Graph, entity: str) -> Coding:
+    """For a test of equality of its `_id`."""
+    return _as_key(graph.identity(entity))
+
+
+def _as_key(fields: Iterable[Field]) -> Coding:
+    has_text = any(name in ("string", "any") for field in fields for name in field.types)
+    return "exact" if has_text else "plain"
 
 
 def has_spellable_key(graph: Graph, entity: str) -> bool:

@@ -7,7 +7,7 @@ from designer.design.operations import Total
 from designer.queries.groups import GroupKey
 from designer.queries.signatures import SortKey, Test
 from designer.targets.couchdb.planning.finding import Finder, Narrowing, Order, Wanted
-from designer.targets.couchdb.planning.places import Position, position_of
+from designer.targets.couchdb.planning.places import Position, id_coding, position_of
 from designer.targets.couchdb.plans import Bounds, Query, Records, Totals
 from designer.targets.couchdb.views import PERIOD_LENGTHS, Coding, KeyPart, Measure
 
@@ -78,7 +78,9 @@ def _grouping(
         # One decimal has many spellings, and a key that is the same for all cannot be read back.
         if spot is None or (spot.field and spot.field.type == "decimal"):
             return None
-        parts.append(KeyPart(spot.trail, cast(Coding, key.unit or "plain")))
+        coding = id_coding(finder.graph, key.hop.other) if key.hop else spot.equal
+        coding = "exact" if coding == "exact" else "plain"
+        parts.append(KeyPart(spot.trail, cast(Coding, key.unit or coding)))
     if (ranged := narrowing.ranged) is None:
         return tuple(parts), None
     if not parts or (len(parts) == 1 and parts[0][:2] == ranged.part[:2]):

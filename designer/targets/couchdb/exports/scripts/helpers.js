@@ -16,6 +16,23 @@ function dateText(date) {
   return date.toISOString().replace("Z", "0000Z");
 }
 
+// A text in printable ASCII, so that CouchDB finds it alone. Otherwise it would ignore invisible
+// characters, and take an accented letter for the same as a letter and an accent.
+function exactKey(text) {
+  if (typeof text !== "string") return text;
+  return text.replace(/[^ -~]|%/g, function (character) {
+    return "%" + (0x10000 + character.charCodeAt(0)).toString(16).slice(1);
+  });
+}
+
+// The value that exactKey was given, for the group of a reduced row.
+function fromExactKey(key) {
+  if (typeof key !== "string") return key;
+  return key.replace(/%([0-9a-f]{4})/g, function (escape, digits) {
+    return String.fromCharCode(parseInt(digits, 16));
+  });
+}
+
 // A text as hexadecimal digits, which CouchDB and PouchDB both order by the text's code points.
 function textKey(text) {
   if (text === null || text === undefined) return null;
