@@ -155,6 +155,14 @@ def _clear_winners(scores: dict[tuple[int, int], float]) -> Iterator[tuple[int, 
             yield pair
 
 
+def matched(old: Sequence[Field], new: Sequence[Field]) -> dict[str, Field]:
+    """What aligned fields were, by their new names: by id, or else by name, as between shapes."""
+    by_id = {field.id: field for field in old if field.id}
+    found = {field.name: by_id[field.id] for field in new if field.id in by_id}
+    free = {field.name: field for field in old if field not in found.values()}
+    return {field.name: free[field.name] for field in new if field.name in free} | found
+
+
 def paired(old: Sequence[Any], new: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     """Aligned elements side by side, with None for the side that lacks one. Removed come last."""
     before = {element.id: element for element in old}

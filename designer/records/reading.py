@@ -4,6 +4,7 @@ It takes one document at a time and keeps nothing, so a record that is repeated 
 comes once for each. It judges no value: one that is not of its field's type comes as it is stored.
 """
 
+import struct
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -195,7 +196,10 @@ class Reader:
             key = identity = {name: fields[name] for name in names}
         elif id_parts is not None and not names:
             id_type = self.target.reference_type(())[0]
-            identity = derived_id(id_type, [entity, *id_parts])
+            try:
+                identity = derived_id(id_type, id_parts)
+            except (struct.error, UnicodeError):  # A file may hold what no database could.
+                identity = derived_id(id_type, [value_text(list(id_parts))])
             key = self.target.stored_scalar(identity, id_type)
         else:
             contents.strays.append(Stray(path, f"is {indefinite(entity)} without its id"))
@@ -260,16 +264,25 @@ class Reader:
         is_shared = self.graph.back(hop).many and not self.graph.identity(node.entity)
         alike: Counter[str] = Counter()
         for position, member in self._members(contents, slot, stored, path):
-            id_parts = [holder_id, position]
+            id_parts = [node.entity, holder_id, position]
             if is_shared:
-                # Without an id, only its values tell that two parents hold the same record.
-                text = value_text(self._fields(self._slots(node, member)[0], member))
-                id_parts = [text, alike[text]]
-                alike[text] += 1
+                id_parts = self._likeness(node, member, alike)
             if child := self._record(contents, node, member, path, id_parts):
                 place = position if slot.role is Role.EMBEDDED else None
                 fields = self.values(own, member)
                 contents.links.append(ReadLink(hop, parent_key, child.key, fields, {}, place))
+
+    def _likeness(self, node: Node, stored: Stored, alike: Counter[str]) -> list[Any]:
+        """Without an id, only its values tell that two parents hold the same record.
+
+        Where the plain values do that, they are what a migration derives its id from too.
+        """
+        fields = self._fields(self._slots(node, stored)[0], stored)
+        alike[text := value_text(fields)] += 1
+        if alike[text] > 1 or any(isinstance(v, dict | list | None) for v in fields.values()):
+            return [text, alike[text]]
+        names = dict.fromkeys(slot.source for slot in node.slots if slot.role is Role.FIELD)
+        return list(map(fields.get, names))
 
     def _between(self, contents: Contents, root: Node, document: Stored) -> None:
         """A bucket or a pair: a document that is no record itself."""

@@ -1,9 +1,8 @@
 """What each element and slot of the new layout was in the old one."""
 
-from collections.abc import Sequence
-
 from designer.design.fields import Field
 from designer.design.graph import Graph, Hop
+from designer.diff.matching import matched
 from designer.layout.model import Layout
 from designer.layout.slots import Node, Role, Slot
 from designer.moving.migration.plan import Only
@@ -11,14 +10,6 @@ from designer.moving.migration.plan import Only
 # A field's name, and its subtype's if it has one.
 FieldName = tuple[str, str | None]
 _OWN = (Role.FIELD, Role.TYPE, Role.COPY)
-
-
-def matched(old: Sequence[Field], new: Sequence[Field]) -> dict[str, Field]:
-    """By the new fields' names. Ids come first; two different shapes share none."""
-    by_id = {field.id: field for field in old if field.id}
-    found = {field.name: by_id[field.id] for field in new if field.id in by_id}
-    free = {field.name: field for field in old if field not in found.values()}
-    return {field.name: free[field.name] for field in new if field.name in free} | found
 
 
 def declared(graph: Graph, entity: str) -> dict[FieldName, Field]:

@@ -10,10 +10,10 @@ from designer.design.defaults import converted_default, default_fault
 from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.values import CONTAINER_TYPES, FieldType
 from designer.design.vectors import as_array
+from designer.diff.matching import matched
 from designer.diff.narrowing import successor
 from designer.errors import InputError
 from designer.layout.model import Layout
-from designer.moving.migration.counterparts import matched
 from designer.moving.migration.plan import NO_CHANGE, Change, Member, Wanted
 from designer.queries.values import value_of
 from designer.text import quoted

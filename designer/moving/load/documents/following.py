@@ -8,7 +8,7 @@ from designer.design.fields import UNTYPED, Field, resolve
 from designer.design.graph import Graph, Hop
 from designer.design.model import Design, Entity
 from designer.design.values import Path, opposite
-from designer.diff.matching import aligned
+from designer.diff.matching import aligned, matched
 from designer.records.data import ABSENT, keyed_fields
 
 Values = dict[str, Any]
@@ -117,11 +117,9 @@ class Following:
 
 
 def _partners(old: Sequence[Field], new: Sequence[Field]) -> Partners:
-    """By id. A field that moved into an array or out of a subtype may have only its name."""
-    by_id = {field.id: field for field in new if field.id}
-    claimed = {field.id for field in old if field.id}
-    by_name = {field.name: field for field in new if field.id not in claimed}
-    return {one.name: (one, by_id.get(one.id or "") or by_name.get(one.name)) for one in old}
+    earlier = matched(old, new)
+    became = {earlier[field.name].name: field for field in new if field.name in earlier}
+    return {field.name: (field, became.get(field.name)) for field in old}
 
 
 def _entity_partners(old: Entity, was: str | None, new: Entity, now: str | None) -> Partners:
