@@ -1,6 +1,7 @@
 """Which calls belong together, in simulated logs whose true requests are known."""
 
 from collections import Counter
+from itertools import count
 from random import Random
 
 import pytest
@@ -99,6 +100,40 @@ def test_one_query_with_and_without_a_follower_is_two_operations():
 def test_a_follower_that_is_also_asked_for_by_itself():
     makers = {"slug and author": lambda n: [post(n, "slug"), user(n)], "user": lambda n: [user(n)]}
     check(makers, (1, 1), tolerance=0)
+
+
+def test_a_seldom_request_is_no_follower_of_the_one_that_nearly_always_comes_before():
+    makers = {
+        "slug": lambda n: [post(1000 * n + next(serial), "slug")],
+        "user": lambda n: [user(n)],
+    }
+    serial = count()
+    check(makers, (25, 1), tolerance=0)
+
+
+def test_a_run_of_one_query_does_not_lead_to_a_run_of_another():
+    requests = [[post(n, "slug")] for n in range(30)] + [[comments(n)] for n in range(30)]
+    assert rates(capture(one_client(requests), seconds=1), KNOWN) == {"slug": 30, "comments": 30}
+
+
+def test_an_update_that_inserts_when_it_finds_nothing_is_one_upsert():
+    def request(n):
+        change = statement(
+            "tags", {"_id": oid("c", n // 3)}, {"$set": {"label": "x"}}, nMatched=n % 3 and 1
+        )
+        if n % 3:
+            return [change]
+        within = {"txnNumber": n, "autocommit": False}
+        return [
+            change,
+            {"update": "tags"},
+            change,
+            {"update": "tags"} | within,
+            {"insert": "tags"} | within,
+        ]
+
+    [found] = capture(one_client(map(request, range(30))), seconds=1).design.operations
+    assert (found.kind, found.per_second) == ("upsert", 30)
 
 
 def statement(collection, where, change=None, **facts):

@@ -144,7 +144,9 @@ class _Observer:
         along = [
             Include(**toward(hop))
             for hop in held
-            if hop.name not in added and not (self.graph.is_owned(hop) and hop.other in added)
+            if not hop.least
+            and hop.name not in added
+            and not (self.graph.is_owned(hop) and hop.other in added)
         ]
         return write.replace(with_=(*write.with_, *along))
 

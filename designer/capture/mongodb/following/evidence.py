@@ -22,6 +22,7 @@ from designer.design.graph import Hop
 LONGEST_WAIT_MS = 1_000
 NAMED = 0.2  # the vagueness below which equal ids are no accident
 
+_UNTOLD = 0.7  # and that above which the ids tell nothing
 _REACHES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 _TOO_FAR = _REACHES[-1] + 1
 _TRIALS, _CONTROLS = 200, 300
@@ -48,7 +49,7 @@ class _Reading(NamedTuple):
         return (self.hits - self.chance) / (1 - self.chance)
 
 
-_ALWAYS_SOON = _Reading(HOST, _REACHES[-1], hits=1, chance=0, weight=0, is_steady=False)
+_ALWAYS_SOON = _Reading(HOST, _NEARBY, hits=1, chance=0, weight=0, is_steady=False)
 
 
 @dataclass(eq=False)
@@ -70,14 +71,25 @@ class Proof:
     vagueness: float = 1
 
 
-def prove(tie: Tie, onward: Timeline, back: Timeline) -> Proof | None:
+class Verdict(NamedTuple):
+    """`is_open`: there is no proof, but nor do the calls' ids speak against it."""
+
+    proof: Proof | None = None
+    is_open: bool = False
+
+
+def judge(tie: Tie, onward: Timeline, back: Timeline) -> Verdict:
     """`onward` runs from the leaders to the followers, and `back` the other way."""
     random = Random(0)
     every = [one for one in onward.of_form[tie.leader] if tie.applies_to(one.call)]
     leaders, followers = _some(every), _some(back.of_form[tie.follower])
     if not leaders:
-        return None
+        return Verdict()
+    if tie.is_retry and any(one.call.entry.transaction for one in leaders):
+        return Verdict(Proof(tie, 1, is_sure=True, claims_all=True))
     vagueness = _vagueness(tie, leaders, followers, random)
+    if tie.needs_ids and vagueness > _UNTOLD:
+        return Verdict(_by_transaction(tie, leaders, followers))
     ahead = list(_Search(tie, True, vagueness < NAMED).readings(leaders, random))
     behind = list(_Search(tie, False, vagueness < NAMED).readings(followers, random))
     is_likely = tie.is_likely or _counts_agree(tie, every, onward, ahead)
@@ -88,19 +100,14 @@ def prove(tie: Tie, onward: Timeline, back: Timeline) -> Proof | None:
     behind = [one for one in behind if one.weight >= needed]
     share, claim = (max((one.lift for one in found), default=0) for found in (ahead, behind))
     if share < least and claim < 2 * least:
-        return _by_transaction(tie, leaders, followers)
+        return Verdict(_by_transaction(tie, leaders, followers), is_open=vagueness > _UNTOLD)
     best = max(ahead or behind, key=lambda one: one.hits - one.chance)
-    if vagueness > 0.5 and is_refuted(tie, onward, best):
-        return None
+    if vagueness > _UNTOLD and is_refuted(tie, onward, best):
+        return Verdict()
     claims_all = claim >= _NEARLY_ALWAYS or (is_likely and claim >= _LEAST_LIFT)
     is_sure = claims_all or share >= _NEARLY_ALWAYS
-    return Proof(tie, max(share, 0.01), best.lane, best.reach, is_sure, claims_all, vagueness)
-
-
-def is_ruled_out(tie: Tie, onward: Timeline) -> bool:
-    """Whether the calls' own ids would have shown the tie, had it been there."""
-    leaders, followers = onward.of_form[tie.leader], onward.of_form[tie.follower]
-    return _vagueness(tie, leaders, followers, Random(0)) < NAMED
+    share = max(share, 0.01)
+    return Verdict(Proof(tie, share, best.lane, best.reach, is_sure, claims_all, vagueness))
 
 
 def _some(events: list[Event]) -> list[Event]:
@@ -254,9 +261,10 @@ def is_refuted(tie: Tie, onward: Timeline, best: _Reading = _ALWAYS_SOON) -> boo
         elif earlier:
             continue
         latest[one.call.given] = near
-    if len(same) < 6 or (chance := mean(by_chance)) > 0.7:
-        return False
-    return mean(same) - chance < 0.3 * best.lift**2 * (1 - chance)
+    # Both windows hold the true follower that often. Too few pairs would not show its absence.
+    chance = mean(by_chance or [1])
+    expected = best.lift**2 * (1 - chance)
+    return len(same) * expected**2 >= 4 and mean(same) - chance < 0.3 * expected
 
 
 def _share_ids(first: list[Event], second: list[Event], key: Hop | None) -> bool:

@@ -13,8 +13,7 @@ from designer.capture.mongodb.following.evidence import (
     LONGEST_WAIT_MS,
     NAMED,
     Proof,
-    is_ruled_out,
-    prove,
+    judge,
 )
 from designer.capture.mongodb.following.ties import Form, Tie, possible_ties
 from designer.capture.mongodb.translating.places import Places
@@ -46,6 +45,7 @@ def match(places: Places, calls: Sequence[Call]) -> None:
         *_proofs([tie for tie in ties if not tie.is_backward], onward, back),
         *_proofs([tie for tie in ties if tie.is_backward], back, onward),
     ]
+    held = _without_rings(held)
     for _ in range(_ROUNDS):
         for call in calls:
             call.leader, call.followers = None, []
@@ -63,8 +63,9 @@ def _proofs(ties: list[Tie], onward: Timeline, back: Timeline) -> Iterator[Proof
         by_follower[tie.follower].append(tie)
     for rivals in by_follower.values():
         stopping.check()
-        proofs = {tie: proof for tie in rivals if (proof := prove(tie, onward, back))}
-        vague = [tie for tie in rivals if tie in proofs or not is_ruled_out(tie, onward)]
+        verdicts = {tie: judge(tie, onward, back) for tie in rivals}
+        proofs = {tie: one.proof for tie, one in verdicts.items() if one.proof}
+        vague = [tie for tie, one in verdicts.items() if one.proof or one.is_open]
         if vague and (balanced := balancing(vague, proofs, onward)):
             for tie in balanced:
                 vagueness = proofs[tie].vagueness if tie in proofs else 1
@@ -73,23 +74,45 @@ def _proofs(ties: list[Tie], onward: Timeline, back: Timeline) -> Iterator[Proof
             yield from proofs.values()
 
 
+def _without_rings(proofs: list[Proof]) -> list[Proof]:
+    """In a run of one request, its first call also follows its last. The likely tie stays."""
+    below: dict[Form, set[Form]] = defaultdict(set)
+    for tie in (proof.tie for proof in proofs if proof.tie.is_likely):
+        below[tie.leader].add(tie.follower)
+
+    def closes_ring(proof: Proof) -> bool:
+        reached = [proof.tie.follower]
+        for form in reached:
+            reached += below[form].difference(reached)
+        return proof.tie.leader in reached[1:] and proof.vagueness >= NAMED
+
+    return [proof for proof in proofs if proof.tie.is_likely or not closes_ring(proof)]
+
+
 def _borne_out(proofs: list[Proof], calls: Sequence[Call]) -> list[Proof]:
-    """Without the ties whose calls others explain, or that are no more usual than a new request."""
-    led = Counter(tie for call in calls for tie in {tie for tie, _ in call.followers})
+    """Those that still hold now that every call has its place."""
     heads = Counter(call.form for call in calls if call.leader is None)
     by_form: dict[Form, list[Call]] = defaultdict(list)
     for call in calls:
         by_form[call.form].append(call)
-    kept = []
-    for proof in proofs:
-        tie = proof.tie
-        share = led[tie] / max(1, sum(map(tie.applies_to, by_form[tie.leader])))
-        usual = heads[tie.follower] / heads.total()
-        is_chance = share < 0.9 and share <= (usual + 0.15) * proof.vagueness
-        is_outdone = share < 0.3 * proof.share
-        if not is_outdone and (proof.claims_all or not is_chance):
-            kept.append(proof)
-    return kept
+    return [proof for proof in proofs if _holds(proof, by_form[proof.tie.leader], heads)]
+
+
+def _holds(proof: Proof, leaders: list[Call], heads: Counter[Form]) -> bool:
+    tie = proof.tie
+    made = Counter(call for call in leaders for one, _ in call.followers if one is tie)
+    share = len(made) / max(1, sum(map(tie.applies_to, leaders)))
+    if share < 0.3 * proof.share:
+        return False  # Other leaders explain its calls better.
+    is_each = tie.role == "along" and not (tie.holds_ids or tie.follower.is_batch or tie.at)
+    if is_each and made.total() < 0.5 * sum(room for room in map(tie.room, made) if room < inf):
+        return False  # N + 1 is a query for each of the N.
+    # A busy client starts its next request at once, so that too follows, as often as it is usual.
+    is_usual = (
+        share < 0.9 and share <= (heads[tie.follower] / heads.total() + 0.15) * proof.vagueness
+    )
+    precedes_all = not tie.is_likely and len(leaders) * proof.vagueness >= 0.3 * heads.total()
+    return not is_usual or (proof.claims_all and not precedes_all)
 
 
 class _Round:
@@ -171,7 +194,8 @@ def _rank(
     # Of two that are alike, one that has waited on must not be passed over for good.
     order = first.places[HOST] if affinity else -first.places[HOST]
     odds = (1 + affinity) * round(proof.share, 1) * _size_odds(proof, leader, call)
-    return is_together, is_named, odds, order
+    is_repeat = opening.is_used and tie.follower.is_batch and tie.holds_ids
+    return is_together, not is_repeat, is_named, odds, order
 
 
 def _has_answer(call: Call) -> bool:

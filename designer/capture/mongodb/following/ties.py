@@ -10,6 +10,7 @@ from designer.capture.mongodb.following.calls import Call
 from designer.capture.mongodb.translating.places import Hops, Places
 from designer.capture.mongodb.translating.steps import Step
 from designer.capture.mongodb.translating.writes import are_dates, as_upsert
+from designer.capture.shapes import standard
 from designer.design.graph import Graph, Hop
 from designer.design.operations import SEARCHES, Condition, Include, Operation
 from designer.design.values import as_path
@@ -20,6 +21,8 @@ from designer.design.values import as_path
 Role = Literal["along", "fetch", "with", "create", "keep", "serve"]
 # How a call finds its records: by their own ids (None), by those across a hop, or neither (False).
 Key = Hop | Literal[False] | None
+
+_FEW_COPIED = 2
 
 
 @dataclass(eq=False)
@@ -66,6 +69,7 @@ class Tie:
 
     `is_backward`: the follower comes first, as a check does before its insert.
     `is_likely`: such a call is seldom made for its own sake.
+    `needs_ids`: it is so doubtful that only equal ids, or one transaction, can show it.
     `after_miss`: it follows when the leader found nothing, and not when it found something.
     """
 
@@ -77,6 +81,7 @@ class Tie:
     shared: tuple[SharedId, ...] = ()
     is_backward: bool = False
     is_likely: bool = False
+    needs_ids: bool = False
     after_miss: bool = False
     spread: float = 1  # how many records at `at`, or ids there, each of the leader's has
 
@@ -85,13 +90,25 @@ class Tie:
         """Whether the follower asks for ids that were in the leader's answer."""
         return self.role == "along" and self.follower.key is None
 
+    @property
+    def is_retry(self) -> bool:
+        """An update that found nothing is sent again, in the transaction that will insert."""
+        return self.after_miss and self.follower is self.leader
+
     def applies_to(self, leader: Call) -> bool:
         return (leader.entry.returned == 0) == self.after_miss
 
     def fits(self, leader: Call, follower: Call) -> bool:
         """Whether anything in the two calls themselves speaks against it."""
         ours, theirs = leader.entry, follower.entry
-        if ours.transaction and theirs.transaction and ours.transaction != theirs.transaction:
+        # A read may come before a transaction, but what is written along is inside it.
+        is_inside = self.role == "with" and ours.session and theirs.session
+        if (
+            is_inside or (ours.transaction and theirs.transaction)
+        ) and ours.transaction != theirs.transaction:
+            return False
+        is_outside = theirs.session and not theirs.transaction
+        if self.is_retry and (theirs.returned or is_outside or ours.transaction):
             return False
         if self.role in ("along", "fetch") and self.follower.is_batch:
             size = follower.batch or 0
@@ -217,6 +234,9 @@ class _Pair:
     def _along(self, at: Hops, hop: Hop) -> Tie:
         tie = self._tie("along", hop)
         tie.at, tie.is_likely = at, self.follower.is_batch
+        # A query with parameters of its own is more likely a request of its own.
+        given = [one for one in self.then.where if one.value is None and one.op != "exists"]
+        tie.needs_ids = not tie.is_likely and (len(given) > 1 or self.then.paged)
         listed = (*at, hop) if tie.holds_ids else at
         tie.spread = prod(max(1, 2 * self.graph.average(one)) for one in listed if one.many)
         if not at and not (tie.holds_ids and hop.many):
@@ -231,7 +251,11 @@ class _Pair:
             yield tie
             # The order of the steps is the programmer's choice. But an insert comes before the
             # inserts of its children, and of two links that are one, either may lead.
-            if self.then.kind != self.first.kind or self.then.kind in ("update", "delete"):
+            is_either_way = self.then.kind != self.first.kind or self.then.kind in (
+                "update",
+                "delete",
+            )
+            if is_either_way and not tie.is_backward:
                 yield replace(tie, is_backward=True)
 
     def _upserting(self) -> Iterator[Tie]:
@@ -262,9 +286,12 @@ class _Pair:
             yield self._check(SharedId(None, None))
 
     def _check(self, shared: SharedId) -> Tie:
-        tie = self._tie("serve", None, shared)
-        tie.is_likely = self.follower.step.is_bare
-        return tie
+        tie, is_bare = self._tie("serve", None, shared), self.follower.step.is_bare
+        # More than a few fields, or all there are, would be more than a write copies.
+        fields = standard(self.graph, self.then).fields
+        is_likely = is_bare or self.follower.is_batch
+        needs_ids = not (is_likely or 0 < len(fields) <= _FEW_COPIED)
+        return replace(tie, is_backward=True, is_likely=is_likely, needs_ids=needs_ids)
 
     def _at_other_end(self, hop: Hop, shared: SharedId) -> Iterator[Tie]:
         """A look at the record that is linked to, or a count that it keeps."""
