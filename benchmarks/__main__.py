@@ -6,7 +6,16 @@ import subprocess
 import sys
 from importlib import import_module
 
-USUAL = ("editing", "growth", "neighbours", "samples", "importing", "loading", "published")
+USUAL = (
+    "editing",
+    "growth",
+    "neighbours",
+    "samples",
+    "importing",
+    "loading",
+    "capturing",
+    "published",
+)
 # Each takes minutes, and all but the first need MongoDB.
 WHEN_NAMED = ("awkward", "advice_accuracy", "cache_misses", "time_series", "auditing")
 

@@ -26,6 +26,7 @@ IMPORT_FIELDS = 100_000
 IMPORT_CODE_BYTES = 2_000_000  # one file of an application
 IMPORT_CODE_STEPS = 300_000  # to work out code, beyond one for each of its bytes
 IMPORT_ALIASED_VALUES = 500_000  # that YAML aliases or a script's variables may repeat
+PASTED_QUERY_CHARACTERS = 200_000
 CAPTURED_STATEMENTS = 50_000  # in one file of SQL statistics
 DIAGRAM_SECONDS = 60
 DIAGRAM_PIXELS = 1_000_000  # from the origin to a card, in any direction

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from math import isfinite
 
+from designer import limits
 from designer.capture import sql
 from designer.capture.mongodb.observing import traffic_of
 from designer.capture.mongodb.recordings import files as mongodb_files
@@ -17,7 +18,6 @@ from designer.importers.sources import FileWindow, Window
 from designer.importers.streams import NotImportable, Progress, Source, Stream
 from designer.text import counted
 
-_MOST_PASTED_CHARACTERS = 200_000
 # What a terminal or a chat shows around a query: a prompt, "use shop", a fence.
 _CHATTER = re.compile(
     r"^(?:[\w .:@-]{0,80}(?:\[[\w: ]{1,40}\][\w .-]{0,80})?> ?(?=db\b|use )|\.\.\. )?"
@@ -102,7 +102,7 @@ class _Reader:
             mongodb_files.read_documents(window, self.recording)
         elif sql.is_query(head):
             self.found.append(sql.read_query(self.design, name, _query_in(window)))
-        elif _MONGOSH.search(_CHATTER.sub("", head[:_MOST_PASTED_CHARACTERS])):
+        elif _MONGOSH.search(_CHATTER.sub("", head)):
             from designer.capture.mongodb.pasted import read_query
 
             self.found.append(read_query(self.design, name, _CHATTER.sub("", _query_in(window))))
@@ -126,6 +126,6 @@ class _Reader:
 
 
 def _query_in(window: Window) -> str:
-    if len(window.text) > _MOST_PASTED_CHARACTERS or not window.ended:
-        raise InputError(f"{window.name}: queries may have {_MOST_PASTED_CHARACTERS:,} characters.")
+    if len(window.text) > (most := limits.PASTED_QUERY_CHARACTERS) or not window.ended:
+        raise InputError(f"{window.name}: queries may have at most {most:,} characters in all.")
     return window.text

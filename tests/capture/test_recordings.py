@@ -90,6 +90,22 @@ def test_a_router_goes_before_its_shards_and_a_log_before_its_profile():
     assert rate(LOG, [f"{json.dumps(one)}\n" for one in as_profile(LOG)]) == 1.01
 
 
+def test_the_shards_tell_what_a_routers_update_changes_and_a_broadcast_counts_once():
+    def on_shard(number, field, session):
+        change = {"q": {"_id": 1}, "u": {"$set": {field: "x"}}}
+        command = {"update": "users", "updates": [change], "shardVersion": {}}
+        keys = {"connection": number}
+        return line(1, change, "users", session=None, **keys) + line(
+            2, command, "$cmd", session=session, **keys
+        )
+
+    router = "".join(line(3, {"update": "users"}, session=n, nShards=2) for n in (1, 2, 2))
+    shards = [on_shard(n, "name", 1) + on_shard(n, "email", 2) for n in (7, 8)]
+    found = capture(router, *shards, seconds=1).design.operations
+    assert {one.fields: one.per_second for one in found} == {("email",): 2, ("name",): 1}
+    assert "give the shards'" in capture(router, seconds=1).uncovered[0].reason
+
+
 def test_an_update_counts_once_whichever_of_its_lines_are_there():
     change = {"q": {"_id": oid("a", 1)}, "u": {"$set": {"name": "x"}}}
     statement = line(1, change, "users", session=None)

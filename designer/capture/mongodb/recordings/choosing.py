@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from designer.capture.mongodb.recordings.entries import Entry
 from designer.capture.mongodb.recordings.recording import Recording, Stretch
-from designer.capture.mongodb.recordings.statements import one_for_each
+from designer.capture.mongodb.recordings.statements import complete_from_shards, one_for_each
 from designer.errors import InputError
 from designer.text import counted, figure, listed
 
@@ -64,6 +64,8 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
             setting = recording.stretches[place].setting
             entry.weight = weight / (setting.sample_rate if setting and biases.get(place) else 1)
             entries.append(entry)
+    routed = (one for one in entries if one.is_from_router)
+    complete_from_shards(routed, (one for one in calls if one.is_on_shard))
     entries, look_sampled = one_for_each(entries)
     bias = bias or next(filter(None, map(biases.get, stretches)), "")
     if look_sampled and not bias:
@@ -134,7 +136,7 @@ def _without_repeats(
         repeats = [place for place, stretch in stretches.items() if is_repeat(stretch)]
         if repeats and len(repeats) < len(stretches):
             names = dict.fromkeys(stretches.pop(place).source for place in repeats)
-            notes.append(f"Left out {listed(names)}: {why}.")
+            notes.append(f"The calls in {listed(names)} were not counted: {why}.")
 
     routers = {one.place.source for one in calls if one.is_from_router}
     shards = {one.place.source for one in calls if one.is_on_shard} - routers
@@ -148,7 +150,7 @@ def _without_repeats(
     if shards and not routers:
         return (
             "A shard sees only its part of the calls, and each shard counts one that goes to "
-            "several. Capture the logs of the mongos routers instead."
+            "several. Capture the logs of the mongos routers too."
         )
     return ""
 

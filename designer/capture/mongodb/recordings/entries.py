@@ -121,7 +121,7 @@ def entry_of(document: Document, place: SourcePlace) -> Entry | None:
         verb = _PROFILED.get(kind, kind if kind in ("insert", "update") else "aggregate")
     elif collection == "$cmd" and isinstance(command[verb], str):
         collection = command[verb]
-    session = str(command.get("lsid", ""))
+    session = str(as_document(command.get("lsid")).get("id", ""))
     is_in_transaction = command.get("autocommit") is False
     return Entry(
         place,
@@ -137,7 +137,7 @@ def entry_of(document: Document, place: SourcePlace) -> Entry | None:
         transaction=f"{session} {command.get('txnNumber')}" if is_in_transaction else "",
         returned=_returned(facts),
         is_statement=is_statement,
-        has_failed="errCode" in facts or "errName" in facts,
+        has_failed="errCode" in facts or (verb == "insert" and _returned(facts) == 0),
         is_internal=facts.get("isFromUserConnection") is False or "mirrored" in command,
         is_from_router="nShards" in facts,
         is_on_shard="shardVersion" in command or "mongos" in as_document(command.get("$client")),

@@ -1,5 +1,6 @@
 """Makes one entry of each write, which a log shows twice: as statements, then as their command."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from designer.capture.mongodb.recordings.entries import Entry, as_document, numb
 
 _STATEMENTS = {"update": "updates", "delete": "deletes", "bulkWrite": "ops"}
 _FEWEST_UNPAIRED = 5
+_CLOCK_SKEW_MS = 50
 
 
 class Statements(NamedTuple):
@@ -48,6 +50,30 @@ def one_for_each(entries: list[Entry]) -> Statements:
     return Statements(kept, min(lone_statements, lone_commands) >= _FEWEST_UNPAIRED + paired / 5)
 
 
+def complete_from_shards(routed: Iterable[Entry], on_shards: Iterable[Entry]) -> None:
+    """A mongos logs most drivers' updates and deletes without their statements. A shard has them.
+
+    In a sample the very call may be missing. Then the shards' others to that collection take turns.
+    """
+    listed: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
+    for one in sorted(on_shards, key=_end):
+        if _STATEMENTS.get(one.verb) in one.command:
+            listed[one.verb, one.database, one.collection].append(one)
+    for turn, entry in enumerate(one for one in routed if one.verb in _STATEMENTS):
+        alike, key = listed[entry.verb, entry.database, entry.collection], _STATEMENTS[entry.verb]
+        if alike and key not in entry.command:
+            first = bisect_left(alike, entry.start - _CLOCK_SKEW_MS, key=_end)
+            last = bisect_left(alike, entry.end + _CLOCK_SKEW_MS, key=_end)
+            own = [one for one in alike[first:last] if one.session == entry.session]
+            other = alike[turn % len(alike)]
+            found = min(own, key=lambda one: abs(one.end - entry.end), default=other)
+            entry.command = entry.command | {key: found.command[key]}
+
+
+def _end(entry: Entry) -> float:
+    return entry.end
+
+
 def _pass_on(command: Entry, statements: Iterable[Entry]) -> None:
     for one in statements:
         one.session, one.transaction = command.session, command.transaction
@@ -58,7 +84,9 @@ def _pass_on(command: Entry, statements: Iterable[Entry]) -> None:
 def statements_of(command: Entry) -> Iterator[Entry]:
     """Those that a command lists itself, as on a mongos."""
     listed = command.command.get(_STATEMENTS.get(command.verb, ""))
-    for statement in map(as_document, listed if isinstance(listed, list) else ()):
+    if not isinstance(listed, list):
+        return
+    for statement in map(as_document, listed):
         one = replace(command, command=statement, is_statement=True)
         if command.verb == "bulkWrite":
             one.verb = next(iter(statement), "")
@@ -67,5 +95,5 @@ def statements_of(command: Entry) -> Iterator[Entry]:
                 continue
             namespace = str(as_document(spaces[place]).get("ns"))
             one.database, _, one.collection = namespace.partition(".")
-        one.returned = 1
+        one.returned = command.returned if len(listed) == 1 else 1
         yield one

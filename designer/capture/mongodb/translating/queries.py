@@ -81,7 +81,9 @@ def _write(verb: str, command: Document, blanks: "_Blanks") -> Query:
         raise Unreadable("A design has no operation of this kind.")
     given = next((command[key] for key in ("q", "query", "filter") if key in command), None)
     if given is None and verb != "findAndModify":
-        raise Unreadable("The server did not record what it was to change.")
+        raise Unreadable(
+            "The log does not say what it changes. Beside a mongos's, give the shards'."
+        )
     where = as_document(blanks.of(given or {}))
     if verb == "delete" or command.get("remove"):
         return Query("delete", filter=where)
