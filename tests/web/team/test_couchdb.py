@@ -47,4 +47,6 @@ def test_a_version_holds_its_decisions_only_once_the_design_is_for_it(
     ask(reviewer)
     assert frozen(project) == ["mongodb", "cosmos", "couchdb"]
     assert unfrozen not in readme(signed_in, at("export/zip/", "v2"))
-    assert "not in CouchDB" in signed_in.get(at("compare/?from=v1&to=v2")).text
+    compared = signed_in.get(at("compare/?from=v1&to=v2")).text
+    assert "not in CouchDB" in compared
+    assert "No strategy, collection, key or index changes" not in compared
