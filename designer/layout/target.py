@@ -80,6 +80,8 @@ class Target(Protocol):
     reserved_fields: frozenset[str]
     # So does one whose name starts with this.
     reserved_prefix: str | None = None
+    # Those of them that are no mere bookkeeping, so that a document loses something without them.
+    reserved_content: frozenset[str] = frozenset()
     # Whether all kinds of document are stored together. Each then has a type, and every id and
     # reference is text that starts with it.
     has_one_database: bool = False

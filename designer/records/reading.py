@@ -94,6 +94,7 @@ class Reader:
         self.layout, self.graph, self.target = layout, layout.graph, layout.target
         self._names = {place.node: self._names_in(place.node) for place in layout.places()}
         system = {name for name in self.target.reserved_fields if name.startswith("_")}
+        system -= self.target.reserved_content
         for collection in layout.collections:
             for root in collection.roots:
                 for names in self._names[root].values():

@@ -1,13 +1,15 @@
 """The commands that move data, on a target that has a folder to move it to but no server."""
 
 import json
+import re
 
 import pytest
 
 from designer.advice import advise
 from designer.cli import main
-from designer.design.file import load_design
+from designer.design.file import load_design, write_design
 from designer.exports import Export
+from tests.support import sketch
 from tests.support.programs import free_port
 
 DUMP = """
@@ -36,6 +38,31 @@ def test_what_is_loaded_into_a_folder_passes_the_validation(run, tmp_path, node)
     export = Export(advise(load_design(tmp_path / "design.json"), "couchdb"), 0)
     with node.database(export) as database:
         database.store(documents)
+
+
+@pytest.mark.parametrize(("more", "status"), [({}, 0), ({"_attachments": {"a.txt": {}}}, 1)])
+def test_a_load_passes_over_a_revision_but_not_over_attachments(run, tmp_path, more, status):
+    design = load_design(tmp_path / "design.json").replace(target="couchdb")
+    (tmp_path / "design.json").write_text(write_design(design))
+    run("load", "design.json", "dump.sql", "--to", "old")
+    authors = next((tmp_path / "old").glob("author*.jsonl"))
+    authors.write_text(json.dumps(json.loads(authors.read_text()) | {"_rev": "1-a"} | more))
+    assert (
+        run("load", "design.json", "old", "--stored-as", "design.json", "--to", "new")[0] == status
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "places"),
+    [("mongodb", "couchdb", "OLD_URI NEW_DIR"), ("cosmos", "couchdb", "OLD_DIR NEW_DIR"),
+     ("couchdb", "cosmos", "OLD_DIR NEW_URI")],
+)  # fmt: skip
+def test_a_refused_migration_names_only_what_a_load_can_reach(tmp_path, capsys, old, new, places):
+    files = [tmp_path / f"{target}.json" for target in (old, new)]
+    for file in files:
+        file.write_text(write_design(sketch.design(["Post"], target=file.stem)))
+    assert main(["diff", *map(str, files), "--migration", str(tmp_path / "scripts")]) == 2
+    assert re.findall(r"\b(?:OLD|NEW)_\w+", capsys.readouterr().err) == places.split()
 
 
 @pytest.mark.parametrize("words", ["load design.json dump.sql --to", "audit design.json --uri"])

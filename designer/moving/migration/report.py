@@ -6,6 +6,7 @@ from typing import Any
 
 from designer.diff.report import markdown_text
 from designer.moving.migration.migration import Migration
+from designer.targets.mongodb.target import MongoDB
 from designer.text import counted
 
 NOTHING_TO_DO = "Stored documents can stay as they are."
@@ -13,11 +14,9 @@ NOTHING_TO_DO = "Stored documents can stay as they are."
 
 def load_command(migration: Migration, old: str, new: str, target: str | None = None) -> str:
     """For what cannot be migrated in place. `old` and `new` are the design files."""
-    # A database with views is loaded from and to files only.
-    source, destination = (
-        "DIR" if layout.target.has_views else "URI"
-        for layout in (migration.plan.old, migration.plan.new)
-    )
+    # Of the targets' servers, a load reads only MongoDB, and writes to none that has views.
+    source = "URI" if isinstance(migration.plan.old.target, MongoDB) else "DIR"
+    destination = "DIR" if migration.plan.new.target.has_views else "URI"
     words = ["nestwise", "load", new, f"OLD_{source}", "--stored-as", old]
     words += ["--to", f"NEW_{destination}"]
     return shlex.join([*words, "--target", target] if target else words)

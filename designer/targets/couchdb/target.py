@@ -48,6 +48,7 @@ class CouchDB(Target):
     id_field = "_id"
     reserved_fields = frozenset({"_id", *SYSTEM_FIELDS})
     reserved_prefix: str | None = "_"
+    reserved_content = frozenset({"_attachments", "_conflicts", "_deleted"})
     keeps_declared_id = False
     document_limit = DOCUMENT_BYTES
     document_limit_text = "8 MB"

@@ -38,9 +38,10 @@ def collection_of(layout: Layout, batch: Batch) -> Collection | None:
     return entities.get(entity_name(batch.names[-1])) if batch.is_json else None
 
 
-def strays_of(contents: Contents) -> list[Stray]:
+def strays_of(contents: Contents, layout: Layout) -> list[Stray]:
     """An export of Cosmos DB has its system properties, whatever it is loaded as."""
-    return [one for one in contents.strays if one.path not in _SYSTEM_PATHS]
+    kept = layout.target.reserved_content
+    return [one for one in contents.strays if one.path not in _SYSTEM_PATHS or one.path[0] in kept]
 
 
 class Feeder:
@@ -92,7 +93,7 @@ class Feeder:
             document = self._with_id(collection, root, document, label)
         contents = self._reader.read(collection, document)
         outcome = _WITHOUT if contents.records or contents.links else "left out"
-        for path, problem in dict.fromkeys(one[:2] for one in strays_of(contents)):
+        for path, problem in dict.fromkeys(one[:2] for one in strays_of(contents, self._stored)):
             reason = f"{quoted('.'.join(path))} {problem}" if path else problem
             self._report(collection.name, reason, document, place, outcome)
         self._repeats.add(contents, place)

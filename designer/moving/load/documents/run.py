@@ -83,4 +83,4 @@ def _misread(reader: Reader, batch: Batch) -> int:
         documents = list(map(decoded, documents)) if batch.is_json else documents
     except Undecodable:
         return 0
-    return sum(len(strays_of(reader.read(collection, one))) for one in documents)
+    return sum(len(strays_of(reader.read(collection, one), reader.layout)) for one in documents)
