@@ -96,6 +96,7 @@ def test_a_wrong_address_is_refused_without_its_password(start, url):
     assert "    at " not in said
 
 
+@pytest.mark.slow
 def test_documents_as_windows_saves_them_arrive_unchanged(start, database):
     posts = [one for one in pouchdb.samples(exported(NOTES, "couchdb")) if one["type"] == "post"]
     posts[0]["text"] = "é\u2028" * 40_000
@@ -120,6 +121,7 @@ def test_a_file_that_would_be_misread_stops_it_before_any_write(
     assert cause in said
 
 
+@pytest.mark.slow
 def test_a_refused_document_keeps_no_other_out(start, database):
     files = {"samples/a.jsonl": '{"_id": "post:1"}', "samples/._a.jsonl": b"\0\5\xff"}
     said, status = finished(start(NOTES, "--samples", files=files))
