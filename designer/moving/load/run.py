@@ -59,6 +59,10 @@ def load(
         notes = feed(staging, progress)
         progress("Checking", "")
         data = staging.finish()
+        if not (staging.misfits.count or any(one.read for one in staging.settler.records.values())):
+            raise InputError(
+                "The source has no rows for this design. Give the data, not only its schema."
+            )
         spool.fill(staging, data, progress)
         report = LoadReport(
             "stopped" if staging.misfits.count and not rejects else "checked",

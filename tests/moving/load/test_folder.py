@@ -186,6 +186,8 @@ def test_an_oversized_document_goes_with_what_is_in_it(bench, shop, monkeypatch,
 
 
 def test_a_folder_must_be_empty_or_this_loads_own(bench, shop):
+    schema = bench.write(shop.read_text().partition("INSERT")[0], "schema.sql")
+    assert "has no rows" in bench.refusal(schema)
     bench.out.mkdir()
     (bench.out / "orders.jsonl").write_text("mine")
     assert "is not empty: it holds orders.jsonl" in bench.refusal(shop)
