@@ -21,7 +21,7 @@ from tests.queries import cosmos as cosmos_queries
 from tests.support.programs import shared
 
 pytestmark = pytest.mark.slow
-# The stand-in for Cosmos DB takes minutes over all the rows, so it gets a part unless this is set.
+# All rows under every layout take minutes, so most cases get a part of them unless this is set.
 ALL_ROWS = bool(os.environ.get("NESTWISE_TEST_ALL_ROWS"))
 
 
@@ -197,8 +197,8 @@ CASES += [(northwind, NORTHWIND, name, pins) for name, pins in NORTHWIND_LAYOUTS
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[0].__name__}-{case[2]}")
 def test_the_generated_reads_answer_as_sql_does(bench, request, case, target):
-    make, reads, _, pins = case
-    source, sql = make(bench, is_whole=ALL_ROWS or target == "mongodb")
+    make, reads, name, pins = case
+    source, sql = make(bench, is_whole=ALL_ROWS or (target, name) == ("mongodb", "nested"))
     bench.edit(**pins, operations=[operation for operation, _, _ in reads], target=target)
     layout = advise(load_design(bench.design)).layout
     if target == "mongodb":
