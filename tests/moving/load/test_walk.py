@@ -29,4 +29,4 @@ def test_the_walk(tmp_path, mongo_uri, mongo_database):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert blocks("text") in done.stdout
-    assert mongo_database.customers.find_one() == {"_id": 1, "email": "ann@example.org"}
+    assert mongo_database.customers.find_one() == {"_id": 1, "mail": "ann@example.org"}
