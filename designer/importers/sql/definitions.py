@@ -5,6 +5,7 @@ import re
 from designer.importers.sql.catalog import Table
 from designer.importers.sql.context import UNREAD, Context, MissingTable
 from designer.importers.sql.dialects import MYSQL
+from designer.importers.sql.effects import CHANGES_ROWS, opening
 from designer.importers.sql.elements import read_elements, read_likeness
 from designer.importers.sql.tokens import Cursor, Unreadable
 
@@ -128,6 +129,9 @@ def _read_query(context: Context, table: Table, cursor: Cursor) -> None:
             copy = table.columns[column.name] = column.copy()
             if context.dialect is not MYSQL:
                 copy.not_null, copy.default = False, None
+    if table.kind == "ordinary" and not cursor.seek("WITH", "NO", "DATA"):
+        text, place, _ = context.statement
+        context.report.note("ignored", CHANGES_ROWS, place, opening(text))
 
 
 def drop_table(context: Context, cursor: Cursor) -> None:

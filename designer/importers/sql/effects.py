@@ -26,6 +26,7 @@ _HARMLESS = re.compile(
     re.I,
 )
 _CHANGES_ROWS = re.compile(r"(?:UPDATE|DELETE|MERGE|LOAD|BULK|INSERT|REPLACE|COPY)\b", re.I)
+_WRITES_ROWS = re.compile(r"\b(?:(?:INSERT|MERGE)\s+INTO|DELETE\s+FROM|UPDATE\s+\S+\s+SET)\s", re.I)
 _DEFINES = (
     r"\bCREATE\s+TABLE\s+(?![#@]|TO\s)|\bFOREIGN\s+KEY\s*\("
     r"|\bADD\s+(?:CONSTRAINT\s+\S+\s+)?PRIMARY\s"
@@ -79,6 +80,9 @@ class Effects:
                 problem = f"{opening(text)}: {name} changes tables, and routines are not run."
                 context.report.note("skipped", UNREAD, place, problem)
         runs_strings = not text.upper().startswith(("CREATE", "ALTER", "COMMENT"))
+        may_write = runs_strings and _WRITES_ROWS.search(text)
+        if may_write and _WRITES_ROWS.search(_opaque(context.dialect).sub("_", text)):
+            context.report.note("ignored", CHANGES_ROWS, place, opening(text))
         return _report(context, _CHANGE, "it stands inside another statement", runs_strings)
 
 

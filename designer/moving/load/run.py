@@ -24,6 +24,7 @@ Feed = Callable[[Staging, Progress], list[str]]
 # "differs": the destination does not hold what was read.
 Status = Literal["loaded", "resumed", "unchanged", "checked", "stopped", "differs"]
 _STATUSES: dict[State, Status] = {"empty": "loaded", "begun": "resumed", "finished": "unchanged"}
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 @dataclass
@@ -128,11 +129,7 @@ def _scratch_space() -> Iterator[None]:
                 "An entity has too many fields and parents to be loaded: about 2,000 is the most."
             ) from None
         is_full = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-        if not is_full and getattr(error, "errno", 0) not in (
-            errno.ENOSPC,
-            errno.EFBIG,
-            errno.EDQUOT,
-        ):
+        if not is_full and getattr(error, "errno", 0) not in _NO_ROOM:
             raise
         raise InputError(
             "There is no room for the scratch files, which take a few times the size of the "

@@ -177,6 +177,25 @@ def test_a_dump_that_is_cut_short_is_refused(bench, end):
     assert "cut short" in bench.refusal(bench.write(SCRIPT[: SCRIPT.index(end) + len(end)]))
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM things WHERE id = 1;",
+        "INSERT INTO things SELECT id + 9, v FROM things;",
+        "COPY things FROM '/data/things.csv';",
+        "WITH one AS (SELECT 1) INSERT INTO things VALUES (9, 'x');",
+        "DO $$ BEGIN INSERT INTO things VALUES (9, 'x'); END $$;",
+        "CREATE TABLE others AS SELECT * FROM things;",
+        "\\i more.sql",
+    ],
+)
+def test_a_statement_that_only_a_database_could_run_stops_the_load(bench, statement):
+    bench.infer(SCRIPT)
+    harmless = "SELECT 'DELETE FROM things '; GRANT INSERT, UPDATE ON things TO app;"
+    [misfit] = bench.load(bench.write(f"{SCRIPT}{harmless}\n{statement}"), status=1)["misfits"]
+    assert (misfit["of"], misfit["count"]) == ("A statement", 1)
+
+
 def test_rows_follow_their_table_through_later_statements(bench):
     source = bench.infer(
         """CREATE TABLE old (id int PRIMARY KEY, a text, junk int);
