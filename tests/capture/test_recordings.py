@@ -50,10 +50,21 @@ def test_the_rate_is_the_calls_over_the_time_unless_that_is_given():
         lambda: "\n".join(json.dumps(json.loads(one)) for one in LOG),
         lambda: "\n".join(json.dumps(json.loads(one), indent=2) for one in LOG),
         lambda: json.dumps([json.loads(one) for one in LOG]),
+        lambda: "[\n" + ",\n".join(one.strip() for one in LOG) + "\n]\n",
         lambda: "\n".join(map(json.dumps, as_profile(LOG))),
         lambda: json.dumps(list(as_profile(LOG)), indent=2),
     ],
-    ids=["gzip", "PowerShell", "Docker", "spaced", "jq", "list", "mongoexport", "Compass"],
+    ids=[
+        "gzip",
+        "PowerShell",
+        "Docker",
+        "spaced",
+        "jq",
+        "list",
+        "listed lines",
+        "mongoexport",
+        "Compass",
+    ],
 )
 def test_however_it_was_saved(spelt):
     captured = capture(spelt())
@@ -182,6 +193,7 @@ def test_a_cut_or_mixed_log_is_read_and_says_so():
     text = "".join(LOG)
     for cut in (text + LOG[0][:-30], text + LOG[0][:-2]):
         assert capture(cut).notes == ("file1.log is cut short. Its last line was left out.",)
+    assert capture(LOG[0][:-50] + text).notes == ("Left out 1 damaged line.",)
     mixed = capture("Starting up\n" + "".join(LOG[:50]) + '{"level":"info"}\n' + "".join(LOG[50:]))
     assert "2 lines of 103" in mixed.notes[0]
     assert rates(mixed) == {"showUser": 1.01}

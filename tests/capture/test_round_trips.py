@@ -106,7 +106,9 @@ def test_mongoose_with_populate_and_eight_clients(server):
 @pytest.mark.slow
 def test_the_profile_of_a_server_whose_documents_embed_and_copy(mongo_uri, mongo_database):
     advice = advise(BLOG)
-    run = loaded(mongo_database, advice, dict.fromkeys(operations_of(BLOG), 3))
+    # After a delete some writes would be undone, which a profile does not show.
+    wanted = {one.name: 3 for one in BLOG.operations if one.kind != "delete"}
+    run = loaded(mongo_database, advice, wanted)
     mongo_database.command("profile", 2)
     counts = run(clients=1)
     today = advice.locked().replace(operations=())

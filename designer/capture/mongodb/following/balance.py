@@ -15,7 +15,7 @@ from designer.capture.mongodb.following.calls import Event, Timeline
 from designer.capture.mongodb.following.evidence import is_refuted
 from designer.capture.mongodb.following.ties import Tie
 
-_MOST_TIES, _MOST_TRIED = 10, 30
+_FEW_TIES, _MOST_TIES, _MOST_CHANGES, _MOST_TRIED = 10, 25, 3, 30
 _FEWEST_CALLS = 20
 _CHECKPOINTS = 200
 # Of a random walk's standard deviation at its end. Chance keeps about one in a thousand so close.
@@ -52,7 +52,10 @@ def balancing(ties: Sequence[Tie], proven: Container[Tie], timeline: Timeline) -
         ahead = [one - other for one, other in zip(offered, wanted.running, strict=True)]
         return max(max(ahead[steady]) - min(ahead[steady]), gap(group), -max(ahead[steady]))
 
-    groups = [g for size in range(len(usable)) for g in combinations(usable, size + 1)]
+    # The proven ones, with some taken out or put in: any number, if there are few in all.
+    sizes = range(1 + (len(usable) if len(usable) <= _FEW_TIES else _MOST_CHANGES))
+    changes = (changed for size in sizes for changed in combinations(usable, size))
+    groups = filter(None, ([t for t in usable if (t in proven) != (t in one)] for one in changes))
     for group in sorted(sorted(groups, key=gap)[:_MOST_TRIED], key=lambda g: drift(g) + gap(g)):
         variance = sum(offers[tie].variance for tie in group)
         most = _IN_STEP * sqrt(wanted.variance + variance)

@@ -105,7 +105,7 @@ def judge(tie: Tie, onward: Timeline, back: Timeline) -> Verdict:
     if vagueness > _UNTOLD and is_refuted(tie, onward, best):
         return Verdict()
     claims_all = claim >= _NEARLY_ALWAYS or (is_likely and claim >= _LEAST_LIFT)
-    is_sure = claims_all or share >= _NEARLY_ALWAYS
+    is_sure = claims_all or share >= (0.5 if is_likely else _NEARLY_ALWAYS)
     share = max(share, 0.01)
     return Verdict(Proof(tie, share, best.lane, best.reach, is_sure, claims_all, vagueness))
 

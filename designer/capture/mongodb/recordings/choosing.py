@@ -51,15 +51,17 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
     stretches = {
         place: stretch
         for place, stretch in enumerate(recording.stretches)
-        if not databases.isdisjoint(stretch.spans)
+        if stretch.durations and not databases.isdisjoint(stretch.spans)
     } or dict(enumerate(recording.stretches))
     bias = _without_repeats(stretches, calls, databases, notes)
     biases = {place: _bias(stretch) for place, stretch in stretches.items()}
     if any(biases.values()) and not all(biases.values()):
         stretches = {place: one for place, one in stretches.items() if not biases[place]}
         notes.append("Only the time in which every call was recorded counts.")
-    entries = []
-    for (place, entry), weight in zip(sample, recording.sampler.weights(stretches), strict=True):
+    entries, weights = [], recording.sampler.weights(stretches)
+    if damaged := round(sum(w for (_, one), w in zip(sample, weights, strict=True) if not one)):
+        notes.append(f"Left out {counted(damaged, 'damaged line')}.")
+    for (place, entry), weight in zip(sample, weights, strict=True):
         if entry and (weight or place in stretches):
             setting = recording.stretches[place].setting
             entry.weight = weight / (setting.sample_rate if setting and biases.get(place) else 1)

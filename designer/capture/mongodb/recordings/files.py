@@ -40,8 +40,8 @@ def read_log(window: Window, recording: Recording) -> None:
     size = count = foreign = 0
     last = ""
     for count, line in enumerate(chain.from_iterable(_lines(window)), 1):
-        if not line.endswith("}") and not (line := line.rstrip()).endswith("}"):
-            foreign += bool(line)
+        if not line.endswith("}") and not (line := line.rstrip(" \t,")).endswith("}"):
+            foreign += line not in ("", "[", "]")
         elif '"Slow query"' in line:
             block.append((count, line))
             size += len(line)

@@ -1,5 +1,6 @@
 """All that the files of one capture hold, as stretches of time with counts and a sample."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress, islice
@@ -25,6 +26,7 @@ _BLOCK_DOCUMENTS = 1_500
 _DURATIONS_A_BLOCK = 100
 _MOST_DURATIONS = 5_000
 _MOST_DATABASES = 10_000
+_LOGGED_AT = re.compile(r'[^{]*\{"t": ?\{"\$date": ?"([^"]+)"').match
 _BULKY = ("execStats", "locks", "storage", "flowControl")
 
 
@@ -125,5 +127,7 @@ def _as_line(document: Document) -> Line:
 
 
 def _time_of(text: str) -> float | None:
+    if logged := _LOGGED_AT(text):  # Also where the rest of the line is damaged.
+        return milliseconds(logged[1])
     document = parsed(text)
     return milliseconds(document.get("ts" if is_profiled(document) else "t"))
