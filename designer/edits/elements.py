@@ -102,7 +102,8 @@ def _is_stored_today(design: Design, spot: TreePosition) -> bool:
     A table's fields have their source names from the import.
     """
     is_captured = any(operation.captured for operation in design.operations)
-    return is_captured and not getattr(spot.trail[0].part, "source_table", ())
+    is_imported = any(link.stored_as for link in design.relationships)
+    return (is_captured or is_imported) and not getattr(spot.trail[0].part, "source_table", ())
 
 
 def _with_default_variant_renamed(entity: Entity, old: str, new: str) -> Entity:

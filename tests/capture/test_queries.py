@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from designer import edits
 from designer.capture.merging import merge
 from designer.capture.reading import read_traffic
 from designer.design.file import design_from_data
 from designer.design.graph import Graph
+from designer.design.identifiers import with_ids
 from designer.design.sentences import describe_operation
 from designer.errors import InputError
 from tests.capture.forum import capture, line
@@ -260,6 +262,15 @@ def test_in_a_shared_collection_the_type_tells_which_entity_is_meant():
     query = 'db.things.find({type: "order", customer: id}, {total: 1})'
     [found] = merge(design, read_traffic(design, [], pasted=query)).found
     assert found.operation.name == "List the Orders of a Customer"
+
+
+def test_an_imported_field_is_found_under_its_stored_name_after_renames():
+    design = with_ids(SHOP)
+    total = design.entities[1].fields[1].id
+    design = edits.update(edits.update(design, total, name="sum"), total, name="amount")
+    [found] = merge(design, read_traffic(design, [], pasted="db.orders.find({total: 1})")).found
+    assert found.operation.where[0].field == "amount"
+    assert edits.update(design, total, name="total").entities[1].fields[1].source_column is None
 
 
 def test_a_broken_query_is_refused_without_repeating_it():
