@@ -136,6 +136,20 @@ def test_an_update_that_inserts_when_it_finds_nothing_is_one_upsert():
     assert (found.kind, found.per_second) == ("upsert", 30)
 
 
+def test_which_of_two_references_was_populated_is_marked_as_a_guess():
+    edited = FORUM.relationships[0].replace(name="edited", parents={"field": "editor"})
+    design = FORUM.replace(relationships=(*FORUM.relationships, edited))
+
+    def found(**projection):
+        batch = {"find": "users", "filter": {"_id": {"$in": [oid("a", 1)]}}}
+        text = one_client([post(n) | projection, batch] for n in range(9))
+        [one] = capture(text, design=design, seconds=1).found
+        return [item.relationship for item in one.operation.with_], len(one.remarks)
+
+    assert found() == (["posts"], 1)
+    assert found(projection={"title": 1, "editor": 1}) == (["edited"], 0)
+
+
 def statement(collection, where, change=None, **facts):
     command = {"q": where, "u": change} if change else {"q": where, "limit": 0}
     return command, {"collection": collection, "session": None, "nreturned": None} | facts

@@ -11,7 +11,7 @@ from designer.capture.mongodb.translating.writes import as_upsert
 from designer.design.graph import Graph, Hop
 from designer.design.operations import Condition, Include, Operation
 from designer.design.values import as_path
-from designer.text import listed
+from designer.text import listed, quoted
 
 
 class Combined:
@@ -75,7 +75,16 @@ class Combined:
             return first
         else:
             include = self._include(then, tie.hop)
+            self._note_twins(tie, tie.hop)
         return first.replace(with_=self._added(first.entity or "", first.with_, tie.at, include))
+
+    def _note_twins(self, tie: Tie, hop: Hop) -> None:
+        """A whole post has its author's id and its editor's, and a log shows neither."""
+        others = (one for one in self.graph.hops_from[hop.source] if one.name != hop.name)
+        has_twin = any((one.other, one.toward) == (hop.other, hop.toward) for one in others)
+        if has_twin and tie.holds_ids and tie.leader.step.references is None:
+            guess = f"That it reads along {quoted(hop.name)} is a guess"
+            self.remarks[f"{guess}: another relationship also leads to {hop.other}."] = None
 
     def _serve(self, write: Operation, inner: Tree) -> None:
         """What a delete takes along is part of it. Any other write behind a check is not."""

@@ -1,7 +1,7 @@
 """Gives each call the leader that it follows, once it is known which ties hold."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
@@ -9,12 +9,7 @@ from math import inf
 from designer import stopping
 from designer.capture.mongodb.following.balance import balancing
 from designer.capture.mongodb.following.calls import HOST, LANES, Call, Event, Timeline
-from designer.capture.mongodb.following.evidence import (
-    LONGEST_WAIT_MS,
-    NAMED,
-    Proof,
-    judge,
-)
+from designer.capture.mongodb.following.evidence import LONGEST_WAIT_MS, NAMED, Proof, judge
 from designer.capture.mongodb.following.ties import Form, Tie, possible_ties
 from designer.capture.mongodb.translating.places import Places
 
@@ -120,9 +115,8 @@ class _Round:
         self.leading: dict[Form, list[Proof]] = defaultdict(list)
         for proof in proofs:
             self.leading[proof.tie.leader].append(proof)
-        self.waiting: dict[tuple[Hashable, Form], deque[tuple[Proof, _Opening]]] = defaultdict(
-            deque
-        )
+        # By the host and the form of the calls that they wait for.
+        self.waiting: dict[Hashable, list[tuple[Proof, _Opening]]] = defaultdict(list)
 
     def run(self, timeline: Timeline) -> None:
         stopping.check()
@@ -144,15 +138,11 @@ class _Round:
         waiting = self.waiting.get((event.lanes[HOST], event.call.form))
         if not waiting:
             return
-        still = [
-            (proof, one) for proof, one in waiting if one.room > 0 and _is_open(proof, one, event)
-        ]
-        waiting.clear()
-        waiting.extend(still)
+        waiting[:] = [(proof, one) for proof, one in waiting if _is_open(proof, one, event)]
         before = [one.call.head if (one := event.before(kind)) else None for kind in LANES]
-        ranks = [_rank(proof, opening, event, before) for proof, opening in still]
+        ranks = [_rank(proof, opening, event, before) for proof, opening in waiting]
         if any(ranks):
-            proof, opening = still[ranks.index(max(filter(None, ranks)))]
+            proof, opening = waiting[ranks.index(max(filter(None, ranks)))]
             taken = proof.tie.takes(event.call)
             opening.room = 0 if taken == inf else opening.room - taken
             opening.latest, opening.is_used = event, True
@@ -163,7 +153,7 @@ class _Round:
 def _is_open(proof: Proof, opening: _Opening, event: Event) -> bool:
     """False once no later call can follow there either."""
     first, latest = opening.leader, opening.latest
-    if event.start - latest.end > LONGEST_WAIT_MS:
+    if opening.room <= 0 or event.start - latest.end > LONGEST_WAIT_MS:
         return False
     lane, past = first.lanes[proof.lane], first.nexts[proof.lane] + proof.reach
     is_bounded = not (proof.is_sure or opening.is_used or first.call.entry.transaction)

@@ -199,7 +199,7 @@ class Places:
         for hop in self.graph.hops_from[entity]:
             yield hop.name, here.across(hop)
 
-    def pair_end(self, down: Hop, name: str) -> Hop | None:
+    def _pair_end(self, down: Hop, name: str) -> Hop | None:
         """The hop toward the end of a pair that this name holds the id of."""
         parent, child = self.today.documents.pair_names(down)
         for hop, usual in ((self.graph.back(down), parent), (down, child)):
@@ -208,9 +208,17 @@ class Places:
                 return hop
         return None
 
+    def turned(self, store: Meaning, names: Iterable[str]) -> Meaning:
+        """Pairs lead from the end that one of these fields gives to the other."""
+        if store.kind != "pair":
+            return store
+        [down] = store.hops
+        given = next(filter(None, (self._pair_end(down, name) for name in names)), None)
+        return Meaning(down.source, (self.graph.back(down),), "pair") if given is down else store
+
     def _in_pair(self, base: Meaning, name: str) -> Meaning | None:
         way = base.hops[-1]
-        if end := self.pair_end(self.graph.hop(way.name, "children"), name):
+        if end := self._pair_end(self.graph.hop(way.name, "children"), name):
             return (
                 base._replace(kind="id")
                 if end is way
