@@ -37,8 +37,6 @@ from designer.text import quoted
 FORMAT = 2
 # The keyword under which an exported schema keeps what an import needs to rebuild the design.
 ANNOTATION = "x-nestwise"
-# What begins the comment that does so in exported Mongoose models.
-MONGOOSE_MARK = "@nestwise"
 
 
 class Variant(Part):

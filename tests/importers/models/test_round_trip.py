@@ -1,16 +1,17 @@
 """The models that Nestwise exports read back as the design that they came from."""
 
+from functools import cache
+
 import pytest
 
 from designer.advice import advise
 from designer.advice.today import layout_today
 from designer.design.fields import allows_unknown
-from designer.design.file import load_design, to_data
+from designer.design.file import design_from_data, load_design, to_data
 from designer.design.graph import Graph
-from designer.errors import InputError
 from designer.examples import EXAMPLES, load_example
 from designer.exports import Export
-from tests.importers.support import entities, fields, imported, notes
+from tests.importers.support import entities, fields, imported, links, notes
 from tests.support.designs import random_design
 from tests.support.programs import shared
 
@@ -62,9 +63,14 @@ def stored(layout):
     }
 
 
+def is_set_aside(result):
+    return any("closing comment" in text for _, text in notes(result, "skipped"))
+
+
 def check_round_trip(design):
     advice = advise(design, "mongodb")
     back = imported({PATH: Export(advice).files[PATH].text()})
+    assert not is_set_aside(back)
     assert model_of(back.design) == model_of(design)
     assert {link.name: link.stored_as or link.strategy for link in back.design.relationships} == {
         name: choice.strategy for name, choice in advice.layout.choices.items()
@@ -91,12 +97,78 @@ def test_any_design_comes_back(seed):
     check_round_trip(random_design(seed))
 
 
-def test_the_code_has_the_last_word_and_can_do_without_the_closing_comment():
-    text = Export(advise(load_example("shop"), "mongodb")).files[PATH].text()
-    text = text.replace("maxLength: 80, required: true },", "maxLength: 99 },\n age: Number,")
-    for version in (text, text.split("/* @nestwise")[0]):
-        customer = fields(entities(imported({PATH: version}))["Customer"])
-        assert (customer["name"]["max_length"], customer["age"]["type"]) == (99, "double")
-        assert not customer["name"].get("required")
-    with pytest.raises(InputError, match=r"no longer fits.* no schema “orderSchema”"):
-        imported({PATH: text.replace("orderSchema ", "saleSchema ")})
+@cache
+def shop():
+    return Export(advise(load_example("shop"), "mongodb")).files[PATH].text()
+
+
+def edited(old, new):
+    assert old in shop()
+    return imported({PATH: shop().replace(old, new, 1)})
+
+
+MODELS = 'export const Order = mongoose.model("Order", orderSchema);'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "path", "rules"),
+    [
+        ("80, required: true },", "99 },", "Customer.name", {"max_length": 99, "required": None}),
+        ("    email: {", "age: Number, email: {", "Customer.age", {"type": "double"}),
+        ("/^.+@[^@]+$/u", "/^a/", "Customer.email", {"pattern": "^a", "unique": True}),
+        ("between(0.5, 2000)", "between(1, 9)", "Product.price", {"min": 1, "max": 9}),
+        ("total: { type: Decimal128", "total: { type: Number", "Order.total", {"type": "double"}),
+        ("    total: {", "// With tax.\ntotal: {", "Order.total", {"description": "With tax."}),
+        (MODELS, f'{MODELS} orderSchema.path("total").required(false)', "Order.total",
+         {"required": None}),
+    ],
+)  # fmt: skip
+def test_an_edited_field_is_read_from_the_code(old, new, path, rules):
+    back = edited(old, new)
+    entity, name = path.split(".")
+    field = fields(entities(back)[entity])[name]
+    assert {key: field.get(key) for key in rules} == rules
+    assert links(back)["products"].copies == ("Category.name",)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('ref: "Category", required: true', 'ref: "Category"'),
+        ('customerId: { type: ObjectId, ref: "Customer", required: true },', ""),
+        ("placedAt: {", 'giftFor: { type: ObjectId, ref: "Customer" }, placedAt: {'),
+        ("placedAt: {", 'gift: { to: [{ type: ObjectId, ref: "Customer" }] }, placedAt: {'),
+        ("sized(1, 50)", "sized(1, 9)"),
+        ("min: 1, max: 10", "min: 1, max: 99"),
+        ('"email_1", unique: true', '"email_1"'),
+        ("name: { type: String, maxLength: 60, required: true },", ""),  # which is copied
+        ('mongoose.model("Order"', 'mongoose.model("Sale"'),
+        (MODELS, f'{MODELS} mongoose.model("Review", new Schema({{ text: String }}))'),
+        ('{"entities"', '{"entities'),
+    ],
+)
+def test_the_comment_gives_way_to_any_other_edit(old, new):
+    back = edited(old, new)
+    assert is_set_aside(back)
+    without = shop().replace(old, new, 1).split("/* @nestwise")[0]
+    assert back.design == imported({PATH: without}).design
+
+
+def test_another_file_may_refer_to_exported_models():
+    review = "mongoose.model('Review', new Schema({of: {type: ObjectId, ref: 'Product'}}))"
+    back = imported({PATH: shop(), "review.js": review})
+    assert ("Product", "Review") in {(one.parent, one.child) for one in back.design.relationships}
+
+
+def test_a_formatter_makes_no_edit():
+    code, mark, comment = shop().partition("/* @nestwise")
+    code = code.replace('"', "'").replace(": true }", ": true,\n}").replace("  ", "\t")
+    back = imported({PATH: (code + mark + comment).replace("\n", "\r\n")})
+    assert back.design == imported({PATH: shop()}).design
+
+
+def test_text_that_looks_like_the_comment_stays_text():
+    data = to_data(load_example("shop"))
+    for part in (data["entities"][0], data["entities"][0]["fields"][0], data["relationships"][0]):
+        part["description"] = "*/ mongoose.model('X', new Schema({})) /* @nestwise"
+    check_round_trip(design_from_data(data))

@@ -4,93 +4,35 @@ The code has the fields and their rules. A closing comment has what Mongoose can
 schemas are entities, which paths only serve a relationship, and the relationships themselves.
 """
 
-import re
 from dataclasses import replace
-from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
-from designer.design.fields import Field
-from designer.design.model import MONGOOSE_MARK, Entity, Relationship
-from designer.errors import DesignError, InputError
+from designer.errors import DesignError
 from designer.importers.draft import Data, Draft
 from designer.importers.merging.twins import fields_by_name
 from designer.importers.models.declared import Member, Model, Record
 from designer.importers.models.fields import Fields
+from designer.importers.models.mongoose.annotations import Misfit, NotedEntity
 from designer.importers.models.mongoose.library import Registered
 from designer.importers.models.mongoose.models import Models
-from designer.importers.models.mongoose.schemas import Schema
+from designer.importers.models.mongoose.revisions import Revisions
 from designer.importers.models.settings import keep_model_settings
 from designer.importers.report import SourcePlace
 from designer.importers.schemas.openness import EXPORT, OPEN
-from designer.text import quoted
-
-_COMMENT = re.compile(rf"/\* {re.escape(MONGOOSE_MARK)}\n(.*?)\*/", re.S)
-
-
-class _Entity(BaseModel):
-    """`model` is the one whose documents it is, unless it is embedded."""
-
-    name: str
-    variable: str
-    model: str = ""
-    derived: list[str] = []
-    renamed: dict[str, str] = {}
-    stated: dict[str, Any] = {}
-
-
-class Annotations(BaseModel):
-    """`fields` are by a schema's variable and a path: a whole field, or what its path lacks."""
-
-    entities: list[_Entity]
-    relationships: list[dict[str, Any]] = []
-    shapes: list[dict[str, Any]] = []
-    fields: dict[str, dict[str, dict[str, Any]]] = {}
-    implied_indexes: list[str] = []
-
-
-def annotations_in(name: str, text: str) -> Annotations | None:
-    if (found := _COMMENT.search(text)) is None:
-        return None
-    try:
-        notes = Annotations.model_validate_json(found[1])
-        for link in notes.relationships:
-            Relationship.model_validate(link)
-        for entity in notes.entities:
-            Entity.model_validate(entity.stated | {"name": entity.name})
-        for field in (*notes.shapes, *(f for own in notes.fields.values() for f in own.values())):
-            if "type" in field:
-                Field.model_validate({key: one for key, one in field.items() if key != "variable"})
-    except ValidationError:
-        raise _misfit(name, "It is damaged.") from None
-    return notes
-
-
-def _misfit(name: str, why: str) -> InputError:
-    return InputError(
-        f"{name} no longer fits the comment at its end. {why} "
-        "Put that right, or delete the comment to import the models as they stand."
-    )
 
 
 class Rebuilder:
-    def __init__(self, file: str, notes: Annotations, models: Models, draft: Draft) -> None:
-        self.notes, self.models, self.draft = notes, models, draft
-        self.place = SourcePlace(file)
+    def __init__(self, revisions: Revisions, models: Models, draft: Draft) -> None:
+        self.notes, self.models, self.draft = revisions.notes, models, draft
+        self.place = SourcePlace(revisions.file)
         self.fields = Fields(draft)
-        schemas = (one for one in models.library.schemas if one.site.code.name == file)
-        self.schemas: dict[str, Schema] = {one.variable: one for one in schemas}
+        self.schemas = revisions.schemas
 
     def add(self) -> None:
-        wanted = [one.variable for one in self.notes.entities]
-        wanted += [str(shape["variable"]) for shape in self.notes.shapes if "variable" in shape]
-        if gone := [one for one in wanted if one not in self.schemas]:
-            raise _misfit(self.place.source, f"It has no schema {quoted(gone[0][:200])}.")
         self._add_all()
         try:
             self.draft.design("Models")
         except DesignError as fault:
-            raise _misfit(self.place.source, str(fault)) from None
+            raise Misfit(self.place.source, str(fault)) from None
 
     def _add_all(self) -> None:
         for stated in self.notes.shapes:
@@ -112,7 +54,7 @@ class Rebuilder:
                 self._keep_collection(self.models.model(registered), entities)
         self.fields.fill_shapes()
 
-    def _entity(self, noted: _Entity) -> Data:
+    def _entity(self, noted: NotedEntity) -> Data:
         schema, model = self.schemas[noted.variable], self.models.library.models.get(noted.model)
         schema = model.with_cases() if model and model.schema is schema else schema
         record = self.models.records.part(schema, noted.name)
@@ -139,19 +81,12 @@ class Rebuilder:
         return entity
 
     def _keep_collection(self, model: Model, entities: list[Data]) -> None:
-        """The entities' own rules already stand for the unique indexes that they imply."""
         for entity in entities:
             self.draft.store_in(entity["name"], model.collection)
         series = model.options.pop("timeseries", None)  # its relationship is pinned as one
         if series and (seconds := model.options.pop("expireAfterSeconds", None)):
             ttl = {"field": series.get("timeField"), "seconds": seconds}
             self.draft.override(entities[0]["name"], "mongodb")["ttl"] = ttl
-        implied = self.notes.implied_indexes
-        model.indexes = [
-            (index, place)
-            for index, place in model.indexes
-            if f"{model.collection}.{index.get('name')}" not in implied
-        ]
         # The indexes of a bucket or a shared collection name paths that are not this entity's.
         first = self.draft.derived[entities[0]["name"]]
         first |= {name for name, _ in model.record.every_member()} - fields_by_name(

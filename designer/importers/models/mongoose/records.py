@@ -72,7 +72,10 @@ class Records:
         stated = self.stated.get((schema.site.code.name, schema.variable), {})
         for name, path in schema.paths.items():
             if "type" in stated.get(name, {}):
-                record.members[name] = Member(path.site.place, {"type": "any"}, whole=stated[name])
+                whole = stated[name]
+                if "shape" not in whole:  # whose description would stand here too
+                    whole = whole | {"description": described(path.site, is_exported=True)}
+                record.members[name] = Member(path.site.place, {"type": "any"}, whole=whole)
             else:
                 record.members[name] = member = self._member(path, f"{label}.{name}")
                 member.rules |= stated.get(name, {})

@@ -41,6 +41,7 @@ class Path(Host):
         self.schema: Schema | None = None
         self.items: Path | None = None
         self.validators: list[Call] = []
+        self.is_set = False  # by a call, after its definition
 
     @property
     def innermost(self) -> "Path":
@@ -56,6 +57,7 @@ class Path(Host):
         return Native(lambda given, call: self._set(name, given, call))
 
     def _set(self, name: str, given: list[Value], site: Site) -> Value:
+        self.is_set |= name in ("validate", "enum", *_OPTION_SETTERS)
         if name == "validate":
             self.validators.append(Call(given[:1], site))
         elif name == "enum":

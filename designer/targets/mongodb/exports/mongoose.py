@@ -15,6 +15,7 @@ from designer.exports.keywords import given, text_rules
 from designer.exports.literals import Code, json_scalar, string
 from designer.exports.patterns import JAVASCRIPT
 from designer.exports.registry import Export, ExportFile, FileGroup
+from designer.importers.models.mongoose.annotations import checksum
 from designer.layout.model import Collection, type_value
 from designer.layout.slots import Role
 from designer.targets.mongodb.exports.definitions import (
@@ -22,7 +23,7 @@ from designer.targets.mongodb.exports.definitions import (
     series_options,
     shard_key,
 )
-from designer.targets.mongodb.exports.mongoose_annotations import annotations
+from designer.targets.mongodb.exports.mongoose_annotations import Written, annotations
 from designer.targets.mongodb.exports.mongoose_links import Populations, is_usable
 from designer.targets.mongodb.exports.setup import in_order, script
 from designer.text import listed, quoted
@@ -80,6 +81,7 @@ class _Writer:
             for document in documents
         }
         self.has_geo_point = False
+        self.written = Written()
 
     def text(self) -> str:
         records = (item for item in self.declared.in_order() if isinstance(item, ObjectForm))
@@ -100,7 +102,7 @@ class _Writer:
         blocks[:0] = [_GEO_POINT] if self.has_geo_point else []
         called = set(re.findall(r"validate: (\w+)", "".join(blocks)))
         start += [source for name, source in _VALIDATORS.items() if name in called]
-        closing = annotations(self.forms, self.declared, self.schemas, self.models)
+        closing = annotations(self.forms, self.declared, self.schemas, self.models, self.written)
         return "\n\n".join([*start, *blocks, closing]) + "\n"
 
     def _schemas(self, record: ObjectForm) -> Iterator[str]:
@@ -126,6 +128,7 @@ class _Writer:
             details = {"ref": self.models[virtual.other], "localField": virtual.local}
             details |= {"foreignField": virtual.foreign} | given(justOne=virtual.just_one or None)
             lines.append(_call(f"{name}.virtual", virtual.name, details))
+            self.written.paths[name][virtual.name] = checksum(javascript.literal(details))
         yield "\n".join(lines)
         for case in () if is_shared else record.cases:
             inherited = {"strict": options["strict"]} if "strict" in options else {}
@@ -136,11 +139,12 @@ class _Writer:
 
     def _define(self, record: ObjectForm, members: tuple[Property, ...], options: Options) -> str:
         margin = "    " if options else "  "
-        lines = []
+        lines, checksums = [], {}
         for member in members:
             if is_usable(member.name):
                 key = javascript.key(member.name)
                 path = javascript.literal(self._path(member, record), margin, len(key) + 2)
+                checksums[member.name] = checksum(f"{key}: {path}")
                 lines += [
                     *javascript.comment(member.description, margin),
                     f"{margin}{key}: {path},",
@@ -153,6 +157,7 @@ class _Writer:
         if options:
             paths = f"\n  {paths},\n  {javascript.literal(options, '  ')},\n"
         name = self.schemas[record] = self.variables.new(f"{self.declared.names[record]} schema")
+        self.written.paths[name] = checksums
         declaration = f"export const {name} = define({paths});"
         return "\n".join([*javascript.doc_comment(record.description), declaration])
 
@@ -208,16 +213,21 @@ class _Writer:
             schema = self.variables.new(f"{name} schema")
             options = _collection_options(collection) | {"discriminatorKey": collection.type_field}
             lines.append(f"const {schema} = {_call('define', {'_id': _MIXED}, options)}")
+            self.written.paths[schema] = {"_id": checksum(f"_id: {javascript.literal(_MIXED)}")}
             kinds = {record: type_value(record.node) for record in records if record.node}
         else:
             name, schema = self.declared.names[records[0]], self.schemas[records[0]]
             kinds = {case: case.title for case in records[0].cases}
-        for index in index_definitions(collection):
+        stored = (index for index in collection.indexes if index.kind != "vector")
+        for origin, index in zip(stored, index_definitions(collection), strict=True):
             if in_order(index.keys) is not index.keys or javascript.needs_shell(index.options):
                 lines += javascript.comment(f"Only setup.js can build {index.options['name']}.")
                 continue
             lines += javascript.comment(index.comment)
             lines.append(_call(f"{schema}.index", index.keys, index.options))
+            if origin.unique and not origin.by_hand:
+                self.written.implied_indexes.append(checksum(lines[-1]))
+        self.written.models += [name, *(self.declared.names[record] for record in kinds)]
         lines.append(_call(f"export const {name} = mongoose.model", name, Code(schema)))
         for record, value in kinds.items():
             kind = self.declared.names[record]

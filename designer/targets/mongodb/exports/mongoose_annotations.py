@@ -1,25 +1,26 @@
 """The comment that closes mongoose.mjs, with what an import needs and Mongoose cannot say.
 
-`importers/models/mongoose/exported.py` reads it.
+`importers/models/mongoose/annotations.py` reads it.
 """
 
+import dataclasses
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from designer.design.defaults import exported_default
 from designer.design.fields import Field
 from designer.design.file import to_data
-from designer.design.model import MONGOOSE_MARK, Relationship
+from designer.design.model import Relationship
 from designer.design.sources import SOURCE_KEYS
 from designer.design.values import Part, Toward
 from designer.exports.declarations import Declarations
 from designer.exports.forms import Forms, ObjectForm
 from designer.exports.keywords import given
 from designer.exports.patterns import JAVASCRIPT, portable
+from designer.importers.models.mongoose.annotations import MARK
 from designer.layout.model import Layout
 from designer.layout.slots import Node, Role
-from designer.targets.mongodb.exports.definitions import index_definitions
 from designer.targets.mongodb.exports.mongoose_links import is_usable
 
 Data = dict[str, Any]
@@ -30,11 +31,21 @@ _TIME_SERIES: Data = {"strategy": "bucket", "time_series": True}  # which only a
 _HOLDING = (Role.REFERENCE, Role.EMBEDDED, Role.SUBSET)
 
 
+@dataclasses.dataclass
+class Written:
+    """The names of the models, and checksums by which an import tells what was edited."""
+
+    models: list[str] = dataclasses.field(default_factory=list)
+    paths: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
+    implied_indexes: list[str] = dataclasses.field(default_factory=list)
+
+
 def annotations(
     forms: Forms,
     declared: Declarations,
     variables: Mapping[ObjectForm, str],
     models: Mapping[Node | None, str],
+    written: Written,
 ) -> str:
     layout = forms.layout
     notes = _Notes(forms, variables, models)
@@ -44,10 +55,12 @@ def annotations(
         "relationships": [_relationship(link, layout) for link in layout.design.relationships],
         "shapes": [notes.shape(name) for name in declared.shapes],
         "fields": notes.fields(),
-        "implied_indexes": list(_implied_indexes(layout)),
+        "models": written.models,
+        "written": written.paths,
+        "implied_indexes": written.implied_indexes,
     }
     lines = ",\n".join(f"{_json(key)}: {_lines(part)}" for key, part in parts.items() if part)
-    return f"{_HEADING}\n/* {MONGOOSE_MARK}\n{{{lines}}}\n*/"
+    return f"{_HEADING}\n/* {MARK}\n{{{lines}}}\n*/"
 
 
 def _json(value: object) -> str:
@@ -55,6 +68,8 @@ def _json(value: object) -> str:
 
 
 def _lines(part: list[Any] | Data) -> str:
+    if isinstance(part, list) and isinstance(part[0], str):
+        return _json(part)
     if isinstance(part, list):
         return "[\n" + ",\n".join(f"  {_json(one)}" for one in part) + "]"
     return "{\n" + ",\n".join(f"  {_json(k)}: {_json(v)}" for k, v in part.items()) + "}"
@@ -200,12 +215,3 @@ def _relationship(link: Relationship, layout: Layout) -> Data:
         summed=list(choice.summed),
         **(_TIME_SERIES if choice.time_series else {"stored_as": choice.strategy}),
     )
-
-
-def _implied_indexes(layout: Layout) -> Iterator[str]:
-    """Those that follow from the design's own unique rules."""
-    for collection in layout.collections:
-        indexes = (index for index in collection.indexes if index.kind != "vector")
-        for index, definition in zip(indexes, index_definitions(collection), strict=True):
-            if index.unique and not index.by_hand:
-                yield f"{collection.name}.{definition.options['name']}"
