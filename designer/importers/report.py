@@ -67,6 +67,7 @@ class Report:
     enums: list[EnumGuess] = field(default_factory=list)
     vectors: dict[str, VectorGuess] = field(default_factory=dict)  # by label
     values: dict[str, Counter[object]] = field(default_factory=dict, repr=False)
+    longest_texts: dict[str, int] = field(default_factory=dict, repr=False)  # as `values`
     _notes: dict[tuple[Verdict, str], dict[ImportNote, None]] = field(default_factory=dict)
     _unlisted: Counter[tuple[Verdict, str]] = field(default_factory=Counter)
 

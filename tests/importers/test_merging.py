@@ -14,7 +14,7 @@ from designer.examples import load_example
 from designer.exports import Export
 from designer.importers.merging.pair import DISAGREEMENTS
 from tests.importers.models.test_mongoose import START, ends
-from tests.importers.support import entities, fields, imported
+from tests.importers.support import entities, fields, imported, notes
 from tests.importers.test_adding import added
 from tests.importers.test_documents import oid
 
@@ -241,3 +241,10 @@ def test_copies_counts_and_subsets_in_documents_are_no_new_fields(is_together):
     assert ends(both) == ends(alone)
     assert not any(one.assumed for one in both.design.entities)
     assert both.report.topics() == []
+
+
+def test_a_text_that_is_too_long_to_be_remembered_is_still_held_to_its_limit():
+    code = "mongoose.model('Post', new Schema({title: {type: String, maxlength: 400}}))"
+    result = imported({"post.js": code, "posts.json": json.dumps([{"title": "a" * 500}])})
+    text = "Post.title holds at most 400 characters, but one document has 500."
+    assert notes(result, "skipped") == [(1, text)]

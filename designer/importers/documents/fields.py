@@ -88,6 +88,8 @@ class FieldMaker:
             field["avg_size"] = rounded(node.bytes / sized)
         if node.values:
             self.draft.report.values[".".join((self.entity, *path))] = node.values
+        if node.longest_text:
+            self.draft.report.longest_texts[".".join((self.entity, *path))] = node.longest_text
         if types == ["string"]:
             field |= self._string_rules(node, path)
         return {"type": types} | field

@@ -77,7 +77,7 @@ class PathProfile:
         self.members: dict[str, PathProfile] = {}
         self.entries: PathProfile | None = None
         self.items: PathProfile | None = None
-        self.longest = 0
+        self.longest = self.longest_text = 0
         self.most_entries = 0
         self.bytes = 0
         self.formats = list(_FORMATS)
@@ -125,7 +125,8 @@ class PathProfile:
             size = len(joined) if joined.isascii() else len(joined.encode(errors="replace"))
             self.bytes += size - len(values)
             self.formats = [name for name in self.formats if _FORMATS[name].fullmatch(joined)]
-            if self.has_all_values and max(map(len, values)) > _LONGEST_KEY:
+            self.longest_text = max(self.longest_text, max(map(len, values)))
+            if self.longest_text > _LONGEST_KEY:
                 self.has_all_values = False
         elif kind == "binary":
             self.bytes += sum(map(len, values)) * 3 // 4
@@ -212,6 +213,7 @@ class PathProfile:
         self.types.update(other.types)
         self.bytes += other.bytes
         self.longest = max(self.longest, other.longest)
+        self.longest_text = max(self.longest_text, other.longest_text)
         self.most_entries = max(self.most_entries, other.most_entries)
         self.formats = [name for name in self.formats if name in other.formats]
         self.has_all_values &= other.has_all_values

@@ -148,8 +148,12 @@ class Overlay:
 
     def _check_values(self, leading: Data, label: str) -> None:
         """Says how many break a rule, and never which: they may be private."""
-        values = self.shapes.source.report.values.get(label)
+        report = self.shapes.source.report
+        values, longest = report.values.get(label), report.longest_texts.get(label, 0)
         rules = {key: leading[key] for key in LIMITS if key in leading and key != "default"}
+        if longest > (rules.get("max_length") or longest):
+            most = counted(rules.pop("max_length"), "character")
+            self.note(f"{label} holds at most {most}, but one document has {longest:,}.")
         if not (values and any(states(rules, key) for key in rules)):
             return
         if rules.get("unique") and "items" not in leading and max(values.values()) > 1:
