@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 from designer import limits
 from designer.design.file import build, design_from_data
@@ -95,7 +95,7 @@ class Draft:
         self.store_in(entity, kept)
 
     def store_in(self, entity: str, collection: str) -> None:
-        for target in ("mongodb", "cosmos"):
+        for target in get_args(TargetName):
             self.override(entity, target)["collection"] = collection
 
     def design(self, name: str) -> Design:

@@ -7,7 +7,7 @@ from designer.errors import InputError
 from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 from designer.importers.folders import SQL_SUFFIXES, suffix
-from designer.importers.models.files import declares_models
+from designer.importers.models.files import before_models
 from designer.importers.sources import Window
 from designer.importers.sql.recognition import looks_like_sql
 from designer.importers.streams import NotImportable
@@ -31,14 +31,16 @@ def recognise_kind(window: Window) -> Kind:
     start = next_value(text)
     if not text.startswith(("[", "{"), start) and suffix(window.name) in SQL_SUFFIXES:
         return "sql"  # even if it holds only comments, as a migration may
-    from designer.importers.schemas.files import VALIDATOR, is_schema_text
+    from designer.importers.schemas.files import VALIDATOR, is_schema_text, is_yaml_schema
 
     if text.startswith("[", start):
         is_schema = VALIDATOR.search(text) or _LIST_OF_SCHEMAS.match(text, start)
         return "schema" if is_schema else "documents"
     if text.startswith("{", start):
         return _kind_of_object(window, start)
-    if declares_models(text):
+    # A dump's rows or a schema's descriptions may quote models.
+    before = before_models(text)
+    if before is not None and not (looks_like_sql(before) or is_yaml_schema(text)):
         return "models"
     if is_schema_text(window):
         return "schema"

@@ -3,14 +3,18 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
+from designer.caching import cached_property
+from designer.importers.documents.reader import next_value
 from designer.importers.documents.shell import Malformed, read_value
 
 _ENDINGS = ("", ".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", "/index.ts", "/index.js", ".json")
 _SETTINGS = re.compile(r"[tj]sconfig(?:\.base)?\.json")
 # What projects commonly call their own root, in settings that may not be at hand.
 _USUAL_ROOT = re.compile(r"(?:[@~#$]/|~|#|(?=src/))(.+)")
+_BUILT = re.compile(r"\A(?:\./)?(?:dist|build|lib|out)/|\.[cm]?js\Z")
 
 
 class Finder:
@@ -21,7 +25,7 @@ class Finder:
         self._loose = {posixpath.basename(_plain(name)): name for name in loose}
         self._text = text
         self._settings: dict[str, list[str]] = {}
-        self._options: dict[str, dict[str, Any]] = {}
+        self._contents: dict[str, dict[str, Any]] = {}
         for path, name in self._names.items():
             if _SETTINGS.fullmatch(posixpath.basename(path)):
                 self._settings.setdefault(posixpath.dirname(path), []).append(name)
@@ -32,7 +36,8 @@ class Finder:
         if source.startswith("."):
             paths: Iterable[str] = [posixpath.join(folder, source)]
         else:
-            paths = self._aliased(source, folder, own[1] if own else None)
+            aliased = self._aliased(source, folder, own[1] if own else None)
+            paths = chain(aliased, self._in_workspace(source, folder))
         found = (self._names.get(one) for path in paths for one in _spellings(_plain(path)))
         if (name := next(filter(None, found), None)) or not (own or source.startswith(".")):
             return name
@@ -42,20 +47,39 @@ class Finder:
     def _aliased(self, source: str, folder: str, below_root: str | None) -> Iterator[str]:
         while True:
             for name in self._settings.get(folder, ()):
-                yield from (posixpath.join(folder, one) for one in _mapped(source, self._of(name)))
+                if isinstance(options := self._json(name).get("compilerOptions"), dict):
+                    yield from (posixpath.join(folder, one) for one in _mapped(source, options))
             if below_root:
                 yield from (posixpath.join(folder, inner, below_root) for inner in ("src", ""))
             if folder == (folder := posixpath.dirname(folder)):
                 return
 
-    def _of(self, name: str) -> dict[str, Any]:
-        if name not in self._options:
+    def _in_workspace(self, source: str, folder: str) -> Iterator[str]:
+        """In another package of a monorepo, whose sources stand for what it builds."""
+        *steps, inner = f"{source}/".split("/", 2 if source.startswith("@") else 1)
+        if (package := "/".join(steps)) == "mongoose" or package not in self._packages:
+            return
+        root = posixpath.dirname(_plain(self._packages[package]))
+        if root and not f"{folder}/".startswith(f"{root}/"):
+            entry = inner.rstrip("/") or str(self._json(self._packages[package]).get("main", ""))
+            for one in (entry, f"src/{_BUILT.sub('', entry)}", *(() if inner else ("src", ""))):
+                yield posixpath.join(root, one)
+
+    @cached_property
+    def _packages(self) -> dict[str, str]:
+        """Each package.json, by the name that it states."""
+        files = (one for path, one in self._names.items() if path.endswith("/package.json"))
+        return {str(self._json(one).get("name")): one for one in files}
+
+    def _json(self, name: str) -> dict[str, Any]:
+        if name not in self._contents:
             try:
-                options = read_value(self._text(name), 0)[0]["compilerOptions"]
-            except (Malformed, LookupError, TypeError):
-                options = {}
-            self._options[name] = options if isinstance(options, dict) else {}
-        return self._options[name]
+                text = self._text(name)
+                content = read_value(text, next_value(text))[0]
+            except (Malformed, LookupError):
+                content = {}
+            self._contents[name] = content if isinstance(content, dict) else {}
+        return self._contents[name]
 
 
 def _plain(path: str) -> str:

@@ -54,7 +54,8 @@ class Module:
         if module is None:
             whole = Unknown(site, source.rpartition("/")[2], module=source)
             return whole if name in ("*", "default") else whole.member(name, site)
-        found = module._whole() if name == "*" else module._export(name)
+        with self.program.deeper(site):
+            found = module._whole() if name == "*" else module._export(name)
         return Unknown(site, name, module=source) if found is UNDEFINED else found
 
     def _whole(self) -> Value:
@@ -80,8 +81,9 @@ class Module:
             return self.program.once((self, name), self._exports[name], self._site)
         for star in self._searched():
             module = self.program.imported(star, self.code.name)
-            if module is not None and (found := module._export(name)) is not UNDEFINED:
-                return found
+            with self.program.deeper(self._site):
+                if module is not None and (found := module._export(name)) is not UNDEFINED:
+                    return found
         common = self._common["exports"]
         if name == "default" and not (isinstance(common, Object) and name in common):
             return UNDEFINED if self._exports or self._stars else common
@@ -132,11 +134,11 @@ def _renaming(specifier: Node) -> tuple[str, str]:
 
 
 def _declared(node: Node | None) -> Iterator[str]:
-    if node is None:
-        return
-    if node.type in _DECLARED_NAMES:
-        yield text_of(node)
-    elif inner := node.child_by_field_name("name") or node.child_by_field_name("value"):
-        yield from _declared(inner)
-    else:
-        yield from (name for one in parts(node) for name in _declared(one))
+    pending = [] if node is None else [node]
+    for one in pending:
+        if one.type in _DECLARED_NAMES:
+            yield text_of(one)
+        elif inner := one.child_by_field_name("name") or one.child_by_field_name("value"):
+            pending.append(inner)
+        else:
+            pending += parts(one)

@@ -52,6 +52,9 @@ class Library:
     def declared(self, name: str, value: Value, *, is_global: bool) -> None:
         pass
 
+    def too_deep(self, site: Site) -> None:
+        """That code is passed over."""
+
     def is_left_alone(self, function: Function, given: list[Value]) -> bool:
         return False
 
@@ -75,7 +78,7 @@ class Program:
 
     def read(self, code: Code) -> Module:
         if code.name not in self._modules:
-            self._steps_left += code.root.end_byte
+            self._steps_left += code.root.descendant_count + code.root.end_byte // 8
             self._next_check = self._steps_left
             doubt, self.doubt = self.doubt, 0
             self._modules[code.name] = Module(self, code)
@@ -86,9 +89,10 @@ class Program:
     def imported(self, source: str, importer: str) -> Module | None:
         if self._files is None or (name := self._files.find(source, importer)) is None:
             return None
-        if name not in self._modules and self._depth > _DEEPEST_IMPORT:
+        site = Site(code := self._files.code(name), code.root)
+        if self.is_too_deep(site, _DEEPEST if name in self._modules else _DEEPEST_IMPORT):
             return None
-        with self.deeper(Site(code := self._files.code(name), code.root)):
+        with self.deeper(site):
             return self.read(code)
 
     def explore(self, wanted: re.Pattern[str], names: set[str], *, with_helpers: bool) -> None:
@@ -115,7 +119,7 @@ class Program:
         if node is None:
             return UNDEFINED
         site = scope.site(node)
-        if node.type not in EXPRESSIONS or self.is_too_deep:
+        if node.type not in EXPRESSIONS or self.is_too_deep(site):
             return Unknown(site)
         with self.deeper(site):
             value = EXPRESSIONS[node.type](node, scope)
@@ -152,9 +156,10 @@ class Program:
         finally:
             self._under_way.pop()
 
-    @property
-    def is_too_deep(self) -> bool:
-        return self._depth >= _DEEPEST
+    def is_too_deep(self, site: Site, deepest: int = _DEEPEST) -> bool:
+        if self._depth >= deepest:
+            self.library.too_deep(site)
+        return self._depth >= deepest
 
     @contextmanager
     def deeper(self, site: Site) -> Iterator[None]:

@@ -64,8 +64,10 @@ def follow(statements: Iterable[Node], scope: Scope) -> None:
 
 
 def step(node: Node | None, scope: Scope) -> None:
-    if node is not None and node.type in _STATEMENTS and not scope.program.is_too_deep:
-        with scope.program.deeper(scope.site(node)):
+    if node is None or node.type not in _STATEMENTS:
+        return
+    if not scope.program.is_too_deep(site := scope.site(node)):
+        with scope.program.deeper(site):
             _STATEMENTS[node.type](node, scope)
 
 

@@ -28,8 +28,12 @@ def key_of(node: Node, scope: Scope) -> str | None:
 
 
 def assign(target: Node | None, value: Value, scope: Scope, bind: Bind) -> None:
-    if target is None:
-        return
+    if target is not None and not scope.program.is_too_deep(site := scope.site(target)):
+        with scope.program.deeper(site):
+            _assign(target, value, scope, bind)
+
+
+def _assign(target: Node, value: Value, scope: Scope, bind: Bind) -> None:
     site, program = scope.site(target), scope.program
     match target.type:
         case "identifier" | "shorthand_property_identifier_pattern":

@@ -29,6 +29,12 @@ _DECLARES = re.compile(
     r"|(?:mongoose\W{0,2}\.Schema\s*[;,\n]|\bSchema(?: as |: *)\w+[^;]{0,500}?\bmongoose\b)"
     r"[\s\S]{0,2000}?\bnew \w+\s*[(<]"
 )
+# Comments, Markdown's fences, and all strings but the package's name.
+_NOT_CODE = re.compile(
+    r"""(["'`]mongoose["'`])|//.*+|/\*[\s\S]*?(?:\*/|\Z)|`{3}|`(?:[^`\\]|\\[\s\S])*+`?"""
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\\."""
+)
+_IMPORTS_MONGOOSE = re.compile(r"""(?:\brequire\(|\bfrom)\s*["'](?:@nestjs/)?mongoose["']""")
 # Other libraries have a Schema too.
 _OF_MONGOOSE = re.compile(r"(?i:mongoose)|Types\.ObjectId|@Prop\b|@Module\(|\bmodel\s*[(<]")
 _PRISMA = re.compile(r"^[ \t]*+(?:model|datasource)[ \t]++\w++[ \t]*+\{", re.M)
@@ -47,15 +53,22 @@ _NOT_SOURCE_AT_THE_TOP = (
     "coverage",
 )
 _OTHER_CODE = "Files of the application that declare no model"
+_TOO_LONG = f"is longer than the {byte_size(limits.IMPORT_CODE_BYTES)} that code may be"
 
 
-def declares_models(text: str) -> bool:
-    return bool(_DECLARES.search(text) or _PRISMA.search(text))
+def before_models(text: str) -> str | None:
+    """The code that comes before the first model, without comments. None if it declares none."""
+    if _DECLARES.search(text) or _PRISMA.search(text):
+        code = _NOT_CODE.sub(lambda found: found[1] or " 0 ", text)
+        if first := _DECLARES.search(code) or _PRISMA.search(code):
+            return code[: first.start()]
+    return None
 
 
 class _Sighting(NamedTuple):
     declares: bool = False
     uses: bool = False
+    is_too_long: bool = False
 
 
 class CodeFiles:
@@ -81,7 +94,7 @@ class CodeFiles:
         seen = {
             one.name: _look_at(one) for one in sources if _is_code(one) and one.name not in unwanted
         }
-        if not any(one.declares for one in seen.values()):
+        if not any(one.declares or one.is_too_long for one in seen.values()):
             return sources
         others = []
         for group in groups:
@@ -104,15 +117,18 @@ class CodeFiles:
             self.sources[name] = source
         if seen and suffix(name) == ".prisma":
             self.prisma.append(name)
-        elif seen and seen.uses:
-            self.using_mongoose.append(name)
         elif (
             seen
             and suffix(name) == ".js"
-            and not is_in_application
+            and not (is_in_application or seen.declares)
             and self._is_for_the_shell(name)
         ):
             return False
+        elif seen and seen.is_too_long:
+            leave_out(name, f"It {_TOO_LONG}.", self._report)
+            return True
+        elif seen and seen.uses:
+            self.using_mongoose.append(name)
         elif not seen:
             is_dump = is_metadata(name) or suffix(name) in (".bson", ".archive", ".agz")
             if is_dump or not is_in_application:
@@ -147,8 +163,7 @@ class CodeFiles:
         while len(window.text) <= limits.IMPORT_CODE_BYTES and window.more():
             pass
         if len(window.text) > limits.IMPORT_CODE_BYTES:
-            most = byte_size(limits.IMPORT_CODE_BYTES)
-            raise NotImportable(window.name, f"is longer than the {most} that code may be")
+            raise NotImportable(window.name, _TOO_LONG)
         self._decodings.add(window, self._report)
         self._texts[window.name] = unfenced(window.text)
         return self._texts[window.name]
@@ -211,10 +226,14 @@ def _look_at(source: Source) -> _Sighting:
         return _Sighting(declares=True)
     with _Again(source) as stream:
         start = stream.read(limits.IMPORT_CODE_BYTES + 1)
-    if source.folder and len(start) > limits.IMPORT_CODE_BYTES:
-        return _Sighting()  # a bundle
     # The marks are in ASCII, which UTF-16 only spaces out.
     text = start.replace(b"\0", b"").decode("latin-1")
+    if len(start) > limits.IMPORT_CODE_BYTES:  # a bundle, or documents
+        is_data = text.startswith(("[", "{"), next_value(text))
+        is_ours = not is_data and bool(_IMPORTS_MONGOOSE.search(text))
+        if is_ours and not source.folder:
+            raise NotImportable(source.name, _TOO_LONG)
+        return _Sighting(is_too_long=is_ours)
     is_ours = not source.folder or bool(_OF_MONGOOSE.search(text))
-    declares = is_ours and bool(_DECLARES.search(text))
+    declares = is_ours and before_models(text) is not None
     return _Sighting(declares, declares or (is_ours and bool(_USES.search(text))))

@@ -34,8 +34,11 @@ _YAML_MARK = re.compile(
 
 def is_schema_text(window: Window) -> bool:
     """Whether text that is not JSON is a schema in YAML, or a script that sets up collections."""
-    text = window.text
-    return is_script(text) or bool(_YAML_START.match(text) and _YAML_MARK.search(text))
+    return is_script(window.text) or is_yaml_schema(window.text)
+
+
+def is_yaml_schema(text: str) -> bool:
+    return bool(_YAML_START.match(text) and _YAML_MARK.search(text))
 
 
 def is_script(text: str) -> bool:

@@ -80,7 +80,13 @@ def decisions_at(project: Project, revision: int) -> str:
     Slow on a large design: call it outside any lock.
     """
     design = store.design_at(project, revision)
-    targets = dict.fromkeys((*_ALWAYS_FROZEN, design.target, *design.overrides, *design.decisions))
+    # An import names its collections on every target, which is no say about any one of them.
+    overridden = (
+        target
+        for target, table in design.overrides.items()
+        if any(to_data(one).keys() - {"collection"} for one in table.values())
+    )
+    targets = dict.fromkeys((*_ALWAYS_FROZEN, design.target, *overridden, *design.decisions))
     locks = {target: advice_for(design, target).locked().decisions[target] for target in targets}
     return json.dumps({target: to_data(lock) for target, lock in locks.items()})
 

@@ -1,14 +1,17 @@
 """A whole application, as a folder or a zip archive."""
 
 import io
+import json
 import zipfile
 
 import pytest
 
+from designer import limits
 from designer.cli import main
 from designer.design.file import load_design
 from designer.errors import InputError
-from tests.importers.support import entities, imported
+from designer.targets import TARGET_LABELS
+from tests.importers.support import entities, imported, notes
 from tests.importers.test_files import uploaded, write
 
 
@@ -73,3 +76,64 @@ def test_an_archive_that_cannot_be_read():
     ):
         with pytest.raises(InputError, match=message):
             imported({"a.zip": content}, **options)
+
+
+def test_the_packages_of_a_monorepo_find_each_other():
+    user = "import m from 'mongoose'; import {paths} from '@shop/core';"
+    user += "import {MOST} from 'rules/dist/sizes.js';"
+    user += "m.model('User', new m.Schema({...paths, age: {type: Number, max: MOST}}))"
+    files = {
+        "apps/web/user.ts": user,
+        "packages/core/package.json": '{"name": "@shop/core", "main": "dist/all.js"}',
+        "packages/core/src/all.ts": "export const paths = {name: String}",
+        "packages/rules/package.json": '\n{"name": "rules"}',
+        "packages/rules/src/sizes.ts": "export const MOST = 7",
+    }
+    name, age = entities(imported({"a.zip": zipped(files)}))["User"].fields[1:3]
+    assert (name.name, age.max) == ("name", 7)
+
+
+def test_every_target_keeps_the_name_of_the_collection():
+    overrides = imported({"a.js": model("BlogPost")}).design.overrides
+    assert {overrides[target]["BlogPost"].collection for target in TARGET_LABELS} == {"blogposts"}
+
+
+QUOTED = "mongoose.model(name, new Schema({a: String}))"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("dump", f"CREATE TABLE posts (a text);\nCOPY posts (a) FROM stdin;\n{QUOTED}\n\\.\n"),
+        ("posts.js", json.dumps([{"a": QUOTED}])),
+        ("posts.yaml", f"type: object\ndescription: Like {QUOTED[:26]}(\nproperties:\n  a: {{}}"),
+        ("init.js", f"// {QUOTED}\ndb.createCollection('posts', {{validator: {{$jsonSchema: "
+         "{bsonType: 'object', properties: {a: {bsonType: 'string'}}}}})"),
+    ],
+)  # fmt: skip
+def test_other_sources_may_quote_models(name, text):
+    assert list(entities(imported({name: text}))) == ["Post"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "{" * 200 + "a()" + "}" * 200,
+        "export const " + "[" * 2000 + "a" + "]" * 2000 + " = b",
+        "import {A} from './0'; A()",
+    ],
+    ids=["blocks", "pattern", "exports"],
+)
+def test_what_nests_too_deep_gets_a_note(code):
+    chain = {f"{n}.ts": f"export {{A}} from './{n + 1}'" for n in range(300)}
+    result = imported({"user.ts": f"{model('User')};\n{code}", **chain})
+    assert list(entities(result)) == ["User"]
+    assert any("nest too deep" in text for _, text in notes(result, "skipped"))
+
+
+def test_a_file_that_is_too_long_is_said_to_be():
+    long = model("Long") + " " * limits.IMPORT_CODE_BYTES
+    with pytest.raises(InputError, match="longer than"):
+        imported({"long.js": long})
+    result = imported({"a.zip": zipped({"long.js": long, "user.js": model("User")})})
+    assert ["longer than" in text for _, text in notes(result, "skipped")] == [True]

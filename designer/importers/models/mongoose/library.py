@@ -81,6 +81,10 @@ class Mongoose(Library):
             text += f" Import {quoted(cause.module[:200])} with it."
         self.note("skipped", UNKNOWN, site, text)
 
+    def too_deep(self, site: Site) -> None:
+        text = "Calls, imports or brackets nest too deep here, so part of it is not read."
+        self.note("skipped", "Code that nests too deep", site, text)
+
     def declared(self, name: str, value: Value, *, is_global: bool) -> None:
         if isinstance(value, Schema):
             value.variable = value.variable or (name if is_global else "")
