@@ -180,10 +180,13 @@ class PendingImport:
         settle_offers(stored, self.options.vectors)
         drafts = [one for one in (*self._drafts, schemas, tables, stored) if one.entities]
         draft, *others = drafts or [stored]
+        described = list(schemas.entities) if draft is schemas else []
         for other in others:
             from designer.importers.merging.folding import fold
 
             fold(draft, other)
+        for name in described:  # they lead on rules, but are listed after tables and collections
+            draft.entities[name] = draft.entities.pop(name)
         if self._schemas or self._drafts:
             settle_openness(draft)
         return draft
