@@ -96,6 +96,8 @@ def judge(tie: Tie, onward: Timeline, back: Timeline) -> Verdict:
     few = min(len(leaders), len(followers))
     needed = min(_ENOUGH_IF_LIKELY, few * 0.4) if is_likely else _CONVINCING
     least = max(0.03, _LEAST_LIFT * vagueness)
+    # Far out, chance gives so many hits that they prove no tie. But misses would show there.
+    none_missed = max((1 - one.chance for one in ahead if one.hits == 1), default=0) * len(leaders)
     ahead = [one for one in ahead if one.weight >= needed]
     behind = [one for one in behind if one.weight >= needed]
     share, claim = (max((one.lift for one in found), default=0) for found in (ahead, behind))
@@ -106,6 +108,7 @@ def judge(tie: Tie, onward: Timeline, back: Timeline) -> Verdict:
         return Verdict()
     claims_all = claim >= _NEARLY_ALWAYS or (is_likely and claim >= _LEAST_LIFT)
     is_sure = claims_all or share >= (0.5 if is_likely else _NEARLY_ALWAYS)
+    is_sure |= share >= least and none_missed * (1 - share) >= 1
     share = max(share, 0.01)
     return Verdict(Proof(tie, share, best.lane, best.reach, is_sure, claims_all, vagueness))
 
