@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from importlib import import_module
 
@@ -46,17 +47,27 @@ def main(argv: list[str] | None = None) -> int:
             command = import_module(f"designer.commands.{name}")
             command.configure(subparser)
             subparser.set_defaults(run=command.run)
-    arguments = parser.parse_args(words)
+    arguments, unknown = parser.parse_known_args(words)
+    if unknown:
+        parser.error(_without_passwords(f"unrecognized arguments: {' '.join(unknown)}", words))
     try:
         return int(arguments.run(arguments))
     except InputError as error:
-        print(error, file=sys.stderr)
+        print(_without_passwords(str(error), words), file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _without_passwords(message: str, words: list[str]) -> str:
+    """An address that is given in the wrong place gets quoted, for instance as a file's name."""
+    for word in words:
+        if found := re.search(r"://[^:/]*(:.+@)", word):
+            message = message.replace(found[1], ":***@")
+    return message
 
 
 def _run_django(words: list[str]) -> int:
