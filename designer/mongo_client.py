@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import unquote
 
 from bson.errors import BSONError
 from pymongo import MongoClient
-from pymongo.errors import PyMongoError
+from pymongo.client_session import ClientSession
+from pymongo.database import Database
+from pymongo.errors import ConfigurationError, OperationFailure, PyMongoError
 
 from designer.errors import InputError
 
@@ -34,6 +36,29 @@ def connected(uri: str, failure: str, **options: Any) -> Iterator[Client]:
     except (PyMongoError, BSONError, ValueError, OSError) as error:
         problem = re.split(r", Timeout: |, full error: | \(configured timeouts", str(error))[0]
         raise InputError(f"{failure}: {without_secrets(problem, uri)}") from None
+
+
+@contextmanager
+def snapshot_if_any(client: Client) -> Iterator[ClientSession]:
+    """A session whose reads all see one moment. The block just ends where the server refuses.
+
+    A standalone server has no snapshots, and any server keeps one for minutes only.
+    """
+    with (
+        suppress(OperationFailure, ConfigurationError),
+        client.start_session(snapshot=True) as session,
+    ):
+        yield session
+
+
+def unfinished(database: Database[dict[str, Any]]) -> Iterator[str]:
+    """What has begun to change it and not ended: "load" or "migration"."""
+    # A user with rights on single collections may not ask for one that is not there.
+    names = database.list_collection_names(authorizedCollections=True)
+    if LOAD_RECORD in names and database[LOAD_RECORD].find_one({"finished": {"$ne": True}}):
+        yield "load"
+    if MIGRATION_RECORD in names and database[MIGRATION_RECORD].find_one():
+        yield "migration"
 
 
 def _check_escaping(uri: str) -> None:

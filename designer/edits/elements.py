@@ -97,13 +97,17 @@ def update(design: Design, element_id: str, depth: int = 0, /, **changes: Any) -
 
 
 def _is_stored_today(design: Design, spot: TreePosition) -> bool:
-    """Whether captured traffic will go on naming a field as it is called now.
+    """Whether documents or captured traffic will go on naming a field as it is called now.
 
     A table's fields have their source names from the import.
     """
-    is_captured = any(operation.captured for operation in design.operations)
-    is_imported = any(link.stored_as for link in design.relationships)
-    return (is_captured or is_imported) and not getattr(spot.trail[0].part, "source_table", ())
+    collections = (entity for entity in design.entities if not entity.source_table)
+    is_in_use = (
+        any(operation.captured for operation in design.operations)
+        or any(link.stored_as for link in design.relationships)
+        or any(one.observed or one.source_indexes is not None for one in collections)
+    )
+    return is_in_use and not getattr(spot.trail[0].part, "source_table", ())
 
 
 def _with_default_variant_renamed(entity: Entity, old: str, new: str) -> Entity:

@@ -8,9 +8,12 @@ import pytest
 from bson import ObjectId, json_util
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pymongo.errors import OperationFailure
 
+from designer import edits
 from designer.advice import advise
 from designer.advice.attributes import apply_suggestion
+from designer.design.fields import Field
 from designer.design.identifiers import with_ids
 from designer.design.pins import keep_current_storage
 from designer.errors import InputError
@@ -18,6 +21,8 @@ from designer.importers.documents.decoding import decoded
 from designer.importers.folders import files_in
 from designer.importers.reading import import_sources
 from designer.importers.streams import Source
+from designer.mongo_client import LOAD_RECORD
+from designer.moving.load.documents import server
 from designer.moving.load.documents.run import DocumentSources
 from designer.records import MemoryData, arrange, lines
 from designer.records.equality import value_text
@@ -270,6 +275,21 @@ class TestAsImported:
     def test_an_earlier_design_that_was_never_loaded(self, tmp_path, apart):
         self.assert_apart(load(apart, tmp_path, apart))
 
+    def test_fields_are_found_after_renames(self, tmp_path, tmp_path_factory, imported):
+        one = with_ids(imported)
+        ids = {(s.trail[0].part.name, s.part.name): s.part.id for s in edits.spots(one)}
+        names = {("User", "name"): "nick", ("Post", "_id"): "number", ("Comment", "text"): "body"}
+        for old, name in (*names.items(), (("Post", "at"), "x"), (("Post", "at"), "when")):
+            one = edits.carried(one, edits.update(one, ids[old], name=name)).design
+        one = edits.add(one, Field(name="name", type="int"), ids["User", "User"])
+        documents, reported = load(one := keep_current_storage(one), tmp_path)
+        assert reported == {}
+        assert documents["users"] == [{"_id": u["_id"], "nick": u["name"]} for u in self.USERS]
+        first = documents["posts"][0]
+        assert (first["when"], first["comments"]) == (NOON, [{"body": "b"}, {"body": "a"}])
+        again = written(tmp_path_factory.mktemp("renamed"), **documents)
+        assert load(one, again) == (documents, {})
+
     def test_for_another_target(self, tmp_path, apart):
         documents, reported = load(apart, tmp_path, target="cosmos")
         assert reported == {}
@@ -293,6 +313,53 @@ class TestAsImported:
         mongo_database.posts.insert_many(self.POSTS)
         mongo_database.command("create", "recent", viewOn="posts", pipeline=[])
         self.assert_apart(load(apart, f"{mongo_uri}/{mongo_database.name}"))
+
+
+class TestARunningServer:
+    BOXES = design(
+        [thing("Box"), {"name": "Toy", "fields": [field("n", "int")]}],
+        [link("Box", "Toy", most=9, strategy="embed")],
+    )
+
+    @pytest.fixture
+    def uri(self, mongo_uri, mongo_database, monkeypatch):
+        """While it is read, a toy moves from the last box to the first."""
+        boxes, batches = mongo_database.boxes, server._batches
+        boxes.insert_many({"_id": n, "toys": [{"n": 1}] if n == 4 else []} for n in range(5))
+
+        def beside_a_writer(*arguments):
+            for batch in batches(*arguments):
+                yield batch
+                boxes.update_one({"_id": 4}, {"$set": {"toys": []}})
+                boxes.update_one({"_id": 0}, {"$set": {"toys": [{"n": 1}]}})
+
+        monkeypatch.setattr(server, "_AT_ONCE", 2)
+        monkeypatch.setattr(server, "_batches", beside_a_writer)
+        return f"{mongo_uri}/{mongo_database.name}"
+
+    def toys(self, uri):
+        documents, reported = load(self.BOXES, uri)
+        return sum(len(box.get("toys", ())) for box in documents["boxes"]), list(reported)
+
+    def test_it_is_read_at_one_moment(self, uri):
+        assert self.toys(uri) == (1, [])
+
+    def test_without_a_snapshot_a_change_is_reported(self, uri, monkeypatch):
+        batches = server._batches
+
+        def refusing(database, name, session=None):
+            if session:
+                raise OperationFailure("This server keeps no snapshots.")
+            return batches(database, name)
+
+        monkeypatch.setattr(server, "_batches", refusing)
+        assert self.toys(uri)[1][0].startswith("changed while it was read")
+        assert self.toys(uri) == (1, [])
+
+    def test_half_a_load_is_no_source(self, uri, mongo_database):
+        mongo_database[LOAD_RECORD].insert_one({"_id": "load"})
+        with pytest.raises(InputError, match="has not ended"):
+            self.toys(uri)
 
 
 def test_types_that_only_bson_has(tmp_path):

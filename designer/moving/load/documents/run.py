@@ -6,21 +6,28 @@ from dataclasses import dataclass
 
 from designer.advice import advise
 from designer.advice.today import has_today, layout_today
+from designer.design.identifiers import with_ids
 from designer.design.model import Design
 from designer.importers.documents.decoding import Undecodable, decoded
 from designer.importers.report import Report
 from designer.importers.streams import Progress, Source
 from designer.layout.model import Layout
 from designer.moving.load.documents.feeding import Feeder, collection_of, strays_of
-from designer.moving.load.documents.sources import Batch, Take, read_files, read_mongodb
+from designer.moving.load.documents.server import read_mongodb
+from designer.moving.load.documents.source_names import with_source_names
+from designer.moving.load.documents.sources import Batch, Take, read_files
 from designer.records.reading import Reader
 from designer.records.staging import Staging
 from designer.text import listed
 
 _GLANCE = 200
 _WHICH_LAYOUT = (
-    "Documents are read as the design's import found them. If they follow another design, or if "
-    "fields were renamed since, give that earlier design with --stored-as."
+    "Documents are read as the design's import found them. If they follow another design, give "
+    "that with --stored-as. A field that you renamed by hand needs its old name as “source_column”."
+)
+_CHANGED = (
+    "changed while it was read, and the server kept no snapshot. A record may be missing or there "
+    "twice, so stop the writers"
 )
 
 
@@ -35,10 +42,15 @@ class DocumentSources:
     def feed(self, staging: Staging, progress: Progress | None = None) -> list[str]:
         """Gives notes for the user. `progress` is told how many more bytes were read."""
         report, before = Report(), staging.misfits.count
-        with closing(Feeder(staging, self._layout(staging.layout.design))) as feeder:
-            self._read(feeder.take, report, progress)
+        design = staging.layout.design if self.stored_as else with_ids(staging.layout.design)
+        with closing(Feeder(staging, self._layout(design), design)) as feeder:
+            changed = self._read(feeder.take, report, progress)
             unseen = feeder.finish()
         notes = [] if self.stored_as or staging.misfits.count == before else [_WHICH_LAYOUT]
+        for name in changed:
+            staging.misfits.add(
+                name, _CHANGED, {}, place=name, example=name, outcome="loaded without it"
+            )
         if unseen:
             notes.append(f"The sources have no documents of {listed(unseen)}.")
         for topic in (one for one in report.topics() if one.verdict == "skipped"):
@@ -50,18 +62,25 @@ class DocumentSources:
 
     def _read(
         self, take: Take, report: Report, progress: Progress | None, most: int | None = None
-    ) -> None:
+    ) -> list[str]:
+        """Gives the collections that changed meanwhile."""
         read_files(self.files, take, report, progress, most)
-        for uri in self.uris:
-            read_mongodb(uri, take, most)
+        return [name for uri in self.uris for name in read_mongodb(uri, take, most)]
 
-    def _layout(self, design: Design) -> Layout:
-        """An earlier design that came from an import may itself never have been loaded."""
+    def _likely_layouts(self, design: Design) -> list[Layout]:
         if (old := self.stored_as) is None:
-            return layout_today(design)
+            # The documents may have been given the new names since.
+            imported = with_source_names(design)
+            return list(map(layout_today, [design] if imported is design else [imported, design]))
         layouts = [advise(old, "mongodb" if self.uris else None).layout]
+        # An earlier design that came from an import may itself never have been loaded.
         if has_today(old) or layouts[0].target.name != "mongodb":
             layouts += [advise(old, "mongodb").layout, layout_today(old)]
+        return layouts
+
+    def _layout(self, design: Design) -> Layout:
+        """The one that the first documents fit best."""
+        layouts = self._likely_layouts(design)
         if not layouts[1:]:
             return layouts[0]
         readers, misread = list(map(Reader, layouts)), [0] * len(layouts)

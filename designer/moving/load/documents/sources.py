@@ -1,29 +1,23 @@
-"""Gets the documents out of files, dumps and a server, with the readers that `infer` uses."""
+"""Gets the documents out of files and dumps, with the readers that `infer` uses."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
-from typing import Any, NamedTuple
-
-from bson import decode_all
+from typing import NamedTuple
 
 from designer.errors import InputError
 from designer.importers.documents.envelopes import ENVELOPES, parts_of
 from designer.importers.documents.files import collection_stem
-from designer.importers.documents.natives import EXACT_VALUES
 from designer.importers.documents.profile import PathBudget
 from designer.importers.documents.reader import Document
 from designer.importers.documents.typed import untyped
-from designer.importers.live import database_of
 from designer.importers.mongodump import Dumps, is_metadata
 from designer.importers.reading import file_stem
 from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import FileWindow
-from designer.importers.stored import SYSTEM_PREFIXES, StoredCollection
+from designer.importers.stored import StoredCollection
 from designer.importers.streams import Progress, Source, Stream
-from designer.mongo_client import LOAD_RECORD, connected
-
-_AT_ONCE = 1_000
+from designer.mongo_client import LOAD_RECORD
 
 
 class Batch(NamedTuple):
@@ -96,18 +90,3 @@ def _in_json(window: FileWindow, source: Source, report: Report) -> Iterator[Bat
                     "altered. Save it as UTF-8."
                 )
             yield Batch(names, place, documents, True, list(islice(rest, len(documents))))
-
-
-def read_mongodb(uri: str, take: Take, most: int | None = None) -> None:
-    """With read commands only. Views are passed over, since they hold nothing of their own."""
-    with connected(uri, "Cannot read from MongoDB") as client:
-        database = database_of(client).with_options(codec_options=EXACT_VALUES)
-        names = database.list_collection_names(filter={"type": {"$ne": "view"}})
-        names = sorted(n for n in names if n != LOAD_RECORD and not n.startswith(SYSTEM_PREFIXES))
-        if not names:
-            raise InputError(f"The database {database.name} has no collections.")
-        for name in names:
-            # In the server's own batches, which are of limited size whatever the documents' is.
-            batches: Iterator[Any] = database[name].find_raw_batches(batch_size=_AT_ONCE)
-            for raw in islice(batches, most):
-                take(Batch([name], f"{database.name}.{name}", decode_all(raw, EXACT_VALUES)))
