@@ -81,7 +81,6 @@ def _data(report: Report) -> dict[str, Any]:
             if one.repaired
         ],
         "documents": report.documents,
-        "busy": _difference_data(report.busy) if report.busy.count else None,
         "notes": report.notes,
     }
 
@@ -98,13 +97,13 @@ def _difference_data(difference: Difference) -> dict[str, Any]:
 
 
 def _lines(report: Report) -> Iterator[str]:
-    for one in (*report.differences, report.busy):
+    for one in report.differences:
         heading = f"{KINDS[one.code].title}: {one.place}".removesuffix(": ")
         if one.repaired:
             yield f"{heading}: repaired in {counted(one.repaired, 'document')}"
         if not one.count:
             continue
-        is_of_documents = one.examples[0].id is not None
+        is_of_documents = any(example.id is not None for example in one.examples)
         amount = f", in {counted(one.count, 'document')}" if is_of_documents else ""
         yield f"{heading}{amount} [{one.code}]"
         for document, problem in one.examples:

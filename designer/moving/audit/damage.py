@@ -14,6 +14,7 @@ Code = Literal[
     "repeats-differ", "dangling-reference", "wrong-key", "stale-copy", "wrong-count", "wrong-sum",
     "wrong-subset", "wrong-bucket", "wrong-list", "drift", "busy",
 ]  # fmt: skip
+Mark = tuple[str, str, str]
 
 
 class Check(NamedTuple):
@@ -42,7 +43,8 @@ class Mend(NamedTuple):
 class Damage:
     """`evidence`: the values that disagree. While a write is under way, they keep changing.
 
-    `empties`: the mend would leave nothing where there is something now.
+    `empties`: the mend would leave nothing where there is something now. `offset`: by how much a
+    count or a sum is too high.
     """
 
     check: Check
@@ -50,8 +52,18 @@ class Damage:
     evidence: list[Any]
     mend: Mend | None = None
     empties: bool = False
+    offset: str | None = None
 
     @property
-    def mark(self) -> tuple[str, str, str]:
+    def mark(self) -> Mark:
         """The same at two looks if nothing has moved between them."""
         return self.check.code, self.check.place, value_text(self.evidence)
+
+    @property
+    def traits(self) -> set[Mark]:
+        """What stays the same in a wrong value while its originals change. Ask before mending."""
+        traits = [f"off by {self.offset}"] if self.offset else []
+        if self.mend:
+            held = {name: self.mend.holder.get(name) for name in self.mend.values}
+            traits.append(f"stuck at {value_text(held)}")
+        return {(self.check.code, self.check.place, trait) for trait in traits}

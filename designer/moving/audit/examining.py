@@ -22,6 +22,7 @@ from designer.records.reading import Contents, Reader, ReadRecord, Stored, key_i
 
 # A sum of doubles is kept by adding and taking away, and each step rounds.
 _ROUNDING, _DUST = 1e-9, 1e-6
+_NUMBER = int | float | Decimal
 _CODES: dict[Role, Code] = {
     Role.COUNT: "wrong-count",
     Role.SUM: "wrong-sum",
@@ -154,12 +155,15 @@ class Examiner:
 
     def _wrong(self, check: Check, slot: Slot, stored: Stored, right: Any) -> Damage:
         """`right` is a logical value."""
-        found = stored.get(slot.name, ABSENT)
+        found, logical = stored.get(slot.name, ABSENT), self._reader.value(slot, stored)
+        empties, offset = value_text(right) == "0", None
+        empties &= logical is not ABSENT and value_text(logical) not in ("None", "0")
+        if _is_number(logical, _NUMBER) and _is_number(right, _NUMBER):
+            offset = f"{float(Decimal(logical) - Decimal(right)):.6g}"
         right = self._target.stored(right, slot.field or UNTYPED, self._graph.shapes)
         problem = f"is {shown(found)}, but should be {shown(right)}"
-        empties = bool(self._reader.value(slot, stored) not in (ABSENT, None, 0))
-        empties &= self._reader.value(slot, {slot.name: right}) == 0
-        return Damage(check, problem, [found, right], Mend(stored, {slot.name: right}), empties)
+        mend = Mend(stored, {slot.name: right})
+        return Damage(check, problem, [found, right], mend, empties, offset)
 
     def _counted(self, check: Check, slot: Slot, stored: Stored, right: int) -> Iterator[Damage]:
         found = stored.get(slot.name)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from designer.design.graph import Hop
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Role, Slot
-from designer.moving.audit.damage import Check, Damage
+from designer.moving.audit.damage import Check, Damage, Mark
 from designer.moving.audit.database import Database, Search
 from designer.moving.audit.examining import Examiner
 from designer.moving.audit.originals import Originals
@@ -16,7 +16,6 @@ from designer.records.equality import key_text
 from designer.records.reading import Contents, Reader, Stored, stored_at
 
 _KEYS_PER_SEARCH = 400
-Mark = tuple[str, str, str]
 
 
 class Suspect(NamedTuple):

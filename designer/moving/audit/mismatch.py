@@ -81,7 +81,8 @@ class Mismatch:
     def reasons(self, figures: Figures, existing: set[str]) -> Iterator[Sign]:
         if existing.isdisjoint(one.name for one in self._layout.collections):
             noun = self._layout.target.collection_noun
-            yield Sign("other-layout", "", f"The database has no {noun} of the design.")
+            text = f"The database has no {noun} of the design. Check its name in the address."
+            yield Sign("other-layout", "", text)
         for name, foreign in self._foreign.items():
             if foreign > max(1, self._documents[name] / 2):
                 share = f"{foreign:,} of {counted(self._documents[name], 'document')}"

@@ -1,18 +1,18 @@
 """Audits a MongoDB."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from bson import Regex
 from pymongo.client_session import ClientSession
 from pymongo.database import Database as Mongo
-from pymongo.errors import ConfigurationError, DocumentTooLarge, OperationFailure, WriteError
+from pymongo.errors import DocumentTooLarge, OperationFailure, WriteError
 
 from designer.exports import Export
 from designer.importers.stored import SYSTEM_PREFIXES
 from designer.layout.model import Collection, IndexKey
 from designer.layout.slots import Role
-from designer.mongo_client import LOAD_RECORD, MIGRATION_RECORD
+from designer.mongo_client import LOAD_RECORD, snapshot_if_any, unfinished
 from designer.moving.audit.database import Refused, Search, T
 from designer.moving.audit.schemas import Schemas
 from designer.records.data import ABSENT
@@ -31,16 +31,14 @@ class MongoDatabase:
     def __init__(self, database: Mongo[Stored], export: Export) -> None:
         self._database, self._export, self._schemas = database, export, Schemas(export)
         self._session: ClientSession | None = None
+        self._is_collated: dict[str, bool] = {}
 
     def collection_names(self) -> set[str]:
         names = self._database.list_collection_names(authorizedCollections=True)
         return {name for name in names if not name.startswith(SYSTEM_PREFIXES)} - {LOAD_RECORD}
 
     def unfinished(self) -> Iterator[str]:
-        if self._database[LOAD_RECORD].find_one({"finished": {"$ne": True}}):
-            yield "load"
-        if self._database[MIGRATION_RECORD].find_one():
-            yield "migration"
+        return unfinished(self._database)
 
     def missing_indexes(self, collection: Collection, notes: list[str]) -> Iterator[str]:
         stored = self._database[collection.name]
@@ -78,11 +76,7 @@ class MongoDatabase:
 
     def at_one_moment(self, read: Callable[[], T]) -> T:
         try:
-            # A standalone server has no snapshots, and any server keeps one for minutes only.
-            with (
-                suppress(OperationFailure, ConfigurationError),
-                self._database.client.start_session(snapshot=True) as self._session,
-            ):
+            with snapshot_if_any(self._database.client) as self._session:
                 return read()
         finally:
             self._session = None
@@ -97,35 +91,53 @@ class MongoDatabase:
         ]
         slots = (slot for root in collection.roots for slot in root.slots)
         links = (s.name for s in slots if s.role in (Role.REFERENCE, Role.EMBEDDED, Role.BUCKET))
-        same = [
-            {"$eq": [{"$getField": {"$literal": name}}, _literal(before, name)]}
-            for name in dict.fromkeys((*changed, *links))
-        ]
-        where = {"_id": {"$eq": before["_id"]}, "$expr": {"$and": same}}
-        where |= {".".join(path): {"$eq": stored_at(before, path)} for path in collection.key}
-        stages = [
-            {"$replaceWith": {"$setField": {"input": "$$ROOT", **_assignment(after, name)}}}
-            for name in changed
-        ]
+        compared = dict.fromkeys((*changed, *links))
+        is_plain = all(is_indexable(IndexKey((name,))) for name in compared)
+        same, update = (_by_operators if is_plain else _by_pipeline)(
+            before, after, compared, changed
+        )
+        place = {".".join(p): {"$eq": stored_at(before, p)} for p in (("_id",), *collection.key)}
         stored = self._database[collection.name]
+        if stored.name not in self._is_collated:
+            self._is_collated[stored.name] = "collation" in stored.options()
         # Under a collation, a text that another writer has changed might still count as equal.
-        collation = {"locale": "simple"} if "collation" in stored.options() else None
+        collation = {"locale": "simple"} if self._is_collated[stored.name] else None
         try:
-            return stored.update_one(where, stages, collation=collation).matched_count == 1
+            return stored.update_one(place | same, update, collation=collation).matched_count == 1
         except DocumentTooLarge:
             raise Refused("The change is too large for one request.") from None
+        except OverflowError:
+            raise Refused("The sum is too large for MongoDB.") from None
         except WriteError as error:
             if error.code == _FAILS_VALIDATION:
                 raise Refused("The validator refuses the document. Correct it first.") from None
             raise Refused(f"MongoDB refuses: {(error.details or {}).get('errmsg')}") from None
 
 
+def _by_operators(
+    before: Stored, after: Stored, compared: Iterable[str], changed: list[str]
+) -> tuple[Stored, Any]:
+    """A filter and an update in the operators that every server has, Azure's too."""
+    same = {n: {"$eq": before[n]} if n in before else {"$exists": False} for n in compared}
+    update = {
+        "$set": {name: after[name] for name in changed if name in after},
+        "$unset": {name: "" for name in changed if name not in after},
+    }
+    return same, {operator: values for operator, values in update.items() if values}
+
+
+def _by_pipeline(
+    before: Stored, after: Stored, compared: Iterable[str], changed: list[str]
+) -> tuple[Stored, Any]:
+    """The same for names with a dot or a dollar sign, which no path reaches."""
+    same = [{"$eq": [{"$getField": {"$literal": n}}, _literal(before, n)]} for n in compared]
+    settings = ({"field": {"$literal": name}, "value": _literal(after, name)} for name in changed)
+    stages = [{"$replaceWith": {"$setField": {"input": "$$ROOT", **one}}} for one in settings]
+    return {"$expr": {"$and": same}}, stages
+
+
 def _literal(document: Stored, name: str) -> Any:
     return {"$literal": document[name]} if name in document else "$$REMOVE"
-
-
-def _assignment(document: Stored, name: str) -> dict[str, Any]:
-    return {"field": {"$literal": name}, "value": _literal(document, name)}
 
 
 def _filter(search: Search | None) -> dict[str, Any]:
@@ -133,11 +145,14 @@ def _filter(search: Search | None) -> dict[str, Any]:
     path = tuple(slot.name for slot in search.slots) if search else ()
     if search is None or not is_indexable(IndexKey(path)):
         return {}
-    # An object that looks like an operator is nothing's id, and the server would refuse it.
-    values = [
-        v for v in search.values if not (isinstance(v, dict) and next(iter(v), "")[:1] == "$")
-    ]
-    return {".".join(path): {"$in": values}}
+    return {".".join(path): {"$in": [one for one in search.values if not _is_operator(one)]}}
+
+
+def _is_operator(value: Any) -> bool:
+    """Whether `$in` would take it for a test, and perhaps refuse it. It is nothing's id."""
+    return isinstance(value, Regex) or (
+        isinstance(value, dict) and next(iter(value), "")[:1] == "$"
+    )
 
 
 def _serves(index: Mapping[str, Any], wanted: IndexDefinition) -> bool:

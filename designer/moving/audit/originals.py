@@ -36,11 +36,15 @@ def scratch_file(tables: str) -> sqlite3.Connection:
 
 
 class Original(NamedTuple):
-    """Of `fields`, only those that are repeated or summed elsewhere. `snapshots` are by slot."""
+    """Of `fields`, only those that are repeated or summed elsewhere. `snapshots` are by slot.
+
+    `lacking`: those among them that it should have, and does not.
+    """
 
     identity: Any
     fields: dict[str, Any]
     snapshots: dict[str, Any]
+    lacking: list[str]
 
 
 class Linked(NamedTuple):
@@ -72,6 +76,10 @@ class Originals:
     def __init__(self, layout: Layout, *, notes_questions: bool = False) -> None:
         self._file = scratch_file(_TABLES)
         self._kept = repeated_fields(layout)
+        self._required = {
+            name: self._kept[name] & {field.name for field in entity.fields if field.required}
+            for name, entity in layout.graph.entities.items()
+        }
         self._shared = {one for one in layout.graph.entities if is_repeated(layout.documents, one)}
         self._notes_questions = notes_questions
         self.asked: dict[str | Hop, dict[str, Any]] = defaultdict(dict)
@@ -97,7 +105,8 @@ class Originals:
         kept, stored = self._kept[record.entity], record.stored
         fields = {name: value for name, value in record.fields.items() if name in kept}
         frozen = (slot.name for slot in record.node.slots if slot.snapshot and slot.name in stored)
-        original = record.identity, fields, {name: stored[name] for name in frozen}
+        lacking = [name for name in self._required[record.entity] if name not in fields]
+        original = record.identity, fields, {name: stored[name] for name in frozen}, lacking
         version = version_of(record) if record.entity in self._shared else ""
         return record.entity, key_text(record.key), version, pickle.dumps(original)
 

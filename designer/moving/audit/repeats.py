@@ -30,6 +30,7 @@ class Repeats:
     def _filling(self, slots: Iterable[Slot], linked: Linked | None) -> Filling:
         """What these slots hold of the record across one link, and of the link. None: no link."""
         filling: Filling = {}
+        original = linked.original if linked else None
         for slot in slots:
             if linked is None:
                 filling[slot] = ABSENT
@@ -37,8 +38,9 @@ class Repeats:
                 filling[slot] = linked.key
             elif slot.role is Role.LINK_FIELD:
                 filling[slot] = self._stored(slot, linked.fields)
-            elif slot.role is Role.COPY and linked.original:
-                filling[slot] = self._stored(slot, linked.original.fields)
+            # Of a required field that the original has lost, the copy may be the last trace.
+            elif slot.role is Role.COPY and original and slot.source not in original.lacking:
+                filling[slot] = self._stored(slot, original.fields)
         return filling
 
     def _stored(self, slot: Slot, fields: dict[str, Any]) -> Any:
@@ -72,7 +74,7 @@ class Repeats:
         fresh = [one for one in beside if one.role is Role.COPY and not one.snapshot]
         for key, holder in holders:
             if key is None and (slot.node or reference.required):
-                continue  # The copy may be the last trace of a lost id.
+                continue  # The schema reports the lost id.
             linked = None
             if key is not None:
                 linked = Linked(key, self._originals.original(hop.other, key), {})
@@ -81,7 +83,8 @@ class Repeats:
                 problem = f"is {shown(found)}, but should be {shown(right)}"
                 if slot.node:
                     problem = f"{name} of {shown(key)} {problem}"
-                mend = Mend(holder, {name: right})
+                # Without a link, such as a guest's name on an order, it is a copy of nothing.
+                mend = Mend(holder, {name: right}) if linked else None
                 yield Damage(check, problem, [key, name, found, right], mend, right is ABSENT)
 
     def two_way(self, check: Check, slot: Slot, record: ReadRecord) -> Iterator[Damage]:
@@ -95,7 +98,7 @@ class Repeats:
         own = [one for one in beside if one.role is Role.LINK_FIELD]
         for member in members(slot, stored):
             if (child := children.pop(key_text(key_in(slot, member)), None)) is None:
-                extra.append(key_in(slot, member))
+                extra.append(member)
                 continue
             kept.append(member)
             holder = member if slot.node else stored
@@ -106,11 +109,12 @@ class Repeats:
         if not extra and not children:
             return
         lacking = sorted(children.values(), key=_by_identity)
-        sides = {"lacks": [one.key for one in lacking], "should not hold": extra}
+        surplus = [key_in(slot, member) for member in extra]
+        sides = {"lacks": [one.key for one in lacking], "should not hold": surplus}
         problem = ", and ".join(f"{verb} {_some(keys)}" for verb, keys in sides.items() if keys)
         mend = None
         # A snapshot can be neither made up nor got back.
-        if not any(one.snapshot for one in beside) and not self._is_last_trace(hop, extra):
+        if not any(one.snapshot for one in beside) and not self._is_last_trace(slot, extra):
             mend = Mend(stored, self._relisted(slot, beside, kept, lacking))
         yield Damage(check, problem, list(sides.values()), mend, not kept and not lacking)
 
@@ -123,10 +127,18 @@ class Repeats:
         added = [_object(self._filling(beside, one)) if slot.node else one.key for one in lacking]
         return {slot.name: [*kept, *added]}
 
-    def _is_last_trace(self, down: Hop, children: list[Any]) -> bool:
-        """Whether one of them has lost its own side of the link, so only this side tells of it."""
+    def _is_last_trace(self, slot: Slot, entries: list[Any]) -> bool:
+        """Whether one of these entries of a list or a subset tells what nothing else does.
+
+        It has no id or an unknown property, or its child has lost its own side of the link.
+        """
+        down, keys = _hop(slot), [key_in(slot, entry) for entry in entries]
+        if slot.node:
+            names = {one.name for one in slot.node.slots}
+            if None in keys or not all(map(names.issuperset, entries)):
+                return True
         up, originals = self._graph.back(down), self._originals
-        for key in (key for key in children if originals.times(down.other, key)):
+        for key in (key for key in keys if originals.times(down.other, key)):
             parents = [one.key for one in originals.across(up, key)]
             if len(parents) < up.least or not all(originals.times(up.other, p) for p in parents):
                 return True
@@ -167,7 +179,15 @@ class Repeats:
             return
         keys, right = [key_in(slot, entry) for entry in entries], [child.key for child in first]
         problem = f"holds {_some(keys)}, but the first are {_some(right)}"
-        mend = Mend(stored, {slot.name: [_object(self._entry(node, c)) for c in first]})
+        mend, staying = None, set(map(key_text, right))
+        dropped = [entry for entry in entries if key_text(key_in(slot, entry)) not in staying]
+        # More than a subset has room for: these may be embedded, and have no document of their own.
+        is_overfull = len(entries) > (slot.most or 0) and not found.keys() >= set(held)
+        is_array = isinstance(stored.get(slot.name), list | None)
+        if is_array and not is_overfull and not self._is_last_trace(slot, dropped):
+            there = dict(zip(held, entries, strict=True))
+            fresh = [_object(self._entry(node, c), there.get(key_text(c.key))) for c in first]
+            mend = Mend(stored, {slot.name: fresh})
         yield Damage(check, problem, [keys, right], mend, not first)
 
     def _rank(self, hop: Hop, child: Linked, key: Ordering) -> Any:
@@ -210,8 +230,10 @@ def _by_identity(linked: Linked) -> bytes:
     return sort_bytes(linked.original.identity if linked.original else None)
 
 
-def _object(filling: Filling) -> Stored:
-    return {slot.name: value for slot, value in filling.items() if value is not ABSENT}
+def _object(filling: Filling, there: Stored | None = None) -> Stored:
+    """It keeps whatever else the object that is `there` holds."""
+    values = (there or {}) | {slot.name: value for slot, value in filling.items()}
+    return {name: value for name, value in values.items() if value is not ABSENT}
 
 
 def _some(keys: list[Any]) -> str:

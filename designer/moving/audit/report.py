@@ -40,10 +40,7 @@ class Difference:
 
 @dataclass
 class Report:
-    """`busy`: the documents that looked wrong but kept changing, so nothing can be said of them."""
-
     documents: dict[str, int] = field(default_factory=dict)
-    busy: Difference = field(default_factory=lambda: Difference("busy", ""))
     notes: list[str] = field(default_factory=list)
     _differences: dict[tuple[Code, str], Difference] = field(default_factory=dict)
 

@@ -2,11 +2,11 @@
 
 The first pass sees each document at another moment, so it only raises suspicions. Damage is what
 two looks, some seconds apart, find just the same: a write that is under way has moved on by then.
+For a document that never holds still, see `watching.py`.
 """
 
 import pickle
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from copy import deepcopy
 from functools import partial
@@ -26,7 +26,8 @@ from designer.moving.audit.mismatch import Mismatch, Sign
 from designer.moving.audit.originals import Originals, scratch_file
 from designer.moving.audit.report import EXAMPLES, Example, Report
 from designer.moving.audit.schemas import Schemas
-from designer.moving.audit.wording import KINDS
+from designer.moving.audit.watching import Watch
+from designer.moving.audit.wording import DERIVED, KINDS
 from designer.records.reading import Reader, Stored
 from designer.text import counted, listed
 
@@ -40,7 +41,7 @@ CREATE TABLE suspects (look, collection, address, suspect);
 CREATE INDEX by_look ON suspects (look, collection);
 """
 _OTHER_SHAPE = "Some of these documents have the shape of another layout, so repair leaves them."
-_BY_HAND = "Repair leaves some of these, since it would lose or make up a snapshot or a link."
+_BY_HAND = "Repair leaves some of these, since what they hold may be nowhere else. Check by hand."
 _OVERTAKEN = "Other writers kept changing these. Run again with --repair."
 
 Progress = Callable[[str], None]
@@ -72,8 +73,7 @@ def audit(
             if not (waiting := run.suspects_for(look)):
                 break
             progress(f"Looking again at {counted(waiting, 'document')}")
-            time.sleep(wait)
-            run.look(look, repair=repair, is_last=look == looks)
+            run.look(look, wait, repair=repair, is_last=look == looks)
     return run.report
 
 
@@ -82,7 +82,7 @@ class _Audit:
         self._advice, self._layout, self._database = advice, advice.layout, database
         self._progress, self._reader = progress, Reader(advice.layout)
         self._mismatch, self._schemas = Mismatch(self._reader), Schemas(Export(advice))
-        self._file = scratch_file(_TABLES)
+        self._file, self._watch = scratch_file(_TABLES), Watch()
         self.report = Report()
 
     def close(self) -> None:
@@ -178,30 +178,39 @@ class _Audit:
         if batch:
             yield batch
 
-    def look(self, look: int, *, repair: bool, is_last: bool) -> None:
+    def _seen(self, collection: Collection, suspects: Mapping[str, Suspect]) -> list[Seen]:
+        stopping.check()
+        read = partial(look_again, self._reader, self._database, collection, suspects)
+        return self._database.at_one_moment(read)
+
+    def look(self, look: int, wait: float, *, repair: bool, is_last: bool) -> None:
+        watched = self._watch.keep(wait, self._seen)
         for collection in self._layout.collections:
             for batch in self._batches(look, collection):
-                stopping.check()
-                read = partial(look_again, self._reader, self._database, collection, batch)
-                for seen in self._database.at_one_moment(read):
-                    suspect = batch[seen.address]
-                    lasting = [one for one in seen.damages if one.mark in suspect.marks]
-                    is_open, obstacle = len(lasting) < len(seen.damages), ""
-                    if repair and any(one.mend for one in lasting):
+                for seen in self._seen(collection, batch):
+                    suspect, glanced = batch[seen.address], watched.get(seen.address)
+                    moved = [one for one in seen.damages if one.mark not in suspect.marks]
+                    unsure = {one for one in moved if not (glanced and one.traits & glanced.steady)}
+                    lasting = [one for one in seen.damages if one not in unsure]
+                    will_repair = repair and any(one.mend for one in lasting)
+                    if moved and (unsure or will_repair):
+                        self._watch.add(collection, seen.address, suspect, moved)
+                    obstacle = ""
+                    if will_repair:
                         obstacle = (
                             _OVERTAKEN if is_last else self._repair(collection, seen, lasting)
                         )
-                        is_open = is_open or not obstacle
-                    if is_open and not is_last:
+                    if not is_last and (unsure or (will_repair and not obstacle)):
                         self._suspect(look + 1, collection, seen.address, suspect, seen.damages)
-                    else:
-                        self._note_busy(seen, lasting)
-                        self._blame(collection, seen.document, lasting, obstacle)
+                        continue
+                    self._blame(collection, seen.document, lasting, obstacle)
+                    if not (glanced and glanced.is_often_right):
+                        self._note_busy(seen.document, [one for one in moved if one in unsure])
 
-    def _note_busy(self, seen: Seen, lasting: list[Damage]) -> None:
-        if moving := next((one for one in seen.damages if one not in lasting), None):
-            problem = f"{moving.check.place} {moving.problem or 'fails the schema'}"
-            self.report.busy.add(Example(self._id(seen.document), problem))
+    def _note_busy(self, document: Stored, damages: list[Damage]) -> None:
+        for place, problem in {one.check.place: one.problem for one in damages}.items():
+            example = Example(self._id(document), problem or "fails the schema")
+            self.report.at("busy", place).add(example)
 
     def _repair(self, collection: Collection, seen: Seen, damages: list[Damage]) -> str:
         """Gives what stands in the way, unless that is only another writer."""
@@ -213,6 +222,9 @@ class _Audit:
             if damage.mend:
                 damage.mend.apply()
         try:
+            fault = self._schemas.fault(collection, seen.document)
+            if fault and not self._schemas.fault(collection, before):
+                raise Refused(f"It would fail the schema ({fault}). Correct the original first.")
             is_written = self._database.replace(collection, before, seen.document)
         except Refused as refusal:
             seen.document.clear()
@@ -233,5 +245,5 @@ class _Audit:
             difference.add(Example(self._id(document), problem))
             if damage.mend and obstacle:
                 difference.obstacle = obstacle
-            elif code == "wrong-list" and not damage.mend:
+            elif code in DERIVED and not damage.mend:
                 difference.obstacle = _BY_HAND

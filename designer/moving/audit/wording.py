@@ -46,10 +46,11 @@ KINDS: dict[Code, Kind] = {
         "Put them into the design, and read the advice again.",
     ),
     "busy": Kind(
-        "Kept changing, and could not be checked",
-        "Audit again at a quieter time, or with a shorter --wait if your writes are quick.",
+        "Wrong at every look, but kept changing",
+        "Writes that were under way may explain it. Audit again at a quieter time.",
     ),
 }
+DERIVED = frozenset(code for code, kind in KINDS.items() if kind.fix == _REPAIR)
 
 
 def shown(value: Any) -> str:

@@ -173,6 +173,34 @@ def _left(layout, documents):
     return {damage.check[:2] for damage in found}
 
 
+def test_a_copy_that_is_the_only_one_of_its_value_stays():
+    buyer = entity("Buyer", fields=[field("name", required=True)])
+    copying = link("Buyer", "Order", strategy="parent_ref", copies=["Buyer.name"])
+    layout, documents = _arranged(design([buyer, "Order"], [copying]))
+    del next(one for one in documents["orders"] if "buyerId" in one)["buyerId"]
+    for one in documents["buyers"]:
+        del one["name"]
+    assert _left(layout, documents) == {("stale-copy", "orders.buyerName")}
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda post, notes: post["notes"][0].pop("_id"),
+        lambda post, notes: post["notes"][0].update(_id="new", votes=3),
+        lambda post, notes: post["notes"].extend({"_id": n, "text": "x"} for n in range(2)),
+        lambda post, notes: post.update(notes={"text": "x"}),
+        lambda post, notes: [n.pop("postId") for n in notes if n["_id"] == post["notes"][0]["_id"]],
+    ],
+    ids=["no id", "unknown field", "overfull", "no array", "child lost its link"],
+)
+def test_a_subset_that_holds_what_nothing_else_does_stays(spoil):
+    notes = link("Post", "Note", strategy="subset", size=2, parents={"min": 1})
+    layout, documents = _arranged(design(["Post", "Note"], [notes]))
+    spoil(next(one for one in documents["posts"] if one["notes"]), documents["notes"])
+    assert _left(layout, documents) == {("wrong-subset", "posts.notes")}
+
+
 def test_records_and_links_that_are_stored_twice():
     lines = link("Order", "Line", most=9, strategy="embed", parents={"min": 1})
     notes = link("Order", "Note", most=9, strategy="child_refs")

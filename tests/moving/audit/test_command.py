@@ -1,10 +1,11 @@
 """`nestwise audit` on a real MongoDB."""
 
 import json
-from itertools import count
+from itertools import count, cycle
 from threading import Event, Thread
 
 import pytest
+from bson import Regex
 from pymongo import MongoClient
 
 from designer.advice import advise
@@ -85,6 +86,68 @@ def test_a_database_that_is_loaded_under_the_next_design_is_clean(db, mongo, mon
         assert main(["load", str(new), source, "--stored-as", str(old), "--to", to]) == 0
         assert main(["audit", str(new), "--uri", to]) == 0
         assert moved.posts.count_documents({"notes.0": {"$exists": True}})
+
+
+class TestAPostThatNeverHoldsStill:
+    def audit(self, db, errors, **options):
+        """Before each look it gains a note, and its count is off by `errors(notes)`."""
+        database, note, ids = db.audited(db.advice), db.first("notes"), count(10**6)
+        post, at_one_moment = {"_id": note["postId"]}, database.at_one_moment
+
+        def look(read):
+            db.handle.notes.insert_one(note | {"_id": next(ids)})
+            notes = db.handle.notes.count_documents({"postId": note["postId"]})
+            db.handle.posts.update_one(post, errors(notes))
+            return at_one_moment(read)
+
+        db.handle.posts.update_one(post, {"$inc": {"noteCount": 5}})
+        database.at_one_moment = look
+        return [(d.code, d.count, d.repaired) for d in db.audit(database, **options).differences]
+
+    @pytest.mark.slow
+    def test_a_count_that_stays_off_by_five_is_repaired(self, db):
+        found = self.audit(db, lambda _: {"$inc": {"noteCount": 1}}, repair=True)
+        assert (found, db.found()) == ([("wrong-count", 0, 1)], {})
+
+    @pytest.mark.slow
+    def test_a_count_that_nobody_keeps_is_wrong(self, db):
+        assert self.audit(db, lambda _: {"$set": {"noteCount": 0}}) == [("wrong-count", 1, 0)]
+
+    @pytest.mark.slow
+    @pytest.mark.parametrize(
+        ("under_way", "found"), [([1, 1, 0], []), ([1, 2, 3, 5], [("busy", 1, 0)])]
+    )
+    def test_writes_under_way_are_not_taken_for_a_wrong_count(self, db, under_way, found):
+        behind = cycle(under_way)
+        assert self.audit(db, lambda n: {"$set": {"noteCount": n - next(behind)}}) == found
+
+
+def test_what_looks_like_a_test_where_an_id_belongs_is_dangling(db):
+    for note, value in zip(db.documents("notes"), (Regex("("), {"$gt": 1}, [1]), strict=False):
+        db.put("notes", note | {"postId": value})
+    assert len(db.found()["dangling-reference", "notes.postId"]) == 3
+
+
+def test_an_address_in_the_wrong_place_keeps_its_password(capsys):
+    uri = "mongodb://ann:secret@127.0.0.1/shop"
+    assert main(["audit", uri, "--uri", "a.design.json"]) == 2
+    with pytest.raises(SystemExit):
+        main(["audit", "a.design.json", uri, "--uri", ""])
+    assert capsys.readouterr().err.count("ann:***@") == 2
+
+
+def test_azures_variant_is_repaired_with_plain_operators(mongo_database, mongo_uri):
+    advice = advise(blog(**COUNTED), "mongodb-ru")
+    db = OnMongo(mongo_database, advice, MemoryData.of(sample_data(advice.layout, 3)))
+    db.handle.posts.update_one({}, {"$unset": {"noteCount": 1}})
+    db.handle.notes.update_one({}, {"$set": {"text": 7}})
+    with MongoClient(mongo_uri, event_listeners=[requests := Requests()]) as client:
+        found = db.found(
+            database=MongoDatabase(client[db.handle.name], Export(advice)), repair=True
+        )
+    assert list(found) == [("schema", "notes")]
+    assert db.documents("posts") == db.fresh["posts"]
+    assert not any(name in str(requests.sent) for name in ("$jsonSchema", "$expr", "$replaceWith"))
 
 
 def test_without_repair_it_only_reads(db, mongo_uri):

@@ -43,7 +43,7 @@ def other_id(db):
 
 def test_a_load_is_clean(db):
     report = db.audit()
-    assert (report.differences, report.busy.count, report.notes) == ([], 0, [])
+    assert (report.differences, report.notes) == ([], [])
     assert report.documents == {name: len(documents) for name, documents in db.fresh.items()}
 
 
@@ -133,6 +133,15 @@ def test_a_list_that_is_the_last_trace_of_a_link_stays(db):
     assert product[db.id] in listed
 
 
+@pytest.mark.slow
+def test_a_spoiled_original_does_not_spoil_its_copies(db):
+    spoil(db, db.name("Buyer"), lambda d: d.update(label=7), "orderCount")
+    before = db.contents()
+    [left] = (d for d in db.audit(repair=True).differences if d.code == "stale-copy")
+    assert "Correct the original" in left.fix
+    assert db.contents() == before
+
+
 def test_a_rival_between_the_look_and_the_write_wins(db, monkeypatch):
     buyers, database = db.name("Buyer"), db.audited(db.advice)
     spoil(db, db.name("Order"), lambda d: d.update(buyerLabel="Stale"), "buyerLabel")
@@ -164,18 +173,7 @@ def test_a_write_that_is_under_way_is_no_damage(db):
             db.put(buyers, buyer)
 
     report = db.audit(repair=True, progress=finish)
-    assert (report.differences, report.busy.count) == ([], 0)
-
-
-@pytest.mark.slow
-def test_a_document_that_never_holds_still_is_neither_blamed_nor_written(db):
-    buyers, counts = db.name("Buyer"), iter(range(100, 200))
-    buyer = db.first(buyers, "visitCount")
-    report = db.audit(
-        repair=True, progress=lambda _: db.put(buyers, buyer | {"visitCount": next(counts)})
-    )
-    assert (report.differences, report.busy.count) == ([], 1)
-    assert db.first(buyers, "visitCount")["visitCount"] >= 100
+    assert report.differences == []
 
 
 @pytest.mark.slow
