@@ -66,6 +66,11 @@ class Migration:
                 f"Until finish.js, stored values of {_names(converted)} keep their old form, so "
                 "the new release must read both forms, or wait. A new name avoids that."
             )
+        if late := [f"{one.name}.{path}" for one in self.settings for path in one.late_paths]:
+            sentences.append(
+                f"Only finish.js rebuilds {_names(late)}, and it passes over a document that is "
+                "being written there. Run “nestwise audit --repair” after it."
+            )
         return sentences
 
     def script(self, name: str) -> str:

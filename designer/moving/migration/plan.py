@@ -167,7 +167,8 @@ class Written:
     under `of_link`, else the record's `field`. `inner`: it stays, and only leads to what does not.
     `old`: finish.js removes it. `carries`: the links live here, and are no duplicate.
     `late`: the old code uses the name, so only finish.js writes it. `once`: it is never refreshed.
-    `loose`: it may rightly differ from what is worked out, by rounding or in ties.
+    `loose`: it may rightly differ from what is worked out, by rounding or in ties. `type`: it is a
+    total of that type, which the application raises and lowers.
     """
 
     name: str

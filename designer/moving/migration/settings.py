@@ -8,6 +8,7 @@ from designer.exports.keywords import Schema, given
 from designer.exports.registry import Export
 from designer.layout.model import Collection
 from designer.layout.slots import Node, Role
+from designer.moving.migration.counterparts import Counterparts
 from designer.moving.migration.plan import Plan, Shape, Touched
 from designer.moving.migration.staying import only
 from designer.moving.migration.widening import Widener, fenced, kinds_in, paths_in
@@ -84,16 +85,34 @@ class Settings:
         return [new for new in _indexes(self.new) if not any(_succeeds(i, new) for i in known)]
 
     @property
+    def late_paths(self) -> list[str]:
+        """Those that only finish.js writes."""
+        shapes = (kind.shape for kind in self.touched.kinds if kind.shape)
+        return [path for shape in shapes for path in _late_paths(shape)]
+
+    def _expiring(self, collection: Collection) -> Iterator[str]:
+        """The fields whose time to live the old layout has too, though under another name."""
+        counterparts = Counterparts(self.plan.old, self.plan.new)
+        for root in (one for one in collection.roots if one.entity in counterparts.entities):
+            was = self.plan.old.home(counterparts.entities[root.entity])
+            limits = dict(was.collection.expiry_of(was.node)) if not was.slots else {}
+            for path, seconds in collection.expiry_of(root):
+                slot = next((slot for slot in root.slots if (slot.name,) == path), None)
+                old = counterparts.slot(root, slot, was.node) if slot else None
+                if old and limits.get((old.name,), seconds + 1) <= seconds:
+                    yield path[0]
+
+    @property
     def meantime(self) -> dict[str, Any]:
         """What the scripts need to know besides the new settings."""
         if self.new is None:
             return {}
         old, new = (set(paths_in(schema or {})) for schema in self._schemas)
-        shapes = (kind.shape for kind in self.touched.kinds if kind.shape)
         return given(
             onlyOld=_outermost(old - new),
             onlyNew=_outermost(new - old) if self.old else [],
-            late=[path for shape in shapes for path in _late_paths(shape)],
+            late=self.late_paths,
+            expiring=list(self._expiring(self.new)),
             retired=[{"key": in_order(one.keys), **one.options} for one in self.retired],
             # A time series takes no validator, but its documents are held to the same rules.
             rules=self.new.time_series and {"$jsonSchema": self._schemas[1]},

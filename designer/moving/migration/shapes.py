@@ -34,7 +34,8 @@ class Shapes:
         if slot.role is Role.DOCUMENT_ID:
             return Written(slot.name, "id")
         if slot.role in _OF_BUCKET:
-            return Written(slot.name, "value", field=_OF_BUCKET[slot.role])
+            kind = "int" if slot.role is Role.BUCKET_COUNT else ""
+            return Written(slot.name, "value", field=_OF_BUCKET[slot.role], type=kind)
         if slot.node is None:
             value = ENDS[slot.hop.toward][1] if slot.hop else link_value(slot.source)
             return Written(slot.name, "value", of_link=value)
@@ -123,7 +124,7 @@ class Shapes:
     def _far(self, slot: Slot, hop: Hop) -> Written:
         """What a slot shows of each record across the hop."""
         if slot.role is Role.COUNT:
-            return Written(slot.name, "count")
+            return Written(slot.name, "count", type="int")
         if slot.role is Role.SUM:
             kind = (slot.field or UNTYPED).types[0]
             value = self._value(slot.name, hop.other, slot.source)

@@ -94,7 +94,7 @@ def _documents(settings: Settings) -> int:
 
 
 def _new_indexes(settings: Settings, *, is_late: bool) -> Iterator[Step]:
-    late = settings.meantime.get("late", ())
+    late = settings.late_paths
     for index in settings.added:
         waits = settings.touched.late or "expireAfterSeconds" in index.options
         waits |= any(f"{path}.".startswith(f"{one}.") for path in index.keys for one in late)

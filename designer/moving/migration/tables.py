@@ -87,11 +87,10 @@ class Tables:
             picked = tuple(Member(name, name) for name in self._fields[entity])
             watched = tuple(self.watched.get(entity, ()))
             return Table(entity, new=(replace(reading, picked=picked),), watched=watched)
-        others = (slot.name for slot in place.node.slots if slot.role is not Role.FIELD)
         home = self.new.documents.home(entity)
         table = Table(entity, True, self.staying.is_late(place), home=home.name if home else "")
         if place.collection.name not in self.staying.late:
-            change = Change(dropped=tuple(map(Member, others)))
+            change = self._own_values(entity, place)
             held_by = Holder(home.name) if home else None
             table = replace(table, new=(replace(reading, change=change, held_by=held_by),))
         if (earlier := self.counterparts.entities.get(entity)) is None:
@@ -104,6 +103,19 @@ class Tables:
             held_by=Holder(link) if link else None,
         )
         return replace(table, old=(old,))
+
+    def _own_values(self, entity: str, place: Place) -> Change:
+        """A list that keeps its name may still hold the old layout's copies of the records."""
+        fields = {slot.name for slot in place.node.slots if slot.role is Role.FIELD}
+        slots, converted = list(place.node.slots), list[Member]()
+        holder = (place.root, *(slot.node for slot in place.slots))[-2:][0]
+        rival = self.staying.rival(holder, place.slots[-1]) if holder and place.slots else None
+        if rival and rival.node and entity in self.counterparts.entities:
+            slots += rival.node.slots
+            members = self.objects.moved(entity).fields
+            converted = [one for one in members if one.was == one.name and one.change.to]
+        others = dict.fromkeys(slot.name for slot in slots if slot.name not in fields)
+        return Change(fields=tuple(converted), dropped=tuple(map(Member, others)))
 
     def _was(self, link: str) -> str | None:
         return self.counterparts.links.get(link)

@@ -108,7 +108,7 @@ def check_busy(shell, database, case, seed):
     _play(database, case.old, script.steps[:half])
     shell.run(database, case.migration, "migrate.js")
     is_waiting = case.migration.plan.contested or any(
-        one.meantime.get("late") for one in case.migration.settings
+        one.late_paths for one in case.migration.settings
     )
     if not is_waiting:
         _play(database, case.new, script.steps[half:])

@@ -16,7 +16,11 @@ _PARTS = ("expressions", "values", "running", "checks", "tables", "arranging", "
 # A killed run makes no further write, not even to give up its turn.
 _DRIVER = f"""
 var MIGRATION, SETUP, MEANTIME, WIDENED, GOES_AHEAD, IS_DRY_RUN;
-const [writeAlive, addAlive] = [write, addDocuments];
+const [writeAlive, addAlive, prepareInTime] = [write, addDocuments, prepare];
+prepare = () => {{
+  if (asked.isSlow && run.moment) run.moment = Timestamp({{ t: 1, i: 1 }});
+  prepareInTime();
+}};
 addDocuments = (...given) => {{
   addAlive(...given);
   if (asked.killAt === "after adding") asked.isDead = true;
@@ -77,10 +81,12 @@ class Shell:
         kill_at=0,
         batch=1000,
         pause=None,
+        is_slow=False,
     ):
         """`kill_at`: before the write with that number, or "after adding" documents.
 
         `pause`: at which of the script's tasks to stop, and what to do meanwhile.
+        `is_slow`: reading outlasts the history that the server keeps.
         """
         self._send(
             {
@@ -91,6 +97,7 @@ class Shell:
                 "force": force,
                 "dryRun": dry_run,
                 "batch": batch,
+                "isSlow": is_slow,
                 "killAt": kill_at,
                 "pauseAt": pause and pause[0],
             }

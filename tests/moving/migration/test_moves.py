@@ -59,7 +59,9 @@ def test_each_run_takes_in_the_old_codes_writes_and_keeps_the_new_codes(shell, m
         posts.update_one({"_id": 0}, {"$pull": {"comments": {"id": 4}}})
         posts.update_one({"_id": 0}, {"$push": {"comments": {"id": 6, "text": "new"}}})
 
-    shell.run(mongo_database, EMBEDDING.migration, "migrate.js", pause=("Filling posts", meanwhile))
+    options = {"pause": ("Filling posts", meanwhile), "is_slow": True}
+    outcome = shell.run(mongo_database, EMBEDDING.migration, "migrate.js", **options)
+    assert "as of one moment" in outcome.printed
     shell.run(mongo_database, EMBEDDING.migration, "finish.js")
     assert comments_of(mongo_database) == {
         0: {0: "old", 5: "old", 6: "new"},
@@ -72,6 +74,20 @@ def test_each_run_takes_in_the_old_codes_writes_and_keeps_the_new_codes(shell, m
         (1, None),
     ]
     assert mongo_database.list_collection_names() == ["posts"]
+
+
+def test_a_count_that_is_being_written_is_corrected_all_the_same(shell, mongo_database):
+    case = Case(blog("parent_ref"), blog("parent_ref", counted=True))
+    posts, comments = referenced(mongo_database, case)
+    shell.run(mongo_database, case.migration, "migrate.js")
+    comments.insert_one({"_id": 11, "text": "old", "postId": 1})
+
+    def add():
+        comments.insert_one({"_id": 12, "text": "new", "postId": 1})
+        posts.update_one({"_id": 1}, {"$inc": {"commentCount": 1}})
+
+    shell.run(mongo_database, case.migration, "migrate.js", pause=("Reading posts", add))
+    assert [one["commentCount"] for one in posts.find()] == [5, 3, 1, 1]
 
 
 def test_nothing_that_would_be_lost_goes_unsaid(shell, mongo_database):
@@ -156,3 +172,15 @@ def test_into_a_time_series_of_the_same_name_and_out_again(shell, mongo_database
         shell.run(mongo_database, case.migration, *BOTH)
         assert list(mongo_database.comments.find()) == [comment]
         assert ("timeseries" in mongo_database.comments.options()) is (case is there)
+
+
+def test_a_subset_becomes_the_records_while_their_fields_change(shell, mongo_database):
+    old = blog("subset", field("a", id="a"), field("b", "int"), size=1)
+    case = Case(old, blog("embed", field("renamed", id="a"), field("b")))
+    create_collections(mongo_database, case.diff.old)
+    values = {"text": "x", "a": "y", "b": 1}
+    mongo_database.posts.insert_one({"_id": 0, "comments": [{"id": 1} | values]})
+    mongo_database.comments.insert_many({"_id": n, "postId": 0} | values for n in (1, 2))
+    shell.run(mongo_database, case.migration, *BOTH)
+    comments = [{"id": n, "text": "x", "renamed": "y", "b": "1"} for n in (1, 2)]
+    assert mongo_database.posts.find_one() == {"_id": 0, "comments": comments}

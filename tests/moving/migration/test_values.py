@@ -238,3 +238,16 @@ def test_the_wrong_database_or_order_is_refused(shell, mongo_database):
     for name in BOTH:
         assert "Nothing was changed" in shell.run(mongo_database, RENAMED.migration, name).printed
     assert everything(mongo_database) == done
+
+
+def test_only_a_time_to_live_that_is_new_counts_as_a_loss(shell, mongo_database):
+    def expiring(name, seconds):
+        overrides = {"mongodb": {"Thing": {"ttl": {"field": name, "seconds": seconds}}}}
+        return things(field(name, "date", id="at")).replace(overrides=overrides)
+
+    same, shorter = (Case(expiring("at", 45), expiring("since", one)) for one in (45, 40))
+    # Without the old index, so that the document is still there to be counted.
+    mongo_database.things.insert_one({"_id": 0, "at": DAY})
+    refusal = shell.attempt(mongo_database, shorter.migration, "migrate.js", dry_run=True).error
+    assert "would delete 1 stored document" in refusal
+    shell.run(mongo_database, same.migration, "migrate.js", dry_run=True)

@@ -64,6 +64,14 @@ function mergedList(values, slot, mode) {
   });
 }
 
+/** A count or a sum that has moved on since is corrected by the amount that it was off then. */
+const mergedTotal = (values) =>
+  bind(values, ({ stored, before, after }) => {
+    const corrected = { $add: [stored, { $subtract: [after, firstOf(before, 0)] }] };
+    const moved = when(all({ $isNumber: stored }, { $isNumber: after }), corrected, stored);
+    return when(equal(before, after), stored, when(equal(stored, before), after, moved));
+  });
+
 /**
  * The stored object with the changes from `before` to `after`. The modes: "writing" makes them,
  * "removing" only takes items out of lists, and "asking" passes over those that finish.js may make.
@@ -75,6 +83,10 @@ function merged(stored, before, after, shape, mode) {
     (slot.late && !(run.isFinishing && mode !== "asking")) ||
     (mode === "asking" && slot.name === NOTES.seen);
   const lists = slots.filter(isList);
+  const isTotal = (slot) => Boolean(slot.type) && !slot.late && !(mode === "asking" && slot.loose);
+  // What finish.js got wrong in a total, no later run would put right.
+  const isDoubtful = (slot) =>
+    mode === "asking" ? slot.loose : run.isFinishing && !run.isExact && isTotal(slot);
   return bind({ stored, before, after }, (v) => {
     const isNoLink = (name) =>
       all(among({ k: name, v: null }, pairsOf(v.before)), not(among(name, namesIn(v.after))));
@@ -85,21 +97,22 @@ function merged(stored, before, after, shape, mode) {
         names((slot) => slot.link && slot.holds === "id"),
         isNoLink,
       ),
-      mode === "asking"
-        ? { $setIntersection: [names((slot) => slot.loose), namesIn(v.stored)] }
-        : [],
+      { $setIntersection: [names(isDoubtful), namesIn(v.stored)] },
     ];
     const changed = {
       $setDifference: [changedNames(v.before, v.after), { $concatArrays: spared }],
     };
     const plain = mode === "removing" ? v.stored : overlaid(v.stored, v.after, changed);
-    const listIn = (slot) => ({
+    const sidesOf = (slot) => ({
       stored: get(v.stored, slot.name),
       before: get(v.before, slot.name),
       after: get(v.after, slot.name),
     });
-    const pairs = lists.map((slot) => pair(slot.name, mergedList(listIn(slot), slot, mode)));
-    return lists.length > 0 ? assigned(plain, pairs) : plain;
+    const pairs = lists.map((slot) => pair(slot.name, mergedList(sidesOf(slot), slot, mode)));
+    for (const slot of run.isExact && mode !== "removing" ? slots.filter(isTotal) : []) {
+      pairs.push(pair(slot.name, mergedTotal(sidesOf(slot))));
+    }
+    return pairs.length > 0 ? assigned(plain, pairs) : plain;
   });
 }
 

@@ -157,7 +157,7 @@ function checkDocuments(collection, findings) {
 /** What setup.js would say of the indexes, had the documents their new shape. */
 function checkIndexes(collection) {
   const { name, late } = collection;
-  const [plan, { indexes = [] }, { onlyOld }] = [
+  const [plan, { indexes = [] }, { onlyOld, expiring }] = [
     planOf(name),
     SETUP.get(name),
     MEANTIME.get(name) ?? {},
@@ -169,6 +169,9 @@ function checkIndexes(collection) {
     (index) =>
       !isRetired(name, index) && !(isChanged && index.unique) && !index.name.endsWith(MEANWHILE),
   );
+  // What the old time to live is about to delete anyway is no loss.
+  const isKnown = (index) => expires(index) && pathsOf(index.key).some(isUnder(expiring));
+  staying.push(...indexes.filter(isKnown));
   const view = { ...finalView(collection), getIndexes: () => staying };
   const trial = {
     ...plan,
@@ -203,20 +206,19 @@ const changedCollections = () =>
   MIGRATION.collections.filter(({ name, fate }) => fate !== "dropped" && SETUP.has(name));
 
 /**
- * The application writes while this reads, so a record may be seen without its link. What is wrong
- * in a table therefore counts only if a second look finds it too.
+ * Unless all was read as of one moment, a record may be seen without its link. What is wrong then
+ * counts only if a second look finds it too.
  */
 function survey({ asksForLag }) {
   const runs = run.state.runs ?? 0;
+  [run.scratch, run.salt, run.isExact] = [newName(), runs > 0 ? [runs] : [], false];
   let findings;
   do {
     const isSecond = Boolean(findings);
     findings = Object.assign(newFindings(findings), { isSecond });
     plans.length = 0;
-    [run.scratch, run.salt] = [newName(), runs > 0 ? [runs] : []];
     if (hasTables()) {
-      dropScratch();
-      prepare();
+      if (isSecond || !prepareAtOneMoment()) prepare();
       checkTables(findings);
     }
     for (const collection of MIGRATION.collections.filter(({ fate }) => fate === "dropped")) {
@@ -227,7 +229,13 @@ function survey({ asksForLag }) {
       checkDocuments(collection, findings);
       if (asksForLag) checkLag(collection, findings);
     }
-  } while (hasTables() && !findings.isSecond && !GOES_AHEAD && refusals().length > 0);
+  } while (
+    hasTables() &&
+    !run.isExact &&
+    !findings.isSecond &&
+    !GOES_AHEAD &&
+    refusals().length > 0
+  );
   for (const collection of changedCollections()) checkIndexes(collection);
 }
 

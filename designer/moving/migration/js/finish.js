@@ -101,8 +101,7 @@ function finishMigration() {
       );
     if (IS_DRY_RUN)
       return print("This was a dry run, and the migration can be finished. Nothing was changed.");
-    if (!run.state.isFinishing)
-      write(() => remember({ isFinishing: true, isForced: GOES_AHEAD, pending: run.scratch }));
+    if (!run.state.isFinishing) commit({ isFinishing: true, isForced: GOES_AHEAD });
     const staying = changedCollections().filter(({ fate }) => fate === "stays");
     for (const { name } of staying) dropIndexes(name, (index) => isRetired(name, index));
     if (run.state.pending) carryOut();

@@ -139,7 +139,7 @@ function migrate() {
       return print([...listed("conflicts"), "This was a dry run. Nothing was changed."].join("\n"));
     write(() => remember({ migration: MIGRATION.id, about: MIGRATION.about }));
     runPlans();
-    write(() => remember({ pending: run.scratch, collections: storedIdentities() }));
+    commit({ collections: storedIdentities() });
     carryOut();
     if (listed("conflicts").length > 0)
       print(["finish.js will refuse these:", ...listed("conflicts"), RESOLVING].join("\n"));

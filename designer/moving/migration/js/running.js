@@ -42,6 +42,16 @@ function write(work) {
 function aggregate(name, stages) {
   beat();
   const options = { allowDiskUse: true, comment: run.name };
+  if (run.moment && !name.startsWith(STATE)) {
+    const readConcern = { level: "snapshot", atClusterTime: run.moment };
+    const command = {
+      aggregate: name,
+      pipeline: stages,
+      cursor: { batchSize: BATCH },
+      readConcern,
+    };
+    return db.runCommand({ ...command, ...options }).cursor.firstBatch;
+  }
   // Documents in both shapes, and those that were accepted as they are, may fail the validator.
   if (stages.at(-1).$merge && !stages.at(-1).$merge.into.startsWith(STATE))
     options.bypassDocumentValidation = true;
@@ -240,10 +250,19 @@ function running({ isFinishing, look, work }) {
   }
 }
 
+const NOT_EXACT =
+  "The server could not show all collections as of one moment, so a count or a sum that was being " +
+  "written meanwhile may be off. Run nestwise audit --repair after finish.js.";
+
+/** From here on, this run's changes are made, be it by a later one. */
+const commit = (more) =>
+  write(() => remember({ pending: run.scratch, isExact: run.isExact, ...more }));
+
 /** Fills the new shape, with what `prepare` worked out. After a kill, the next run does it again. */
 function carryOut() {
   const runs = run.state.runs ?? 0;
   [run.scratch, run.salt] = [run.state.pending, runs > 0 ? [runs] : []];
+  run.isExact = run.state.isExact;
   for (const collection of MIGRATION.collections) {
     if (collection.late || (run.isFinishing && collection.fate === "dropped")) continue;
     run.doing = `Filling ${collection.name}`;
@@ -251,6 +270,7 @@ function carryOut() {
     if (isArranged(collection)) applyChanges(collection);
   }
   if (hasTables()) (run.isFinishing ? putInPlace : keepBases)();
+  if (hasTables() && runs > 0 && !run.isExact) print(NOT_EXACT);
   write(() => remember({ pending: null, addingSince: null, runs: runs + 1 }));
 }
 

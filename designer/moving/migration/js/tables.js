@@ -1,7 +1,7 @@
 // Records and links that go elsewhere. Each gets a row in a scratch collection, with what it is in
 // the `old` shape, in the `new` one, and in the `base`: the old shape as the last run took it in.
-// From those follows its `value`. Counts and copies come from `fresh` instead, which is the same
-// for a later, `live` look at the new shape, so that they cannot undo a write made meanwhile.
+// From those follows its `value`. Counts and copies come from `fresh` instead. That is the same if
+// all was read as of one moment, and else follows from a later, `live` look at the new shape.
 
 const allTables = () => [...(MIGRATION.links ?? []), ...(MIGRATION.records ?? [])];
 const movingTables = () => allTables().filter((table) => table.moves);
@@ -13,6 +13,13 @@ const isShared = (links) => links.kind === "many-to-many";
 const exists = { $exists: true };
 const lacks = { $exists: false };
 const ENDS = ["parent", "child"];
+const NO_SNAPSHOT = [
+  "SnapshotTooOld",
+  "SnapshotUnavailable",
+  "StaleChunkHistory",
+  "InvalidOptions",
+  "MigrationConflict",
+];
 
 /** Beside a sharded collection, the scratch is spread over the shards too. */
 function makeScratch(name) {
@@ -228,7 +235,12 @@ function reconciled(table, now) {
 
 function reconcile(table) {
   const update = [
-    { $set: { result: reconciled(table, "$new"), later: reconciled(table, "$live") } },
+    { $set: { result: reconciled(table, "$new") } },
+    {
+      $set: run.isExact
+        ? { live: "$new", later: "$result" }
+        : { later: reconciled(table, "$live") },
+    },
     {
       $set: {
         value: "$result.value",
@@ -340,6 +352,8 @@ function markHomeless(records) {
 
 /** Works out every change, in scratch collections. The application's are only read. */
 function prepare() {
+  run.scratch = newName();
+  dropScratch();
   const arranged = MIGRATION.collections.filter(isArranged);
   const each = (tables, doing, work) => {
     for (const table of tables) {
@@ -360,7 +374,7 @@ function prepare() {
       return;
     }
     read(table, "new", table.new, false);
-    read(table, "live", table.new, false);
+    if (!run.isExact) read(table, "live", table.new, false);
     if (run.state.runs)
       pour(basesOf(table), [], rowsOf(table), [
         { $replaceWith: { $mergeObjects: ["$$ROOT", "$$new"] } },
@@ -384,6 +398,21 @@ function prepare() {
     markHomeless,
   );
   each(arranged, "Arranging", arrange);
+}
+
+/** False on a standalone server, or if reading outlasts the history that the server keeps. */
+function prepareAtOneMoment() {
+  run.moment = db.hello().$clusterTime?.clusterTime;
+  run.isExact = Boolean(run.moment);
+  try {
+    if (run.isExact) prepare();
+  } catch (error) {
+    if (!NO_SNAPSHOT.includes(error.codeName)) throw error;
+    run.isExact = false;
+  } finally {
+    run.moment = null;
+  }
+  return run.isExact;
 }
 
 function keepBases() {
