@@ -9,7 +9,7 @@ from designer.design.model import Entity
 from designer.layout.model import Layout
 from designer.layout.slots import Node, Role, Slot
 from designer.moving.migration.counterparts import is_own
-from designer.moving.migration.plan import NO_CHANGE, TAG, Change, Member, Only
+from designer.moving.migration.plan import NO_CHANGE, TAG, Change, Key, Member, Only
 from designer.moving.migration.staying import HOUSES, LINKS, Staying, link_of, named
 from designer.moving.migration.values import ValueChanges, does_something
 from designer.text import quoted
@@ -55,13 +55,19 @@ class ObjectChanges:
         holds_records = any(one.change.record or one.change.items for one in (*fields, *dropped))
         if node.kind == "link" or not (gains_id or holds_records or node in staying.keyed):
             return replace(change, record=node.entity or place) if change else change
-        key = staying.key(self.new, node)
+        key = self._key(self.new, node)
         key_as = node.identity.name if gains_id and node.identity else ""
         return replace(
             change,
             record=self.counterparts.entities.get(node.entity, node.entity),
             key=key,
             key_as=key_as or (TAG if TAG in key.names else ""),
+        )
+
+    def _key(self, layout: Layout, node: Node) -> Key:
+        """What the ids made for records inside it derive from. One parent has many buckets."""
+        return (
+            Key((node.slots[0].name,)) if node.kind == "bucket" else self.staying.key(layout, node)
         )
 
     def _may_take(self, node: Node, slot: Slot, rival: Slot) -> bool:
@@ -94,7 +100,7 @@ class ObjectChanges:
         inner = ((s, self.tags(layout, s.node)) for s in node.slots if s.role in HOUSES)
         fields = tuple(Member(s.name, s.name, change=_each(s, tags)) for s, tags in inner if tags)
         is_read = node in self.staying.keyed
-        key = self.staying.key(layout, node) if is_read else None
+        key = self._key(layout, node) if is_read else None
         if key is None or not (fields or TAG in key.names):
             return NO_CHANGE
         name = node.entity

@@ -14,6 +14,7 @@ from designer.targets.mongodb.exports.definitions import create_options, index_d
 from tests.queries.mongodb import fill
 
 BOTH = ("migrate.js", "finish.js")
+OBJECT_ID = Field(type="objectId")
 
 
 class Case:
@@ -103,10 +104,23 @@ def _with_derived_ids(layout, data):
         ):
             continue
         down = data.graph.hop(place.slots[-1].hop.name, "children")
+        records, slot = data.records[down.other], place.slots[-1]
         for parent in data.rows(down.source):
-            for position, row in enumerate(data.across(down, parent)):
-                parts = [down.other, data.records[down.source][parent].identity, position]
-                data.records[down.other][row].identity = derived_id(Field(type="objectId"), parts)
+            holder, rows = (
+                data.records[down.source][parent].identity,
+                list(data.across(down, parent)),
+            )
+            if slot.role is Role.BUCKET:
+                times = [one.source for one in place.root.slots if one.role is Role.BUCKET_FIRST]
+                rows.sort(
+                    key=lambda row: (*map(records[row].fields.get, times), records[row].identity)
+                )
+            for position, row in enumerate(rows):
+                parts = [holder, position]
+                if slot.role is Role.BUCKET:
+                    number, inside = divmod(position, slot.most)
+                    parts = [derived_id(OBJECT_ID, [holder, number]), inside]
+                records[row].identity = derived_id(OBJECT_ID, [down.other, *parts])
     return data
 
 

@@ -21,7 +21,7 @@ def test_every_pair_gets_scripts_and_loses_no_field():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [4, 5])
+@pytest.mark.parametrize("seed", [86, 346])
 def test_when_both_scripts_are_killed_and_run_again(shell, mongo_database, seed):
     check_quiet(shell, mongo_database, small_case(seed), seed, kills=True)
 

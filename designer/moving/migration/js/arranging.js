@@ -117,6 +117,8 @@ function bucketStages(links, items) {
     { $project: { key: 1, kept: 1, item: 1, time: firstOf(time) } },
   ];
   const number = { $toInt: { $floor: { $divide: [{ $subtract: ["$count", 1] }, items.most] } } };
+  // An earlier run has used these numbers, unless only finish.js makes the buckets.
+  const salt = links.late ? [] : run.salt;
   const count = { $sum: 1, window: { documents: ["unbounded", "current"] } };
   return [
     { $match: { fresh: exists } },
@@ -141,7 +143,7 @@ function bucketStages(links, items) {
     },
     {
       $replaceWith: {
-        key: firstOf("$_id.kept", derivedId(["$_id.parent", "$_id.number", ...run.salt])),
+        key: firstOf("$_id.kept", derivedId(["$_id.parent", "$_id.number", ...salt])),
         link: { parent: "$_id.parent" },
         values: { count: { $size: "$items" }, first: "$first", last: "$last" },
         items: "$items",
