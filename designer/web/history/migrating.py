@@ -1,7 +1,5 @@
 """The migration between two states of a design. It is planned only when somebody opens it."""
 
-from urllib.parse import urlencode
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
@@ -34,7 +32,6 @@ def migration(request: HttpRequest, opened: Opened) -> HttpResponse:
         planned = Migration(comparison.diff, values)
     except InputError as error:
         planned, fault = Migration(comparison.diff), str(error)
-    given = urlencode({VALUE + name: text for name, text in values.items()})
     return opened.render(
         "history/migration.html",
         comparison=comparison,
@@ -43,7 +40,6 @@ def migration(request: HttpRequest, opened: Opened) -> HttpResponse:
             (one, type_label(one.field), values.get(one.name, "")) for one in planned.plan.wanted
         ],
         fault=fault,
-        query="&".join(filter(None, (comparison.query, given))),
         command=report.load_command(planned, "old.design.json", "new.design.json"),
     )
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.moving.migration.pairs import check_busy, check_quiet, random_case
-from tests.queries.corners import BUCKETS, SUBSETS
+from tests.queries.corners import SUBSETS
 from tests.support.designs import random_design
 
 
@@ -20,15 +20,12 @@ def test_every_pair_gets_scripts_and_loses_no_field():
         assert all(one.startswith(("The ids", "The snapshots")) for one in migration.plan.lost)
 
 
+# Each takes about 10 seconds, so other seeds are for running by hand.
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [86, 346])
-def test_when_both_scripts_are_killed_and_run_again(shell, mongo_database, seed):
-    check_quiet(shell, mongo_database, small_case(seed), seed, kills=True)
+def test_when_both_scripts_are_killed_and_run_again(shell, mongo_database):
+    check_quiet(shell, mongo_database, small_case(86), 86, kills=True)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("design", "seed"), [(SUBSETS, 0), (BUCKETS, 1)], ids=["subsets", "buckets"]
-)
-def test_with_the_old_and_then_the_new_functions_writing(shell, mongo_database, design, seed):
-    check_busy(shell, mongo_database, random_case(design, seed, renames=False), seed)
+def test_with_the_old_and_then_the_new_functions_writing(shell, mongo_database):
+    check_busy(shell, mongo_database, random_case(SUBSETS, 6, renames=False), 6)

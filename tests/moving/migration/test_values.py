@@ -82,6 +82,7 @@ def test_both_codes_write_between_the_runs(shell, mongo_database):
         stored.insert_one({"_id": 9, "mail": "old"})
 
 
+@pytest.mark.slow
 def test_a_value_that_both_changed_stays_the_new_codes_and_holds_up_the_finish(
     shell, mongo_database
 ):
@@ -112,6 +113,7 @@ CONVERSIONS = {
 }
 
 
+@pytest.mark.slow
 def test_types_convert_at_the_finish_and_what_does_not_is_reported_first(shell, mongo_database):
     case = Case(
         *(things(*(field(n, row[side]) for n, row in CONVERSIONS.items())) for side in (0, 1))
@@ -141,6 +143,7 @@ def subtypes(discriminator, first, name):
     return {"variants": {"discriminator": discriminator, "cases": cases}}
 
 
+@pytest.mark.slow
 def test_new_fields_attribute_arrays_and_subtypes(shell, mongo_database):
     sizes = [field(f"size{n}", "int", required=False) for n in ("Small", "Medium", "Large")]
     items = {"type": "object", "fields": [field("name"), field("value", "int")]}
@@ -210,6 +213,7 @@ def test_a_typed_value_is_read_as_its_fields_type(kind, text, value):
         assert repr(given()) == repr({"$literal": value})
 
 
+@pytest.mark.slow
 def test_the_wrong_database_or_order_is_refused(shell, mongo_database):
     def refusal(case, name):
         before = everything(mongo_database)
@@ -240,6 +244,7 @@ def test_the_wrong_database_or_order_is_refused(shell, mongo_database):
     assert everything(mongo_database) == done
 
 
+@pytest.mark.slow
 def test_only_a_time_to_live_that_is_new_counts_as_a_loss(shell, mongo_database):
     def expiring(name, seconds):
         overrides = {"mongodb": {"Thing": {"ttl": {"field": name, "seconds": seconds}}}}

@@ -38,10 +38,9 @@ def test_the_download_waits_for_a_fitting_value(project, owner, reviewer, at):
         page = get("", text).text
         assert says in page
         assert "The values of “Comment.text”." in page
-        assert "Download" not in page
         assert AWKWARD not in page
         assert get("file/", text).status_code == 400
-    assert "Download migrate.js" in get("", "3").text
+    assert "to 3 where it is lacking" in get("", "3").text
     assert "otherwise: { $literal: 3 }" in get("file/", "3").text
 
 

@@ -233,6 +233,7 @@ function running({ isFinishing, look, work }) {
     lastProgress: Date.now(),
   };
   Object.assign(run, { made: new Set(), shardKeys: new Map() });
+  if (MIGRATION.collections.length === 0) return print("There is nothing to migrate.");
   try {
     run.state = states().findOne(STATE_ID) ?? {};
     run.series = db.getCollectionInfos({ type: "timeseries" }).map(({ name }) => name);
