@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from designer import limits
 from designer.capture.counters import with_counters_noted
 from designer.capture.naming import name_for
+from designer.capture.raising import raisable, with_raised
 from designer.capture.result import Captured, Found
 from designer.capture.shapes import entities_of, marks, standard, text_of, without_values
 from designer.capture.tallies import Tally, tally
@@ -15,16 +16,25 @@ from designer.design.model import Design
 from designer.design.operations import Operation
 from designer.design.validation import validate
 from designer.errors import InputError
+from designer.text import listed, quoted
 
 _PASTED_RATE = 1
+_MUCH_LIKE = (
+    "It is much like {}, which this traffic does not show. If they are one request, delete one."
+)
 
 
 def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
     """The rates of several sources add up, so no two may hold the same calls."""
-    graph = graph_of(design)
+    graph = graph_of(raisable(design))
     own = [one for one in design.operations if not _is_guess(one)]
     shapes = {one.name: standard(graph, one) for one in design.operations}
-    tallies, uncovered = tally(graph, sources, {text_of(shapes[one.name]) for one in own})
+    texts, own_marks = {text_of(shapes[one.name]) for one in own}, {one.captured for one in own}
+
+    def is_known(shape: Operation) -> bool:
+        return text_of(shape) in texts or not own_marks.isdisjoint(marks(graph, shape))
+
+    tallies, uncovered = tally(graph, sources, is_known)
     matches = _matches(graph, tallies, shapes)
     matched = {operation.name for operation in matches.values()}
     measured = {name for one in tallies if one.is_fair for name in entities_of(graph, one.shape)}
@@ -36,8 +46,11 @@ def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
             (replaced if gives_way else unseen).append(one)
     gone = {one.name for one in replaced}
     operations = {one.name: one for one in design.operations if one.name not in gone}
+    earlier = {_outline(shapes[one.name], loosely=True): one for one in unseen if one.captured}
     found = []
     for place, counted in enumerate(tallies):
+        if place not in matches and (twin := earlier.get(_outline(counted.shape, loosely=True))):
+            counted.remarks[_MUCH_LIKE.format(quoted(twin.name))] = None
         found.append(_found(graph, counted, matches.get(place), operations))
         operations[found[-1].operation.name] = found[-1].operation
     if len(operations) > limits.OPERATIONS:
@@ -45,17 +58,24 @@ def merge(design: Design, sources: Sequence[Traffic]) -> Captured:
     has_rates = any(not traffic.is_pasted for traffic in sources)
     if has_rates:
         gaps = {name for one in uncovered for name in one.entities}
+        gaps |= {one.name for one in design.entities if one.partly_captured} - measured
         design = _with_gaps(design, gaps.union(*(traffic.partly_read for traffic in sources)))
     for traffic in sources:
         design = with_counters_noted(design, traffic.counters)
+    design, raised = with_raised(design, tuple(operations.values()))
+    notes = [note for traffic in sources for note in traffic.notes]
+    if raised:
+        notes.append(
+            f"Null cannot be raised, so {listed(raised)} may now be missing, but not null."
+        )
     return Captured(
-        design=validate(design.model_copy(update={"operations": tuple(operations.values())})),
+        design=validate(design),
         found=tuple(found),
         uncovered=tuple(uncovered),
         replaced=tuple(replaced),
         unseen=tuple(unseen) if has_rates else (),
         biases=tuple(dict.fromkeys(traffic.bias for traffic in sources if traffic.bias)),
-        notes=tuple(note for traffic in sources for note in traffic.notes),
+        notes=tuple(notes),
     )
 
 
@@ -104,10 +124,14 @@ def _matches(
     return matches
 
 
-def _outline(shape: Operation) -> str:
-    """What a typed operation has in common with the real one, whose details may differ."""
+def _outline(shape: Operation, *, loosely: bool = False) -> str:
+    """What a typed operation has in common with the real one, whose details may differ.
+
+    `loosely`: whatever it reads along.
+    """
     shape = without_values(shape)
-    along = tuple(one.replace(fields=(), sort=(), limit=None, with_=()) for one in shape.with_)
+    included = () if loosely else shape.with_
+    along = tuple(one.replace(fields=(), sort=(), limit=None, with_=()) for one in included)
     loose = {"sort": (), "limit": None, "paged": False, "fields": (), "with_": along}
     # An upsert that always finds its record looks like an update.
     write = {"with_": (), "kind": shape.kind.replace("upsert", "update"), "where": shape.conditions}

@@ -5,6 +5,7 @@ from itertools import count
 
 from designer.design.graph import Graph
 from designer.design.operations import SEARCHES, Condition, Include, Operation, alternatives
+from designer.design.purposes import is_bookkeeping
 from designer.design.sentences import (
     describe_group,
     describe_hop,
@@ -76,8 +77,10 @@ def _action(graph: Graph, entity: str, operation: Operation) -> str:
         verb = "List" if not is_one else "Show" if is_by_id else "Find"
         return f"{'Page through' if operation.paged else verb} {subject}"
     changed = [".".join(as_path(field)) for field in (*operation.fields, *operation.increments)]
+    changed = [name for name in changed if not is_bookkeeping(name)] or changed
     if operation.kind == "update" and 0 < len(changed) <= _MOST_NAMED:
-        return f"{'Update' if operation.fields else 'Raise'} {listed(changed)} of {subject}"
+        verb = "Raise" if len(changed) == len(operation.increments) else "Update"
+        return f"{verb} {listed(changed)} of {subject}"
     return f"{_VERBS[operation.kind]} {subject}"
 
 

@@ -9,6 +9,7 @@ from designer.capture import sql
 from designer.capture.mongodb.observing import traffic_of
 from designer.capture.mongodb.recordings import files as mongodb_files
 from designer.capture.mongodb.recordings.recording import Recording
+from designer.capture.raising import raisable
 from designer.capture.traffic import Traffic
 from designer.design.model import Design
 from designer.errors import InputError
@@ -52,11 +53,12 @@ def read_traffic(
 ) -> list[Traffic]:
     """All of MongoDB's logs and profiles together are one traffic.
 
-    `seconds` goes before what the sources say. `database`: the one to read, if they have several.
+    `seconds`: the time covered, where a source has only its first and last call to show it, or
+    nothing. `database`: the one to read, if they have several.
     """
     if seconds is not None and not (seconds > 0 and isfinite(seconds)):
         raise InputError("The time that the traffic covers must be more than 0 seconds.")
-    reader = _Reader(design, seconds, database, len(files) + len(uris) + bool(pasted))
+    reader = _Reader(raisable(design), seconds, database, len(files) + len(uris) + bool(pasted))
     passed_over = 0
     for source in sorted(files, key=lambda one: in_reading_order(one.name)):
         try:
@@ -121,6 +123,9 @@ class _Reader:
         if not self.recording.stretches:
             return self.found
         traffic = traffic_of(self.design, self.recording, self.database)
+        if traffic.seconds and not self.seconds:
+            time = counted(traffic.seconds, "second")
+            traffic.notes.append(f"The rates are over {time}, from the first call to the last.")
         traffic.seconds = self.seconds or traffic.seconds
         return [traffic, *self.found]
 

@@ -47,7 +47,7 @@ _AUTHOR = {"relationship": "posts", "fields": ["name"]}
 _COUNT = {"relationship": "comments", "count": True}
 REQUESTS = {
     "showPost": shape(kind="read", entity="Post", where=[{"field": "slug"}], with_=[
-        _AUTHOR, _COUNT, {"relationship": "tags"},
+        _AUTHOR, _COUNT, {"relationship": "tags", "fields": ["label"]},
         {"relationship": "comments", **_NEWEST,
          "with": [{"relationship": "written", "fields": ["name"]}]},
     ]),
@@ -55,7 +55,8 @@ REQUESTS = {
                        where=[{"field": "status", "value": "published"}]),
     "showUser": shape(kind="read", entity="User", where=[{"field": "id"}]),
     "commentsOfPost": shape(kind="read", entity="Comment", where=[{"relationship": "comments"}],
-                            limit=4, with_=[{"relationship": "written"}]),
+                            limit=4,
+                            with_=[{"relationship": "written", "fields": ["name", "email"]}]),
     "addComment": shape(kind="insert", entity="Comment"),
     "tagPost": shape(kind="link", relationship="tags"),
 }  # fmt: skip

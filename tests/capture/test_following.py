@@ -197,3 +197,37 @@ def test_ids_that_are_read_only_to_find_others_are_a_condition():
     tagged = shape(kind="read", entity="Post", where=where, limit=5)
     captured = capture(one_client(map(request, range(4))), seconds=1)
     assert rates(captured, {"tagged": tagged}) == {"tagged": 4}
+
+
+@pytest.mark.parametrize("author_fields", [{"name": 1}, {}], ids=["apart", "alike"])
+def test_a_posts_author_is_told_from_those_of_its_embedded_comments(author_fields):
+    stored = {"comments": "embed", "tags": "child_refs"}
+    links = [
+        one.replace(stored_as=stored.get(one.name, "parent_ref")) for one in FORUM.relationships
+    ]
+
+    def users(numbers, **keys):
+        ids = [oid("a", n) for n in numbers]
+        return {"find": "users", "filter": {"_id": {"$in": ids}}, **keys}, {"nreturned": len(ids)}
+
+    def request(n):
+        if n % 9 == 0:
+            return [user(n)]
+        commenters = [users(range(n, n + n % 4))] if n % 4 else []
+        return [post(n), users([n + 50], projection=author_fields), *commenters]
+
+    text = one_client(map(request, Random(1).choices(range(40), k=150)))
+    shown, _ = capture(text, design=FORUM.replace(relationships=links), seconds=1).found
+    along = {one.relationship: one for one in shown.operation.with_}
+    assert [one.relationship for one in along["comments"].with_] == ["written"]
+    assert (along["posts"].fields == ("name",)) == bool(author_fields)
+
+
+def test_raising_a_number_that_may_be_null_stays_an_increment():
+    raising = statement("posts", {"slug": "a"}, {"$inc": {"commentCount": 5}})
+    captured = capture(one_client([[raising]]), seconds=1)
+    [operation] = captured.design.operations
+    assert (operation.increments, operation.fields) == (("commentCount",), ())
+    assert not captured.design.entities[3].fields[-1].nullable
+    assert "Post.commentCount may now be missing, but not null" in captured.notes[-1]
+    assert capture(one_client([[post(1)]]), seconds=1).design.entities == FORUM.entities

@@ -50,8 +50,9 @@ def test_only_a_declared_value_that_never_varies_stays_fixed():
 
 def test_a_limit_that_callers_choose_is_one_operation():
     seen = [(posts(limit=limit), 50 if limit == 20 else 10) for limit in (1, 5, 20, 30, 40)]
-    found = merge(BARE, [log(*seen)]).design.operations
-    assert [(one.limit, one.per_second) for one in found] == [(20, 8), (1, 1)]
+    design = merge(BARE, [log(*seen)]).design
+    assert [(one.limit, one.per_second) for one in design.operations] == [(20, 8), (1, 1)]
+    assert merge(design, [log(*seen)]).design == design
 
 
 def test_what_the_design_cannot_say_is_listed_and_counts_against_the_coverage():
@@ -75,6 +76,23 @@ def test_capturing_again_keeps_the_users_edits():
         design, [log((posts({"field": "path"}).replace(entity="Article"), 70))]
     ).design.operations
     assert (operation.name, operation.fields, operation.per_second) == ("Mine", ("title",), 7)
+
+
+def test_an_edited_operation_is_known_in_another_hours_traffic():
+    published, draft = (posts({"field": "status", "value": v}) for v in ("published", "draft"))
+    design = with_ids(merge(with_ids(BARE), [log((published, 10))]).design)
+    design = edits.update(design, design.operations[0].id, name="Mine", limit=5)
+    captured = merge(design, [log((published, 30), (draft, 20))])
+    assert (rates(captured)["Mine"], sum(rates(captured).values())) == (3, 5)
+    [added] = merge(design, [log((draft, 20))]).found
+    assert "much like “Mine”" in added.remarks[0]
+
+
+def test_a_gap_is_forgotten_only_where_later_traffic_shows_none():
+    gaps = [Uncovered("find", "Why.", 1, ("Post", "User"))]
+    design = merge(BARE, [log((BY_SLUG, 1), uncovered=gaps)]).design
+    entities = merge(design, [log((BY_SLUG, 1))]).design.entities
+    assert [one.name for one in entities if one.partly_captured] == ["User"]
 
 
 def test_a_typed_operation_gets_its_rate_though_details_differ():

@@ -68,7 +68,10 @@ def test_the_rate_is_the_calls_over_the_time_unless_that_is_given():
 )
 def test_however_it_was_saved(spelt):
     captured = capture(spelt())
-    assert (rates(captured), captured.notes, captured.biases) == ({"showUser": 1.01}, (), ())
+    assert (rates(captured), captured.biases) == ({"showUser": 1.01}, ())
+    assert [note for note in captured.notes if "sampleRate" not in note] == [
+        "The rates are over 100 seconds, from the first call to the last."
+    ]
 
 
 def test_a_profile_as_mongosh_prints_it():
@@ -192,8 +195,8 @@ def test_only_the_fair_minutes_of_a_long_log_count():
 def test_a_cut_or_mixed_log_is_read_and_says_so():
     text = "".join(LOG)
     for cut in (text + LOG[0][:-30], text + LOG[0][:-2]):
-        assert capture(cut).notes == ("file1.log is cut short. Its last line was left out.",)
-    assert capture(LOG[0][:-50] + text).notes == ("Left out 1 damaged line.",)
+        assert capture(cut).notes[0] == "file1.log is cut short. Its last line was left out."
+    assert capture(LOG[0][:-50] + text).notes[0] == "Left out 1 damaged line."
     mixed = capture("Starting up\n" + "".join(LOG[:50]) + '{"level":"info"}\n' + "".join(LOG[50:]))
     assert "2 lines of 103" in mixed.notes[0]
     assert rates(mixed) == {"showUser": 1.01}
@@ -242,3 +245,20 @@ def test_a_long_log_is_counted_whole_and_loses_no_rare_call(monkeypatch):
     assert Counter(found.values())[1] == 1
     assert found["showPost"] == pytest.approx(counts["showPost"], rel=0.005)
     assert_close(found, counts)
+
+
+def profile(lines):
+    return "\n".join(map(json.dumps, as_profile(lines)))
+
+
+def test_the_time_between_two_runs_of_the_profiler_does_not_count():
+    assert rate(profile([*LOG, *users(range(90_000, 90_101))])) == 1.01
+    assert rate(profile(users(range(0, 10_001, 100)))) == 0.0101
+
+
+def test_what_a_recording_cannot_show_is_said():
+    assert "sampleRate" in capture("".join(LOG)).notes[0]
+    assert not capture(setting(0, {}, {"slowms": 0}) + "".join(LOG), seconds=1).notes
+    change = {"q": {"_id": oid("a", 1)}, "u": {"$set": {"name": "x"}}}
+    refused = line(5, change, "users", session=None, errCode=112)
+    assert "counts twice" in capture(profile([*LOG, refused])).notes[0]

@@ -22,7 +22,7 @@ from designer.measure.replay import Player
 from designer.queries.arguments import Arguments
 from designer.queries.signatures import signatures
 from designer.samples import scaled_data
-from tests.capture.forum import assert_close, capture, rates
+from tests.capture.forum import FORUM, REQUESTS, assert_close, capture, rates
 from tests.support.mongodb import replica_set
 from tests.support.programs import NODE_MODULES, ROOT, node_package
 
@@ -101,6 +101,9 @@ def test_mongoose_with_populate_and_eight_clients(server):
     captured = capture(log.read_bytes(), seconds=1, database="forum")
     assert_close(rates(captured), counts)
     assert (captured.coverage, captured.biases) == (1, ())
+    served = [one.replace(name=name, per_second=counts[name]) for name, one in REQUESTS.items()]
+    assert advise(captured.design).choices == advise(FORUM.replace(operations=served)).choices
+    assert advise(captured.design).choices != advise(FORUM).choices
 
 
 @pytest.mark.slow

@@ -62,11 +62,16 @@ def test_a_query_that_lists_those_columns_is_no_table_of_them():
     assert not sql.is_statistics("SELECT dbid, query, calls, rows\nFROM pg_stat_statements")
 
 
-def test_the_time_comes_from_the_user_or_else_from_the_file():
+def test_the_time_is_what_the_file_states_or_else_the_user_or_else_its_first_and_last_call():
     stated = table([(POST, 12005, 600, "1.200,5")], ("query", "calls", "rows", "seconds"))
     times = ("2026-01-01 10:00:00.5", "2026-01-01 10:00:30.5")
     spanned = table([("a", DIGEST, 600, 600, *times)], (*MYSQL, "FIRST_SEEN", "LAST_SEEN"))
-    for text, seconds, rate in ((stated, None, 10), (spanned, None, 20), (spanned, 300, 2)):
+    for text, seconds, rate in (
+        (stated, None, 10),
+        (stated, 5, 10),
+        (spanned, None, 20),
+        (spanned, 300, 2),
+    ):
         assert list(rates(captured(text, seconds=seconds)).values()) == [rate]
     with pytest.raises(InputError, match="how much time"):
         captured(table(PLAIN), seconds=None)
@@ -223,3 +228,11 @@ def test_what_only_follows_is_folded_into_its_cause(rows, expected):
 )
 def test_nothing_is_folded_without_evidence(rows):
     assert len(captured(table(rows)).found) == len(rows)
+
+
+def test_prepared_statements_are_work_and_cursors_are_not_covered():
+    cursor = "DECLARE c CURSOR FOR SELECT * FROM posts WHERE title = 's3cret'"
+    result = captured(table([(f"PREPARE p (numeric(9, 2)) AS {POST}", 300, 300), (cursor, 100, 0)]))
+    assert (rates(result), result.coverage) == ({"read Post where(id)[title]": 3}, 0.75)
+    assert result.uncovered[0].subject == "DECLARE on Post"
+    assert "s3cret" not in repr(result)

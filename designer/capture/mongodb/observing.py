@@ -86,8 +86,8 @@ class _Observer:
             return
         subject, entities = self.translator.subject(entry)
         if (subject, reason) not in self.uncovered:
-            where = f" See {entry.place}." if entry.place.line else ""
-            self.uncovered[subject, reason] = Uncovered(subject, reason + where, 0, entities)
+            pointed = f"{reason} See {entry.whereabouts}."
+            self.uncovered[subject, reason] = Uncovered(subject, pointed, 0, entities)
         self.uncovered[subject, reason].calls += entry.weight
 
     def _call(self, entry: Entry, translated: Translated) -> Call:

@@ -34,6 +34,12 @@ _BUILT_IN = re.compile(
     r"|version|now|database|schema|user|connection_id|convert_tz|timediff|cast|concat|select",
     re.I,
 )
+# PostgreSQL counts each EXECUTE under the text that prepared it.
+_PREPARED = re.compile(r"\APREPARE\s+[\w\"]+\s*(?:\(.{0,2000}?\)\s*)?AS\b\s*", re.I | re.S)
+_WRAPPED = re.compile(r"DECLARE\b|COPY\s*\(", re.I)
+_VERB = re.compile(
+    r"[\s(]*(SELECT|WITH|INSERT|UPDATE|DELETE|REPLACE|MERGE|CALL|DECLARE|COPY)\b", re.I
+)
 _HIDDEN = {
     "": "The database kept no text for these. On MySQL, raise performance_schema_digests_size.",
     "<insufficient privilege>": "The role that saved the statistics may not see these statements. "
@@ -84,9 +90,11 @@ def read_statistics(
     own = _own(name, databases, tables, database)
     if not own.calls:
         raise InputError(_nothing_fits(name, own))
-    traffic = Traffic(name, seconds or statistics.seconds or statistics.span)
+    traffic = Traffic(name, statistics.seconds or seconds or statistics.span)
     traffic.uncovered = own.uncovered
     traffic.notes += _notes(traffic, statistics, own, databases)
+    if seconds and seconds != traffic.seconds:
+        traffic.notes.append(f"{name} says what time it covers, so the time given does not count.")
     if statistics.has_evictions:
         traffic.bias = (
             "PostgreSQL dropped rare statements to make room, so some calls went uncounted. "
@@ -98,10 +106,12 @@ def read_statistics(
 
 def _read(tables: Tables, statement: Statement, into: _Database, room: int | None) -> None:
     """Only MySQL has a limited `room` for a statement, but any client may shorten a long text."""
-    text = parsing.tidied(statement.text)
+    text = _PREPARED.sub("", parsing.tidied(statement.text))
     try:
         if statement.text in _HIDDEN:
             raise Unsupported(_HIDDEN[statement.text])
+        if _WRAPPED.match(text) and not _asks_the_catalog(tables, text):
+            raise Unsupported("No operation stands for a cursor or a bulk copy.")
         if not parsing.is_work(text) or _asks_the_catalog(tables, text):
             into.chores += statement.calls
             return
@@ -138,7 +148,7 @@ def _uncovered(tables: Tables, text: str, reason: str, calls: float) -> Uncovere
     """One that names no table of the design may be on a view or a routine, and so touch any."""
     qualifiers = dict.fromkeys(re.findall(r"`(\w+)` \. ", text))
     named = _named(tables, text) or [one for name in qualifiers for one in tables.find(name)]
-    verb = re.search(r"^[\s(]*([A-Za-z]+)", text)
+    verb = _VERB.match(text)
     subject = verb[1].upper() if verb else "Statements"
     ends = ((t.pairs.source, t.pairs.other) if t.pairs else (t.entity,) for t in named)
     entities = tuple(dict.fromkeys(name for two in ends for name in two))

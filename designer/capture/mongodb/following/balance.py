@@ -6,13 +6,13 @@ equally frequent in the end.
 """
 
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, combinations
 from math import inf, sqrt
 from typing import NamedTuple
 
 from designer.capture.mongodb.following.calls import Event, Timeline
-from designer.capture.mongodb.following.evidence import is_refuted
+from designer.capture.mongodb.following.evidence import Proof, is_refuted
 from designer.capture.mongodb.following.ties import Tie
 
 _FEW_TIES, _MOST_TIES, _MOST_CHANGES, _MOST_TRIED = 10, 25, 3, 30
@@ -30,7 +30,9 @@ class _Counts(NamedTuple):
     variance: float
 
 
-def balancing(ties: Sequence[Tie], proven: Container[Tie], timeline: Timeline) -> Sequence[Tie]:
+def balancing(
+    ties: Sequence[Tie], proven: Mapping[Tie, Proof], timeline: Timeline
+) -> Sequence[Tie]:
     """Those of the ties to one follower that account for all its calls together, if any do."""
     form = ties[0].follower
     asking = [one for one in timeline.of_form[form] if one.call.batch != 0 or not form.is_batch]
@@ -39,6 +41,10 @@ def balancing(ties: Sequence[Tie], proven: Container[Tie], timeline: Timeline) -
     wanted = _counts(((one, 1) for one in asking), timeline)
     offers = {tie: _offered(tie, timeline) for tie in sorted(ties, key=lambda t: t not in proven)}
     usable = [tie for tie in offers if 0 < offers[tie].variance < inf][:_MOST_TIES]
+    # An empty list sends no call, so its counts need not keep step, where others' may by chance.
+    lists = [tie for tie in usable if tie.is_in_lists and tie in proven and proven[tie].claims_all]
+    if sum(offers[tie].running[-1] for tie in lists) >= len(asking):
+        usable = [tie for tie in usable if tie in proven]
 
     # Without the start and the end, where the requests under way mount up and drain away.
     first, last = (bisect_left(wanted.running, share * len(asking)) for share in _STEADY)
@@ -52,11 +58,16 @@ def balancing(ties: Sequence[Tie], proven: Container[Tie], timeline: Timeline) -
         ahead = [one - other for one, other in zip(offered, wanted.running, strict=True)]
         return max(max(ahead[steady]) - min(ahead[steady]), gap(group), -max(ahead[steady]))
 
+    def doubt(group: Sequence[Tie]) -> tuple[float, float, int]:
+        """Of two ways from one leader, whose counts are the same: the better proven, or shorter."""
+        shown = sum(round(proven[tie].share, 1) for tie in group if tie in proven) / len(group)
+        return drift(group) + gap(group), -shown, sum(len(tie.at) for tie in group)
+
     # The proven ones, with some taken out or put in: any number, if there are few in all.
     sizes = range(1 + (len(usable) if len(usable) <= _FEW_TIES else _MOST_CHANGES))
     changes = (changed for size in sizes for changed in combinations(usable, size))
     groups = filter(None, ([t for t in usable if (t in proven) != (t in one)] for one in changes))
-    for group in sorted(sorted(groups, key=gap)[:_MOST_TRIED], key=lambda g: drift(g) + gap(g)):
+    for group in sorted(sorted(groups, key=gap)[:_MOST_TRIED], key=doubt):
         variance = sum(offers[tie].variance for tie in group)
         most = _IN_STEP * sqrt(wanted.variance + variance)
         # That N + 1 comes out exactly is no accident, even where the counts keep step loosely.

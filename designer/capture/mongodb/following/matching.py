@@ -205,6 +205,8 @@ def _is_within_reach(proof: Proof, opening: _Opening, event: Event, affinity: in
 def _size_odds(proof: Proof, leader: Call, call: Call) -> float:
     """How well the number of ids in a batch goes with the number of records that were found."""
     tie, found = proof.tie, leader.entry.returned
+    if tie.follower.is_batch and tie.at:
+        return 0.4  # Any number fits there, so a reference of the records' own goes first.
     if not tie.follower.is_batch or tie.spread > 1 or call.batch == found:
         return 1
     return 0.5 if tie.holds_ids and call.batch != 1 else 0.1

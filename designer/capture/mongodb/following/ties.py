@@ -91,6 +91,11 @@ class Tie:
         return self.role == "along" and self.follower.key is None
 
     @property
+    def is_in_lists(self) -> bool:
+        """Whether those ids are in a list, or in a list's records."""
+        return self.holds_ids and any(hop and hop.many for hop in (*self.at, self.hop))
+
+    @property
     def is_retry(self) -> bool:
         """An update that found nothing is sent again, in the transaction that will insert."""
         return self.after_miss and self.follower is self.leader

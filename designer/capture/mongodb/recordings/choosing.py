@@ -1,7 +1,7 @@
 """Picks the application's calls out of a recording, and says whether they are a fair sample."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -75,7 +75,26 @@ def choose(recording: Recording, is_known: Callable[[str], bool], database: str 
     if not recording.sampler.is_whole:
         notes.append("Every call was counted. Which calls belong together was read from a sample.")
     own = [one for one in entries if one.database in databases and one.is_applications]
+    if not bias:
+        notes += _doubts(list(stretches.values()), own, databases)
     return Chosen(source, own, _seconds(stretches.values(), databases), bias, notes)
+
+
+def _doubts(stretches: list[Stretch], calls: list[Entry], databases: set[str]) -> Iterator[str]:
+    """What the recording cannot show, though the rates depend on it."""
+    if any(len(one.times(databases)) > len(one.spans) for one in stretches):
+        yield "The profiler seems to have been off in between. That time does not count."
+    is_unsaid = all(one.setting is None and not one.is_profile for one in stretches)
+    if is_unsaid and not any(one.is_statement for one in calls):
+        yield (
+            "The log does not say how it was recorded, and is taken to hold every call. If "
+            "sampleRate was below 1, the rates are too low: include the line that set it."
+        )
+    if conflicts := round(sum(one.weight for one in calls if one.met_conflict and not one.session)):
+        yield (
+            f"{counted(conflicts, 'write')} met a conflict. A profile does not say in which "
+            "transaction, so what that had written by then counts twice. A log does say."
+        )
 
 
 def _hand_on_settings(stretches: list[Stretch]) -> None:
@@ -157,19 +176,15 @@ def _without_repeats(
     return ""
 
 
-def _spans(stretch: Stretch, databases: set[str]) -> list[tuple[float, float]]:
-    return [span for name, span in stretch.spans.items() if name in databases]
-
-
 def _overlaps(one: Stretch, others: list[Stretch], databases: set[str]) -> bool:
-    theirs = [span for other in others for span in _spans(other, databases)]
-    return any(a[0] <= b[1] and b[0] <= a[1] for a in _spans(one, databases) for b in theirs)
+    theirs = [span for other in others for span in other.times(databases)]
+    return any(a[0] <= b[1] and b[0] <= a[1] for a in one.times(databases) for b in theirs)
 
 
 def _seconds(stretches: Iterable[Stretch], databases: set[str]) -> float | None:
     """Time that several files cover counts once, and the gaps between files not at all."""
     total, reached = 0.0, float("-inf")
-    for first, last in sorted(span for one in stretches for span in _spans(one, databases)):
+    for first, last in sorted(span for one in stretches for span in one.times(databases)):
         total += max(0, last - max(first, reached))
         reached = max(reached, last)
     return total / 1000 or None

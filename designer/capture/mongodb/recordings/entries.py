@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from math import inf
 from typing import Any
 
@@ -16,8 +17,10 @@ VERBS = frozenset({
     "find", "getMore", "aggregate", "count", "distinct", "insert", "update", "delete",
     "findAndModify", "mapReduce",
 })  # fmt: skip
+_WRITE_CONFLICT = 112
 _NUMBERS = ("$numberInt", "$numberLong", "$numberDouble", "$numberDecimal")
 _MONITORING = frozenset({"$collStats", "$indexStats", "$planCacheStats", "$listSearchIndexes"})
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PROFILED = {"query": "find", "getmore": "getMore", "remove": "delete"}
 
 
@@ -44,10 +47,20 @@ class Entry:
     returned: float = inf
     is_statement: bool = False
     has_failed: bool = False
+    met_conflict: bool = False
     is_internal: bool = False
     is_from_router: bool = False
     is_on_shard: bool = False
     weight: float = 1
+
+    @property
+    def whereabouts(self) -> str:
+        """A profile has no lines, so its entries go by their `ts`."""
+        with suppress(OverflowError):
+            if not self.place.line:
+                time = (_EPOCH + timedelta(milliseconds=self.end)).isoformat("T", "milliseconds")
+                return f"{self.place}, at {time}"
+        return str(self.place)
 
     @property
     def is_applications(self) -> bool:
@@ -138,6 +151,7 @@ def entry_of(document: Document, place: SourcePlace) -> Entry | None:
         returned=_returned(facts),
         is_statement=is_statement,
         has_failed="errCode" in facts or (verb == "insert" and _returned(facts) == 0),
+        met_conflict=number(facts.get("errCode")) == _WRITE_CONFLICT,
         is_internal=facts.get("isFromUserConnection") is False or "mirrored" in command,
         is_from_router="nShards" in facts,
         is_on_shard="shardVersion" in command or "mongos" in as_document(command.get("$client")),

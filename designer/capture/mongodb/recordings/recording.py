@@ -1,9 +1,9 @@
 """All that the files of one capture hold, as stretches of time with counts and a sample."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -26,6 +26,7 @@ _BLOCK_DOCUMENTS = 1_500
 _DURATIONS_A_BLOCK = 100
 _MOST_DURATIONS = 5_000
 _MOST_DATABASES = 10_000
+_SILENCE_MS, _MOST_PAUSES = 60_000, 5
 _LOGGED_AT = re.compile(r'[^{]*\{"t": ?\{"\$date": ?"([^"]+)"').match
 _BULKY = ("execStats", "locks", "storage", "flowControl")
 
@@ -49,6 +50,7 @@ class Stretch:
     """A part of one file under one `setting`, which is None where the file does not say.
 
     `spans`: each database's first and last call. `durations`: of some of the application's.
+    `silences`: the first few long times without a call, in a profile.
     """
 
     source: str
@@ -56,6 +58,20 @@ class Stretch:
     is_profile: bool = False
     spans: dict[str, tuple[float, float]] = field(default_factory=dict)
     durations: list[float] = field(default_factory=list)
+    silences: list[tuple[float, float]] = field(default_factory=list)
+
+    def times(self, databases: Container[str]) -> list[tuple[float, float]]:
+        """When it was recording. A profile does not say when the profiler was off, but a few
+        silences that each outlast all its calls together do."""
+        spans = [span for name, span in self.spans.items() if name in databases]
+        pauses = sorted(self.silences)
+        if len(spans) != 1 or not 0 < len(pauses) <= _MOST_PAUSES:
+            return spans
+        edges = [spans[0][0], *chain.from_iterable(pauses), spans[0][1]]
+        parts = list(zip(edges[::2], edges[1::2], strict=True))
+        busy = sum(last - first for first, last in parts)
+        is_paused = edges == sorted(edges) and all(0 < busy < b - a for a, b in pauses)
+        return parts if is_paused else spans
 
 
 def parsed(text: str) -> Document:
@@ -107,13 +123,20 @@ class Recording:
         if times and (database in stretch.spans or len(stretch.spans) < _MOST_DATABASES):
             stretch.spans[database] = min(times), max(times)
 
-    def add_documents(self, documents: Iterable[Document]) -> int:
-        """Those that were parsed already, such as a profile's. Gives how many there were."""
-        lines, count = map(_as_line, documents), 0
+    def add_documents(self, documents: Iterable[Document]) -> None:
+        """Those that were parsed already, such as a profile's."""
+        lines = map(_as_line, self._noting_silences(documents))
         while block := list(islice(lines, _BLOCK_DOCUMENTS)):
             self.add(block)
-            count += len(block)
-        return count
+
+    def _noting_silences(self, documents: Iterable[Document]) -> Iterator[Document]:
+        silences, before = self.stretches[-1].silences, None
+        for document in documents:
+            if (time := milliseconds(document.get("ts"))) is not None:
+                if before and abs(time - before) > _SILENCE_MS and not silences[_MOST_PAUSES:]:
+                    silences.append((min(time, before), max(time, before)))
+                before = time
+            yield document
 
     def entries(self) -> Iterator[tuple[int, Entry | None]]:
         """One for each of the sampler's items, with its stretch."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from designer.capture.mongodb.recordings.entries import Entry, verb_of
+from designer.capture.mongodb.recordings.entries import VERBS, Entry, verb_of
 from designer.capture.mongodb.translating.places import Meaning, Places
 from designer.capture.mongodb.translating.queries import Query, Unreadable, parted
 from designer.capture.mongodb.translating.reads import read_step
@@ -46,11 +46,12 @@ class Translator:
     def subject(self, entry: Entry) -> tuple[str, tuple[str, ...]]:
         """ "find on Post", and the entities that this is about."""
         stores = self.places.stores(entry.collection)
+        verb = entry.verb if entry.verb in VERBS else "another command"
         if not stores:
-            return f"{entry.verb} on another collection", ()
+            return f"{verb} on another collection", ()
         hop = stores[0].hops[0] if stores[0].hops else None
         entities = (hop.source, hop.other) if hop else tuple(store.entity for store in stores)
-        return f"{entry.verb} on {hop.name if hop else stores[0].entity}", entities
+        return f"{verb} on {hop.name if hop else stores[0].entity}", entities
 
     def _step(self, stores: list[Meaning], query: Query) -> Step | str:
         """In a shared collection: as the kind that the query names, else the first that fits."""

@@ -190,7 +190,6 @@ class _Write:
             self.set.setdefault(hops, [])
 
     def _can_be_raised(self, entity: str, path: Path) -> bool:
-        """A design only sets a number that may be null, as Mongoose's may."""
         field = self.graph.field_at(entity, path)
         return field is not None and field.type in NUMBER_TYPES and not field.nullable
 
