@@ -125,6 +125,8 @@ def _notes(advice: "Advice") -> list[str]:
             f"No import says how {counted(new, 'relationship')} {'are' if new > 1 else 'is'} "
             "stored today, so a pin or else a plain reference stands in."
         )
+    if all(entity.assumed for entity in design.entities):
+        notes.append("All numbers of records are assumed. Import the data too, or type them.")
     assumed = [one.name for one in design.operations if one.assumed]
     if (share := sum(advice.operations[name].share for name in assumed)) >= _SAME:
         notes.append(f"Assumed rates make up {share:.0%} of the operations’ cost.")

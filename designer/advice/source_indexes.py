@@ -9,31 +9,43 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
+from designer.caching import cached_property
+from designer.design.fields import Field
 from designer.design.model import Design
+from designer.design.searches import searches_of
 from designer.design.sources import SourceIndex, joins
 from designer.layout.documents import Store
 from designer.layout.lookups import Need, need_of
 from designer.layout.model import Collection, Index, IndexKey, Layout
 from designer.layout.slots import Role
-from designer.text import counted, indefinite, listed, quoted
+from designer.layout.steps import Step
+from designer.text import counted, figure, indefinite, listed, quoted
 
 _WILDCARD = "$**"
 _MOST_NAMED = 3
 
 
 class MissingIndex(NamedTuple):
-    """`scanned`: the rows or documents that are read each second for want of it."""
+    """`scanned`: the rows or documents that are read each second for want of it.
+
+    `saving`: what reading them costs a second on MongoDB, in trips.
+    """
 
     collection: str
     fields: tuple[str, ...]
     where: str
     operations: tuple[str, ...]
     scanned: float
+    saving: float
     reason: str
 
     @property
     def text(self) -> str:
         return _in_brackets(self.fields) + (f" where {self.where}" if self.where else "")
+
+    @property
+    def effect(self) -> str:
+        return f"saves up to {figure(self.saving)} trips a second" if self.saving else ""
 
 
 class UnusedIndex(NamedTuple):
@@ -111,6 +123,23 @@ class _Stored:
         own = graph.identity(root.entity) if slot.role is Role.ID else filter(None, [slot.field])
         return tuple(field.source_column for field in own if field.source_column)
 
+    @cached_property
+    def open_paths(self) -> list[str]:
+        """Maps and free objects. A query names a key in them, which an operation does not."""
+        graph = self.layout.graph
+        entities = () if self.is_table else self.collection.entities[:1]
+        fields = (field for name in entities for field in graph.every_field(name))
+        return [one.source_column or one.name for one in fields if _is_open(one)]
+
+    def as_searched(self, index: SourceIndex) -> SourceIndex:
+        """An index on a key stands for one on its map."""
+
+        def cut(name: str) -> str:
+            top, _, key = name.partition(".")
+            return top if key and top.removeprefix("-") in self.open_paths else name
+
+        return index.model_copy(update={"fields": tuple(map(cut, index.fields))})
+
     def search(self, need: Need) -> _Search | None:
         """None if it needs no index but the id's, or searches by what is not stored today."""
         groups = (need.equal + need.among, need.sort, need.range)
@@ -119,6 +148,12 @@ class _Stored:
             return None
         equal, sort, ranges = (tuple(name for one in names for name in one) for names in named)
         return _Search(need, frozenset(equal), sort, ranges)
+
+
+def _is_open(field: Field) -> bool:
+    return field.type in ("map", "any") or (
+        field.type == "object" and not (field.fields or field.shape)
+    )
 
 
 def review(layout: Layout) -> IndexReview:
@@ -138,7 +173,7 @@ def review(layout: Layout) -> IndexReview:
             found.unused.extend(_unused(stored, searches, is_searched))
         elif searches and not stored.is_table and _is_imported(layout, stored.collection):
             found.unknown.append(stored.name)
-    found.missing.sort(key=lambda one: -one.scanned)
+    found.missing.sort(key=lambda one: -one.saving)
     return found
 
 
@@ -200,7 +235,7 @@ def _serves(index: SourceIndex, search: _Search) -> bool:
 
 
 def _missing(stored: _Stored, searches: list[_Search]) -> Iterator[MissingIndex]:
-    layout, indexes = stored.layout, stored.indexes or ()
+    layout, indexes = stored.layout, tuple(map(stored.as_searched, stored.indexes or ()))
     if not stored.is_table:
         indexes = (*indexes, SourceIndex(fields=("_id",), rule="unique"))
     lacking = [one for one in searches if not any(_serves(index, one) for index in indexes)]
@@ -232,7 +267,7 @@ def _described(
     filters = (one._replace(sort=()) if one.equal or one.ranges else one for one in served)
     helping = [next((one for one in indexes if _helps(one, search)), None) for search in filters]
     rate = sum(s.need.per_second for s, help in zip(served, helping, strict=True) if help is None)
-    count = stored.collection.count
+    count, fields = stored.collection.count, _spelt(stored, index)
     if None in helping:
         every = counted(count, "row" if stored.is_table else "document")
         reason = f"Without it, {every} may be read through {counted(rate, 'time')} a second."
@@ -242,18 +277,28 @@ def _described(
     first, more = index.operations[:_MOST_NAMED], len(index.operations[_MOST_NAMED:])
     users = [*map(quoted, first), f"{more} more"] if more else map(quoted, first)
     reason = f"For {listed(users)}. {reason}"
+    if holders := [quoted(name) for name in _bare(fields) if name in stored.open_paths]:
+        reason += f" If the query names a key inside {listed(holders)}, index that key."
+    store, size = stored.collection.stores[0], stored.collection.size / (count or 1)
+    scan = Step(
+        "find", store, stored.collection.roots[0].entity, count, size, requests=0, scan=True
+    )
+    saving = rate * stored.layout.target.price(scan, stored.layout.documents)
     tests = (one._replace(path=stored.fields(IndexKey(one.path))[:1]) for one in index.where)
     where = " and ".join(map(str, tests))
-    return MissingIndex(
-        stored.name, _spelt(stored, index), where, index.operations, rate * count, reason
-    )
+    return MissingIndex(stored.name, fields, where, index.operations, rate * count, saving, reason)
 
 
 def _unused(stored: _Stored, searches: list[_Search], is_searched: bool) -> Iterator[UnusedIndex]:
     """One that enforces a rule is needed whatever reads it."""
+    graph = stored.layout.graph
+    # A text search may have been a pattern, which goes through a plain index.
+    texts = (one for name in stored.collection.entities for _, one in searches_of(graph, name))
+    starts = {name for one in texts for name in stored.fields(IndexKey(one.path))}
+    starts = starts.union(*(one.starts for one in searches))
     for index in stored.indexes or ():
-        starts = any(_bare(index.fields)[0] in one.starts for one in searches)
-        is_used = starts or any(_helps(index, one) for one in searches)
+        first = _bare(stored.as_searched(index).fields)[0]
+        is_used = first in starts or any(_helps(index, one) for one in searches)
         if not (index.rule or is_used or (index.search and is_searched)):
             yield UnusedIndex(stored.name, index.name, index.fields, *_verdict(stored, index))
 

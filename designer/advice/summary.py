@@ -44,7 +44,10 @@ def _today(advice: Advice, redesign: Redesign) -> Data:
         "changes": [_change(one) for one in redesign.changes],
         "other_changes": redesign.rest and _change(redesign.rest),
         "notes": redesign.notes,
-        "missing_indexes": [one._asdict() | {"scanned": _rounded(one.scanned)} for one in missing],
+        "missing_indexes": [
+            one._asdict() | {"scanned": _rounded(one.scanned), "saving": _rounded(one.saving)}
+            for one in missing
+        ],
         "unused_indexes": [one._asdict() for one in unused],
         "indexes_unknown": unknown,
     }

@@ -103,7 +103,8 @@ def _indexes_today(review: IndexReview) -> Iterator[str]:
     if review.missing:
         yield "\nIndexes that are missing today"
     for one in review.missing:
-        yield f"  {one.collection} {one.text}. {one.reason}"
+        effect = f": {one.effect}" if one.effect else ""
+        yield f"  {one.collection} {one.text}{effect}. {one.reason}"
     if review.unused:
         yield "\nIndexes that no operation uses"
     for spare in review.unused:

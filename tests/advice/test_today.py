@@ -198,6 +198,27 @@ def test_a_dump_lists_even_the_indexes_that_a_design_cannot_hold():
     assert (review.missing, listed(review.unused)) == ([], {("orders", "n")})
 
 
+def test_a_missing_index_saves_more_the_larger_its_collection():
+    def saving(count):
+        design = with_ids(blog())
+        posts = next(one for one in design.entities if one.name == "Post")
+        review = advise(edits.update(design, posts.id, count=count)).index_review
+        return next(one.saving for one in review.missing if one.fields == ("slug",))
+
+    assert saving(10_000) == pytest.approx(10 * saving(1000)) != 0
+
+
+def test_an_index_on_a_maps_key_or_under_a_pattern_is_not_spare():
+    code = """const mongoose = require("mongoose");
+        const user = new mongoose.Schema({github: {}, name: {type: String, index: true}});
+        user.index({"github.id": 1}); mongoose.model("User", user);"""
+    tests = [{"field": "github"}, {"field": "name", "op": "text"}]
+    reads = [{"name": one["field"], "entity": "User", "where": [one]} for one in tests]
+    design = with_reads(imported({"user.js": code}).design, reads)
+    assert len(design.entities[0].source_indexes) == 2
+    assert advise(design).index_review == ([], [], [])
+
+
 def test_an_export_of_documents_says_nothing_of_indexes():
     rows = [{"_id": n, "to": f"u{n}", "lines": [{"sku": "a", "n": n}]} for n in range(9)]
     read = {"name": "By to", "entity": "Order", "where": [{"field": "to"}]}
