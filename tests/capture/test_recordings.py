@@ -256,9 +256,17 @@ def test_the_time_between_two_runs_of_the_profiler_does_not_count():
     assert rate(profile(users(range(0, 10_001, 100)))) == 0.0101
 
 
-def test_what_a_recording_cannot_show_is_said():
-    assert "sampleRate" in capture("".join(LOG)).notes[0]
-    assert not capture(setting(0, {}, {"slowms": 0}) + "".join(LOG), seconds=1).notes
+def test_in_a_profile_the_insert_before_a_conflict_counts_once():
+    def insert(ms, attempt):
+        return line(ms, {"insert": "tags", "txnNumber": attempt, "autocommit": False})
+
     change = {"q": {"_id": oid("a", 1)}, "u": {"$set": {"name": "x"}}}
     refused = line(5, change, "users", session=None, errCode=112)
-    assert "counts twice" in capture(profile([*LOG, refused])).notes[0]
+    text = profile([insert(0, 1), refused, insert(10, 2), insert(20, 3)])
+    assert rate(text, seconds=1) == 2
+    assert "may count twice" in capture(text).notes[0]
+
+
+def test_a_log_without_its_setting_says_that_it_may_be_a_sample():
+    assert "sampleRate" in capture("".join(LOG)).notes[0]
+    assert not capture(setting(0, {}, {"slowms": 0}) + "".join(LOG), seconds=1).notes

@@ -93,7 +93,7 @@ def _doubts(stretches: list[Stretch], calls: list[Entry], databases: set[str]) -
     if conflicts := round(sum(one.weight for one in calls if one.met_conflict and not one.session)):
         yield (
             f"{counted(conflicts, 'write')} met a conflict. A profile does not say in which "
-            "transaction, so what that had written by then counts twice. A log does say."
+            "transaction, so updates and deletes before it there may count twice. A log does say."
         )
 
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from designer.capture.mongodb.recordings.entries import Entry, as_document, number
@@ -11,6 +12,7 @@ from designer.capture.mongodb.recordings.entries import Entry, as_document, numb
 _STATEMENTS = {"update": "updates", "delete": "deletes", "bulkWrite": "ops"}
 _FEWEST_UNPAIRED = 5
 _CLOCK_SKEW_MS = 50
+_RETRY_MS = 1_000
 
 
 class Statements(NamedTuple):
@@ -45,9 +47,40 @@ def one_for_each(entries: list[Entry]) -> Statements:
     undone = {
         one.transaction for one in entries if one.has_failed or one.verb == "abortTransaction"
     } - {""}
+    undone |= _tried_again(entries, undone)
     for entry in kept:
         entry.has_failed |= entry.transaction in undone
     return Statements(kept, min(lone_statements, lone_commands) >= _FEWEST_UNPAIRED + paired / 5)
+
+
+def _tried_again(entries: list[Entry], undone: set[str]) -> set[str]:
+    """A profile does not say in which transaction an update met a conflict. It is one that was
+    last heard of just before, and whose session then began another in the same way."""
+    conflicts = [one for one in entries if one.met_conflict and not one.session]
+    sessions: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for one in entries if conflicts else ():
+        if one.transaction:
+            sessions[one.session][one.transaction].append(one)
+    # The last call of an attempt, and the first of the next.
+    repeats = [
+        (first[-1], then[0])
+        for attempts in sessions.values()
+        for first, then in pairwise(attempts.values())
+        if (first[0].verb, first[0].collection) == (then[0].verb, then[0].collection)
+        and then[0].start - first[-1].end <= _RETRY_MS
+        and first[0].transaction not in undone
+    ]
+    found: set[str] = set()
+    for conflict in conflicts:
+        around = [
+            (again.end - last.end, last.transaction)
+            for last, again in repeats
+            if last.host == conflict.host and last.end <= conflict.end <= again.end
+            if last.transaction not in found
+        ]
+        if around:
+            found.add(min(around)[1])
+    return found
 
 
 def complete_from_shards(routed: Iterable[Entry], on_shards: Iterable[Entry]) -> None:
