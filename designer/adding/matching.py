@@ -40,6 +40,9 @@ def same_relationships(layout: Layout, imported: Design, complete: set[str]) -> 
             if (field := link.side(toward).field)
         )
 
+    def has_the_same_keys(ours: Hop, link: Relationship) -> bool:
+        return bool(link.source_keys) and ours.relationship.source_keys == link.source_keys
+
     def is_named_the_same(ours: Hop, link: Relationship) -> bool:
         return plain(ours.name) == plain(link.name)
 
@@ -63,7 +66,8 @@ def same_relationships(layout: Layout, imported: Design, complete: set[str]) -> 
 
     found: dict[str, str] = {}
     taken: set[str] = set()
-    for is_same in (stores_the_same, is_named_the_same, was_numbered, has_no_role):
+    likenesses = (has_the_same_keys, stores_the_same, is_named_the_same, was_numbered, has_no_role)
+    for is_same in likenesses:
         for link in filter(is_open, imported.relationships):
             for hop in graph.hops_from.get(link.parent, ()):
                 either_way = link.kind == hop.relationship.kind == "many-to-many"

@@ -39,6 +39,7 @@ def merged(
     ours = {entity["name"]: entity for entity in data["entities"]}
     for entity in new["entities"]:
         if entity["name"] in ours:
+            _take_source_names(ours[entity["name"]], entity)
             _add_fields(ours[entity["name"]], entity, clashes)
             if entity["name"] in complete:
                 take_unique_groups(ours[entity["name"]], entity, link_names)
@@ -96,20 +97,54 @@ def _add_relationships(data: Data, new: Data, known: dict[str, str]) -> dict[str
         name for one in data["entities"] for group in one.get("unique", ()) for name in group
     )
     names = UniqueNames([*(link["name"] for link in data["relationships"]), *grouped])
+    tables = {entity["name"]: _is_table(entity) for entity in data["entities"]}
     result = dict(known)
     for link in new["relationships"]:
         if link["name"] not in known:
             result[link["name"]] = names.claim(link["name"])
             data["relationships"].append(link | {"name": result[link["name"]]})
+        elif "source_keys" in link:
+            [ours] = (one for one in data["relationships"] if one["name"] == known[link["name"]])
+            if tables[ours["parent"]] and tables[ours["child"]]:
+                ours.setdefault("source_keys", link["source_keys"])
+                _take_columns(ours, link)
     return result
+
+
+def _is_table(entity: Data) -> bool:
+    """Or may become one, as what was drawn may. A collection has source names of its own."""
+    return "source_table" in entity or not (entity.get("observed") or "source_indexes" in entity)
+
+
+def _take_source_names(entity: Data, imported: Data) -> None:
+    """So that its rows are still found after a rename."""
+    table = imported.get("source_table")
+    if table and _is_table(entity) and entity.setdefault("source_table", table) == table:
+        _take_columns(entity, imported)
+
+
+def _take_columns(owner: Data, imported: Data) -> None:
+    columns = {field["name"]: field.get("source_column") for field in all_fields(imported)}
+    taken = _columns_of(owner)
+    for field in all_fields(owner):
+        if (column := columns.get(field["name"])) and column not in taken:
+            field.setdefault("source_column", column)
+
+
+def _columns_of(owner: Data) -> set[str]:
+    fields = list(all_fields(owner))
+    columns = {column for field in fields for _, column in field.get("source_attributes", ())}
+    return columns | {field["source_column"] for field in fields if "source_column" in field}
 
 
 def _add_fields(entity: Data, imported: Data, clashes: Clashes) -> None:
     taken = {field.name for field in clashes.graph.every_field(entity["name"])}
     taken |= {*IDS, *clashes.references(entity["name"])}
     shared = {field["name"] for field in imported.get("fields", ())}
+    is_same_table = entity.get("source_table", ()) == imported.get("source_table")
+    renamed = _columns_of(entity) if is_same_table else set()
     for field in all_fields(imported):
-        if field["name"] not in taken:
+        if field["name"] not in taken and field.get("source_column") not in renamed:
             taken.add(field["name"])
             only_in_variant = {} if field["name"] in shared else {"required": False}
             entity.setdefault("fields", []).append(field | only_in_variant)

@@ -30,6 +30,18 @@ def added(design, result):
     return add_to(design, result, lay_out).design
 
 
+def unsourced(part):
+    """Without the source names, which an import of tables gives to what lacks them."""
+    blank = {"source_table": (), "source_keys": (), "source_column": None}
+    changes = {key: value for key, value in blank.items() if hasattr(part, key)}
+    for key in ("entities", "relationships", "fields", "cases"):
+        if hasattr(part, key):
+            changes[key] = tuple(map(unsourced, getattr(part, key)))
+    if getattr(part, "variants", None):
+        changes["variants"] = unsourced(part.variants)
+    return part.model_copy(update=changes)
+
+
 def stored(layout):
     """Where each value is stored, and as what."""
 
@@ -64,7 +76,7 @@ def test_the_relationships_that_a_design_has_are_recognised():
         create table comments (id int primary key, post_id int references posts);
         create table tag_posts (tag_id int references tags, post_id int references posts,
           primary key (tag_id, post_id));""")
-    assert added(blog, result) == blog
+    assert unsourced(added(blog, result)) == blog
     assert (1, "Post.title keeps its type, not int.") in notes(result, "skipped")
 
 
@@ -113,9 +125,9 @@ def check_adding(seed):
     result = hostile_tables(layout, Random(seed)) if seed % 3 else as_import(other)
     both, entities, twins = add_to(mine, result, lay_out)
 
-    for was, now in zip(mine.entities, both.entities, strict=False):
+    for was, now in zip(mine.entities, unsourced(both).entities, strict=False):
         assert now.replace(fields=now.fields[: len(was.fields)]) == was
-    for was, now in zip(mine.relationships, both.relationships, strict=False):
+    for was, now in zip(mine.relationships, unsourced(both).relationships, strict=False):
         sides = {side: now.side(side).replace(named_after=None) for side in ("children", "parents")}
         assert now.replace(**sides) == was
     assert (both.operations, both.shapes[: len(mine.shapes)]) == (mine.operations, mine.shapes)
@@ -159,7 +171,7 @@ def test_adding_removes_and_changes_nothing():
     }))  # fmt: skip
     both = added(mine, imported(SHOP))
     user, note, cart = both.entities
-    assert user == mine.entities[0]
+    assert (unsourced(user), user.source_table) == (mine.entities[0], ("users",))
     assert (both.name, note, both.operations) == ("Mine", mine.entities[1], mine.operations)
     kept, new = both.relationships
     assert (kept, new.parent, cart.unique) == (
