@@ -28,7 +28,7 @@ from designer.importers.stored import (
     StoredCollection,
     shard_keys_in,
 )
-from designer.mongo_client import UNAUTHORISED, connected
+from designer.mongo_client import LOAD_RECORD, UNAUTHORISED, connected
 from designer.text import counted, listed
 
 _BATCH = 200
@@ -81,7 +81,7 @@ def _read_database(
     for info in sorted(listing, key=lambda info: info["name"]):
         name = info["name"]
         place = SourcePlace(printable(f"{database.name}.{name}"))
-        if name.startswith(SYSTEM_PREFIXES):
+        if name.startswith(SYSTEM_PREFIXES) or name == LOAD_RECORD:
             continue
         if info.get("type") == "view":
             report.note("ignored", "Views", place, name)

@@ -73,7 +73,12 @@ class Dumps:
         elif not (suffix(stream.name) == ".bson" or _BSON_START.match(stream.head)):
             return False
         elif not self._is_read(key):
-            leave_out(stream.name, "It is MongoDB's own collection.", self._report, "ignored")
+            leave_out(
+                stream.name,
+                "It is MongoDB's or Nestwise's own collection.",
+                self._report,
+                "ignored",
+            )
         else:
             self._add(key, _batches(stream, self._exactly), stream.name)
         return True
@@ -82,11 +87,14 @@ class Dumps:
         return _namespace(key) == _SHARD_KEYS or not self._is_internal(key)
 
     def _is_internal(self, key: Key) -> bool:
+        from designer.mongo_client import LOAD_RECORD
+
         database, name = _namespace(key)
         if name.startswith(BUCKETS):
             return False
         return (
             name.startswith(SYSTEM_PREFIXES)
+            or name == LOAD_RECORD
             or (name == "oplog" and key not in self._stored)
             or (database in SYSTEM_DATABASES and name in _CLUSTER_COLLECTIONS)
         )

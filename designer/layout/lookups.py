@@ -295,7 +295,7 @@ def _unique_in(
     groups: list[list[Term]] = []
     fields = {field.name: field for field in graph.every_field(entity)}
     for field in fields.values():
-        groups += [[Term(entity, path)] for path in _unique_paths(documents, field)]
+        groups += [[Term(entity, path)] for path in unique_paths(documents, field)]
     declared = graph.entities[entity]
     hops = {hop.name: hop for hop in graph.hops_from[entity] if not hop.many}
     for group in declared.unique:
@@ -340,11 +340,11 @@ def _uniqueness(
     return Uniqueness(node.entity, names, tuple(keys), optional, tuple(nullable))
 
 
-def _unique_paths(documents: Documents, field: Field, seen: tuple[str, ...] = ()) -> Iterator[Path]:
+def unique_paths(documents: Documents, field: Field, seen: tuple[str, ...] = ()) -> Iterator[Path]:
     """Unique fields at any depth of objects. Inside an array, unique means within that array."""
     if field.unique:
         yield (field.name,)
     if (field.fields or field.shape) and field.shape not in seen and len(seen) < 4:
         deeper = (*seen, field.shape) if field.shape else seen
         for inner in resolve(field, documents.graph.shapes).fields:
-            yield from ((field.name, *path) for path in _unique_paths(documents, inner, deeper))
+            yield from ((field.name, *path) for path in unique_paths(documents, inner, deeper))

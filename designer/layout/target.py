@@ -90,6 +90,9 @@ class Target(Protocol):
     document_limit: int
     document_limit_text: str
     depth_limit: int
+    # The longest text that it takes as an id, and as one level of a key, if it has a limit.
+    id_bytes: int | None = None
+    key_bytes: int | None = None
     # Whether every collection is partitioned, so that keys are part of the search.
     partitioned: bool
     has_time_series: bool

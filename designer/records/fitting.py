@@ -35,6 +35,11 @@ _TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromk
     ("0", "f", "false", "n", "no", "off"), False
 )
 _FROM_TEXT: dict[type, Callable[[str], Any]] = {int: int, float: float, Decimal: Decimal}
+_TYPE_NAMES = frozenset({
+    "$oid", "$date", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal", "$binary",
+    "$uuid", "$code", "$symbol", "$timestamp", "$regularExpression", "$dbPointer", "$minKey",
+    "$maxKey", "$undefined",
+})  # fmt: skip
 _DECIMAL_EXPONENTS = range(-6_000, 6_001)
 _NOT_CONVERTED = (ValueError, ArithmeticError, TypeError, LookupError, InvalidId)
 
@@ -124,11 +129,15 @@ def _kind_of(value: Any) -> type:
 
 
 class Fitter:
-    """`shortened` counts the dates that were finer than the database keeps them."""
+    """`shortened` counts the dates that were finer than the database keeps them.
 
-    def __init__(self, graph: Graph, precision: Precision) -> None:
+    `as_json`: the values are for a file.
+    """
+
+    def __init__(self, graph: Graph, precision: Precision, *, as_json: bool = False) -> None:
         self._shapes, self._is_open = graph.shapes, graph.design.allow_unknown_fields
         self._precision = precision
+        self._type_names = _TYPE_NAMES if as_json and precision.has_bson_types else frozenset()
         self.shortened = 0
 
     def column(self, values: Sequence[Any], field: Field) -> tuple[Sequence[Any], dict[int, str]]:
@@ -239,6 +248,10 @@ class Fitter:
         _check_characters(list(value))
         if any("\0" in name for name in value):
             raise Unfit("has a name with a null character in it")
+        if names := self._type_names.intersection(value):
+            raise Unfit(
+                f"holds {quoted(min(names))}, which in a file of Extended JSON would name a type"
+            )
 
     def _object(self, value: dict[str, Any], field: Field) -> Any:
         known = {inner.name: inner for inner in field.fields}

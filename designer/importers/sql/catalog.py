@@ -32,6 +32,7 @@ class Column:
     is_of_unknown_type: bool = False
     declared_type: "DeclaredType | None" = None
     any_number: bool = False  # Oracle's bare NUMBER, which in a key is a whole number
+    has_zero_dates: bool = False  # which stand for null, though the column may not be null
     loose_bool: bool = False  # meant as true or false, though the database takes any small number
 
     def copy(self) -> "Column":

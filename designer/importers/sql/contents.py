@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from designer.design.fields import INTEGER_RANGES
 from designer.importers.report import Report
 from designer.importers.sql.catalog import Column, SqlCatalog, Table
 from designer.importers.sql.loading import Load, Loader
 from designer.importers.sql.rows import NULL, STAND_INS, UNSTATED, ColumnValues
-from designer.importers.sql.types import is_more_than_a_flag
+from designer.importers.sql.types import is_more_than_a_flag, is_zero_date
 
 _PLAIN = re.compile(r"[Nn]?'([\w-]*)'(?:::\w+)?|\"([\w-]*)\"|([\w-]*)")
 
@@ -95,6 +96,10 @@ def contents_of(
         for column in table.columns.values():
             if column.loose_bool and column.value["type"] == "bool":
                 _settle_flag(table, column, found[table].samples[column], report)
+            elif column.value["type"] == "long":
+                _settle_long(table, column, found[table].samples[column], report)
+            elif column.value["type"] == "date" and column.not_null:
+                _settle_date(table, column, found[table].samples[column], report)
     return found
 
 
@@ -133,3 +138,21 @@ def _settle_flag(table: Table, column: Column, sample: Sample, report: Report) -
     elif column.type_name == "tinyint" and not sample.frequent:
         topic = "tinyint(1) taken as true or false, with no rows to tell"
         report.note("guessed", topic, column.place, subject)
+
+
+def _settle_long(table: Table, column: Column, sample: Sample, report: Report) -> None:
+    """MySQL's BIGINT UNSIGNED goes twice as far as a long."""
+    _, most = INTEGER_RANGES["long"]
+    literals = (one for values, _ in sample.parts for one in values.frequent)
+    if any(one.isdecimal() and int(one) > most for one in literals):
+        column.value = column.value | {"type": "decimal"}
+        text = f"{table.name}.{column.name} holds numbers past a long, so it is a decimal."
+        report.note("guessed", "Numbers too large for a long", column.place, text)
+
+
+def _settle_date(table: Table, column: Column, sample: Sample, report: Report) -> None:
+    literals = (one.strip("'") for values, _ in sample.parts for one in values.frequent)
+    if any(map(is_zero_date, literals)):
+        column.has_zero_dates = True
+        text = f"{table.name}.{column.name} holds zero dates, so it may be null."
+        report.note("guessed", "Dates that stand for none", column.place, text)

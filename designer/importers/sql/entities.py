@@ -124,7 +124,7 @@ class _Tables:
             "source_column": column.name,
             "description": description(column.comment),
             "required": column.not_null,
-            "nullable": not column.not_null,
+            "nullable": not column.not_null or column.has_zero_dates,
         }
 
     def _add_references(self, table: Table) -> None:

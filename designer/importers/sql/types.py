@@ -57,6 +57,8 @@ def read_type(cursor: Cursor, context: Context) -> tuple[str, Data, DeclaredType
             cursor.seek("ZONE") or cursor.take()
         else:
             break
+    if name in ("char", "character") and "VARYING" in extras:
+        name = "varchar"
     if declared := context.catalog.find_type(full_name, context.schema):
         value = dict(declared.column.value)
     elif kind := context.dialect.types.get(name) or TYPES.get(name):
@@ -91,6 +93,8 @@ def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> D
             return {"type": "geoPoint"}
         case "tinyint" if size == 1:
             return {"type": "bool"}
+        case "bit" if "VARYING" in extras:
+            return {"type": "string"}  # bytes would not tell 101 from 00101
         case "bit" if (size or 1) > 1 or extras:
             return {"type": "binary"}
         case "number" if texts == ["*", "0"]:
@@ -106,6 +110,11 @@ def _value(name: str, kind: str, arguments: list[Cursor], extras: set[str]) -> D
 
 def is_more_than_a_flag(literal: object) -> bool:
     return typed(str(literal).strip("'"), {"type": "int"}) not in (None, 0, 1)
+
+
+def is_zero_date(value: object) -> bool:
+    """MySQL's way to say that there is no date."""
+    return isinstance(value, str) and value.startswith("0000-00-00")
 
 
 def typed(literal: Any, value: Data) -> Any:

@@ -54,7 +54,7 @@ def load(
     destination.check()
     with (
         _scratch_space(),
-        Staging(layout) as staging,
+        Staging(layout, as_json=destination.encode is None) as staging,
         closing(Spool(layout, destination.encode)) as spool,
     ):
         notes = feed(staging, progress)

@@ -1,6 +1,6 @@
 """Arranges every document into scratch files, before the destination is touched.
 
-So an oversized one is found first, and a digest of them all says which load this is.
+So one that cannot be stored is found first, and a digest of them all says which load this is.
 """
 
 import json
@@ -14,6 +14,7 @@ from typing import Any
 from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node
 from designer.moving.load.progress import Progress
+from designer.moving.load.refusals import Refusal, refusals
 from designer.records.arranging import Arranger
 from designer.records.forms import DriverValues, Text
 from designer.records.staging import DiskData, Staging, TooHeavy
@@ -67,9 +68,9 @@ class Spool:
 
     def fill(self, staging: Staging, data: DiskData, progress: Progress) -> None:
         """Leaving out a document changes the counts and lists in others, so all are made again."""
-        while too_large := self._arrange(data, progress):
+        while refused := self._refused(data) or self._arrange(data, progress):
             arranger = Arranger(self._layout, data, DriverValues())
-            for root, subject, reason in too_large:
+            for root, subject, reason in refused:
                 if root.kind == "link":
                     staging.settler.leave_out_pair(arranger.down(root).name, subject, reason)
                 else:
@@ -77,10 +78,22 @@ class Spool:
                     staging.settler.leave_out_rows(root.entity, rows, reason)
             staging.settler.settle()
 
-    def _arrange(self, data: DiskData, progress: Progress) -> list[tuple[Node, Any, str]]:
+    def _refused(self, data: DiskData) -> list[Refusal]:
+        arranger = Arranger(self._layout, data, DriverValues())
+
+        def documents(root: Node) -> Iterator[tuple[Any, dict[str, Any]]]:
+            for batch in arranger.batches(root):
+                for subjects, made in _within_memory(arranger, data, root, batch):
+                    yield from zip(subjects, made or (), strict=False)
+
+        collections = self._layout.collections
+        return [one for each in collections for one in refusals(self._target, each, documents)]
+
+    def _arrange(self, data: DiskData, progress: Progress) -> list[Refusal]:
+        """Returns those that are too large."""
         self._file.seek(0)
         self._file.truncate()
-        too_large: list[tuple[Node, Any, str]] = []
+        too_large: list[Refusal] = []
         form = DriverValues() if self._encode else Text(self._target)
         arranger = Arranger(self._layout, data, form)
         for collection in self._layout.collections:

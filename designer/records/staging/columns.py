@@ -91,6 +91,10 @@ class Column:
             return self.sorted_as(table)
         return f"{'highest' if descending else 'lowest'}_order(nullif({table}.{self.name}, x''))"
 
+    def member_as(self, table: str, path: Sequence[str]) -> str:
+        """`sorted_as` for what an object holds at that path."""
+        return f"member_order({table}.{self.name}, x'{pickle.dumps(path).hex()}')"
+
     def compared_as(self, table: str) -> str:
         """SQL that is equal for the same value. Two pickles of one may differ."""
         return f"{table}.{self.name}" if self._kind else self.sorted_as(table)
@@ -106,6 +110,13 @@ def _pickled_order(cell: bytes | None) -> bytes | None:
     return None if cell is None else sort_bytes(pickle.loads(cell))
 
 
+def _member_order(cell: bytes | None, path: bytes) -> bytes | None:
+    value = pickle.loads(cell) if cell else None
+    for name in pickle.loads(path):
+        value = value.get(name) if isinstance(value, dict) else None
+    return None if value is None else sort_bytes(value)
+
+
 def _element_order(cell: bytes | None, *, descending: bool) -> bytes | None:
     value = None if cell is None else sorted_by(pickle.loads(cell), descending=descending)
     return None if value is None else sort_bytes(value)
@@ -115,8 +126,9 @@ def _decimal_order(cell: Any) -> bytes | None:
     return sort_bytes(Decimal(cell)) if isinstance(cell, str) else _pickled_order(cell)
 
 
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pickled_order": _pickled_order,
+    "member_order": _member_order,
     "lowest_order": partial(_element_order, descending=False),
     "highest_order": partial(_element_order, descending=True),
     "decimal_order": _decimal_order,

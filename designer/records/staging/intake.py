@@ -81,10 +81,10 @@ class Staging:
     A record or a link that comes again counts once if it is the same, and is a misfit if not.
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, *, as_json: bool = False) -> None:
         self.layout, self.graph = layout, layout.graph
         self._database = database = scratch_database()
-        self._fitter = Fitter(self.graph, layout.target.precision)
+        self._fitter = Fitter(self.graph, layout.target.precision, as_json=as_json)
         self.id_type = layout.target.reference_type(())[0]
         self._tables = {
             name: RecordTable(database, number, entity, self.id_type)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from designer.design.graph import Hop
-from designer.design.values import Path, opposite
+from designer.design.values import opposite
+from designer.layout.lookups import unique_paths
 from designer.layout.model import Layout
 from designer.layout.slots import Role
 from designer.records.staging.tables import LinkTable, RecordTable
@@ -55,24 +56,16 @@ def repeated_values(
     own_id = layout.target.id_field if layout.target.keeps_declared_id else None
     singles = [(n,) for (n, _), c in table.columns.items() if c.field.unique or n == own_id]
     key = {name for name, _ in table.key}
-    for group in dict.fromkeys([*singles, *table.entity.unique, *_indexed_by_hand(layout, table)]):
+    for group in dict.fromkeys([*singles, *table.entity.unique]):
         if not (key and key <= set(group)):
             parts = [_part(table, name, links) for name in group]
             rows = _alike(f"{table.name} e", "e.row", parts)
             yield rows, f"has the same {listed(map(quoted, group))} as another"
-
-
-def _indexed_by_hand(layout: Layout, table: RecordTable) -> Iterator[tuple[str, ...]]:
-    """The unique indexes that overrides ask for, where they are of whole fields and parents."""
-    home = layout.home(table.entity.name)
-    names: dict[Path, str] = {(s.name,): s.source for s in home.node.slots if s.role is Role.FIELD}
-    for slot in home.node.slots:
-        if slot.role is Role.REFERENCE and slot.hop and not slot.many:
-            names[slot.name,] = slot.hop.name
-    for index in () if home.slots else home.collection.indexes:
-        is_whole = not index.where and all(key.path in names for key in index.keys)
-        if index.unique and index.by_hand and is_whole:
-            yield tuple(names[key.path] for key in index.keys)
+    for column in table.columns.values():
+        for name, *inner in unique_paths(layout.documents, column.field):
+            if inner:
+                rows = _alike(f"{table.name} e", "e.row", [column.member_as("e", inner)])
+                yield rows, f"has the same {'.'.join(inner)} in {quoted(name)} as another"
 
 
 def _part(table: RecordTable, name: str, links: dict[str, LinkTable]) -> str:

@@ -30,7 +30,7 @@ def scratch_database() -> sqlite3.Connection:
         f"PRAGMA page_size = 16384; PRAGMA cache_size = -{_CACHE_KILOBYTES}; BEGIN"
     )
     for name, function in FUNCTIONS.items():
-        database.create_function(name, 1, function, deterministic=True)
+        database.create_function(name, -1, function, deterministic=True)
     return database
 
 

@@ -15,7 +15,15 @@ from designer.layout.searches import Obstacle
 from designer.layout.sizes import Encoding
 from designer.layout.steps import Errand, Lookup, Step
 from designer.layout.target import Figure, Partitions, Target, bare
-from designer.targets.cosmos import capacity, containers, costs, findings, search_indexes, searching
+from designer.targets.cosmos import (
+    capacity,
+    containers,
+    costs,
+    findings,
+    limits,
+    search_indexes,
+    searching,
+)
 from designer.targets.cosmos.secondary.choosing import with_secondary_indexes
 from designer.targets.cosmos.steps import WriteSteps
 from designer.targets.plain_json.reading import identity_in, logical_scalar
@@ -52,6 +60,8 @@ class Cosmos(Target):
     document_limit = 2_000_000
     document_limit_text = "2 MB"
     depth_limit = 128
+    id_bytes = limits.ID_BYTES
+    key_bytes = limits.KEY_BYTES
     partitioned = True
     has_time_series = False
     expiry_field: str | None = "ttl"

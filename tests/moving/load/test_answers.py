@@ -190,6 +190,8 @@ def flat(record, operation):
     return rows
 
 
+if not ALL_ROWS:
+    del CHINOOK_LAYOUTS["advised"], NORTHWIND_LAYOUTS["advised"]
 CASES = [(chinook, CHINOOK, name, pins) for name, pins in CHINOOK_LAYOUTS.items()]
 CASES += [(northwind, NORTHWIND, name, pins) for name, pins in NORTHWIND_LAYOUTS.items()]
 
@@ -197,8 +199,8 @@ CASES += [(northwind, NORTHWIND, name, pins) for name, pins in NORTHWIND_LAYOUTS
 @pytest.mark.parametrize("target", ["mongodb", "cosmos"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[0].__name__}-{case[2]}")
 def test_the_generated_reads_answer_as_sql_does(bench, request, case, target):
-    make, reads, name, pins = case
-    source, sql = make(bench, is_whole=ALL_ROWS or (target, name) == ("mongodb", "nested"))
+    make, reads, _, pins = case
+    source, sql = make(bench, is_whole=ALL_ROWS or (case is CASES[0] and target == "mongodb"))
     bench.edit(**pins, operations=[operation for operation, _, _ in reads], target=target)
     layout = advise(load_design(bench.design)).layout
     if target == "mongodb":

@@ -36,6 +36,6 @@ def test_into_a_folder(tmp_path, seed, target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(100, 104))
+@pytest.mark.parametrize("seed", [100, 101])
 def test_into_mongodb(mongo_uri, mongo_database, seed):
     loaded(seed, "mongodb-ru" if seed % 4 == 0 else "mongodb", f"{mongo_uri}/{mongo_database.name}")

@@ -96,6 +96,29 @@ def test_a_design_without_source_names_is_matched_by_its_own(bench, shop):
     )
     bench.design.write_text(json.dumps(text))
     assert bench.load(shop)["status"] == "unchanged"
+    # Adding the dump gives it the names, and finds its own again after every rename.
+    for _ in range(2):
+        assert bench.run("infer", shop, "--out", bench.design, "--add")[0] == 0
+        design = with_ids(load_design(bench.design))
+        fields = [field for entity in design.entities for field in entity.fields]
+        assert (len(design.entities), len(fields), len(design.relationships)) == (5, 9, 4)
+        for number, one in enumerate([*design.entities, *fields, *design.relationships]):
+            design = edits.update(design, one.id, name=f"n{number}")
+        save_design(design, bench.design)
+    report = bench.load(shop, "--dry-run")
+    assert ([one["read"] for one in report["entities"].values()], report["notes"]) == (
+        [2, 3, 4, 2, 4],
+        [],
+    )
+
+
+def test_a_foreign_key_goes_to_the_relationship_that_is_named_like_it(bench, shop):
+    link = {"parent": "Customer", "child": "Order", "strategy": "parent_ref"}
+    stored = [{"name": name, "parents": {"field": f"{name}Id"}} for name in ("payer", "customer")]
+    entities = [{"name": name, "fields": [{"name": "id", "type": "int"}]} for name in link.values()]
+    bench.edit(entities=entities[:2], relationships=[link | one for one in stored])
+    assert "“payer” has no foreign key" in bench.load(shop)["notes"][0]
+    assert [one["customerId"] for one in bench.documents("orders")] == [1, 1, 2]
 
 
 def test_what_the_source_and_the_design_do_not_share_is_named(bench, shop):
@@ -200,7 +223,7 @@ def test_a_folder_must_be_empty_or_this_loads_own(bench, shop):
     assert bench.load(shop)["status"] == "resumed"
     assert (bench.files(), (bench.out / "tags.jsonl").stat().st_mtime_ns) == (whole, written)
     changed = bench.write(shop.read_text().replace("gift", "gifts"), "changed.sql")
-    assert "belongs to a load of other documents" in bench.refusal(changed)
+    assert "belongs to another load" in bench.refusal(changed)
     assert bench.files() == whole
     (bench.out / "tags.jsonl").write_text("")
     assert "tags.jsonl has changed since it was loaded" in bench.refusal(shop)

@@ -103,7 +103,11 @@ def test_mongodb_gets_the_folders_documents_and_the_scripts_set_up(
     report = bench.load(shop, to=uri, status=1)
     assert [report["entities"][name]["stored"] for name in ("Line", "Tag")] == [3, 1]
     changed = bench.write(shop.read_text().replace("gift", "gifts"), "changed.sql")
-    assert "belongs to a load of other documents" in bench.refusal(changed, to=uri)
+    assert "belongs to another load" in bench.refusal(changed, to=uri)
+    bench.edit(overrides={"mongodb": {"Order": {"indexes": [{"fields": ["placed"]}]}}})
+    assert "belongs to another load" in bench.refusal(shop, to=uri)
+    assert bench.run("infer", uri, "--out", bench.design, "--force")[0] == 0
+    assert "nestwise_load" not in bench.design.read_text().replace("NestwiseLoad", LOAD_RECORD)
 
 
 def test_a_database_that_holds_data_is_left_alone(bench, shop, uri, mongo_database, mongo_uri):
@@ -195,7 +199,7 @@ def test_cosmos_db_resumes_and_then_changes_nothing(
     assert bench.load(shop, to=cosmos_uri)["status"] == "unchanged"
     assert everything(cosmos_database, layout) == stored
     changed = bench.write(shop.read_text().replace("gift", "gifts"), "changed.sql")
-    assert "belongs to a load of other documents" in bench.refusal(changed, to=cosmos_uri)
+    assert "belongs to another load" in bench.refusal(changed, to=cosmos_uri)
 
 
 @pytest.mark.slow

@@ -42,6 +42,9 @@ LITERALS = {
         ("bytea", r"'a\000\\'", b"a\0\\"),
         ("bytea", "decode('00ff', 'hex')", b"\0\xff"),
         ("int[]", "ARRAY[1, -2]", [1, -2]),
+        ("text[]", "'{\u00a0a\u3000, b }'", ["\u00a0a\u3000", "b"]),
+        ("box[]", "'{(1,1),(0,0);(2,2),(0,0)}'", ["(1,1),(0,0)", "(2,2),(0,0)"]),
+        ("bit varying", "B'00101'", "00101"),
         ("numeric", LONGEST, number(LONGEST)),
         ("timestamp", "TIMESTAMP '1962/2/18 7:05'", day(1962, 2, 18, 7, 5)),
         ("timestamptz", "'1900-01-01 00:00:00+00:53:28'", day(1899, 12, 31, 23, 6, 32)),
@@ -53,6 +56,9 @@ LITERALS = {
         ("text", r'"a\0\Z\%\'""b"', "a\0\x1a\\%'\"b"),
         ("bit(1)", "b'1'", True),
         ("blob", "X'00FF'", b"\0\xff"),
+        ("bigint unsigned", str(2**64 - 1), number(2**64 - 1)),
+        ("datetime NOT NULL", "'0000-00-00 00:00:00'", None),
+        ("geometry", r"'\0\0a'", b"\0\0a"),
         ("set('a','b')", "'a,b'", ["a", "b"]),
         ("point", "ST_GeomFromText('POINT(1.5 2)', 4326)",
          {"type": "Point", "coordinates": [1.5, 2]}),
@@ -103,13 +109,14 @@ def test_each_dialects_literals(bench, dialect):
     ("kind", "literal", "reason"),
     [
         ("date", "'01/02/2024'", "could mean more than one day"),
-        ("date", "'infinity'", "cannot be read as date"),
+        ("date", "'infinity'", "is infinity"),
         ("numeric", "1." + "1" * 34, "more than 34 digits"),
         ("int", "2147483648", "too large for the type int"),
         ("int", "'1_000'", "is not of type int"),
         ("int", "1.5", "is not of type int"),
         ("int", "1 + 1", "only the database could work out"),
         ("int[]", "'{1,NULL}'", "holds an item that is null"),
+        ("jsonb", """'[{"$date": "2020-01-01T00:00:00Z"}]'""", "would name a type"),
         ("jsonb", "'{'", "cannot be read as jsonb"),
     ],
 )
@@ -118,6 +125,38 @@ def test_a_value_that_would_change_is_a_misfit(bench, kind, literal, reason):
     script += f"INSERT INTO things (v) VALUES ({literal}), (NULL);"
     [misfit] = bench.load(bench.infer(script), status=1)["misfits"]
     assert (reason in misfit["reason"], misfit["count"]) == (True, 1), misfit
+
+
+def test_zero_dates_are_counted_or_refused(bench):
+    source = bench.infer(
+        "CREATE TABLE `things` (id int PRIMARY KEY, d date) ENGINE=InnoDB;"
+        "INSERT INTO `things` VALUES (1, '0000-00-00'), (2, NULL), (3, '2020-01-01');"
+    )
+    assert "loaded as null: things.d (1 value)" in bench.load(source)["notes"][-1]
+    fields = [{"name": "id", "type": "int"}, {"name": "d", "type": "date"}]
+    bench.edit(Thing={"fields": [one | {"required": True} for one in fields]})
+    assert "once the field is nullable" in bench.load(source, status=1)["misfits"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "kind", "parents", "named"),
+    [
+        ("postgresql", "character(3)", "('x  '), ('y  ')", "'y'"),
+        ("postgresql", "citext", "('X'), ('Y')", "'y'"),
+        ("postgresql", "character varying(3)", "('y'), ('y ')", "'y '"),
+        ("mysql", "tinyint(1)", "(0), (2)", "2"),
+    ],
+)
+def test_keys_match_as_they_do_in_the_source(bench, dialect, kind, parents, named):
+    source = bench.infer(
+        f"""CREATE TABLE kinds (id {kind} PRIMARY KEY); INSERT INTO kinds VALUES {parents};
+        CREATE TABLE things (id int PRIMARY KEY, kind_id {kind} NOT NULL,
+          FOREIGN KEY (kind_id) REFERENCES kinds (id)); INSERT INTO things VALUES (1, {named});""",
+        *("--dialect", dialect),
+    )
+    bench.edit(thingKind={"strategy": "parent_ref"})
+    [thing] = rows(bench, source, "--dialect", dialect)
+    assert thing["kind_id"] == bench.documents("kinds")[1]["_id"]
 
 
 def test_times_without_a_zone_are_in_the_one_that_is_named(bench):
@@ -148,6 +187,7 @@ fermé');
 COPY things (id, v) FROM stdin;
 2\ta\\tb\\r
 3\t\\N
+7\t a \x20
 \\.
 COPY things FROM stdin WITH (FORMAT csv, HEADER);
 id,v
@@ -157,7 +197,7 @@ z"
 6,""
 \\.
 """
-READ = ["dépôt\nfermé", "a\tb\r", None, 'x,"y"\nz', None, ""]
+READ = ["dépôt\nfermé", "a\tb\r", None, 'x,"y"\nz', None, "", " a  "]
 
 
 @pytest.mark.parametrize(

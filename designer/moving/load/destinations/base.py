@@ -4,9 +4,11 @@ Each keeps a note of the digest of the documents that it is for. Every later ste
 so a load may be killed anywhere, and two loads of the same documents may run at once.
 """
 
+import json
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from hashlib import sha256
 from typing import Literal, Protocol, TypeVar
 
 from designer.errors import InputError
@@ -41,14 +43,19 @@ class Destination(Protocol):
         """Adds what must wait until all is counted. Returns notes for the user."""
 
 
+def with_settings(digest: str, settings: object) -> str:
+    """For a server, where the same documents under other validators or indexes are another load."""
+    return sha256(json.dumps([digest, settings], default=str).encode()).hexdigest()[:32]
+
+
 def not_empty(label: str, what: str) -> InputError:
     return InputError(f"Nothing was written, because {label} is not empty: it holds {what}.")
 
 
 def another_load(label: str) -> InputError:
     return InputError(
-        f"Nothing was written, because {label} belongs to a load of other documents: the source or "
-        "the design is not the same. Load into a new place, or remove this one first."
+        f"Nothing was written, because {label} belongs to another load: the source or the design "
+        "is not the same. Load into a new place, or remove this one first."
     )
 
 

@@ -27,6 +27,7 @@ from designer.moving.load.destinations.base import (
     another_load,
     in_parallel,
     not_empty,
+    with_settings,
 )
 from designer.moving.load.reconciling import Spot, count_in
 from designer.moving.load.spool import Encode, Spool
@@ -111,7 +112,7 @@ class CosmosDestination:
         return notes
 
     def claim(self, digest: str) -> State:
-        self._digest = digest
+        self._digest = digest = with_settings(digest, list(map(resource, self._layout.collections)))
         self.check()
         notes, collections = self._refuse_other_loads(), self._layout.collections
         if all(_FILLED in notes.get(one.name, ()) for one in collections):

@@ -23,6 +23,7 @@ from designer.moving.load.destinations.base import (
     another_load,
     in_parallel,
     not_empty,
+    with_settings,
 )
 from designer.moving.load.destinations.mongodb_setup import Setup
 from designer.moving.load.reconciling import Spot
@@ -83,6 +84,7 @@ class MongoDestination:
 
     def claim(self, digest: str) -> State:
         self.check()
+        digest = with_settings(digest, self._setup.settings())
         with suppress(DuplicateKeyError):
             if not self._record():
                 own = {"digest": digest, "design": self._export.design.name, "filled": []}

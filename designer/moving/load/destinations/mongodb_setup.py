@@ -48,6 +48,12 @@ class Setup:
                     "another kind of collection than the design's. Drop it first."
                 )
 
+    def settings(self) -> object:
+        return [
+            (create_options(self._export, one), self._indexes(one), shard_key(one))
+            for one in self._export.layout.collections
+        ]
+
     def _indexes(self, collection: Collection) -> list[dict[str, Any]]:
         return [{"key": one.keys, **one.options} for one in index_definitions(collection)]
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
+from string import whitespace
 from struct import error as StructError
 from struct import unpack_from
 from types import NoneType
@@ -23,14 +24,24 @@ from designer.importers.sql.dates import UnclearDate, read_date
 from designer.importers.sql.dialects import MYSQL, ORACLE, POSTGRESQL, SQLSERVER
 from designer.importers.sql.keeping import UNSTATED_TYPE
 from designer.importers.sql.literals import Unevaluated
+from designer.importers.sql.types import is_zero_date
 from designer.moving.load.sql.source import Conventions
 from designer.records.data import ABSENT
 from designer.records.fitting import Unfit, json_value
 
 Read = Callable[[Any], Any]
 _JSON_TYPES = ("json", "jsonb", "longtext")
+_PADDED_TYPES = ("char", "character", "bpchar")
+_SHAPE_TYPES = (
+    "geometry", "polygon", "linestring", "multipolygon", "multipoint", "multilinestring",
+    "geometrycollection",
+)  # fmt: skip
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
-_IN_ARRAY = re.compile(rf"\s*+(?:([{{}},])|{_QUOTED}|([^{{}},\"]++))", re.S)
+# By what separates the items, which is a semicolon for boxes.
+_IN_ARRAY = {
+    mark: re.compile(rf"\s*+(?:([{{}}{mark}])|{_QUOTED}|([^{{}}{mark}\"]++))", re.S | re.A)
+    for mark in ",;"
+}
 _IN_HSTORE = re.compile(rf"\s*{_QUOTED}\s*=>\s*(?:{_QUOTED}|NULL)\s*(?:,|\Z)", re.S)
 _IN_RECORD = re.compile(r'[(,](?:"((?:[^"\\]|\\.|"")*+)"|([^,()"]*+))', re.S)
 _POINT = re.compile(r"(?:SRID=\d+;)?(?:POINT)?\s*\(\s*([^\s,]+)[\s,]+([^\s,)]+)\s*\)", re.I)
@@ -95,6 +106,15 @@ def keys_of(cells: Sequence[Any], column: Column, how: Conventions) -> Sequence[
     return [_or_same(normal, value) for value in values]
 
 
+def as_compared(keys: Sequence[Any], column: Column, how: Conventions) -> Sequence[Any]:
+    """PostgreSQL ignores the case of a citext, and the blanks that fill up a char(n)."""
+    if how.dialect is POSTGRESQL and _type_name(column) == "citext":
+        return [_or_same(lambda key: str(key).lower(), key) for key in keys]
+    if how.dialect is POSTGRESQL and _type_name(column) in _PADDED_TYPES:
+        return [_or_same(lambda key: str(key).rstrip(" "), key) for key in keys]
+    return keys
+
+
 def _or_same(read: Read, value: Any) -> Any:
     if value is None or value is ABSENT or isinstance(value, Unevaluated):
         return str(value) if isinstance(value, Unevaluated) else None
@@ -108,15 +128,17 @@ def _exact(value: Any) -> Decimal:
     return Decimal(str(value))
 
 
-def _truth(value: Any) -> bool:
-    return str(value).lower() in ("1", "t", "true")
+def _flag(value: Any) -> int:
+    """A tinyint(1) may hold other numbers too."""
+    text = str(value).lower()
+    return 1 if text in ("t", "true") else 0 if text in ("f", "false") else int(text)
 
 
 def _whole_if_plain(value: Any) -> Any:
     return int(value) if str(int(value)) == value else value
 
 
-_NORMAL_FORMS: dict[str, Read] = {"uuid": UUID, "string": str, "bool": _truth}
+_NORMAL_FORMS: dict[str, Read] = {"uuid": UUID, "string": str, "bool": _flag}
 
 
 def _reader(value: Data, column: Column, field: Field | None, how: Conventions) -> Read | None:
@@ -127,8 +149,9 @@ def _reader(value: Data, column: Column, field: Field | None, how: Conventions) 
         return _of_unstated_type
     if kind == "date" or (kind == "string" and field is not None and field.type == "date"):
         zone = _zone(column, how)
-        return lambda cell: _date(cell, zone, how)
-    if kind == "binary":
+        takes_null = field is not None and (field.nullable or not field.required)
+        return lambda cell: None if takes_null and is_zero_date(cell) else _date(cell, zone, how)
+    if kind == "binary" or (how.dialect is MYSQL and kind == "any" and name in _SHAPE_TYPES):
         return lambda cell: _bytes(cell, name, how)
     if kind == "bool":
         return lambda cell: ord(cell) if cell in ("\0", "\1", b"\0", b"\1") else cell
@@ -140,7 +163,8 @@ def _reader(value: Data, column: Column, field: Field | None, how: Conventions) 
         return lambda cell: cell.split(",") if cell else []
     if kind == "array":
         each = _reader(value.get("items") or {"type": "string"}, column, None, how)
-        return lambda cell: _each(_array(cell) if isinstance(cell, str) else cell, each)
+        mark = ";" if name == "box" else ","
+        return lambda cell: _each(_array(cell, mark) if isinstance(cell, str) else cell, each)
     if kind == "object" and value.get("fields"):
         return lambda cell: _record(cell, value["fields"], column, how)
     return {"map": _hstore, "geoPoint": _point}.get(kind) if isinstance(kind, str) else None
@@ -178,8 +202,10 @@ def _date(cell: Any, zone: tzinfo, how: Conventions) -> datetime:
     if isinstance(cell, int | float):
         raise Unfit("is a number, which could count seconds, milliseconds or days")
     if not isinstance(cell, datetime):
-        if cell.startswith("0000-00-00") and how.dialect is MYSQL:
-            raise Unfit("is MySQL's zero date, which is no day")
+        if is_zero_date(cell):
+            raise Unfit("is MySQL's zero date, which loads as null once the field is nullable")
+        if cell.lower().lstrip("+-") == "infinity":
+            raise Unfit("is infinity, which no date can hold")
         try:
             cell = read_date(cell, how.date_order, short_years=how.dialect is SQLSERVER)
         except UnclearDate:
@@ -217,11 +243,11 @@ def _unquoted(text: str) -> str:
     return re.sub(r'(?s)\\(.)|"(")', lambda found: found[1] or found[2], text)
 
 
-def _array(text: str) -> Any:
+def _array(text: str, separator: str) -> Any:
     """'{1,"a b",NULL}' → ["1", "a b", None]."""
     levels: list[list[Any]] = [[]]
     at = text.index("{")
-    while found := _IN_ARRAY.match(text, at):
+    while found := _IN_ARRAY[separator].match(text, at):
         mark, in_quotes, bare = found.groups()
         at = found.end()
         if mark == "{":
@@ -230,7 +256,8 @@ def _array(text: str) -> Any:
             closed = levels.pop()
             levels[-1].append(closed)
         elif mark is None:
-            word = None if bare is None or bare.strip().upper() == "NULL" else bare.strip()
+            bare = bare and bare.rstrip(whitespace)
+            word = None if bare is None or bare.upper() == "NULL" else bare
             levels[-1].append(word if in_quotes is None else _unquoted(in_quotes))
     [[whole]] = levels
     if text[at:].strip():

@@ -1,5 +1,6 @@
 """Hands the rows of a SQL source to the staging, a table and a batch at a time."""
 
+from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
 from itertools import compress, repeat
@@ -10,7 +11,7 @@ from designer.design.values import Toward
 from designer.importers.sql.catalog import Column, Table
 from designer.importers.sql.keys import Columns
 from designer.moving.load.progress import Progress
-from designer.moving.load.sql.cells import keys_of, values_of
+from designer.moving.load.sql.cells import as_compared, keys_of, values_of
 from designer.moving.load.sql.mapping import (
     End,
     EntitySource,
@@ -35,6 +36,7 @@ def feed_tables(source: SqlSource, staging: Staging, progress: Progress) -> list
     takers: list[EntitySource | LinkSource] = [*mapping.entities.values(), *mapping.links]
     tables = list(dict.fromkeys(one.table for one in takers))
     source.begin(tables)
+    zero_dates: Counter[str] = Counter()
     for table in tables:
         own, done = [one for one in takers if one.table is table], 0
         for batch in source.batches(table):
@@ -42,8 +44,12 @@ def feed_tables(source: SqlSource, staging: Staging, progress: Progress) -> list
             for taker in own:
                 rows.feed(taker)
             done += batch.count
+            zero_dates.update({f"{table.name}.{name}": n for name, n in rows.zero_dates.items()})
             progress("Reading rows", f"{table.name}, {counted(done, 'row')}")
-    return [*source.notes, *mapping.notes, *_left_behind(source, mapping, tables)]
+    notes = [*source.notes, *mapping.notes, *_left_behind(source, mapping, tables)]
+    if counts := [f"{name} ({counted(n, 'value')})" for name, n in zero_dates.items()]:
+        notes.append(f"MySQL's zero dates are loaded as null: {listed(counts)}.")
+    return notes
 
 
 def _left_behind(source: SqlSource, mapping: TableMapping, read: list[Table]) -> list[str]:
@@ -70,6 +76,8 @@ class _Rows:
         self, staging: Staging, mapping: TableMapping, batch: RowBatch, before: int
     ) -> None:
         self._staging, self._mapping, self._batch, self._before = staging, mapping, batch, before
+        # How many of each column became null.
+        self.zero_dates: Counter[str] = Counter()
 
     def feed(self, taker: EntitySource | LinkSource) -> None:
         if isinstance(taker, EntitySource):
@@ -82,9 +90,10 @@ class _Rows:
         return str(self._batch.place(position)), row
 
     def _values(self, field: Field, column: Column, faults: dict[int, str]) -> Sequence[Any]:
-        values, unread = values_of(
-            self._batch.cells[column], column, field, self._batch.conventions
-        )
+        cells = self._batch.cells[column]
+        values, unread = values_of(cells, column, field, self._batch.conventions)
+        if field.type == "date" and not all(values):
+            self.zero_dates += Counter({column.name: values.count(None) - cells.count(None)})
         for position, fault in unread.items():
             faults.setdefault(position, f"{quoted(column.name)} {fault}")
         return values
@@ -115,7 +124,9 @@ class _Rows:
     def _keys(self, columns: Columns, key: Columns) -> Sequence[Any]:
         if not key:
             return range(self._before, self._before + self._batch.count)
-        parts = self._parts(columns, key)
+        parts = list(
+            map(as_compared, self._parts(columns, key), key, repeat(self._batch.conventions))
+        )
         return parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
 
     def _lookup(self, entity: str, key: Columns) -> Lookup:

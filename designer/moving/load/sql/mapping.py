@@ -96,9 +96,18 @@ class TableMapping:
             self._add_entity(entity)
         if not self.entities:
             raise InputError("None of the design's entities has a table in the source.")
-        for link in sorted(design.relationships, key=lambda one: not one.source_keys):
+        for link in sorted(design.relationships, key=self._doubt):
             if not self._add_relationship(link):
                 self._go_without(link)
+
+    def _doubt(self, link: Relationship) -> tuple[bool, bool]:
+        return not link.source_keys, self._id_column(link) is None
+
+    def _id_column(self, link: Relationship) -> Column | None:
+        """The child's column that is named like its stored id of the parent."""
+        side = self._layout.documents.catalog.names.side(self._graph.hop(link.name, "parents"))
+        child = self.entities.get(link.child)
+        return self._find_column(child.table, side.ids) if child else None
 
     def _table(self, name: Path, owner: str) -> Table:
         alike = self._alike[_plain_table(name[-1])]
@@ -264,14 +273,17 @@ class TableMapping:
         """The one way that the source's own keys leave, or the column named like the stored id."""
         if link.kind == "many-to-many":
             ways = list(self._join_tables(parent, child))
+            wanted = _plain_table(link.name)
+            ways = [way for way in ways if _plain_table(way[0][0].name) == wanted] or ways
             return ways[0] if len(ways) == 1 else []
-        stored = self._layout.documents.catalog.names.side(
-            self._graph.hop(link.name, "parents")
-        ).ids
-        named, keys = self._find_column(child, stored), self._free_keys(child, parent)
+        named, keys = self._id_column(link), self._free_keys(child, parent)
         keys = [key for key in keys if key.columns == (named,)] or keys
         if len(keys) == 1:
-            return [(child, keys[0].columns, keys[0].targets, False)]
+            [key] = keys
+            if key.columns != (named,):
+                columns = listed(column.name for column in key.columns)
+                self.notes.append(f"{quoted(link.name)} is taken to be {child.name}.{columns}.")
+            return [(child, key.columns, key.targets, False)]
         primary = self._keys[parent].primary
         return [(child, (named,), primary, False)] if named and len(primary) == 1 else []
 

@@ -61,7 +61,7 @@ def index_definitions(collection: Collection) -> list[IndexDefinition]:
         options: dict[str, Any] = {"name": unused("_".join(parts), names)}
         if index.unique:
             options["unique"] = True
-        if condition := _partial_filter(collection, index):
+        if condition := partial_filter(collection, index):
             options["partialFilterExpression"] = condition
         if index.expire_seconds:
             options["expireAfterSeconds"] = index.expire_seconds
@@ -101,7 +101,7 @@ def search_index_definition(index: Index) -> dict[str, Any]:
     return {"name": vector_index_name(index), "type": "vectorSearch", "definition": definition}
 
 
-def _partial_filter(collection: Collection, index: Index) -> dict[str, Any]:
+def partial_filter(collection: Collection, index: Index) -> dict[str, Any]:
     condition: dict[str, Any] = {".".join(path): {"$exists": True} for path in index.if_present}
     condition |= {".".join(path): {"$type": _aliases(types)} for path, types in index.if_typed}
     condition |= expression(index.where)

@@ -53,7 +53,7 @@ function setUp(name, wanted) {
 
 function reportOtherCollections() {
   for (const { name, type } of db.getCollectionInfos({}, true)) {
-    if (type === "view" || name.startsWith("system.")) continue;
+    if (type === "view" || name.startsWith("system.") || name === "nestwise_load") continue;
     if (plans.some((plan) => plan.name === name)) continue;
     print(`The collection ${name} is not in the design. Its documents stay where they are.`);
   }
