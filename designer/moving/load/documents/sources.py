@@ -17,7 +17,6 @@ from designer.importers.report import Report, SourcePlace
 from designer.importers.sources import FileWindow
 from designer.importers.stored import StoredCollection
 from designer.importers.streams import Progress, Source, Stream
-from designer.mongo_client import LOAD_RECORD
 
 
 class Batch(NamedTuple):
@@ -43,8 +42,7 @@ class _DumpedDocuments(Dumps):
         self._databases: dict[str, str] = {}
 
     def take(self, stored: StoredCollection, batch: list[Document], *, is_series: bool) -> None:
-        if (one := stored.collection).name == LOAD_RECORD:
-            return
+        one = stored.collection
         if is_series:
             raise InputError(
                 f"{one.place.source} holds the time series {one.name} as MongoDB packs it. "
