@@ -230,7 +230,10 @@ function reconciled(table, now) {
       }),
     ),
   );
-  return when(any(isMissing("$old"), isMissing(now), isRelinked), asWhole, byField);
+  // Nearly every row is either taken in for the first time, or the same in both shapes.
+  const isPlain = any(equal("$old", now), all(isMissing("$base"), isMissing(now)));
+  const merging = when(any(isMissing("$old"), isMissing(now), isRelinked), asWhole, byField);
+  return when(isPlain, { value: "$old", next: "$old" }, merging);
 }
 
 function reconcile(table) {
