@@ -166,6 +166,7 @@ def test_in_mongosh_from_the_refusal_of_setup_to_the_finish(run, tmp_path, mongo
         is_killed.set()
         other.join()
     assert list(mongo_database.things.find({}, {"_id": 0})) == [{"a": "x"}]
+    assert "A migration is under way" in mongosh(mongo_database, setup, fails=True)
     mongosh(mongo_database, out / "migrate.js", out / "finish.js")
     assert list(mongo_database.things.find({}, {"_id": 0})) == [{AWKWARD: "x"}]
     assert mongo_database.list_collection_names() == ["things"]

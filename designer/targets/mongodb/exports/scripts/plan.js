@@ -87,7 +87,17 @@ function runSteps() {
   return failures;
 }
 
+/** Either design's validators would shut out the other's release, and the scripts' own notes. */
+function refuseWhileMigrating() {
+  if (GOES_AHEAD || !db.getCollectionInfos({}, true).some(({ name }) => name === "_migration")) return;
+  throw new Error(
+    `Nothing was changed. A migration is under way in ${db.getName()}, as its collection ` +
+      "_migration shows. Complete it with its migrate.js and finish.js, which do this work too.",
+  );
+}
+
 function finish() {
+  refuseWhileMigrating();
   printPlan();
   const [harms, obstacles] = [listed("harms"), listed("obstacles")];
   if (!GOES_AHEAD && harms.length + obstacles.length > 0) {
