@@ -68,8 +68,8 @@ class Migration:
             )
         if late := [f"{one.name}.{path}" for one in self.settings for path in one.late_paths]:
             sentences.append(
-                f"Only finish.js rebuilds {_names(late)}, and it passes over a document that is "
-                "being written there. Run “nestwise audit --repair” after it."
+                f"Only finish.js rebuilds {_names(late)}. Until then, the new release sees what "
+                "the old design stores there."
             )
         return sentences
 

@@ -227,6 +227,16 @@ class Touched:
 
 
 @dataclass(frozen=True)
+class Frame:
+    """Old pairs, buckets or references that are made anew, and would lose any other `names`."""
+
+    collection: str
+    names: tuple[str, ...]
+    only: Only | None = None
+    path: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Wanted:
     """A field that stored records may lack, and must now have. All of them lack a new one."""
 
@@ -249,6 +259,7 @@ class Plan:
     collections: tuple[Touched, ...] = ()
     records: tuple[Table, ...] = ()
     links: tuple[Table, ...] = ()
+    frames: tuple[Frame, ...] = ()
     wanted: tuple[Wanted, ...] = ()
     lost: tuple[str, ...] = ()
     contested: tuple[str, ...] = ()

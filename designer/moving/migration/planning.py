@@ -8,9 +8,9 @@ from designer.layout.model import Collection, Layout
 from designer.layout.slots import Node, Role
 from designer.moving.migration.counterparts import Counterparts, declared
 from designer.moving.migration.objects import ObjectChanges
-from designer.moving.migration.plan import Kind, Plan, Shape, Touched
+from designer.moving.migration.plan import Frame, Kind, Plan, Shape, Touched
 from designer.moving.migration.shapes import Shapes
-from designer.moving.migration.staying import LINKS, Staying, only
+from designer.moving.migration.staying import LINKS, Staying, link_of, only
 from designer.moving.migration.tables import Tables
 from designer.moving.migration.values import ValueChanges
 from designer.targets.mongodb.target import MongoDB
@@ -45,6 +45,7 @@ def plan_migration(old: Layout, new: Layout, given: Mapping[str, str] | None = N
         tuple(collections),
         records,
         links,
+        frames=tuple(_frames(staying)),
         wanted=tuple(values.wanted.values()),
         lost=tuple(_lost(objects)),
         contested=tuple(_contested(staying)),
@@ -117,6 +118,21 @@ def _dropped(objects: ObjectChanges, collection: Collection) -> Touched:
         for items in [root.with_role(Role.BUCKET)]
     )
     return Touched(collection.name, "dropped", kinds=tuple(kinds))
+
+
+def _frames(staying: Staying) -> Iterator[Frame]:
+    """Where a list keeps its name, the new code may have put its own objects there."""
+    for place in staying.old.places():
+        node, where = place.node, (place.collection.name, place.path)
+        if node.kind == "entity" or node in staying.twins.values():
+            continue
+        if any(slot.role is Role.SUBSET for slot in place.slots):
+            continue
+        hop = place.slots[-1].hop if place.slots else link_of(node)
+        if hop and hop.name in staying.counterparts.links.values():
+            rivals = [p.node for p in staying.new.places() if (p.collection.name, p.path) == where]
+            names = dict.fromkeys(slot.name for one in (node, *rivals) for slot in one.slots)
+            yield Frame(place.collection.name, tuple(names), only(place.root), tuple(place.path))
 
 
 def _contested(staying: Staying) -> Iterator[str]:

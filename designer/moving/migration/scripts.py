@@ -31,7 +31,8 @@ _PROMISES = {
 _KEY = """\
 In `collections`, a `change` is made within each document: a field has its new `name`, the one that
 it `was` under, and any type to convert `to`. A `shape` lists what is built from the `records` and
-`links`, each of which says where it is read in the `old` shape and in the `new` one."""
+`links`, each of which says where it is read in the `old` shape and in the `new` one.
+`designed` has the old design's indexes, and `frames` the names in objects that are made anew."""
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,12 @@ class Scripts:
         """All that differs from one migration to the next."""
         plan, new = self.plan, [one for one in self.settings if one.new and one.changes]
         work = given(
-            collections=[_as_data(one.touched) for one in self.settings],
+            collections=[
+                _as_data(one.touched) | given(designed=one.designed) for one in self.settings
+            ],
             records=_as_data(plan.records),
             links=_as_data(plan.links),
+            frames=_as_data(plan.frames),
         )
         about = listed(dict.fromkeys(one.name for one in self.settings if one.changes))
         migration = {

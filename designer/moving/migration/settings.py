@@ -80,6 +80,11 @@ class Settings:
         return [old for old in _indexes(self.old) if not any(_succeeds(old, i) for i in wanted)]
 
     @property
+    def designed(self) -> list[dict[str, Any]]:
+        """The old design's indexes. Any other is somebody's own."""
+        return list(map(_as_data, _indexes(self.old)))
+
+    @property
     def added(self) -> list[IndexDefinition]:
         known = _indexes(self.old)
         return [new for new in _indexes(self.new) if not any(_succeeds(i, new) for i in known)]
@@ -113,7 +118,7 @@ class Settings:
             onlyNew=_outermost(new - old) if self.old else [],
             late=self.late_paths,
             expiring=list(self._expiring(self.new)),
-            retired=[{"key": in_order(one.keys), **one.options} for one in self.retired],
+            retired=list(map(_as_data, self.retired)),
             # A time series takes no validator, but its documents are held to the same rules.
             rules=self.new.time_series and {"$jsonSchema": self._schemas[1]},
         )
@@ -129,6 +134,10 @@ def _nodes(collection: Collection) -> Iterator[Node]:
 
 def _indexes(collection: Collection | None) -> list[IndexDefinition]:
     return index_definitions(collection) if collection else []
+
+
+def _as_data(index: IndexDefinition) -> dict[str, Any]:
+    return {"key": in_order(index.keys), **index.options}
 
 
 def _succeeds(old: IndexDefinition, new: IndexDefinition) -> bool:

@@ -102,6 +102,7 @@ CONVERSIONS = {
     "a": ("string", "int", "42", 42, "many"),
     "b": ("double", "int", 2.0, 2, 2.5),
     "c": ("long", "int", Int64(5), 5, 2**40),
+    "c2": ("string", "double", "2.5", 2.5, str(2**53 + 1)),
     "d": ("double", "decimal", 9.99, Decimal128("9.99"), None),
     "e": ("string", "date", "2024-01-31", DAY, "01/02/2024"),
     "f": ("string", "bool", "false", False, "no"),

@@ -278,7 +278,7 @@ function takeSnapshot(collection) {
   );
   pour(
     collection.name,
-    [{ $match: { $expr: hasShape(collection) } }, { $replaceWith: seen }],
+    [{ $match: { ...collection.filter, $expr: hasShape(collection) } }, { $replaceWith: seen }],
     seenIn(collection),
     [{ $replaceWith: "$$new" }],
   );
@@ -362,5 +362,5 @@ function putInPlace() {
       write(() => db.getCollection(wanted).renameCollection(name, true));
     }
   }
-  run.series = db.getCollectionInfos({ type: "timeseries" }).map(({ name }) => name);
+  run.series = namesWhere({ type: "timeseries" });
 }

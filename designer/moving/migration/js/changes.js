@@ -64,17 +64,25 @@ function mergedList(values, slot, mode) {
   });
 }
 
+/** Whether two sums differ by no more than the order of adding explains. */
+function isClose(a, b) {
+  const slack = { $multiply: [1e-9, { $max: [1, { $abs: a }] }] };
+  const isNear = { $lte: [{ $abs: { $subtract: [a, b] } }, slack] };
+  return when(all({ $isNumber: a }, { $isNumber: b }), isNear, equal(a, b));
+}
+
 /** A count or a sum that has moved on since is corrected by the amount that it was off then. */
-const mergedTotal = (values) =>
+const mergedTotal = (values, isSame) =>
   bind(values, ({ stored, before, after }) => {
     const corrected = { $add: [stored, { $subtract: [after, firstOf(before, 0)] }] };
     const moved = when(all({ $isNumber: stored }, { $isNumber: after }), corrected, stored);
-    return when(equal(before, after), stored, when(equal(stored, before), after, moved));
+    return when(isSame(before, after), stored, when(equal(stored, before), after, moved));
   });
 
 /**
  * The stored object with the changes from `before` to `after`. The modes: "writing" makes them,
- * "removing" only takes items out of lists, and "asking" passes over those that finish.js may make.
+ * "finding" also those that are too doubtful to write, "removing" only takes items out of lists,
+ * and "asking" passes over those that finish.js may make.
  */
 function merged(stored, before, after, shape, mode) {
   const slots = slotsOf(shape);
@@ -83,10 +91,12 @@ function merged(stored, before, after, shape, mode) {
     (slot.late && !(run.isFinishing && mode !== "asking")) ||
     (mode === "asking" && slot.name === NOTES.seen);
   const lists = slots.filter(isList);
-  const isTotal = (slot) => Boolean(slot.type) && !slot.late && !(mode === "asking" && slot.loose);
+  const isTotal = (slot) => Boolean(slot.type) && !slot.late;
   // What finish.js got wrong in a total, no later run would put right.
   const isDoubtful = (slot) =>
-    mode === "asking" ? slot.loose : run.isFinishing && !run.isExact && isTotal(slot);
+    mode === "asking"
+      ? slot.loose
+      : mode === "writing" && run.isFinishing && !run.isExact && isTotal(slot);
   return bind({ stored, before, after }, (v) => {
     const isNoLink = (name) =>
       all(among({ k: name, v: null }, pairsOf(v.before)), not(among(name, namesIn(v.after))));
@@ -109,8 +119,12 @@ function merged(stored, before, after, shape, mode) {
       after: get(v.after, slot.name),
     });
     const pairs = lists.map((slot) => pair(slot.name, mergedList(sidesOf(slot), slot, mode)));
-    for (const slot of run.isExact && mode !== "removing" ? slots.filter(isTotal) : []) {
-      pairs.push(pair(slot.name, mergedTotal(sidesOf(slot))));
+    // A total that looks off is reported even where the look is too inexact to correct it by.
+    if (mode === "asking" || (mode === "writing" && run.isExact)) {
+      for (const slot of slots.filter(isTotal)) {
+        const isSame = mode === "asking" && slot.loose ? isClose : equal;
+        pairs.push(pair(slot.name, mergedTotal(sidesOf(slot), isSame)));
+      }
     }
     return pairs.length > 0 ? assigned(plain, pairs) : plain;
   });
@@ -165,7 +179,7 @@ function findChanges(collection) {
         after: when(
           isMissing("$before"),
           added,
-          mergedDocument(collection, "$before", "$before", "$after", "writing"),
+          mergedDocument(collection, "$before", "$before", "$after", "finding"),
         ),
       },
     },
@@ -234,7 +248,7 @@ function applyEntries(collection, filter, result) {
     const update = [
       { $replaceWith: bind({ entry: literal({ before, after }) }, ({ entry }) => result(entry)) },
     ];
-    db.getCollection(name).updateOne(key, update, { bypassDocumentValidation: true });
+    db.getCollection(name).updateOne(key, update, { bypassDocumentValidation: true, ...EXACTLY });
   }
 }
 

@@ -95,6 +95,67 @@ function checkOldCollection(collection, findings) {
   );
 }
 
+const ownRules = ({ validator: { $jsonSchema, [CLOSED]: closed, ...rules } = {} }) => rules;
+
+/** What somebody has added to a collection, and would go with it or with its old fields. */
+function checkAdditions({ name, fate, designed = [] }) {
+  const { options } = storedInfo(name) ?? {};
+  const isRead = ({ old = [] }) => old.some(({ collection }) => collection === name);
+  const isLeft = fate === "dropped" && hasTables() && allTables().some(isRead);
+  if (!options || !(isLeft || fate === "stays")) return;
+  const { metaField, timeField } = options.timeseries ?? {};
+  const known = [...designed, ...(SETUP.get(name)?.indexes ?? [])];
+  for (const key of [{ _id: 1 }, storedShardKey({ name }, "collection")]) {
+    if (key) known.push({ key, unique: true });
+  }
+  const isKnown = (index) =>
+    same(pathsOf(index.key), [metaField, timeField]) ||
+    known.some(
+      (one) =>
+        (isText(index) ? isText(one) : sameKey(one.key, index.key)) &&
+        (one.unique || !index.unique) &&
+        (expires(one) || !expires(index)),
+    );
+  const lost = storedIndexes(name)
+    .filter((index) => !isKnown(index) && (isLeft || isRetired(name, index)))
+    .map(({ v, ns, ...index }) => `The index ${EJSON.stringify(index)}`);
+  if (isLeft) {
+    const rules = ownRules(options);
+    if (!same(rules, {})) lost.push(`The rule ${EJSON.stringify(rules)}`);
+    if (options.collation) lost.push(`The collation ${options.collation.locale}`);
+    if (options.capped) lost.push("The cap on its size");
+  }
+  // The old code may need them until it stops.
+  for (const what of lost) {
+    planOf(name)[run.isFinishing ? "harms" : "notes"].push(
+      `${what} is not in the design, and would go with the old shape. finish.js refuses until it ` +
+        "is removed. If the new shape needs it, make it there.",
+    );
+  }
+}
+
+/** A pair, a bucket or a reference is made anew, of only what the design knows. */
+function checkFrame({ collection, only: kind, path = [], names }, findings) {
+  const objectsIn = (held, name) =>
+    filtered(flattened(mapped(held, (one) => asList(get(one, name)))), (one) =>
+      isType(one, "object"),
+    );
+  const stored = flattened(mapped(path.reduce(objectsIn, ["$$ROOT"]), namesIn));
+  const view = viewOf(collection, [
+    { $match: { $expr: isOneOf("$$ROOT", kind) } },
+    {
+      $project: {
+        unknown: { $setDifference: [stored, literal([...names, ...Object.values(NOTES)])] },
+      },
+    },
+  ]);
+  findings.add(planOf(collection).harms, view, { unknown: { $ne: [] } }, (some, id) => {
+    const [one] = some ? view.aggregate([{ $match: { _id: { $eq: id } } }]).toArray() : [];
+    const fields = (one?.unknown ?? []).slice(0, 10).map((name) => [...path, name].join("."));
+    return `${some} have fields that are not in the design, and would be lost. In that one, see ${fields.join(", ")}.`;
+  });
+}
+
 /** The part of a schema that is about one document's own kind and subtype. */
 function rulesFor(view, id, { oneOf, ...schema }) {
   const fits = ({ properties = {}, required = [] }) => {
@@ -127,6 +188,18 @@ function checkDocuments(collection, findings) {
       "A value may not convert, be lacking, or break a new rule."
     );
   });
+  const own = collection.fate === "stays" ? ownRules(storedInfo(name)?.options ?? {}) : {};
+  if (!same(own, {})) {
+    const says = (some) =>
+      `In their new shape, ${some} would break the rule ${EJSON.stringify(own)}, which is not in ` +
+      "the design. Make it take both shapes, or remove it.";
+    findings.add(plan.harms, finalView(collection), { $nor: [own] }, says);
+  }
+  const isOld = (one) => one.name === name && one.fate === "dropped";
+  if (collection.late && !MIGRATION.collections.some(isOld)) {
+    const says = (some) => `Only finish.js fills it, and would replace ${some}. Move them out.`;
+    findings.add(plan.harms, viewOf(name), {}, says);
+  }
   if (hasChange(collection, isCopied)) {
     const says = (some) => `The old and the new code have both changed one value in ${some}.`;
     findings.add(plan.conflicts, viewOf(name), { $expr: isInConflict(collection) }, says);
@@ -224,6 +297,7 @@ function survey({ asksForLag }) {
     for (const collection of MIGRATION.collections.filter(({ fate }) => fate === "dropped")) {
       checkOldCollection(collection, findings);
     }
+    for (const frame of MIGRATION.frames ?? []) checkFrame(frame, findings);
     for (const collection of changedCollections()) {
       run.doing = `Checking ${collection.name}`;
       checkDocuments(collection, findings);
@@ -237,6 +311,7 @@ function survey({ asksForLag }) {
     refusals().length > 0
   );
   for (const collection of changedCollections()) checkIndexes(collection);
+  for (const collection of MIGRATION.collections) checkAdditions(collection);
 }
 
 const refusals = () =>
@@ -257,6 +332,7 @@ function refuseIfUnsafe() {
     run.isFinishing &&
       listed("lags").length > 0 &&
       "Stop the old code, run migrate.js again, and then this script.",
+    run.isFinishing && listed("lags").length > 0 && hasTables() && !run.isExact && NOT_EXACT,
     run.isFinishing && listed("conflicts").length > 0 && RESOLVING,
   ];
   refuse(...refusals(), ...ways.filter(Boolean));

@@ -1,5 +1,10 @@
 // What finish.js does.
 
+const ROUNDS = 5;
+const BUSY =
+  "Their copies, totals or subsets cannot be confirmed. Run this script again, at a quieter time " +
+  "if need be. Or set NESTWISE_FORCE=1, and run nestwise audit --repair afterwards.";
+
 const oldCollections = () => MIGRATION.collections.filter(({ fate }) => fate === "dropped");
 
 /** While the old collections are read for the last time, a stray writer gets an error. */
@@ -28,6 +33,60 @@ function dropIndexes(name, test) {
     if (index.name === "_id_" || (shardKey && sameKey(index.key, shardKey))) continue;
     print(`${name}: Dropping the index ${index.name}.`);
     write(() => db.getCollection(name).dropIndex(index.name));
+  }
+}
+
+/** The shape with only the copies, totals and subsets that keep their name; none if it has none. */
+function lateParts(shape) {
+  const slots = (shape?.stays ? slotsOf(shape) : []).flatMap((slot) => {
+    const inner = slot.holds === "inner" && lateParts(slot.shape);
+    if (inner) return [{ ...slot, shape: inner }];
+    return slot.late && slot.holds !== "old" && !slot.carries && !slot.ofLink ? [slot] : [];
+  });
+  return slots.length > 0 ? { ...shape, slots } : undefined;
+}
+
+/** The plan that works those out again from the new shape alone, where the last round wrote. */
+function recheckingPlan({ collections, records = [], links = [] }) {
+  const settled = (table) => ({ ...table, moves: false, old: [] });
+  return {
+    collections: collections.map((collection) => ({
+      ...collection,
+      kinds: collection.kinds.map((kind) => ({ ...kind, shape: lateParts(kind.shape) })),
+      filter: { [NOTES.run]: { $gte: run.state.runs } },
+    })),
+    records: records.map(settled),
+    links: links.map(settled),
+  };
+}
+
+/** The application may have written between reading and rebuilding, so each rebuild is checked. */
+function recheckLateParts() {
+  if (MIGRATION.pauses || !hasTables()) return;
+  const whole = { ...MIGRATION };
+  try {
+    for (let round = 0; ; round += 1) {
+      Object.assign(MIGRATION, recheckingPlan(whole));
+      const unchecked = MIGRATION.collections
+        .filter(isArranged)
+        .map(({ name, filter }) => [name, matching(viewOf(name), filter)])
+        .filter(([, found]) => found);
+      if (unchecked.length === 0 || (round === ROUNDS && GOES_AHEAD)) return;
+      if (round === ROUNDS) {
+        const lines = unchecked.map(([name, { text }]) => `- ${name}: ${text} keep changing.`);
+        throw new Error(
+          ["The migration is not finished. Nothing is lost.", ...lines, BUSY].join("\n"),
+        );
+      }
+      if (!prepareAtOneMoment()) prepare();
+      for (const collection of MIGRATION.collections.filter(isArranged)) {
+        run.doing = `Checking what was rebuilt in ${collection.name}`;
+        applyChanges(collection);
+      }
+      write(() => remember({ runs: run.state.runs + 1 }));
+    }
+  } finally {
+    Object.assign(MIGRATION, whole);
   }
 }
 
@@ -105,6 +164,7 @@ function finishMigration() {
     const staying = changedCollections().filter(({ fate }) => fate === "stays");
     for (const { name } of staying) dropIndexes(name, (index) => isRetired(name, index));
     if (run.state.pending) carryOut();
+    recheckLateParts();
     plans.length = 0;
     changedCollections().forEach((collection) => removeOldShape(collection));
     stopIfWritten();

@@ -9,12 +9,15 @@ const SILENCE_MS = 3000;
 const PROGRESS_MS = 10_000;
 const DUPLICATE_KEY = 11000;
 const TOO_LARGE = [10334, 4568, 17419, 17420, 7749501];
+// Under a collection's own collation, "Email" and "email" could be one name, or one value.
+const EXACTLY = { collation: { locale: "simple" } };
 let run;
 
 const states = () => db.getCollection(STATE);
 const newName = () => new ObjectId().toHexString();
 const hasTables = () => MIGRATION.collections.some(({ kinds }) => kinds.some((kind) => kind.shape));
 const storedInfo = (name) => db.getCollectionInfos({ name })[0];
+const namesWhere = (filter) => db.getCollectionInfos(filter).map(({ name }) => name);
 const refuse = (...lines) => {
   throw new Error(["Nothing was changed.", ...lines].join("\n"));
 };
@@ -41,7 +44,7 @@ function write(work) {
 
 function aggregate(name, stages) {
   beat();
-  const options = { allowDiskUse: true, comment: run.name };
+  const options = { allowDiskUse: true, comment: run.name, ...EXACTLY };
   if (run.moment && !name.startsWith(STATE)) {
     const readConcern = { level: "snapshot", atClusterTime: run.moment };
     const command = {
@@ -55,13 +58,12 @@ function aggregate(name, stages) {
   // Documents in both shapes, and those that were accepted as they are, may fail the validator.
   if (stages.at(-1).$merge && !stages.at(-1).$merge.into.startsWith(STATE))
     options.bypassDocumentValidation = true;
-  const found = db.getCollection(name).aggregate(stages, options).toArray();
-  return found;
+  return db.getCollection(name).aggregate(stages, options).toArray();
 }
 
 function updateAll(name, filter, update) {
   const bypass = name.startsWith(STATE) ? {} : { bypassDocumentValidation: true };
-  db.getCollection(name).updateMany(filter, update, { comment: run.name, ...bypass });
+  db.getCollection(name).updateMany(filter, update, { comment: run.name, ...EXACTLY, ...bypass });
 }
 
 /** Gives the ids of the documents that still fail. */
@@ -80,8 +82,8 @@ function oneByOne(ids, work) {
 
 /** Calls `work` with a filter for each range of ids. It must do no harm to repeat one. */
 function inBatches(name, work) {
-  // A time series has no index of its ids.
-  if (run.series.includes(name)) return write(() => work({}));
+  // A time series has no index of its ids, and one with a collation has them in another order.
+  if (run.series.includes(name) || run.collated.includes(name)) return write(() => work({}));
   let [after, done, failures] = [[], 0, []];
   for (let isLast = false; !isLast; done += BATCH) {
     // Unlike a plain comparison, $expr goes on from ids of one type to those of the next.
@@ -236,7 +238,8 @@ function running({ isFinishing, look, work }) {
   if (MIGRATION.collections.length === 0) return print("There is nothing to migrate.");
   try {
     run.state = states().findOne(STATE_ID) ?? {};
-    run.series = db.getCollectionInfos({ type: "timeseries" }).map(({ name }) => name);
+    run.series = namesWhere({ type: "timeseries" });
+    run.collated = namesWhere({ "options.collation": { $exists: true } });
     checkMigration();
     if (!look()) return;
     // A dry run needs scratch collections only for what moves between documents.
@@ -253,7 +256,8 @@ function running({ isFinishing, look, work }) {
 
 const NOT_EXACT =
   "The server could not show all collections as of one moment, so a count or a sum that was being " +
-  "written meanwhile may be off. Run nestwise audit --repair after finish.js.";
+  "written meanwhile may be off, and finish.js refuses until it is right. If that lasts, pause " +
+  "the writes for one run of each script, or raise minSnapshotHistoryWindowInSeconds.";
 
 /** From here on, this run's changes are made, be it by a later one. */
 const commit = (more) =>
@@ -271,7 +275,7 @@ function carryOut() {
     if (isArranged(collection)) applyChanges(collection);
   }
   if (hasTables()) (run.isFinishing ? putInPlace : keepBases)();
-  if (hasTables() && runs > 0 && !run.isExact) print(NOT_EXACT);
+  if (hasTables() && runs > 0 && !run.isExact && !run.isFinishing) print(NOT_EXACT);
   write(() => remember({ pending: null, addingSince: null, runs: runs + 1 }));
 }
 

@@ -13,6 +13,8 @@ const isShared = (links) => links.kind === "many-to-many";
 const exists = { $exists: true };
 const lacks = { $exists: false };
 const ENDS = ["parent", "child"];
+// A row holds up to four versions of its record, and is a document itself.
+const LARGEST_RECORD = 4_000_000;
 const NO_SNAPSHOT = [
   "SnapshotTooOld",
   "SnapshotUnavailable",
@@ -123,6 +125,9 @@ function readingStages(table, reading, side, document) {
   };
   if (reading.isOrdered) row[`${reading.far}At`] = "$position";
   if (side === "new") row.document = "$document";
+  // Two links with the same quantity are not one.
+  if (side === "old" && isShared(table) && reading.picked)
+    row.origin = reading.path ? "$position" : "$document";
   return [...stages, { $replaceWith: row }];
 }
 
@@ -144,7 +149,11 @@ function read(table, side, readings, isOld, addsRows = true) {
     ];
     const joined = (more) => [{ $replaceWith: { $mergeObjects: ["$$new", "$$ROOT", more] } }];
     if (position === 0 && addsRows) {
-      const twice = when(any("$twice", all(isPresent(stored), not(equal(stored, given)))), true);
+      const isOther = any(
+        not(equal(stored, given)),
+        side === "old" && not(equal("$origin", "$$new.origin")),
+      );
+      const twice = when(any("$twice", all(isPresent(stored), isOther)), true);
       pour(from, stages, rowsOf(table), joined({ twice }));
     } else {
       const both = joined({ [side]: { $mergeObjects: [given, stored] } })[0].$replaceWith;
@@ -236,7 +245,21 @@ function reconciled(table, now) {
   return when(isPlain, { value: "$old", next: "$old" }, merging);
 }
 
+/** Refuses at the first run what would otherwise only outgrow its row in a later one. */
+function checkSize(table) {
+  const sizes = ["$old", "$new"].map((side) => ({ $bsonSize: side }));
+  const large = matching(viewOf(rowsOf(table)), {
+    $expr: { $gt: [{ $max: sizes }, LARGEST_RECORD] },
+  });
+  if (!large) return;
+  refuse(
+    `Among the records of ${table.name}, ${large.text} are larger than 4 MB, and too large to move ` +
+      "in place. Make them smaller, or fill a new database with nestwise load --stored-as.",
+  );
+}
+
 function reconcile(table) {
+  if (!table.parent) checkSize(table);
   const update = [
     { $set: { result: reconciled(table, "$new") } },
     {
@@ -254,6 +277,9 @@ function reconcile(table) {
     },
     { $unset: ["result", "later"] },
   ];
+  // Of a record's sides, it now only matters whether there was an old one.
+  if (!table.parent)
+    update.push({ $set: { old: when(isPresent("$old"), true), new: MISSING, live: MISSING } });
   inBatches(rowsOf(table), (batch) => updateAll(rowsOf(table), batch, update));
 }
 
@@ -436,7 +462,7 @@ function checkTables(findings) {
     const what = table.parent ? `the links of ${table.name}` : `the records of ${table.name}`;
     const found = (kind, filter, says, view = rows) => findings.add(plan[kind], view, filter, says);
     const differently =
-      table.parent && !isShared(table) ? "with different parents" : "with different values";
+      table.parent && !isShared(table) ? "with different parents" : "each with its own values";
     found(
       "harms",
       { twice: true },

@@ -16,7 +16,12 @@ const CONVERSIONS = {
   uuidText: (value) => cast(value, "string", { format: "uuid" }),
   int: (value) => exactly(value, cast(value, "int")),
   long: (value) => exactly(value, cast(value, "long")),
-  double: (value) => exactly(value, cast(value, "double")),
+  // Text that spells a whole number, such as an account's, must keep every digit too.
+  double: (value) =>
+    exactly(
+      when(isType(value, "string"), firstOf(cast(value, "long"), value), value),
+      cast(value, "double"),
+    ),
   // By way of its text, 9.99 stays 9.99 and does not become 9.99000000000000.
   decimal: (value) =>
     when(
