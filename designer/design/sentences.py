@@ -314,6 +314,10 @@ def _selection(graph: Graph, entity: str, noun: str, item: Operation | Include) 
     """The words before and after the conditions: ("latest 10 Comments", "")."""
     if isinstance(item, Operation) and item.paged:
         return noun, f"{_order(graph, entity, item.sort)}, in pages of {item.limit:,}"
+    if item.limit == 1 and noun == plural(entity):
+        if _is_latest(graph, entity, item.sort):
+            return f"latest {entity}", ""
+        return f"first {entity}", _order(graph, entity, item.sort)
     if item.limit and _is_latest(graph, entity, item.sort):
         return f"latest {item.limit:,} {noun}", ""
     first = f"first {item.limit:,} " if item.limit else ""

@@ -99,7 +99,9 @@ def test_a_stored_unfit_default_is_a_finding_that_blocks_no_edit_and_reaches_no_
     [finding] = [one for one in advise(design).findings if one.code == "bad-default"]
     assert (finding.severity, finding.place.path) == ("warning", ("state",))
     files = exported(design, target).files
-    assert [path for path, file in files.items() if "availble" in file.text()] == ["README.md"]
+    # The comment that closes mongoose.mjs describes the design, to read it back.
+    texts = {path: file.text().partition("/* @nestwise")[0] for path, file in files.items()}
+    assert [path for path, text in texts.items() if "availble" in text] == ["README.md"]
     assert finding.message in files["README.md"].text()
     files = exported(with_status(default="sold"), target).files
     assert '"default": "sold"' in files["schemas/pets.schema.json"].text()

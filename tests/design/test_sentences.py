@@ -5,6 +5,7 @@ from designer.design.fields import Field
 from designer.design.graph import Graph
 from designer.design.model import Relationship
 from tests.support.every_operation import EVERY
+from tests.support.sketch import design, operation
 from tests.support.small_blog import small_blog
 
 GRAPH = Graph(small_blog())
@@ -95,3 +96,9 @@ def test_slow_rates_use_longer_periods():
 def test_a_relationships_title_names_both_ends(name, title):
     link = Relationship(name=name, parent="Post", child="Comment")
     assert sentences.relationship_title(link) == title
+
+
+def test_a_limit_of_one_is_singular():
+    first = operation("read", "Post", 1, limit=1)
+    graph = Graph(design(["Post"], [], [first]))
+    assert "the first Post" in sentences.describe_operation(graph, graph.design.operations[0])

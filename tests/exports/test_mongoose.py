@@ -92,6 +92,7 @@ def use(mongo, mongo_uri, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_samples_are_saved_unchanged_and_wrong_ones_are_refused(use):
     names = [name for name in DESIGN_NAMES if name != "every-type"]
     results = use([exported(name, samples=2) for name in names])

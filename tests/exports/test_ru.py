@@ -17,6 +17,7 @@ from tests.queries.mongodb import fill, play
 from tests.queries.workloads import busy_design
 from tests.support.designs import designs
 from tests.support.exports import exported, named_design, write
+from tests.support.marks import slow_but
 from tests.support.mongodb import Requests, fresh_database
 from tests.support.programs import program
 from tests.support.sketch import design, entity, field, link, operation
@@ -167,7 +168,9 @@ def keyed_by_a_field(sketch):
     return sketch.replace(overrides={"mongodb": overrides})
 
 
-@pytest.mark.parametrize("name", ["blog", "blog-platform", "shop", 1, 6, 10, 28])
+@pytest.mark.parametrize(
+    "name", slow_but(["blog", "blog-platform", "shop", 1, 6, 10, 28], "blog", 1)
+)
 def test_the_functions_give_right_answers_with_requests_that_azure_takes(name, mongo_uri):
     sketch = named_design(name) if isinstance(name, str) else busy_design(name)
     advice, requests = advise(keyed_by_a_field(sketch), RU), Requests()

@@ -6,10 +6,13 @@ import pytest
 from pymongo.errors import WriteError
 
 from tests.support.exports import as_driver_values, create_collections, exported, samples, write
+from tests.support.marks import slow_but
 from tests.support.sketch import design, field, link
 
 
-@pytest.mark.parametrize("name", ["shared/blog", "shared/awkward", "every-type"])
+@pytest.mark.parametrize(
+    "name", slow_but(["shared/blog", "shared/awkward", "every-type"], "shared/awkward")
+)
 def test_setup_and_seed_run_twice(name, mongosh, mongo_database, tmp_path):
     export = exported(name)
     write(export, tmp_path, "setup.js", "seed.js", "samples/")

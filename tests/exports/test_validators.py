@@ -18,6 +18,7 @@ from tests.support.exports import (
     samples,
     spoiled,
 )
+from tests.support.marks import slow_but
 from tests.support.mongodb import fresh_database
 from tests.support.sketch import design, field
 
@@ -44,7 +45,7 @@ def check(export, database):
             assert [what for index, what in enumerate(wrong) if index not in refused] == []
 
 
-@pytest.mark.parametrize("name", DESIGN_NAMES)
+@pytest.mark.parametrize("name", slow_but(DESIGN_NAMES, "blog", "shared/awkward", "every-type"))
 def test_every_sample_inserts_and_wrong_documents_are_refused(name, mongo_database):
     check(exported(name), mongo_database)
 

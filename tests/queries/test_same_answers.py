@@ -12,6 +12,7 @@ from tests.queries.mongodb import fill, play, stored, unindexed
 from tests.queries.reference import mismatch
 from tests.queries.workloads import busy_design
 from tests.support.exports import named_design
+from tests.support.marks import slow_but
 from tests.support.mongodb import fresh_database
 
 WITH_A_WORKLOAD = [
@@ -55,7 +56,7 @@ def test_every_allowed_layout_of_a_random_design(mongo, seed):
 
 @pytest.mark.parametrize(
     "design",
-    [*CORNERS, *(busy_design(seed) for seed in (12, 14, 15, 66, 168, 202, 391))],
+    slow_but([*CORNERS, *map(busy_design, (12, 14, 15, 66, 168, 202, 391))], *CORNERS),
     ids=lambda d: d.name,
 )
 def test_pins_give_right_functions_or_ones_that_say_why_not(mongo, design):

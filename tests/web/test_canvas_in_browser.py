@@ -11,6 +11,7 @@ from designer.importers.reading import import_sources
 from designer.importers.streams import Source
 from tests.support.browser import PATIENCE_MS, serious_violations, settle, visitor
 from tests.support.firefox import running_firefox
+from tests.support.marks import slow_but
 from tests.support.programs import shared
 
 CORNERS = """Object.fromEntries([...document.querySelectorAll("#sheet [data-card]")].map(card => {
@@ -88,7 +89,7 @@ def title(name):
     return f"{card(name)} > a > .dg-name"
 
 
-@pytest.fixture(params=["chromium", "firefox"])
+@pytest.fixture(params=slow_but(["chromium", "firefox"], "chromium"))
 def browser(request, app, page, tmp_path):
     if request.param == "chromium":
         yield Chromium(page)

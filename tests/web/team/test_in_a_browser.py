@@ -134,7 +134,7 @@ def test_invite_edit_request_comment_fix_approve_export(page, chromium):
         follow(rita, "Show v2")
         expect(rita.locator("#review-status")).to_contain_text("stale")
         follow(rita, "only what changed")
-        rita.locator(".topic summary").first.click()
+        rita.locator(".topic:not(.migration) summary").first.click()
         expect(rita.locator(".patch")).to_be_visible()
         look(rita, "09-compare")
         rita.go_back()
