@@ -13,6 +13,7 @@ from designer.caching import cached_property
 from designer.design.fields import Field
 from designer.design.model import Design
 from designer.design.searches import searches_of
+from designer.design.sentences import describe_rate
 from designer.design.sources import SourceIndex, joins
 from designer.layout.documents import Store
 from designer.layout.lookups import Need, need_of
@@ -270,7 +271,7 @@ def _described(
     count, fields = stored.collection.count, _spelt(stored, index)
     if None in helping:
         every = counted(count, "row" if stored.is_table else "document")
-        reason = f"Without it, {every} may be read through {counted(rate, 'time')} a second."
+        reason = f"Without it, {every} may be read through {describe_rate(rate)}."
     else:
         nearest = dict.fromkeys(_in_brackets(one.fields) for one in helping if one)
         reason = f"Today only {listed(nearest)} helps, which leaves filtering or sorting to do."
