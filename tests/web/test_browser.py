@@ -400,6 +400,19 @@ def test_a_button_pressed_before_the_scripts_have_arrived_still_works(page):
     expect(page.get_by_label("Name of the version")).to_be_focused()
 
 
+def test_an_element_chosen_between_two_scripts_is_still_shown(page):
+    open_example(page)
+    held = []
+    page.route("**/js/search.js", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    while not held:
+        page.wait_for_timeout(20)
+    page.wait_for_timeout(500)  # for the scripts before that one to run
+    page.locator("#outline").get_by_title("Post", exact=True).click()
+    held[0].continue_()
+    expect(page.locator(".inspected h2").first).to_contain_text("Post")
+
+
 def test_an_aggregate_with_fixed_conditions_is_built_through_its_forms(page):
     def add(title, name):
         settle(page)
