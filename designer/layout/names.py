@@ -109,10 +109,11 @@ class Names:
         hops = self.graph.hops_from[entity]
         taken = {field.name for field in self.graph.every_field(entity)} | self.reserved
         taken |= {self.type, *(hop.relationship.side(hop.toward).field or "" for hop in hops)}
-        self._taken[entity] = taken
         for hop, usual in usual_namesakes(self.graph, entity).items():
             namesake = hop.relationship.side(hop.toward).named_after or usual
             self._sides[hop] = self._name_side(hop, namesake, taken)
+        # Last, since another thread takes this to mean that the names are all there.
+        self._taken[entity] = taken
 
     def _name_side(self, hop: Hop, namesake: Namesake, taken: set[str]) -> SideNames:
         given = hop.relationship.side(hop.toward).field
