@@ -25,6 +25,7 @@ from unittest.mock import patch
 from benchmarks.app import TARGETS, Tab, large_design, start
 from designer import cli, edits
 from designer.advice import advise
+from designer.collector import collect_seldom
 from designer.design.file import save_design
 from designer.design.identifiers import with_ids
 from designer.design.model import Design
@@ -160,6 +161,9 @@ def export_costs(entities: int, target: str) -> Costs:
 def report(target: str, measure: Callable[[int, str], Costs]) -> None:
     small, large = (forked(partial(measure, size, target)) for size in SIZES)
     for label, (seconds, megabytes) in large.items():
+        if label not in small:
+            print(f"  {target:10} {label:40} only in the large design ({seconds:5.2f} s)")
+            continue
         time, memory = seconds / small[label][0], megabytes / small[label][1]
         print(
             f"  {target:10} {label:40} time {time:4.1f}× ({seconds:5.2f} s), "
@@ -185,6 +189,8 @@ def warm_up() -> None:
     for target in TARGETS:
         page_costs(10, target, run=cost, read=cost)
         command_costs(10, target, run=cost)
+    # The commands have set the collector their way.
+    collect_seldom(is_server=True)
 
 
 def main() -> None:

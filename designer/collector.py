@@ -3,6 +3,9 @@
 import gc
 
 
-def collect_seldom() -> None:
-    """By default it walks a large design over and over, which makes time grow faster than size."""
-    gc.set_threshold(50_000, 4, 4)
+def collect_seldom(*, is_server: bool) -> None:
+    """By default it walks a large design over and over, which makes time grow faster than size.
+
+    A command keeps most of what it builds until it ends, so walking all of it finds even less.
+    """
+    gc.set_threshold(50_000, 4, 4 if is_server else 25)
