@@ -107,6 +107,7 @@ def test_every_type_and_name(use):
     assert [what for what in result["accepted"] if not re.match(excused, what)] == []
 
 
+@pytest.mark.slow
 def test_random_designs_are_saved_unchanged(use):
     exports = []
 

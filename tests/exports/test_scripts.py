@@ -68,6 +68,7 @@ def test_setup_follows_a_changed_design(mongosh, mongo_database, tmp_path):
     assert users.count_documents({}) == 2
 
 
+@pytest.mark.slow
 def test_seed_keeps_away_from_real_documents(mongosh, mongo_database, tmp_path):
     people = {"name": "User", "key": ["id"], "fields": [field("id", "int"), field("email")]}
     export = exported(design([people, "Note"]))

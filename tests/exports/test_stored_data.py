@@ -119,6 +119,7 @@ def test_documents_that_would_fail_the_validator_are_counted(refusal):
     assert f"(such as _id {2**62 + 1}) would fail the new validator. In" in text
 
 
+@pytest.mark.slow
 def test_the_user_can_look_and_then_go_ahead(mongosh, mongo_database, tmp_path):
     script = setup_for(tmp_path, stored(mongo_database, HARMS) | {"fresh": {}})
     before = state(mongo_database)
@@ -134,6 +135,7 @@ def test_the_user_can_look_and_then_go_ahead(mongosh, mongo_database, tmp_path):
     assert mongosh(mongo_database, script).count("nothing to change") == len(after)
 
 
+@pytest.mark.slow
 def test_harmless_changes_need_no_consent(mongosh, mongo_database, tmp_path):
     optional = {"unique": True, "partialFilterExpression": {"code": {"$exists": True}}}
     long_lived = {"ttl": {"field": "at", "seconds": 200 * DAY}}
@@ -220,6 +222,7 @@ def test_each_kind_in_a_shared_collection_expires_by_its_own_rule(mongo_database
     } == {"session": 60, "token": 600}
 
 
+@pytest.mark.slow
 def test_a_changed_partial_filter(mongo_database, mongosh, tmp_path):
     def by_code(*where, **more):
         return {"indexes": [{"fields": ["code"], "where": list(where), **more}]}

@@ -60,6 +60,7 @@ def test_extended_json_in_every_form(mode):
     assert_every_type(only(imported(json_util.dumps([document] * 3, json_options=options))))
 
 
+@pytest.mark.slow
 def test_what_mongosh_really_prints(mongosh, mongo_database, tmp_path):
     extras = {"regex": Regex("a/b", "i"), "stamp": Timestamp(1, 1)}
     mongo_database.things.insert_many([EVERY_TYPE | extras for _ in range(2)])

@@ -121,6 +121,7 @@ def test_an_error_leaves_no_scratch_database(untouched, mongo, stage):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_stopping_it_leaves_no_scratch_database(cards, untouched, stop):
     command = [
         sys.executable,
@@ -140,6 +141,7 @@ def test_stopping_it_leaves_no_scratch_database(cards, untouched, stop):
     assert process.returncode == 130
 
 
+@pytest.mark.slow
 def test_several_clients_make_their_calls_at_once(untouched, monkeypatch):
     # Each of the first calls waits for the other two, which one client would do in vain.
     together, waited, play = Barrier(3, timeout=60), set(), Player.play

@@ -48,6 +48,7 @@ def awkward(mongo_database):
     return advice, script
 
 
+@pytest.mark.slow
 def test_awkward_names_break_nothing_and_execute_nothing(runner, mongo_database, awkward):
     play_in(runner(awkward[0]), mongo_database, *awkward)
 

@@ -15,14 +15,6 @@ from tests.support.exports import named_design
 from tests.support.marks import slow_but
 from tests.support.mongodb import fresh_database
 
-WITH_A_WORKLOAD = [
-    "blog",
-    *(
-        pytest.param(name, marks=pytest.mark.slow)
-        for name in ("blog-platform", "cosmicworks", "shop")
-    ),
-]
-
 
 def play_everywhere(mongo, advices, **options):
     script = script_for(advices, seed=1, **options)
@@ -33,7 +25,8 @@ def play_everywhere(mongo, advices, **options):
             assert unindexed(database, advice, lambda a=advice: play(database, a, script)) == []
 
 
-@pytest.mark.parametrize("name", WITH_A_WORKLOAD)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["blog", "blog-platform", "cosmicworks", "shop"])
 def test_every_allowed_layout_of_an_example(mongo, name):
     design = named_design(name)
     play_everywhere(mongo, [advise(design, "mongodb"), *allowed_advice(design)], rounds=2)

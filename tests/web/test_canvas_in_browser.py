@@ -173,6 +173,7 @@ def open_blog(page):
     return Hands(Chromium(page))
 
 
+@pytest.mark.slow
 def test_several_cards_move_together_and_a_colleague_sees_it(page, app, chromium):
     hands = open_blog(page)
     hands.middle(card("Post"))

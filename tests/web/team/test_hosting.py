@@ -30,6 +30,7 @@ def test_a_bad_address_is_named(text):
         public_address(text)
 
 
+@pytest.mark.slow
 def test_behind_a_proxy_limits_count_each_visitor_apart(tmp_path):
     with serving(tmp_path, NESTWISE_URL=f"{URL}/") as app:
         assert app.link.startswith(f"{URL}/enter/")

@@ -1,11 +1,13 @@
 """In Chromium, because the page's security policy must let the trip to the provider through."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import serving, settle, visitor
 from tests.support.openid import CLIENT, SECRET, openid_provider
 
 
+@pytest.mark.slow
 def test_the_provider_signs_in_only_those_invited_or_connected(tmp_path, chromium):
     with (
         openid_provider() as provider,
