@@ -282,3 +282,8 @@ def walk(fields: Iterable[Field], above: Path = ()) -> Iterator[tuple[Path, Fiel
             if level.fields:
                 yield from walk(level.fields, path)
             level = level.items
+
+
+def takes_null(field: Field, shapes: Mapping[str, Field]) -> bool:
+    field = resolve(field, shapes)
+    return field.nullable or "any" in field.types

@@ -12,6 +12,7 @@ from designer.design.fields import (
     allows_unknown,
     parse_date,
     resolve,
+    takes_null,
 )
 from designer.design.sentences import type_label
 from designer.design.values import NUMBER_TYPES, FieldType
@@ -85,9 +86,7 @@ class FieldCheck:
         if shared & {"array", "map"} and new.items:
             before = old.items or _ANYTHING
             inner += self.breaks(before, new.items, f"{place}[]", owners, f"{prefix}items.")
-            if self._takes_null(before, self.old_shapes) > self._takes_null(
-                new.items, self.new_shapes
-            ):
+            if takes_null(before, self.old_shapes) > takes_null(new.items, self.new_shapes):
                 nullable = frozenset((owner, f"{prefix}items.nullable") for owner in owners)
                 inner.append(Break(f"Stored {quoted(place)} may hold nulls.", nullable))
         if "object" in shared and new.fields:
@@ -96,11 +95,6 @@ class FieldCheck:
             # The parts of a composite id stand for the key's fields.
             keyed = {(owner, key) for part, key in blamed if part == "" for owner in owners}
             yield Break(reason, blamed | swapped | keyed)
-
-    @staticmethod
-    def _takes_null(field: Field, shapes: dict[str, Field]) -> bool:
-        field = resolve(field, shapes)
-        return field.nullable or "any" in field.types
 
     def _members(
         self, old: Field, new: Field, place: str, owners: set[str | None], prefix: str

@@ -31,9 +31,7 @@ def _refusals(documents: Documents, write: Operation, _: list[Step]) -> list[Fin
     for effect in every_effect(documents, plan_write(documents, write)):
         refusal = effect.refusal if isinstance(effect, Restrict) else effect
         if isinstance(refusal, Refuse) and (name := refusal.relationship) not in found:
-            message, place = (
-                f"{quoted(write.name)} {refusal.problem}",
-                Subject("relationship", name),
-            )
+            message = f"{quoted(write.name)} {refusal.problem}"
+            place = Subject("relationship", name)
             found[name] = Finding("error", "refused-operation", place, message, refusal.fix)
     return list(found.values())

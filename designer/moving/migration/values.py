@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from designer.design.defaults import converted_default, default_fault
-from designer.design.fields import UNTYPED, Field, resolve
+from designer.design.fields import UNTYPED, Field, resolve, takes_null
 from designer.design.values import CONTAINER_TYPES, FieldType
 from designer.design.vectors import as_array
 from designer.diff.matching import matched
@@ -38,7 +38,7 @@ class ValueChanges:
         """`label` is what people call the field: "Post.title"."""
         if old is None:
             return Member(name, otherwise=self._otherwise(label, new, is_new=True))
-        drops_null = _takes_null(old, self.old_shapes) and not _takes_null(new, self.new_shapes)
+        drops_null = takes_null(old, self.old_shapes) and not takes_null(new, self.new_shapes)
         may_lack = drops_null or not old.required
         return Member(
             name,
@@ -142,7 +142,7 @@ class ValueChanges:
     def _typed(self, label: str, field: Field) -> Any:
         """The text itself where the field takes text, else what it spells in JSON."""
         text = self.given[label]
-        if text == "null" and _takes_null(field, self.new_shapes):
+        if text == "null" and takes_null(field, self.new_shapes):
             return None
         readings: list[Any] = [text]
         with suppress(ValueError, RecursionError):
@@ -164,11 +164,6 @@ def does_something(member: Member) -> bool:
         Member(member.name, only=member.only),
         Member(member.name, member.name, member.only),
     )
-
-
-def _takes_null(field: Field, shapes: Mapping[str, Field]) -> bool:
-    field = resolve(field, shapes)
-    return field.nullable or "any" in field.types
 
 
 def _conversion(old: Field, new: Field) -> Change:
